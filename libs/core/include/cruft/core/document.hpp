@@ -1,0 +1,228 @@
+#pragma once
+
+#include <cruft/core/error.hpp>
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+
+// One read-only tree for JSON, YAML and the like, in which every value knows its line.
+// Its accessors check types, so a reader says what it expects and a wrong file is named by file and line.
+namespace cruft {
+
+enum class node_kind : std::uint8_t { null, boolean, number, string, array, object };
+
+constexpr auto names_of(node_kind) {
+    return name_list("null", "true or false", "a number", "a string", "an array", "an object");
+}
+
+inline constexpr std::size_t max_nesting = 512;
+
+namespace detail {
+
+/// Values lie in document order, so a container's children follow it, each `span` entries long.
+struct tree_entry {
+    std::string_view key;
+    std::string_view text;
+    std::uint32_t span = 1;
+    std::uint32_t line = 0;
+    node_kind kind = node_kind::null;
+};
+
+struct tree {
+    std::string name;
+    std::string source;
+    std::deque<std::string> decoded; ///< Text that is no plain slice of the source.
+    std::vector<tree_entry> entries;
+};
+
+} // namespace detail
+
+/// A value in a document, which must outlive it. A missing member reads as null.
+class node {
+public:
+    node(const detail::tree& tree, const detail::tree_entry* entry, std::uint32_t line)
+        : tree_(&tree), entry_(entry), line_(line) {}
+
+    node_kind kind() const { return entry_ != nullptr ? entry_->kind : node_kind::null; }
+    bool is(node_kind expected) const { return kind() == expected; }
+    explicit operator bool() const { return !is(node_kind::null); }
+    std::string_view key() const { return entry_ != nullptr ? entry_->key : std::string_view(); }
+    std::uint32_t line() const { return line_; }
+
+    /// A null that has this value's line.
+    node missing() const { return {*tree_, nullptr, line_}; }
+
+    /// The last member of that name, as in JavaScript.
+    node operator[](std::string_view name) const {
+        node found = missing();
+        for (const node member : members())
+            if (member.key() == name)
+                found = member;
+        return found;
+    }
+
+    node required(std::string_view name) const {
+        const node member = (*this)[name];
+        if (!member)
+            reject("\"", name, "\" is missing", key().empty() ? "" : concat(" from \"", key(), '"'));
+        return member;
+    }
+
+    /// A string or a number as written; empty for null.
+    std::string_view text() const {
+        if (!is(node_kind::number))
+            expect(node_kind::string);
+        return entry_ != nullptr ? entry_->text : std::string_view();
+    }
+
+    std::string string() const { return std::string(text()); }
+
+    /// For fields that other programs tolerate in any shape.
+    std::string_view text_if_string() const { return is(node_kind::string) ? text() : std::string_view(); }
+
+    bool is_true() const { return is(node_kind::boolean) && entry_->text == "true"; }
+    bool is_false() const { return is(node_kind::boolean) && !is_true(); }
+
+    class iterator {
+    public:
+        iterator(const detail::tree* tree, const detail::tree_entry* entry) : tree_(tree), entry_(entry) {}
+        node operator*() const { return {*tree_, entry_, entry_->line}; }
+        void operator++() { entry_ += entry_->span; }
+        bool operator==(const iterator&) const = default;
+
+    private:
+        const detail::tree* tree_;
+        const detail::tree_entry* entry_;
+    };
+
+    struct range {
+        iterator first, last;
+        iterator begin() const { return first; }
+        iterator end() const { return last; }
+        bool empty() const { return first == last; }
+    };
+
+    range members() const { return children(node_kind::object); }
+    range elements() const { return children(node_kind::array); }
+
+    strings string_list() const {
+        strings list;
+        for (const node element : elements())
+            list.push_back(element.string());
+        return list;
+    }
+
+    template <named_enum Enum>
+    Enum as() const {
+        if (const auto value = from_name<Enum>(text()))
+            return *value;
+        reject("\"", key(), "\" must be one of ", join(names_of(Enum{}), ", "));
+    }
+
+    template <class... Parts>
+    [[noreturn]] void reject(const Parts&... reason) const {
+        throw error(failure::bad_input, tree_->name, ':', line_, ": ", reason...);
+    }
+
+private:
+    void expect(node_kind expected) const {
+        if (*this && !is(expected))
+            reject(key().empty() ? "expected " : concat('"', key(), "\" must be "), name_of(expected),
+                   ", not ", name_of(kind()));
+    }
+
+    range children(node_kind expected) const {
+        expect(expected);
+        if (!*this)
+            return {{tree_, nullptr}, {tree_, nullptr}};
+        return {{tree_, entry_ + 1}, {tree_, entry_ + entry_->span}};
+    }
+
+    const detail::tree* tree_;
+    const detail::tree_entry* entry_;
+    std::uint32_t line_;
+};
+
+class document {
+public:
+    explicit document(std::unique_ptr<detail::tree> tree) : tree_(std::move(tree)) {}
+
+    node root() const {
+        const auto* first = tree_->entries.empty() ? nullptr : tree_->entries.data();
+        return {*tree_, first, first != nullptr ? first->line : 1};
+    }
+
+    /// The root, which must be an object.
+    node object() const {
+        if (!root().is(node_kind::object))
+            root().reject("expected an object, not ", name_of(root().kind()));
+        return root();
+    }
+
+private:
+    std::unique_ptr<detail::tree> tree_;
+};
+
+/// What a parser feeds. Text that it is given must be a slice of `source()` or come from `keep`.
+class document_builder {
+public:
+    document_builder(std::string name, std::string source) : tree_(std::make_unique<detail::tree>()) {
+        tree_->name = std::move(name);
+        tree_->source = std::move(source);
+        constexpr std::size_t typical_bytes_per_value = 32;
+        tree_->entries.reserve(tree_->source.size() / typical_bytes_per_value);
+    }
+
+    std::string_view source() const { return without_bom(tree_->source); }
+    std::string_view keep(std::string text) { return tree_->decoded.emplace_back(std::move(text)); }
+    std::size_t depth() const { return open_.size(); }
+    bool wants_key() const {
+        return !open_.empty() && !key_ && tree_->entries[open_.back()].kind == node_kind::object;
+    }
+
+    void key(std::string_view name, std::uint32_t line) { key_.emplace(name, line); }
+
+    void value(node_kind kind, std::string_view text, std::uint32_t line) {
+        const auto [name, key_line] = key_.value_or(std::pair(std::string_view(), line));
+        tree_->entries.push_back({name, text, 1, key_line, kind});
+        key_.reset();
+    }
+
+    void open(node_kind kind, std::uint32_t line) {
+        if (depth() == max_nesting)
+            reject(line, concat("nested deeper than the limit of ", max_nesting));
+        open_.push_back(tree_->entries.size());
+        value(kind, {}, line);
+    }
+
+    void close() {
+        tree_->entries[open_.back()].span = static_cast<std::uint32_t>(tree_->entries.size() - open_.back());
+        open_.pop_back();
+    }
+
+    /// Reports a syntax error, or the everyday cause that lies behind it.
+    [[noreturn]] void reject(std::size_t line, std::string_view reason) const {
+        const auto lines = split(source(), '\n');
+        const auto conflict =
+            std::ranges::find_if(lines, [](auto text) { return text.starts_with("<<<<<<<"); });
+        if (conflict != lines.end()) {
+            line = static_cast<std::size_t>(conflict - lines.begin()) + 1;
+            reason = "merge conflict markers; finish the merge first";
+        } else if (source().starts_with("\xFF\xFE") || source().starts_with("\xFE\xFF")) {
+            reason = "the file is UTF-16; save it as UTF-8";
+        } else if (trim(source()).empty()) {
+            reason = "the file is empty";
+        }
+        throw error(failure::bad_input, tree_->name, ':', line, ": ", reason);
+    }
+
+    document finish() { return document(std::move(tree_)); }
+
+private:
+    std::unique_ptr<detail::tree> tree_;
+    std::vector<std::size_t> open_;
+    std::optional<std::pair<std::string_view, std::uint32_t>> key_;
+};
+
+} // namespace cruft

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cruft/core/descriptor.hpp>
+
+#include <boost/filesystem/directory.hpp>
+#include <boost/filesystem/operations.hpp>
+#include <boost/filesystem/path.hpp>
+
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+
+namespace cruft {
+
+namespace fs = boost::filesystem;
+
+inline std::optional<struct stat> status_of(const fs::path& path) {
+    struct stat status {};
+    return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
+inline bool is_file(const fs::path& path) {
+    const auto status = status_of(path);
+    return status && S_ISREG(status->st_mode);
+}
+
+inline bool is_folder(const fs::path& path) {
+    const auto status = status_of(path);
+    return status && S_ISDIR(status->st_mode);
+}
+
+inline bool is_link(const fs::path& path) {
+    boost::system::error_code ignored;
+    return fs::is_symlink(path, ignored);
+}
+
+/// Absolute, without dots or a final slash. Links are not followed.
+inline fs::path normal_path(const fs::path& path, const fs::path& base = fs::current_path()) {
+    const auto normal = (base / path).lexically_normal();
+    return normal.filename().empty() && normal.has_relative_path() ? normal.parent_path() : normal;
+}
+
+/// Whether `path` is `folder` or lies in it. Both are normal paths.
+inline bool is_within(const fs::path& path, const fs::path& folder) {
+    return path == folder || path.native().starts_with(concat(without_suffix(folder.native(), "/"), '/'));
+}
+
+/// The entries of a folder, sorted. What is no readable folder has none.
+inline std::vector<fs::path> entries_of(const fs::path& folder) {
+    boost::system::error_code ignored;
+    std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), fs::directory_iterator{});
+    std::ranges::sort(entries, {}, [](const fs::path& path) -> const std::string& { return path.native(); });
+    return entries;
+}
+
+/// Nothing if the file does not exist; an error if it does and cannot be read.
+inline std::optional<std::string> read_if_present(const fs::path& path) {
+    // Non-blocking, so that a FIFO in a file's place is refused and not waited for.
+    const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    if (!file && (errno == ENOENT || errno == ENOTDIR))
+        return std::nullopt;
+    struct stat status {};
+    if (!file || ::fstat(file.get(), &status) != 0)
+        throw_errno(failure::bad_input, "cannot read ", path);
+    if (!S_ISREG(status.st_mode))
+        throw error(failure::bad_input, path, " is not a regular file");
+    return read_all(file.get(), path.native(), static_cast<std::size_t>(status.st_size));
+}
+
+inline std::string read_file(const fs::path& path) {
+    auto bytes = read_if_present(path);
+    if (!bytes)
+        throw error(failure::bad_input, path, " does not exist");
+    return std::move(*bytes);
+}
+
+/// Up to `size` bytes from the start of a file, and none if it cannot be read.
+inline std::string read_head(const fs::path& path, std::size_t size) {
+    const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    std::string bytes(size, '\0');
+    const auto got = file ? ::read(file.get(), bytes.data(), size) : 0;
+    bytes.resize(got > 0 ? static_cast<std::size_t>(got) : 0);
+    return bytes;
+}
+
+/// Like `mkdir -p`, with `mode` for the folders that it creates.
+inline void make_folders(const fs::path& folder, mode_t mode = 0777) {
+    if (folder.empty() || is_folder(folder))
+        return;
+    make_folders(folder.parent_path(), mode);
+    if (::mkdir(folder.c_str(), mode) != 0 && !(errno == EEXIST && is_folder(folder)))
+        throw_errno(failure::cannot_write, "cannot create ", folder);
+}
+
+inline void remove_file(const fs::path& path) {
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT)
+        throw_errno(failure::cannot_write, "cannot remove ", path);
+}
+
+/// Where a chain of symbolic links ends, whether or not a file is there.
+inline fs::path link_target(fs::path path) {
+    constexpr int max_links = 40;
+    for (int links = 0; is_link(path); ++links) {
+        if (links == max_links)
+            throw error(failure::bad_input, path, ": ", describe_errno(ELOOP));
+        path = path.parent_path() / fs::read_symlink(path);
+    }
+    return path;
+}
+
+/// Holds an exclusive lock on an existing file or folder, waiting for it if need be.
+inline descriptor lock_exclusively(const fs::path& path) {
+    descriptor lock(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!lock || uninterrupted([&] { return ::flock(lock.get(), LOCK_EX); }) != 0)
+        throw_errno(failure::cannot_write, "cannot lock ", path);
+    return lock;
+}
+
+/// A private folder that is removed with all that it holds.
+class temporary_folder {
+public:
+    explicit temporary_folder(std::string_view prefix) {
+        std::string pattern = concat(fs::temp_directory_path(), '/', prefix, "-XXXXXX");
+        if (::mkdtemp(pattern.data()) == nullptr)
+            throw_errno(failure::cannot_write, "cannot create ", pattern);
+        path_ = fs::canonical(pattern);
+    }
+    temporary_folder(const temporary_folder&) = delete;
+    temporary_folder& operator=(const temporary_folder&) = delete;
+    ~temporary_folder() {
+        boost::system::error_code ignored;
+        fs::remove_all(path_, ignored);
+    }
+
+    const fs::path& path() const { return path_; }
+
+private:
+    fs::path path_;
+};
+
+} // namespace cruft

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cruft/core/json.hpp>
+
+#include <boost/json/parse.hpp>
+
+#include <span>
+
+namespace cruft {
+
+/// Sets members in the text of a JSON object and leaves every other byte alone.
+/// The text must have been parsed before: nothing here checks it.
+class json_editor {
+public:
+    explicit json_editor(std::string text)
+        : text_(std::move(text)), newline_(contains(text_, "\r\n") ? "\r\n" : "\n") {
+        const auto members = members_of(root());
+        if (!members.empty())
+            indent_unit_ = indent_before(members.front().key_at);
+    }
+
+    const std::string& text() const { return text_; }
+
+    /// Creates the objects on the way to it as needed.
+    void set(const strings& path, const json::value& value) { set_in(root(), path, value, 1); }
+
+private:
+    struct member {
+        std::string key;
+        std::size_t key_at;
+        std::size_t value_at;
+        std::size_t end;
+    };
+
+    std::size_t root() const { return text_.find('{'); }
+    std::size_t skip_blanks(std::size_t at) const { return text_.find_first_not_of(" \t\r\n", at); }
+
+    std::size_t end_of_string(std::size_t at) const {
+        for (++at; text_.at(at) != '"'; ++at)
+            at += text_[at] == '\\' ? 1U : 0U;
+        return at + 1;
+    }
+
+    std::size_t end_of_value(std::size_t at) const {
+        if (!includes(std::string_view("\"{["), text_.at(at)))
+            return text_.find_first_of(",}] \t\r\n", at);
+        int depth = 0;
+        do {
+            const char c = text_.at(at);
+            depth += static_cast<int>(c == '{' || c == '[') - static_cast<int>(c == '}' || c == ']');
+            at = c == '"' ? end_of_string(at) : at + 1;
+        } while (depth > 0);
+        return at;
+    }
+
+    std::vector<member> members_of(std::size_t object) const {
+        std::vector<member> members;
+        json::parse_options lenient;
+        lenient.allow_invalid_utf8 = true;
+        for (auto at = skip_blanks(object + 1); text_.at(at) == '"';) {
+            const auto key_end = end_of_string(at);
+            const auto value_at = skip_blanks(skip_blanks(key_end) + 1);
+            const auto key = json::parse(std::string_view(text_).substr(at, key_end - at), {}, lenient);
+            members.push_back({std::string(key.as_string()), at, value_at, end_of_value(value_at)});
+            at = skip_blanks(members.back().end);
+            at = text_.at(at) == ',' ? skip_blanks(at + 1) : at;
+        }
+        return members;
+    }
+
+    /// Nothing if what is at `at` does not begin its line.
+    std::optional<std::string> indent_before(std::size_t at) const {
+        const auto previous = text_.find_last_not_of(" \t", at - 1);
+        return text_[previous] == '\n' ? std::optional(text_.substr(previous + 1, at - previous - 1))
+                                       : std::nullopt;
+    }
+
+    std::string break_line(std::size_t depth) const {
+        std::string text = indent_unit_ ? newline_ : "";
+        for (std::size_t level = 0; level < depth; ++level)
+            text += indent_unit_.value_or("");
+        return text;
+    }
+
+    std::string render_member(std::string_view key, const json::value& value, std::size_t depth) const {
+        return concat(json::serialize(key), indent_unit_ ? ": " : ":", render(value, depth));
+    }
+
+    std::string render(const json::value& value, std::size_t depth) const {
+        if (!value.is_object() || value.get_object().empty())
+            return json::serialize(value);
+        strings members;
+        for (const auto& each : value.get_object())
+            members.push_back(break_line(depth + 1) + render_member(each.key(), each.value(), depth + 1));
+        return concat('{', join(members, ","), break_line(depth), '}');
+    }
+
+    void set_in(std::size_t object, std::span<const std::string> path, json::value value, std::size_t depth) {
+        const auto members = members_of(object);
+        const auto found = std::find_if(members.rbegin(), members.rend(),
+                                        [&](const member& each) { return each.key == path.front(); });
+        if (found != members.rend() && path.size() > 1 && text_[found->value_at] == '{')
+            return set_in(found->value_at, path.subspan(1), value, depth + 1);
+        for (auto key = path.rbegin(); key + 1 != path.rend(); ++key)
+            value = json::object{{*key, value}};
+        if (found != members.rend()) {
+            text_.replace(found->value_at, found->end - found->value_at, render(value, depth));
+        } else if (members.empty()) {
+            text_.replace(object + 1, skip_blanks(object + 1) - object - 1,
+                          break_line(depth) + render_member(path.front(), value, depth) +
+                              break_line(depth - 1));
+        } else {
+            const auto indent = indent_before(members.back().key_at);
+            const auto gap = indent ? newline_ + *indent : indent_unit_ ? " " : "";
+            text_.insert(members.back().end, concat(',', gap, render_member(path.front(), value, depth)));
+        }
+    }
+
+    std::string text_;
+    std::string newline_;
+    std::optional<std::string> indent_unit_ = "  "; ///< Nothing in a file of one line.
+};
+
+} // namespace cruft

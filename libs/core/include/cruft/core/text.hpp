@@ -1,0 +1,187 @@
+#pragma once
+
+#include <boost/nowide/utf/convert.hpp>
+
+#include <algorithm>
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cruft {
+
+using strings = std::vector<std::string>;
+
+namespace detail {
+
+template <class Part>
+void append(std::string& text, const Part& part) {
+    if constexpr (std::integral<Part> && !std::same_as<Part, char>)
+        text += std::to_string(part);
+    else if constexpr (requires { part.native(); })
+        text += part.native();
+    else
+        text += part;
+}
+
+} // namespace detail
+
+/// Strings, characters, integers and paths, one after the other.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+    std::string text;
+    (detail::append(text, parts), ...);
+    return text;
+}
+
+template <class Range>
+std::string join(const Range& parts, std::string_view separator) {
+    std::string text;
+    std::string_view pending;
+    for (const auto& part : parts) {
+        text += pending;
+        detail::append(text, part);
+        pending = separator;
+    }
+    return text;
+}
+
+/// The first `most` parts, and a count of the rest.
+inline std::string join_some(const strings& parts, std::size_t most = 3) {
+    if (parts.size() <= most)
+        return join(parts, ", ");
+    const strings shown(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(most));
+    return concat(join(shown, ", "), " and ", parts.size() - most, " more");
+}
+
+/// Keeps empty fields, so that joining them gives the text back.
+inline std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> fields;
+    for (auto end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+        fields.push_back(text.substr(0, end));
+        text.remove_prefix(end + 1);
+    }
+    fields.push_back(text);
+    return fields;
+}
+
+/// What stands before the first `separator`, or all of the text.
+inline std::string_view before(std::string_view text, std::string_view separator) {
+    return text.substr(0, text.find(separator));
+}
+
+/// What stands after the first `separator`, or nothing.
+inline std::string_view after(std::string_view text, std::string_view separator) {
+    const auto at = text.find(separator);
+    return at == std::string_view::npos ? std::string_view() : text.substr(at + separator.size());
+}
+
+/// What stands after the last `separator`, or all of the text.
+inline std::string_view after_last(std::string_view text, std::string_view separator) {
+    // Not rfind, which calls memcmp at every position.
+    const auto found = std::search(text.rbegin(), text.rend(), separator.rbegin(), separator.rend());
+    return text.substr(static_cast<std::size_t>(text.rend() - found));
+}
+
+/// What stands before the first of any of `characters`, or all of the text.
+inline std::string_view before_any(std::string_view text, std::string_view characters) {
+    // Not find_first_of, which calls memchr at every position.
+    for (const char c : characters)
+        text = text.substr(0, text.find(c));
+    return text;
+}
+
+inline std::string_view without_prefix(std::string_view text, std::string_view prefix) {
+    return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
+}
+
+inline std::string_view without_suffix(std::string_view text, std::string_view suffix) {
+    return text.ends_with(suffix) ? text.substr(0, text.size() - suffix.size()) : text;
+}
+
+inline std::string_view without_bom(std::string_view text) {
+    return without_prefix(text, "\xEF\xBB\xBF");
+}
+
+inline std::string_view trim(std::string_view text, std::string_view blanks = " \t\r\n") {
+    const auto first = text.find_first_not_of(blanks);
+    if (first == std::string_view::npos)
+        return {};
+    return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+}
+
+inline bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+template <class Range, class Value>
+bool includes(const Range& range, const Value& value) {
+    return std::find(std::begin(range), std::end(range), value) != std::end(range);
+}
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+    return includes(words, word);
+}
+
+template <class Value>
+void add_once(std::vector<Value>& values, const Value& value) {
+    if (!includes(values, value))
+        values.push_back(value);
+}
+
+inline std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+    std::string result;
+    for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+        result.append(text.substr(0, at)).append(to);
+        text.remove_prefix(at + from.size());
+    }
+    return result.append(text);
+}
+
+constexpr bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+constexpr bool is_upper(char c) {
+    return c >= 'A' && c <= 'Z';
+}
+
+constexpr bool is_alphanumeric(char c) {
+    return is_digit(c) || is_upper(c) || (c >= 'a' && c <= 'z');
+}
+
+/// Whether the text holds nothing but letters, digits and characters of `punctuation`.
+inline bool is_made_of(std::string_view text, std::string_view punctuation) {
+    return std::ranges::all_of(text, [&](char c) { return is_alphanumeric(c) || includes(punctuation, c); });
+}
+
+inline std::string lowercase(std::string_view text) {
+    std::string result(text);
+    for (char& c : result)
+        c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+    return result;
+}
+
+/// The number that the whole text spells.
+template <std::integral Number>
+std::optional<Number> parse_number(std::string_view text) {
+    Number number{};
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (failure != std::errc() || end != text.data() + text.size())
+        return std::nullopt;
+    return number;
+}
+
+/// "1 package", "2 packages".
+inline std::string counted(std::size_t count, std::string_view noun) {
+    return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+/// Replaces bytes that are not UTF-8 with U+FFFD.
+inline std::string valid_utf8(std::string_view bytes) {
+    return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
+}
+
+} // namespace cruft

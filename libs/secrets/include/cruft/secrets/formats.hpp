@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cruft/core/text.hpp>
+
+#include <array>
+
+namespace cruft::secrets {
+
+/// A provider's token: a fixed prefix, then at least so many letters, digits and `punctuation`.
+struct token_format {
+    std::string_view provider;
+    std::string_view prefix;
+    std::size_t min_length;
+    std::string_view punctuation{};
+};
+
+inline constexpr auto token_formats = std::to_array<token_format>({
+    {"npm", "npm_", 30},
+    {"GitHub", "ghp_", 20},
+    {"GitHub", "gho_", 20},
+    {"GitHub", "ghu_", 20},
+    {"GitHub", "ghs_", 20, "_.-"},
+    {"GitHub", "ghr_", 20},
+    {"GitHub", "github_pat_", 20, "_"},
+    {"GitLab", "glpat-", 20, "_.-"},
+    {"AWS", "AKIA", 16},
+    {"AWS", "ASIA", 16},
+    {"Slack", "xoxb-", 10, "-"},
+    {"Slack", "xoxp-", 10, "-"},
+    {"Slack", "xoxa-", 10, "-"},
+    {"Slack", "xapp-", 10, "-"},
+    {"Slack", "hooks.slack.com/services/", 20, "/"},
+    {"Stripe", "sk_live_", 16},
+    {"Stripe", "sk_test_", 16},
+    {"Stripe", "rk_live_", 16},
+    {"Stripe", "whsec_", 16},
+    {"OpenAI or Anthropic", "sk-", 20, "_-"},
+    {"Google", "AIza", 30, "_-"},
+    {"Google", "ya29.", 20, "_.-"},
+    {"PyPI", "pypi-", 50, "_-"},
+    {"Hugging Face", "hf_", 30},
+    {"SendGrid", "SG.", 40, "_.-"},
+    {"JSON Web Token", "eyJ", 30, "_.-"},
+});
+
+/// Whether a variable, option or key of this name holds a credential.
+inline bool is_credential_name(std::string_view name) {
+    auto letters = lowercase(name);
+    if (letters.ends_with("_pass") || letters.ends_with("-pass") || letters.ends_with("_pat"))
+        return true;
+    std::erase_if(letters, [](char c) { return !is_alphanumeric(c); });
+    constexpr std::array endings{"token",       "secret",        "password",  "passwd",     "passphrase",
+                                 "apikey",      "accesskey",     "secretkey", "privatekey", "credential",
+                                 "credentials", "authorization", "auth",      "cookie"};
+    return is_one_of(letters, {"otp", "pass", "npmconfigotp"}) ||
+           std::ranges::any_of(endings, [&](const char* ending) { return letters.ends_with(ending); });
+}
+
+} // namespace cruft::secrets

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <cruft/core/environment.hpp>
+#include <cruft/secrets/formats.hpp>
+
+namespace cruft::secrets {
+
+inline constexpr std::string_view redacted = "[REDACTED]";
+
+namespace detail {
+
+/// A secret that starts `offset` bytes into some text.
+struct match {
+    std::size_t offset;
+    std::size_t length;
+};
+
+inline std::size_t run_of(std::string_view text, std::string_view punctuation) {
+    const auto in_run = [&](char c) { return is_alphanumeric(c) || includes(punctuation, c); };
+    return static_cast<std::size_t>(std::ranges::find_if_not(text, in_run) - text.begin());
+}
+
+inline std::optional<match> provider_token(std::string_view text) {
+    for (const auto& format : token_formats)
+        if (text.starts_with(format.prefix))
+            if (const auto length = run_of(text.substr(format.prefix.size()), format.punctuation);
+                length >= format.min_length)
+                return match{0, format.prefix.size() + length};
+    return std::nullopt;
+}
+
+/// All that stands between `://` and `@`, since tokens are also given as user names.
+inline std::optional<match> url_credentials(std::string_view text) {
+    if (!text.starts_with("://"))
+        return std::nullopt;
+    const auto authority = text.substr(3, text.find_first_of("/ \t\n\"", 3) - 3);
+    const auto at = authority.rfind('@');
+    if (at == std::string_view::npos || authority.substr(0, at) == "git")
+        return std::nullopt;
+    return match{3, at};
+}
+
+inline std::optional<match> private_key(std::string_view text) {
+    if (!text.starts_with("-----BEGIN ") || !contains(text.substr(0, 48), "PRIVATE KEY"))
+        return std::nullopt;
+    return match{0, std::min(text.find("-----END "), text.size())};
+}
+
+/// The value that starts at `at`: up to its closing quote, or else to the end of the word.
+inline std::optional<match> value_at(std::string_view text, std::size_t at) {
+    for (const std::string_view scheme : {"Bearer ", "Basic ", "token "})
+        at += text.substr(at).starts_with(scheme) ? scheme.size() : 0;
+    const bool quoted = at < text.size() && includes(std::string_view("\"'`"), text[at]);
+    const auto start = at + (quoted ? 1 : 0);
+    const auto end =
+        std::min(quoted ? text.find(text[at], start) : text.find_first_of(" \t\r\n\"'&", start), text.size());
+    return end > start ? std::optional(match{start, end - start}) : std::nullopt;
+}
+
+/// `name=value`, `"name": "value"`, `--name value` and `Bearer value`, where the name is a credential's.
+inline std::optional<match> named_value(std::string_view text) {
+    const auto name = text.substr(0, run_of(text, "_-"));
+    const auto next = text.find_first_not_of("\"' ", name.size());
+    if (name.empty() || next == std::string_view::npos || (name != "Bearer" && !is_credential_name(name)))
+        return std::nullopt;
+    if (text[next] == '=' ||
+        (text[next] == ':' && !text.substr(next).starts_with("://") &&
+         (next > name.size() || run_of(text.substr(next + 1), "") == 0 || name.size() > 5)))
+        return value_at(text, std::min(text.find_first_not_of(' ', next + 1), text.size()));
+    if (text[name.size()] == ' ' && (name.starts_with("--") || name == "Bearer") && text[next] != '-')
+        return value_at(text, text.find_first_not_of(' ', name.size()));
+    return std::nullopt;
+}
+
+inline std::optional<match> secret_at(std::string_view text, char previous) {
+    if (const auto found = url_credentials(text))
+        return found;
+    if (is_alphanumeric(previous))
+        return std::nullopt;
+    if (const auto found = provider_token(text))
+        return found;
+    if (previous == '_' || previous == '-')
+        return std::nullopt;
+    const auto key = private_key(text);
+    return key ? key : named_value(text);
+}
+
+} // namespace detail
+
+/// Takes credentials out of text, knowing them by their form, their name, or their value in the environment.
+class redactor {
+public:
+    explicit redactor(const environment& variables = environment::current()) {
+        constexpr std::size_t shortest_secret =
+            8; // Shorter values, such as "true", would match innocent text.
+        for (const auto& entry : variables.entries())
+            if (after(entry, "=").size() >= shortest_secret && is_credential_name(before(entry, "=")))
+                known_.emplace_back(after(entry, "="));
+    }
+
+    std::string operator()(std::string_view original) const {
+        std::string text(original);
+        for (const auto& secret : known_)
+            text = replace_all(text, secret, redacted);
+        std::string result;
+        for (std::size_t at = 0; at < text.size();) {
+            if (const auto found =
+                    detail::secret_at(std::string_view(text).substr(at), at > 0 ? text[at - 1] : ' ')) {
+                result.append(text, at, found->offset).append(redacted);
+                at += found->offset + found->length;
+            } else {
+                result += text[at++];
+            }
+        }
+        return result;
+    }
+
+    /// In a command line a value may hold spaces, or be the word after its name.
+    strings operator()(const strings& argv) const {
+        strings result;
+        bool follows_name = false;
+        for (const auto& word : argv) {
+            const auto name = before(word, "=");
+            const bool is_name = is_made_of(name, "_-/:.@") && is_credential_name(after_last(name, ":"));
+            if (follows_name && !word.starts_with("--"))
+                result.emplace_back(redacted);
+            else if (is_name && name.size() < word.size())
+                result.push_back(concat((*this)(name), '=', redacted));
+            else
+                result.push_back((*this)(word));
+            // A bare word is a name only as npm spells its settings: `npm config set _auth VALUE`.
+            follows_name =
+                is_name && name.size() == word.size() && (name.starts_with('-') || contains(name, "_"));
+        }
+        return result;
+    }
+
+private:
+    strings known_;
+};
+
+} // namespace cruft::secrets

@@ -1,0 +1,53 @@
+#include <cruft/secrets/redact.hpp>
+
+#include "support/random.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+using namespace cruft;
+
+BOOST_AUTO_TEST_SUITE(redaction)
+
+BOOST_AUTO_TEST_CASE(every_token_format_goes_wherever_it_stands) {
+    const secrets::redactor redact{environment()};
+    test::dice dice;
+    for (const auto& format : secrets::token_formats) {
+        for (int round = 0; round < 20; ++round) {
+            const auto text = concat(dice.text({" ", "x=", "\"", "/", "\n"}, 3), format.prefix,
+                                     std::string(format.min_length, 'Q'), dice.text({" ", "'"}, 2));
+            BOOST_TEST(!contains(redact(text), "QQ"), text);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(values_are_known_by_their_names) {
+    const secrets::redactor redact{environment({"DB_PASSWORD=decoy-value", "CI_TOKEN=true"})};
+    for (const char* text :
+         {"a decoy-value", "x --token decoy", "API_KEY=decoy x", "{\"password\": \"a decoy\"}",
+          "Authorization: Bearer decoy", "https://h/?access_token=decoy&a=1", "postgres://me:de@coy@h/db",
+          "//h/:_authToken=decoy", "-----BEGIN RSA PRIVATE KEY-----\ndecoy\n-----END"})
+        BOOST_TEST(!contains(redact(text), "coy"), text);
+    for (const strings& argv : {strings{"config", "set", "//h/:_authToken", "decoy"},
+                                strings{"--password=a decoy"}, strings{"--otp", "decoy"}})
+        BOOST_TEST(!contains(join(redact(argv), " "), "decoy"));
+}
+
+BOOST_AUTO_TEST_CASE(ordinary_commands_are_left_alone) {
+    const secrets::redactor redact{environment({"CI_TOKEN=true"})};
+    const strings argv{"npm",
+                       "token",
+                       "list",
+                       "--author=me",
+                       "git+ssh://git@host/a.git",
+                       "jsonwebtoken",
+                       "next-auth@4",
+                       "task-runner-with-a-long-name-in-it",
+                       "auth:test",
+                       "true",
+                       "--no-auth",
+                       "--json",
+                       "https://host/@scope/name"};
+    BOOST_TEST(redact(argv) == argv, boost::test_tools::per_element());
+}
+
+BOOST_AUTO_TEST_SUITE_END()

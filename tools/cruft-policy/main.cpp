@@ -1,0 +1,96 @@
+#include <cruft/core/json_reader.hpp>
+#include <cruft/core/tool.hpp>
+#include <cruft/policy/describe.hpp>
+#include <cruft/policy/gate.hpp>
+
+namespace {
+
+using namespace cruft;
+
+constexpr option allow_unchecked_option{"allow-unchecked", "", "Pass a report whose checks are incomplete"};
+
+int show(const invocation& call) {
+    call.args.expect_operands(0, 1);
+    const auto& operands = call.args.operands();
+    const auto profile =
+        operands.empty() ? policy::profile::audit : choose<policy::profile>(operands[0], "policy profile");
+    const auto controls = controls_of(profile);
+    if (call.wants_json()) {
+        auto document = call.document();
+        document["profile"] = to_json(profile);
+        document["policy"] = to_json(controls);
+        call.print(document);
+        return 0;
+    }
+    call.out.line("Profile: ", styled{tone::strong, std::string(name_of(profile))});
+    print(call.out, controls);
+    call.out.line("A profile's name promises nothing: only a control that reads \"enforced\" is guaranteed.");
+    return 0;
+}
+
+document read_input(const strings& operands) {
+    if (operands.size() > 1 && operands[1] != "-") {
+        // Not read_file, which refuses the pipe of a process substitution.
+        const descriptor file(::open(operands[1].c_str(), O_RDONLY | O_CLOEXEC));
+        if (!file)
+            throw_errno(failure::bad_input, "cannot read ", operands[1]);
+        return parse_json(read_all(file.get(), operands[1]), operands[1]);
+    }
+    if (::isatty(STDIN_FILENO) != 0)
+        throw error(failure::usage, "no report was given; try: cruft-trust --json | cruft-policy check ",
+                    operands[0]);
+    return parse_json(read_all(STDIN_FILENO, "standard input"), "standard input");
+}
+
+void print_objections(const console& out, const policy::saved_report& found) {
+    for (const auto& risk : found.risks) {
+        out.line(styled{tone::bad, std::string(name_of(risk.rated.kind))}, ' ', risk.subject,
+                 risk.id.empty() ? "" : " ", risk.id, ": ", risk.reason);
+        if (!risk.next_action.empty())
+            out.line("  ", risk.next_action);
+    }
+    for (const auto& check : found.checks)
+        out.line(styled{tone::warning, std::string(name_of(check.status))}, ' ', name_of(check.name), ": ",
+                 check.reason);
+}
+
+int check(const invocation& call) {
+    call.args.expect_operands(1, 2, "the profile: audit, ci, paranoid or locked");
+    const auto profile = choose<policy::profile>(call.args.operands()[0], "policy profile");
+    const auto found = objections(profile, policy::read_report(read_input(call.args.operands()).object()));
+    const bool blocked = !found.risks.empty();
+    const bool incomplete = !found.checks.empty() && !call.args.has(allow_unchecked_option);
+    const std::string result = blocked ? "blocked" : incomplete ? "incomplete" : "pass";
+    if (call.wants_json()) {
+        auto document = call.document();
+        document["profile"] = to_json(profile);
+        document["result"] = result;
+        document["risks"] = to_json(found.risks);
+        document["checks"] = to_json(found.checks);
+        call.print(document);
+    } else {
+        print_objections(call.out, found);
+        call.out.line("Profile ", name_of(profile), ": ",
+                      styled{blocked || incomplete ? tone::bad : tone::good, result});
+    }
+    return blocked ? exit_code_of(failure::blocked) : incomplete ? exit_code_of(failure::unavailable) : 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    return tool("cruft-policy",
+                {{"",
+                  "[audit|ci|paranoid|locked]",
+                  "Show the level at which a profile holds each control on this host.",
+                  {json_option},
+                  {"cruft-policy ci", "cruft-policy locked --json | jq '.policy[]'"},
+                  show},
+                 {"check",
+                  "PROFILE [REPORT]",
+                  "Gate on a report of cruft-trust --json: exit 0, 77 or 69.",
+                  {allow_unchecked_option, json_option},
+                  {"cruft-trust --json | cruft-policy check ci", "cruft-policy check locked report.json"},
+                  check}})
+        .main(argc, argv);
+}
