@@ -1,0 +1,189 @@
+#pragma once
+
+#include <cruft/core/environment.hpp>
+#include <cruft/npm/command_line.hpp>
+#include <cruft/npm/installation.hpp>
+#include <cruft/npm/spec.hpp>
+#include <cruft/process/locate.hpp>
+
+#include <map>
+
+namespace cruft::npm {
+
+/// Where a setting comes from, strongest first.
+enum class layer { command_line, environment, project, user, global, builtin };
+
+namespace detail {
+
+/// `${NAME}` is left as it is if the variable is unset, and `${NAME?}` is then empty.
+inline std::string expand_variables(std::string_view text, const environment& variables) {
+    std::string result;
+    while (contains(after(text, "${"), "}")) {
+        const auto name = before(after(text, "${"), "}");
+        const auto unset = name.ends_with('?') ? "" : concat("${", name, '}');
+        result += concat(before(text, "${"), variables.get(without_suffix(name, "?")).value_or(unset));
+        text = after(after(text, "${"), "}");
+    }
+    return result.append(text);
+}
+
+inline std::string ini_value(std::string_view text) {
+    text = trim(text);
+    if (text.size() >= 2 && (text.front() == '"' || text.front() == '\'') && text.back() == text.front())
+        return replace_all(text.substr(1, text.size() - 2), "\\n", "\n");
+    return std::string(trim(before_any(text, ";#")));
+}
+
+} // namespace detail
+
+/// The settings of an .npmrc. Those below a `[section]` line are not npm's.
+inline std::vector<setting> parse_npmrc(std::string_view text) {
+    std::vector<setting> settings;
+    for (const auto line : split(without_bom(text), '\n')) {
+        if (line.starts_with('[') && trim(line).ends_with(']'))
+            break;
+        if (const auto name = detail::ini_value(before(line, "=")); !name.empty())
+            settings.push_back({std::string(without_suffix(name, "[]")),
+                                contains(line, "=") ? detail::ini_value(after(line, "=")) : "true"});
+    }
+    return settings;
+}
+
+/// npm's configuration, read from its files so that npm need not be started. It holds none of npm's defaults.
+class config {
+public:
+    config() = default;
+
+    /// `root` is empty where npm reads no project's .npmrc.
+    static config load(const std::vector<setting>& given, const fs::path& root,
+                       const std::optional<fs::path>& npm_program) {
+        config result;
+        result.add(layer::command_line, given);
+        result.add_environment();
+        if (const auto folder = npm_program ? package_folder_of(*npm_program) : std::nullopt)
+            result.add_file(layer::builtin, *folder / "npmrc");
+        const auto home = variable("HOME");
+        if (!root.empty() && root != home.value_or(""))
+            result.add_file(layer::project, root / ".npmrc");
+        if (const auto file = result.path("userconfig"); file || home)
+            result.add_file(layer::user, file ? *file : fs::path(*home) / ".npmrc");
+        result.add_file(layer::global,
+                        result.path("globalconfig").value_or(result.global_prefix() / "etc/npmrc"));
+        return result;
+    }
+
+    void add(layer origin, const std::vector<setting>& settings) {
+        for (const auto& [name, value] : settings)
+            values_[name][origin].push_back(value);
+    }
+
+    /// All the values of a list, from the strongest layer that has any.
+    strings list(const std::string& name) const {
+        const auto found = values_.find(name);
+        return found == values_.end() ? strings() : found->second.begin()->second;
+    }
+
+    std::optional<std::string> get(const std::string& name) const {
+        const auto all = list(name);
+        return all.empty() || is_one_of(all.back(), {"", "null"}) ? std::nullopt : std::optional(all.back());
+    }
+
+    bool is_on(const std::string& name, bool by_default = false) const {
+        const auto value = get(name);
+        return value ? *value != "false" : by_default;
+    }
+
+    std::optional<fs::path> path(const std::string& name) const {
+        const auto value = get(name);
+        if (!value)
+            return std::nullopt;
+        return value->starts_with("~/") ? home_folder() / value->substr(2) : normal_path(*value);
+    }
+
+    bool is_global() const { return is_on("global") || get("location") == "global"; }
+
+    /// Nothing if it is npm's default.
+    std::optional<std::string> registry_for(std::string_view package_name) const {
+        const auto scoped = get(concat(scope_of(package_name), ":registry"));
+        return scoped ? scoped : get("registry");
+    }
+
+    /// Scopes that have another registry than the main one.
+    strings scopes_with_own_registry() const {
+        const auto main = get("registry").value_or("");
+        strings scopes;
+        for (const auto& entry : values_) {
+            const auto address = entry.first.starts_with('@') && entry.first.ends_with(":registry")
+                                     ? get(entry.first)
+                                     : std::nullopt;
+            if (address && without_suffix(*address, "/") != without_suffix(main, "/"))
+                scopes.emplace_back(before(entry.first, ":"));
+        }
+        return scopes;
+    }
+
+    /// The configuration as it would be if the project had no .npmrc.
+    config without_project() const {
+        return filtered([](std::string_view) { return false; });
+    }
+
+    /// With nothing of the project's but its registries' addresses, and none of those that hold a variable's
+    /// value. Credentials are keyed by address, so a request made with this sends none where the user has not
+    /// said to.
+    config for_own_requests() const {
+        return filtered([&](std::string_view name) {
+            return name.ends_with("registry") && !includes(expanded_in_project_, name);
+        });
+    }
+
+private:
+    template <class Predicate>
+    config filtered(Predicate keeps_projects) const {
+        auto result = *this;
+        for (auto& [name, layers] : result.values_)
+            if (!keeps_projects(name))
+                layers.erase(layer::project);
+        std::erase_if(result.values_, [](const auto& entry) { return entry.second.empty(); });
+        return result;
+    }
+
+    void add_environment() {
+        constexpr std::string_view prefix = "npm_config_";
+        for (const auto& entry : variables_.entries()) {
+            if (!lowercase(entry.substr(0, prefix.size())).starts_with(prefix) || after(entry, "=").empty())
+                continue;
+            std::string name(before(entry, "=").substr(prefix.size()));
+            if (!name.empty() && !name.starts_with("//"))
+                name = lowercase(name.front() + replace_all(name.substr(1), "_", "-"));
+            add(layer::environment, {{name, std::string(after(entry, "="))}});
+        }
+    }
+
+    void add_file(layer origin, const fs::path& file) {
+        // As for npm, /dev/null and a file that may not be read are empty.
+        const auto text = is_file(file) && ::access(file.c_str(), R_OK) == 0 ? read_file(file) : "";
+        for (const auto& [raw_name, value] : parse_npmrc(text)) {
+            const auto name = detail::expand_variables(raw_name, variables_);
+            if (origin == layer::project && contains(value, "${"))
+                expanded_in_project_.push_back(name);
+            add(origin, {{name, detail::expand_variables(value, variables_)}});
+        }
+    }
+
+    fs::path global_prefix() const {
+        if (const auto chosen = path("prefix"))
+            return *chosen;
+        if (const auto chosen = variable("PREFIX"))
+            return *chosen;
+        // The first that is no script, since a script is a shim for the node whose place counts.
+        const auto node = process::find_in(process::search_path(), "node",
+                                           [](const fs::path& path) { return read_head(path, 2) != "#!"; });
+        return node ? fs::canonical(*node).parent_path().parent_path() : "/";
+    }
+
+    environment variables_ = environment::current();
+    std::map<std::string, std::map<layer, strings>> values_;
+    strings expanded_in_project_;
+};
+
+} // namespace cruft::npm

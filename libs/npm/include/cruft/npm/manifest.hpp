@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cruft/core/json_reader.hpp>
+#include <cruft/npm/spec.hpp>
+
+#include <map>
+
+namespace cruft::npm {
+
+/// Commands by the event that runs them.
+using script_map = std::map<std::string, std::string>;
+
+enum class need { required, optional, peer };
+
+struct declared_dependency {
+    wanted_package wanted;
+    need level;
+    std::uint32_t line;
+};
+
+/// What cruft reads from a package.json.
+struct manifest {
+    std::string name;
+    std::string version;
+    script_map scripts;
+    std::optional<bool> gypfile;
+    std::vector<declared_dependency> dependencies;
+    std::vector<wanted_package> overrides; ///< npm's `overrides`, and their like in yarn and pnpm.
+    strings workspaces;
+    strings patch_files;
+    std::string package_manager;
+};
+
+/// npm skips what is no string, and old packages hold all sorts.
+inline script_map read_scripts(const node& package) {
+    script_map scripts;
+    if (package["scripts"].is(node_kind::object))
+        for (const node script : package["scripts"].members())
+            if (!script.text_if_string().empty())
+                scripts[std::string(script.key())] = script.string();
+    return scripts;
+}
+
+/// The part of a manifest that matters for a dependency, read as leniently as npm reads it.
+inline manifest read_published_manifest(const node& root) {
+    manifest result;
+    result.name = root["name"].text_if_string();
+    result.version = root["version"].text_if_string();
+    result.scripts = read_scripts(root);
+    if (root["gypfile"].is(node_kind::boolean))
+        result.gypfile = root["gypfile"].is_true();
+    return result;
+}
+
+namespace detail {
+
+inline void read_overrides(const node& field, std::vector<wanted_package>& overrides) {
+    if (!field.is(node_kind::object))
+        return;
+    for (const node entry : field.members()) {
+        if (entry.is(node_kind::string))
+            overrides.push_back(
+                {std::string(entry.key() == "." ? field.key() : entry.key()), entry.string()});
+        read_overrides(entry, overrides);
+    }
+}
+
+} // namespace detail
+
+/// A manifest of the project's own, in which a field of the wrong type is an error.
+inline manifest read_manifest(const node& root) {
+    auto result = read_published_manifest(root);
+    for (const node script : root["scripts"].members())
+        if (script.is(node_kind::object))
+            script.reject("the script \"", script.key(), "\" must be a string");
+    for (const auto& [field, level] :
+         {std::pair("optionalDependencies", need::optional), std::pair("dependencies", need::required),
+          std::pair("devDependencies", need::required), std::pair("peerDependencies", need::peer)}) {
+        if (root[field].is(node_kind::array) && root[field].elements().empty())
+            continue;
+        for (const node entry : root[field].members()) {
+            if (!entry.is(node_kind::string))
+                entry.reject("the version of \"", entry.key(), "\" must be a string");
+            result.dependencies.push_back({{std::string(entry.key()), entry.string()}, level, entry.line()});
+        }
+    }
+    detail::read_overrides(root["overrides"], result.overrides);
+    detail::read_overrides(root["resolutions"], result.overrides);
+    detail::read_overrides(root["pnpm"]["overrides"], result.overrides);
+    const node workspaces = root["workspaces"];
+    result.workspaces =
+        (workspaces.is(node_kind::object) ? workspaces["packages"] : workspaces).string_list();
+    for (const node patch : root["patchedDependencies"].members())
+        result.patch_files.push_back(patch.string());
+    result.package_manager = before(root["packageManager"].text_if_string(), "@");
+    return result;
+}
+
+inline std::optional<manifest> load_manifest(const fs::path& folder) {
+    const auto file = read_json_if_present(folder / "package.json");
+    return file ? std::optional(read_manifest(file->object())) : std::nullopt;
+}
+
+} // namespace cruft::npm
