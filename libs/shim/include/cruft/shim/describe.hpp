@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cruft/core/terminal.hpp>
+#include <cruft/shim/changes.hpp>
+#include <cruft/shim/status.hpp>
+
+// Plans and the shims' state, for a person.
+namespace cruft::shim {
+
+inline void print(const console& out, const plan& steps, bool dry_run) {
+    if (steps.empty())
+        out.line("Nothing to change.");
+    else
+        out.line(dry_run ? "Dry run. These changes would be made:" : "Changed:");
+    for (const auto& step : steps)
+        out.line("  ", padded(before(name_of(step.what), "-"), 7), step.path,
+                 styled{tone::faint, concat("  (", step.purpose, ')')});
+}
+
+inline void print(const console& out, const status& found) {
+    const auto colour = found.overall == state::active_current_shell ? tone::good
+                        : found.overall == state::partial            ? tone::bad
+                                                                     : tone::warning;
+    out.line("Shims: ", styled{colour, std::string(name_of(found.overall))});
+    for (const auto& command : found.commands) {
+        const auto real = command.real ? command.real->native() : "not found";
+        out.line("  ", padded(command.name, 6), real,
+                 command.through_cruft ? ", through cruft"
+                 : command.real        ? ", not through cruft"
+                                       : "");
+    }
+    for (const auto& profile : found.profiles)
+        out.line("  PATH block in ", profile);
+    for (const auto& problem : found.problems)
+        out.line("  ", styled{tone::bad, "problem: "}, problem);
+}
+
+inline strings next_steps(const status& found) {
+    switch (found.overall) {
+    case state::inactive:
+        return {"To send node, npm and npx through cruft: cruft-wrap install"};
+    case state::partial:
+        return {"To repair the shims: cruft-wrap install", "To remove what is left of them: cruft-unwrap"};
+    case state::active_next_shell:
+        return {concat("Open a new shell, or run: ", found.path_command),
+                "If a new shell is no different, something later in its profile (nvm, fnm, asdf, Volta, "
+                "Homebrew) "
+                "puts its own folder first: move cruft's block below it."};
+    case state::active_current_shell:
+        break;
+    }
+    return {};
+}
+
+} // namespace cruft::shim

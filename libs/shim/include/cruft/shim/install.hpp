@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cruft/shim/changes.hpp>
+#include <cruft/shim/manifest.hpp>
+
+// Steps are ordered so that a run killed between any two leaves a working shell, and can be run again.
+namespace cruft::shim {
+
+struct install_options {
+    std::string_view script_template;
+    fs::path wrap_binary;
+    bool records = true;
+};
+
+/// dash drops variables whose names are no identifiers, such as npm_config_@scope:registry; bash passes them
+/// on. Its -p keeps it from reading BASH_ENV and importing functions.
+inline std::string_view shim_interpreter() {
+    return process::is_executable("/bin/bash") ? "/bin/bash -p" : "/bin/sh";
+}
+
+inline std::string shim_script(const install_options& options, std::string_view name, const fs::path& prior) {
+    const std::map<std::string_view, std::string> values{{"INTERPRETER", std::string(shim_interpreter())},
+                                                         {"WRAP", sh_quote(options.wrap_binary.native())},
+                                                         {"NAME", sh_quote(name)},
+                                                         {"PRIOR", sh_quote(prior.native())},
+                                                         {"OPTIONS", options.records ? "--record" : ""}};
+    // In one pass, so that a path which looks like a placeholder stays a path.
+    std::string script;
+    for (auto rest = options.script_template; !rest.empty();) {
+        const auto value = rest.starts_with('@') ? values.find(before(rest.substr(1), "@")) : values.end();
+        script += value != values.end() ? std::string_view(value->second) : rest.substr(0, 1);
+        rest.remove_prefix(value != values.end() ? value->first.size() + 2 : 1);
+    }
+    return script;
+}
+
+inline manifest next_manifest(const layout& places, const install_options& options) {
+    auto state = load_manifest(places).content.value_or(manifest());
+    state.shim_folder = places.shim_folder();
+    state.cruft_binary = options.wrap_binary;
+    state.records = options.records;
+    add_once(state.profiles, places.profile);
+    for (auto folder = places.profile.parent_path(); !status_of(folder); folder = folder.parent_path())
+        add_once(state.created_folders, folder);
+    for (const std::string name : managed_commands)
+        if (const auto real = process::find_in(process::search_path(), name, is_real))
+            state.prior_commands[name] = normal_path(*real);
+    return state;
+}
+
+inline plan plan_install(const layout& places, const install_options& options) {
+    if (places.home.native().find_first_of(":\n") != std::string::npos)
+        throw error(failure::usage, places.shim_folder(),
+                    " cannot be put on PATH, since it holds a colon or a line break");
+    auto state = next_manifest(places, options);
+    if (state.prior_commands.empty())
+        throw error(failure::unavailable, "none of node, npm and npx is on PATH; install Node.js first");
+    plan steps;
+    plan_file(steps, places.manifest(), indented_json(to_json(state)), "the manifest");
+    for (const std::string name : managed_commands) {
+        const auto path = places.shim_folder() / name;
+        if (is_link(path) || (status_of(path) && !is_shim(path)))
+            throw error(failure::cannot_write, path,
+                        " is not a shim of cruft's, so nothing was changed; move it away");
+        plan_file(steps, path, shim_script(options, name, state.prior_commands[name]),
+                  concat("the shim for ", name), 0777);
+    }
+    plan_file(steps, places.profile,
+              with_block(read_if_present(places.profile), places.path_command(), places.profile.native()),
+              concat("the block with: ", places.path_command()));
+    check_writable(steps);
+    return steps;
+}
+
+inline plan plan_unwrap(const layout& places) {
+    const auto state = load_manifest(places).content;
+    plan steps;
+    for (const auto& profile : known_profiles(places, state))
+        plan_file(steps, profile, without_block(read_if_present(profile), profile.native()), "cruft's block");
+    for (const auto& folder : state ? state->created_folders : std::vector<fs::path>())
+        plan_folder_removal(steps, folder);
+    for (const std::string name : managed_commands)
+        if (const auto path = places.shim_folder() / name;
+            !is_link(path) && (!status_of(path) || is_shim(path)))
+            plan_file(steps, path, std::nullopt, concat("the shim for ", name));
+    plan_file(steps, places.manifest(), std::nullopt, "the manifest");
+    for (const auto& folder : {places.shim_folder(), places.manifest().parent_path(), places.root()})
+        plan_folder_removal(steps, folder);
+    check_writable(steps);
+    return steps;
+}
+
+} // namespace cruft::shim

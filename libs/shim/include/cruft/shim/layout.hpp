@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cruft/core/environment.hpp>
+#include <cruft/core/quote.hpp>
+
+namespace cruft::shim {
+
+/// Where the shims and the shell's profile are, for one user.
+struct layout {
+    fs::path home;
+    fs::path profile; ///< The one that `install` edits.
+    std::vector<fs::path> usual_profiles;
+    bool is_fish = false;
+
+    fs::path root() const { return home / ".cruft"; }
+    fs::path shim_folder() const { return root() / "bin"; }
+    fs::path manifest() const { return root() / "node-wrapper/manifest.json"; }
+
+    /// The command that puts the shims first, in the user's shell.
+    std::string path_command() const {
+        const auto folder = shim_folder().native();
+        return is_fish ? concat("set -gx PATH ", fish_quote(folder), " $PATH")
+                       : concat("export PATH=", sh_quote(folder), ":$PATH");
+    }
+};
+
+inline layout current_layout() {
+    const auto home = home_folder();
+    const auto zsh = normal_path(variable("ZDOTDIR").value_or(home.native()), home);
+    const auto fish = xdg_folder("XDG_CONFIG_HOME", ".config") / "fish/config.fish";
+    const auto shell = fs::path(variable("SHELL").value_or("zsh")).filename().native();
+
+    fs::path profile = home / ".profile";
+    if (const auto chosen = variable("CRUFT_WRAP_PROFILE"))
+        profile = normal_path(*chosen);
+    else if (shell.starts_with("bash"))
+        profile = home / ".bashrc";
+    else if (shell.starts_with("zsh"))
+        profile = zsh / ".zshrc";
+    else if (shell.starts_with("fish"))
+        profile = fish;
+
+    return {home,
+            profile,
+            {profile, home / ".bashrc", home / ".bash_profile", home / ".bash_login", home / ".profile",
+             home / ".zshrc", zsh / ".zshrc", zsh / ".zprofile", zsh / ".zshenv", fish},
+            profile.extension() == ".fish"};
+}
+
+} // namespace cruft::shim

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cruft/core/json.hpp>
+#include <cruft/core/json_reader.hpp>
+#include <cruft/shim/layout.hpp>
+#include <cruft/shim/resolve.hpp>
+
+#include <map>
+
+namespace cruft::shim {
+
+/// What `install` has done, so that `unwrap` can undo it.
+struct manifest {
+    fs::path shim_folder;
+    std::vector<fs::path> profiles;
+    std::vector<fs::path> created_folders; ///< Made to hold a profile, innermost first.
+    fs::path cruft_binary;
+    std::map<std::string, fs::path> prior_commands;
+    bool records = true;
+};
+
+inline json::value to_json(const manifest& state) {
+    return {{"version", 1},
+            {"created_by", "cruft wrap install"},
+            {"shim_dir", state.shim_folder.native()},
+            {"profile_blocks", cruft::to_json(state.profiles)},
+            {"created_directories", cruft::to_json(state.created_folders)},
+            {"managed_commands", json::array(managed_commands.begin(), managed_commands.end())},
+            {"cruft_binary", state.cruft_binary.native()},
+            {"prior_commands", cruft::to_json(state.prior_commands)},
+            {"record", state.records}};
+}
+
+/// A manifest that cannot be read is no obstacle, since shims and blocks are known by their markers.
+struct stored_manifest {
+    std::optional<manifest> content;
+    std::optional<std::string> damage;
+};
+
+inline stored_manifest load_manifest(const layout& places) try {
+    const auto file = read_json_if_present(places.manifest());
+    if (!file)
+        return {};
+    const node root = file->object();
+    if (root.required("version").text() != "1")
+        root["version"].reject("unknown version ", root["version"].text());
+    manifest state;
+    state.shim_folder = root.required("shim_dir").string();
+    for (const auto& path : root["profile_blocks"].string_list())
+        state.profiles.emplace_back(path);
+    for (const auto& path : root["created_directories"].string_list())
+        state.created_folders.emplace_back(path);
+    state.cruft_binary = root.required("cruft_binary").string();
+    for (const node prior : root["prior_commands"].members())
+        state.prior_commands[std::string(prior.key())] = prior.string();
+    state.records = !root["record"].is_false();
+    return {state, std::nullopt};
+} catch (const error& problem) {
+    return {std::nullopt, problem.what()};
+}
+
+/// Every profile that may hold a block, once, however many links lead to it.
+inline std::vector<fs::path> known_profiles(const layout& places, const std::optional<manifest>& state) {
+    auto candidates = state ? state->profiles : std::vector<fs::path>();
+    candidates.insert(candidates.end(), places.usual_profiles.begin(), places.usual_profiles.end());
+    std::vector<fs::path> profiles, files;
+    for (const auto& path : candidates) {
+        boost::system::error_code unreachable;
+        const auto file = fs::weakly_canonical(path, unreachable);
+        if (!unreachable && !includes(files, file) && (is_file(path) || !status_of(path))) {
+            files.push_back(file);
+            profiles.push_back(path);
+        }
+    }
+    return profiles;
+}
+
+} // namespace cruft::shim

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cruft/process/locate.hpp>
+#include <cruft/shim/markers.hpp>
+
+// Finding the real node, npm and npx behind the shims.
+namespace cruft::shim {
+
+inline constexpr std::array managed_commands{"node", "npm", "npx"};
+
+/// True for any cruft's shim, wherever it was copied to.
+inline bool is_shim(const fs::path& path) {
+    const auto head = read_head(path, 256);
+    return head.starts_with("#!") && after(head, "\n").starts_with(begin_marker);
+}
+
+inline bool is_real(const fs::path& path) {
+    return !is_shim(path);
+}
+
+/// CRUFT_NODE, if it is set and `name` is `node`.
+inline std::optional<std::string> pinned(std::string_view name) {
+    const auto node = name == "node" ? variable("CRUFT_NODE") : std::nullopt;
+    return node && *node != "node" && !is_shim(*node) ? node : std::nullopt;
+}
+
+/// The file that a command line's first word runs, passing over shims.
+/// As in a shell, a file that is not executable is the answer if there is no better one.
+inline std::optional<fs::path> real_program(const std::string& name) {
+    if (contains(name, "/"))
+        return name;
+    const auto folders = process::search_path();
+    const bool may_be_shim = includes(managed_commands, name);
+    if (auto found = process::find_in(folders, name,
+                                      [&](const fs::path& path) { return !may_be_shim || is_real(path); }))
+        return found;
+    for (const auto& folder : folders)
+        if (is_file(folder / name) && is_real(folder / name))
+            return folder / name;
+    return std::nullopt;
+}
+
+/// What the shim at `shim` runs. The search starts after its own folder, since whatever stands before it on
+/// PATH may be another wrapper that has just called it.
+inline std::optional<fs::path> program_behind(const fs::path& shim, const fs::path& prior) {
+    auto folders = process::search_path();
+    const auto own = std::ranges::find_if(folders, [&](const fs::path& folder) {
+        return (folder / shim.filename()).lexically_normal() == shim.lexically_normal();
+    });
+    std::rotate(folders.begin(), own, folders.end());
+    if (auto found = process::find_in(folders, shim.filename().native(), is_real))
+        return found;
+    return process::is_executable(prior) && is_real(prior) ? std::optional(prior) : std::nullopt;
+}
+
+} // namespace cruft::shim

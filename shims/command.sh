@@ -1,0 +1,36 @@
+#!@INTERPRETER@
+# BEGIN CRUFT MANAGED NODE WRAPPER
+# shellcheck shell=sh
+# Written by `cruft-wrap install`; `cruft-unwrap` removes it.
+cruft_wrap=@WRAP@
+cruft_name=@NAME@
+cruft_prior=@PRIOR@
+
+if [ -x "$cruft_wrap" ]; then
+    exec "$cruft_wrap" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@"
+fi
+
+# cruft has been deleted: run the next real one on PATH, else the one that this shim first shadowed.
+cruft_is_real() {
+    [ -f "$1" ] && [ -x "$1" ] &&
+        ! { read -r cruft_line && [ "${cruft_line#??}" != "$cruft_line" ] && read -r cruft_line &&
+            [ "$cruft_line" = '# BEGIN CRUFT MANAGED NODE WRAPPER' ]; } 2>/dev/null <"$1"
+}
+
+cruft_rest=$PATH:
+case :$cruft_rest in
+*:"${0%/*}":*) cruft_rest=${cruft_rest#*"${0%/*}":}$PATH: ;;
+esac
+while [ -n "$cruft_rest" ]; do
+    cruft_folder=${cruft_rest%%:*}
+    cruft_rest=${cruft_rest#*:}
+    if cruft_is_real "${cruft_folder:-.}/$cruft_name"; then
+        exec "${cruft_folder:-.}/$cruft_name" "$@"
+    fi
+done
+if cruft_is_real "$cruft_prior"; then
+    exec "$cruft_prior" "$@"
+fi
+echo "$cruft_name: not found" >&2
+exit 127
+# END CRUFT MANAGED NODE WRAPPER

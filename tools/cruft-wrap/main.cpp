@@ -1,0 +1,99 @@
+#include "run.hpp"
+
+#include <cruft/shim/describe.hpp>
+#include <cruft/shim/install.hpp>
+
+namespace {
+
+using namespace cruft;
+
+constexpr option no_record_option{"no-record", "", "Shims that write no audit log"};
+
+constexpr std::string_view shim_template =
+#include "command.inc"
+    ;
+
+int install(const invocation& call) {
+    const auto places = shim::current_layout();
+    const auto lock = lock_exclusively(places.home);
+    const bool records = !call.args.has(no_record_option), dry_run = call.args.has(dry_run_option);
+    const auto steps = shim::plan_install(places, {shim_template, process::own_binary(), records});
+    if (!dry_run)
+        shim::apply(steps);
+    if (call.wants_json()) {
+        auto document = call.document();
+        document["dry_run"] = dry_run;
+        document["changes"] = to_json(steps);
+        call.print(document);
+        return 0;
+    }
+    print(call.out, steps, dry_run);
+    if (dry_run)
+        return 0;
+    if (records)
+        call.out.line("Runs of node, npm and npx are recorded in ", evidence::default_log_path(), '.');
+    if (shim::inspect(places).overall != shim::state::active_current_shell)
+        call.out.line("Open a new shell, or run: ", places.path_command());
+    call.out.line("To undo this: cruft-unwrap");
+    return 0;
+}
+
+int status(const invocation& call) {
+    const auto found = shim::inspect(shim::current_layout());
+    if (call.wants_json()) {
+        auto document = call.document();
+        for (const auto& member : to_json(found))
+            document.insert(member);
+        call.print(document);
+        return 0;
+    }
+    print(call.out, found);
+    for (const auto& step : next_steps(found))
+        call.out.line(step);
+    return 0;
+}
+
+/// A misspelt verb looks like a program that does not exist.
+int run(const invocation& call) try { return wrap::run(call); } catch (const error& problem) {
+    if (problem.kind() != failure::not_found)
+        throw;
+    throw error(problem.kind(), problem.what(),
+                suggestion(call.args.operands().front(), std::array{"install", "status"}));
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    using namespace cruft::wrap;
+    return tool("cruft-wrap",
+                {{"",
+                  "[--] PROGRAM [ARGS...]",
+                  "Run a program unchanged, and record or limit it on request.",
+                  {explain_option, audit_option, policy_option, sandbox_option, log_option, timeout_option,
+                   quiet_option},
+                  {"cruft-wrap -- npm test",
+                   "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
+                  ::run,
+                  operand_style::command_line},
+                 {"install",
+                  "",
+                  "Put shims for node, npm and npx on your shell's PATH.",
+                  {dry_run_option, no_record_option, json_option},
+                  {"cruft-wrap install --dry-run", "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
+                  install},
+                 {"status",
+                  "",
+                  "Tell whether the shims are installed and in use.",
+                  {json_option},
+                  {"cruft-wrap status --json | jq -r .state"},
+                  status},
+                 {"shim",
+                  "-- SHIM PRIOR [ARGS...]",
+                  "What an installed shim calls.",
+                  {record_option},
+                  {},
+                  run_for_shim,
+                  operand_style::command_line,
+                  false}})
+        .main(argc, argv);
+}
