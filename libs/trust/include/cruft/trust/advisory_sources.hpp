@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cruft/osv/api.hpp>
+#include <cruft/osv/fixture.hpp>
+#include <cruft/osv/index.hpp>
+#include <cruft/trust/private_scopes.hpp>
+#include <cruft/trust/report.hpp>
+
+// Choosing where advisories come from: a fixture, else a fresh index, else the server, with a stale index
+// behind it.
+namespace cruft::trust {
+
+struct advisory_sources {
+    std::optional<fs::path> fixture{};
+    std::optional<fs::path> index{};
+    std::optional<std::string> server{}; ///< Nothing when offline.
+    std::chrono::seconds max_index_age = std::chrono::days(1);
+    std::chrono::milliseconds time_allowed = std::chrono::seconds(60);
+};
+
+struct advisory_answer {
+    osv::findings found;
+    std::string source;
+    bool is_stale = false;
+};
+
+namespace detail {
+
+/// An index that cannot be read has checked nothing.
+inline advisory_answer ask_index(const advisory_sources& sources, const std::vector<npm::release>& releases) {
+    advisory_answer answer{osv::findings(releases.size()), ""};
+    if (!sources.index || !is_file(*sources.index))
+        return answer;
+    try {
+        const osv::index local(*sources.index);
+        const auto age = now() - local.facts().as_of;
+        return {local.look_up(releases),
+                concat("local index of ", format_date(local.facts().as_of), ", ", describe_age(age), " old"),
+                age > sources.max_index_age};
+    } catch (const error& problem) {
+        answer.found.problem = concat(problem.what(), "; run: cruft-trust db update");
+        return answer;
+    }
+}
+
+/// The server's word replaces that of a stale index, wherever it has one.
+inline void ask_server(const advisory_sources& sources, const std::vector<npm::release>& releases,
+                       const private_scopes& hidden, advisory_answer& answer) {
+    std::vector<std::size_t> positions;
+    std::vector<npm::release> asked;
+    for (std::size_t i = 0; i < releases.size(); ++i) {
+        if (!hidden.has(releases[i].name) && npm::is_package_name(releases[i].name)) {
+            positions.push_back(i);
+            asked.push_back(releases[i]);
+        }
+    }
+    const auto& server = sources.server.value();
+    auto online = osv::look_up_online(server, asked, {.deadline = http::clock::now() + sources.time_allowed});
+    for (std::size_t i = 0; i < asked.size(); ++i) {
+        if (online.checked[i] || !online.matches[i].empty())
+            answer.found.matches[positions[i]] = std::move(online.matches[i]);
+        if (online.checked[i])
+            answer.found.checked[positions[i]] = true;
+    }
+    const bool is_whole = !includes(online.checked, false);
+    const bool index_alone_knows_some = std::ranges::any_of(releases, [&](const auto& each) {
+        return includes(hidden.by_project_alone, npm::scope_of(each.name));
+    });
+    answer.found.problem = is_whole ? "" : online.problem;
+    answer.is_stale = answer.is_stale && (!is_whole || index_alone_knows_some);
+    if (is_whole || includes(online.checked, true))
+        answer.source =
+            concat("OSV at ", split_url(server).authority, answer.is_stale ? " and " + answer.source : "");
+}
+
+} // namespace detail
+
+inline advisory_answer look_up(const advisory_sources& sources, const std::vector<npm::release>& releases,
+                               const private_scopes& hidden) {
+    if (sources.fixture)
+        return {osv::look_up_in_fixture(*sources.fixture, releases), concat("fixture ", *sources.fixture)};
+    auto answer = detail::ask_index(sources, releases);
+    if (!answer.source.empty() && !answer.is_stale)
+        return answer;
+    if (sources.server)
+        detail::ask_server(sources, releases, hidden, answer);
+    else if (answer.source.empty() && answer.found.problem.empty())
+        answer.found.problem = "offline, and there is no local index; make one with: cruft-trust db update";
+    return answer;
+}
+
+} // namespace cruft::trust

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <cruft/core/terminal.hpp>
+#include <cruft/trust/judge_scripts.hpp>
+
+// A report, for a person.
+namespace cruft::trust {
+
+/// Longer lists are cut, unless they block or `everything` is set.
+class report_printer {
+public:
+    report_printer(const console& out, const report& result, bool everything, bool is_global = false)
+        : out_(out), result_(result), most_(everything ? SIZE_MAX : 15), is_global_(is_global) {}
+
+    void print() const {
+        out_.line(styled{tone::strong, result_.project_name}, ": ",
+                  counted(result_.packages.size(), "package"),
+                  result_.install    ? " after this install"
+                  : result_.lockfile ? " in " + *result_.lockfile
+                                     : ", no lockfile");
+        if (result_.install)
+            print_changes(result_.install->changes);
+        for (const auto kind : values_of<risk_kind>())
+            print_risks(kind, [](const risk&) { return true; });
+        heading("Checks");
+        for (const auto& done : result_.checks)
+            print_check(done);
+        print_verdict();
+    }
+
+    /// What there is to add once npm has run.
+    void print_aftermath() const {
+        const bool blocked = result_.install.value().blocked_late;
+        if (blocked)
+            print_risks(risk_kind::lifecycle_script, report::would_block);
+        for (const auto& done : result_.checks)
+            if (done.name == policy::check_name::installed_tree && leaves_gap(done.status))
+                print_check(done);
+        if (blocked)
+            print_verdict();
+    }
+
+private:
+    void heading(const std::string& text, tone style = tone::strong) const {
+        out_.line();
+        out_.line(styled{style, text});
+    }
+
+    void print_rest(std::size_t shown, std::size_t all) const {
+        if (shown < all)
+            out_.line(styled{tone::faint, concat("  and ", all - shown, " more; --verbose lists them")});
+    }
+
+    void print_changes(const std::vector<change>& changes) const {
+        const auto count = [&](std::string_view kind) {
+            return std::ranges::count(changes, kind, &change::kind);
+        };
+        heading(changes.empty() ? "This command changes no locked version"
+                                : concat("This command adds ", count("add"), ", changes ", count("change"),
+                                         " and removes ", count("remove")));
+        for (const auto& step : std::span(changes).first(std::min(most_, changes.size()))) {
+            const auto from = join(step.from, ", "), to = join(step.to, ", ");
+            out_.line(from.empty() ? "  + "
+                      : to.empty() ? "  - "
+                                   : "  ~ ",
+                      step.name, ' ', from, from.empty() || to.empty() ? "" : " -> ", to);
+        }
+        print_rest(most_, changes.size());
+    }
+
+    static std::string_view title_of(risk_kind kind) {
+        constexpr auto titles = name_list("Known malware", "Lockfile mismatches", "Install scripts",
+                                          "Native addons", "Known vulnerabilities", "Young releases",
+                                          "Git dependencies", "Tarball dependencies", "Unpinned specs");
+        return titles.at(static_cast<std::size_t>(kind));
+    }
+
+    template <class Predicate>
+    void print_risks(risk_kind kind, Predicate is_wanted) const {
+        std::vector<risk> risks;
+        std::ranges::copy_if(result_.risks, std::back_inserter(risks),
+                             [&](const risk& found) { return found.rated.kind == kind && is_wanted(found); });
+        if (risks.empty())
+            return;
+        const auto blocking = static_cast<std::size_t>(
+            std::stable_partition(risks.begin(), risks.end(), report::would_block) - risks.begin());
+        heading(concat(title_of(kind), " (", risks.size(), ')'), blocking != 0 ? tone::bad : tone::strong);
+        const auto shown = std::min(std::max(most_, blocking), risks.size());
+        for (const auto& found : std::span(risks).first(shown))
+            print_risk(found);
+        print_rest(shown, risks.size());
+    }
+
+    void print_risk(const risk& found) const {
+        const auto& waived = found.rated.waived;
+        const auto grade = found.id ? concat("  ", name_of(found.rated.grade), "  ", *found.id) : "";
+        out_.line("  ", styled{tone::strong, found.subject},
+                  styled{found.rated.grade >= severity::high ? tone::bad : tone::warning, grade},
+                  styled{tone::good, waived ? concat("  [", name_of(*waived), ']') : ""}, "  ", found.reason);
+        if (waived)
+            return;
+        if (found.via.size() > 1)
+            out_.line(styled{tone::faint, "    via " + join(found.via, " > ")});
+        if (!found.approval && found.rated.kind != risk_kind::native_addon)
+            out_.line("    ", found.next_action,
+                      found.rated.kind == risk_kind::lockfile_mismatch
+                          ? concat(" (", found.where.path, ':', found.where.line, ')')
+                          : "");
+    }
+
+    void print_check(const check& done) const {
+        const auto style = leaves_gap(done.status)                 ? tone::warning
+                           : done.status == check_status::complete ? tone::good
+                                                                   : tone::faint;
+        out_.line("  ", padded(name_of(done.name), 19), styled{style, padded(name_of(done.status), 13)},
+                  done.reason);
+    }
+
+    void print_verdict() const {
+        const auto verdict = result_.verdict();
+        const auto blocking =
+            static_cast<std::size_t>(std::ranges::count_if(result_.risks, report::would_block));
+        const auto style = verdict == policy::verdict::clean     ? tone::good
+                           : verdict == policy::verdict::blocked ? tone::bad
+                                                                 : tone::warning;
+        strings notes;
+        if (!result_.risks.empty())
+            notes.push_back(concat(counted(result_.risks.size(), "risk"), ", of which --enforce ",
+                                   result_.enforcing ? "blocks " : "would block ", blocking));
+        if (verdict == policy::verdict::incomplete)
+            notes.emplace_back("not everything was checked");
+        out_.line();
+        out_.line("Verdict: ", styled{style, std::string(name_of(verdict))},
+                  notes.empty() ? "" : concat(" (", join(notes, "; "), ')'));
+        if (result_.install && result_.install->blocked_late)
+            out_.line(is_global_ ? "The blocked package is removed, and the global node_modules changed."
+                                 : "package.json and the lockfile are restored and the blocked package is "
+                                   "removed, but node_modules changed; install again to mend it.");
+        else if (result_.install && result_.is_blocked())
+            out_.line("Nothing was installed or changed.");
+        print_approval();
+    }
+
+    /// Malware cannot be approved, so it is not offered.
+    void print_approval() const {
+        strings words, malware;
+        for (const auto& found : result_.risks) {
+            if (found.rated.kind == risk_kind::known_malicious_advisory && !found.rated.waived)
+                malware.push_back(found.subject);
+            if (found.approval && !includes(malware, found.subject))
+                add_once(words, *found.approval);
+        }
+        if (!words.empty())
+            out_.line("If you trust these scripts", is_global_ ? ", " : ": ",
+                      styled{tone::strong, approve_command(words, is_global_)});
+    }
+
+    const console& out_;
+    const report& result_;
+    std::size_t most_;
+    bool is_global_;
+};
+
+} // namespace cruft::trust

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cruft/core/clock.hpp>
+#include <cruft/core/json.hpp>
+#include <cruft/npm/manifest.hpp>
+
+// .cruft/trust.json: the decisions of a project for which npm has no field.
+namespace cruft::trust {
+
+inline constexpr const char* trust_file_name = ".cruft/trust.json";
+
+struct ignored_advisory {
+    std::string reason;
+    instant expires; ///< The start of the last day on which it holds, in UTC.
+
+    bool holds_at(instant time) const { return time < expires + std::chrono::days(1); }
+};
+
+struct trust_file {
+    std::map<std::string, npm::script_map> scripts;  ///< Approved commands by folder, where the root is ".".
+    std::map<std::string, ignored_advisory> ignored; ///< By advisory id.
+};
+
+inline trust_file read_trust_file(const node& root) {
+    if (root.required("schema_version").text() != concat(schema_version))
+        root["schema_version"].reject("this version reads only schema_version ", schema_version);
+    trust_file result;
+    for (const node folder : root["scripts"].members())
+        for (const node script : folder.members())
+            result.scripts[std::string(folder.key())][std::string(script.key())] = script.string();
+    for (const node entry : root["ignored_advisories"].members()) {
+        const auto expires = parse_instant(entry.required("expires").text());
+        if (!expires)
+            entry["expires"].reject("\"expires\" must be a date such as 2030-01-31");
+        if (trim(entry.required("reason").text()).empty())
+            entry["reason"].reject("\"reason\" must say why the advisory is ignored");
+        result.ignored[std::string(entry.key())] = {entry["reason"].string(), *expires};
+    }
+    return result;
+}
+
+inline trust_file load_trust_file(const fs::path& root) {
+    const auto file = read_json_if_present(root / trust_file_name);
+    return file ? read_trust_file(file->object()) : trust_file();
+}
+
+} // namespace cruft::trust

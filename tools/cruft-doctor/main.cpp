@@ -1,0 +1,169 @@
+#include <cruft/core/tool.hpp>
+#include <cruft/evidence/audit_log.hpp>
+#include <cruft/npm/installation.hpp>
+#include <cruft/policy/describe.hpp>
+#include <cruft/policy/gate.hpp>
+#include <cruft/process/capture.hpp>
+#include <cruft/shim/describe.hpp>
+
+namespace {
+
+using namespace cruft;
+
+/// What cruft-trust finds without asking any server.
+struct project_facts {
+    std::optional<std::string> root;
+    std::optional<std::string> lockfile;
+    std::optional<std::string> problem;
+    policy::saved_report report;
+};
+
+struct log_facts {
+    fs::path path;
+    std::uint64_t bytes = 0;
+    bool is_writable = false;
+};
+
+struct diagnosis {
+    project_facts project;
+    shim::status shims;
+    std::optional<fs::path> node;
+    std::optional<std::string> node_version;
+    std::optional<std::string> npm_version;
+    log_facts log;
+};
+
+project_facts examine_project() try {
+    const auto trust = process::sibling("cruft-trust");
+    const auto answer = parse_json(process::capture({trust, {trust.native(), "--json", "--offline"}}).output,
+                                   "cruft-trust's report");
+    const node root = answer.object(), lockfile = root["project"]["lockfile"];
+    if (root["error"])
+        return {.problem = root["error"]["message"].string()};
+    return {root["project"]["root"].string(), lockfile ? std::optional(lockfile.string()) : std::nullopt,
+            std::nullopt, policy::read_report(root)};
+} catch (const error& problem) {
+    return {.problem = problem.what()};
+}
+
+log_facts examine_log() {
+    const auto path = evidence::default_log_path();
+    auto nearest = path;
+    while (!status_of(nearest))
+        nearest = nearest.parent_path();
+    const bool has_right_kind = nearest == path ? is_file(path) : is_folder(nearest);
+    return {path, is_file(path) ? fs::file_size(path) : 0,
+            has_right_kind && ::access(nearest.c_str(), W_OK) == 0};
+}
+
+std::optional<std::string> version_of_node(const fs::path& program) try {
+    const auto answer = process::capture({program, {program.native(), "--version"}});
+    return answer.ended.succeeded() ? std::optional<std::string>(trim(answer.output, "v\n")) : std::nullopt;
+} catch (const error&) {
+    return std::nullopt;
+}
+
+diagnosis diagnose() {
+    const auto node = shim::real_program(shim::pinned("node").value_or("node")),
+               npm = shim::real_program("npm");
+    return {examine_project(),
+            shim::inspect(shim::current_layout()),
+            node,
+            node ? version_of_node(*node) : std::nullopt,
+            npm ? npm::version_of(*npm) : std::nullopt,
+            examine_log()};
+}
+
+strings next_steps(const diagnosis& found) {
+    auto steps = shim::next_steps(found.shims);
+    if (!found.node_version)
+        steps.insert(steps.begin(), "Install Node.js, or correct CRUFT_NODE: no working node was found");
+    if (found.shims.records && !found.log.is_writable)
+        steps.push_back(concat("The shims record nothing until ", found.log.path, " can be written"));
+    const auto& report = found.project.report;
+    if (!report.risks.empty() ||
+        std::ranges::any_of(report.checks, policy::leaves_gap, &policy::reported_check::status))
+        steps.emplace_back("For the whole report on this project: cruft-trust");
+    return steps;
+}
+
+json::object to_json(const diagnosis& found, json::object document) {
+    using cruft::to_json;
+    const auto& project = found.project;
+    document["project"] = {{"root", to_json(project.root)},
+                           {"lockfile", to_json(project.lockfile)},
+                           {"checks", to_json(project.report.checks)},
+                           {"problem", to_json(project.problem)}};
+    document["wrapper"] = shim::to_json(found.shims);
+    document["backend"] = {{"selected", "node"},
+                           {"path", to_json(found.node)},
+                           {"version", to_json(found.node_version)},
+                           {"npm_version", to_json(found.npm_version)}};
+    document["sandbox_profiles"] = json::array();
+    document["sandbox_controls"] = json::array();
+    document["policy"] = to_json(controls_of(policy::profile::audit));
+    document["evidence"] = json::array{json::object{{"kind", "audit-log"},
+                                                    {"path", found.log.path.native()},
+                                                    {"bytes", found.log.bytes},
+                                                    {"writable", found.log.is_writable}}};
+    document["risks"] = to_json(project.report.risks);
+    document["next_steps"] = to_json(next_steps(found));
+    return document;
+}
+
+void print_project(const console& out, const project_facts& project) {
+    if (!project.root)
+        return out.line("Project: not judged (", project.problem.value_or(""), ')');
+    out.line("Project: ", *project.root, ", judged from local facts alone");
+    for (const auto kind : values_of<policy::risk_kind>())
+        if (const auto count = std::ranges::count_if(
+                project.report.risks, [&](const auto& risk) { return risk.rated.kind == kind; }))
+            out.line("  ", name_of(kind), ": ", count);
+    for (const auto& check : project.report.checks)
+        if (leaves_gap(check.status))
+            out.line("  ", name_of(check.name), ' ',
+                     styled{tone::warning, std::string(name_of(check.status))}, ": ", check.reason);
+}
+
+void print(const console& out, const diagnosis& found) {
+    out.line("Node: ", found.node_version.value_or("not found"), ", npm ",
+             found.npm_version.value_or("of unknown version"));
+    out.line("  Your own node runs your code. cruft has no JavaScript engine; it only watches and limits.");
+    shim::print(out, found.shims);
+    out.line("Audit log: ", found.log.path,
+             !found.log.is_writable ? ", which cannot be written"
+             : found.log.bytes == 0 ? ", empty"
+                                    : concat(", ", found.log.bytes, " bytes"));
+    print_project(out, found.project);
+    out.line("Sandbox: this version has none");
+    out.line("Controls of a plain run:");
+    policy::print(out, controls_of(policy::profile::audit));
+    const auto steps = next_steps(found);
+    out.line(styled{tone::strong, steps.empty() ? "Nothing needs doing." : "Next steps:"});
+    for (const auto& step : steps)
+        out.line("  ", step);
+}
+
+int doctor(const invocation& call) try {
+    const auto found = diagnose();
+    if (call.wants_json())
+        call.print(to_json(found, call.document()));
+    else
+        print(call.out, found);
+    return 0;
+} catch (const process::interrupted& helper) {
+    return process::pass_on(helper.ended);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    return tool("cruft-doctor",
+                {{"",
+                  "",
+                  "Show what is set up on this machine and in this project, and what to do next.",
+                  {directory_option, json_option},
+                  {"cruft-doctor", "cruft-doctor --json | jq .wrapper.state"},
+                  doctor}})
+        .main(argc, argv);
+}

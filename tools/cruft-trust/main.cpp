@@ -1,0 +1,106 @@
+#include "database.hpp"
+#include "decisions.hpp"
+#include "install.hpp"
+
+#include <cruft/trust/why.hpp>
+
+namespace {
+
+using namespace cruft;
+using namespace cruft::trust_tool;
+
+int judge_project(const invocation& call) {
+    const trust::judge_options options{sources_of(call.args), call.args.has(enforce_option)};
+    const auto result = trust::judge_project(trust::locate_tree(call.args.value(lockfile_option)), options);
+    if (call.wants_json())
+        call.print(to_json(result));
+    else
+        trust::report_printer(call.out, result, call.args.has(verbose_option)).print();
+    const auto objection = objection_to(result, call.args);
+    return objection ? stop_for(*objection, call) : 0;
+}
+
+int why(const invocation& call) {
+    call.args.expect_operands(1, 1, "the package's name");
+    const auto found = trust::explain(trust::locate_tree(call.args.value(lockfile_option)).packages,
+                                      call.args.operands().front());
+    if (call.wants_json()) {
+        auto document = call.document();
+        document["why"] = to_json(found);
+        call.print(document);
+        return 0;
+    }
+    for (const auto& [subject, where, chains] : found) {
+        call.out.line(
+            styled{tone::strong, subject},
+            styled{tone::faint, concat("  ", where.path, where.line != 0 ? concat(':', where.line) : "")});
+        for (const auto& chain : chains)
+            call.out.line("  ", join(chain, " > "), " > ", subject);
+        if (chains.empty())
+            call.out.line("  no package depends on it");
+    }
+    return 0;
+}
+
+int script_shell(const strings& argv) try {
+    return trust::run_script_shell(argv);
+} catch (const std::exception& problem) {
+    console(STDERR_FILENO).line("cruft-trust: ", problem.what());
+    return exit_code_of(failure::blocked);
+}
+
+tool describe_tool() {
+    return {
+        "cruft-trust",
+        {{"",
+          "",
+          "Judge the project as it stands: advisories, install scripts and sources. Runs nothing.",
+          {directory_option, json_option, enforce_option, allow_unchecked_option, offline_option,
+           max_index_age_option, lockfile_option, verbose_option},
+          {"cruft-trust -C my-app", "cruft-trust --json | jq '.risks[] | {kind, subject}'"},
+          judge_project},
+         {"install",
+          "-- npm ARGS...",
+          "Resolve and judge an npm install, then install exactly that.",
+          {directory_option, json_option, enforce_option, allow_unchecked_option, offline_option,
+           max_index_age_option, min_age_option, log_option, verbose_option},
+          {"cruft-trust install -- npm install left-pad", "cruft-trust install --enforce -- npm ci"},
+          install,
+          operand_style::command_line},
+         {"approve",
+          "PACKAGE... | --all",
+          "Let the install scripts of these versions run under --enforce.",
+          {directory_option, json_option, all_option, dry_run_option, offline_option, max_index_age_option,
+           lockfile_option},
+          {"cruft-trust approve esbuild", "cruft-trust approve .    # the project's own scripts",
+           "cruft-trust approve --all --dry-run"},
+          approve},
+         {"ignore",
+          "ID",
+          "Keep an advisory from blocking, for a reason and until a date.",
+          {directory_option, json_option, reason_option, expires_option},
+          {"cruft-trust ignore GHSA-35jh-r3h4-6jhm --reason 'templates are never used' --expires 2030-01-31"},
+          ignore},
+         {"why",
+          "PACKAGE[@RANGE]",
+          "Show the chains that lead from the project to a package.",
+          {directory_option, json_option, lockfile_option},
+          {"cruft-trust why minimist"},
+          why},
+         {"db",
+          "update | import ZIP | status",
+          "Keep a local index of advisories.",
+          {json_option, offline_option, max_index_age_option},
+          {"cruft-trust db update", "cruft-trust db import all.zip"},
+          database}}};
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    if (argc > 0 && after_last(argv[0], "/") == trust::script_shell_name)
+        return script_shell({argv, argv + argc});
+    return describe_tool().main(argc, argv);
+} catch (const process::interrupted& helper) {
+    return process::pass_on(helper.ended);
+}

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cruft/core/tool.hpp>
+#include <cruft/trust/judge.hpp>
+
+namespace cruft::trust_tool {
+
+inline constexpr option enforce_option{"enforce", "",
+                                       "Exit 77 on malware and unapproved scripts, 69 if unchecked"};
+inline constexpr option allow_unchecked_option{"allow-unchecked", "",
+                                               "With --enforce, go on when a check is incomplete"};
+inline constexpr option offline_option{"offline", "", "Ask no server"};
+inline constexpr option max_index_age_option{"max-index-age", "AGE",
+                                             "When the local index is stale (default 24h)"};
+inline constexpr option lockfile_option{"lockfile", "NAME", "Which of the project's lockfiles to read"};
+inline constexpr option verbose_option{"verbose", "", "List everything, however long", 'v'};
+inline constexpr option min_age_option{"min-age", "AGE",
+                                       "A release is young below this (default 3d; 0 for never)"};
+inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the install to PATH"};
+inline constexpr option all_option{"all", "", "Every script that is neither approved nor denied"};
+inline constexpr option reason_option{"reason", "TEXT", "Why the advisory is wrong or does not apply"};
+inline constexpr option expires_option{"expires", "DATE",
+                                       "The last day on which it is ignored, as YYYY-MM-DD"};
+
+inline std::chrono::seconds age_of(const arguments& args, const option& which,
+                                   std::chrono::seconds otherwise) {
+    const auto text = args.value(which);
+    const auto age = text ? parse_duration(*text) : otherwise;
+    if (!age)
+        throw error(failure::usage, "--", which.name, " takes an age such as 3d, 12h or 30m, not \"",
+                    text.value_or(""), '"');
+    return *age;
+}
+
+inline trust::advisory_sources sources_of(const arguments& args) {
+    trust::advisory_sources sources;
+    sources.fixture = variable("CRUFT_OSV_FIXTURE");
+    if (variable("HOME") || variable("XDG_CACHE_HOME"))
+        sources.index = osv::default_index_path();
+    if (!args.has(offline_option))
+        sources.server = variable("CRUFT_OSV_URL").value_or(std::string(osv::public_api));
+    sources.max_index_age = age_of(args, max_index_age_option, sources.max_index_age);
+    if (const auto text = variable("CRUFT_OSV_TIMEOUT_MS")) {
+        const auto limit = parse_number<std::uint32_t>(*text);
+        if (!limit)
+            throw error(failure::usage, "CRUFT_OSV_TIMEOUT_MS must be a whole number, not \"", *text, '"');
+        sources.time_allowed = std::chrono::milliseconds(*limit);
+    }
+    return sources;
+}
+
+/// Why `--enforce` stops here, if it does.
+inline std::optional<error> objection_to(const trust::report& result, const arguments& args) {
+    if (result.is_blocked())
+        return error(failure::blocked, "blocked by policy");
+    if (result.enforcing && result.hides_blocking_risks() && !args.has(allow_unchecked_option))
+        return error(failure::unavailable,
+                     "--enforce needs complete checks; to go on without them, add --allow-unchecked");
+    return std::nullopt;
+}
+
+/// The report has already told of a block.
+inline int stop_for(const error& objection, const invocation& call) {
+    if (objection.kind() != failure::blocked)
+        call.err.line(call.tool, ": ", objection.what());
+    return exit_code_of(objection.kind());
+}
+
+} // namespace cruft::trust_tool
