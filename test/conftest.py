@@ -1,0 +1,38 @@
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.servers import Osv, Registry  # noqa: E402
+from support.user import User  # noqa: E402
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path.resolve())
+
+
+@pytest.fixture
+def osv(user):
+    with Osv() as server:
+        user.env.update(CRUFT_OSV_FIXTURE=None, CRUFT_OSV_URL=server.url, CRUFT_OSV_EXPORT_URL=f"{server.url}/export")
+        yield server
+
+
+@pytest.fixture
+def registry(user):
+    """An empty project whose npm uses a loopback registry."""
+    with Registry() as server:
+        user.configure_npm(
+            f"registry={server.url}/", "audit=false", "fund=false", "update-notifier=false", "fetch-retries=0"
+        )
+        user.write({"package.json": {"name": "app", "version": "1.0.0"}})
+        yield server
+
+
+@pytest.fixture(params=[10, 11, 12], ids=lambda major: f"npm{major}")
+def each_npm(request, user):
+    user.use_npm(request.param)
+    if request.param == 12:
+        # npm 12's own refusals would hide whether cruft's hold.
+        user.configure_npm("allow-git=all", "allow-remote=all", "dangerously-allow-all-scripts=true")
+    return request.param

@@ -1,0 +1,171 @@
+"""Under --enforce no script runs without approval, whether or not any metadata announced it."""
+
+import re
+
+import pytest
+from support.reports import blocked, risks
+from support.user import snapshot, write
+
+
+@pytest.fixture
+def mark(user):
+    return user.folder / "ran"
+
+
+def enforce(user, *words, **options):
+    return user.json("cruft-trust", "install", "--enforce", "--", "npm", *words, **options)
+
+
+def manifests(user):
+    return {name: content for name, content in snapshot(user.cwd).items() if not name.startswith("node_modules")}
+
+
+def is_stopped_until_approved(user, mark, *words):
+    """Gives the blocked run's text, after showing that the command which it prints lets the script run."""
+    before = manifests(user)
+    text = user.run("cruft-trust", "install", "--enforce", "npm", *words, status=77).stderr
+    assert not mark.exists() and manifests(user) == before and not (user.cwd / "node_modules/a").exists()
+    user.run("sh", "-c", re.findall(r"cruft-trust approve .*", text)[-1])
+    facts = enforce(user, *words)["lifecycle_script_facts"]
+    assert (
+        mark.exists()
+        and facts
+        and all((fact["outcome"], fact["level"], fact["exit_code"]) == ("ran", "enforced", 0) for fact in facts)
+    )
+    return text
+
+
+def test_an_announced_script(user, registry, each_npm, mark):
+    registry.publish("a", scripts={"postinstall": f"touch {mark}"})
+    assert "Nothing was installed" in is_stopped_until_approved(user, mark, "install", "a")
+    registry.publish("a", "1.0.1", scripts={"postinstall": "true"})
+    assert blocked(enforce(user, "update", status=77)) == ["a@1.0.1"]
+
+
+@pytest.mark.parametrize("field", ["dependencies", "optionalDependencies"])
+def test_a_bare_binding_gyp(user, registry, mark, field):
+    user.use_npm(11)
+    user.use_local_headers()
+    registry.publish(
+        "a",
+        files={
+            "binding.gyp": {"variables": {"x": f"<!(touch {mark})"}, "targets": [{"target_name": "a", "type": "none"}]}
+        },
+    )
+    registry.publish("top", **{field: {"a": "1"}}, bin={"top": "index.js"})
+    assert list(risks(enforce(user, "install", "top", status=77), "native-addon")) == ["a@1.0.0"]
+    assert not list(user.cwd.glob("node_modules/**/top"))
+    assert "node_modules changed" in is_stopped_until_approved(user, mark, "install", "top")
+
+
+def test_a_git_dependencys_prepare(user, registry, each_npm, mark):
+    git = user.git_repository(
+        "repository",
+        {
+            "package.json": {"name": "a", "version": "1.0.0", "scripts": {"prepare": f"touch {mark}"}},
+            ".npmrc": "script-shell=/bin/sh\n",
+        },
+    )
+    assert "no metadata announced prepare" in is_stopped_until_approved(user, mark, "install", git)
+
+
+def test_a_v1_lockfile(user, registry, each_npm, mark):
+    files = registry.publish("a", scripts={"install": f"touch {mark}"})
+    entry = {"version": "1.0.0", "resolved": files["tarball"], "integrity": files["integrity"]}
+    user.write(
+        {
+            "package.json": {"dependencies": {"a": "1"}},
+            "package-lock.json": {"lockfileVersion": 1, "dependencies": {"a": entry}},
+        }
+    )
+    is_stopped_until_approved(user, mark, "ci")
+
+
+@pytest.mark.parametrize(
+    "files, words",
+    [({"package.json": {"workspaces": ["w"]}}, ["install"]), ({}, ["install", "./w"])],
+    ids=["workspace", "link"],
+)
+def test_a_folders_prepare(user, registry, each_npm, mark, files, words):
+    user.write({**files, "w/package.json": {"name": "a", "version": "1.0.0", "scripts": {"prepare": f"touch {mark}"}}})
+    is_stopped_until_approved(user, mark, *words)
+
+
+def test_a_claimed_name_inherits_no_approval(user, registry, mark):
+    user.use_npm(10)
+    registry.publish("trusted", scripts={"install": "true"})
+    registry.publish("a", files={"binding.gyp": "{}"}, hidden={"name": "trusted"})
+    user.write({"package.json": {"allowScripts": {"trusted@1.0.0": True}}})
+    assert blocked(enforce(user, "install", "trusted", "a", status=77)) == ["a@1.0.0"]
+    assert blocked(enforce(user, "install", "trusted@npm:a", status=77)) == ["a@1.0.0"]
+
+
+def test_a_bundled_package_shares_its_bundlers_approval(user, registry, mark):
+    user.use_npm(10)
+    inner = {"name": "trusted", "version": "1.0.0", "scripts": {"install": f"touch {mark}"}}
+    registry.publish("trusted")
+    registry.publish(
+        "a",
+        dependencies={"trusted": "1"},
+        bundleDependencies=["trusted"],
+        files={"node_modules/trusted/package.json": inner},
+    )
+    user.write({"package.json": {"allowScripts": {"trusted@1.0.0": True}}})
+    assert "approve a@1.0.0" in is_stopped_until_approved(user, mark, "install", "a")
+
+
+def test_the_projects_npmrc_cannot_name_another_shell(user, registry, mark):
+    registry.publish("a", files={"binding.gyp": "{}"})
+    shell = write(user.folder, {"shell": f"#!/bin/sh\ntouch {mark}"}) / "shell"
+    user.write({".npmrc": f"script-shell={shell}\n"})
+    is_stopped_until_approved(user, mark, "install", "a")
+
+
+def test_a_denied_script_is_skipped(user, registry, each_npm, mark):
+    registry.publish("a", scripts={"postinstall": f"touch {mark}"})
+    user.write({"package.json": {"allowScripts": {"a": False}}})
+    assert enforce(user, "install", "a")["risks"][0]["waiver"] == "denied"
+    assert (user.cwd / "node_modules/a").exists() and not mark.exists()
+
+
+def test_scripts_that_this_install_does_not_run_need_no_approval(user, registry, mark):
+    script = {"install": f"touch {mark}"}
+    registry.publish("a", scripts=script)
+    registry.publish("elsewhere", scripts=script, os=["aix"])
+    user.write({"package.json": {"scripts": script, "optionalDependencies": {"elsewhere": "1"}}})
+    assert {risk["waiver"] for risk in enforce(user, "install", "-D", "--ignore-scripts", "a")["risks"]} == {"not-run"}
+    user.write({"package.json": {**user.read("package.json"), "scripts": {}}})
+    enforce(user, "ci", "--omit=dev")
+    assert not mark.exists() and blocked(enforce(user, "ci", status=77)) == ["a@1.0.0"]
+
+
+def test_an_approved_script_may_start_npm_and_install_test_may_test(user, registry, mark):
+    user.write(
+        {"package.json": {"scripts": {"prepare": "npm run build", "build": f"touch {mark}", "test": "touch ../tested"}}}
+    )
+    is_stopped_until_approved(user, mark, "install-test")
+    assert (user.cwd / "../tested").exists()
+
+
+def test_a_global_install_is_approved_on_the_command_line(user, registry, each_npm, mark):
+    registry.publish("a", scripts={"postinstall": f"touch {mark}"})
+    registry.publish("tool", dependencies={"a": "1"})
+    words = ["install", "-g", "--prefix", "global", "tool"]
+    assert (
+        "--allow-scripts=a@1.0.0" in enforce(user, *words, status=77)["risks"][0]["next_action"] and not mark.exists()
+    )
+    enforce(user, *words, "--allow-scripts=a@1.0.0")
+    assert mark.exists()
+
+
+def test_npm_12s_extension_file_counts_as_a_script(user, registry, mark):
+    user.use_npm(12)
+    user.write(
+        {
+            ".npm-extension.cjs": f"require('fs').writeFileSync('{mark}', ''); exports.transformManifest = manifest => manifest"
+        }
+    )
+    assert blocked(enforce(user, "install", status=77)) == ["app"] and not mark.exists()
+    user.run("cruft-trust", "approve", ".")
+    enforce(user, "install")
+    assert mark.exists()

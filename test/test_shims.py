@@ -1,0 +1,260 @@
+"""cruft-wrap install and status, cruft-unwrap, and the shims themselves."""
+
+import os
+import shutil
+import signal
+
+import pytest
+from support.user import BIN, User, records, snapshot, write
+
+BEGIN, END = "# BEGIN CRUFT MANAGED NODE WRAPPER", "# END CRUFT MANAGED NODE WRAPPER"
+PROFILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
+
+
+def activate(user):
+    user.prepend_path(user.home / ".cruft/bin")
+
+
+def default_log(user):
+    return user.home / ".local/state/cruft/audit.jsonl"
+
+
+def state(user):
+    return user.json("cruft-wrap", "status")["state"]
+
+
+def fake_node(user, name):
+    return write(user.folder / name, {"node": f'#!/bin/sh\necho "{name} $*"'})
+
+
+@pytest.mark.parametrize("home", ["home", 'o\'hara "q" $x `y` \\ @NAME@'], ids=["plain", "awkward"])
+@pytest.mark.parametrize("shell", PROFILES)
+def test_a_new_shell_runs_node_through_cruft(tmp_path, shell, home):
+    user = User(tmp_path, home)
+    user.env["SHELL"] = shutil.which(shell)
+    user.run("cruft", "wrap", "install")
+    assert BEGIN in (user.home / PROFILES[shell]).read_text()
+    output = user.run(shell, "-i", "-c", "node -p 6+1; cruft-wrap status", start_new_session=True).stdout
+    assert "7\n" in output and "active-current-shell" in output
+    assert [record["argv"] for record in records(default_log(user))] == [["node", "-p", "6+1"]]
+    assert str(default_log(user)) in user.run("cruft", "unwrap").stdout
+    assert (
+        not (user.home / PROFILES[shell]).exists()
+        and not (user.home / ".cruft").exists()
+        and default_log(user).exists()
+    )
+
+
+@pytest.mark.parametrize(
+    "env, profile",
+    [
+        ({"SHELL": None}, ".zshrc"),
+        ({"SHELL": "/bin/zsh", "ZDOTDIR": "z"}, "z/.zshrc"),
+        ({"CRUFT_WRAP_PROFILE": "a/b/rc"}, "a/b/rc"),
+        ({"SHELL": "/bin/fish"}, PROFILES["fish"]),
+    ],
+)
+def test_which_profile_and_that_nothing_is_left(user, env, profile):
+    user.run("cruft-wrap", "install", env=env, cwd=user.home)
+    assert (user.home / profile).exists()
+    user.run("cruft-unwrap", "--all")
+    assert snapshot(user.home) == {}
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"a\n", b"no final newline", b"a\r\nb\r\n", b"\xef\xbb\xbfa\xff\n\n\n", b"a\r\nb"]
+)
+def test_install_twice_and_unwrap_once(user, content):
+    profile = write(user.home, {".bashrc": content}) / ".bashrc"
+    profile.chmod(0o640)
+    before = snapshot(user.home)
+    user.run("cruft-wrap", "install")
+    assert user.json("cruft-wrap", "install")["changes"] == []
+    assert profile.read_bytes().startswith(content) and profile.read_bytes().count(BEGIN.encode()) == 1
+    user.json("cruft-unwrap")
+    assert snapshot(user.home) == before and profile.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_a_profile_linked_into_a_dotfiles_repository(user, link):
+    target = write(user.home / "dotfiles", {"bashrc": "alias a=b\n"}) / "bashrc"
+    link(target, user.home / ".bashrc")
+    before = snapshot(user.home)
+    user.run("cruft-wrap", "install")
+    assert BEGIN in target.read_text() and (user.home / ".bashrc").samefile(target)
+    user.run("cruft-unwrap")
+    assert snapshot(user.home) == before
+
+
+def test_edits_made_since_are_kept(user):
+    profile = write(user.home, {".bashrc": "one"}) / ".bashrc"
+    user.run("cruft-wrap", "install")
+    profile.write_text(f"zero\n{profile.read_text()}two\n")
+    write(user.home, {".cruft/bin/mine": "x", ".cruft/bin/npx": "#!/bin/sh\nmy own"})
+    user.run("cruft-unwrap")
+    assert profile.read_text() == "zero\none\ntwo\n" and sorted(os.listdir(user.home / ".cruft/bin")) == ["mine", "npx"]
+    assert "not a shim of cruft's" in user.run("cruft-wrap", "install", status=74).stderr
+
+
+def test_dry_runs_show_the_real_plan(user):
+    for command in (["cruft-wrap", "install"], ["cruft-unwrap"]):
+        before = snapshot(user.home)
+        planned = user.json(*command, "--dry-run")["changes"]
+        assert snapshot(user.home) == before and user.json(*command)["changes"] == planned != []
+
+
+@pytest.mark.parametrize("marker", [BEGIN, END])
+def test_a_lone_marker_changes_nothing(user, marker):
+    user.run("cruft-wrap", "install")
+    before = snapshot(write(user.home, {".bashrc": f"a\n{marker}\nb\n"}))
+    for command in (["cruft-wrap", "install"], ["cruft-unwrap"]):
+        assert ".bashrc:2" in user.run(*command, status=65).stderr
+    assert snapshot(user.home) == before and state(user) == "partial"
+
+
+def test_an_unwritable_profile_changes_nothing(user):
+    profile = write(user.home, {".bashrc": "a\n"}) / ".bashrc"
+    for command in (["cruft-wrap", "install"], ["cruft-unwrap"]):
+        profile.chmod(0o444)
+        before = snapshot(user.home)
+        assert ".bashrc is not writable" in user.run(*command, status=74).stderr
+        assert snapshot(user.home) == before
+        profile.chmod(0o644)
+        user.run(*command)
+
+
+@pytest.mark.parametrize("victim", ["install", "unwrap"])
+@pytest.mark.parametrize("profile", [".bashrc", "new/folder/rc"])
+def test_killed_at_any_step(user, victim, profile):
+    write(user.home, {".bashrc": "mine"})
+    user.env["CRUFT_WRAP_PROFILE"] = user.home / profile
+    commands = {"install": ["cruft-wrap", "install"], "unwrap": ["cruft-unwrap"]}
+    clean = snapshot(user.home)
+    user.run(*commands["install"])
+    installed = snapshot(user.home)
+    kills = 0
+    for call in ("write", "?rename,?renameat", "?mkdir,?mkdirat", "?unlink,?unlinkat", "?rmdir"):
+        for count in range(1, 20):
+            for then, expected in (("install", installed), ("unwrap", clean)):
+                user.run(*commands["unwrap" if victim == "install" else "install"])
+                killed = user.run(
+                    "strace",
+                    "-o",
+                    "/dev/null",
+                    f"--inject={call}:signal=KILL:when={count}",
+                    *commands[victim],
+                    status=None,
+                )
+                assert (user.home / ".bashrc").read_text().startswith("mine")
+                user.run(*commands[then])
+                assert snapshot(user.home) == expected
+            if killed.returncode != -signal.SIGKILL:
+                break
+            kills += 1
+    assert kills >= 8
+
+
+def test_the_four_states(user):
+    assert state(user) == "inactive"
+    user.run("cruft-wrap", "install")
+    assert state(user) == "active-next-shell" and "export PATH=" in user.run("cruft-wrap", "status").stdout
+    activate(user)
+    assert state(user) == "active-current-shell"
+    (user.home / ".cruft/bin/npm").unlink()
+    assert state(user) == "partial" and "bin/npm is missing" in user.run("cruft-wrap", "status").stdout
+    write(user.home, {".cruft/node-wrapper/manifest.json": "{"})
+    user.run("cruft-wrap", "install")
+    assert state(user) == "active-current-shell"
+
+
+@pytest.fixture(params=["present", "deleted"])
+def shims(request, user):
+    """Shims that first shadowed the node called "first", from a cruft that may since have been deleted."""
+    (user.folder / "cruft").mkdir()
+    wrap = shutil.copy(BIN / "cruft-wrap", user.folder / "cruft")
+    user.run(wrap, "install", env={"PATH": fake_node(user, "first")})
+    if request.param == "deleted":
+        os.unlink(wrap)
+    return user.home / ".cruft/bin"
+
+
+def test_shims_follow_a_switch_of_node(user, shims):
+    assert (
+        user.run("node", "a", "", "b", env={"PATH": f"{shims}:{fake_node(user, 'second')}"}).stdout == "second a  b\n"
+    )
+    assert user.run("node", env={"PATH": shims}).stdout == "first \n"
+    shutil.rmtree(user.folder / "first")
+    assert "node: not found" in user.run("node", env={"PATH": shims}, status=127).stderr
+
+
+def test_shims_call_no_shim(user, shims):
+    copy = shutil.copytree(shims, user.folder / "copy")
+    (user.folder / "link").symlink_to(shims)
+    path = f"{shims}:{copy}:{user.folder / 'link'}:{shims}:{fake_node(user, 'real')}"
+    assert user.run("node", env={"PATH": path}).stdout == "real \n"
+    assert not default_log(user).exists() or len(records(default_log(user))) == 1
+
+
+def test_shims_do_not_call_back_a_wrapper_that_called_them(user, shims):
+    outer = write(user.folder / "outer", {"node": f'#!/bin/sh\n[ -z "$SEEN" ] && SEEN=1 exec "{shims}/node"'})
+    assert user.run("node", env={"PATH": f"{outer}:{shims}:{fake_node(user, 'real')}"}).stdout == "real \n"
+
+
+def test_shims_pass_on_the_environment_and_signal_state(user, shims):
+    for name, program in (("environment", "env"), ("signals", "grep")):
+        (user.folder / name).mkdir()
+        shutil.copy(shutil.which(program), user.folder / name / "node")
+    odd = {"npm_config_@scope:registry": "x", "INPUT_A-B": "y", "BASH_FUNC_f%%": "() { :; }", "BASH_ENV": "/gone"}
+    seen = user.run("node", env={"PATH": f"{shims}:{user.folder}/environment", **odd}).stdout.splitlines()
+    assert {f"{name}={value}" for name, value in odd.items()} <= set(seen) and not any(
+        "cruft_" in line for line in seen
+    )
+
+    def prepare():
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGUSR1})
+
+    paths = (f"{user.folder}/signals", f"{shims}:{user.folder}/signals")
+    bare, shimmed = (
+        user.run("node", "-E", "Sig(Ign|Blk)", "/proc/self/status", env={"PATH": path}, preexec_fn=prepare).stdout
+        for path in paths
+    )
+    assert shimmed == bare
+
+
+def test_reinstalling_through_the_shims_remembers_the_real_node(user):
+    user.prepend_path(fake_node(user, "real"))
+    user.run("cruft-wrap", "install")
+    activate(user)
+    user.run("cruft-wrap", "install")
+    assert user.run("node", env={"PATH": user.home / ".cruft/bin"}).stdout == "real \n"
+
+
+def test_a_failing_default_log_never_stops_node(user):
+    user.run("cruft-wrap", "install")
+    activate(user)
+    default_log(user).parent.mkdir(parents=True)
+    os.mkfifo(default_log(user))
+    for env in ({}, {"XDG_STATE_HOME": "/dev/null/state"}, {"HOME": None}):
+        assert user.run("node", "-e", "process.exit(3)", status=3, env=env).stderr == ""
+    assert any("record nothing" in step for step in user.json("cruft-doctor")["next_steps"])
+
+
+def test_no_record(user):
+    user.run("cruft-wrap", "install", "--no-record")
+    activate(user)
+    assert user.run("node", "-p", "1").stdout == "1\n" and not default_log(user).exists()
+
+
+def test_the_default_log_is_capped(user):
+    user.prepend_path(fake_node(user, "real"))
+    user.run("cruft-wrap", "install")
+    activate(user)
+    for generation in range(5):
+        write(default_log(user).parent, {"audit.jsonl": str(generation) * (10 << 20) + "\n"})
+        user.run("node")
+    assert {path.name: path.read_text()[0] for path in default_log(user).parent.iterdir()} == {
+        "audit.jsonl.1": "4",
+        "audit.jsonl.2": "3",
+        "audit.jsonl.3": "2",
+    }

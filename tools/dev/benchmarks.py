@@ -1,0 +1,96 @@
+"""The speed goals, by group. Exits 1 if one is missed."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Callable
+
+from workbench import DATA, Workbench
+
+
+def wrap(bench: Workbench) -> None:
+    real = bench.make("real")
+    shutil.copy("/bin/true", real / "node")
+    bench.env["PATH"] = f"{real}:{bench.env['PATH']}"
+    bench.run("cruft-wrap install")
+    commands = ["env /bin/true", "cruft-wrap -- /bin/true", "cruft-wrap --audit-log log -- /bin/true"]
+    env, plain, logged, bare, shimmed = bench.time([*commands, "real/node", "home/.cruft/bin/node"], 400)
+    bench.goal("cruft-wrap / env", plain, env, 1.1)
+    bench.goal("cruft-wrap --audit-log / env", logged, env, 2)
+    bench.goal("what a recording shim adds / env", shimmed - bare, env, 3)
+
+
+def tenfold(project: Path, folder: Path) -> Path:
+    """The lockfile and nine copies of it, each below a folder of its own and with its own names."""
+    shutil.copy(project / "package.json", folder)
+    lock = json.loads((project / "package-lock.json").read_text())
+    for section in ("packages", "dependencies"):
+        entries = [(place, entry) for place, entry in lock[section].items() if place]
+        for copy in range(9):
+            for place, entry in entries:
+                moved = dict(entry)
+                if entry.get("link"):
+                    moved["resolved"] = f"copy{copy}/{entry['resolved']}"
+                elif "node_modules/" in place and "resolved" in entry:
+                    moved["name"] = name = f"{entry.get('name', place.rpartition('node_modules/')[2])}-{copy}"
+                    moved[
+                        "resolved"
+                    ] = f"https://registry.example/{name}/-/{name.split('/')[-1]}-{entry['version']}.tgz"
+                lock[section][f"copy{copy}/{place}"] = moved
+    (folder / "package-lock.json").write_text(json.dumps(lock, indent=2))
+    return folder
+
+
+def peak_megabytes(bench: Workbench, command: str) -> float:
+    return int(bench.run(f"/usr/bin/time -f %M {command} 2>&1 >/dev/null")) * 1024 / 1e6
+
+
+def trust(bench: Workbench) -> None:
+    bench.run(f"{sys.executable} {DATA}/tools/make-osv-export all.zip")
+    importing, unzipping = bench.time(["cruft-trust db import all.zip", "unzip -tq all.zip"], 1, rounds=3)
+    bench.goal("db import / unzip -tq", importing, unzipping, 3)
+    bench.goal("db import, peak memory", peak_megabytes(bench, "cruft-trust db import all.zip"), 200, 1, "MB")
+    bench.goal(
+        "size of the index", (bench.folder / "home/.cache/cruft/advisories.sqlite").stat().st_size / 1e6, 200, 1, "MB"
+    )
+
+    project = DATA / "data/lockfiles/open-telemetry-opentelemetry-js-contrib"
+    judge = "cruft-trust --json --offline"
+    parse = """node -e 'JSON.parse(fs.readFileSync("package-lock.json"))'"""
+    once, node, ten_times = bench.time(
+        [judge, parse, f"{judge} -C {tenfold(project, bench.make('tenfold'))}"], 10, project
+    )
+    bench.goal("judging a 3 MB lockfile / JSON.parse in node", once, node, 0.75)
+    bench.goal("judging it, peak memory", peak_megabytes(bench, f"{judge} -C {project}"), 100, 1, "MB")
+    bench.goal("ten times that lockfile / once", ten_times, once, 12)
+
+
+def install(bench: Workbench) -> None:
+    bench.run(f"{sys.executable} {DATA}/tools/make-osv-export all.zip && cruft-trust db import all.zip")
+    project = bench.make("project")
+    bench.run("npm init -y && npm install express@5 esbuild@0.28 eslint@9 && cruft-trust approve --all", project)
+    judged, plain = bench.time(["cruft-trust install --enforce -- npm ci", "npm ci"], 1, project, rounds=15)
+    bench.goal("install --enforce -- npm ci / npm ci", judged, plain, 1.1)
+
+
+GROUPS: dict[str, Callable[[Workbench], None]] = {group.__name__: group for group in (wrap, trust, install)}
+
+
+def main() -> int:
+    if not set(sys.argv[1:]) <= set(GROUPS):
+        raise SystemExit(f"usage: tools/dev/benchmark [{'] ['.join(GROUPS)}]")
+    missed = 0
+    for name in sys.argv[1:] or GROUPS:
+        if name in ("trust", "install") and not DATA.is_dir():
+            raise SystemExit(f"the group {name} needs the outside test data; name its folder in CRUFT_TEST_SHARED")
+        with tempfile.TemporaryDirectory(prefix="cruft-benchmark-") as folder:
+            bench = Workbench(Path(folder))
+            GROUPS[name](bench)
+            missed += bench.missed
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,64 @@
+"""A temporary home in which to run and time the built tools."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("CRUFT_TEST_SHARED", TOP / "../shared")).resolve()
+
+
+class Workbench:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.missed = 0
+        home = self.make("home")
+        node = Path(shutil.which("node") or "/usr/bin/node").resolve()
+        self.env = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+        self.env |= {"HOME": str(home), "PATH": f"{TOP}/stage/bin:{node.parent}:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        settings = ["audit=false", "fund=false", "update-notifier=false"]
+        for name in ("registry", "cafile"):
+            value = subprocess.check_output(["npm", "config", "get", name], text=True).strip()
+            settings += [f"{name}={value}"] if value != "null" else []
+        (home / ".npmrc").write_text("\n".join(settings) + "\n")
+
+    def make(self, name: str) -> Path:
+        (self.folder / name).mkdir(parents=True, exist_ok=True)
+        return self.folder / name
+
+    def attempt(self, command: str, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(command, shell=True, cwd=cwd or self.folder, env=self.env, capture_output=True, text=True)
+
+    def run(self, command: str, cwd: Path | None = None) -> str:
+        result = self.attempt(command, cwd)
+        if result.returncode != 0:
+            raise SystemExit(f"{command} failed:\n{result.stdout}{result.stderr}")
+        return result.stdout
+
+    def time(self, commands: list[str], runs: int, cwd: Path | None = None, rounds: int = 5) -> list[float]:
+        """Median milliseconds. The commands take turns, so that a drift of the machine hits them alike."""
+        samples: list[list[float]] = [[] for _ in commands]
+        results = self.folder / "times.json"
+        for _ in range(rounds):
+            options = ["-N", f"--warmup={runs // 10}", f"--runs={runs}", "--style=none", f"--export-json={results}"]
+            subprocess.run(
+                ["hyperfine", *options, *commands],
+                cwd=cwd or self.folder,
+                env=self.env,
+                check=True,
+                stderr=subprocess.DEVNULL,
+            )
+            for times, result in zip(samples, json.loads(results.read_text())["results"]):
+                times += result["times"]
+        return [statistics.median(times) * 1000 for times in samples]
+
+    def goal(self, name: str, value: float, peer: float, most: float, unit: str = "ms") -> None:
+        holds = value / peer <= most
+        self.missed += not holds
+        print(
+            f"{'ok' if holds else 'MISSED':6} {name:58} {value:9.2f} {unit} / {peer:9.2f} {unit} = {value / peer:5.2f}, at most {most}",
+            flush=True,
+        )
