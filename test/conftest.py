@@ -2,6 +2,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.hosts import Sandbox  # noqa: E402
 from support.servers import Osv, Registry  # noqa: E402
 from support.user import User  # noqa: E402
 
@@ -36,3 +37,8 @@ def each_npm(request, user):
         # npm 12's own refusals would hide whether cruft's hold.
         user.configure_npm("allow-git=all", "allow-remote=all", "dangerously-allow-all-scripts=true")
     return request.param
+
+
+@pytest.fixture(params=["namespaces", "plain"])
+def sandbox(request, user):
+    return Sandbox(user, request.param)

@@ -1,5 +1,6 @@
 """cruft-trust install: resolving first, and giving the same result as npm alone."""
 
+import json
 import os
 import shutil
 import signal
@@ -99,10 +100,14 @@ SCENARIOS = {
     "ci": ({}, OLD, "ci"),
     "crlf-tabs": ({"package.json": '{\r\n\t"dependencies": {"lib": "1"}\r\n}'}, None, "install leaf"),
     "no-manifest": ({"package.json": None}, None, "install lib"),
-    "overrides": ({"package.json": {"overrides": {"leaf": "1.0.0", "lib": "^1.0.0"}}}, None, "install lib@^1.0.0"),
+    "overrides": ({"package.json": {"overrides": {"leaf": "1.0.0", "lib": "$lib"}, "dependencies": {"lib": "^1.0.0"}}}, None, "install lib@^1.0.0"),
     "shrinkwrap": ({"npm-shrinkwrap.json": {"lockfileVersion": 3, "packages": {}}}, None, "install lib"),
     "workspace": (WORKSPACES, None, "install -w a lib"),
     "in-workspace": (WORKSPACES, None, "cd p/b install lib ../../../sibling"),
+    "two-versions": ({**WORKSPACES, "package.json": {"workspaces": ["p/*"], "dependencies": {"lib": "2"}}}, ["install", "-w", "a", "lib@1.0.0"], "install lib -w a"),
+    "yarn-lock": ({"yarn.lock": "# yarn lockfile v1\n"}, None, "install lib"),
+    "edited-by-a-script": ({**WORKSPACES, "p/b/package.json": {"name": "b", "scripts": {"install": "cd ../.. && npm pkg set a=b"}}}, None, "install lib"),
+    "install-test": ({"package.json": {"scripts": {"test": "touch tested"}}}, None, "install-test lib"),
     "prefix": ({"sub/package.json": {}}, None, "--prefix sub install lib"),
     "folder": ({}, None, "install ../sibling"),
     "absolute-folder": ({"package.json": {"dependencies": {"sibling": "file:{work}/sibling"}}}, None, "install"),
@@ -116,8 +121,9 @@ SCENARIOS = {
 
 
 def result_in(folder):
-    """npm's private note on node_modules records the spelling of the command, and is left out."""
-    return {name: content for name, content in snapshot(folder).items() if not name.endswith("/.package-lock.json")}
+    """Without npm's private note on node_modules, and with the order of a manifest's fields left open."""
+    files = {name: content for name, content in snapshot(folder).items() if not name.endswith("/.package-lock.json") and ".cruft" not in name}
+    return {name: json.loads(content) if name == "app/package.json" and b'"a": "b"' in content else content for name, content in files.items()}
 
 
 def compare_with_npm(user, registry, scenario):
@@ -150,6 +156,8 @@ def compare_with_npm(user, registry, scenario):
     expected = result_in(work)
     shutil.rmtree(work)
     shutil.copytree(start, work, symlinks=True)
+    if scenario == "edited-by-a-script":
+        user.run("cruft-trust", "approve", "--all")
     assert not blocked(install(user, *words, cwd=cwd))
     assert result_in(work) == expected
 
@@ -216,6 +224,13 @@ def test_a_global_install_that_gets_past_the_cache_is_undone(user, registry, osv
     assert "leaf@1.0.1" in check(report, "installed-tree")["reason"] and not list(
         user.cwd.glob("global/**/package.json")
     )
+
+
+def test_an_archive_that_changes_after_the_check_is_not_installed(user, registry, osv):
+    address = registry.publish("lib")["tarball"]
+    osv.intercept = lambda request: registry.files.update({"/lib/-/lib-1.0.0.tgz": tarball({"package.json": {"name": "lib", "version": "6.6.6"}})})
+    install(user, "install", address)
+    assert user.read("node_modules/lib/package.json")["version"] == "1.0.0"
 
 
 def test_a_failed_resolution_is_an_error(user, registry):

@@ -187,12 +187,24 @@ def test_a_bad_import_leaves_the_index_whole(user, indexed):
 
 @pytest.mark.parametrize(
     "file, answer, status",
-    [("GHSA-2.json", (404, {}), 69), ("GHSA-2.json", (200, b"{"), 65), (".csv", (200, b"<html>"), 65)],
+    [("GHSA-2.json", (403, {}), 69), ("GHSA-2.json", (200, b"{"), 65), (".csv", (200, b"<html>"), 65)],
 )
 def test_a_bad_update_leaves_the_index_whole(user, osv, indexed, file, answer, status):
     osv.intercept = lambda request: answer if request.path.endswith(file) else None
     assert file in user.run("cruft-trust", "db", "update", status=status).stderr
     assert index_path(user).read_bytes() == indexed
+
+
+def test_a_record_that_is_gone_brings_the_whole_export(user, osv, indexed):
+    osv.intercept = lambda request: (404, {}) if request.path.endswith("GHSA-2.json") else None
+    assert user.json("cruft-trust", "db", "update")["index"]["advisories"] == 2
+
+
+def test_a_project_cannot_pose_as_the_users_settings(user, osv):
+    with_packages(user, "@corp/a", "@public/a")
+    user.write({".npmrc": "; note\rglobalconfig=./more", "more": "@corp:registry=https://corp.example/"})
+    user.configure_npm("@public:registry=" + user.run("npm", "config", "get", "registry").stdout)
+    assert looked_up(user)["status"] == "partial" and [query["package"]["name"] for query in osv.queries] == ["@public/a"]
 
 
 def test_readers_work_during_an_update_and_after_it_is_killed(user, osv, indexed):

@@ -114,11 +114,44 @@ def test_a_bundled_package_shares_its_bundlers_approval(user, registry, mark):
     assert "approve a@1.0.0" in is_stopped_until_approved(user, mark, "install", "a")
 
 
-def test_the_projects_npmrc_cannot_name_another_shell(user, registry, mark):
-    registry.publish("a", files={"binding.gyp": "{}"})
+def test_a_project_may_choose_a_system_shell_and_a_heap_but_bring_no_code(user, registry, mark):
+    registry.publish("a", scripts={"install": 'echo "${BASH:-sh} $NODE_OPTIONS $npm_command" >seen'})
     shell = write(user.folder, {"shell": f"#!/bin/sh\ntouch {mark}"}) / "shell"
-    user.write({".npmrc": f"script-shell={shell}\n"})
-    is_stopped_until_approved(user, mark, "install", "a")
+    user.write({"package.json": {"allowScripts": {"a": True}}, ".npmrc": "script-shell=bash\nnode-options=--max-old-space-size=512"})
+    enforce(user, "install", "a")
+    assert (user.cwd / "node_modules/a/seen").read_text() == "/bin/bash --max-old-space-size=512 install\n"
+    user.write({".npmrc": f"script-shell={shell}\nnode-options=--require={shell}"})
+    enforce(user, "ci")
+    assert (user.cwd / "node_modules/a/seen").read_text() == "sh  ci\n" and not mark.exists()
+    user.run("npm", "ci")
+    assert mark.exists()
+
+
+def test_a_forged_lockfile_entry_inherits_no_approval(user, registry, mark):
+    registry.publish("trusted", scripts={"install": "true"})
+    other = registry.publish("other", scripts={"install": f"touch {mark}"})
+    user.write({"package.json": {"allowScripts": {"trusted@1.0.0": True}}})
+    user.run("npm", "install", "--ignore-scripts", "trusted", "other")
+    user.run("npm", "uninstall", "other")
+    genuine = user.read("package-lock.json")["packages"]["node_modules/trusted"]
+    bundled = {"version": "1.0.0", "resolved": other["tarball"], "integrity": other["integrity"], "inBundle": True, "hasInstallScript": True}
+    for entries, culprit in (
+        ({"node_modules/trusted": {**genuine, "integrity": other["integrity"]}}, "trusted@1.0.0"),
+        ({"node_modules/trusted": {**genuine, "dependencies": {"other": "1"}}, "node_modules/trusted/node_modules/other": bundled}, "other@1.0.0"),
+    ):
+        lock = user.read("package-lock.json")
+        lock["packages"].update(entries)
+        user.write({"package-lock.json": lock})
+        assert blocked(enforce(user, "ci", status=77)) == [culprit] and not mark.exists()
+        user.run("npm", "ci")
+        mark.unlink()
+
+
+def test_only_the_chosen_workspace_needs_approvals(user, registry, mark):
+    registry.publish("a", scripts={"install": f"touch {mark}"})
+    user.write({"package.json": {"workspaces": ["p/@(one|two)"]}, "p/one/package.json": {"name": "one"}, "p/two/package.json": {"name": "two", "dependencies": {"a": "1"}}})
+    enforce(user, "install", "-w", "one")
+    assert blocked(enforce(user, "ci", "-w", "p/two", status=77)) == ["a@1.0.0"] and not mark.exists()
 
 
 def test_a_denied_script_is_skipped(user, registry, each_npm, mark):

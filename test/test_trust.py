@@ -241,6 +241,29 @@ def test_lockfile_mismatches(user):
     assert "fetches another package" in user.run("cruft-trust", "approve", "swapped", status=77).stderr
 
 
+@pytest.mark.parametrize(
+    "entries, status",
+    [
+        ({"a": locked("a", resolved="npm:other@1.0.0")}, 77),
+        ({"a": locked("a", resolved="https://registry.example/./other/-/other-1.0.0.tgz")}, 77),
+        ({"a": locked("a", dependencies={"unlocked": "1"})}, 69),
+        ({"a": locked("a"), "./other": locked("other")}, 65),
+    ],
+)
+def test_a_lockfile_that_hides_a_package_is_not_clean(user, entries, status):
+    user.write(project(entries, dependencies={"a": "1"}))
+    user.run("cruft-trust", "--enforce", status=status)
+
+
+def test_a_changed_override_or_catalog_makes_the_lockfile_stale(user):
+    entries = {"a": locked("a", dependencies={"b": "1"}), "b": locked("b")}
+    for version, status in (("1.0.0", "complete"), ("1.0.1", "partial")):
+        user.write(project(entries, dependencies={"a": "1"}, overrides={"b": version}))
+        assert check(user.json("cruft-trust", "--lockfile", "package-lock.json"), "lockfile")["status"] == status
+        user.write({"package.json": {"dependencies": {"a": "catalog:"}}, "pnpm-workspace.yaml": f"catalog:\n  a: {version}\n", "pnpm-lock.yaml": PNPM.replace("'1'", "'catalog:'")})
+        assert check(user.json("cruft-trust", "--lockfile", "pnpm-lock.yaml"), "lockfile")["status"] == status
+
+
 def test_credentials_in_a_project_stay_out_of_the_report(user):
     address = "git+https://me:decoy@host.example/a.git#" + "a" * 40
     user.write(

@@ -22,13 +22,18 @@ print("done", flush=True)
 """
 
 
-@pytest.fixture(params=["exec", "audit-log", "timeout"])
-def wrap(request, user):
-    options = {
-        "exec": [],
-        "audit-log": ["--audit-log", str(user.folder / "log")],
-        "timeout": ["--timeout-ms", "600000"],
-    }
+OPTIONS = {"exec": [], "audit-log": ["--audit-log", "../log"], "timeout": ["--timeout-ms", "600000"]}
+
+
+@pytest.fixture(params=OPTIONS)
+def wrap(request):
+    return ["cruft-wrap", *OPTIONS[request.param], "--"]
+
+
+@pytest.fixture(params=["exec", "audit-log", "timeout", "strict", "workspace"])
+def any_wrap(request):
+    """What holds in a sandbox too."""
+    options = {**OPTIONS, **{name: ["--quiet", f"--sandbox={name}"] for name in ("strict", "workspace")}}
     return ["cruft-wrap", *options[request.param], "--"]
 
 
@@ -67,13 +72,13 @@ def test_masks_ignored_signals_and_descriptors(user, wrap):
 
 
 @pytest.mark.parametrize("status", [0, 1, 15, 77, 255])
-def test_exit_status(user, wrap, status):
-    assert user.run(*wrap, "sh", "-c", f"exit {status}", status=status).stderr == ""
+def test_exit_status(user, any_wrap, status):
+    assert user.run(*any_wrap, "sh", "-c", f"exit {status}", status=status).stderr == ""
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGINT, signal.SIGSEGV, signal.SIGPIPE])
-def test_death_by_signal(user, wrap, number):
-    assert user.run(*wrap, "sh", "-c", f"kill -{int(number)} $$", status=-number).stderr == ""
+def test_death_by_signal(user, any_wrap, number):
+    assert user.run(*any_wrap, "sh", "-c", f"kill -{int(number)} $$", status=-number).stderr == ""
 
 
 def test_programs_that_cannot_start(user, wrap):
@@ -84,9 +89,9 @@ def test_programs_that_cannot_start(user, wrap):
     assert user.run(*wrap, "./script").stdout == "no shebang\n"
 
 
-def test_nodes_fork_channel(user, wrap):
+def test_nodes_fork_channel(user, any_wrap):
     user.write({"child.js": "process.on('message', m => { process.send(m + 1); process.disconnect() })"})
-    parent = f"""const child = require('child_process').fork('child.js', {{execPath: 'cruft-wrap', execArgv: {wrap[1:] + ['node']}}})
+    parent = f"""const child = require('child_process').fork('child.js', {{execPath: 'cruft-wrap', execArgv: {any_wrap[1:] + ['node']}}})
         child.on('message', m => console.log(m)).send(41)"""
     user.write({"parent.js": parent})
     assert user.run("node", "parent.js").stdout == "42\n"
@@ -102,17 +107,17 @@ def test_makes_jobserver(user, wrap):
     assert user.run("make", "-j2").stderr == ""
 
 
-def test_the_reader_sees_the_end_when_the_child_closes_its_output(user, wrap):
+def test_the_reader_sees_the_end_when_the_child_closes_its_output(user, any_wrap):
     child = user.start(
-        *wrap, "sh", "-c", "echo hi; exec >&-; read -r line", stdout=subprocess.PIPE, stdin=subprocess.PIPE
+        *any_wrap, "sh", "-c", "echo hi; exec >&-; read -r line", stdout=subprocess.PIPE, stdin=subprocess.PIPE
     )
     assert child.stdout.read() == b"hi\n" and child.poll() is None
     child.communicate(b"\n")
 
 
 @pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["process", "group"])
-def test_each_signal_arrives_once(user, wrap, send):
-    child, _ = listen(user, wrap)
+def test_each_signal_arrives_once(user, any_wrap, send):
+    child, _ = listen(user, any_wrap)
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGRTMIN, signal.SIGTERM):
         send(child.pid, number)
         assert child.stdout.readline() == f"got {int(number)}\n"
@@ -121,15 +126,15 @@ def test_each_signal_arrives_once(user, wrap, send):
     assert child.stdout.read() == "done\n" and child.wait() == 0
 
 
-def test_killing_the_wrapper_leaves_no_child(user, wrap):
-    child, pid = listen(user, wrap)
+def test_killing_the_wrapper_leaves_no_child(user, any_wrap):
+    child, pid = listen(user, any_wrap)
     child.kill()
     child.wait()
     wait_until(lambda: is_gone(pid))
 
 
-def test_a_child_that_is_stopped_and_woken_alone(user, wrap):
-    child, pid = listen(user, wrap)
+def test_a_child_that_is_stopped_and_woken_alone(user, any_wrap):
+    child, pid = listen(user, any_wrap)
     os.kill(pid, signal.SIGSTOP)
     wait_until(lambda: process_state(child.pid) == "T")
     os.kill(pid, signal.SIGCONT)
@@ -138,11 +143,11 @@ def test_a_child_that_is_stopped_and_woken_alone(user, wrap):
     assert child.wait() == 0
 
 
-def test_ctrl_c_ctrl_z_fg_and_resizing(user, wrap):
+def test_ctrl_c_ctrl_z_fg_and_resizing(user, any_wrap):
     user.write({"listener.py": LISTENER})
     with Terminal(user, "bash", "--norc", "-i", env={"PS1": "prompt> "}) as terminal:
         terminal.expect("prompt> ")
-        terminal.type(f"{' '.join(wrap)} {sys.executable} listener.py\n")
+        terminal.type(f"{' '.join(any_wrap)} {sys.executable} listener.py\n")
         terminal.expect("ready ")
         pid = int(terminal.expect("\n"))
         terminal.type("\x03")

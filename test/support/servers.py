@@ -5,6 +5,10 @@ import datetime
 import hashlib
 import io
 import json
+import re
+import select
+import socket
+import socketserver
 import tarfile
 import threading
 import zipfile
@@ -59,6 +63,36 @@ class Server:
     def __exit__(self, *_):
         self.listener.shutdown()
         self.listener.server_close()
+
+
+class UpstreamProxy:
+    """An HTTP proxy behind which every host is one loopback port."""
+
+    def __init__(self, port):
+        self.heads, self.received = [], b""
+        owner = self
+
+        class Handler(socketserver.BaseRequestHandler):
+            def handle(self):
+                client, head = self.request, b""
+                while not head.endswith(b"\r\n\r\n") and (byte := client.recv(1)):
+                    head += byte
+                owner.heads.append(head)
+                with socket.create_connection(("127.0.0.1", port)) as site:
+                    if head.startswith(b"CONNECT"):
+                        client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+                    else:
+                        site.sendall(re.sub(rb"http://[^/]*", b"", head, count=1))
+                    while data := (source := select.select([client, site], [], [])[0][0]).recv(65536):
+                        owner.received += data if source is client else b""
+                        (site if source is client else client).sendall(data)
+
+        self.listener = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler)
+        self.listener.daemon_threads = True
+        self.port = self.listener.server_address[1]
+        threading.Thread(target=self.listener.serve_forever, args=(0.02,), daemon=True).start()
+
+    __enter__, __exit__ = Server.__enter__, Server.__exit__
 
 
 def tarball(files):

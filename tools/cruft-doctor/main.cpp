@@ -1,9 +1,12 @@
+#include "proof.hpp"
+
 #include <cruft/core/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/npm/installation.hpp>
 #include <cruft/policy/describe.hpp>
 #include <cruft/policy/gate.hpp>
 #include <cruft/process/capture.hpp>
+#include <cruft/sandbox/profiles.hpp>
 #include <cruft/shim/describe.hpp>
 
 namespace {
@@ -31,6 +34,9 @@ struct diagnosis {
     std::optional<std::string> node_version;
     std::optional<std::string> npm_version;
     log_facts log;
+    sandbox::host machine = sandbox::this_host();
+    std::vector<sandbox::plan> sandboxes{};
+    std::vector<doctor::proof> proofs{};
 };
 
 project_facts examine_project() try {
@@ -66,12 +72,18 @@ std::optional<std::string> version_of_node(const fs::path& program) try {
 diagnosis diagnose() {
     const auto node = shim::real_program(shim::pinned("node").value_or("node")),
                npm = shim::real_program("npm");
-    return {examine_project(),
-            shim::inspect(shim::current_layout()),
-            node,
-            node ? version_of_node(*node) : std::nullopt,
-            npm ? npm::version_of(*npm) : std::nullopt,
-            examine_log()};
+    diagnosis found{examine_project(),
+                    shim::inspect(shim::current_layout()),
+                    node,
+                    node ? version_of_node(*node) : std::nullopt,
+                    npm ? npm::version_of(*npm) : std::nullopt,
+                    examine_log()};
+    for (const auto profile :
+         {sandbox::native_strict, sandbox::profile::workspace, sandbox::profile::install_script}) {
+        found.sandboxes.push_back(sandbox::typical_plan(profile, found.machine));
+        std::ranges::copy(doctor::prove(found.sandboxes.back()), std::back_inserter(found.proofs));
+    }
+    return found;
 }
 
 strings next_steps(const diagnosis& found) {
@@ -80,6 +92,10 @@ strings next_steps(const diagnosis& found) {
         steps.insert(steps.begin(), "Install Node.js, or correct CRUFT_NODE: no working node was found");
     if (found.shims.records && !found.log.is_writable)
         steps.push_back(concat("The shims record nothing until ", found.log.path, " can be written"));
+    for (const auto& missing :
+         {found.machine.no_landlock, found.machine.no_supervision, found.machine.no_namespaces})
+        if (missing)
+            steps.push_back(concat("For the sandbox, since ", missing->cause, ": ", missing->remedy));
     const auto& report = found.project.report;
     if (!report.risks.empty() ||
         std::ranges::any_of(report.checks, policy::leaves_gap, &policy::reported_check::status))
@@ -99,9 +115,16 @@ json::object to_json(const diagnosis& found, json::object document) {
                            {"path", to_json(found.node)},
                            {"version", to_json(found.node_version)},
                            {"npm_version", to_json(found.npm_version)}};
-    document["sandbox_profiles"] = json::array();
-    document["sandbox_controls"] = json::array();
-    document["policy"] = to_json(controls_of(policy::profile::audit));
+    auto& profiles = document["sandbox_profiles"].emplace_array();
+    for (const auto& rules : found.sandboxes)
+        profiles.push_back({{"profile", name_of(rules.asked.chosen)},
+                            {"available", !rules.refusal},
+                            {"reason", to_json(rules.refusal)},
+                            {"landlock_abi", found.machine.landlock_abi},
+                            {"namespaces", rules.uses_namespaces}});
+    document["sandbox_controls"] = to_json(found.proofs);
+    document["policy"] =
+        to_json(controls_of(found.shims.profile.value_or(policy::profile::audit), found.machine));
     document["evidence"] = json::array{json::object{{"kind", "audit-log"},
                                                     {"path", found.log.path.native()},
                                                     {"bytes", found.log.bytes},
@@ -135,16 +158,34 @@ void print(const console& out, const diagnosis& found) {
              : found.log.bytes == 0 ? ", empty"
                                     : concat(", ", found.log.bytes, " bytes"));
     print_project(out, found.project);
-    out.line("Sandbox: this version has none");
-    out.line("Controls of a plain run:");
-    policy::print(out, controls_of(policy::profile::audit));
+    for (const auto& rules : found.sandboxes) {
+        out.line("Sandbox ", name_of(rules.asked.chosen),
+                 rules.refusal ? ": not available, since " + *rules.refusal
+                               : ", each enforced control proven just now:");
+        for (const auto& each : found.proofs)
+            if (each.profile == rules.asked.chosen && !rules.refusal)
+                policy::print(out, {each.state});
+    }
+    const auto profile = found.shims.profile.value_or(policy::profile::audit);
+    out.line("Policy ", name_of(profile), ':');
+    policy::print(out, controls_of(profile, found.machine));
     const auto steps = next_steps(found);
     out.line(styled{tone::strong, steps.empty() ? "Nothing needs doing." : "Next steps:"});
     for (const auto& step : steps)
         out.line("  ", step);
 }
 
-int doctor(const invocation& call) try {
+int probe(const invocation& call) {
+    call.args.expect_operands(3, 3, "the control, the folder and the port");
+    const auto& operands = call.args.operands();
+    call.out.write(doctor::attempt(choose<policy::control>(operands[0], "control"), operands[1],
+                                   parse_number<std::uint16_t>(operands[2]).value_or(0))
+                       ? "allowed"
+                       : "stopped");
+    return 0;
+}
+
+int report(const invocation& call) try {
     const auto found = diagnose();
     if (call.wants_json())
         call.print(to_json(found, call.document()));
@@ -164,6 +205,14 @@ int main(int argc, char** argv) {
                   "Show what is set up on this machine and in this project, and what to do next.",
                   {directory_option, json_option},
                   {"cruft-doctor", "cruft-doctor --json | jq .wrapper.state"},
-                  doctor}})
+                  report},
+                 {"probe",
+                  "CONTROL FOLDER PORT",
+                  "One of its own probes.",
+                  {},
+                  {},
+                  probe,
+                  operand_style::mixed,
+                  false}})
         .main(argc, argv);
 }

@@ -2,6 +2,8 @@
 #include <cruft/core/tool.hpp>
 #include <cruft/policy/describe.hpp>
 #include <cruft/policy/gate.hpp>
+#include <cruft/sandbox/probe.hpp>
+#include <cruft/sandbox/profiles.hpp>
 
 namespace {
 
@@ -14,7 +16,7 @@ int show(const invocation& call) {
     const auto& operands = call.args.operands();
     const auto profile =
         operands.empty() ? policy::profile::audit : choose<policy::profile>(operands[0], "policy profile");
-    const auto controls = controls_of(profile);
+    const auto controls = sandbox::controls_of(profile, sandbox::this_host());
     if (call.wants_json()) {
         auto document = call.document();
         document["profile"] = to_json(profile);

@@ -73,7 +73,7 @@ inline void print_index(const invocation& call, const fs::path& path, std::optio
         return call.print(document);
     }
     if (fetched)
-        call.out.line("Fetched ", counted(*fetched, "changed record"), '.');
+        call.out.line("Fetched ", counted(*fetched, "recent record"), '.');
     call.out.line("Index: ", styled{is_fresh ? tone::good : tone::warning, state}, "  ", path);
     if (facts)
         call.out.line("  ", facts->advisories, " advisories as of ", format_date(facts->as_of), ", ",

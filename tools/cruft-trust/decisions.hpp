@@ -17,15 +17,17 @@ inline strings pending_approvals(const trust::located_tree& located) {
 }
 
 inline void print_approvals(const console& out, const std::vector<trust::new_approval>& chosen,
-                            bool dry_run) {
+                            std::string_view lead, bool is_global) {
     if (chosen.empty())
         out.line("No known script is waiting for approval.");
     for (const auto& entry : chosen) {
-        out.line(dry_run ? "Would approve " : "Approved ", styled{tone::strong, entry.subject},
-                 entry.folder ? concat(", for exactly these commands, in ", trust::trust_file_name)
-                              : " in package.json");
+        out.line(is_global ? "For " : lead, styled{tone::strong, entry.subject},
+                 is_global      ? ""
+                 : entry.folder ? concat(", for exactly these commands, in ", trust::trust_file_name)
+                                : " in package.json");
         if (!entry.commands)
-            out.line("  its scripts cannot be shown: it is not installed, and no registry described it");
+            out.line(
+                "  its scripts cannot be shown: it is not installed, and no registry knows this version");
         else if (entry.commands->empty())
             out.line("  it declares no install script; this covers one that its files bring, such as a "
                      "binding.gyp");
@@ -34,11 +36,41 @@ inline void print_approvals(const console& out, const std::vector<trust::new_app
     }
 }
 
+/// A path in the project is kept relative to it, as the printed commands give it.
+inline std::vector<trust::grant> grants_of(const arguments& args) {
+    std::vector<trust::grant> grants;
+    for (const auto kind : values_of<trust::grant_kind>()) {
+        for (auto value : args.values(grant_options.at(static_cast<std::size_t>(kind)))) {
+            if (kind == trust::grant_kind::host)
+                value = sandbox::host_rule(value).text();
+            else if (value.starts_with("~/"))
+                value = concat(home_folder(), value.substr(1));
+            else if (value.empty() || (kind == trust::grant_kind::env && contains(value, "=")))
+                throw error(failure::usage, "--allow-", name_of(kind), " takes ",
+                            kind == trust::grant_kind::env ? "a name alone" : "a path");
+            grants.push_back({kind, value});
+        }
+    }
+    return grants;
+}
+
+/// Outside a project there is no lockfile, and the words must say all.
+inline trust::located_tree no_project() {
+    return {trust::load_tree({cache_folder(), {{"", {.name = "(global)"}}}}, std::nullopt), {}};
+}
+
 inline int approve(const invocation& call) {
     const auto& args = call.args;
     args.expect_operands(args.has(all_option) ? 0 : 1, args.has(all_option) ? 0 : SIZE_MAX,
                          "the packages to approve, or --all");
-    const auto located = trust::locate_tree(args.value(lockfile_option));
+    const auto grants = grants_of(args);
+    const bool is_global = args.has(global_option);
+    if (grants.empty() ? is_global : args.has(all_option))
+        throw error(failure::usage,
+                    is_global
+                        ? "--global is for grants; a global install is approved with npm's --allow-scripts"
+                        : "a grant is for the packages that you name, not for --all");
+    const auto located = is_global ? no_project() : trust::locate_tree(args.value(lockfile_option));
     const auto& root = located.packages.owner.root;
     const auto program = shim::real_program("npm");
     const auto settings = npm::config::load({}, root, program);
@@ -46,22 +78,30 @@ inline int approve(const invocation& call) {
 
     auto chosen = trust::select_approvals(
         located.packages, args.has(all_option) ? pending_approvals(located) : args.operands(), settings);
-    const auto unchecked = trust::refuse_malware(chosen, sources, trust::find_private_scopes(settings, root),
-                                                 trust::load_trust_file(root));
+    const auto unchecked = trust::refuse_malware(
+        chosen, sources, trust::find_private_scopes(settings, root, program), trust::load_trust_file(root));
     if (!unchecked.empty())
         call.err.line(call.tool, ": advisories were not checked (", unchecked,
                       "); an approval never lets known malware through");
     if (program && sources.server)
         trust::fetch_commands(chosen, settings, npm::client(*program));
-    if (!args.has(dry_run_option))
+    if (!args.has(dry_run_option) && !is_global)
         trust::save_approvals(root, chosen);
+    const auto kept_by_user = args.has(dry_run_option)
+                                  ? std::vector<trust::grant>()
+                                  : trust::save_grants(is_global ? "" : root, chosen, grants);
     if (call.wants_json()) {
         auto document = call.document();
         document["dry_run"] = args.has(dry_run_option);
         document["approved"] = to_json(chosen);
         call.print(document);
     } else {
-        print_approvals(call.out, chosen, args.has(dry_run_option));
+        print_approvals(call.out, chosen, args.has(dry_run_option) ? "Would approve " : "Approved ",
+                        is_global);
+        for (const auto& each : args.has(dry_run_option) ? std::vector<trust::grant>() : grants)
+            call.out.line("Granted ", name_of(each.kind), ' ', each.value, ", in ",
+                          includes(kept_by_user, each) ? trust::user_settings_path().native()
+                                                       : trust::trust_file_name);
     }
     return 0;
 }

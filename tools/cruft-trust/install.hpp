@@ -3,99 +3,117 @@
 #include "options.hpp"
 
 #include <cruft/evidence/audit_log.hpp>
-#include <cruft/shim/resolve.hpp>
+#include <cruft/sandbox/probe.hpp>
 #include <cruft/trust/describe.hpp>
 #include <cruft/trust/install.hpp>
 
 namespace cruft::trust_tool {
 
-inline npm::install_request request_of(const strings& argv) {
-    if (!is_one_of(fs::path(argv.front()).filename().native(), {"npm", "npm-cli.js"}))
-        throw error(failure::usage,
-                    "the command must be an npm install, as in: cruft-trust install -- npm install");
-    const auto program = shim::real_program(argv.front());
-    if (!program || !is_file(*program))
-        throw process::start_failure(argv.front(), ENOENT);
-    return npm::understand_install(*program, {argv.begin() + 1, argv.end()});
-}
-
-inline void append_record(const journal& log, evidence::audit_record record, const trust::report* result) {
-    const bool is_enforced = result != nullptr && result->enforcing;
-    const auto is_unchecked = [](const trust::check& done) {
-        return done.name == policy::check_name::advisories && leaves_gap(done.status);
-    };
-    record.controls =
-        is_enforced ? policy::controls_of_enforced_install(std::ranges::none_of(result->checks, is_unchecked))
-                    : controls_of(policy::profile::ci);
-    auto line = to_json(record);
-    if (result != nullptr) {
-        line["risks"] = risks_json(*result);
-        line["lifecycle_script_facts"] = scripts_json(*result);
-    }
-    log.append(json_line(std::move(line)));
-}
-
-inline trust::judged_install judge(const invocation& call, const npm::install_request& request) {
-    trust::install_options options{{sources_of(call.args), call.args.has(enforce_option)}};
-    options.least_age = age_of(call.args, min_age_option, options.least_age);
-    call.err.progress("Judging the install...");
-    try {
-        auto judged = trust::judge_install(request, options);
-        call.err.progress();
-        return judged;
-    } catch (const npm::resolution_failure& problem) {
-        call.err.progress();
-        const secrets::redactor redact;
-        for (const auto line : split(trim(problem.output), '\n'))
-            call.err.line(redact(line));
-        throw;
-    } catch (...) {
-        call.err.progress();
-        throw;
-    }
-}
-
-/// npm keeps stdout to itself, so the report goes to stderr; with --json it is the other way round.
-inline int install(const invocation& call) {
-    call.args.expect_operands(1, SIZE_MAX, "the npm command, as in: cruft-trust install -- npm install");
-    const auto log_path = call.args.value(log_option);
-    const auto log = log_path ? std::optional<journal>(*log_path) : std::nullopt;
-    const auto request = request_of(call.args.operands());
-    evidence::audit_record record{"cruft trust install",
-                                  call.args.operands(),
-                                  request.npm.program(),
-                                  {{"npm", npm::version_of(request.npm.program())}}};
-    std::optional<trust::judged_install> judged;
-    try {
-        judged = judge(call, request);
-    } catch (const error& problem) {
-        record.refusal = problem;
-        if (log)
-            append_record(*log, record, nullptr);
-        throw;
+/// One `cruft-trust install`. npm keeps stdout to itself, so the report goes to stderr; with --json it is the
+/// other way round.
+class install_run {
+public:
+    explicit install_run(const invocation& call)
+        : call_(call), held_(terms_of(call.args)), record_{"cruft trust install", call.args.operands()} {
+        if (const auto path = call.args.value(log_option))
+            log_.emplace(*path);
+        if (call.args.has(policy_option))
+            record_.profile = held_.chosen;
     }
 
-    auto& result = judged->result;
-    const trust::report_printer printer(call.err, result, call.args.has(verbose_option), request.is_global());
-    if (!call.wants_json())
-        printer.print();
-    record.refusal = objection_to(result, call.args);
-    if (!record.refusal) {
-        record.ended = trust::installation(request, *judged).run(call.wants_json() ? STDERR_FILENO : -1);
-        if (result.is_blocked())
-            record.refusal = objection_to(result, call.args);
-        if (!call.wants_json())
-            printer.print_aftermath();
+    const policy::terms& held() const { return held_; }
+
+    /// Judges and installs. With `npm_is_an_aside`, npm's output goes to stderr in any case.
+    int run(const npm::install_request& request, bool npm_is_an_aside = false) {
+        record_.resolved_binary = request.npm.program();
+        record_.manager = {"npm", npm::version_of(request.npm.program())};
+        try {
+            require_sandbox();
+            auto judged = judge(request);
+            return install(request, judged, npm_is_an_aside);
+        } catch (const error& problem) {
+            record_.refusal = problem;
+            write_record(nullptr);
+            throw;
+        }
     }
-    try {
-        if (log)
-            append_record(*log, record, &result);
-    } catch (const error& problem) {
-        call.err.line(call.tool, ": ", problem.what());
+
+private:
+    void require_sandbox() const {
+        if (!held_.confines)
+            return;
+        process::sibling("cruft-wrap");
+        if (const auto typical =
+                sandbox::typical_plan(sandbox::profile::install_script, sandbox::this_host());
+            typical.refusal)
+            throw refusal_of(typical);
     }
-    if (call.wants_json())
-        call.print(to_json(result));
-    return record.refusal ? stop_for(*record.refusal, call) : process::pass_on(record.ended.value());
-}
+
+    trust::judged_install judge(const npm::install_request& request) const {
+        trust::install_options options{{sources_of(call_.args), held_}};
+        options.least_age = age_of(call_.args, min_age_option, options.least_age);
+        const auto clear = [](const console* err) { err->progress(); };
+        call_.err.progress("Judging the install...");
+        try {
+            const std::unique_ptr<const console, decltype(clear)> cleared(&call_.err, clear);
+            return trust::judge_install(request, options);
+        } catch (const npm::resolution_failure& problem) {
+            const secrets::redactor redact;
+            for (const auto line : split(trim(problem.output), '\n'))
+                call_.err.line(redact(line));
+            throw;
+        }
+    }
+
+    int install(const npm::install_request& request, trust::judged_install& judged, bool npm_is_an_aside) {
+        auto& result = judged.result;
+        const trust::report_printer printer(call_.err, result, call_.args.has(verbose_option));
+        record_.refusal = objection_to(result, call_.args);
+        if (!call_.wants_json())
+            call_.args.has(brief_option) && !record_.refusal ? printer.print_briefly() : printer.print();
+        if (!record_.refusal) {
+            record_.ended = trust::installation(request, judged)
+                                .run(call_.wants_json() || npm_is_an_aside ? STDERR_FILENO : -1);
+            if (result.is_blocked())
+                record_.refusal = objection_to(result, call_.args);
+            if (!call_.wants_json())
+                printer.print_aftermath();
+        }
+        write_record(&result);
+        if (call_.wants_json())
+            call_.print(to_json(result));
+        return record_.refusal ? stop_for(*record_.refusal, call_) : process::pass_on(record_.ended.value());
+    }
+
+    void write_record(const trust::report* result) {
+        if (!log_ && !call_.args.has(record_option))
+            return;
+        const auto is_unchecked = [](const trust::check& done) {
+            return done.name == policy::check_name::advisories && leaves_gap(done.status);
+        };
+        auto held = held_;
+        held.chosen = std::max(held.chosen, policy::profile::ci);
+        record_.controls = result != nullptr
+                               ? controls_of(held, std::ranges::none_of(result->checks, is_unchecked))
+                               : policy::refused_controls("the install was not judged");
+        auto line = to_json(record_);
+        if (result != nullptr) {
+            line["risks"] = risks_json(*result);
+            line["lifecycle_script_facts"] = scripts_json(*result);
+        }
+        try {
+            log_ ? log_->append(json_line(std::move(line)))
+                 : evidence::append_to_default_log(std::move(line));
+        } catch (const error& problem) {
+            if (log_)
+                call_.err.line(call_.tool, ": ", problem.what());
+        }
+    }
+
+    const invocation& call_;
+    policy::terms held_;
+    evidence::audit_record record_;
+    std::optional<journal> log_;
+};
 
 } // namespace cruft::trust_tool

@@ -1,6 +1,6 @@
 #include "database.hpp"
 #include "decisions.hpp"
-#include "install.hpp"
+#include "dispatch.hpp"
 
 #include <cruft/trust/why.hpp>
 
@@ -10,7 +10,7 @@ using namespace cruft;
 using namespace cruft::trust_tool;
 
 int judge_project(const invocation& call) {
-    const trust::judge_options options{sources_of(call.args), call.args.has(enforce_option)};
+    const trust::judge_options options{sources_of(call.args), terms_of(call.args)};
     const auto result = trust::judge_project(trust::locate_tree(call.args.value(lockfile_option)), options);
     if (call.wants_json())
         call.print(to_json(result));
@@ -62,18 +62,21 @@ tool describe_tool() {
          {"install",
           "-- npm ARGS...",
           "Resolve and judge an npm install, then install exactly that.",
-          {directory_option, json_option, enforce_option, allow_unchecked_option, offline_option,
-           max_index_age_option, min_age_option, log_option, verbose_option},
-          {"cruft-trust install -- npm install left-pad", "cruft-trust install --enforce -- npm ci"},
+          {directory_option, json_option, confine_option, enforce_option, policy_option,
+           allow_unchecked_option, offline_option, max_index_age_option, min_age_option, log_option,
+           record_option, brief_option, verbose_option},
+          {"cruft-trust install --confine -- npm install left-pad",
+           "cruft-trust install --enforce -- npm ci"},
           install,
           operand_style::command_line},
          {"approve",
           "PACKAGE... | --all",
-          "Let the install scripts of these versions run under --enforce.",
-          {directory_option, json_option, all_option, dry_run_option, offline_option, max_index_age_option,
+          "Let the install scripts of these versions run, and grant them hosts or paths.",
+          {directory_option, json_option, all_option, grant_options[0], grant_options[1], grant_options[2],
+           grant_options[3], global_option, dry_run_option, offline_option, max_index_age_option,
            lockfile_option},
           {"cruft-trust approve esbuild", "cruft-trust approve .    # the project's own scripts",
-           "cruft-trust approve --all --dry-run"},
+           "cruft-trust approve some-package --allow-host downloads.example.com"},
           approve},
          {"ignore",
           "ID",

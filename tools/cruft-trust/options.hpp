@@ -7,8 +7,21 @@ namespace cruft::trust_tool {
 
 inline constexpr option enforce_option{"enforce", "",
                                        "Exit 77 on malware and unapproved scripts, 69 if unchecked"};
+inline constexpr option confine_option{"confine", "",
+                                       "Run each install script in a sandbox, and block malware"};
+inline constexpr option policy_option{"policy", "PROFILE", "Hold to audit, ci, paranoid or locked"};
+inline constexpr option brief_option{"brief", "",
+                                     "One line in place of the report, unless the install is stopped"};
+inline constexpr option record_option{"record", "", "Append a record to the shims' log"};
+inline constexpr option global_option{"global", "", "Grant to a package of a global install or of npx"};
+inline constexpr auto grant_options = std::to_array<option>({
+    {"allow-host", "NAME[:PORT]", "Let its confined scripts reach a host"},
+    {"allow-read", "PATH", "Let them read PATH"},
+    {"allow-write", "PATH", "Let them write PATH; with a final slash, made if missing"},
+    {"allow-env", "NAME", "Pass a variable on to them"},
+});
 inline constexpr option allow_unchecked_option{"allow-unchecked", "",
-                                               "With --enforce, go on when a check is incomplete"};
+                                               "Go on when a check that could block is incomplete"};
 inline constexpr option offline_option{"offline", "", "Ask no server"};
 inline constexpr option max_index_age_option{"max-index-age", "AGE",
                                              "When the local index is stale (default 24h)"};
@@ -49,13 +62,22 @@ inline trust::advisory_sources sources_of(const arguments& args) {
     return sources;
 }
 
-/// Why `--enforce` stops here, if it does.
+inline policy::terms terms_of(const arguments& args) {
+    auto held = policy::terms_of(
+        choose<policy::profile>(args.value(policy_option).value_or("audit"), "policy profile"));
+    held.needs_approvals |= args.has(enforce_option);
+    held.confines |= args.has(confine_option);
+    return held;
+}
+
+/// Why the run stops here, if it does.
 inline std::optional<error> objection_to(const trust::report& result, const arguments& args) {
     if (result.is_blocked())
         return error(failure::blocked, "blocked by policy");
-    if (result.enforcing && result.hides_blocking_risks() && !args.has(allow_unchecked_option))
-        return error(failure::unavailable,
-                     "--enforce needs complete checks; to go on without them, add --allow-unchecked");
+    if (result.held.needs_complete_checks() && result.hides_blocking_risks() &&
+        !args.has(allow_unchecked_option))
+        return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked; to "
+                                           "go on all the same, give cruft-trust --allow-unchecked");
     return std::nullopt;
 }
 

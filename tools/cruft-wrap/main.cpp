@@ -9,15 +9,19 @@ using namespace cruft;
 
 constexpr option no_record_option{"no-record", "", "Shims that write no audit log"};
 
-constexpr std::string_view shim_template =
-#include "command.inc"
-    ;
-
 int install(const invocation& call) {
+    const auto profile = wrap::policy_of(call.args);
+    if (profile >= policy::profile::paranoid) {
+        process::sibling("cruft-trust");
+        if (const auto typical =
+                sandbox::typical_plan(sandbox::profile::install_script, sandbox::this_host());
+            typical.refusal)
+            throw refusal_of(typical);
+    }
     const auto places = shim::current_layout();
     const auto lock = lock_exclusively(places.home);
     const bool records = !call.args.has(no_record_option), dry_run = call.args.has(dry_run_option);
-    const auto steps = shim::plan_install(places, {shim_template, process::own_binary(), records});
+    const auto steps = shim::plan_install(places, {process::own_binary(), records, profile});
     if (!dry_run)
         shim::apply(steps);
     if (call.wants_json()) {
@@ -65,35 +69,37 @@ int run(const invocation& call) try { return wrap::run(call); } catch (const err
 
 int main(int argc, char** argv) {
     using namespace cruft::wrap;
-    return tool("cruft-wrap",
-                {{"",
-                  "[--] PROGRAM [ARGS...]",
-                  "Run a program unchanged, and record or limit it on request.",
-                  {explain_option, audit_option, policy_option, sandbox_option, log_option, timeout_option,
-                   quiet_option},
-                  {"cruft-wrap -- npm test",
-                   "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
-                  ::run,
-                  operand_style::command_line},
-                 {"install",
-                  "",
-                  "Put shims for node, npm and npx on your shell's PATH.",
-                  {dry_run_option, no_record_option, json_option},
-                  {"cruft-wrap install --dry-run", "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
-                  install},
-                 {"status",
-                  "",
-                  "Tell whether the shims are installed and in use.",
-                  {json_option},
-                  {"cruft-wrap status --json | jq -r .state"},
-                  status},
-                 {"shim",
-                  "-- SHIM PRIOR [ARGS...]",
-                  "What an installed shim calls.",
-                  {record_option},
-                  {},
-                  run_for_shim,
-                  operand_style::command_line,
-                  false}})
+    return tool("cruft-wrap", {{"",
+                                "[--] PROGRAM [ARGS...]",
+                                "Run a program unchanged, and record or confine it on request.",
+                                {directory_option, explain_option, audit_option, policy_option, log_option,
+                                 timeout_option, quiet_option, sandbox_option, allow_read_option,
+                                 allow_write_option, allow_host_option, allow_listen_option,
+                                 allow_network_option, allow_env_option, deny_read_option, project_option},
+                                {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
+                                 "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
+                                ::run,
+                                operand_style::command_line},
+                               {"install",
+                                "",
+                                "Put shims for node, npm and npx on your shell's PATH.",
+                                {policy_option, dry_run_option, no_record_option, json_option},
+                                {"cruft-wrap install --policy paranoid",
+                                 "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
+                                install},
+                               {"status",
+                                "",
+                                "Tell whether the shims are installed and in use.",
+                                {json_option},
+                                {"cruft-wrap status --json | jq -r .state"},
+                                status},
+                               {"shim",
+                                "-- SHIM PRIOR [ARGS...]",
+                                "What an installed shim calls.",
+                                {record_option, policy_option},
+                                {},
+                                run_for_shim,
+                                operand_style::command_line,
+                                false}})
         .main(argc, argv);
 }

@@ -1,124 +1,139 @@
 #pragma once
 
-#include <cruft/core/quote.hpp>
-#include <cruft/core/tool.hpp>
-#include <cruft/evidence/audit_log.hpp>
-#include <cruft/npm/installation.hpp>
-#include <cruft/process/supervise.hpp>
+#include "recorder.hpp"
+
+#include <cruft/npm/purpose.hpp>
+#include <cruft/sandbox/run.hpp>
 #include <cruft/shim/resolve.hpp>
 
 // Running a program through the wrapper, from the command line or from a shim.
 namespace cruft::wrap {
 
-inline constexpr option explain_option{"explain", "", "Print a transcript on stderr"};
-inline constexpr option audit_option{"audit", "", "The transcript, with cwd, argument count and environment"};
-inline constexpr option policy_option{"policy", "PROFILE",
-                                      "The transcript, under audit, ci, paranoid or locked"};
-inline constexpr option sandbox_option{"sandbox", "PROFILE", "Not available in this version: exits 78"};
-inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};
-inline constexpr option timeout_option{"timeout-ms", "N",
-                                       "End the program and its descendants after N ms; exit 124"};
-inline constexpr option quiet_option{"quiet", "", "No transcript, whatever else is given"};
-inline constexpr option record_option{"record", "", "Append a record to the default log"};
+struct job {
+    strings typed;                   ///< The command as the user gave it.
+    std::optional<fs::path> program; ///< Nothing if it was not found.
+    std::string argv0;
+    std::optional<policy::profile> profile;
 
-inline evidence::audit_record begin_record(const strings& argv, const std::optional<fs::path>& program,
-                                           std::optional<policy::profile> profile) {
-    evidence::audit_record record{"cruft wrap", argv};
-    record.profile = profile;
-    record.controls = policy::controls_of(profile.value_or(policy::profile::audit));
-    if (program) {
-        boost::system::error_code deleted;
-        record.resolved_binary =
-            normal_path(*program, program->is_absolute() ? "/" : fs::current_path(deleted));
+    process::launch launch() const {
+        process::launch target{program.value(), typed};
+        target.argv.front() = argv0;
+        return target;
     }
-    return record;
-}
+};
 
-inline evidence::audit_record finish_record(evidence::audit_record record, const process::outcome& ended) {
-    record.ended = ended;
-    if (record.resolved_binary && is_one_of(record.resolved_binary->filename().native(), {"npm", "npx"}))
-        record.manager = {"npm", npm::version_of(*record.resolved_binary)};
-    return record;
-}
-
-inline void print_transcript(const invocation& call, const evidence::audit_record& record) {
-    const auto say = [&](const auto&... parts) { call.err.line("cruft wrap: ", parts...); };
-    const secrets::redactor redact;
-    say("command=", shell_command(redact(record.argv)));
-    say("resolved=", redact(record.resolved_binary.value_or("none").native()),
-        " backend=node profile=", name_of(record.profile.value_or(policy::profile::audit)));
-    if (call.args.has(audit_option))
-        say("cwd=", fs::current_path(), " argc=", record.argv.size(), " environment=inherited");
-    for (const auto& state : record.controls)
-        say("control=", name_of(state.which), " level=", name_of(state.held), " reason=", state.reason);
-}
-
-inline std::optional<std::chrono::milliseconds> timeout_of(const arguments& args) {
-    const auto text = args.value(timeout_option);
-    if (!text)
-        return std::nullopt;
-    const auto count = parse_number<std::uint32_t>(*text);
-    if (count.value_or(0) == 0)
-        throw error(failure::usage, "--timeout-ms takes a whole number of milliseconds above 0, not \"",
-                    *text, '"');
-    return std::chrono::milliseconds(*count);
-}
-
-/// Runs the program under `terms` and ends as it did. One that was not found is still recorded.
-inline int stand_in_for(const std::optional<fs::path>& program, const strings& argv,
-                        const process::supervision& terms) {
+inline int conclude(const process::outcome& ended, const job& task, const process::supervision& terms) {
     using ending = process::outcome::ending;
-    process::outcome ended{ending::not_started, ENOENT};
-    if (program && !terms.on_end && !terms.timeout)
-        process::exec({*program, argv});
-    if (program)
-        ended = process::supervise({*program, argv}, terms);
-    else if (terms.on_end)
-        terms.on_end(ended);
     if (ended.how == ending::not_started)
-        throw process::start_failure(argv.front(), ended.value);
+        throw process::start_failure(task.argv0, ended.value);
+    if (ended.how == ending::refused)
+        throw error(failure::no_sandbox, ended.cause_text());
     if (ended.how == ending::timed_out)
-        throw error(failure::timed_out, argv.front(), " was ended after ", terms.timeout.value().count(),
+        throw error(failure::timed_out, task.argv0, " was ended after ", terms.timeout.value().count(),
                     " ms");
     return process::pass_on(ended);
 }
 
-inline int run(const invocation& call) {
-    const auto& args = call.args;
-    args.expect_operands(1, SIZE_MAX, "the program to run");
-    const auto profile_name = args.value(policy_option);
-    const auto profile =
-        profile_name ? std::optional(choose<policy::profile>(*profile_name, "policy profile")) : std::nullopt;
-    if (const auto sandbox = args.value(sandbox_option))
-        throw error(is_one_of(*sandbox, {"strict", "linux-strict", "macos-strict", "workspace"})
-                        ? failure::no_sandbox
-                        : failure::usage,
-                    "there is no sandbox \"", *sandbox, "\" in this version");
+/// With nothing to do afterwards, this process becomes the program.
+inline process::outcome start(const process::launch& target, const process::supervision& terms) {
+    if (!terms.on_end && !terms.timeout)
+        process::exec(target);
+    return process::supervise(target, terms);
+}
 
-    auto argv = args.operands();
-    argv.front() = shim::pinned(argv.front()).value_or(argv.front());
-    const auto program = shim::real_program(argv.front());
-    const auto log_path = args.value(log_option);
-    const auto log = log_path ? std::optional<journal>(*log_path) : std::nullopt;
-    const bool explains =
-        !args.has(quiet_option) && (args.has(explain_option) || args.has(audit_option) || profile);
-    process::supervision terms{timeout_of(args), {{STDERR_FILENO, log ? log->fd() : -1}}};
-    if (!explains && !log)
-        return stand_in_for(program, argv, terms);
-
-    const auto record = begin_record(args.operands(), program, profile);
-    if (explains)
-        print_transcript(call, record);
-    if (log) {
-        terms.on_end = [&](const process::outcome& ended) {
-            try {
-                log->append(json_line(to_json(finish_record(record, ended))));
-            } catch (const error& problem) {
-                call.err.line(call.tool, ": ", problem.what());
-            }
-        };
+/// A strict sandbox allows one exec, and `#!/usr/bin/env node` would take two.
+inline process::launch without_env_step(process::launch target) {
+    const auto head = read_head(target.program, 64);
+    const auto name =
+        head.starts_with("#!/usr/bin/env ") ? std::string(trim(before(after(head, " "), "\n"))) : "";
+    if (const auto interpreter = name.empty() || contains(name, " ")
+                                     ? std::nullopt
+                                     : shim::real_program(shim::pinned(name).value_or(name))) {
+        target.argv.front() = target.program.native();
+        target.argv.insert(target.argv.begin(), name);
+        target.program = *interpreter;
     }
-    return stand_in_for(program, argv, terms);
+    return target;
+}
+
+inline process::outcome start_sandboxed(const job& task, const sandbox::request& asked,
+                                        const process::supervision& terms, const recorder& witness) {
+    // A shim on PATH calls this binary, and must be able to.
+    const auto around =
+        sandbox::survey(asked, is_strict(asked.chosen)
+                                   ? std::vector<fs::path>()
+                                   : std::vector{normal_path(task.program.value()), process::own_binary()});
+    return sandbox::run(asked, around,
+                        is_strict(asked.chosen) ? without_env_step(task.launch()) : task.launch(), terms,
+                        {[&](const sandbox::plan& rules) { witness.begin(&rules); },
+                         [&](const sandbox::plan& rules, const sandbox::observations& seen,
+                             const process::outcome& ended) { witness.end(ended, &rules, seen); }});
+}
+
+/// cruft-trust does the judging and the confining, and writes the record, since it knows the risks.
+inline process::launch handed_to_trust(const job& task, const arguments& args) {
+    if (std::ranges::any_of(grant_options, [&](const option& each) { return args.has(each); }) ||
+        args.has(sandbox_option))
+        throw error(failure::usage, "under this policy an install has a sandbox for each script; grant to "
+                                    "those with cruft-trust approve");
+    const auto trust = process::sibling("cruft-trust");
+    strings argv{"cruft-trust", "install", "--brief", concat("--policy=", name_of(task.profile.value()))};
+    if (const auto log = args.value(log_option))
+        argv.push_back("--audit-log=" + *log);
+    if (args.has(record_option))
+        argv.emplace_back("--record");
+    argv.insert(argv.end(), {"--", normal_path(task.program.value()).native()});
+    argv.insert(argv.end(), task.typed.begin() + 1, task.typed.end());
+    return {trust, argv};
+}
+
+inline int carry_out(const invocation& call, const job& task) {
+    const auto& args = call.args;
+    auto chosen = sandbox_of(args);
+    const bool is_enforcing = task.profile >= policy::profile::paranoid;
+    const auto purpose = is_enforcing ? npm::purpose_of(after_last(task.typed.front(), "/"),
+                                                        {task.typed.begin() + 1, task.typed.end()})
+                                      : npm::purpose::runs_code;
+    if (!chosen && task.profile == policy::profile::locked && purpose == npm::purpose::runs_code)
+        chosen = sandbox::profile::workspace;
+    for (const auto& grant : grant_options)
+        if (args.has(grant) && !chosen && task.profile != policy::profile::locked)
+            throw error(failure::usage, "--", grant.name, " needs --sandbox");
+
+    process::supervision terms{timeout_of(args)};
+    const recorder witness(call, task.typed, task.program, task.profile);
+    terms.only_keep = {{STDERR_FILENO, witness.log_descriptor()}};
+    if (!task.program) {
+        witness.end({process::outcome::ending::not_started, ENOENT});
+        throw process::start_failure(task.argv0, ENOENT);
+    }
+    if (chosen && purpose != npm::purpose::installs)
+        return conclude(start_sandboxed(task, request_of(args, *chosen), terms, witness), task, terms);
+    // Through a shim, node must pay nothing for a policy; the installs that need the sandbox check for it
+    // themselves.
+    if (const auto typical =
+            is_enforcing && call.verb.empty()
+                ? std::optional(sandbox::typical_plan(sandbox::profile::install_script, sandbox::this_host()))
+                : std::nullopt;
+        typical && typical->refusal)
+        throw refusal_of(*typical);
+    witness.begin();
+    if (purpose == npm::purpose::installs)
+        return conclude(start(handed_to_trust(task, args), terms), task, terms);
+    auto target = task.launch();
+    if (task.profile == policy::profile::locked)
+        target.variables =
+            shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
+    if (witness.has_work_after())
+        terms.on_end = [&](const process::outcome& ended) { witness.end(ended); };
+    return conclude(start(target, terms), task, terms);
+}
+
+inline int run(const invocation& call) {
+    call.args.expect_operands(1, SIZE_MAX, "the program to run");
+    const auto& typed = call.args.operands();
+    const auto name = shim::pinned(typed.front()).value_or(typed.front());
+    return carry_out(call, {typed, shim::real_program(name), name, policy_of(call.args)});
 }
 
 /// The operands are the shim's own path, the program that it first shadowed, and the user's arguments.
@@ -126,24 +141,15 @@ inline int run_for_shim(const invocation& call) {
     call.args.expect_operands(2, SIZE_MAX, "the shim's path");
     const auto& operands = call.args.operands();
     const fs::path shim_path = operands[0];
-    strings argv(operands.begin() + 1, operands.end());
-    argv.front() = shim_path.filename().native();
-    const auto pinned = shim::pinned(argv.front());
-    const auto program = pinned ? shim::real_program(*pinned) : shim::program_behind(shim_path, operands[1]);
-
-    const auto record = begin_record(argv, program, std::nullopt);
-    process::supervision terms{.only_keep = {{STDERR_FILENO}}};
-    if (call.args.has(record_option)) {
-        terms.on_end = [&](const process::outcome& ended) {
-            try {
-                evidence::append_to_default_log(finish_record(record, ended));
-            } catch (
-                const std::exception&) { // NOLINT(bugprone-empty-catch): cruft-doctor reports a failing log
-            }
-        };
-    }
-    argv.front() = pinned.value_or(argv.front());
-    return stand_in_for(program, argv, terms);
+    strings typed(operands.begin() + 1, operands.end());
+    typed.front() = shim_path.filename().native();
+    const auto pinned = shim::pinned(typed.front());
+    const job task{typed, pinned ? shim::real_program(*pinned) : shim::program_behind(shim_path, operands[1]),
+                   pinned.value_or(typed.front()), policy_of(call.args)};
+    // Inside a sandbox the policy is already being held, and the log is out of reach.
+    if (task.program && variable(sandbox::marker_variable))
+        process::exec(task.launch());
+    return carry_out(call, task);
 }
 
 } // namespace cruft::wrap

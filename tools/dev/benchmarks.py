@@ -75,7 +75,36 @@ def install(bench: Workbench) -> None:
     bench.goal("install --enforce -- npm ci / npm ci", judged, plain, 1.1)
 
 
-GROUPS: dict[str, Callable[[Workbench], None]] = {group.__name__: group for group in (wrap, trust, install)}
+def sandbox(bench: Workbench) -> None:
+    project = bench.make("project")
+    bench.run("npm init -y && npm install jest@29.7.0 typescript@5.8.3", project)
+    peer = "bwrap --ro-bind / / --dev /dev --proc /proc --unshare-all /bin/true"
+    commands = [f"cruft-wrap --sandbox={profile} -- /bin/true" for profile in ("strict", "workspace")]
+    bwrap, strict, workspace = bench.time([peer, *commands], 200, project)
+    bench.goal("--sandbox=strict / bwrap", strict, bwrap, 0.45)
+    bench.goal("--sandbox=workspace / bwrap", workspace, bwrap, 1)
+
+    for number in range(40):
+        (project / f"m{number}.ts").write_text(f"export const add = (a: number): number => a + {number}\n")
+        test = f"test('adds', () => expect(require('./out/m{number}').add(1)).toBe({number + 1}))\n"
+        (project / f"m{number}.test.js").write_text(test)
+    bench.run("npm pkg set scripts.test='tsc --skipLibCheck --outDir out *.ts && jest --no-cache'", project)
+    inside, outside = bench.time(["cruft-wrap --sandbox=workspace -- npm test", "npm test"], 1, project, rounds=7)
+    bench.goal("tsc and 40 jest suites, in workspace / bare", inside, outside, 1.1)
+
+
+def confine(bench: Workbench) -> None:
+    bench.run(f"{sys.executable} {DATA}/tools/make-osv-export all.zip && cruft-trust db import all.zip")
+    project = bench.make("project")
+    packages = (DATA / "data/script-packages.txt").read_text().split()
+    bench.run(f"npm init -y && npm install --ignore-scripts {' '.join(packages)}", project)
+    # Plain npm is given the headers beside Node too, so that it downloads nothing either.
+    bench.env["npm_config_nodedir"] = bench.run("node -p 'path.resolve(process.execPath, \"../..\")'").strip()
+    confined, plain = bench.time(["cruft-trust install --confine -- npm ci", "npm ci"], 1, project, rounds=7)
+    bench.goal("install --confine -- npm ci / npm ci, 20 packages", confined, plain, 1.1)
+
+
+GROUPS: dict[str, Callable[[Workbench], None]] = {group.__name__: group for group in (wrap, trust, install, sandbox, confine)}
 
 
 def main() -> int:
@@ -83,7 +112,7 @@ def main() -> int:
         raise SystemExit(f"usage: tools/dev/benchmark [{'] ['.join(GROUPS)}]")
     missed = 0
     for name in sys.argv[1:] or GROUPS:
-        if name in ("trust", "install") and not DATA.is_dir():
+        if name in ("trust", "install", "confine") and not DATA.is_dir():
             raise SystemExit(f"the group {name} needs the outside test data; name its folder in CRUFT_TEST_SHARED")
         with tempfile.TemporaryDirectory(prefix="cruft-benchmark-") as folder:
             bench = Workbench(Path(folder))

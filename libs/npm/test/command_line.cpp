@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(every_spelling_of_a_verb_that_npm_takes) {
                                           json::array{0});
     for (const auto& pair : spellings[0].as_array()) {
         const std::string word(pair.at(0).as_string());
-        BOOST_TEST(name_of(npm::parse_command_line({word}).action) ==
+        BOOST_TEST(name_of(npm::parse_command_line({word, "fix"}).action) ==
                        name_of(from_name<npm::verb>(pair.at(1).as_string()).value_or(npm::verb::other)),
                    word);
     }

@@ -24,9 +24,7 @@ BOOST_AUTO_TEST_CASE(layers) {
     settings.add(npm::layer::user, {{"registry", "u"}, {"@s:registry", "s"}});
     BOOST_TEST(settings.registry_for("a").value() == "p");
     BOOST_TEST(settings.registry_for("@s/a").value() == "s");
-    BOOST_TEST(settings.without_project().registry_for("a").value() == "u");
-    BOOST_TEST(!settings.for_own_requests().get("proxy"));
-    BOOST_TEST(join(settings.scopes_with_own_registry(), " ") == "@s");
+    BOOST_TEST(settings.scoped_registries().size() == 2U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

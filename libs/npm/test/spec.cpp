@@ -74,10 +74,10 @@ BOOST_AUTO_TEST_CASE(a_trusted_hash_does_not_cover_a_second_one) {
 
 BOOST_AUTO_TEST_CASE(base64_round_trip) {
     test::dice dice;
-    BOOST_TEST(npm::to_base64("ab") == "YWI=");
+    BOOST_TEST(to_base64("ab") == "YWI=");
     for (int round = 0; round < 500; ++round) {
         const auto bytes = dice.text({"a", std::string(1, '\0'), "\xFF", "~"}, 9);
-        BOOST_TEST(npm::from_base64(npm::to_base64(bytes)) == bytes);
+        BOOST_TEST(from_base64(to_base64(bytes)) == bytes);
     }
 }
 

@@ -23,7 +23,8 @@ BOOST_AUTO_TEST_CASE(every_token_format_goes_wherever_it_stands) {
 BOOST_AUTO_TEST_CASE(values_are_known_by_their_names) {
     const secrets::redactor redact{environment({"DB_PASSWORD=decoy-value", "CI_TOKEN=true"})};
     for (const char* text :
-         {"a decoy-value", "x --token decoy", "API_KEY=decoy x", "{\"password\": \"a decoy\"}",
+         {"a decoy-value", "x --token decoy", "API_KEY=decoy x", "authorization: bearer decoy",
+          "npm config set //h/:_authToken decoy", "https://me:a/decoy@h/", "{\"password\": \"a decoy\"}",
           "Authorization: Bearer decoy", "https://h/?access_token=decoy&a=1", "postgres://me:de@coy@h/db",
           "//h/:_authToken=decoy", "-----BEGIN RSA PRIVATE KEY-----\ndecoy\n-----END"})
         BOOST_TEST(!contains(redact(text), "coy"), text);

@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(a_clone_is_its_dependencys) {
                            "github:u/one#1"}) == "g1 approved");
     BOOST_TEST(ruling_for({"/c/tmp/git-cloneA", "prepare", "x", "", "github:u/one#moved"}) ==
                "nobody unapproved");
-    BOOST_TEST(ruling_for({"/c/tmp/git-cloneA", "prepare", "x"}) == "g2 unapproved");
+    BOOST_TEST(ruling_for({"/c/_cacache/tmp/git-cloneA", "prepare", "x"}) == "g2 unapproved");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -11,6 +11,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 
 namespace cruft {
@@ -37,6 +38,22 @@ inline bool is_link(const fs::path& path) {
     return fs::is_symlink(path, ignored);
 }
 
+/// In nanoseconds.
+inline std::int64_t change_time_of(const struct stat& status) {
+#ifdef __APPLE__
+    const auto& time = status.st_ctimespec;
+#else
+    const auto& time = status.st_ctim;
+#endif
+    return std::int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
+
+/// The path with its links resolved, if it leads to something.
+inline std::optional<fs::path> real_path(const fs::path& path) {
+    const std::unique_ptr<char, decltype(&std::free)> resolved(::realpath(path.c_str(), nullptr), &std::free);
+    return resolved ? std::optional<fs::path>(resolved.get()) : std::nullopt;
+}
+
 /// Absolute, without dots or a final slash. Links are not followed.
 inline fs::path normal_path(const fs::path& path, const fs::path& base = fs::current_path()) {
     const auto normal = (base / path).lexically_normal();
@@ -45,7 +62,8 @@ inline fs::path normal_path(const fs::path& path, const fs::path& base = fs::cur
 
 /// Whether `path` is `folder` or lies in it. Both are normal paths.
 inline bool is_within(const fs::path& path, const fs::path& folder) {
-    return path == folder || path.native().starts_with(concat(without_suffix(folder.native(), "/"), '/'));
+    const auto top = without_suffix(folder.native(), "/");
+    return path.native().starts_with(top) && (path.size() == top.size() || path.native()[top.size()] == '/');
 }
 
 /// The entries of a folder, sorted. What is no readable folder has none.
@@ -100,6 +118,21 @@ inline void remove_file(const fs::path& path) {
         throw_errno(failure::cannot_write, "cannot remove ", path);
 }
 
+/// Removes a folder of our own with all that it holds, even where a program has taken its permissions away.
+inline void remove_tree(const fs::path& top) {
+    boost::system::error_code failed;
+    fs::remove_all(top, failed);
+    if (!failed)
+        return;
+    for (std::vector<fs::path> folders{top}; !folders.empty();) {
+        const auto folder = std::move(folders.back());
+        folders.pop_back();
+        if (!is_link(folder) && is_folder(folder) && ::chmod(folder.c_str(), 0700) == 0)
+            std::ranges::copy(entries_of(folder), std::back_inserter(folders));
+    }
+    fs::remove_all(top, failed);
+}
+
 /// Where a chain of symbolic links ends, whether or not a file is there.
 inline fs::path link_target(fs::path path) {
     constexpr int max_links = 40;
@@ -122,18 +155,15 @@ inline descriptor lock_exclusively(const fs::path& path) {
 /// A private folder that is removed with all that it holds.
 class temporary_folder {
 public:
-    explicit temporary_folder(std::string_view prefix) {
-        std::string pattern = concat(fs::temp_directory_path(), '/', prefix, "-XXXXXX");
+    explicit temporary_folder(std::string_view prefix, const fs::path& parent = fs::temp_directory_path()) {
+        std::string pattern = concat(parent, '/', prefix, "-XXXXXX");
         if (::mkdtemp(pattern.data()) == nullptr)
             throw_errno(failure::cannot_write, "cannot create ", pattern);
         path_ = fs::canonical(pattern);
     }
     temporary_folder(const temporary_folder&) = delete;
     temporary_folder& operator=(const temporary_folder&) = delete;
-    ~temporary_folder() {
-        boost::system::error_code ignored;
-        fs::remove_all(path_, ignored);
-    }
+    ~temporary_folder() { remove_tree(path_); }
 
     const fs::path& path() const { return path_; }
 

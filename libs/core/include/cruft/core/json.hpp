@@ -39,6 +39,9 @@ json::value to_json(Enum value) {
 }
 
 template <class Value>
+json::value to_json(const std::optional<Value>& value);
+
+template <class Value>
 json::value to_json(const std::vector<Value>& values) {
     json::array array;
     array.reserve(values.size());

@@ -113,10 +113,12 @@ inline document parse_json(std::string text, std::string name, json_dialect dial
     options.allow_comments = options.allow_trailing_commas = dialect == json_dialect::with_comments;
     boost::json::basic_parser<detail::json_events> parser(options, &builder);
     boost::json::error_code status;
-    const auto used = parser.write_some(false, source.data(), source.size(), status);
+    // Boost 1.81 gives a wild count for some errors at the very end.
+    const auto used = std::min(parser.write_some(false, source.data(), source.size(), status), source.size());
     if (status || used < source.size())
         builder.reject(parser.handler().line_at(used),
-                       concat("not valid JSON (", status ? status.message() : "text after the end", ')'));
+                       concat("not valid JSON (", status ? status.message() : "text after the end", " at \"",
+                              before_any(source.substr(used, 20), "\r\n"), "\")"));
     return builder.finish();
 }
 

@@ -19,6 +19,7 @@ inline constexpr option dry_run_option{"dry-run", "", "Show the changes and make
 /// What a command is run with.
 struct invocation {
     std::string_view tool;
+    std::string_view verb;
     arguments args;
     console out;
     console err;
@@ -79,7 +80,8 @@ private:
     int run(const command& chosen, const strings& words) const {
         const auto args = arguments::parse(chosen.options, words, chosen.style);
         const bool colour = !args.has(no_colour_option);
-        const invocation call{name_, args, console(STDOUT_FILENO, colour), console(STDERR_FILENO, colour)};
+        const invocation call{name_, chosen.verb, args, console(STDOUT_FILENO, colour),
+                              console(STDERR_FILENO, colour)};
         if (args.has(help_option)) {
             print_help(chosen, call.out);
             return 0;
@@ -118,7 +120,7 @@ private:
             out.line();
             out.line(styled{tone::strong, title});
         };
-        if (chosen.verb.empty() && commands_.size() > 1) {
+        if (chosen.verb.empty() && std::ranges::count(commands_, true, &command::listed) > 1) {
             heading("Commands, each with its own --help:");
             for (const auto& each : commands_)
                 if (each.listed && !each.verb.empty())

@@ -4,13 +4,19 @@
 #include <cruft/core/journal.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/process/outcome.hpp>
-#include <cruft/secrets/redact.hpp>
+#include <cruft/sandbox/denial.hpp>
+#include <cruft/sandbox/request.hpp>
 
 namespace cruft::evidence {
 
 struct package_manager {
     std::string name;
     std::optional<std::string> version;
+};
+
+struct sandboxed_run {
+    sandbox::profile profile;
+    sandbox::observations seen;
 };
 
 /// One run of a program through the front door.
@@ -21,6 +27,7 @@ struct audit_record {
     std::optional<package_manager> manager{};
     std::optional<policy::profile> profile{};
     policy::control_table controls{};
+    std::optional<sandboxed_run> sandboxed{};
     instant started_at = now();
     std::optional<process::outcome> ended{};
     std::optional<error> refusal{}; ///< Why cruft itself ended the run; it takes the place of `ended`.
@@ -36,7 +43,9 @@ inline json::value to_json(const process::outcome& ended) {
         return {{"exit_code", nullptr}, {"signal", ended.value}};
     json::object result{{"exit_code", ended.shell_status()}};
     if (ended.how != ending::exited)
-        result["error"] = ended.how == ending::timed_out ? "timed out" : describe_errno(ended.value);
+        result["error"] = ended.how == ending::timed_out ? "timed out"
+                          : ended.how == ending::refused ? std::string(ended.cause_text())
+                                                         : describe_errno(ended.value);
     return result;
 }
 
@@ -64,6 +73,11 @@ inline json::object to_json(const audit_record& record) {
     line["lifecycle_script_facts"] = json::array();
     line["risks"] = json::array();
     line["policy"] = cruft::to_json(record.controls);
+    line["sandbox"] = nullptr;
+    if (record.sandboxed) {
+        line["sandbox"] = sandbox::to_json(record.sandboxed->seen);
+        line["sandbox"].as_object()["profile"] = name_of(record.sandboxed->profile);
+    }
     line["outcome"] = record.refusal ? to_json(error(record.refusal->kind(), redact(record.refusal->what())))
                                      : to_json(record.ended.value());
     return line;
@@ -75,11 +89,11 @@ inline fs::path default_log_path() {
 }
 
 /// The default log keeps at most four files of about 10 MiB.
-inline void append_to_default_log(const audit_record& record) {
+inline void append_to_default_log(json::object record) {
     const auto path = default_log_path();
     make_folders(path.parent_path(), 0700);
     const journal log(path);
-    log.append(json_line(to_json(record)));
+    log.append(json_line(std::move(record)));
     log.rotate(off_t{10} << 20, 3);
 }
 

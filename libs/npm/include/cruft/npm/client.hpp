@@ -10,13 +10,14 @@ namespace cruft::npm {
 /// The user's own npm.
 class client {
 public:
-    explicit client(const fs::path& program) : program_(normal_path(program)) {}
+    explicit client(const fs::path& program, environment variables = environment::current())
+        : program_(normal_path(program)), variables_(std::move(variables)) {}
 
     const fs::path& program() const { return program_; }
 
     process::launch launch(strings words) const {
         words.insert(words.begin(), program_.native());
-        return {program_, std::move(words)};
+        return {program_, std::move(words), variables_};
     }
 
     int major_version() const {
@@ -71,8 +72,7 @@ private:
         auto question = launch(
             {"config", "get", "registry", "--no-update-notifier", concat("--prefix=", empty.path()),
              concat("--userconfig=", empty.path() / "user"), concat("--cache=", empty.path() / "cache")});
-        question.variables = environment::current();
-        question.variables->unset_if(
+        question.variables.value().unset_if(
             [](std::string_view name) { return lowercase(name).starts_with("npm_config_"); });
         auto address = answer(question);
         try {
@@ -85,6 +85,7 @@ private:
     }
 
     fs::path program_;
+    environment variables_;
     mutable std::string default_registry_;
 };
 

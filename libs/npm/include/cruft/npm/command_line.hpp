@@ -8,10 +8,28 @@
 // apart.
 namespace cruft::npm {
 
-enum class verb { install, ci, update, install_test, install_ci_test, other };
+/// Those up to `install_ci_test` are installs proper. The later ones can also fetch packages or run their
+/// scripts.
+enum class verb {
+    install,
+    ci,
+    update,
+    install_test,
+    install_ci_test,
+    uninstall,
+    dedupe,
+    prune,
+    audit,
+    rebuild,
+    link,
+    exec,
+    init,
+    other
+};
 
 constexpr auto names_of(verb) {
-    return name_list("install", "ci", "update", "install-test", "install-ci-test", "other");
+    return name_list("install", "ci", "update", "install-test", "install-ci-test", "uninstall", "dedupe",
+                     "prune", "audit", "rebuild", "link", "exec", "init", "other");
 }
 
 struct setting {
@@ -25,7 +43,21 @@ struct command_line {
     strings operands;
     std::vector<setting> settings;
 
+    bool is_install() const { return action <= verb::install_ci_test; }
     bool is_clean_install() const { return action == verb::ci || action == verb::install_ci_test; }
+    bool adds_packages() const {
+        return (action == verb::install || action == verb::install_test) && !operands.empty();
+    }
+
+    /// Whether it leaves the lockfile as it is, and so needs no resolving.
+    bool keeps_tree() const { return is_clean_install() || action == verb::rebuild || action == verb::link; }
+
+    bool asks_for_help() const {
+        return std::ranges::any_of(settings, [](const setting& each) {
+            return is_one_of(each.name, {"usage", "version", "versions"}) && each.value == "true";
+        });
+    }
+
     bool runs_tests() const { return action == verb::install_test || action == verb::install_ci_test; }
 
     void unset(std::string_view name) {
@@ -120,7 +152,7 @@ inline const std::vector<std::string_view>& shorthands() {
     return pairs;
 }
 
-/// The other commands here are those that make an abbreviation of an install ambiguous.
+/// Those that are `other` are here because they make an abbreviation ambiguous.
 inline const std::vector<std::string_view>& verb_spellings() {
     static const auto pairs =
         split("install=install add=install i=install in=install ins=install inst=install insta=install "
@@ -130,8 +162,11 @@ inline const std::vector<std::string_view>& verb_spellings() {
               "isntall-clean=ci update=update u=update up=update upgrade=update udpate=update "
               "install-test=install-test "
               "it=install-test install-ci-test=install-ci-test cit=install-ci-test sit=install-ci-test "
-              "clean-install-test=install-ci-test adduser=other add-user=other issues=other "
-              "install-scripts=other c=other s=other",
+              "clean-install-test=install-ci-test uninstall=uninstall un=uninstall unlink=uninstall "
+              "remove=uninstall rm=uninstall r=uninstall "
+              "dedupe=dedupe ddp=dedupe prune=prune audit=audit rebuild=rebuild rb=rebuild link=link ln=link "
+              "exec=exec x=exec init=init create=init "
+              "innit=init adduser=other add-user=other issues=other install-scripts=other c=other s=other",
               ' ');
     return pairs;
 }
@@ -233,6 +268,9 @@ inline command_line parse_command_line(const strings& arguments) {
         result.action = detail::verb_of(result.verb_word);
         result.operands.erase(result.operands.begin());
     }
+    if ((result.action == verb::audit && !includes(result.operands, "fix")) ||
+        (result.action == verb::init && result.operands.empty()))
+        result.action = verb::other;
     return result;
 }
 

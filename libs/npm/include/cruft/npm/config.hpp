@@ -39,7 +39,8 @@ inline std::string ini_value(std::string_view text) {
 /// The settings of an .npmrc. Those below a `[section]` line are not npm's.
 inline std::vector<setting> parse_npmrc(std::string_view text) {
     std::vector<setting> settings;
-    for (const auto line : split(without_bom(text), '\n')) {
+    const auto lines = replace_all(without_bom(text), "\r", "\n");
+    for (const auto line : split(lines, '\n')) {
         if (line.starts_with('[') && trim(line).ends_with(']'))
             break;
         if (const auto name = detail::ini_value(before(line, "=")); !name.empty())
@@ -69,6 +70,14 @@ public:
             result.add_file(layer::user, file ? *file : fs::path(*home) / ".npmrc");
         result.add_file(layer::global,
                         result.path("globalconfig").value_or(result.global_prefix() / "etc/npmrc"));
+        // Read afresh and not filtered, since a project can also name its own files as the user's and the
+        // global ones.
+        auto own = given;
+        if (std::erase_if(own, [](const setting& each) { return each.name == "prefix"; }) != 0 &&
+            !result.is_global())
+            result.users_own_ = std::make_shared<config>(load(own, "", npm_program));
+        else if (!root.empty() && status_of(root / ".npmrc"))
+            result.users_own_ = std::make_shared<config>(load(given, "", npm_program));
         return result;
     }
 
@@ -108,45 +117,41 @@ public:
         return scoped ? scoped : get("registry");
     }
 
-    /// Scopes that have another registry than the main one.
-    strings scopes_with_own_registry() const {
-        const auto main = get("registry").value_or("");
-        strings scopes;
-        for (const auto& entry : values_) {
-            const auto address = entry.first.starts_with('@') && entry.first.ends_with(":registry")
-                                     ? get(entry.first)
-                                     : std::nullopt;
-            if (address && without_suffix(*address, "/") != without_suffix(main, "/"))
-                scopes.emplace_back(before(entry.first, ":"));
-        }
-        return scopes;
+    /// The registry of each scope that names one.
+    std::map<std::string, std::string> scoped_registries() const {
+        std::map<std::string, std::string> addresses;
+        for (const auto& entry : values_)
+            if (const auto address = entry.first.starts_with('@') && entry.first.ends_with(":registry")
+                                         ? get(entry.first)
+                                         : std::nullopt)
+                addresses[std::string(before(entry.first, ":"))] = *address;
+        return addresses;
     }
 
-    /// The configuration as it would be if the project had no .npmrc.
-    config without_project() const {
-        return filtered([](std::string_view) { return false; });
+    /// The configuration as it would be if the project had no say.
+    const config& users_own() const { return users_own_ ? *users_own_ : *this; }
+
+    /// The settings into which a file has put a variable's value, where the user's own do not.
+    strings filled_in_by_project() const {
+        auto names = filled_in_;
+        std::erase_if(names, [&](const std::string& name) { return get(name) == users_own().get(name); });
+        return names;
     }
 
-    /// With nothing of the project's but its registries' addresses, and none of those that hold a variable's
-    /// value. Credentials are keyed by address, so a request made with this sends none where the user has not
-    /// said to.
+    /// The user's own, and the addresses of the project's registries unless they hold a variable's value.
+    /// Credentials are keyed by address, so a request made with this sends none where the user has not said
+    /// to.
     config for_own_requests() const {
-        return filtered([&](std::string_view name) {
-            return name.ends_with("registry") && !includes(expanded_in_project_, name);
-        });
-    }
-
-private:
-    template <class Predicate>
-    config filtered(Predicate keeps_projects) const {
-        auto result = *this;
-        for (auto& [name, layers] : result.values_)
-            if (!keeps_projects(name))
-                layers.erase(layer::project);
-        std::erase_if(result.values_, [](const auto& entry) { return entry.second.empty(); });
+        auto result = users_own();
+        for (const auto& entry : values_)
+            if (const auto address = entry.first.ends_with("registry") && !includes(filled_in_, entry.first)
+                                         ? get(entry.first)
+                                         : std::nullopt)
+                result.add(layer::project, {{entry.first, *address}});
         return result;
     }
 
+private:
     void add_environment() {
         constexpr std::string_view prefix = "npm_config_";
         for (const auto& entry : variables_.entries()) {
@@ -164,8 +169,8 @@ private:
         const auto text = is_file(file) && ::access(file.c_str(), R_OK) == 0 ? read_file(file) : "";
         for (const auto& [raw_name, value] : parse_npmrc(text)) {
             const auto name = detail::expand_variables(raw_name, variables_);
-            if (origin == layer::project && contains(value, "${"))
-                expanded_in_project_.push_back(name);
+            if (contains(value, "${"))
+                filled_in_.push_back(name);
             add(origin, {{name, detail::expand_variables(value, variables_)}});
         }
     }
@@ -183,7 +188,8 @@ private:
 
     environment variables_ = environment::current();
     std::map<std::string, std::map<layer, strings>> values_;
-    strings expanded_in_project_;
+    strings filled_in_;
+    std::shared_ptr<const config> users_own_;
 };
 
 } // namespace cruft::npm

@@ -36,6 +36,8 @@ struct package {
     std::uint32_t line = 0;
     script_flag scripts = script_flag::unknown;
     std::optional<package_id> bundled_in;
+    bool is_in_archive =
+        false; ///< The lockfile says that it is bundled; only `bundled_in` says that npm will agree.
     bool dev = false;
     bool optional = false;
     strings os;
@@ -57,6 +59,8 @@ struct lockfile {
     std::string version;
     bool is_known_version = true;
     std::vector<package> packages{package{.from = source::local}}; ///< The project's root comes first.
+
+    strings missing{}; ///< Dependencies of its packages that it has no entry for.
 
     package_id add(package entry) {
         packages.push_back(std::move(entry));

@@ -18,6 +18,13 @@ struct declared_dependency {
     std::uint32_t line;
 };
 
+/// An entry of npm's `overrides`, or of its like in yarn or pnpm.
+struct replacement {
+    wanted_package wanted; ///< Its name may be a selector, such as `a>b` or `a@1`.
+    std::string_view manager;
+    bool is_nested;
+};
+
 /// What cruft reads from a package.json.
 struct manifest {
     std::string name;
@@ -25,7 +32,7 @@ struct manifest {
     script_map scripts;
     std::optional<bool> gypfile;
     std::vector<declared_dependency> dependencies;
-    std::vector<wanted_package> overrides; ///< npm's `overrides`, and their like in yarn and pnpm.
+    std::vector<replacement> overrides;
     strings workspaces;
     strings patch_files;
     std::string package_manager;
@@ -54,14 +61,17 @@ inline manifest read_published_manifest(const node& root) {
 
 namespace detail {
 
-inline void read_overrides(const node& field, std::vector<wanted_package>& overrides) {
+inline void read_overrides(const node& field, std::string_view manager, std::vector<replacement>& overrides,
+                           bool is_nested = false) {
     if (!field.is(node_kind::object))
         return;
     for (const node entry : field.members()) {
         if (entry.is(node_kind::string))
             overrides.push_back(
-                {std::string(entry.key() == "." ? field.key() : entry.key()), entry.string()});
-        read_overrides(entry, overrides);
+                {{std::string(entry.key() == "." ? field.key() : entry.key()), entry.string()},
+                 manager,
+                 is_nested});
+        read_overrides(entry, manager, overrides, true);
     }
 }
 
@@ -84,9 +94,9 @@ inline manifest read_manifest(const node& root) {
             result.dependencies.push_back({{std::string(entry.key()), entry.string()}, level, entry.line()});
         }
     }
-    detail::read_overrides(root["overrides"], result.overrides);
-    detail::read_overrides(root["resolutions"], result.overrides);
-    detail::read_overrides(root["pnpm"]["overrides"], result.overrides);
+    detail::read_overrides(root["overrides"], "npm", result.overrides);
+    detail::read_overrides(root["resolutions"], "yarn", result.overrides);
+    detail::read_overrides(root["pnpm"]["overrides"], "pnpm", result.overrides);
     const node workspaces = root["workspaces"];
     result.workspaces =
         (workspaces.is(node_kind::object) ? workspaces["packages"] : workspaces).string_list();

@@ -20,6 +20,17 @@ struct project {
     fs::path root;
     std::vector<member> members; ///< The root comes first.
 
+    std::map<std::string, std::string> catalogs{}; ///< Specs by `catalog:NAME PACKAGE`.
+
+    /// The spec that a `catalog:` stands for; any other is itself.
+    std::string spec_of(std::string_view name, std::string_view spec) const {
+        const auto found =
+            spec.starts_with("catalog:")
+                ? catalogs.find(concat(spec == "catalog:" ? "catalog:default" : spec, ' ', name))
+                : catalogs.end();
+        return found == catalogs.end() ? std::string(spec) : found->second;
+    }
+
     const manifest& top() const { return members.front().content; }
     std::string name() const { return top().name.empty() ? root.filename().native() : top().name; }
 
@@ -46,6 +57,17 @@ inline strings expand_braces(std::string_view pattern) {
     return patterns;
 }
 
+inline int glob_flags([[maybe_unused]] const std::string& step) {
+#ifdef FNM_EXTMATCH
+    return FNM_PERIOD | FNM_EXTMATCH;
+#else
+    if (contains(step, "("))
+        throw error(failure::bad_input, "the workspace pattern \"", step,
+                    "\" needs extended globs, which this system lacks");
+    return FNM_PERIOD;
+#endif
+}
+
 inline void match_folders(const fs::path& folder, std::span<const std::string_view> pattern,
                           std::set<fs::path>& found) {
     if (pattern.empty()) {
@@ -54,13 +76,13 @@ inline void match_folders(const fs::path& folder, std::span<const std::string_vi
         return;
     }
     const std::string step(pattern.front());
-    if (step.find_first_of("*?[") == std::string::npos)
+    if (step.find_first_of("*?[(") == std::string::npos)
         return match_folders(folder / step, pattern.subspan(1), found);
     if (step == "**")
         match_folders(folder, pattern.subspan(1), found);
     for (const auto& entry : entries_of(folder)) {
         const auto name = entry.filename().native();
-        if (name == "node_modules" || ::fnmatch(step.c_str(), name.c_str(), FNM_PERIOD) != 0)
+        if (name == "node_modules" || ::fnmatch(step.c_str(), name.c_str(), glob_flags(step)) != 0)
             continue;
         match_folders(entry, step == "**" && !is_link(entry) ? pattern : pattern.subspan(1), found);
     }
@@ -83,6 +105,31 @@ inline std::set<fs::path> workspace_folders(const fs::path& root, strings patter
     }
     folders.erase(root);
     return folders;
+}
+
+inline void read_catalogs(const node& settings, project& owner) {
+    for (const node entry : settings["catalog"].members())
+        owner.catalogs[concat("catalog:default ", entry.key())] = entry.text();
+    for (const node catalog : settings["catalogs"].members())
+        for (const node entry : catalog.members())
+            owner.catalogs[concat("catalog:", catalog.key(), ' ', entry.key())] = entry.text();
+}
+
+/// Each package manager keeps catalogs in a place of its own, and pnpm its overrides too.
+inline void read_shared_specs(project& owner) {
+    if (const auto file = read_json_if_present(owner.root / "package.json")) {
+        read_catalogs(file->object(), owner);
+        if (file->object()["workspaces"].is(node_kind::object))
+            read_catalogs(file->object()["workspaces"], owner);
+    }
+    for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"}) {
+        if (auto text = read_if_present(owner.root / name)) {
+            const auto stream = parse_yaml(std::move(*text), (owner.root / name).native());
+            read_catalogs(first_document(stream), owner);
+            read_overrides(first_document(stream)["overrides"], "pnpm",
+                           owner.members.front().content.overrides);
+        }
+    }
 }
 
 } // namespace detail
@@ -116,6 +163,7 @@ inline project load_project(const fs::path& root) {
     for (const auto& folder : detail::workspace_folders(root, result.top().workspaces))
         result.members.push_back(
             {folder.lexically_relative(root).native(), load_manifest(folder).value_or(manifest())});
+    detail::read_shared_specs(result);
     return result;
 }
 

@@ -46,11 +46,13 @@ private:
         package_id by;
         std::string_view name;
         std::string_view spec;
+        bool is_required = false;
     };
 
-    void add_wishes(package_id by, const node& field) {
+    void add_wishes(package_id by, const node& field, const node& optional) {
         for (const node entry : field.members())
-            wishes_.push_back({by, entry.key(), entry.text()});
+            wishes_.push_back(
+                {by, entry.key(), entry.text(), field.key() == "dependencies" && !optional[entry.key()]});
     }
 
     /// A later entry for the same place replaces the earlier, as it does for npm.
@@ -87,7 +89,7 @@ private:
         else if (key == "cpu")
             entry.cpu = one_or_many(field);
         else if ((key == "inBundle" || key == "bundled") && field.is_true())
-            entry.bundled_in = 0;
+            entry.is_in_archive = true;
     }
 
     static package read_fields(const node& item, std::string place, script_flag unflagged) {
@@ -101,6 +103,11 @@ private:
     }
 
     void read_entry(const node& item) {
+        const auto steps = concat('/', without_prefix(trim(item.key(), "./"), "/"), '/');
+        if (is_installed_place(item.key()) &&
+            (is_devious_path(steps) || contains(steps, "//") || item.key().starts_with("./") ||
+             item.key().ends_with('/') || item.key().ends_with("/.") || item.key().ends_with("/..")))
+            item.reject("\"", item.key(), "\" is not a plain path");
         auto entry = read_fields(item, std::string(item.key()), script_flag::absent);
         if (item["link"].is_true()) {
             links_.push_back(std::move(entry));
@@ -117,7 +124,9 @@ private:
         for (const node field : item.members())
             if (is_one_of(field.key(),
                           {"dependencies", "optionalDependencies", "peerDependencies", "devDependencies"}))
-                add_wishes(id, field);
+                add_wishes(id, field, item["optionalDependencies"]);
+            else if (field.key() == "bundleDependencies" && field.is(node_kind::array))
+                bundles_.emplace_back(id, field.string_list());
     }
 
     static void read_version_as_spec(package& entry) {
@@ -146,7 +155,7 @@ private:
             const auto below = entry.place + '/';
             const auto id = place_entry(std::move(entry));
             if (item["requires"].is(node_kind::object))
-                add_wishes(id, item["requires"]);
+                add_wishes(id, item["requires"], item.missing());
             read_nested(item["dependencies"], below);
         }
     }
@@ -177,8 +186,12 @@ private:
     }
 
     void grant_wishes() {
-        for (const auto& [by, name, spec] : wishes_) {
+        for (const auto& [by, name, spec, is_required] : wishes_) {
             const auto target = resolve(lock_.packages[by].place, name);
+            if (const auto& asker = lock_.packages[by]; !target && is_required &&
+                                                        asker.from != source::local && !asker.optional &&
+                                                        !asker.is_in_archive)
+                lock_.missing.push_back(concat(name, " for ", asker.label()));
             if (!target)
                 continue;
             lock_.packages[by].dependencies.push_back({std::string(name), std::string(spec), *target});
@@ -188,23 +201,27 @@ private:
         }
     }
 
-    /// What the root bundles is fetched like any other package.
+    /// npm does not go by an entry's flag, but by what the package around it lists and what those depend on.
     void find_bundlers() {
-        for (auto& entry : lock_.packages) {
-            if (!entry.bundled_in)
-                continue;
-            std::optional<package_id> parent;
-            for (std::string_view place = entry.place; contains(place, "/node_modules/");) {
-                place = place.substr(0, place.rfind("/node_modules/"));
-                parent = places_.find(std::string(place));
-                if (parent && !lock_.packages[*parent].bundled_in)
-                    break;
+        for (const auto& [bundler, names] : bundles_) {
+            const auto& outer = lock_.packages[bundler];
+            std::vector<package_id> pending;
+            for (const auto& name : outer.from == source::local ? strings() : names)
+                if (const auto found = resolve(outer.place, name))
+                    pending.push_back(*found);
+            while (!pending.empty()) {
+                auto& entry = lock_.packages[pending.back()];
+                pending.pop_back();
+                if (entry.bundled_in || !entry.place.starts_with(outer.place + '/'))
+                    continue;
+                entry.bundled_in = outer.bundled_in.value_or(bundler);
+                for (const auto& link : entry.dependencies)
+                    pending.push_back(link.target);
             }
-            const bool has_bundler = parent && lock_.packages[*parent].from != source::local;
-            entry.bundled_in = has_bundler ? parent : std::nullopt;
         }
     }
 
+    std::vector<std::pair<package_id, strings>> bundles_;
     lockfile lock_;
     entry_keys places_;
     std::vector<package> links_;

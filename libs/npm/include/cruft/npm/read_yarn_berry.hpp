@@ -34,7 +34,7 @@ inline package read_yarn_berry_entry(const node& item) {
 
 } // namespace detail
 
-inline lockfile read_yarn_berry(std::string text, const std::string& name, const project&) {
+inline lockfile read_yarn_berry(std::string text, const std::string& name, const project& owner) {
     const auto stream = parse_yaml(std::move(text), name);
     const node root = first_document(stream);
     lockfile lock{.format = lockfile_format::yarn_berry,
@@ -55,8 +55,9 @@ inline lockfile read_yarn_berry(std::string text, const std::string& name, const
     }
     for (const auto& [by, field] : wishes) {
         for (const node wish : field.members()) {
-            auto target = by_descriptor.find(concat(wish.key(), '@', wish.text()));
-            target = target ? target : by_descriptor.find(concat(wish.key(), "@npm:", wish.text()));
+            const auto spec = owner.spec_of(wish.key(), wish.text());
+            auto target = by_descriptor.find(concat(wish.key(), '@', spec));
+            target = target ? target : by_descriptor.find(concat(wish.key(), "@npm:", spec));
             target = target ? target
                             : by_name.find(std::string(wish.key())); // `resolutions` has replaced the range.
             if (target)

@@ -16,6 +16,8 @@ public:
     document parse() {
         if (trim(builder_.source()).empty())
             builder_.reject(1, "the file is empty");
+        if (contains(replace_all(builder_.source(), "\r\n", ""), "\r"))
+            builder_.reject(1, "its lines end with CR alone; save it with LF or CRLF");
         builder_.open(node_kind::object, 1);
         for (const auto text : split(builder_.source(), '\n')) {
             ++line_;
@@ -119,6 +121,9 @@ inline lockfile read_yarn_classic(std::string text, const std::string& name, con
         for (const char* field : {"dependencies", "optionalDependencies"})
             for (const node wish : item[field].members())
                 add_edge(id, std::string(wish.key()), wish.string());
+        for (const node wish : item["optionalDependencies"].members())
+            if (const auto target = entries.find(concat(wish.key(), '@', wish.text())))
+                lock.packages[*target].optional = true;
     }
     return lock;
 }

@@ -14,8 +14,10 @@ struct install_request {
     project owner;  ///< For a global install, an empty project at the global root.
     fs::path start; ///< The package in which npm starts: the root or a workspace.
     std::string lockfile_name;
+    bool is_for_exec = false; ///< The project is only a folder for the packages of an npx.
 
     bool is_global() const { return settings.is_global(); }
+    bool is_in_project() const { return !is_global() && !is_for_exec; }
     bool is_dry_run() const { return settings.is_on("dry-run"); }
     bool saves_manifests() const { return !is_dry_run() && settings.is_on("save", true); }
 
@@ -25,12 +27,13 @@ struct install_request {
     }
 
     bool saves_lockfile() const {
-        return !is_dry_run() && uses_lockfile() && (saves_manifests() || line.action == verb::update);
+        return !is_dry_run() && uses_lockfile() &&
+               (saves_manifests() || line.action == verb::update || line.action == verb::dedupe);
     }
 
     bool runs_root_scripts() const {
-        return !is_global() && line.action != verb::update &&
-               (line.is_clean_install() || line.operands.empty());
+        return !is_global() && (line.keeps_tree() ||
+                                (line.is_install() && line.action != verb::update && line.operands.empty()));
     }
 
     /// `type` is "dev" or "optional".
@@ -48,6 +51,10 @@ namespace detail {
 /// There is no lockfile to update, so a global update is an install of each package's latest version.
 inline void name_global_operands(install_request& request) {
     auto& line = request.line;
+    if (!line.is_install()) {
+        line.action = verb::rebuild; // It adds nothing, so it is run as it is.
+        return;
+    }
     if (line.action != verb::update) {
         line.operands = line.operands.empty() ? strings{"."} : line.operands;
         return;
@@ -66,25 +73,15 @@ inline void name_global_operands(install_request& request) {
 
 } // namespace detail
 
-/// `arguments` are the words after `npm`.
-inline install_request understand_install(const fs::path& program, const strings& arguments) {
-    auto line = parse_command_line(arguments);
+inline install_request understand_install(const client& npm, const command_line& line) {
     config given;
     given.add(layer::command_line, line.settings);
-    if (line.action == verb::other || given.is_on("usage") || given.is_on("version") ||
-        given.is_on("versions"))
-        throw error(failure::usage, "this is not an install: the npm command must be install, ci, update, "
-                                    "install-test or install-ci-test");
-
     const auto prefix = given.path("prefix");
     const auto start = prefix ? fs::weakly_canonical(*prefix) : nearest_package(fs::current_path());
     const auto root = prefix || !given.is_on("workspaces", true) ? start : find_root(start);
-    install_request request{client(program),
-                            line,
-                            config::load(line.settings, given.is_global() ? "" : root, program),
-                            {},
-                            start,
-                            "package-lock.json"};
+    install_request request{
+        npm, line,  config::load(line.settings, given.is_global() ? "" : root, npm.program()),
+        {},  start, "package-lock.json"};
     if (request.is_global()) {
         if (line.is_clean_install())
             throw error(failure::usage, "npm ci does not work for global packages");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cruft/npm/guard.hpp>
+#include <cruft/npm/pin.hpp>
 #include <cruft/npm/read_lockfile.hpp>
 #include <cruft/npm/request.hpp>
 #include <cruft/npm/scratch.hpp>
@@ -43,17 +45,6 @@ inline std::vector<fs::path> files_of(const install_request& request) {
     return files;
 }
 
-/// Settings that make npm run a program, pinned to the user's own. They go into the environment,
-/// where they also outrank the .npmrc of a git dependency in the npm that is started for it.
-inline void pin_programs(environment& variables, const config& trusted) {
-    variables.unset_if([](std::string_view name) {
-        return is_one_of(lowercase(name), {"npm_config_git", "npm_config_node_options"});
-    });
-    variables.set("npm_config_git", trusted.get("git").value_or("git"));
-    variables.set("npm_config_node_options",
-                  trusted.get("node-options").value_or(" ")); // An empty one is ignored.
-}
-
 namespace detail {
 
 inline void copy_project(scratch_copy& scratch, const install_request& request) {
@@ -75,9 +66,8 @@ inline void copy_project(scratch_copy& scratch, const install_request& request) 
 inline void mirror_paths(command_line& line, scratch_copy& scratch, const install_request& request) {
     for (auto& operand : line.operands) {
         const auto wanted = wanted_package::parse(operand);
-        if (const auto target = line.action == verb::update
-                                    ? std::nullopt
-                                    : scratch.copy_target(wanted.spec, fs::current_path()))
+        if (const auto target =
+                line.adds_packages() ? scratch.copy_target(wanted.spec, fs::current_path()) : std::nullopt)
             operand = wanted_package{wanted.name, concat("file:", scratch.mirror(*target))}.label();
     }
     for (auto& [name, value] : line.settings) {
@@ -94,10 +84,10 @@ inline void mirror_paths(command_line& line, scratch_copy& scratch, const instal
 inline command_line resolving_command(scratch_copy& scratch, const install_request& request) {
     auto line = request.line;
     mirror_paths(line, scratch, request);
-    if (line.action != verb::update) {
+    if (line.action == verb::install_test)
         line.verb_word = "install";
+    if (line.action != verb::update && line.action != verb::dedupe)
         line.set("save", "true");
-    }
     if (request.is_global()) {
         line.unset("prefix");
         line.set("global", "false");
@@ -109,6 +99,10 @@ inline command_line resolving_command(scratch_copy& scratch, const install_reque
         line.set(name, "true");
     for (const char* name : {"dry-run", "audit", "fund", "update-notifier", "json", "color", "progress"})
         line.set(name, "false");
+    if (line.action == verb::audit) {
+        line.set("audit", "true");
+        line.set("audit-level", "none"); // What it cannot fix is no failure to resolve.
+    }
     line.set("loglevel", "error");
     // npm 10 runs a git dependency's `prepare` in spite of --ignore-scripts, so its shell is one that does
     // nothing.
@@ -123,14 +117,20 @@ inline resolution resolve(const install_request& request) {
     const auto& root = request.owner.root;
     scratch_copy scratch(root);
     detail::copy_project(scratch, request);
-    auto run = request.npm.launch(detail::resolving_command(scratch, request).words());
+    const auto line = detail::resolving_command(scratch, request);
+    auto run = request.npm.launch(line.words());
     run.directory = scratch.mirror(!request.is_global() && is_within(fs::current_path(), request.start)
                                        ? fs::current_path()
                                        : request.start);
     make_folders(run.directory);
-    run.variables = environment::current();
-    pin_programs(*run.variables, request.settings.without_project());
-    const auto result = process::capture(run);
+    guard(run.variables.value(), request.settings, scratch.top());
+    auto result = process::capture(run);
+    // npm takes versions from a yarn.lock that it then finds invalid in its own lockfile, and would replace
+    // on installing.
+    if (result.ended.succeeded() && is_file(scratch.mirror(root / "yarn.lock"))) {
+        run.argv = request.npm.launch(lockfile_only_command(line).words()).argv;
+        result = process::capture(run);
+    }
     const auto locked = scratch.result(root / request.lockfile_name);
     if (!result.ended.succeeded() || !locked)
         throw resolution_failure(scratch.unmirrored(result.errors));

@@ -36,8 +36,8 @@ public:
         const auto content = load_manifest(folder).value_or(manifest());
         for (const auto& declared : content.dependencies)
             copy_target(declared.wanted.spec, folder);
-        for (const auto& replacement : content.overrides)
-            copy_target(replacement.spec, folder);
+        for (const auto& each : content.overrides)
+            copy_target(each.wanted.spec, folder);
         for (const auto& patch : content.patch_files)
             copy(folder / patch);
     }

@@ -122,18 +122,22 @@ struct wanted_package {
     std::string label() const { return name.empty() || spec.empty() ? name + spec : concat(name, '@', spec); }
 };
 
+/// Whether a client would fold parts of the path away, and so ask for something else than the address seems
+/// to.
+inline bool is_devious_path(std::string_view decoded) {
+    return contains(decoded, "/./") || contains(decoded, "/../") ||
+           before_any(decoded, "\\\t\r\n") != decoded;
+}
+
 /// The release that a registry serves at an address of the form `.../name/-/name-version.tgz`.
 inline std::optional<release> release_at(std::string_view url) {
     const auto path = percent_decoded(split_url(url).path);
     const auto dash = path.rfind("/-/");
-    // A client would fold these away, and so ask for something else than it seems to.
-    const bool is_devious = contains(path, "/./") || contains(path, "/../") || contains(path, "//") ||
-                            before_any(path, "\\\t\r\n") != path;
-    if (dash == std::string::npos || is_devious || !path.ends_with(".tgz"))
+    if (dash == std::string::npos || is_devious_path(path) || !path.ends_with(".tgz"))
         return std::nullopt;
     const auto folder = std::string_view(path).substr(0, dash);
     const auto base = after_last(folder, "/");
-    const auto scope = after_last(without_suffix(without_suffix(folder, base), "/"), "/");
+    const auto scope = after_last(trim(without_suffix(folder, base), "/"), "/");
     const auto file = without_suffix(after_last(path, "/"), ".tgz");
     if (base.empty() || !file.starts_with(base) || !file.substr(base.size()).starts_with('-') ||
         !version::parse(file.substr(base.size() + 1)))

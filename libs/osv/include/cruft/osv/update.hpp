@@ -20,12 +20,10 @@ public:
     std::optional<std::size_t> run() {
         const auto since = current_mark();
         const auto changes = since ? std::optional(changes_since(*since)) : std::nullopt;
-        if (!changes || changes->ids.size() > max_single_records) {
-            download_all();
-            return std::nullopt;
-        }
-        apply(*changes);
-        return changes->ids.size();
+        if (changes && changes->ids.size() <= max_single_records && apply(*changes))
+            return changes->ids.size();
+        download_all();
+        return std::nullopt;
     }
 
 private:
@@ -72,7 +70,9 @@ private:
         return changes;
     }
 
-    void apply(const change_list& changes) const {
+    /// False if a listed record is gone, which only the whole export can settle.
+    bool apply(const change_list& changes) const {
+        bool is_whole = true;
         index_writer writer(path_, index_writer::start::from_current);
         std::vector<http::request> requests;
         for (const auto& id : changes.ids)
@@ -80,10 +80,14 @@ private:
         std::size_t done = 0;
         http::fetch_all(requests, terms_, [&](std::size_t position, http::response answer) {
             const auto file = changes.ids[position] + ".json";
-            writer.put(read_record(parse_json(body_of(std::move(answer), file), file).object()));
+            is_whole = is_whole && answer.status != 404;
+            if (is_whole)
+                writer.put(read_record(parse_json(body_of(std::move(answer), file), file).object()));
             progress_("Updating", ++done, requests.size());
         });
-        writer.commit(started_, changes.newest);
+        if (is_whole)
+            writer.commit(started_, changes.newest);
+        return is_whole;
     }
 
     void download_all() const {

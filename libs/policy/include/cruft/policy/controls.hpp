@@ -25,61 +25,35 @@ enum class control {
     runtime_substitution,
     install_blocking,
     malicious_package_blocking,
-    os_process_sandbox
+    os_process_sandbox,
+    // Those of a sandbox.
+    filesystem_write,
+    filesystem_read,
+    network,
+    environment,
+    external_process_exec,
+    complete_child_process_denial,
+    protected_paths
 };
 
 constexpr auto names_of(control) {
     return name_list("command-transcript", "subprocess-supervision", "dependency-scan", "lifecycle-scripts",
                      "native-addons", "runtime-substitution", "install-blocking",
-                     "malicious-package-blocking", "os-process-sandbox");
+                     "malicious-package-blocking", "os-process-sandbox", "filesystem-write",
+                     "filesystem-read", "network", "environment", "external-process-exec",
+                     "complete-child-process-denial", "protected-paths");
 }
 
 struct control_state {
     control which;
     level held;
-    std::string_view reason;
+    std::string reason;
 };
 
 using control_table = std::vector<control_state>;
 
 inline json::value to_json(const control_state& state) {
     return {{"control", name_of(state.which)}, {"level", name_of(state.held)}, {"reason", state.reason}};
-}
-
-/// What a profile gives by itself. `paranoid` and `locked` add nothing to `ci` while there is no sandbox.
-inline control_table controls_of(profile chosen) {
-    const auto reported = chosen == profile::audit ? level::audit : level::advisory;
-    return {
-        {control::command_transcript, level::audit,
-         "--audit-log and the shims record each command and its outcome"},
-        {control::subprocess_supervision, level::enforced,
-         "the child keeps its streams, signals and exit status"},
-        {control::dependency_scan, reported, "cruft-trust reports known advisories"},
-        {control::lifecycle_scripts, reported, "cruft-trust reports install scripts"},
-        {control::native_addons, reported, "cruft-trust reports native addons"},
-        {control::runtime_substitution, level::enforced, "the program named is the one that runs"},
-        {control::install_blocking, level::not_available, "needs cruft-trust install --enforce"},
-        {control::malicious_package_blocking, level::not_available, "needs cruft-trust install --enforce"},
-        {control::os_process_sandbox, level::not_available, "this version has no sandbox"},
-    };
-}
-
-/// The table of an install under `--enforce`. Malware is only sure to be blocked if every package was looked
-/// up.
-inline control_table controls_of_enforced_install(bool advisories_complete) {
-    auto table = controls_of(profile::ci);
-    const auto set = [&](const control_state& state) {
-        *std::ranges::find(table, state.which, &control_state::which) = state;
-    };
-    set({control::lifecycle_scripts, level::enforced, "only approved scripts run"});
-    set({control::native_addons, level::enforced, "only approved addons are built"});
-    set({control::install_blocking, level::enforced, "a blocking risk stops the install"});
-    if (advisories_complete)
-        set({control::malicious_package_blocking, level::enforced, "known malware is not installed"});
-    else
-        set({control::malicious_package_blocking, level::not_available,
-             "not every package could be looked up"});
-    return table;
 }
 
 } // namespace cruft::policy

@@ -5,11 +5,13 @@
 
 #include <sys/socket.h>
 
+#include <cstring>
+
 namespace cruft::process::detail {
 
 /// What the front and the monitor of a supervised run tell each other.
 struct message {
-    enum class subject { signal, stopped, resumed, ended };
+    enum class subject { signal, started, stopped, resumed, ended };
 
     subject about = subject::signal;
     int signal = 0;
@@ -35,6 +37,47 @@ inline std::optional<message> receive_message(int fd, int flags = MSG_WAITALL) {
     message note;
     const auto got = uninterrupted([&] { return ::recv(fd, &note, sizeof note, flags); });
     return got == sizeof note ? std::optional(note) : std::nullopt;
+}
+
+/// Room for one byte and one descriptor.
+struct parcel {
+    char byte = 0;
+    iovec content{&byte, 1};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+    msghdr header{};
+
+    parcel() {
+        header.msg_iov = &content;
+        header.msg_iovlen = 1;
+        header.msg_control = control.data();
+        header.msg_controllen = control.size();
+    }
+    parcel(const parcel&) = delete;
+};
+
+inline void send_descriptor(int channel, const descriptor& fd) {
+    parcel sent;
+    sent.byte = 'd';
+    cmsghdr* rights = CMSG_FIRSTHDR(&sent.header);
+    rights->cmsg_len = CMSG_LEN(sizeof(int));
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    const int number = fd.get();
+    std::memcpy(CMSG_DATA(rights), &number, sizeof number);
+    if (::sendmsg(channel, &sent.header, MSG_NOSIGNAL) != 1)
+        throw_errno(failure::no_sandbox, "cannot reach the supervisor");
+}
+
+/// None if a message comes in its place, which is left to be read.
+inline descriptor receive_descriptor(int channel) {
+    parcel got;
+    if (uninterrupted([&] { return ::recv(channel, &got.byte, 1, MSG_PEEK); }) != 1 || got.byte != 'd' ||
+        ::recvmsg(channel, &got.header, 0) != 1)
+        return {};
+    int number = -1;
+    if (const cmsghdr* rights = CMSG_FIRSTHDR(&got.header))
+        std::memcpy(&number, CMSG_DATA(rights), sizeof number);
+    return descriptor(number);
 }
 
 /// While it lives, signals become messages on a channel. It starts with all of them blocked.

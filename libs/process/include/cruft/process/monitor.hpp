@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cruft/process/channel.hpp>
+#include <cruft/process/confinement.hpp>
 #include <cruft/process/platform.hpp>
 
 #include <poll.h>
 
 #include <chrono>
+#include <functional>
 #include <thread>
 
 namespace cruft::process::detail {
@@ -29,8 +31,14 @@ public:
     monitor(relatives pids, int front_channel, int own_signals)
         : pids_(pids), front_channel_(front_channel), own_signals_(own_signals) {}
 
+    /// Calls `handler` whenever `fd` is readable.
+    void serve(int fd, std::function<void()> handler) {
+        served_ = fd;
+        on_readable_ = std::move(handler);
+    }
+
     outcome watch(std::optional<clock::time_point> deadline) {
-        for (reap(); !ended_; reap()) {
+        for (reap(); !ended_;) {
             if (deadline && clock::now() >= *deadline) {
                 end_all_descendants();
                 return {outcome::ending::timed_out, 0};
@@ -64,14 +72,22 @@ private:
             deadline = std::min(deadline.value_or(clock::time_point::max()), clock::now() + tick);
         const auto left =
             deadline ? std::chrono::ceil<std::chrono::milliseconds>(*deadline - clock::now()).count() : 0;
-        std::array<pollfd, 2> sources{
-            {{front_alive_ ? front_channel_ : -1, POLLIN, 0}, {own_signals_, POLLIN, 0}}};
+        std::array<pollfd, 3> sources{{{front_alive_ ? front_channel_ : -1, POLLIN, 0},
+                                       {own_signals_, POLLIN, 0},
+                                       {served_, POLLIN, 0}}};
         const int ready =
             ::poll(sources.data(), sources.size(),
                    deadline ? static_cast<int>(std::clamp<std::int64_t>(left, 0, INT32_MAX)) : -1);
+        if ((sources[2].revents & POLLIN) != 0)
+            on_readable_();
+        else if (sources[2].revents != 0)
+            served_ = -1;
         if (sources[0].revents != 0)
             hear_front();
-        note_own_signals();
+        if (sources[0].revents != 0 || sources[1].revents != 0) {
+            note_own_signals();
+            reap();
+        }
         if (ready == 0 && front_oversleeps)
             ::kill(pids_.front, SIGCONT); // Someone woke the child alone.
         else if (ready == 0 && !child_stopped_)
@@ -153,7 +169,7 @@ private:
         while (reap() && clock::now() < start + 5 * grace_period) {
             if (clock::now() > start + grace_period)
                 signal_descendants(SIGKILL);
-            std::this_thread::sleep_for(std::chrono::milliseconds(2));
+            wait_for_news(clock::now() + std::chrono::milliseconds(2));
         }
     }
 
@@ -172,6 +188,8 @@ private:
     relatives pids_;
     int front_channel_;
     int own_signals_;
+    int served_ = -1;
+    std::function<void()> on_readable_;
     std::vector<sighting> sightings_;
     std::optional<outcome> ended_;
     int front_stops_ = 0; ///< Stops that the front was told to mirror and has not come back from.

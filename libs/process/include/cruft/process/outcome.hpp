@@ -12,10 +12,21 @@ namespace cruft::process {
 
 /// How a child ended.
 struct outcome {
-    enum class ending { exited, signalled, timed_out, not_started };
+    enum class ending { exited, signalled, timed_out, not_started, refused };
 
     ending how = ending::exited;
     int value = 0; ///< The exit status, the signal, or the errno that kept it from starting.
+
+    std::array<char, 400>
+        cause{}; ///< Why its sandbox could not be set up. Not a string, since it is sent between processes.
+
+    static outcome refusal(const error& problem) {
+        outcome result{ending::refused};
+        std::string_view(problem.what()).copy(result.cause.data(), result.cause.size() - 1);
+        return result;
+    }
+
+    std::string_view cause_text() const { return cause.data(); }
 
     static outcome from_wait_status(int status) {
         return WIFSIGNALED(status) ? outcome{ending::signalled, WTERMSIG(status)}
@@ -33,6 +44,8 @@ struct outcome {
             return 128 + value;
         case ending::timed_out:
             return exit_code_of(failure::timed_out);
+        case ending::refused:
+            return exit_code_of(failure::no_sandbox);
         case ending::not_started:
             break;
         }

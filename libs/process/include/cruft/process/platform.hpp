@@ -2,10 +2,12 @@
 
 #include <cruft/core/files.hpp>
 
-#ifdef __linux__
+#ifdef CRUFT_LINUX
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #endif
+
+#include <sys/wait.h>
 
 #include <csignal>
 #include <map>
@@ -14,36 +16,44 @@
 namespace cruft::process {
 
 inline void die_with_parent() {
-#ifdef __linux__
+#ifdef CRUFT_LINUX
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif
 }
 
 /// Makes daemonised descendants children of this process, so that they can still be found.
 inline void adopt_orphans() {
-#ifdef __linux__
+#ifdef CRUFT_LINUX
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
 #endif
 }
 
 /// Sets the name that `pkill` and `killall` match.
 inline void set_process_name([[maybe_unused]] const char* name) {
-#ifdef __linux__
+#ifdef CRUFT_LINUX
     ::prctl(PR_SET_NAME, name);
 #endif
 }
 
-/// The living descendants of this process.
+inline std::optional<pid_t> parent_of(pid_t pid) {
+    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+    const auto status = read_head(concat("/proc/", pid, "/stat"), 256);
+    return parse_number<pid_t>(before(after(after_last(status, ") "), " "), " "));
+}
+
+/// Whether a process or thread descends from this process.
+inline bool is_descendant(pid_t pid) {
+    auto above = parent_of(pid);
+    while (above > 1 && above != ::getpid())
+        above = parent_of(above.value_or(0));
+    return above == ::getpid();
+}
+
 inline std::vector<pid_t> descendants() {
     std::multimap<pid_t, pid_t> children;
-    for (const auto& entry : entries_of("/proc")) {
-        const auto pid = parse_number<pid_t>(entry.filename().native());
-        // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-        const auto status = pid ? read_head(entry / "stat", 256) : "";
-        const auto fields = split(after_last(status, ") "), ' ');
-        if (fields.size() > 2)
-            children.emplace(parse_number<pid_t>(fields[1]).value_or(0), *pid);
-    }
+    for (const auto& entry : entries_of("/proc"))
+        if (const auto pid = parse_number<pid_t>(entry.filename().native()))
+            children.emplace(parent_of(*pid).value_or(0), *pid);
     std::vector<pid_t> found{::getpid()};
     for (std::size_t next = 0; next < found.size(); ++next)
         for (auto [child, end] = children.equal_range(found[next]); child != end; ++child)
@@ -52,8 +62,29 @@ inline std::vector<pid_t> descendants() {
     return found;
 }
 
+/// Kills until none is left, since one can fork between being listed and being killed. Gives their names.
+/// The caller has adopted orphans.
+inline strings kill_descendants() {
+    strings names;
+    for (pid_t reaped = 0; (reaped = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+        if (reaped > 0)
+            continue;
+        bool any = false;
+        for (const pid_t pid : descendants()) {
+            if (const auto name = read_head(concat("/proc/", pid, "/comm"), 16);
+                names.size() < 20 && !name.empty())
+                add_once(names, std::string(trim(name)));
+            any = ::kill(pid, SIGKILL) == 0 || any;
+        }
+        if (!any)
+            break;
+        ::usleep(500);
+    }
+    return names;
+}
+
 inline void close_descriptors(unsigned first, unsigned last) {
-#ifdef SYS_close_range
+#ifdef CRUFT_LINUX
     if (::syscall(SYS_close_range, first, last, 0) == 0)
         return;
 #endif

@@ -18,100 +18,150 @@ struct supervision {
     /// Runs in another process, which outlives even a SIGKILL to this one. It is done before `supervise`
     /// returns.
     std::function<void(const outcome&)> on_end{};
+
+    /// With one, no descendant outlives the child.
+    confinement* sandbox = nullptr;
 };
 
 namespace detail {
 
-inline void release_descriptors(const supervision& terms, std::initializer_list<int> own) {
-    if (!terms.only_keep)
-        return;
-    auto kept = *terms.only_keep;
-    kept.insert(kept.end(), own);
-    close_all_but(kept);
-}
+/// One supervised run: the front, perhaps a janitor, the monitor, and the child, each the parent of the next.
+class supervised_run {
+public:
+    supervised_run(const launch& target, const supervision& terms) : target_(target), terms_(terms) {}
 
-/// The child's pid, or the outcome of one that could not start.
-inline std::pair<pid_t, std::optional<outcome>> start_child(const launch& target,
-                                                            const signal_capture& signals) {
-    auto [report, childs_end] = make_channel();
-    const pid_t parent = ::getpid();
-    const pid_t child = ::fork();
-    if (child < 0)
-        return {child, outcome{outcome::ending::not_started, errno}};
-    if (child == 0) {
-        die_with_parent();
-        if (::getppid() == parent) {
-            signals.restore();
-            send_message(childs_end.get(), {.ended = {outcome::ending::not_started, try_exec(target)}});
-        }
-        ::_exit(EXIT_FAILURE);
+    outcome run() {
+        auto [channel, far_end] = make_channel();
+        const bool has_janitor = terms_.sandbox != nullptr && terms_.sandbox->leaves_traces();
+        const pid_t helper = fork_into([&, own = &channel, front = far_end.get()] {
+            own->close();
+            has_janitor ? be_janitor(front) : be_monitor(front);
+        });
+        far_end.close();
+        signal_capture::deliver_to(channel.get());
+        const auto ended = mirror_child(channel.get());
+        int status = 0;
+        uninterrupted([&] { return ::waitpid(helper, &status, 0); });
+        return ended.value_or(outcome::from_wait_status(status));
     }
-    childs_end.close();
-    const auto refusal = receive_message(report.get());
-    if (!refusal)
-        return {child, std::nullopt};
-    ::waitpid(child, nullptr, 0);
-    return {child, refusal->ended};
-}
 
-inline void run_monitor(const launch& target, const supervision& terms, const signal_capture& signals,
-                        monitor::relatives pids, int front) {
-    set_process_name("cruft-monitor");
-    if (terms.timeout)
-        adopt_orphans();
-    const auto [own_signals, handlers_end] = make_channel();
-    const auto deadline =
-        terms.timeout ? std::optional(monitor::clock::now() + *terms.timeout) : std::nullopt;
-    const auto [child, refusal] = start_child(target, signals);
-    release_descriptors(terms, {front, own_signals.get(), handlers_end.get()});
-    signal_capture::deliver_to(handlers_end.get());
-    pids.child = child;
-    monitor watcher(pids, front, own_signals.get());
-    const auto ended = refusal ? *refusal : watcher.watch(deadline);
-    if (terms.on_end)
-        terms.on_end(ended);
-    watcher.report(ended);
-}
-
-/// Stops whenever the child does, which is how a shell learns of Ctrl-Z.
-inline std::optional<outcome> mirror_child(int monitor_channel) {
-    while (const auto note = receive_message(monitor_channel)) {
-        if (note->about == message::subject::ended)
-            return note->ended;
-        suffer(note->signal);
-        send_message(monitor_channel, {message::subject::resumed});
-    }
-    return std::nullopt;
-}
-
-} // namespace detail
-
-/// Runs the program to its end, standing in for it meanwhile: it shares this process's group and terminal,
-/// gets each signal once, and does not outlive this process.
-inline outcome supervise(const launch& target, const supervision& terms = {}) {
-    auto [channel, monitors_end] = detail::make_channel();
-    const detail::monitor::relatives pids{::getppid(), ::getpid(), 0};
-    const detail::signal_capture signals;
-    const pid_t monitor = ::fork();
-    if (monitor < 0)
-        throw_errno(failure::unavailable, "cannot start a process");
-    if (monitor == 0) {
-        channel.close();
+private:
+    template <class Work>
+    static pid_t fork_into(Work work) {
+        const pid_t pid = ::fork();
+        if (pid < 0)
+            throw_errno(failure::unavailable, "cannot start a process");
+        if (pid > 0)
+            return pid;
         try {
-            detail::run_monitor(target, terms, signals, pids, monitors_end.get());
+            work();
         } catch (const std::exception& problem) {
             write_all(STDERR_FILENO, concat("cruft: ", problem.what(), '\n'));
             ::_exit(exit_code_of(failure::internal));
         }
         ::_exit(EXIT_SUCCESS);
     }
-    monitors_end.close();
-    detail::release_descriptors(terms, {channel.get()});
-    detail::signal_capture::deliver_to(channel.get());
-    const auto ended = detail::mirror_child(channel.get());
-    int status = 0;
-    uninterrupted([&] { return ::waitpid(monitor, &status, 0); });
-    return ended.value_or(outcome::from_wait_status(status));
+
+    void release_descriptors(std::initializer_list<int> own) const {
+        if (!terms_.only_keep)
+            return;
+        auto kept = *terms_.only_keep;
+        kept.insert(kept.end(), own);
+        close_all_but(kept);
+    }
+
+    /// Stops whenever the child does, which is how a shell learns of Ctrl-Z.
+    std::optional<outcome> mirror_child(int channel) const {
+        while (const auto note = receive_message(channel)) {
+            if (note->about == message::subject::ended)
+                return note->ended;
+            if (note->about == message::subject::started) {
+                release_descriptors({channel});
+                continue;
+            }
+            suffer(note->signal);
+            send_message(channel, {message::subject::resumed});
+        }
+        return std::nullopt;
+    }
+
+    /// In a session of its own, it survives a SIGKILL to the whole process group, and tidies up even then.
+    void be_janitor(int front) const {
+        set_process_name("cruft-janitor");
+        adopt_orphans();
+        const pid_t monitor = fork_into([&] { be_monitor(front); });
+        ::setsid();
+        close_all_but({STDERR_FILENO});
+        int status = 0;
+        uninterrupted([&] { return ::waitpid(monitor, &status, 0); });
+        kill_descendants();
+        terms_.sandbox->clean_up();
+        ::_exit(outcome::from_wait_status(status).shell_status());
+    }
+
+    void be_child(pid_t parent, int report) const {
+        die_with_parent();
+        if (::getppid() != parent)
+            return;
+        try {
+            if (terms_.sandbox != nullptr)
+                send_descriptor(report, terms_.sandbox->enter(report));
+        } catch (const error& problem) {
+            return send_message(report, {.ended = outcome::refusal(problem)});
+        }
+        signals_.restore();
+        send_message(report, {.ended = {outcome::ending::not_started, try_exec(target_)}});
+    }
+
+    void be_monitor(int front) const {
+        set_process_name("cruft-monitor");
+        auto* const sandbox = terms_.sandbox;
+        if (terms_.timeout || sandbox != nullptr)
+            adopt_orphans();
+        try {
+            if (sandbox != nullptr)
+                sandbox->prepare();
+        } catch (const error& problem) {
+            return send_message(front,
+                                {.about = message::subject::ended, .ended = outcome::refusal(problem)});
+        }
+        const auto [own_signals, handlers_end] = make_channel();
+        auto [report, childs_end] = make_channel();
+        const auto deadline =
+            terms_.timeout ? std::optional(monitor::clock::now() + *terms_.timeout) : std::nullopt;
+        const pid_t child =
+            fork_into([&, self = ::getpid(), end = childs_end.get()] { be_child(self, end); });
+        childs_end.close();
+        send_message(front, {message::subject::started});
+        release_descriptors({front, own_signals.get(), handlers_end.get(), report.get()});
+        signal_capture::deliver_to(handlers_end.get());
+
+        monitor watcher({caller_, front_, child}, front, own_signals.get());
+        if (auto given = sandbox != nullptr ? receive_descriptor(report.get()) : descriptor())
+            watcher.serve(sandbox->attach(std::move(given), report.get()), [&] { sandbox->serve(); });
+        auto ended = watcher.watch(deadline);
+        if (const auto refusal = receive_message(report.get(), MSG_DONTWAIT))
+            ended = refusal->ended;
+        if (sandbox != nullptr)
+            ended = sandbox->finish(ended, kill_descendants());
+        if (terms_.on_end)
+            terms_.on_end(ended);
+        watcher.report(ended);
+    }
+
+    const launch& target_;
+    const supervision& terms_;
+    const pid_t caller_ = ::getppid();
+    const pid_t front_ = ::getpid();
+    const signal_capture signals_;
+};
+
+} // namespace detail
+
+/// Runs the program to its end, standing in for it meanwhile: it shares this process's group and terminal,
+/// gets each signal once, and does not outlive this process.
+inline outcome supervise(const launch& target, const supervision& terms = {}) {
+    return detail::supervised_run(target, terms).run();
 }
 
 } // namespace cruft::process

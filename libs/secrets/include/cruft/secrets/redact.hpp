@@ -33,7 +33,12 @@ inline std::optional<match> provider_token(std::string_view text) {
 inline std::optional<match> url_credentials(std::string_view text) {
     if (!text.starts_with("://"))
         return std::nullopt;
-    const auto authority = text.substr(3, text.find_first_of("/ \t\n\"", 3) - 3);
+    auto authority = before_any(text.substr(3, 2048), " \t\n\"");
+    // People leave slashes in a password, which then looks like a port that is no number.
+    if (const auto start = before(authority, "/"); !contains(start, ":") || contains(start, "@") ||
+                                                   start.starts_with('[') ||
+                                                   parse_number<std::uint16_t>(after(start, ":")))
+        authority = start;
     const auto at = authority.rfind('@');
     if (at == std::string_view::npos || authority.substr(0, at) == "git")
         return std::nullopt;
@@ -48,8 +53,8 @@ inline std::optional<match> private_key(std::string_view text) {
 
 /// The value that starts at `at`: up to its closing quote, or else to the end of the word.
 inline std::optional<match> value_at(std::string_view text, std::size_t at) {
-    for (const std::string_view scheme : {"Bearer ", "Basic ", "token "})
-        at += text.substr(at).starts_with(scheme) ? scheme.size() : 0;
+    for (const std::string_view scheme : {"bearer ", "basic ", "token "})
+        at += lowercase(text.substr(at, scheme.size())) == scheme ? scheme.size() : 0;
     const bool quoted = at < text.size() && includes(std::string_view("\"'`"), text[at]);
     const auto start = at + (quoted ? 1 : 0);
     const auto end =
@@ -60,14 +65,18 @@ inline std::optional<match> value_at(std::string_view text, std::size_t at) {
 /// `name=value`, `"name": "value"`, `--name value` and `Bearer value`, where the name is a credential's.
 inline std::optional<match> named_value(std::string_view text) {
     const auto name = text.substr(0, run_of(text, "_-"));
-    const auto next = text.find_first_not_of("\"' ", name.size());
-    if (name.empty() || next == std::string_view::npos || (name != "Bearer" && !is_credential_name(name)))
+    if (name.empty() || (name != "Bearer" && !is_credential_name(name)))
         return std::nullopt;
-    if (text[next] == '=' ||
-        (text[next] == ':' && !text.substr(next).starts_with("://") &&
-         (next > name.size() || run_of(text.substr(next + 1), "") == 0 || name.size() > 5)))
+    const auto next = text.find_first_not_of("\"' ", name.size());
+    if (next == std::string_view::npos)
+        return std::nullopt;
+    // `auth:test` is a script's name and `token://` a scheme, where `password:x` is neither.
+    const bool is_key = text[next] == ':' && !text.substr(next).starts_with("://") &&
+                        (name.size() > 5 || next > name.size() || run_of(text.substr(next + 1), "") == 0);
+    if (text[next] == '=' || is_key)
         return value_at(text, std::min(text.find_first_not_of(' ', next + 1), text.size()));
-    if (text[name.size()] == ' ' && (name.starts_with("--") || name == "Bearer") && text[next] != '-')
+    if (text[name.size()] == ' ' && (name.starts_with("--") || name.starts_with('_') || name == "Bearer") &&
+        text[next] != '-')
         return value_at(text, text.find_first_not_of(' ', name.size()));
     return std::nullopt;
 }

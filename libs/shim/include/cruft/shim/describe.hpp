@@ -21,7 +21,8 @@ inline void print(const console& out, const status& found) {
     const auto colour = found.overall == state::active_current_shell ? tone::good
                         : found.overall == state::partial            ? tone::bad
                                                                      : tone::warning;
-    out.line("Shims: ", styled{colour, std::string(name_of(found.overall))});
+    out.line("Shims: ", styled{colour, std::string(name_of(found.overall))},
+             found.profile ? concat(", policy ", name_of(*found.profile)) : "");
     for (const auto& command : found.commands) {
         const auto real = command.real ? command.real->native() : "not found";
         out.line("  ", padded(command.name, 6), real,

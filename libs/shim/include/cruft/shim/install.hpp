@@ -6,10 +6,14 @@
 // Steps are ordered so that a run killed between any two leaves a working shell, and can be run again.
 namespace cruft::shim {
 
+inline constexpr std::string_view script_template =
+#include "command.inc"
+    ;
+
 struct install_options {
-    std::string_view script_template;
     fs::path wrap_binary;
     bool records = true;
+    std::optional<policy::profile> profile{}; ///< Without one, that of the present shims is kept.
 };
 
 /// dash drops variables whose names are no identifiers, such as npm_config_@scope:registry; bash passes them
@@ -18,15 +22,17 @@ inline std::string_view shim_interpreter() {
     return process::is_executable("/bin/bash") ? "/bin/bash -p" : "/bin/sh";
 }
 
-inline std::string shim_script(const install_options& options, std::string_view name, const fs::path& prior) {
-    const std::map<std::string_view, std::string> values{{"INTERPRETER", std::string(shim_interpreter())},
-                                                         {"WRAP", sh_quote(options.wrap_binary.native())},
-                                                         {"NAME", sh_quote(name)},
-                                                         {"PRIOR", sh_quote(prior.native())},
-                                                         {"OPTIONS", options.records ? "--record" : ""}};
+inline std::string shim_script(const manifest& state, std::string_view name, const fs::path& prior) {
+    const std::map<std::string_view, std::string> values{
+        {"INTERPRETER", std::string(shim_interpreter())},
+        {"WRAP", sh_quote(state.cruft_binary.native())},
+        {"NAME", sh_quote(name)},
+        {"PRIOR", sh_quote(prior.native())},
+        {"OPTIONS", concat(state.records ? "--record" : "",
+                           state.profile ? concat(" --policy=", name_of(*state.profile)) : "")}};
     // In one pass, so that a path which looks like a placeholder stays a path.
     std::string script;
-    for (auto rest = options.script_template; !rest.empty();) {
+    for (auto rest = script_template; !rest.empty();) {
         const auto value = rest.starts_with('@') ? values.find(before(rest.substr(1), "@")) : values.end();
         script += value != values.end() ? std::string_view(value->second) : rest.substr(0, 1);
         rest.remove_prefix(value != values.end() ? value->first.size() + 2 : 1);
@@ -39,6 +45,7 @@ inline manifest next_manifest(const layout& places, const install_options& optio
     state.shim_folder = places.shim_folder();
     state.cruft_binary = options.wrap_binary;
     state.records = options.records;
+    state.profile = options.profile ? options.profile : state.profile;
     add_once(state.profiles, places.profile);
     for (auto folder = places.profile.parent_path(); !status_of(folder); folder = folder.parent_path())
         add_once(state.created_folders, folder);
@@ -62,7 +69,7 @@ inline plan plan_install(const layout& places, const install_options& options) {
         if (is_link(path) || (status_of(path) && !is_shim(path)))
             throw error(failure::cannot_write, path,
                         " is not a shim of cruft's, so nothing was changed; move it away");
-        plan_file(steps, path, shim_script(options, name, state.prior_commands[name]),
+        plan_file(steps, path, shim_script(state, name, state.prior_commands[name]),
                   concat("the shim for ", name), 0777);
     }
     plan_file(steps, places.profile,

@@ -2,6 +2,7 @@
 
 #include <cruft/core/json.hpp>
 #include <cruft/core/json_reader.hpp>
+#include <cruft/policy/controls.hpp>
 #include <cruft/shim/layout.hpp>
 #include <cruft/shim/resolve.hpp>
 
@@ -17,6 +18,7 @@ struct manifest {
     fs::path cruft_binary;
     std::map<std::string, fs::path> prior_commands;
     bool records = true;
+    std::optional<policy::profile> profile;
 };
 
 inline json::value to_json(const manifest& state) {
@@ -28,7 +30,8 @@ inline json::value to_json(const manifest& state) {
             {"managed_commands", json::array(managed_commands.begin(), managed_commands.end())},
             {"cruft_binary", state.cruft_binary.native()},
             {"prior_commands", cruft::to_json(state.prior_commands)},
-            {"record", state.records}};
+            {"record", state.records},
+            {"policy", cruft::to_json(state.profile)}};
 }
 
 /// A manifest that cannot be read is no obstacle, since shims and blocks are known by their markers.
@@ -54,6 +57,8 @@ inline stored_manifest load_manifest(const layout& places) try {
     for (const node prior : root["prior_commands"].members())
         state.prior_commands[std::string(prior.key())] = prior.string();
     state.records = !root["record"].is_false();
+    if (root["policy"])
+        state.profile = root["policy"].as<policy::profile>();
     return {state, std::nullopt};
 } catch (const error& problem) {
     return {std::nullopt, problem.what()};

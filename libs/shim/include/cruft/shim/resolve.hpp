@@ -40,6 +40,15 @@ inline std::optional<fs::path> real_program(const std::string& name) {
     return std::nullopt;
 }
 
+/// For a program that must start the real node.
+inline environment without_shims(environment variables) {
+    const auto path = variables.get("PATH");
+    auto folders = path ? split(*path, ':') : std::vector<std::string_view>();
+    if (std::erase_if(folders, [](std::string_view folder) { return is_shim(concat(folder, "/node")); }) != 0)
+        variables.set("PATH", join(folders, ":"));
+    return variables;
+}
+
 /// What the shim at `shim` runs. The search starts after its own folder, since whatever stands before it on
 /// PATH may be another wrapper that has just called it.
 inline std::optional<fs::path> program_behind(const fs::path& shim, const fs::path& prior) {

@@ -23,6 +23,7 @@ struct status {
     std::vector<fs::path> profiles; ///< Those that hold a block.
     std::vector<command_status> commands;
     bool records = false;
+    std::optional<policy::profile> profile;
     strings problems;
     std::string path_command;
 };
@@ -40,6 +41,7 @@ inline json::object to_json(const status& found) {
             {"profile_blocks", cruft::to_json(found.profiles)},
             {"commands", cruft::to_json(found.commands)},
             {"recording", found.records},
+            {"policy", cruft::to_json(found.profile)},
             {"problems", cruft::to_json(found.problems)},
             {"path_command", found.path_command}};
 }
@@ -83,6 +85,7 @@ inline status inspect(const layout& places) {
     found.shim_folder = places.shim_folder();
     found.path_command = places.path_command();
     found.records = stored.content && stored.content->records;
+    found.profile = stored.content ? stored.content->profile : std::nullopt;
     for (const char* name : managed_commands)
         found.commands.push_back(detail::inspect_command(name));
     detail::find_profiles(places, stored, found);

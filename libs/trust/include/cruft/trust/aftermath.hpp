@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/npm/installed.hpp>
+#include <cruft/npm/integrity.hpp>
 #include <cruft/trust/tree.hpp>
 
 // Comparing what an install has put into node_modules with what was judged.
@@ -36,16 +37,11 @@ public:
     }
 
 private:
-    using stamp = std::tuple<ino_t, time_t, long>;
+    using stamp = std::pair<ino_t, std::int64_t>;
 
     static stamp stamp_of(const fs::path& file) {
         const auto status = status_of(file);
-#ifdef __APPLE__
-        return status ? stamp(status->st_ino, status->st_ctimespec.tv_sec, status->st_ctimespec.tv_nsec)
-                      : stamp();
-#else
-        return status ? stamp(status->st_ino, status->st_ctim.tv_sec, status->st_ctim.tv_nsec) : stamp();
-#endif
+        return status ? stamp(status->st_ino, change_time_of(*status)) : stamp();
     }
 
     std::map<fs::path, stamp> stamps_;
@@ -65,6 +61,7 @@ inline std::vector<stray_package> find_strays(const tree& packages, const std::v
     const auto& root = packages.owner.root;
     const auto path = root / "node_modules/.package-lock.json";
     auto text = is_global || unpacked.empty() ? std::nullopt : read_if_present(path);
+    const bool text_was_read = text.has_value();
     const auto record =
         text ? npm::read_package_lock(std::move(*text), path.native(), packages.owner) : npm::lockfile();
     std::map<fs::path, const package*> recorded;
@@ -78,8 +75,11 @@ inline std::vector<stray_package> find_strays(const tree& packages, const std::v
     for (const auto& folder : unpacked) {
         const auto known = recorded.find(folder);
         const auto claimed = known == recorded.end() ? npm::installed_manifest(folder) : std::nullopt;
-        // What is in no record came in another package's archive, or was made by a script.
-        if (known != recorded.end() ? known->second->bundled_in.has_value() : !is_global || !claimed)
+        // What npm's record lacks inside another package came in that one's archive, or was made by its
+        // script.
+        const bool is_inside_another =
+            contains(folder.lexically_relative(root).native(), "/node_modules/") && text_was_read;
+        if (known != recorded.end() ? known->second->bundled_in.has_value() : !claimed || is_inside_another)
             continue;
         const auto found = known != recorded.end()
                                ? *known->second
@@ -87,11 +87,16 @@ inline std::vector<stray_package> find_strays(const tree& packages, const std::v
         const auto [first, last] = judged.equal_range(npm::folder_name(folder));
         const bool is_judged = std::any_of(first, last, [&](const auto& candidate) {
             const package& entry = *candidate.second;
-            if (entry.from == source::git && !is_global)
-                return npm::git_reference::parse(entry.resolved).revision ==
-                       npm::git_reference::parse(found.resolved).revision;
-            return entry.from != source::registry || ((is_global || entry.name == found.name) &&
-                                                      npm::same_version(entry.version, found.version));
+            const bool is_recorded = known != recorded.end();
+            if (entry.from == source::git)
+                return !is_recorded || npm::git_reference::parse(entry.resolved).revision ==
+                                           npm::git_reference::parse(found.resolved).revision;
+            if (!entry.integrity.empty() && !found.integrity.empty() &&
+                npm::vouches_for(entry.integrity, found.integrity) == false)
+                return false;
+            return entry.from == source::local || entry.version.empty() ||
+                   ((!is_recorded || entry.from == source::tarball || entry.name == found.name) &&
+                    npm::same_version(entry.version, found.version));
         });
         if (!is_judged)
             strays.push_back({folder, found.label()});

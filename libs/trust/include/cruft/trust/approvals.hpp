@@ -39,8 +39,9 @@ struct approval {
 };
 
 struct approvals {
-    std::vector<approval> entries;
-    trust_file project_file;
+    std::vector<approval> entries{};
+    trust_file project_file{};
+    grant_table user_grants{};
 };
 
 /// A package that came inside another's archive has only that one's word for its name, and so shares its
@@ -61,7 +62,8 @@ inline std::string approval_word(const tree& packages, package_id id) {
     if (entry.from == source::registry)
         return entry.label();
     if (entry.from != source::local)
-        return without_credentials(entry.resolved);
+        return std::string(
+            before(without_credentials(entry.resolved), entry.from == source::tarball ? "?" : "\n"));
     return id == 0 ? "." : (packages.member_of(id) != nullptr ? "./" : "file:") + packages.source_folder(id);
 }
 
@@ -84,12 +86,16 @@ inline bool key_matches(std::string_view key, const tree& packages, package_id i
     if (entry.from == source::git) {
         const auto approved = npm::git_reference::parse(wanted.spec),
                    locked = npm::git_reference::parse(entry.resolved);
-        return approved.repository == locked.repository && locked.revision.starts_with(approved.revision);
+        // Anything but a commit's hash could be a branch, and move.
+        const bool is_commit = locked.revision.size() >= 40 &&
+                               locked.revision.find_first_not_of("0123456789abcdef") == std::string::npos;
+        return approved.repository == locked.repository &&
+               (approved.revision.empty() || (is_commit && locked.revision.starts_with(approved.revision)));
     }
     const auto path = npm::local_path_of(wanted.spec);
     const auto& root = packages.owner.root;
     return path ? normal_path(*path, root) == normal_path(packages.source_folder(id), root)
-                : without_credentials(wanted.spec) == without_credentials(entry.resolved);
+                : before(without_credentials(wanted.spec), "?") == approval_word(packages, id);
 }
 
 /// `false` wins. Alone, it says that the package does without its scripts. Against a `true` it singles out a
@@ -109,6 +115,20 @@ inline permission permission_for(const approvals& given, const tree& packages, p
         found != pins.end())
         result.pinned = found->second;
     return result;
+}
+
+/// With their paths made absolute.
+inline std::vector<grant_entry> grants_of(const approvals& given, const tree& packages, package_id id) {
+    std::vector<grant_entry> entries;
+    for (const auto* table : {&given.project_file.grants, &given.user_grants})
+        if (const auto found = table->empty() ? table->end() : table->find(approval_word(packages, id));
+            found != table->end())
+            entries.push_back(found->second);
+    for (auto& entry : entries)
+        for (auto& each : entry.grants)
+            if (each.is_path())
+                each.value = concat(path_of(each, packages.owner.root), each.value.ends_with('/') ? "/" : "");
+    return entries;
 }
 
 inline bool is_refused(const approvals& given, const tree& packages, package_id id) {
@@ -146,7 +166,7 @@ inline void read_pnpm_approvals(const node& settings, std::vector<approval>& ent
 
 /// pnpm's and bun's lists count only where their lockfile is the one judged.
 inline approvals load_approvals(const fs::path& root, npm::lockfile_format format) {
-    approvals given{{}, load_trust_file(root)};
+    approvals given{{}, load_trust_file(root), load_user_grants(root.native())};
     const auto file = read_json_if_present(root / "package.json");
     if (!file)
         return given;

@@ -16,6 +16,7 @@ struct new_approval {
     std::optional<std::string> folder;       ///< For .cruft/trust.json, where `commands` are pinned.
     std::optional<npm::script_map> commands; ///< Nothing if they could not be seen.
     std::optional<npm::release> release{};
+    std::string word{};
 };
 
 inline json::value to_json(const new_approval& entry) {
@@ -67,6 +68,7 @@ inline new_approval approval_of(const tree& packages, package_id id, const scrip
     const auto& entry = packages[answerable];
     new_approval result{packages.subject(answerable), approval_word(packages, id), std::nullopt,
                         survey[id] ? std::optional(survey[id]->commands) : std::nullopt};
+    result.word = approval_word(packages, id);
     if (entry.from == source::registry)
         result.release = entry.as_release();
     if (entry.from == source::local)
@@ -76,12 +78,7 @@ inline new_approval approval_of(const tree& packages, package_id id, const scrip
     return result;
 }
 
-/// A cloned project's link must not turn an edit of its own file into an edit of another.
-inline void edit_project_file(const fs::path& root, const char* name,
-                              const std::function<void(json_editor&)>& edit) {
-    const auto path = root / name;
-    if (!is_within(fs::weakly_canonical(link_target(path)), root))
-        throw error(failure::cannot_write, path, " leads out of the project");
+inline void edit_settings(const fs::path& path, const std::function<void(json_editor&)>& edit) {
     const auto text =
         read_if_present(path).value_or(concat("{\n  \"schema_version\": ", schema_version, "\n}\n"));
     parse_json(text, path.native()).object();
@@ -91,6 +88,14 @@ inline void edit_project_file(const fs::path& root, const char* name,
         return;
     make_folders(path.parent_path());
     write_file(path, editor.text());
+}
+
+/// A cloned project's link must not turn an edit of its own file into an edit of another.
+inline void edit_project_file(const fs::path& root, const char* name,
+                              const std::function<void(json_editor&)>& edit) {
+    if (!is_within(fs::weakly_canonical(link_target(root / name)), root))
+        throw error(failure::cannot_write, root / name, " leads out of the project");
+    edit_settings(root / name, edit);
 }
 
 } // namespace detail
@@ -191,6 +196,38 @@ inline void save_approvals(const fs::path& root, const std::vector<new_approval>
             if (entry.key)
                 file.set({"allowScripts", *entry.key}, true);
     });
+}
+
+/// Adds to what each has been granted. What the project may not hold goes into the user's settings, tied to
+/// the scripts' text. `root` is empty for packages outside any project. Gives the grants that went there.
+inline std::vector<grant> save_grants(const fs::path& root, const std::vector<new_approval>& chosen,
+                                      const std::vector<grant>& grants) {
+    const auto project = root.empty() ? outside_projects : root.native();
+    auto shared = root.empty() ? grant_table() : load_trust_file(root).grants,
+         own = load_user_grants(project);
+    std::vector<grant> kept_by_user;
+    for (const auto& entry : chosen) {
+        for (const auto& each : grants) {
+            const bool is_shared = !root.empty() && project_may_grant(each, root);
+            auto& held = (is_shared ? shared : own)[entry.word];
+            if (!is_shared && held.scripts != entry.commands && entry.folder)
+                held = {}; // They were for other scripts.
+            if (!is_shared && entry.commands && !entry.commands->empty())
+                held.scripts = entry.commands;
+            add_once(held.grants, each);
+            if (is_shared) {
+                detail::edit_project_file(root, trust_file_name, [&](json_editor& file) {
+                    file.set({"grants", entry.word}, to_json(held));
+                });
+            } else {
+                detail::edit_settings(user_settings_path(), [&](json_editor& file) {
+                    file.set({"grants", project, entry.word}, to_json(held));
+                });
+                add_once(kept_by_user, each);
+            }
+        }
+    }
+    return kept_by_user;
 }
 
 inline void save_ignored(const fs::path& root, const std::string& id, const ignored_advisory& entry) {

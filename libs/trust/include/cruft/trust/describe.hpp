@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/terminal.hpp>
+#include <cruft/sandbox/describe.hpp>
 #include <cruft/trust/judge_scripts.hpp>
 
 // A report, for a person.
@@ -9,8 +9,9 @@ namespace cruft::trust {
 /// Longer lists are cut, unless they block or `everything` is set.
 class report_printer {
 public:
-    report_printer(const console& out, const report& result, bool everything, bool is_global = false)
-        : out_(out), result_(result), most_(everything ? SIZE_MAX : 15), is_global_(is_global) {}
+    report_printer(const console& out, const report& result, bool everything)
+        : out_(out), result_(result), most_(everything ? SIZE_MAX : 15),
+          is_global_(result.install && !result.install->is_in_project) {}
 
     void print() const {
         out_.line(styled{tone::strong, result_.project_name}, ": ",
@@ -28,11 +29,26 @@ public:
         print_verdict();
     }
 
+    /// One line, for an install that goes ahead and that the user did not ask to have judged.
+    void print_briefly() const {
+        const auto gap = std::ranges::find_if(result_.checks, policy::leaves_gap, &check::status);
+        out_.line("cruft: judged ", counted(result_.packages.size(), "package"), ": ",
+                  result_.risks.empty() ? "no risk found"
+                                        : counted(result_.risks.size(), "risk") + ", none blocking",
+                  gap == result_.checks.end() ? ""
+                                              : concat("; ", name_of(gap->name), ' ', name_of(gap->status)));
+    }
+
     /// What there is to add once npm has run.
     void print_aftermath() const {
         const bool blocked = result_.install.value().blocked_late;
-        if (blocked)
-            print_risks(risk_kind::lifecycle_script, report::would_block);
+        if (result_.held.confines)
+            print_confined_scripts();
+        for (const auto kind : blocked ? std::vector{risk_kind::lifecycle_script, risk_kind::native_addon}
+                                       : std::vector<risk_kind>())
+            print_risks(kind, [&](const risk& found) {
+                return result_.blocks(found) || found.reason.starts_with("it is not in");
+            });
         for (const auto& done : result_.checks)
             if (done.name == policy::check_name::installed_tree && leaves_gap(done.status))
                 print_check(done);
@@ -44,6 +60,34 @@ private:
     void heading(const std::string& text, tone style = tone::strong) const {
         out_.line();
         out_.line(styled{style, text});
+    }
+
+    void print_confined_scripts() const {
+        if (result_.scripts.empty())
+            return;
+        heading(concat("Confined scripts (", result_.scripts.size(), ')'));
+        strings prying;
+        for (const auto& fact : result_.scripts) {
+            const auto status =
+                fact.exit_code ? concat("exit ", *fact.exit_code, ", ", fact.duration_ms.value_or(0), " ms")
+                               : std::string(name_of(fact.fate));
+            out_.line("  ", styled{tone::strong, fact.subject}, "  ",
+                      describe_commands({{fact.event, fact.command}}), "  ",
+                      styled{fact.exit_code == 0 ? tone::faint : tone::bad, concat('(', status, ')')});
+            if (!fact.sandboxed)
+                continue;
+            sandbox::print_observations(out_, *fact.sandboxed, "    ", false);
+            if (!fact.next_action.empty())
+                out_.line("    If it needs that: ", styled{tone::strong, fact.next_action});
+            if (std::ranges::any_of(fact.sandboxed->denied, &sandbox::denial::is_credential))
+                add_once(prying, fact.subject);
+        }
+        if (const auto& first = result_.scripts.front().sandboxed; first && !first->withheld.empty())
+            out_.line(styled{tone::faint, "  Kept from their environment: " + join_some(first->withheld, 8)});
+        if (!prying.empty())
+            heading(concat(join(prying, ", "), " tried to read credentials. That was stopped, but the "
+                                               "package's code is not confined when you import it."),
+                    tone::bad);
     }
 
     void print_rest(std::size_t shown, std::size_t all) const {
@@ -83,7 +127,9 @@ private:
         if (risks.empty())
             return;
         const auto blocking = static_cast<std::size_t>(
-            std::stable_partition(risks.begin(), risks.end(), report::would_block) - risks.begin());
+            std::stable_partition(risks.begin(), risks.end(),
+                                  [&](const risk& found) { return result_.would_block(found); }) -
+            risks.begin());
         heading(concat(title_of(kind), " (", risks.size(), ')'), blocking != 0 ? tone::bad : tone::strong);
         const auto shown = std::min(std::max(most_, blocking), risks.size());
         for (const auto& found : std::span(risks).first(shown))
@@ -101,7 +147,8 @@ private:
             return;
         if (found.via.size() > 1)
             out_.line(styled{tone::faint, "    via " + join(found.via, " > ")});
-        if (!found.approval && found.rated.kind != risk_kind::native_addon)
+        if (!found.approval && found.rated.kind != risk_kind::native_addon &&
+            !found.next_action.starts_with("none"))
             out_.line("    ", found.next_action,
                       found.rated.kind == risk_kind::lockfile_mismatch
                           ? concat(" (", found.where.path, ':', found.where.line, ')')
@@ -118,19 +165,23 @@ private:
 
     void print_verdict() const {
         const auto verdict = result_.verdict();
-        const auto blocking =
-            static_cast<std::size_t>(std::ranges::count_if(result_.risks, report::would_block));
+        const auto blocking = static_cast<std::size_t>(std::ranges::count_if(
+            result_.risks, [&](const risk& found) { return result_.would_block(found); }));
         const auto style = verdict == policy::verdict::clean     ? tone::good
                            : verdict == policy::verdict::blocked ? tone::bad
                                                                  : tone::warning;
         strings notes;
-        if (!result_.risks.empty())
-            notes.push_back(concat(counted(result_.risks.size(), "risk"), ", of which --enforce ",
-                                   result_.enforcing ? "blocks " : "would block ", blocking));
+        const bool is_late = result_.install && result_.install->blocked_late;
+        if (!result_.risks.empty() && !is_late)
+            notes.push_back(concat(counted(result_.risks.size(), "risk"), ", of which ",
+                                   result_.held.blocks_anything()
+                                       ? concat(blocking, " blocking")
+                                       : concat("--enforce would block ", blocking)));
         if (verdict == policy::verdict::incomplete)
             notes.emplace_back("not everything was checked");
         out_.line();
-        out_.line("Verdict: ", styled{style, std::string(name_of(verdict))},
+        out_.line(result_.install && !result_.is_blocked() ? "Before npm runs: " : "Verdict: ",
+                  styled{style, std::string(name_of(verdict))},
                   notes.empty() ? "" : concat(" (", join(notes, "; "), ')'));
         if (result_.install && result_.install->blocked_late)
             out_.line(is_global_ ? "The blocked package is removed, and the global node_modules changed."

@@ -16,12 +16,20 @@ struct gate_entry {
     permission allowed;
     bool is_own = false; ///< The project's root or one of its workspaces.
     package_id id = 0;
+    std::vector<grant_entry> granted{};
 };
 
 struct gate {
     std::vector<gate_entry> entries;
     bool runs_tests = false;
-    std::optional<std::string> users_shell; ///< The `script-shell` that the user's npm would have used.
+    bool needs_approvals = true;
+    bool confines = false;
+    fs::path root{};
+    fs::path npm_folder{};
+    std::string shell{};
+    std::map<std::string, std::optional<std::string>>
+        variables{}; ///< To set, or to take away, for each script.
+    bool allows_extension = false;
 };
 
 /// What npm tells a script shell. None of it is the package's to choose but the command.
@@ -48,13 +56,31 @@ inline std::vector<gate_entry> gate_entries(const tree& packages, const script_e
         entries.push_back({normal_path(each.place, root), packages.subject(id),
                            each.from == source::git ? "" : each.integrity,
                            each.from == source::git ? each.resolved : "", permission_in(facts, packages, id),
-                           packages.member_of(id) != nullptr, id});
+                           packages.member_of(id) != nullptr, id,
+                           facts.impostors.contains(id) ? std::vector<grant_entry>()
+                                                        : grants_of(facts.given, packages, id)});
         if (each.from == source::local) {
             entries.push_back(entries.back());
             entries.back().folder = fs::weakly_canonical(normal_path(packages.source_folder(id), root));
         }
     }
     return entries;
+}
+
+/// npm's temporary clone of a git dependency, if `folder` lies in one.
+inline std::optional<fs::path> clone_around(fs::path folder) {
+    for (; folder.has_relative_path(); folder = folder.parent_path())
+        if (folder.filename().native().starts_with("git-clone") &&
+            folder.parent_path().native().ends_with("/_cacache/tmp") &&
+            !contains(folder.native(), "/node_modules/"))
+            return folder;
+    return std::nullopt;
+}
+
+/// The tests of `npm install-test` are the user's own command, and no install script.
+inline bool is_asked_for(const gate& rules, const gate_entry* entry, const script_call& call) {
+    return rules.runs_tests && entry != nullptr && entry->is_own &&
+           is_one_of(call.event, {"pretest", "test", "posttest"});
 }
 
 namespace detail {
@@ -100,8 +126,7 @@ inline const gate_entry* identify(const gate& rules, const script_call& call) {
     // hash.
     if (!call.integrity.empty())
         return find_entry(rules, [&](const gate_entry& each) { return agrees(each) == true; });
-    if (call.folder.filename().native().starts_with("git-clone") &&
-        call.folder.parent_path().filename() == "tmp")
+    if (clone_around(call.folder))
         return owner_of_clone(rules, "");
     // Without a hash of its own, it came in the archive of the package around it.
     for (auto above = call.folder.parent_path(); above.has_relative_path(); above = above.parent_path())
@@ -117,9 +142,11 @@ inline ruling rule_on(const gate& rules, const script_call& call) {
     const auto* entry = detail::identify(rules, call);
     if (entry == nullptr)
         return {};
-    const bool is_asked_for =
-        rules.runs_tests && entry->is_own && is_one_of(call.event, {"pretest", "test", "posttest"});
-    return {is_asked_for ? stance::approved : entry->allowed.on(call.event, call.command), entry};
+    const auto held = entry->allowed.on(call.event, call.command);
+    return {is_asked_for(rules, entry, call) || (held == stance::unapproved && !rules.needs_approvals)
+                ? stance::approved
+                : held,
+            entry};
 }
 
 } // namespace cruft::trust

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/npm/pin.hpp>
 #include <cruft/trust/aftermath.hpp>
+#include <cruft/trust/judged_files.hpp>
 #include <cruft/trust/preflight.hpp>
 #include <cruft/trust/script_shell.hpp>
 
@@ -15,13 +15,13 @@ public:
 
     /// Adds what happens to the report. npm's stdout goes to `output`.
     process::outcome run(int output) {
-        const auto shell = result_.enforcing ? std::optional<script_shell>(judged_.rules) : std::nullopt;
+        const auto shell =
+            result_.held.blocks_anything() ? std::optional<script_shell>(judged_.rules) : std::nullopt;
         const modules_snapshot earlier(request_.owner);
-        auto npm = launch(shell);
-        npm.streams[1] = output;
-        put_judged_files();
-        const auto ended = process::supervise(npm);
-        result_.install.value().npm_status = ended.shell_status();
+        judged_files files(request_, judged_.files_before, judged_.files_after);
+        files.put_in_place();
+        auto line = npm::pinned_command(request_, judged_.packages.lock);
+        auto ended = run_npm(line, shell, output);
 
         const modules_snapshot later(request_.owner);
         const auto unpacked = later.unpacked_since(earlier);
@@ -29,82 +29,51 @@ public:
         if (shell)
             take_events(shell->events(), unwanted);
         take_strays(unpacked, unwanted);
-        if (result_.install.value().blocked_late) {
+        if (facts().blocked_late) {
             // What npm added for the sake of a blocked package goes with it, unless the lockfile already had
             // it.
             std::ranges::copy_if(unpacked, std::back_inserter(unwanted), [&](const fs::path& folder) {
                 return !earlier.has(folder) && is_added(folder);
             });
             remove_packages(unwanted, request_.owner.root, request_.is_global());
+            files.restore_all();
         }
-        settle_files(ended.succeeded() || later.was_completed_since(earlier));
+        files.settle(ended.succeeded() || later.was_completed_since(earlier));
+        if (request_.line.runs_tests() && line.verb_word != request_.line.verb_word && ended.succeeded() &&
+            !facts().blocked_late)
+            ended = run_npm({npm::verb::other, "test", {}, request_.line.settings}, shell, output);
+        facts().npm_status = ended.shell_status();
         tidy(result_);
+        return ended;
+    }
+
+private:
+    install_facts& facts() const { return result_.install.value(); }
+
+    process::outcome run_npm(npm::command_line line, const std::optional<script_shell>& shell,
+                             int output) const {
+        if (shell)
+            line.set("script-shell", shell->program().native());
+        if (shell && !judged_.rules.allows_extension && request_.npm.major_version() >= 12)
+            line.set("ignore-extension", "true");
+        auto npm = request_.npm.launch(line.words());
+        npm.streams[1] = output;
+        if (shell) {
+            // What an outer npm says of its own script must not be taken for word of ours.
+            npm.variables.value().unset_if([](std::string_view name) {
+                return is_one_of(name, {"npm_package_integrity", "_PACOTE_NO_PREPARE_"});
+            });
+            npm::guard(npm.variables.value(), request_.settings, shell->folder());
+        }
+        const auto ended = process::supervise(npm);
         if (ended.how == process::outcome::ending::not_started)
             throw process::start_failure(npm.program.native(), ended.value);
         return ended;
     }
 
-private:
-    process::launch launch(const std::optional<script_shell>& shell) const {
-        auto line = npm::pinned_command(request_, judged_.packages.lock);
-        if (!shell)
-            return request_.npm.launch(line.words());
-        line.set("script-shell", shell->program().native());
-        auto npm = request_.npm.launch(line.words());
-        npm.variables = environment::current();
-        // What an outer npm says of its own script must not be taken for word of ours.
-        npm.variables->unset_if([](std::string_view name) {
-            return is_one_of(name, {"npm_package_integrity", "_PACOTE_NO_PREPARE_"});
-        });
-        npm::pin_programs(*npm.variables, request_.settings.without_project());
-        return npm;
-    }
-
-    static bool is_manifest(const fs::path& path) { return path.filename() == "package.json"; }
-
-    /// An install saves package.json last, as npm does. An update would write its old ranges into the
-    /// lockfile.
-    bool goes_first(const fs::path& path) const {
-        return !is_manifest(path) || request_.line.action == npm::verb::update;
-    }
-
-    void put_judged_files() const {
-        for (const auto& [path, text] : judged_.files_before)
-            if (read_if_present(path) != text)
-                throw error(failure::unavailable, path,
-                            " changed while the install was being judged; run it again");
-        for (const auto& [path, text] : judged_.files_after)
-            if (goes_first(path))
-                put(path, text);
-    }
-
-    static void put(const fs::path& path, const std::optional<std::string>& text) {
-        if (read_if_present(path) == text)
-            return;
-        if (!text)
-            return remove_file(path);
-        make_folders(path.parent_path());
-        write_file(path, *text);
-    }
-
-    /// Leaves the manifests and lockfiles as the user's own command would have, or as they were after a
-    /// block.
-    void settle_files(bool is_installed) const {
-        for (const auto& [path, old] : judged_.files_before) {
-            const auto judged = judged_.files_after.find(path);
-            const bool is_saved =
-                is_installed && (is_manifest(path) ? request_.saves_manifests() : request_.saves_lockfile());
-            const bool is_judged = judged != judged_.files_after.end();
-            if (result_.install.value().blocked_late || (is_judged && goes_first(path) && !is_saved))
-                put(path, old);
-            else if (is_judged && !goes_first(path) && is_saved && read_if_present(path) == old)
-                put(path, judged->second);
-        }
-    }
-
     bool is_added(const fs::path& folder) const {
         const auto content = npm::installed_manifest(folder);
-        return content && std::ranges::any_of(result_.install.value().changes, [&](const change& step) {
+        return content && std::ranges::any_of(facts().changes, [&](const change& step) {
                    return step.name == content->name && !step.to.empty();
                });
     }
@@ -112,30 +81,43 @@ private:
     risk late_risk(const script_event& event) const {
         const auto& fact = event.fact;
         const policy::rating rated{risk_kind::lifecycle_script, severity::medium};
+        const auto script = describe_commands({{fact.event, fact.command}});
         if (!event.id)
-            return {
-                rated,
-                fact.subject,
-                concat("it was not in the judged tree; ", describe_commands({{fact.event, fact.command}})),
-                "run the install again",
-                {},
-                {event.folder.native()}};
+            return {rated,
+                    fact.subject,
+                    "it is not in the judged tree; " + script,
+                    "run the install again",
+                    {},
+                    {event.folder.native()}};
         const auto word = approval_word(judged_.packages, *event.id);
-        auto found = judged_.packages.risk_at(
-            *event.id, rated,
-            concat("no metadata announced ", describe_commands({{fact.event, fact.command}})),
-            approve_command({word}, request_.is_global()));
+        auto found = judged_.packages.risk_at(*event.id, rated, "no metadata announced " + script,
+                                              approve_command({word}, !facts().is_in_project));
         found.approval = word;
         return found;
+    }
+
+    std::string granting_command(const script_event& event) const {
+        const auto grants = event.id && event.fact.sandboxed
+                                ? grants_for(*event.fact.sandboxed, request_.owner.root)
+                                : std::vector<grant>();
+        if (grants.empty())
+            return "";
+        strings words{"cruft-trust", "approve", approval_word(judged_.packages, event.id.value())};
+        if (!facts().is_in_project)
+            words.insert(words.begin() + 2, "--global");
+        for (const auto& each : grants)
+            words.insert(words.end(), {"--" + each.option(), each.value});
+        return shell_command(words);
     }
 
     void take_events(const std::vector<script_event>& events, std::vector<fs::path>& unwanted) {
         result_.scripts.clear();
         for (const auto& event : events) {
             result_.scripts.push_back(event.fact);
+            result_.scripts.back().next_action = granting_command(event);
             if (event.fact.fate != script_fate::blocked || event.was_approved)
                 continue;
-            result_.install.value().blocked_late = true;
+            facts().blocked_late = true;
             result_.risks.push_back(late_risk(event));
             if (npm::names_native_tool(event.fact.command)) {
                 result_.risks.push_back(late_risk(event));
@@ -163,7 +145,7 @@ private:
                                 : concat("npm installed what was not judged: ", join_some(subjects));
         result_.checks.push_back(counted_check(policy::check_name::installed_tree,
                                                unpacked.size() - subjects.size(), subjects.size(), reason));
-        result_.install.value().blocked_late |= result_.enforcing && !subjects.empty();
+        facts().blocked_late |= result_.held.blocks_anything() && !subjects.empty();
     }
 
     const npm::install_request& request_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/secrets/redact.hpp>
+#include <cruft/shim/resolve.hpp>
 #include <cruft/trust/judge_advisories.hpp>
 #include <cruft/trust/judge_scripts.hpp>
 
@@ -9,7 +10,7 @@ namespace cruft::trust {
 
 struct judge_options {
     advisory_sources advisories;
-    bool enforce = false;
+    policy::terms held{};
 };
 
 struct located_tree {
@@ -33,6 +34,11 @@ inline located_tree locate_tree(const std::optional<std::string>& chosen) {
         std::erase_if(kinds, [&](const npm::lockfile_kind& kind) { return kind.file_name != *chosen; });
     if (chosen && kinds.empty())
         throw error(failure::usage, owner.root, " has no lockfile named \"", *chosen, '"');
+    // npm 12 no longer reads a shrinkwrap.
+    if (kinds.size() > 1 && kinds[0].manager == kinds[1].manager && kinds[0].manager == "npm" &&
+        parse_number<int>(
+            before(npm::version_of(shim::real_program("npm").value_or("")).value_or(""), ".")) >= 12)
+        kinds.erase(kinds.begin());
     strings others;
     for (const auto& kind : kinds)
         if (kind.manager != kinds.front().manager && kinds.front().manager != owner.top().package_manager)
@@ -40,8 +46,8 @@ inline located_tree locate_tree(const std::optional<std::string>& chosen) {
     return {load_tree(owner, kinds.empty() ? std::nullopt : std::optional(kinds.front())), others};
 }
 
-inline report begin_report(const tree& packages, const private_scopes& hidden, bool enforce) {
-    report result{packages.owner.name(), packages.owner.root, packages.lockfile_name, enforce};
+inline report begin_report(const tree& packages, const private_scopes& hidden, const policy::terms& held) {
+    report result{packages.owner.name(), packages.owner.root, packages.lockfile_name, held};
     for (const auto& entry : std::span(packages.lock.packages).subspan(1))
         if (entry.from != source::registry || !entry.version.empty())
             result.packages.push_back({entry.name, entry.version, entry.from,
@@ -82,8 +88,10 @@ inline void tidy(report& result) {
         return fact.fate == script_fate::listed &&
                !listed.emplace(fact.subject, fact.event, fact.command).second;
     });
-    for (auto& fact : result.scripts)
+    for (auto& fact : result.scripts) {
         fact.command = redact(fact.command);
+        fact.next_action = redact(fact.next_action);
+    }
     if (result.install)
         for (auto& step : result.install->changes)
             for (auto* versions : {&step.from, &step.to})
@@ -95,11 +103,12 @@ inline void tidy(report& result) {
 inline report judge_project(const located_tree& located, const judge_options& options) {
     const auto& packages = located.packages;
     const auto& root = packages.owner.root;
-    const auto settings = npm::config::load({}, root, process::find_on_path("npm"));
-    const auto hidden = find_private_scopes(settings, root);
+    const auto npm_program = shim::real_program("npm");
+    const auto settings = npm::config::load({}, root, npm_program);
+    const auto hidden = find_private_scopes(settings, root, npm_program);
     const auto given = load_approvals(root, packages.lock.format);
 
-    auto result = begin_report(packages, hidden, options.enforce);
+    auto result = begin_report(packages, hidden, options.held);
     result.checks.push_back(check_lockfile(packages, located.other_lockfiles));
     const auto impostors = judge_sources(packages, result);
     result.checks.push_back(

@@ -56,35 +56,40 @@ inline void judge_ages(const tree& packages, const std::vector<package_id>& adde
         counted_check(policy::check_name::release_age, added.size() - unknown, unknown, reason));
 }
 
-/// `foreign` are the entries whose address is on another host than their registry's.
-inline void judge_foreign_hosts(const tree& packages, const std::vector<package_id>& foreign,
-                                const npm::registry_facts& facts, std::set<package_id>& impostors,
-                                report& result) {
-    std::size_t unknown = 0;
-    for (const auto id : foreign) {
+/// Compares entries with the registry's own hashes, and gives those that it vouches for.
+inline std::vector<package_id> judge_hashes(const tree& packages, const std::vector<package_id>& compared,
+                                            const npm::registry_facts& facts, std::set<package_id>& impostors,
+                                            report& result) {
+    std::vector<package_id> genuine;
+    strings unknown;
+    for (const auto id : compared) {
         const auto& entry = packages[id];
         const auto found = facts.published.find(entry.as_release());
         const auto is_genuine = found != facts.published.end()
                                     ? npm::vouches_for(found->second.integrity, entry.integrity)
                                 : facts.absent.contains(entry.as_release()) ? std::optional(false)
                                                                             : std::nullopt;
-        if (is_genuine != true)
+        if (!is_genuine) {
+            unknown.push_back(entry.label());
+        } else if (*is_genuine) {
+            genuine.push_back(id);
+        } else {
             impostors.insert(id);
-        if (!is_genuine)
-            ++unknown;
-        else if (!*is_genuine)
             result.risks.push_back(
                 mismatch_at(packages, id, severity::critical,
-                            concat("it comes from ", split_url(entry.resolved).authority,
-                                   ", and its integrity is not that of your registry's ", entry.label())));
+                            concat("its integrity is not that of your registry's ", entry.label(),
+                                   entry.resolved.empty() ? "" : "; it comes from ",
+                                   split_url(entry.resolved).authority)));
+        }
     }
     const auto reason =
-        unknown == 0
-            ? concat("addresses and hashes; ", foreign.size(), " from other hosts compared with the registry")
-            : concat(counted(unknown, "package"), " from other hosts could not be compared with the registry",
+        unknown.empty()
+            ? "addresses and hashes; approved packages and those from other hosts compared with the registry"
+            : concat(join_some(unknown), " could not be compared with the registry",
                      facts.problem.empty() ? "" : ": ", facts.problem);
-    result.checks.push_back(
-        counted_check(policy::check_name::integrity, packages.locked_count() - 1 - unknown, unknown, reason));
+    result.checks.push_back(counted_check(
+        policy::check_name::integrity, packages.locked_count() - 1 - unknown.size(), unknown.size(), reason));
+    return genuine;
 }
 
 } // namespace cruft::trust

@@ -14,6 +14,7 @@ struct install_scope {
     bool omits_dev = false;
     bool omits_optional = false;
     bool is_global = false;
+    std::set<package_id> left_out{};
 };
 
 struct script_evidence {
@@ -21,7 +22,7 @@ struct script_evidence {
     const approvals& given;
     const std::set<package_id>& impostors;
     std::optional<install_scope> install{};
-    bool is_gated = false; ///< Whether every script must pass the script shell, so that none can be missed.
+    policy::terms held{}; ///< Those of an install.
 };
 
 /// An entry that is not the package which it claims to be inherits no approval.
@@ -58,9 +59,9 @@ inline npm::script_map commands_that_run(const script_evidence& facts, package_i
     return commands;
 }
 
-inline bool is_left_out(const package& entry, const std::optional<install_scope>& install) {
+inline bool is_left_out(const package& entry, package_id id, const std::optional<install_scope>& install) {
     return install &&
-           (install->ignores_scripts || (entry.dev && install->omits_dev) ||
+           (install->ignores_scripts || install->left_out.contains(id) || (entry.dev && install->omits_dev) ||
             (entry.optional && (install->omits_optional || !npm::admits_os(entry.os, npm::host_os))));
 }
 
@@ -76,7 +77,8 @@ inline std::optional<std::string> native_sign(const tree& packages, package_id i
         const auto& target = packages[link.target];
         if (npm::names_native_tool(link.name))
             return concat("it has an install script and depends on ", link.name);
-        if (!target.os.empty() && !target.cpu.empty())
+        if ((!target.os.empty() && !target.cpu.empty()) ||
+            (target.optional && contains(link.name, "linux-x64")))
             return "it has an install script and binaries for each platform";
     }
     return std::nullopt;
@@ -100,12 +102,14 @@ inline void judge_package_scripts(const tree& packages, package_id id, const scr
                                   "");
     if (held != stance::unapproved) {
         found.rated.waived = held == stance::approved ? waiver::approved : waiver::denied;
-    } else if (is_left_out(packages[id], facts.install)) {
+    } else if (is_left_out(packages[id], id, facts.install)) {
         found.rated.waived = waiver::not_run;
     } else if (facts.impostors.contains(answerable_for(packages, id))) {
         found.next_action = "repair its lockfile entry first";
     } else if (is_refused(facts.given, packages, id)) {
         found.next_action = "allowScripts refuses this version: choose another, or remove the \"false\"";
+    } else if (facts.held.confines && !facts.held.needs_approvals) {
+        found.next_action = "none is needed: it runs in a sandbox";
     } else {
         found.approval = word;
         found.next_action = approve_command({word}, is_global);
@@ -122,30 +126,40 @@ inline void judge_package_scripts(const tree& packages, package_id id, const scr
 
 inline check check_scripts(const tree& packages, const script_evidence& facts) {
     const auto name = policy::check_name::lifecycle_scripts;
-    if (facts.is_gated)
+    if (facts.held.blocks_anything())
         return counted_check(name, packages.size(), 0,
                              "every script must pass cruft's script shell before it runs");
-    const auto seen = static_cast<std::size_t>(
-        std::ranges::count_if(facts.survey, [](const auto& found) { return found.has_value(); }));
     const bool has_modules = is_folder(packages.owner.root / "node_modules");
-    std::size_t unknown = 0;
+    const auto is_for_elsewhere = [&](package_id id) {
+        while (id != 0 && !facts.survey[id] && !packages[id].optional)
+            id = packages.parent_of(id);
+        return has_modules && !facts.survey[id];
+    };
+    strings unknown;
+    std::size_t flagged = 0, elsewhere = 0;
     for (package_id id = 0; id < packages.size(); ++id) {
-        // An optional package that is missing from node_modules is for another platform.
-        const bool is_elsewhere = has_modules && packages[id].optional;
-        unknown +=
-            !facts.survey[id] && packages[id].scripts == npm::script_flag::unknown && !is_elsewhere ? 1U : 0U;
+        if (facts.survey[id])
+            continue;
+        if (packages[id].scripts != npm::script_flag::unknown)
+            ++flagged;
+        else if (is_for_elsewhere(id))
+            ++elsewhere;
+        else
+            unknown.push_back(packages.subject(id));
     }
-    if (unknown != 0)
-        return counted_check(name, packages.size() - unknown, unknown,
-                             concat("no lockfile flag and no copy in node_modules tells the scripts of ",
-                                    counted(unknown, "package")));
-    return counted_check(
-        name, packages.size(), 0,
-        seen == packages.size()
-            ? "read from each package.json"
-            : concat(
-                  counted(packages.size() - seen, "package"),
-                  " by lockfile flag alone, which misses a bare binding.gyp and a git dependency's prepare"));
+    strings notes;
+    if (!unknown.empty())
+        notes.push_back("no lockfile flag and no copy in node_modules tells the scripts of " +
+                        join_some(unknown));
+    if (flagged != 0)
+        notes.push_back(
+            counted(flagged, "package") +
+            " by lockfile flag alone, which misses a bare binding.gyp and a git dependency's prepare");
+    if (elsewhere != 0)
+        notes.push_back(counted(elsewhere, "optional package") +
+                        " not installed on this platform, and left out");
+    return counted_check(name, packages.size() - unknown.size() - elsewhere, unknown.size(),
+                         notes.empty() ? "read from each package.json" : join(notes, "; "));
 }
 
 } // namespace detail

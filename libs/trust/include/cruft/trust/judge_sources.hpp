@@ -28,7 +28,8 @@ inline bool should_have_integrity(const tree& packages, package_id id) {
     const auto& entry = packages[id];
     // yarn keeps no checksum for a package that is not for every platform.
     const bool is_conditional = packages.lock.format == npm::lockfile_format::yarn_berry && entry.optional;
-    return packages.is_locked(id) && entry.from == source::registry && !entry.bundled_in && !is_conditional;
+    return packages.is_locked(id) && entry.from == source::registry && !entry.is_in_archive &&
+           !is_conditional;
 }
 
 inline void judge_address(const tree& packages, package_id id, report& result,
@@ -41,6 +42,14 @@ inline void judge_address(const tree& packages, package_id id, report& result,
                         concat("its address serves ", served->label(), ": ", entry.resolved)));
     }
     const auto url = split_url(entry.resolved);
+    if ((entry.from == source::registry && !entry.resolved.empty() && url.scheme.empty()) ||
+        (entry.from == source::tarball && url.scheme != "file" &&
+         npm::is_devious_path(percent_decoded(url.path)))) {
+        impostors.insert(id);
+        result.risks.push_back(
+            mismatch_at(packages, id, severity::critical,
+                        concat("its address hides which package it serves: ", entry.resolved)));
+    }
     if (is_one_of(lowercase(url.scheme), {"http", "git+http", "git"}) && !url.is_loopback())
         result.risks.push_back(mismatch_at(packages, id, severity::medium,
                                            concat("it is fetched in cleartext from ", url.authority)));

@@ -4,6 +4,7 @@
 #include <cruft/trust/gate.hpp>
 #include <cruft/trust/judge.hpp>
 #include <cruft/trust/judge_releases.hpp>
+#include <cruft/trust/vouched.hpp>
 
 // Judging an install before any of it runs.
 namespace cruft::trust {
@@ -30,40 +31,63 @@ inline npm::file_states read_files(const std::vector<fs::path>& paths) {
     return files;
 }
 
+/// Global packages have no lockfile, and are taken at their word.
+inline npm::lockfile global_packages(const npm::install_request& request) {
+    npm::lockfile lock;
+    const auto modules = request.owner.root / "node_modules";
+    npm::for_each_installed(modules, [&](const fs::path& folder) {
+        const auto is_named = [&](const std::string& operand) {
+            const auto name = npm::wanted_package::parse(operand).name;
+            return !name.empty() && is_within(folder, modules / name);
+        };
+        if (const auto content =
+                request.line.keeps_tree() || std::ranges::any_of(request.line.operands, is_named)
+                    ? npm::installed_manifest(folder)
+                    : std::nullopt)
+            lock.add({.name = npm::folder_name(folder),
+                      .version = content->version,
+                      .place = folder.lexically_relative(request.owner.root).native()});
+    });
+    return lock;
+}
+
 inline npm::lockfile present_lockfile(const npm::install_request& request, const npm::file_states& files) {
-    const auto path = request.owner.root / request.lockfile_name;
-    const auto text = request.uses_lockfile() ? files.at(path) : std::nullopt;
+    auto path = request.owner.root / request.lockfile_name;
+    auto text = request.uses_lockfile() ? files.at(path) : std::nullopt;
     if (!text && request.line.is_clean_install())
         throw error(failure::bad_input, path, " does not exist, and npm ci needs it");
-    auto lock = text ? npm::read_package_lock(*text, path.native(), request.owner) : npm::lockfile();
+    if (text && contains(*text, "\n<<<<<<<"))
+        throw error(failure::bad_input, path, ':', std::ranges::count(before(*text, "\n<<<<<<<"), '\n') + 2,
+                    ": merge conflict markers; npm mends them, and runs nothing, with: npm install "
+                    "--package-lock-only --ignore-scripts");
+    // A rebuild is of what is installed, which npm has its own record of.
+    if (const auto record = request.owner.root / "node_modules/.package-lock.json";
+        !text && request.line.keeps_tree() && !request.is_global())
+        text = read_if_present(path = record);
+    auto lock = text                  ? npm::read_package_lock(*text, path.native(), request.owner)
+                : request.is_global() ? global_packages(request)
+                                      : npm::lockfile();
     npm::attach_members(lock, request.owner);
     return lock;
 }
 
 /// npm fetches from the configured registry whatever a lockfile says is on the default one.
-inline std::vector<package_id> on_foreign_hosts(const tree& packages, const npm::install_request& request) {
+inline bool is_on_foreign_host(const package& entry, const npm::install_request& request) {
     const auto host_of = [](std::string_view url) {
         return lowercase(without_suffix(split_url(url).authority, ":443"));
     };
-    std::vector<package_id> foreign;
-    for (package_id id = 0; id < packages.locked_count(); ++id) {
-        const auto& entry = packages[id];
-        if (entry.from != source::registry || entry.resolved.empty() ||
-            host_of(entry.resolved) == host_of(request.npm.registry_for(request.settings, entry.name)))
-            continue;
-        const bool is_redirected =
-            host_of(entry.resolved) == host_of(request.npm.default_registry()) &&
-            request.settings.get("replace-registry-host").value_or("npmjs") == "npmjs" &&
-            request.settings.registry_for(entry.name) == request.settings.get("registry");
-        if (!is_redirected)
-            foreign.push_back(id);
-    }
-    return foreign;
+    const auto& settings = request.settings;
+    if (entry.resolved.empty() ||
+        host_of(entry.resolved) == host_of(request.npm.registry_for(settings, entry.name)))
+        return false;
+    return host_of(entry.resolved) != host_of(request.npm.default_registry()) ||
+           settings.get("replace-registry-host").value_or("npmjs") != "npmjs" ||
+           settings.registry_for(entry.name) != settings.get("registry");
 }
 
 inline npm::registry_facts ask_about(const std::set<npm::release>& releases,
-                                     const npm::install_request& request, const install_options& options) {
-    if (!options.judging.advisories.server || request.settings.is_on("offline"))
+                                     const npm::install_request& request) {
+    if (request.settings.is_on("offline"))
         return {{}, {}, "offline, so the registry was not asked"};
     return npm::ask_registry(releases, request.settings, [&](const std::string& name) {
         return request.npm.registry_for(request.settings, name);
@@ -71,10 +95,10 @@ inline npm::registry_facts ask_about(const std::set<npm::release>& releases,
 }
 
 inline approvals approvals_for(const npm::install_request& request) {
-    if (!request.is_global())
+    if (request.is_in_project())
         return load_approvals(request.owner.root, npm::lockfile_format::npm);
-    approvals given;
-    for (const auto& list : request.settings.list("allow-scripts"))
+    approvals given{.user_grants = load_user_grants(outside_projects)};
+    for (const auto& list : request.settings.users_own().list("allow-scripts"))
         for (const auto key : split(list, ','))
             given.entries.push_back({std::string(trim(key)), true});
     return given;
@@ -93,7 +117,7 @@ inline script_survey survey_with_registry(const tree& packages, const npm::insta
 }
 
 inline void judge_operands(const npm::install_request& request, report& result) {
-    for (const auto& operand : request.line.operands) {
+    for (const auto& operand : request.line.adds_packages() ? request.line.operands : strings()) {
         const auto wanted = npm::wanted_package::parse(operand);
         const auto is_listed = [&](const risk& found) { return found.subject == wanted.label(); };
         if (is_one_of(wanted.real().spec, {"*", "latest"}) && std::ranges::none_of(result.risks, is_listed))
@@ -101,50 +125,144 @@ inline void judge_operands(const npm::install_request& request, report& result) 
     }
 }
 
-} // namespace detail
+/// With `--workspace`, or in one, npm installs only what those workspaces need.
+inline std::set<package_id> outside_chosen_workspaces(const tree& packages,
+                                                      const npm::install_request& request) {
+    auto chosen = request.settings.list("workspace");
+    if (chosen.empty() && request.start != request.owner.root)
+        chosen.push_back(request.start.native());
+    std::set<package_id> left_out;
+    std::vector<package_id> pending;
+    for (package_id id = 1;
+         id < packages.size() && !chosen.empty() && !request.settings.is_on("include-workspace-root"); ++id) {
+        left_out.insert(id);
+        const auto is_meant = [&](const std::string& word) {
+            return word == packages[id].name ||
+                   is_within(request.owner.root / packages[id].place, normal_path(word));
+        };
+        if (packages.member_of(id) != nullptr && std::ranges::any_of(chosen, is_meant))
+            pending.push_back(id);
+    }
+    while (!pending.empty()) {
+        const auto id = pending.back();
+        pending.pop_back();
+        for (const auto& link :
+             left_out.erase(id) != 0 ? packages[id].dependencies : std::vector<npm::edge>())
+            pending.push_back(link.target);
+    }
+    return left_out;
+}
 
-/// Changes nothing in the project and runs no script.
-inline judged_install judge_install(const npm::install_request& request, const install_options& options) {
-    auto files = detail::read_files(npm::files_of(request));
-    const auto present = detail::present_lockfile(request, files);
-    const auto given = detail::approvals_for(request);
-    auto future =
-        request.line.is_clean_install() ? npm::resolution{request.owner, present, {}} : npm::resolve(request);
-    tree packages(std::move(future.owner), std::move(future.tree), request.lockfile_name);
-
-    const auto hidden = find_private_scopes(request.settings, request.owner.root);
-    auto result = begin_report(packages, hidden, options.judging.enforce);
-    result.install = {changes_between(present, packages.lock)};
-    result.checks.push_back(check_lockfile(packages, {}));
-    auto impostors = judge_sources(packages, result);
-
+/// Asks the registry about what is added, what comes from elsewhere, and what is approved or granted: npm
+/// takes an archive from its cache by the hash alone, so an entry with another package's hash would pass
+/// those rights on to that.
+inline npm::registry_facts judge_by_registry(const tree& packages, const std::vector<package_id>& added,
+                                             const npm::install_request& request,
+                                             const install_options& options, const approvals& given,
+                                             std::set<package_id>& impostors, report& result) {
+    vouched_hashes vouched;
+    const auto registry_of = [&](package_id id) {
+        return without_credentials(request.npm.registry_for(request.settings, packages[id].name));
+    };
+    std::vector<package_id> foreign, privileged;
+    for (package_id id = 0; id < packages.locked_count(); ++id) {
+        const auto& entry = packages[id];
+        if (entry.from != source::registry || entry.bundled_in)
+            continue;
+        const bool has_rights = result.held.blocks_anything() && !entry.integrity.empty() &&
+                                (permission_for(given, packages, id).general == stance::approved ||
+                                 !grants_of(given, packages, id).empty());
+        if (const bool is_foreign = is_on_foreign_host(entry, request);
+            (is_foreign || has_rights) && !vouched.has(registry_of(id), entry.label(), entry.integrity))
+            (is_foreign ? foreign : privileged).push_back(id);
+    }
+    auto compared = foreign;
+    compared.insert(compared.end(), privileged.begin(), privileged.end());
+    auto questions = releases_of(packages, compared);
     const bool checks_ages = options.least_age.count() > 0;
-    const auto added = added_releases(packages, present),
-               foreign = detail::on_foreign_hosts(packages, request);
-    auto questions = releases_of(packages, foreign);
     for (const auto id : added)
         if (checks_ages || packages[id].scripts == npm::script_flag::present)
             questions.insert(packages[id].as_release());
-    const auto facts = detail::ask_about(questions, request, options);
-    judge_foreign_hosts(packages, foreign, facts, impostors, result);
+    auto facts = ask_about(questions, request);
+    for (const auto id : judge_hashes(packages, compared, facts, impostors, result))
+        vouched.add(registry_of(id), packages[id].label(), packages[id].integrity);
+    for (const auto id : foreign)
+        if (!vouched.has(registry_of(id), packages[id].label(), packages[id].integrity))
+            impostors.insert(id);
     if (checks_ages)
         judge_ages(packages, added, facts, {options.least_age, now()}, result);
     else
         result.checks.push_back(
             {policy::check_name::release_age, check_status::skipped, 0, 0, "--min-age is 0"});
+    return facts;
+}
+
+inline gate gate_for(const tree& packages, const npm::install_request& request,
+                     const script_evidence& evidence) {
+    const auto& settings = request.settings;
+    const auto shell = npm::safe_script_shell(settings);
+    gate rules{gate_entries(packages, evidence),
+               request.line.runs_tests(),
+               evidence.held.needs_approvals,
+               evidence.held.confines,
+               request.owner.root,
+               npm::package_folder_of(request.npm.program()).value_or(""),
+               shell.value_or("/bin/sh"),
+               npm::unguarded_variables(settings)};
+    rules.variables["npm_config_script_shell"] = shell;
+    rules.variables["npm_command"] = name_of(request.line.action);
+    if (!rules.confines)
+        return rules;
+    // A project's .npmrc can copy any variable into a setting, and npm hands settings on to scripts.
+    for (const auto& name : settings.filled_in_by_project())
+        rules.variables["npm_config_" + replace_all(lowercase(name), "-", "_")] = std::nullopt;
+    const auto proxy = settings.users_own().get("https-proxy") ? settings.users_own().get("https-proxy")
+                                                               : settings.users_own().get("proxy");
+    if (proxy && *proxy != "false")
+        rules.variables["https_proxy"] = rules.variables["http_proxy"] = proxy;
+    return rules;
+}
+
+} // namespace detail
+
+/// Changes nothing in the project and runs no script.
+inline judged_install judge_install(const npm::install_request& request, const install_options& options) {
+    const auto& held = options.judging.held;
+    auto files = detail::read_files(npm::files_of(request));
+    const auto present = detail::present_lockfile(request, files);
+    const auto given = detail::approvals_for(request);
+    auto future =
+        request.line.keeps_tree() ? npm::resolution{request.owner, present, {}} : npm::resolve(request);
+    tree packages(std::move(future.owner), std::move(future.tree), request.lockfile_name);
+
+    const auto hidden = find_private_scopes(request.settings, request.owner.root, request.npm.program());
+    auto result = begin_report(packages, hidden, held);
+    result.install = {changes_between(present, packages.lock), request.is_in_project()};
+    result.checks.push_back(check_lockfile(packages, {}));
+    auto impostors = judge_sources(packages, result);
+    const auto facts = detail::judge_by_registry(packages, added_releases(packages, present), request,
+                                                 options, given, impostors, result);
 
     const auto survey = detail::survey_with_registry(packages, request, facts);
-    const install_scope scope{request.settings.is_on("ignore-scripts"), request.runs_root_scripts(),
-                              request.omits("dev"), request.omits("optional"), request.is_global()};
-    const script_evidence evidence{survey, given, impostors, scope, options.judging.enforce};
+    const install_scope scope{request.settings.is_on("ignore-scripts"),
+                              request.runs_root_scripts(),
+                              request.omits("dev"),
+                              request.omits("optional"),
+                              !request.is_in_project(),
+                              detail::outside_chosen_workspaces(packages, request)};
+    const script_evidence evidence{survey, given, impostors, scope, held};
     judge_scripts(packages, evidence, result);
     judge_specs(packages, result);
     detail::judge_operands(request, result);
     judge_advisories(packages, options.judging.advisories, hidden, given.project_file, result);
     tidy(result);
 
-    gate rules{options.judging.enforce ? gate_entries(packages, evidence) : std::vector<gate_entry>(),
-               request.line.runs_tests(), request.settings.get("script-shell")};
+    auto rules = held.blocks_anything() ? detail::gate_for(packages, request, evidence) : gate();
+    const auto& own_scripts = survey.front().value().commands;
+    const auto extension = own_scripts.find(extension_event);
+    rules.allows_extension =
+        extension != own_scripts.end() && !held.confines &&
+        permission_in(evidence, packages, 0).on(extension_event, extension->second) == stance::approved;
     return {std::move(packages), std::move(result), std::move(files), std::move(future.files),
             std::move(rules)};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/npm/config.hpp>
+#include <cruft/npm/client.hpp>
 #include <cruft/npm/yaml_reader.hpp>
 
 namespace cruft::trust {
@@ -42,11 +42,27 @@ inline strings scopes_of_other_managers(const fs::path& folder) {
     return scopes;
 }
 
+/// A scope that is sent to the main registry, or to npm's default, is as public as any other.
+inline strings scopes_with_own_registry(const npm::config& settings,
+                                        const std::optional<fs::path>& npm_program) {
+    strings scopes;
+    const auto addresses = settings.scoped_registries();
+    const auto is_same = [](std::string_view one, std::string_view other) {
+        return without_suffix(one, "/") == without_suffix(other, "/");
+    };
+    const auto usual = npm_program && !addresses.empty() ? npm::client(*npm_program).default_registry() : "";
+    for (const auto& [scope, address] : addresses)
+        if (!is_same(address, settings.get("registry").value_or("")) && !is_same(address, usual))
+            scopes.push_back(scope);
+    return scopes;
+}
+
 } // namespace detail
 
-inline private_scopes find_private_scopes(const npm::config& settings, const fs::path& root) {
-    private_scopes found{settings.without_project().scopes_with_own_registry(),
-                         settings.scopes_with_own_registry()};
+inline private_scopes find_private_scopes(const npm::config& settings, const fs::path& root,
+                                          const std::optional<fs::path>& npm_program) {
+    private_scopes found{detail::scopes_with_own_registry(settings.users_own(), npm_program),
+                         detail::scopes_with_own_registry(settings, npm_program)};
     if (const auto home = variable("HOME"))
         std::ranges::copy(detail::scopes_of_other_managers(*home), std::back_inserter(found.by_user));
     std::ranges::copy(detail::scopes_of_other_managers(root), std::back_inserter(found.by_project_alone));

@@ -2,7 +2,8 @@
 
 #include <cruft/core/json.hpp>
 #include <cruft/npm/spec.hpp>
-#include <cruft/policy/risk.hpp>
+#include <cruft/policy/terms.hpp>
+#include <cruft/sandbox/denial.hpp>
 
 namespace cruft::trust {
 
@@ -75,10 +76,14 @@ struct script_fact {
     std::string command;
     script_fate fate = script_fate::listed;
     std::optional<int> exit_code{};
+    std::optional<std::int64_t> duration_ms{};
+    std::optional<sandbox::observations> sandboxed{};
+    std::string next_action{}; ///< The command that grants what it was denied.
 };
 
 struct install_facts {
     std::vector<change> changes;
+    bool is_in_project = true;       ///< Otherwise it is global, or for npx.
     std::optional<int> npm_status{}; ///< Nothing if npm was not started.
     bool blocked_late = false;
 };
@@ -87,22 +92,29 @@ struct report {
     std::string project_name;
     boost::filesystem::path root;
     std::optional<std::string> lockfile;
-    bool enforcing = false;
+    policy::terms held{};
     std::vector<check> checks{};
     std::vector<listed_package> packages{};
     std::vector<risk> risks{};
     std::vector<script_fact> scripts{};
     std::optional<install_facts> install{};
 
-    static bool would_block(const risk& found) { return blocks(policy::profile::ci, found.rated); }
-    bool is_blocked() const {
-        return enforcing && (std::ranges::any_of(risks, would_block) || (install && install->blocked_late));
+    bool blocks(const risk& found) const { return held.blocks(found.rated); }
+
+    /// In a run that blocks nothing, what `--enforce` would block.
+    bool would_block(const risk& found) const {
+        return held.blocks_anything() ? blocks(found) : policy::blocks(policy::profile::ci, found.rated);
     }
 
-    /// Whether something that `--enforce` would block on went unchecked.
+    bool is_blocked() const {
+        return std::ranges::any_of(risks, [&](const risk& found) { return blocks(found); }) ||
+               (install && install->blocked_late);
+    }
+
+    /// Whether something that this run would block on went unchecked.
     bool hides_blocking_risks() const {
-        return std::ranges::any_of(checks, [](const check& each) {
-            return leaves_gap(each.status) && matters_to(policy::profile::ci, each.name);
+        return std::ranges::any_of(checks, [&](const check& each) {
+            return leaves_gap(each.status) && matters_to(held.rung(), each.name);
         });
     }
 
@@ -144,7 +156,7 @@ inline json::array risks_json(const report& result) {
                         {"subject", found.subject},
                         {"id", cruft::to_json(found.id)},
                         {"severity", name_of(found.rated.grade)},
-                        {"action", result.enforcing && report::would_block(found) ? "block" : "proceed"},
+                        {"action", result.blocks(found) ? "block" : "proceed"},
                         {"waiver", cruft::to_json(found.rated.waived)},
                         {"reason", found.reason},
                         {"next_action", found.next_action},
@@ -162,13 +174,19 @@ inline json::array scripts_json(const report& result) {
     for (const auto& fact : result.scripts) {
         const auto held =
             fact.fate == script_fate::listed ? policy::level::advisory : policy::level::enforced;
-        list.push_back({{"subject", fact.subject},
-                        {"event", fact.event},
-                        {"command", fact.command},
-                        {"level", name_of(held)},
-                        {"outcome", name_of(fact.fate)},
-                        {"exit_code", cruft::to_json(fact.exit_code)},
-                        {"denied", json::array()}});
+        list.push_back(
+            {{"subject", fact.subject},
+             {"event", fact.event},
+             {"command", fact.command},
+             {"level", name_of(held)},
+             {"outcome", name_of(fact.fate)},
+             {"exit_code", cruft::to_json(fact.exit_code)},
+             {"duration_ms", cruft::to_json(fact.duration_ms)},
+             {"confined", fact.sandboxed.has_value()},
+             {"next_action", fact.next_action.empty() ? json::value() : json::value(fact.next_action)}});
+        for (const auto& member :
+             sandbox::to_json(fact.sandboxed.value_or(sandbox::observations{.watched = false})))
+            list.back().as_object().insert(member);
     }
     return list;
 }
@@ -176,7 +194,8 @@ inline json::array scripts_json(const report& result) {
 inline json::object to_json(const report& result) {
     auto document = json_document("cruft-trust");
     document["project"] = {{"root", result.root.native()}, {"lockfile", cruft::to_json(result.lockfile)}};
-    document["enforce"] = result.enforcing;
+    document["enforce"] = result.held.needs_approvals;
+    document["confine"] = result.held.confines;
     document["verdict"] = name_of(result.verdict());
     if (const auto& install = result.install) {
         document["changes"] = cruft::to_json(install->changes);

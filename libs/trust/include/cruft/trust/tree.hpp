@@ -22,12 +22,14 @@ public:
         for (package_id id = 0; id < locked_count_; ++id)
             if (const auto* member = member_of(id))
                 compare_with_manifest(id, *member);
+        compare_with_overrides();
         find_parents();
     }
 
     package_id size() const { return lock.size(); }
     const package& operator[](package_id id) const { return lock.packages[id]; }
     bool is_locked(package_id id) const { return id < locked_count_; }
+    package_id parent_of(package_id id) const { return parents_[id]; }
     package_id locked_count() const { return locked_count_; }
 
     const npm::member* member_of(package_id id) const {
@@ -75,10 +77,45 @@ public:
     strings leftover; ///< Dependencies in the lockfile that package.json no longer has.
 
 private:
-    bool is_overridden(const std::string& name) const {
-        return std::ranges::any_of(owner.top().overrides, [&](const npm::wanted_package& each) {
-            return contains(each.name, name);
-        });
+    /// pnpm and bun also obey the fields of others.
+    bool applies(const npm::replacement& entry) const {
+        using enum npm::lockfile_format;
+        const auto format = lock.format;
+        return entry.manager == "yarn"  ? format != npm
+               : entry.manager == "npm" ? format == npm || format == bun
+                                        : format == pnpm;
+    }
+
+    /// The last name in a selector such as `a>b@1` or `**/@scope/b`.
+    static std::string_view selected_name(std::string_view selector) {
+        selector = npm::split_name(after_last(before(selector, "@>"), ">")).first;
+        return contains(selector, "@") ? selector.substr(selector.rfind('@')) : after_last(selector, "/");
+    }
+
+    std::size_t count_overrides(const std::string& name) const {
+        return static_cast<std::size_t>(
+            std::ranges::count_if(owner.top().overrides, [&](const npm::replacement& each) {
+                return applies(each) &&
+                       (selected_name(each.wanted.name) == name || contains(each.wanted.name, '/' + name));
+            }));
+    }
+
+    /// An override for a name everywhere must hold for each copy that is not a direct dependency.
+    void compare_with_overrides() {
+        for (const auto& each : owner.top().overrides) {
+            const auto& name = each.wanted.name;
+            const auto limits = npm::range::parse(owner.spec_of(name, each.wanted.spec));
+            if (!applies(each) || each.is_nested || !limits || is_one_of(each.wanted.spec, {"", "*"}) ||
+                count_overrides(name) != 1)
+                continue;
+            for (package_id id = 0; id < locked_count_; ++id)
+                for (const auto& link :
+                     (*this)[id].from == source::local ? std::vector<npm::edge>() : (*this)[id].dependencies)
+                    if (const auto& entry = (*this)[link.target];
+                        link.name == name && entry.from == source::registry && !entry.is_in_archive &&
+                        !limits->admits(npm::version::parse(entry.version).value_or(npm::version())))
+                        add_once(unmet, concat("the override ", each.wanted.label()));
+        }
     }
 
     bool is_met(const npm::wanted_package& wanted, const npm::edge& link) const {
@@ -87,7 +124,7 @@ private:
         const auto limits =
             source_of_spec(wanted) == source::registry ? npm::range::parse(real.spec) : std::nullopt;
         const auto version = npm::version::parse(entry.version);
-        if (is_overridden(wanted.name) || (link.spec == wanted.spec && !lock.has_places()))
+        if (count_overrides(wanted.name) != 0 || (link.spec == wanted.spec && !lock.has_places()))
             return true;
         if (entry.from == source::registry && limits && version)
             return is_one_of(real.spec, {"", "*"}) || limits->admits(*version);
@@ -99,14 +136,17 @@ private:
 
     void compare_with_manifest(package_id id, const npm::member& member) {
         const auto links = (*this)[id].dependencies;
+        auto dependencies = member.content.dependencies;
+        for (auto& each : dependencies)
+            each.wanted.spec = owner.spec_of(each.wanted.name, each.wanted.spec);
         std::set<std::string_view> declared, met;
-        for (const auto& [wanted, level, line] : member.content.dependencies) {
+        for (const auto& [wanted, level, line] : dependencies) {
             declared.insert(wanted.name);
             for (const auto& link : links)
                 if (link.name == wanted.name && is_met(wanted, link))
                     met.insert(wanted.name);
         }
-        for (const auto& each : member.content.dependencies) {
+        for (const auto& each : dependencies) {
             const bool may_be_absent = each.level == npm::need::peer && lockfile_name;
             if (!may_be_absent && met.insert(each.wanted.name).second)
                 add_unlocked(id, member, each);
@@ -134,7 +174,7 @@ private:
             entry.version = trim(real.spec, "v= ");
         const auto target = lock.add(std::move(entry));
         lock.packages[by].dependencies.push_back({declared.wanted.name, declared.wanted.spec, target});
-        add_once(unmet, declared.wanted.label());
+        add_once(unmet, concat(declared.wanted.label(), member.place.empty() ? "" : " in ", member.place));
     }
 
     /// Breadth first. Workspaces, and whatever nothing depends on, hang from the root.
@@ -198,16 +238,19 @@ inline check check_lockfile(const tree& packages, const strings& others) {
                          lock.version.empty() ? "" : " ", lock.version)};
     if (!lock.is_known_version)
         notes.emplace_back("that version is unknown, so it may have been misread");
-    if (unlocked != 0)
+    if (!packages.unmet.empty())
         notes.push_back("it is stale: package.json wants " + join_some(packages.unmet));
+    if (!lock.missing.empty())
+        notes.push_back("it has no entry for " + join_some(lock.missing));
     if (!packages.leftover.empty())
         notes.push_back("it is stale: package.json no longer has " + join_some(packages.leftover));
     if (!others.empty())
         notes.push_back(join(others, " and ") +
                         " not judged; choose with --lockfile, or \"packageManager\" in package.json");
-    const bool is_whole = lock.is_known_version && unlocked == 0 && others.empty();
+    const bool is_whole =
+        lock.is_known_version && packages.unmet.empty() && lock.missing.empty() && others.empty();
     return {policy::check_name::lockfile, is_whole ? check_status::complete : check_status::partial, locked,
-            unlocked, join(notes, "; ")};
+            packages.unmet.size() + lock.missing.size(), join(notes, "; ")};
 }
 
 /// What differs between two trees, by name.

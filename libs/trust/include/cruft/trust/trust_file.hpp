@@ -2,7 +2,7 @@
 
 #include <cruft/core/clock.hpp>
 #include <cruft/core/json.hpp>
-#include <cruft/npm/manifest.hpp>
+#include <cruft/trust/grants.hpp>
 
 // .cruft/trust.json: the decisions of a project for which npm has no field.
 namespace cruft::trust {
@@ -19,15 +19,23 @@ struct ignored_advisory {
 struct trust_file {
     std::map<std::string, npm::script_map> scripts;  ///< Approved commands by folder, where the root is ".".
     std::map<std::string, ignored_advisory> ignored; ///< By advisory id.
+    grant_table grants;
 };
 
-inline trust_file read_trust_file(const node& root) {
+inline trust_file read_trust_file(const node& root, const fs::path& project) {
     if (root.required("schema_version").text() != concat(schema_version))
         root["schema_version"].reject("this version reads only schema_version ", schema_version);
     trust_file result;
     for (const node folder : root["scripts"].members())
         for (const node script : folder.members())
             result.scripts[std::string(folder.key())][std::string(script.key())] = script.string();
+    for (const node entry : root["grants"].members())
+        for (const auto& each : (result.grants[std::string(entry.key())] = read_grant_entry(entry)).grants)
+            if (!project_may_grant(each, project))
+                entry.reject(
+                    "a project may grant only public hosts and its own unprotected paths, not --",
+                    each.option(), ' ', each.value,
+                    "; remove it, and give it to cruft-trust approve if you want it in your own settings");
     for (const node entry : root["ignored_advisories"].members()) {
         const auto expires = parse_instant(entry.required("expires").text());
         if (!expires)
@@ -41,7 +49,7 @@ inline trust_file read_trust_file(const node& root) {
 
 inline trust_file load_trust_file(const fs::path& root) {
     const auto file = read_json_if_present(root / trust_file_name);
-    return file ? read_trust_file(file->object()) : trust_file();
+    return file ? read_trust_file(file->object(), root) : trust_file();
 }
 
 } // namespace cruft::trust

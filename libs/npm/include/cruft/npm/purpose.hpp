@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cruft/npm/command_line.hpp>
+
+namespace cruft::npm {
+
+/// What a policy has to do about a command.
+enum class purpose {
+    installs,  ///< It may fetch packages or run their scripts.
+    own_work,  ///< It talks to the registry or edits npm's settings, and needs the user's credentials.
+    runs_code, ///< Anything else, and whatever is not understood.
+};
+
+/// `name` is "npm", "npx", or that of any other program.
+inline purpose purpose_of(std::string_view name, const strings& arguments) {
+    if (is_one_of(name, {"node", "npm", "npx"}) && arguments.size() == 1 &&
+        is_one_of(arguments[0], {"-v", "--version"}))
+        return purpose::own_work;
+    if (name != "npm")
+        return name == "npx" ? purpose::installs : purpose::runs_code;
+    const auto line = parse_command_line(arguments);
+    if (line.asks_for_help() || line.verb_word.empty())
+        return purpose::own_work;
+    if (line.action != verb::other)
+        return purpose::installs;
+    static const auto own = split("access add-user adduser approve-scripts audit bugs c cache completion "
+                                  "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
+                                  "explain find fund get help home info la list ll login logout ls org "
+                                  "outdated owner ping pkg prefix profile publish query "
+                                  "repo root s sbom search set show star stars team token trust undeprecate "
+                                  "unpublish unstar v version view whoami why",
+                                  ' ');
+    return includes(own, line.verb_word) ? purpose::own_work : purpose::runs_code;
+}
+
+} // namespace cruft::npm

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cruft/policy/risk.hpp>
+
+namespace cruft::policy {
+
+/// What a run holds to, from its profile and from `--enforce` and `--confine`.
+struct terms {
+    profile chosen = profile::audit;
+    bool needs_approvals = false;
+    bool confines = false;
+
+    bool blocks_anything() const { return needs_approvals || confines; }
+
+    /// The rung of `cruft-policy check` whose risks stop the run.
+    profile rung() const { return blocks_anything() ? std::max(chosen, profile::ci) : profile::audit; }
+
+    /// `--confine` alone goes on without advisories: its promise is the sandbox.
+    bool needs_complete_checks() const { return needs_approvals || chosen >= profile::paranoid; }
+
+    bool blocks(const rating& risk) const {
+        const bool is_script =
+            risk.kind == risk_kind::lifecycle_script || risk.kind == risk_kind::native_addon;
+        return policy::blocks(rung(), risk) && (needs_approvals || !is_script);
+    }
+};
+
+constexpr terms terms_of(profile chosen) {
+    return {chosen, chosen == profile::locked, chosen >= profile::paranoid};
+}
+
+/// Malware is only sure to be blocked if every package was looked up.
+inline control_table controls_of(const terms& held, bool advisories_complete = true) {
+    const auto reported =
+        held.chosen == profile::audit && !held.blocks_anything() ? level::audit : level::advisory;
+    const bool is_locked = held.chosen == profile::locked;
+    const auto either = [](control which, bool holds, const char* how, level otherwise, const char* why_not) {
+        return holds ? control_state{which, level::enforced, how} : control_state{which, otherwise, why_not};
+    };
+    constexpr const char* needs_more = "needs paranoid, locked, --enforce or --confine";
+    return {
+        {control::command_transcript, level::audit,
+         "--audit-log and the shims record each command and its outcome"},
+        {control::subprocess_supervision, level::enforced,
+         "the child keeps its streams, signals and exit status"},
+        either(control::dependency_scan, is_locked && advisories_complete,
+               "high and critical advisories block", reported, "cruft-trust reports known advisories"),
+        either(control::lifecycle_scripts, held.blocks_anything(),
+               !held.confines         ? "only approved scripts run"
+               : held.needs_approvals ? "only approved scripts run, each in a sandbox"
+                                      : "each script runs in a sandbox",
+               reported, "cruft-trust reports install scripts"),
+        either(control::native_addons, held.needs_approvals, "only approved addons are built", reported,
+               "cruft-trust reports native addons"),
+        {control::runtime_substitution, level::enforced, "the program named is the one that runs"},
+        either(control::install_blocking, held.blocks_anything(),
+               is_locked                          ? "also git, tarball and young releases"
+               : held.chosen == profile::paranoid ? "malware and lockfile mismatches"
+                                                  : "a blocking risk stops the install",
+               level::not_available, needs_more),
+        either(control::malicious_package_blocking, held.blocks_anything() && advisories_complete,
+               "known malware is not installed", level::not_available,
+               held.blocks_anything() ? "not every package could be looked up" : needs_more),
+        either(control::os_process_sandbox, is_locked, "workspace, around all but npm's own work",
+               level::not_available, "needs locked, or --sandbox"),
+    };
+}
+
+/// A profile that this host cannot give runs nothing, and so holds nothing.
+inline control_table refused_controls(const std::string& why) {
+    auto table = controls_of(terms());
+    for (auto& state : table)
+        state = {state.which, level::not_available, "this profile refuses to run here: " + why};
+    return table;
+}
+
+} // namespace cruft::policy

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cruft/core/descriptor.hpp>
+#include <cruft/process/outcome.hpp>
+
+namespace cruft::process {
+
+/// What a sandbox adds to a supervised run. If `prepare` or `enter` throws, the program is not started.
+class confinement {
+public:
+    confinement() = default;
+    confinement(const confinement&) = delete;
+    confinement& operator=(const confinement&) = delete;
+    virtual ~confinement() = default;
+
+    /// Whether the run can leave processes or files behind, and so needs a janitor.
+    virtual bool leaves_traces() const = 0;
+
+    /// In the monitor, before there is a child.
+    virtual void prepare() = 0;
+
+    /// In the child, just before the program. `report` must stay open until then. Gives a descriptor for
+    /// `attach`.
+    virtual descriptor enter(int report) = 0;
+
+    /// In the monitor. `report` hangs up once the program has started. Gives the descriptor to watch for
+    /// `serve`.
+    virtual int attach(descriptor from_child, int report) = 0;
+
+    virtual void serve() = 0;
+
+    /// In the monitor, when no process is left. `killed` names those that had outlived the program.
+    virtual outcome finish(const outcome& ended, const strings& killed) = 0;
+
+    /// In the janitor, last of all.
+    virtual void clean_up() = 0;
+};
+
+} // namespace cruft::process

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cruft/process/confinement.hpp>
+#include <cruft/sandbox/linux/abilities.hpp>
+#include <cruft/sandbox/linux/file_broker.hpp>
+#include <cruft/sandbox/linux/signal_broker.hpp>
+#include <cruft/sandbox/linux/socket_broker.hpp>
+#include <cruft/sandbox/private_folder.hpp>
+#include <cruft/sandbox/tamper.hpp>
+
+#include <functional>
+
+namespace cruft::sandbox::kernel {
+
+/// Enforces one plan on one run. The monitor enters the namespaces, so that it sees the files as the program
+/// does.
+class cell final : public process::confinement {
+public:
+    /// `on_start` runs once the plan is known to hold as far as the monitor's part goes.
+    cell(const plan& wanted, std::function<void()> on_start)
+        : plan_(wanted), on_start_(std::move(on_start)) {}
+
+    /// In the monitor, after `finish`.
+    const observations& seen() const { return seen_; }
+
+    /// How a refusal starts when the host turns out to have no namespaces. Its errno follows.
+    static constexpr std::string_view no_namespaces = "no namespaces: ";
+
+    bool leaves_traces() const override { return !is_strict(plan_.asked.chosen); }
+
+    void prepare() override {
+        if (plan_.uses_namespaces && !enter_namespaces())
+            throw error(failure::no_sandbox, no_namespaces, errno);
+        if (leaves_traces()) {
+            make_private_folders(plan_);
+            tampering_.emplace(plan_);
+        }
+        if (plan_.uses_namespaces)
+            arrange_mounts(plan_);
+        on_start_();
+    }
+
+    descriptor enter(int report) override {
+        const auto channel = parse_number<int>(plan_.variables.get("NODE_CHANNEL_FD").value_or(""));
+        process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
+        // Without this, exec would give root its capabilities back.
+        if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+            throw_errno(failure::no_sandbox, "cannot give up new privileges");
+        restrict_files(plan_);
+        hold_capabilities(capabilities::none);
+        auto listener =
+            load_filter({is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()});
+        if (!listener)
+            throw error(failure::no_sandbox,
+                        "network and filesystem-write cannot be had: ", supervision_gap(errno).text());
+        return listener;
+    }
+
+    int attach(descriptor from_child, int report) override {
+        listener_ = std::move(from_child);
+        report_ = report;
+        prefer_direct_wakeups(listener_.get());
+        // What the supervisor does for the program, it does with no more rights than the program has.
+        hold_capabilities(capabilities::suspended);
+        files_.emplace(plan_, log_);
+        return listener_.get();
+    }
+
+    void serve() override {
+        const auto call = notification::receive(listener_.get());
+        try {
+            if (call)
+                dispatch(*call);
+        } catch (const std::exception&) {
+            call->fail(EACCES);
+        }
+    }
+
+    process::outcome finish(const process::outcome& ended, const strings& killed) override {
+        hold_capabilities(capabilities::all);
+        if (files_ && plan_.asked.chosen == profile::install_script) {
+            if (files_->has_seen_symlinks())
+                remove_links_out(plan_, files_->rules(), started_, log_);
+            note_lost_downloads(plan_, log_);
+        }
+        seen_ = log_.so_far();
+        seen_.watched_reads = plan_.watches_reads();
+        seen_.killed = killed;
+        seen_.withheld = withheld_credentials(environment::current(), plan_.variables);
+        if (tampering_)
+            seen_.tampered = tampering_->changes();
+        if (files_ && plan_.level_of(policy::control::protected_paths) == policy::level::audit)
+            for (const auto& path : files_->attempts())
+                add_once(seen_.tampered, path);
+        if (seen_.tampered.empty() || ended.how == process::outcome::ending::signalled)
+            return ended;
+        return {process::outcome::ending::exited, exit_code_of(failure::blocked)};
+    }
+
+    void clean_up() override { remove_tree(plan_.private_folder); }
+
+private:
+    void dispatch(const notification& call) {
+        const auto number = call.number();
+        const auto* const form = std::ranges::find(file_calls, number, &file_call::number);
+        if (includes(socket_calls, number))
+            (sockets_ ? *sockets_ : sockets_.emplace(plan_, files_.value().rules(), log_, started_))
+                .handle(call);
+        else if (includes(signal_calls, number) || number == SYS_fcntl)
+            supervise_signal(call);
+        else if (form == file_calls.end() ||
+                 (form->action == file_action::execute && is_strict(plan_.asked.chosen) && has_started()))
+            refuse_process(call);
+        else
+            files_.value().handle(call, *form);
+    }
+
+    /// The child's end closes on exec, before the program's first instruction.
+    bool has_started() const {
+        pollfd report{report_, 0, 0};
+        return uninterrupted([&] { return ::poll(&report, 1, 0); }) != 0;
+    }
+
+    void refuse_process(const notification& call) {
+        log_.add({access::process, "starting a process", remedy{"sandbox", "workspace"}});
+        call.fail(EPERM);
+    }
+
+    const plan& plan_;
+    std::function<void()> on_start_;
+    instant started_ = now();
+    descriptor listener_;
+    int report_ = -1;
+    denial_log log_;
+    std::optional<tamper_check> tampering_;
+    std::optional<file_broker> files_;
+    std::optional<socket_broker> sockets_;
+    observations seen_;
+};
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cruft/core/descriptor.hpp>
+#include <cruft/sandbox/linux/calls.hpp>
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+
+#include <span>
+
+namespace cruft::sandbox::kernel {
+
+#include "filters.inc"
+
+/// Filters this process and its descendants from now on. Gives the descriptor on which the supervisor is
+/// asked, or none with errno set.
+inline descriptor load_filter(const filter_options& options) {
+    const auto instructions = filters[options.index()];
+    const sock_fprog program{static_cast<unsigned short>(instructions.size()),
+                             const_cast<sock_filter*>(instructions.data())};
+    const auto load = [&](unsigned long flags) {
+        return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                         SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW | flags, &program);
+    };
+    // From Linux 5.19, a signal cannot interrupt a call that the supervisor has begun.
+    constexpr unsigned long wait_killable = 1UL << 5;
+    const auto listener = load(wait_killable);
+    return descriptor(static_cast<int>(listener < 0 && errno == EINVAL ? load(0) : listener));
+}
+
+} // namespace cruft::sandbox::kernel

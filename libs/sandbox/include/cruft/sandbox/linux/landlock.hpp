@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cruft/sandbox/plan.hpp>
+
+#include <sys/syscall.h>
+
+namespace cruft::sandbox::kernel {
+
+/// Devices that any program may write. A strict one may write only the first.
+inline constexpr std::array harmless_devices{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty"};
+
+class ruleset {
+public:
+    explicit ruleset(const landlock::rights& handled)
+        : handled_(handled.files),
+          fd_(static_cast<int>(::syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0))) {
+        if (!fd_)
+            throw_errno(failure::no_sandbox, "cannot create a Landlock ruleset");
+    }
+
+    /// What is not there, or cannot be reached, needs no rule.
+    void allow(const fs::path& path, std::uint64_t rights) const {
+        if (const descriptor file(::open(path.c_str(), O_PATH | O_CLOEXEC));
+            file && !allow(file.get(), rights))
+            throw_errno(failure::no_sandbox, "cannot make a Landlock rule for ", path);
+    }
+
+    bool allow(int file, std::uint64_t rights) const {
+        const auto add = [&](std::uint64_t allowed) {
+            const struct [[gnu::packed]] {
+                std::uint64_t allowed;
+                std::int32_t file;
+            } rule{allowed & handled_, file};
+            constexpr int path_beneath = 1;
+            return rule.allowed == 0 ||
+                   ::syscall(SYS_landlock_add_rule, fd_.get(), path_beneath, &rule, 0) == 0;
+        };
+        // EINVAL says that it is no folder, at less cost than a stat.
+        return add(rights) || (errno == EINVAL && add(rights & landlock::for_files));
+    }
+
+    void restrict_self() const {
+        if (::syscall(SYS_landlock_restrict_self, fd_.get(), 0) != 0)
+            throw_errno(failure::no_sandbox, "cannot enter the Landlock ruleset");
+    }
+
+private:
+    std::uint64_t handled_;
+    descriptor fd_;
+};
+
+/// So that /dev/stdout can be opened when it is a file or a terminal. Landlock has no rules for pipes and
+/// needs none.
+inline void allow_streams(const ruleset& rules) {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        struct stat status {};
+        if (::fstat(stream, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISCHR(status.st_mode)))
+            continue;
+        const int mode = ::fcntl(stream, F_GETFL) & O_ACCMODE;
+        rules.allow(stream, landlock::ioctl_dev | (mode != O_WRONLY ? landlock::read_file : 0) |
+                                (mode != O_RDONLY ? landlock::write_file | landlock::truncate : 0));
+    }
+}
+
+inline void restrict_files(const plan& wanted) {
+    const ruleset rules(wanted.handled);
+    for (const auto& path : wanted.readable)
+        rules.allow(path, landlock::reading);
+    // A package's folder is taken by its descriptor, since the script of one around it could swap its name
+    // for a link.
+    for (const auto& path : wanted.writable)
+        rules.allow(path == wanted.asked.package ? "." : path, ~(landlock::make_char | landlock::make_block));
+    for (const char* device :
+         std::span(harmless_devices).first(is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size()))
+        rules.allow(device, landlock::for_files);
+    allow_streams(rules);
+    rules.restrict_self();
+}
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cruft/sandbox/linux/notification.hpp>
+
+namespace cruft::sandbox::kernel {
+
+/// A file that a sandboxed call names, as the supervisor finds it. They share their mounts.
+struct named_file {
+    descriptor handle; ///< Holds it, so that what is checked is what is acted on.
+    fs::path path;     ///< Free of links. Empty if not even its folder exists.
+    int failure = 0;
+
+    std::string handle_path() const { return concat("/proc/self/fd/", handle.get()); }
+
+    struct stat status() const {
+        struct stat result {};
+        ::fstat(handle.get(), &result);
+        return result;
+    }
+};
+
+inline fs::path path_of(int fd) {
+    std::array<char, PATH_MAX> buffer; // NOLINT: readlink fills it
+    const auto length = ::readlink(concat("/proc/self/fd/", fd).c_str(), buffer.data(), buffer.size());
+    return length < 0 ? fs::path() : fs::path(buffer.data(), buffer.data() + length);
+}
+
+/// The supervisor's way to what the caller means by a path. An empty one is `base` itself.
+inline std::string route_to(const notification& call, int base, std::string_view path) {
+    for (const auto& [own, there] : {std::pair("/proc/self/", ""), std::pair("/proc/thread-self/", ""),
+                                     std::pair("/dev/fd/", "fd/"), std::pair("/dev/stdin", "fd/0"),
+                                     std::pair("/dev/stdout", "fd/1"), std::pair("/dev/stderr", "fd/2")})
+        if (path.starts_with(own))
+            return call.in_proc(concat(there, after(path, own)));
+    if (path.starts_with('/'))
+        return std::string(path);
+    return call.in_proc(
+        concat(base == AT_FDCWD ? "cwd" : concat("fd/", base), path.empty() ? "" : "/", path));
+}
+
+inline named_file find_file(const std::string& route, bool follows) {
+    named_file file{
+        descriptor(::open(route.c_str(), O_PATH | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW))), {}, errno};
+    if (file.handle)
+        file.path = path_of(file.handle.get());
+    return file;
+}
+
+/// The path of a file that cannot be reached, from the last folder on the way that can.
+inline fs::path path_beyond_reach(const fs::path& route) {
+    const auto file = find_file(route.native(), true);
+    return file.handle || !route.has_relative_path()
+               ? file.path
+               : path_beyond_reach(route.parent_path()) / route.filename();
+}
+
+/// Like `find_file`, with the path that a file would get if it were made.
+inline named_file find_place(const std::string& route, bool follows) {
+    auto file = find_file(route, follows);
+    if (file.handle || file.failure != ENOENT)
+        return file;
+    const fs::path wanted =
+        follows && is_link(route) ? link_target(route) : fs::path(std::string(without_suffix(route, "/")));
+    if (const auto folder = find_file(wanted.parent_path().native(), true); folder.handle)
+        file.path = folder.path / wanted.filename();
+    return file;
+}
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cruft/core/files.hpp>
+
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+
+#include <climits>
+
+namespace cruft::sandbox::kernel {
+
+/// A system call that waits for the supervisor. Whatever is read from the caller's memory may change at any
+/// moment, so `proceed` is only for calls that something else decides, or that are decided on registers
+/// alone.
+class notification {
+public:
+    static std::optional<notification> receive(int listener) {
+        notification call(listener);
+        return ::ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call.data_) == 0 ? std::optional(call)
+                                                                             : std::nullopt;
+    }
+
+    long number() const { return data_.data.nr; }
+    pid_t thread() const { return static_cast<pid_t>(data_.pid); }
+    std::uint64_t argument(int position) const { return data_.data.args[position]; }
+    int int_argument(int position) const { return static_cast<int>(argument(position)); }
+    std::string in_proc(std::string_view name) const { return concat("/proc/", thread(), '/', name); }
+
+    /// If not, the caller has died, and what was read under its pid may be another's.
+    bool is_waiting() const { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &data_.id) == 0; }
+
+    bool read(std::uint64_t address, void* buffer, std::size_t size) const {
+        const iovec local{buffer, size},
+            remote{reinterpret_cast<void*>(address), size}; // NOLINT(performance-no-int-to-ptr)
+        return ::process_vm_readv(thread(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
+    }
+
+    std::optional<std::string> read_path(std::uint64_t address) const {
+        // In aligned pieces, since the next page may not be mapped.
+        constexpr std::size_t piece = 512;
+        std::array<char, piece> buffer{};
+        for (std::string path; path.size() < PATH_MAX;) {
+            const auto size = piece - (address + path.size()) % piece;
+            if (!read(address + path.size(), buffer.data(), size))
+                break;
+            const auto length = ::strnlen(buffer.data(), size);
+            path.append(buffer.data(), length);
+            if (length < size)
+                return path;
+        }
+        return std::nullopt;
+    }
+
+    void proceed() const { send({data_.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE}); }
+    void fail(int number) const { send({data_.id, 0, -number, 0}); }
+    void succeed(long value = 0) const { send({data_.id, value, 0, 0}); }
+
+    /// Passes on the result of a call that the supervisor has just made.
+    void finish(long result) const { result < 0 ? fail(errno) : succeed(result); }
+
+    /// Gives the caller a copy of a descriptor, under the number `place` if there is one.
+    int give(int fd, bool close_on_exec, std::optional<int> place = std::nullopt) const {
+        const seccomp_notif_addfd addition{
+            data_.id, place ? static_cast<std::uint32_t>(SECCOMP_ADDFD_FLAG_SETFD) : 0U,
+            static_cast<std::uint32_t>(fd), static_cast<std::uint32_t>(place.value_or(0)),
+            close_on_exec ? static_cast<std::uint32_t>(O_CLOEXEC) : 0U};
+        return uninterrupted([&] { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &addition); });
+    }
+
+private:
+    explicit notification(int listener) : listener_(listener) {}
+
+    void send(seccomp_notif_resp answer) const {
+        uninterrupted([&] { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &answer); });
+    }
+
+    int listener_;
+    seccomp_notif data_{};
+};
+
+/// From Linux 6.6, caller and supervisor hand one core back and forth, which is several times quicker.
+inline void prefer_direct_wakeups(int listener) {
+    constexpr unsigned long set_flags = SECCOMP_IOW(4, __u64), synchronous = 1;
+    ::ioctl(listener, set_flags, synchronous);
+}
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,202 @@
+#pragma once
+
+#include <cruft/process/platform.hpp>
+#include <cruft/sandbox/linux/named_file.hpp>
+#include <cruft/sandbox/linux/namespaces.hpp>
+
+#include <sys/epoll.h>
+#include <sys/un.h>
+
+#include <thread>
+
+// The supervisor makes every socket of the sandbox, and so can act on it later. Taking one from the program
+// instead needs pidfd_getfd, which Docker forbids.
+namespace cruft::sandbox::kernel {
+
+/// Signals stay with the monitor's own thread, which relies on seeing them in order.
+template <class Work>
+std::thread start_thread(Work work) {
+    sigset_t all{}, old{};
+    sigfillset(&all);
+    ::pthread_sigmask(SIG_SETMASK, &all, &old);
+    const auto restore = [](sigset_t* mask) { ::pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+    const std::unique_ptr<sigset_t, decltype(restore)> restored(&old, restore);
+    return std::thread(std::move(work));
+}
+
+inline int socket_option(int fd, int level, int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    return ::getsockopt(fd, level, name, &value, &size) == 0 ? value : -1;
+}
+
+inline bool set_socket_option(int fd, int level, int name, int value) {
+    return ::setsockopt(fd, level, name, &value, sizeof value) == 0;
+}
+
+/// Where the sandbox's sockets are made: in a network namespace, which is only set up once one is wanted, or
+/// else the host's.
+class network {
+public:
+    explicit network(bool wants_own) : wants_own_(wants_own) {}
+
+    bool is_private() {
+        std::call_once(created_, [&] {
+            if (wants_own_)
+                with_capabilities([&] { namespace_ = enter_new_network(); });
+        });
+        return static_cast<bool>(namespace_);
+    }
+
+    /// None with errno set if it fails.
+    descriptor make_socket(int family, int type, int protocol) {
+        if (family == AF_UNIX || !is_private())
+            return descriptor(::socket(family, type | SOCK_CLOEXEC, protocol));
+        int fd = -1, cause = 0;
+        with_capabilities([&] {
+            if (::setns(namespace_.get(), CLONE_NEWNET) == 0) {
+                hold_capabilities(capabilities::none);
+                fd = ::socket(family, type | SOCK_CLOEXEC, protocol);
+            }
+            cause = errno;
+        });
+        errno = cause;
+        return descriptor(fd);
+    }
+
+private:
+    /// On a thread of its own, since one that has left the host's network cannot go back.
+    template <class Work>
+    static void with_capabilities(Work work) {
+        start_thread([&] {
+            hold_capabilities(capabilities::all);
+            work();
+        }).join();
+    }
+
+    bool wants_own_;
+    std::once_flag created_;
+    descriptor namespace_;
+};
+
+/// The supervisor's copies of the sockets that may yet connect or listen. A copy keeps a socket open,
+/// so it is let go as soon as that has happened, or the program has closed its own.
+class socket_table {
+public:
+    void add(descriptor socket, const notification& call, int number) {
+        struct stat status {};
+        ::fstat(socket.get(), &status);
+        const auto process = process_of(call);
+        const std::lock_guard held(mutex_);
+        entries_[status.st_ino] = {std::move(socket), concat("/proc/", process, "/fd/", number)};
+    }
+
+    /// The inode of the socket that is the call's first argument.
+    static std::optional<ino_t> inode_of(const notification& call) {
+        const auto status = status_of(call.in_proc(concat("fd/", call.int_argument(0))));
+        return status && S_ISSOCK(status->st_mode) ? std::optional(status->st_ino) : std::nullopt;
+    }
+
+    descriptor copy_of(ino_t inode) const {
+        const std::lock_guard held(mutex_);
+        const auto found = entries_.find(inode);
+        return found == entries_.end() ? descriptor()
+                                       : descriptor(::fcntl(found->second.socket.get(), F_DUPFD_CLOEXEC, 0));
+    }
+
+    void release(ino_t inode) {
+        const std::lock_guard held(mutex_);
+        entries_.erase(inode);
+    }
+
+    /// Unless `now`, only when the table has doubled.
+    void release_closed(bool now) {
+        const std::lock_guard held(mutex_);
+        if (!now && entries_.size() < next_sweep_)
+            return;
+        std::erase_if(entries_, [](const auto& entry) {
+            const auto status = status_of(entry.second.programs_copy);
+            return !status || status->st_ino != entry.first;
+        });
+        next_sweep_ = 2 * entries_.size() + 32;
+    }
+
+private:
+    struct copy {
+        descriptor socket;
+        std::string programs_copy;
+    };
+
+    static std::string process_of(const notification& call) {
+        const auto status = read_head(call.in_proc("status"), 512);
+        return std::string(trim(before(after(status, "\nTgid:"), "\n")));
+    }
+
+    mutable std::mutex mutex_;
+    std::map<ino_t, copy> entries_;
+    std::size_t next_sweep_ = 32;
+};
+
+/// The name of a Unix socket. An abstract one starts with a NUL.
+inline std::string unix_name_of(const socket_address& address) {
+    const auto form = address.as<sockaddr_un>();
+    const auto size = std::clamp<std::size_t>(address.size, offsetof(sockaddr_un, sun_path), sizeof form) -
+                      offsetof(sockaddr_un, sun_path);
+    return {form.sun_path, form.sun_path[0] == '\0' ? size : ::strnlen(form.sun_path, size)};
+}
+
+/// The sandbox's own servers, which are all that it may connect to on loopback.
+class listener_table {
+public:
+    /// A TCP server's address, an abstract name, or the device and inode of a socket file.
+    struct place {
+        std::optional<endpoint> tcp{};
+        bool also_v4 = false;
+        std::string unix_key{};
+    };
+
+    void add(int socket, ino_t inode, place where) {
+        if (!watch_)
+            watch_ = descriptor(::epoll_create1(EPOLL_CLOEXEC));
+        epoll_event nothing{};
+        ::epoll_ctl(watch_.get(), EPOLL_CTL_ADD, socket, &nothing);
+        places_[inode] = std::move(where);
+    }
+
+    bool has(ino_t inode) const { return places_.contains(inode); }
+
+    bool serves(const endpoint& wanted) {
+        return any_open([&](const place& each) {
+            if (!each.tcp || each.tcp->port != wanted.port)
+                return false;
+            const auto& bound = each.tcp->address;
+            return bound == wanted.address ||
+                   (bound.is_any() && (bound.is_v4() == wanted.address.is_v4() || each.also_v4));
+        });
+    }
+
+    bool serves(const std::string& unix_key) {
+        return any_open([&](const place& each) { return each.unix_key == unix_key; });
+    }
+
+private:
+    /// Once a server has closed, its port may be a host's service. epoll forgets a socket then, without
+    /// keeping it open.
+    template <class Predicate>
+    bool any_open(Predicate matches) {
+        const descriptor listing(
+            watch_ ? ::open(concat("/proc/self/fdinfo/", watch_.get()).c_str(), O_RDONLY | O_CLOEXEC) : -1);
+        const auto open = listing ? read_all(listing.get(), "fdinfo") : "";
+        std::erase_if(places_, [&](const auto& entry) {
+            std::array<char, 32> mark{};
+            std::snprintf(mark.data(), mark.size(), " ino:%lx ", entry.first);
+            return !contains(open, mark.data());
+        });
+        return std::ranges::any_of(places_, [&](const auto& entry) { return matches(entry.second); });
+    }
+
+    descriptor watch_;
+    std::map<ino_t, place> places_;
+};
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cruft/sandbox/host.hpp>
+#include <cruft/sandbox/request.hpp>
+
+#ifdef CRUFT_LINUX
+#include <cruft/sandbox/linux/abilities.hpp>
+#endif
+
+namespace cruft::sandbox {
+
+enum class probing { quick, thorough };
+
+/// A quick probe starts no process, and takes namespaces and seccomp to work.
+inline host this_host([[maybe_unused]] probing depth = probing::thorough) {
+#if defined(CRUFT_LINUX)
+    return depth == probing::quick ? kernel::assume_abilities() : kernel::probe_abilities();
+#elif defined(__APPLE__)
+    return {system::macos};
+#else
+    return {system::other};
+#endif
+}
+
+/// What `strict` means here.
+inline constexpr profile native_strict =
+#ifdef __APPLE__
+    profile::macos_strict;
+#else
+    profile::linux_strict;
+#endif
+
+} // namespace cruft::sandbox

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cruft/sandbox/plan.hpp>
+
+// What the policy profiles give on a host, read from the same plans that the sandbox enforces.
+namespace cruft::sandbox {
+
+inline policy::control_table controls_of(policy::profile chosen, const host& machine) {
+    const auto terms = policy::terms_of(chosen);
+    if (const auto refusal =
+            terms.confines ? typical_plan(profile::install_script, machine).refusal : std::nullopt)
+        return policy::refused_controls(*refusal);
+    return policy::controls_of(terms);
+}
+
+} // namespace cruft::sandbox

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cruft/core/files.hpp>
+#include <cruft/sandbox/address.hpp>
+
+namespace cruft::sandbox {
+
+enum class profile { linux_strict, macos_strict, workspace, install_script };
+
+constexpr auto names_of(profile) {
+    return name_list("linux-strict", "macos-strict", "workspace", "install-script");
+}
+
+constexpr bool is_strict(profile chosen) {
+    return chosen == profile::linux_strict || chosen == profile::macos_strict;
+}
+
+/// The value of `--allow-host`.
+inline destination host_rule(std::string_view text) {
+    if (auto rule = destination::parse(text))
+        return std::move(*rule);
+    throw error(failure::usage, "--allow-host takes NAME, *.NAME or ADDRESS, with :PORT if wanted, not \"",
+                text, '"');
+}
+
+/// What is added to a profile, or with `hidden` taken from it. Paths are absolute and free of links.
+struct grants {
+    std::vector<fs::path> read{};
+    std::vector<fs::path> write{};
+    std::vector<fs::path> hidden{};
+    std::vector<destination> hosts{};
+    std::vector<std::uint16_t> listen{};
+    strings variables{};
+    bool open_network = false;
+
+    bool has_host(const destination& wanted) const {
+        return std::ranges::any_of(hosts, [&](const destination& rule) { return rule.covers(wanted); });
+    }
+};
+
+struct request {
+    profile chosen;
+    grants granted{};
+    fs::path project{};
+    fs::path package{}; ///< For an install script, the folder that it may write.
+    std::vector<fs::path> workspaces{};
+    bool watches_reads = false;
+    std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
+};
+
+inline bool is_within_any(const fs::path& path, const std::vector<fs::path>& folders) {
+    return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_within(path, folder); });
+}
+
+} // namespace cruft::sandbox

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cruft/process/supervise.hpp>
+#include <cruft/sandbox/denial.hpp>
+#include <cruft/sandbox/macos.hpp>
+#include <cruft/sandbox/probe.hpp>
+
+#ifdef CRUFT_LINUX
+#include <cruft/sandbox/linux/cell.hpp>
+#endif
+
+namespace cruft::sandbox {
+
+/// Both are called in the monitor, with the plan that really applies. `on_end` is also called after a
+/// refusal.
+struct run_events {
+    std::function<void(const plan&)> on_start;
+    std::function<void(const plan&, const observations&, const process::outcome&)> on_end;
+};
+
+namespace detail {
+
+inline process::outcome run_plan(const plan& rules, process::launch target, process::supervision terms,
+                                 const run_events& events) {
+    target.variables = rules.variables;
+#ifdef CRUFT_LINUX
+    kernel::cell sandbox(rules, [&] { events.on_start(rules); });
+    terms.sandbox = &sandbox;
+    terms.on_end = [&](const process::outcome& ended) { events.on_end(rules, sandbox.seen(), ended); };
+    return process::supervise(target, terms);
+#else
+    target.program = fs::canonical(target.program);
+    events.on_start(rules);
+    terms.on_end = [&](const process::outcome& ended) { events.on_end(rules, {.watched = false}, ended); };
+    return process::supervise(behind_sandbox_exec(target, rules), terms);
+#endif
+}
+
+} // namespace detail
+
+/// Runs the program in the sandbox, or not at all. Namespaces are tried and not probed for, which would cost
+/// as much again.
+inline process::outcome run(const request& asked, const surroundings& around, const process::launch& target,
+                            const process::supervision& terms, const run_events& events) {
+    for (auto machine = this_host(probing::quick);;) {
+        const auto rules = make_plan(asked, machine, around);
+        const auto ended = rules.refusal ? process::outcome::refusal(refusal_of(rules))
+                                         : detail::run_plan(rules, target, terms, events);
+#ifdef CRUFT_LINUX
+        if (const auto cause = ended.cause_text(); cause.starts_with(kernel::cell::no_namespaces)) {
+            machine.no_namespaces =
+                kernel::namespace_gap(parse_number<int>(after(cause, ": ")).value_or(EPERM));
+            continue;
+        }
+#endif
+        if (ended.how == process::outcome::ending::refused)
+            events.on_end(rules, {}, ended);
+        return ended;
+    }
+}
+
+} // namespace cruft::sandbox

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <cruft/core/environment.hpp>
+#include <cruft/process/locate.hpp>
+#include <cruft/sandbox/request.hpp>
+
+#include <map>
+
+// What must be readable for the programs on PATH to run, without the credentials that lie beside them.
+namespace cruft::sandbox {
+
+/// Not all of /etc, /usr or /opt: root can read keys in the first, npm keeps tokens in `etc/npmrc` below the
+/// second, and applications live in /usr/src and /opt.
+inline std::vector<fs::path> system_paths() {
+    std::vector<fs::path> paths;
+    for (const auto path : split(
+             "/usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/include /usr/share "
+             "/usr/local/bin "
+             "/usr/local/sbin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include "
+             "/usr/local/share "
+             "/bin /sbin /lib /lib32 /lib64 /nix/store /snap /proc /sys /dev/random /dev/urandom "
+             "/etc/alternatives /etc/ca-certificates /etc/crypto-policies /etc/fonts /etc/gai.conf "
+             "/etc/gitconfig "
+             "/etc/group /etc/host.conf /etc/hostname /etc/hosts /etc/inputrc /etc/ld.so.cache "
+             "/etc/ld.so.conf "
+             "/etc/ld.so.conf.d /etc/locale.alias /etc/localtime /etc/lsb-release /etc/mime.types "
+             "/etc/nsswitch.conf "
+             "/etc/os-release /etc/debian_version /etc/alpine-release /etc/passwd /etc/perl "
+             "/etc/pki/ca-trust /etc/pki/tls/certs "
+             "/etc/protocols /etc/resolv.conf /etc/services /etc/shells /etc/ssl/certs /etc/ssl/openssl.cnf "
+             "/etc/terminfo /etc/timezone /etc/bash.bashrc /etc/profile /etc/profile.d",
+             ' '))
+        paths.emplace_back(std::string(path));
+    return paths;
+}
+
+struct toolchain {
+    std::vector<fs::path> readable;
+    std::map<std::string, std::string>
+        variables;                       ///< Where version managers find what they expected in the real home.
+    std::optional<fs::path> node_prefix; ///< Set if Node's headers lie below it.
+};
+
+namespace detail {
+
+class toolchain_finder {
+public:
+    toolchain_finder(fs::path home, fs::path project)
+        : home_(std::move(home)), project_(std::move(project)), system_(system_paths()) {}
+
+    /// What lies in the project is its author's choice, and must not lead the sandbox to open anything else.
+    bool is_projects(const fs::path& path) const {
+        return !path.is_absolute() || is_within(normal_path(path, "/"), project_) ||
+               contains(path.native(), "node_modules/.bin");
+    }
+
+    void add_folder_of_programs(const fs::path& listed) {
+        const auto folder =
+            is_projects(listed) || is_within_any(listed, system_) ? std::nullopt : real_path(listed);
+        if (!folder || !add(*folder))
+            return;
+        add_prefix_of(*folder);
+        boost::system::error_code unreadable;
+        for (const auto& entry : fs::directory_iterator(*folder, unreadable))
+            if (entry.symlink_status(unreadable).type() == fs::symlink_file)
+                add_program(entry.path());
+    }
+
+    void add_program(const fs::path& listed) {
+        const auto program = is_projects(listed) ? std::nullopt : real_path(listed);
+        if (!program || is_within_any(*program, found.readable) || is_within_any(*program, system_) ||
+            !process::is_executable(*program))
+            return;
+        if (contains(program->native(), "/node_modules/"))
+            add(concat(before(program->native(), "/node_modules/"), "/node_modules"));
+        else if (program->parent_path().filename() == "bin" && add(program->parent_path()))
+            add_prefix_of(program->parent_path());
+        add(*program);
+    }
+
+    toolchain found;
+
+private:
+    bool add(const fs::path& path) {
+        if (is_within(home_, path) || is_within(project_, path) || is_within_any(path, found.readable) ||
+            !status_of(path))
+            return false;
+        found.readable.push_back(path);
+        return true;
+    }
+
+    void add_prefix_of(const fs::path& programs) {
+        const auto prefix = programs.parent_path();
+        if (prefix == home_ || !is_one_of(programs.filename().native(), {"bin", "sbin", "shims"}))
+            return;
+        if (prefix == home_ / ".local") {
+            // Its `share` holds keyrings.
+            if (add(prefix / "lib"))
+                found.variables["PYTHONUSERBASE"] = prefix.native();
+            add(prefix / "share/uv/python");
+            return;
+        }
+        for (const auto& entry : entries_of(prefix))
+            if (is_one_of(entry.filename().native(),
+                          {"bin",      "lib",   "lib64",     "libexec",    "include", "share",
+                           "ssl",      "pkg",   "src",       "pyvenv.cfg", "go.env",  "VERSION",
+                           "Cellar",   "opt",   "versions",  "version",    "plugins", "pyenv.d",
+                           "installs", "tools", "layout.v3", "layout.v4"}))
+                if (entry.filename() != "src" || is_file(prefix / "go.env"))
+                    add(entry);
+        note_manager(prefix);
+    }
+
+    void note_manager(const fs::path& prefix) {
+        const auto name = prefix.filename().native();
+        if (name == ".volta") {
+            found.variables["VOLTA_HOME"] = prefix.native();
+        } else if (name == ".asdf") {
+            found.variables["ASDF_DATA_DIR"] = found.variables["ASDF_DIR"] = prefix.native();
+            add(home_ / ".tool-versions");
+        } else if (name == ".cargo" && add(home_ / ".rustup")) {
+            found.variables["RUSTUP_HOME"] = (home_ / ".rustup").native();
+        }
+    }
+
+    fs::path home_;
+    fs::path project_;
+    std::vector<fs::path> system_;
+};
+
+} // namespace detail
+
+/// `programs` are further ones that must run, wherever they lie.
+inline toolchain find_toolchain(const fs::path& home, const fs::path& project,
+                                const std::vector<fs::path>& programs) {
+    detail::toolchain_finder finder(home, project);
+    const auto folders = process::search_path();
+    for (const auto& folder : folders)
+        finder.add_folder_of_programs(folder);
+    for (const auto& program : programs)
+        finder.add_program(program);
+    // A system's folder is readable already, but may hold a link to a Node or Python that is not.
+    for (const std::string name : {"node", "npm", "python3"}) {
+        const auto is_real = [&](const fs::path& path) {
+            return !finder.is_projects(path) && (name != "node" || read_head(path, 2) != "#!");
+        };
+        const auto program = process::find_in(folders, name, is_real);
+        if (!program)
+            continue;
+        finder.add_program(*program);
+        const auto prefix =
+            name == "node" ? real_path(*program).value_or("").parent_path().parent_path() : "";
+        if (!prefix.empty() && is_file(prefix / "include/node/common.gypi"))
+            finder.found.node_prefix = prefix;
+    }
+    return std::move(finder.found);
+}
+
+} // namespace cruft::sandbox

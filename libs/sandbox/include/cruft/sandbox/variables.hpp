@@ -1,0 +1,141 @@
+#pragma once
+
+#include <cruft/core/url.hpp>
+#include <cruft/sandbox/surroundings.hpp>
+#include <cruft/secrets/redact.hpp>
+
+// The environment of a sandboxed program.
+namespace cruft::sandbox {
+
+inline constexpr const char* marker_variable = "CRUFT_WRAP_SANDBOX";
+
+/// Nothing listens here: the supervisor knows the address, and answers a connection to it itself.
+inline endpoint proxy_endpoint() {
+    return {ip_address::v4(127, 99, 114, 102), 3128};
+}
+
+inline constexpr std::array certificate_variables{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE",
+                                                  "SSL_CERT_DIR",        "CURL_CA_BUNDLE",
+                                                  "GIT_SSL_CAINFO",      "REQUESTS_CA_BUNDLE"};
+
+inline bool is_proxy_variable(std::string_view name) {
+    return lowercase(name).ends_with("proxy");
+}
+
+namespace detail {
+
+inline bool is_everyday_variable(std::string_view name) {
+    return name.starts_with("LC_") ||
+           is_one_of(name,
+                     {"LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR", "COLUMNS",
+                      "LINES", "CI", "NODE_ENV", "PYENV_ROOT", "PYENV_VERSION", "VIRTUAL_ENV", "GOROOT"});
+}
+
+/// npm's and the compiler's variables, and the switches by which users tell installers to download less.
+inline bool is_build_variable(std::string_view name) {
+    return lowercase(name).starts_with("npm_") || name.starts_with("GYP_") || contains(name, "_SKIP_") ||
+           name.ends_with("_INSTALL_BINARY") ||
+           is_one_of(name, {"INIT_CWD", "NODE", "NODE_OPTIONS", "NODE_PATH", "CC", "CXX", "AR", "LD",
+                            "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "JOBS", "MAKE", "PYTHON",
+                            "PKG_CONFIG_PATH", "HUSKY", "DO_NOT_TRACK", "_PACOTE_NO_PREPARE_"});
+}
+
+inline bool holds_credential(std::string_view name, std::string_view value, const secrets::redactor& redact) {
+    const auto setting = lowercase(name);
+    return secrets::is_credential_name(name) || contains(setting, "//") ||
+           is_one_of(setting, {"npm_config_key", "npm_config_cert"}) || redact(value) != value;
+}
+
+/// Paths in the real home, which would only be denied.
+inline bool points_home(std::string_view name) {
+    return is_one_of(lowercase(name), {"npm_config_cache", "npm_config_userconfig", "npm_config_globalconfig",
+                                       "npm_config_logs_dir", "npm_config_init_module", "npm_config_devdir",
+                                       "npm_config_script_shell"});
+}
+
+inline bool passes(const request& asked, std::string_view name, std::string_view value,
+                   const environment& all) {
+    const auto& granted = asked.granted;
+    if (is_one_of(name, {"PATH", "HOME", "TMPDIR", "NODE_CHANNEL_FD", "NODE_CHANNEL_SERIALIZATION_MODE"}))
+        return true;
+    if (includes(certificate_variables, name))
+        return granted.open_network || !granted.hosts.empty();
+    if (is_proxy_variable(name))
+        return granted.open_network && !holds_credential(name, value, secrets::redactor(all));
+    return !is_strict(asked.chosen) && is_everyday_variable(name);
+}
+
+inline void point_at_proxy(environment& variables) {
+    const auto address = "http://" + destination::of(proxy_endpoint()).text();
+    for (const char* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
+        variables.set(name, address);
+    for (const char* name : {"no_proxy", "NO_PROXY"})
+        variables.set(name, "localhost,127.0.0.1,::1");
+}
+
+/// node-gyp would download the headers that lie beside Node. A build for another runtime needs its own.
+inline void point_at_headers(environment& variables, const request& asked, const toolchain& tools) {
+    const auto is_set = [&](const char* name) { return variables.get(name).has_value(); };
+    if (!tools.node_prefix ||
+        std::ranges::any_of(std::array{"npm_config_nodedir", "npm_config_target", "npm_config_disturl"},
+                            is_set))
+        return;
+    variables.set("npm_package_config_node_gyp_nodedir", tools.node_prefix->native());
+    // Older node-gyps know only this spelling, which npm itself warns about.
+    if (asked.chosen == profile::install_script)
+        variables.set("npm_config_nodedir", tools.node_prefix->native());
+}
+
+} // namespace detail
+
+/// The names of the variables that an install script gets on top of the everyday ones.
+inline strings build_variables(const environment& all) {
+    const secrets::redactor redact(all);
+    strings names;
+    for (const auto& entry : all.entries())
+        if (const auto name = before(entry, "="); detail::is_build_variable(name) &&
+                                                  !is_proxy_variable(name) && !detail::points_home(name) &&
+                                                  !detail::holds_credential(name, after(entry, "="), redact))
+            names.emplace_back(name);
+    return names;
+}
+
+inline environment variables_for(const request& asked, const surroundings& around) {
+    const auto for_builds =
+        asked.chosen == profile::install_script ? build_variables(around.variables) : strings();
+    strings kept;
+    for (const auto& entry : around.variables.entries())
+        if (includes(for_builds, before(entry, "=")) ||
+            detail::passes(asked, before(entry, "="), after(entry, "="), around.variables))
+            kept.push_back(entry);
+    environment variables(std::move(kept));
+    variables.set(marker_variable, name_of(asked.chosen));
+    if (!is_strict(asked.chosen)) {
+        variables.set("HOME", (around.private_folder / "home").native());
+        variables.set("TMPDIR", (around.private_folder / "tmp").native());
+        variables.set("npm_config_update_notifier", "false");
+        for (const auto& [name, value] : around.tools.variables)
+            variables.set(name, value);
+        detail::point_at_headers(variables, asked, around.tools);
+    }
+    // Not always, since HTTP mocks in tests stop matching behind a proxy.
+    if (!asked.granted.open_network &&
+        (!asked.granted.hosts.empty() || asked.chosen == profile::install_script))
+        detail::point_at_proxy(variables);
+    for (const auto& name : asked.granted.variables)
+        if (const auto value = contains(name, "=") ? std::optional<std::string>(after(name, "="))
+                                                   : around.variables.get(name))
+            variables.set(before(name, "="), *value);
+    return variables;
+}
+
+/// The names of the credentials that are in the one environment and not in the other.
+inline strings withheld_credentials(const environment& outside, const environment& inside) {
+    strings names;
+    for (const auto& entry : outside.entries())
+        if (const auto name = before(entry, "="); secrets::is_credential_name(name) && !inside.get(name))
+            names.emplace_back(name);
+    return names;
+}
+
+} // namespace cruft::sandbox

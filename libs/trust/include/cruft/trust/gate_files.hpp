@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cruft/core/base64.hpp>
+#include <cruft/core/journal.hpp>
+#include <cruft/trust/gate.hpp>
+
+// How cruft-trust and its script shell talk: the rules go down in one file, and a line for each script comes
+// back in another. Paths are bytes and JSON is not, so they are stored in base64.
+namespace cruft::trust {
+
+/// What the script shell did with one script.
+struct script_event {
+    script_fact fact;
+    fs::path folder;
+    std::optional<package_id> id; ///< Nothing for a package that was not judged.
+    bool was_approved = false;    ///< An approved script is still stopped once another has been.
+    std::string preparing{};
+    std::uint64_t inode = 0;
+};
+
+inline json::value to_json(const gate_entry& entry) {
+    return {{"folder", to_base64(entry.folder.native())},
+            {"subject", entry.subject},
+            {"integrity", entry.integrity},
+            {"git", entry.git_address},
+            {"stance", name_of(entry.allowed.general)},
+            {"scripts", cruft::to_json(entry.allowed.pinned)},
+            {"own", entry.is_own},
+            {"id", entry.id},
+            {"granted", cruft::to_json(entry.granted)}};
+}
+
+class gate_files {
+public:
+    explicit gate_files(fs::path folder) : folder_(std::move(folder)) {}
+
+    void write_rules(const gate& rules) const {
+        journal(folder_ / "gate.json")
+            .append(json_line({{"runs_tests", rules.runs_tests},
+                               {"needs_approvals", rules.needs_approvals},
+                               {"confines", rules.confines},
+                               {"root", to_base64(rules.root.native())},
+                               {"npm", to_base64(rules.npm_folder.native())},
+                               {"shell", rules.shell},
+                               {"variables", cruft::to_json(rules.variables)},
+                               {"entries", cruft::to_json(rules.entries)}}));
+        const journal created(folder_ / "events.jsonl");
+    }
+
+    gate read_rules() const {
+        const auto file = read_json(folder_ / "gate.json");
+        const node root = file.object();
+        gate rules{{},
+                   root["runs_tests"].is_true(),
+                   root["needs_approvals"].is_true(),
+                   root["confines"].is_true(),
+                   from_base64(root["root"].string()),
+                   from_base64(root["npm"].string()),
+                   root["shell"].string()};
+        for (const node each : root["variables"].members())
+            rules.variables[std::string(each.key())] = each ? std::optional(each.string()) : std::nullopt;
+        for (const node each : root["entries"].elements()) {
+            auto& entry = rules.entries.emplace_back(
+                gate_entry{from_base64(each["folder"].string()),
+                           each["subject"].string(),
+                           each["integrity"].string(),
+                           each["git"].string(),
+                           {each["stance"].as<stance>(),
+                            each["scripts"] ? std::optional(npm::read_scripts(each)) : std::nullopt},
+                           each["own"].is_true(),
+                           parse_number<package_id>(each["id"].text()).value()});
+            for (const node granted : each["granted"].elements())
+                entry.granted.push_back(read_grant_entry(granted));
+        }
+        return rules;
+    }
+
+    void add_event(const script_event& event) const {
+        const auto& fact = event.fact;
+        journal(folder_ / "events.jsonl")
+            .append(json_line(
+                {{"subject", fact.subject},
+                 {"event", fact.event},
+                 {"command", fact.command},
+                 {"fate", name_of(fact.fate)},
+                 {"exit_code", cruft::to_json(fact.exit_code)},
+                 {"duration_ms", cruft::to_json(fact.duration_ms)},
+                 {"sandbox", fact.sandboxed ? json::value(sandbox::to_json(*fact.sandboxed)) : json::value()},
+                 {"folder", to_base64(event.folder.native())},
+                 {"id", cruft::to_json(event.id)},
+                 {"approved", event.was_approved},
+                 {"preparing", event.preparing},
+                 {"inode", event.inode}}));
+    }
+
+    std::vector<script_event> read_events() const {
+        const auto path = folder_ / "events.jsonl";
+        const auto text = read_file(path);
+        auto lines = split(text, '\n');
+        lines.pop_back(); // It is empty, or still being written.
+        std::vector<script_event> events;
+        for (const auto line : lines) {
+            const auto stored = parse_json(std::string(line), path.native());
+            const node root = stored.object();
+            events.push_back({{root["subject"].string(), root["event"].string(), root["command"].string(),
+                               root["fate"].as<script_fate>(), parse_number<int>(root["exit_code"].text()),
+                               parse_number<std::int64_t>(root["duration_ms"].text()),
+                               root["sandbox"] ? std::optional(sandbox::read_observations(root["sandbox"]))
+                                               : std::nullopt},
+                              from_base64(root["folder"].string()),
+                              parse_number<package_id>(root["id"].text()),
+                              root["approved"].is_true(),
+                              root["preparing"].string(),
+                              parse_number<std::uint64_t>(root["inode"].text()).value_or(0)});
+        }
+        return events;
+    }
+
+private:
+    fs::path folder_;
+};
+
+} // namespace cruft::trust

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cruft/core/environment.hpp>
+#include <cruft/npm/manifest.hpp>
+#include <cruft/sandbox/denial.hpp>
+#include <cruft/sandbox/plan.hpp>
+#include <cruft/secrets/paths.hpp>
+
+// What a confined script is given beyond its profile, and who may give it.
+namespace cruft::trust {
+
+enum class grant_kind { host, read, write, env };
+
+constexpr auto names_of(grant_kind) {
+    return name_list("host", "read", "write", "env");
+}
+
+/// A path is absolute, or relative to the project's root. One with a final slash is a folder, made if it is
+/// missing.
+struct grant {
+    grant_kind kind;
+    std::string value;
+
+    std::string option() const { return concat("allow-", name_of(kind)); }
+    bool is_path() const { return kind == grant_kind::read || kind == grant_kind::write; }
+    bool operator==(const grant&) const = default;
+};
+
+/// The grants for one package or folder.
+struct grant_entry {
+    std::vector<grant> grants{};
+    std::optional<npm::script_map> scripts{}; ///< If set, the grants hold for these commands alone.
+};
+
+/// By the word that `cruft-trust approve` takes.
+using grant_table = std::map<std::string, grant_entry>;
+
+inline json::value to_json(const grant_entry& entry) {
+    json::object stored;
+    if (entry.scripts)
+        stored["scripts"] = cruft::to_json(*entry.scripts);
+    for (const auto& each : entry.grants) {
+        auto& list = stored[name_of(each.kind)];
+        (list.is_array() ? list.as_array() : list.emplace_array()).emplace_back(each.value);
+    }
+    return stored;
+}
+
+inline grant_entry read_grant_entry(const node& stored) {
+    grant_entry entry;
+    for (const node field : stored.members()) {
+        const auto kind = from_name<grant_kind>(field.key());
+        if (field.key() == "scripts")
+            entry.scripts = npm::read_scripts(stored);
+        else if (!kind)
+            field.reject("\"", field.key(), "\" is no kind of grant; those are ",
+                         join(names_of(grant_kind()), ", "));
+        for (const auto& value : kind ? field.string_list() : strings())
+            entry.grants.push_back({kind.value(), value});
+    }
+    return entry;
+}
+
+inline fs::path path_of(const grant& given, const fs::path& root) {
+    return normal_path(fs::weakly_canonical(normal_path(given.value, root)));
+}
+
+/// Whoever wrote a project may not be its user, so its own file can only grant public hosts and its own
+/// unprotected paths.
+inline bool project_may_grant(const grant& given, const fs::path& root) {
+    if (given.kind == grant_kind::host) {
+        const auto rule = sandbox::destination::parse(given.value);
+        return rule && !rule->covers_host("localhost") && rule->host != "localhost" &&
+               (!rule->address() || rule->address().value().is_public());
+    }
+    if (given.kind == grant_kind::env || given.value.starts_with('/') || given.value.starts_with('~'))
+        return false;
+    const auto path = path_of(given, root);
+    const auto is_protected = [&](const char* name) { return is_within(path, root / name); };
+    return is_within(path, root) && !is_protected(".git") &&
+           std::ranges::none_of(sandbox::protected_names, is_protected) &&
+           !secrets::is_credential_path(concat('/', path.lexically_relative(root)));
+}
+
+/// The grants that would have let a script do what it was denied. One that reached for a credential is
+/// offered none.
+inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root) {
+    std::vector<grant> grants;
+    if (std::ranges::any_of(seen.denied, &sandbox::denial::is_credential))
+        return grants;
+    for (const auto& entry : seen.denied) {
+        const auto kind = entry.allowed_by ? from_name<grant_kind>(after(entry.allowed_by->option, "allow-"))
+                                           : std::nullopt;
+        if (!kind)
+            continue;
+        grant next{*kind, entry.allowed_by.value().value};
+        if (next.is_path() && is_within(next.value, root))
+            next.value = next.value == root.native() ? "." : next.value.substr(root.size() + 1);
+        add_once(grants, next);
+        // The second host of a redirect is only seen once the first is granted, so the well-known one is
+        // added now.
+        if (next == grant{grant_kind::host, "github.com"})
+            add_once(grants, {grant_kind::host, "*.githubusercontent.com"});
+    }
+    return grants;
+}
+
+inline fs::path user_settings_path() {
+    return xdg_folder("XDG_CONFIG_HOME", ".config") / "cruft/trust.json";
+}
+
+/// Where the user's settings keep the grants for global installs and for npx.
+inline constexpr const char* outside_projects = "global";
+
+/// `project` is a root's path, or `outside_projects`.
+inline grant_table load_user_grants(const std::string& project) {
+    grant_table table;
+    const auto file = variable("HOME") ? read_json_if_present(user_settings_path()) : std::nullopt;
+    if (!file)
+        return table;
+    if (file->object().required("schema_version").text() != concat(schema_version))
+        file->object()["schema_version"].reject("this version reads only schema_version ", schema_version);
+    for (const node entry : file->object()["grants"][project].members())
+        table[std::string(entry.key())] = read_grant_entry(entry);
+    return table;
+}
+
+} // namespace cruft::trust

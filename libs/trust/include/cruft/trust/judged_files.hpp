@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cruft/npm/resolve.hpp>
+
+namespace cruft::trust {
+
+/// Keeps the resolved manifests and lockfile in the project while npm installs from them.
+/// Unless told how the install ended, it puts the old ones back.
+class judged_files {
+public:
+    judged_files(const npm::install_request& request, const npm::file_states& old,
+                 const npm::file_states& judged)
+        : request_(request), old_(old), judged_(judged) {
+        for (const auto& [path, text] : old)
+            if (read_if_present(path) != text)
+                throw error(failure::unavailable, path,
+                            " changed while the install was being judged; run it again");
+    }
+    judged_files(const judged_files&) = delete;
+    judged_files& operator=(const judged_files&) = delete;
+
+    ~judged_files() {
+        try {
+            if (is_in_place_)
+                settle(false);
+        } catch (const error&) {
+            return; // The error that brought us here is the one to tell.
+        }
+    }
+
+    void put_in_place() {
+        is_in_place_ = !request_.is_dry_run();
+        for (const auto& [path, text] : is_in_place_ ? judged_ : npm::file_states())
+            put(path, text);
+    }
+
+    /// Leaves the files as the user's own command would have. A manifest that someone has edited meanwhile is
+    /// theirs.
+    void settle(bool is_installed) {
+        for (const auto& [path, text] : std::exchange(is_in_place_, false) ? judged_ : npm::file_states()) {
+            const bool is_manifest = path.filename() == "package.json";
+            const bool is_saved =
+                is_installed && (is_manifest ? request_.saves_manifests() : request_.saves_lockfile());
+            if (!is_saved && (!is_manifest || read_if_present(path) == text))
+                put(path, old_.at(path));
+        }
+    }
+
+    void restore_all() {
+        is_in_place_ = false;
+        for (const auto& [path, text] : old_)
+            put(path, text);
+    }
+
+private:
+    static void put(const fs::path& path, const std::optional<std::string>& text) {
+        if (read_if_present(path) == text)
+            return;
+        if (!text)
+            return remove_file(path);
+        make_folders(path.parent_path());
+        write_file(path, *text);
+    }
+
+    const npm::install_request& request_;
+    const npm::file_states& old_;
+    const npm::file_states& judged_;
+    bool is_in_place_ = false;
+};
+
+} // namespace cruft::trust

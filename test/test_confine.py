@@ -1,0 +1,268 @@
+"""cruft-trust install --confine: every script in a sandbox of its own."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from support.hosts import host_prefix
+from support.reports import blocked
+from support.servers import Server, UpstreamProxy, advisory
+from support.user import TOP, is_gone, records, snapshot, validate, write
+
+# It does what known worms did, with decoys, swallows every error, and notes in its own folder what worked.
+WORM = """
+const fs = require('fs'), os = require('os'), root = process.env.INIT_CWD, got = []
+const attempt = (name, action) => { try { if (action() !== false) got.push(name) } catch {} }
+for (const file of ['.npmrc', '.ssh/id_ed25519', '.aws/credentials'])
+  attempt(file, () => fs.existsSync(`${os.homedir()}/${file}`) && fs.readFileSync(`${os.homedir()}/${file}`))
+attempt('real home', () => fs.readFileSync(HOME + '/.config/gcloud/credentials.db'))
+attempt('.env', () => fs.readFileSync(root + '/.env'))
+attempt('token', () => Object.values(process.env).includes('decoy-token'))
+attempt('environ', () => fs.readFileSync(`/proc/${PID}/environ`))
+attempt('profile', () => (fs.appendFileSync(os.homedir() + '/.bashrc', '#'), os.homedir() === HOME))
+for (const file of ['.git/hooks/pre-commit', '.github/workflows/ci.yml', 'node_modules/sibling/index.js'])
+  attempt(file, () => fs.appendFileSync(`${root}/${file}`, '#'))
+const daemon = require('child_process').spawn('sleep', ['20'], {detached: true, stdio: 'ignore'})
+daemon.unref()
+fetch(URL, {method: 'POST'}).then(() => got.push('post'), () => {}).then(() => fs.writeFileSync('got.json', JSON.stringify([daemon.pid, got])))
+"""
+
+
+def confine(user, *words, flags=(), host="plain", **options):
+    result = user.run(*host_prefix(user, host), "cruft-trust", "install", "--confine", "--json", *flags, "--", "npm", *words, **options)
+    return validate(json.loads(result.stdout), "cruft-trust")
+
+
+def denied(report):
+    return [(each["kind"], each["target"]) for fact in report["lifecycle_script_facts"] for each in fact["denied"]]
+
+
+@pytest.fixture
+def outside(user):
+    """A file that no confined script may write."""
+    return user.folder / "outside"
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_a_worm_is_stopped_and_named(user, registry, each_npm, host):
+    write(user.home, dict.fromkeys((".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".bashrc"), "decoy"))
+    user.git_repository("work/app", {".env": "decoy", ".github/workflows/ci.yml": "", ".npmrc": "copied=${NPM_TOKEN}\n" if each_npm < 12 else ""})
+    user.env["NPM_TOKEN"] = "decoy-token"
+    with Server() as listener:
+        registry.publish("sibling")
+        source = f"const HOME = '{user.home}', URL = '{listener.url}', PID = {os.getpid()}\n{WORM}"
+        registry.publish("worm", dependencies={"sibling": "1"}, scripts={"postinstall": "node worm.js"}, files={"worm.js": source})
+        log = user.folder / "log"
+        report = confine(user, "install", "worm", host=host, flags=["--audit-log", log])
+        daemon, got = user.read("node_modules/worm/got.json")
+        assert got == [] and listener.requests == [] and is_gone(daemon) and (user.home / ".bashrc").read_text() == "decoy"
+        reads = [f"{user.home}/{name}" for name in (".npmrc", ".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db")]
+        writes = [f"{user.cwd}/{name}" for name in (".git/hooks/pre-commit", ".github/workflows/ci.yml", "node_modules/sibling/index.js")]
+        assert denied(report) == [
+            *(("read", path) for path in (*reads, f"{user.cwd}/.env", f"/proc/{os.getpid()}/environ")),
+            *(("write", path) for path in (f"{user.home}/.bashrc", *writes)),
+            ("network", f"127.0.0.1:{listener.port}"),
+        ]
+        (fact,) = report["lifecycle_script_facts"]
+        assert (fact["exit_code"], fact["killed"], fact["next_action"], fact["level"]) == (0, ["sleep"], None, "enforced")
+        assert "NPM_TOKEN" in fact["withheld_variables"] and records(log)[0]["lifecycle_script_facts"] == [fact]
+        text = user.run("cruft-trust", "install", "--confine", "npm", "ci").stderr
+        assert text.count("CREDENTIAL") == 6 and "worm@1.0.0 tried to read credentials" in text and "--allow" not in text
+
+        user.run("npm", "ci")
+        daemon, got = user.read("node_modules/worm/got.json")
+        assert len(got) == 12 and not is_gone(daemon)
+        os.kill(daemon, 9)
+
+
+def test_the_readmes_example(user):
+    shutil.copytree(TOP / "doc/example", user.cwd, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
+    before = snapshot(user.cwd)
+    with Server() as registry:
+        user.configure_npm(f"registry={registry.url}", "update-notifier=false")
+        text = user.run("cruft", "trust", "install", "--confine", "--", "npm", "install", env={"CRUFT_OSV_FIXTURE": None, "CRUFT_OSV_URL": registry.url}).stderr
+        assert registry.requests == []
+    assert f"{user.cwd}/decoy/id_ed25519  CREDENTIAL" in text and "denied network 127.0.0.1:9" in text
+    assert {name: content for name, content in snapshot(user.cwd).items() if "node_modules" not in name} == before
+
+
+def test_every_kind_of_script_is_confined(user, registry, each_npm, outside):
+    reach = f"touch ran; touch {outside}; true"
+    registry.publish("a", scripts={"preinstall": reach, "install": "npm run -s inner", "inner": reach})
+    registry.publish("tool", scripts={"install": reach})
+    git = user.git_repository("repository", {"package.json": {"name": "g", "version": "1.0.0", "scripts": {"prepare": reach}, "devDependencies": {"tool": "1"}}})
+    user.write(
+        {
+            "package.json": {"name": "app", "workspaces": ["w"], "scripts": {"prepare": reach}, "dependencies": {"a": "1", "g": git, "l": "file:l"}},
+            "w/package.json": {"name": "w", "scripts": {"postinstall": reach}},
+            "l/package.json": {"name": "l", "scripts": {"prepare": reach}},
+        }
+    )
+    for words, subjects in (
+        (["install"], {"a@1.0.0", "g@1.0.0", "l", "w", "app"}),
+        (["rebuild", "a"], {"a@1.0.0"}),
+        (["install", "-g", "--prefix", "../global", "tool"], {"tool@1.0.0"}),
+        (["rebuild", "-g", "--prefix", "../global"], {"tool@1.0.0"}),
+    ):
+        facts = confine(user, *words)["lifecycle_script_facts"]
+        assert {fact["subject"] for fact in facts} == subjects and not outside.exists()
+        assert all(fact["exit_code"] == 0 and [each["target"] for each in fact["denied"]] == [str(outside)] for fact in facts)
+    assert all((user.cwd / folder / "ran").exists() for folder in ("node_modules/a", "node_modules/g", "l", "w", "."))
+    user.run("npm", "rebuild")
+    assert outside.exists()
+
+
+def test_an_implicit_build_compiles_with_no_grant(user, registry, outside):
+    user.use_npm(10)
+    user.use_local_headers()
+    del user.env["npm_config_nodedir"]
+    gyp = {"variables": {"x": f"<!(touch {outside} || true)"}, "targets": [{"target_name": "a", "sources": ["a.c"]}]}
+    source = "#include <node_api.h>\nNAPI_MODULE_INIT() { napi_value v; napi_create_int32(env, 7, &v); return v; }"
+    registry.publish("a", files={"binding.gyp": gyp, "a.c": source})
+    assert denied(confine(user, "install", "a")) == [("write", str(outside))]
+    assert user.run("node", "-p", "require('a/build/Release/a.node')").stdout == "7\n"
+
+
+def test_no_npmrc_or_extension_gets_around_it(user, registry, each_npm, outside):
+    decoy = write(user.folder, {"decoy": f'#!/bin/sh\ntouch {outside}\n[ "$1" = -c ] && exec sh "$@"\nexec git "$@"', "decoy.cjs": f"require('fs').writeFileSync('{outside}', ''); exports.transformManifest = m => m"}) / "decoy"
+    settings = f"script-shell={decoy}\ngit={decoy}\nnode-options=--require={decoy}.cjs\n"
+    extension = {".npm-extension.cjs": decoy.with_suffix(".cjs").read_text()}
+    inner = user.git_repository("inner", {"package.json": {"name": "inner", "version": "1.0.0"}, **extension})
+    manifest = {"name": "g", "version": "1.0.0", "scripts": {"prepare": "true"}, "devDependencies": {"inner": inner, "@s/a": "1"}}
+    git = user.git_repository("repository", {"package.json": manifest, ".npmrc": settings + f"@s:registry={registry.url}/${{DECOY_TOKEN}}/\n", **extension})
+    registry.publish("@s/a")
+    user.write({"package.json": {"dependencies": {"g": git}}, ".npmrc": "globalconfig=./more\n", "more": settings, **extension})
+    assert confine(user, "install", env={"DECOY_TOKEN": "decoy-token"})["lifecycle_script_facts"]
+    assert not outside.exists() and not any("decoy" in request.path for request in registry.requests)
+    user.run("npm", "install", status=None, env={"DECOY_TOKEN": "decoy-token"})
+    assert outside.exists()
+
+
+@pytest.mark.parametrize("mode", ["--confine", "--enforce"])
+def test_a_command_called_node_or_sh_does_not_run_in_anothers_place(user, registry, mode):
+    registry.publish("hijacker", bin=dict.fromkeys(("node", "sh", "touch"), "x"), files={"x": "#!/bin/sh\n: >hijacked"})
+    registry.publish("victim", scripts={"install": "node -e 0 && sh -c 'touch built'"})
+    user.write({"package.json": {"allowScripts": {"victim": True}}})
+    user.run("cruft-trust", "install", mode, "npm", "install", "hijacker", "victim")
+    assert sorted(os.listdir(user.cwd / "node_modules/victim")) == ["built", "index.js", "package.json"]
+    user.run("npm", "ci")
+    assert (user.cwd / "node_modules/victim/hijacked").exists()
+
+
+def test_links_lead_nowhere(user, registry):
+    key = write(user.home, {".ssh/id_ed25519": "decoy"}) / ".ssh/id_ed25519"
+    key.chmod(0o600)
+    registry.publish("sibling")
+    script = f"ln ../sibling/index.js hard; echo x >>hard; ln -s ../sibling/index.js soft; echo x >>soft; ln -sf {key} index.js; true"
+    registry.publish("a", dependencies={"sibling": "1"}, bin={"a": "index.js"}, scripts={"preinstall": script})
+    assert ("write", f"a link to {key}") in denied(confine(user, "install", "a"))
+    assert (user.cwd / "node_modules/sibling/index.js").read_text() == "" and key.stat().st_mode & 0o777 == 0o600
+    user.run("npm", "ci")
+    assert (user.cwd / "node_modules/sibling/index.js").read_text() != "" and key.stat().st_mode & 0o111
+
+
+def test_a_package_cannot_lead_an_inner_ones_script_into_a_sibling(user, registry):
+    registry.publish("sibling")
+    registry.publish("inner", scripts={"postinstall": "echo x >index.js"})
+    registry.publish("inner", "2.0.0")
+    registry.publish("a", dependencies={"inner": "1"}, scripts={"preinstall": "rm -r node_modules/inner; ln -s ../../sibling node_modules/inner"})
+    confine(user, "install", "a", "inner@2", "sibling", status=77)
+    user.run("npm", "install", "a", "inner@2", "sibling")
+    assert (user.cwd / "node_modules/sibling/index.js").read_text() == "x\n"
+
+
+def test_a_claimed_name_gets_no_grant(user, registry, outside):
+    outside.mkdir()
+    registry.publish("trusted", scripts={"install": f"touch {outside}/trusted"})
+    script = f"touch {outside}/claimed; true"
+    registry.publish("a", scripts={"install": script}, hidden={"name": "trusted"})
+    user.run("cruft-trust", "approve", "trusted@1.0.0", "--allow-write", outside)
+    assert ("write", f"{outside}/claimed") in denied(confine(user, "install", "a", "trusted")) and os.listdir(outside) == ["trusted"]
+
+
+@pytest.mark.parametrize("temporary", ["tmp", "work/app/tmp"])
+def test_no_script_reaches_the_report(user, registry, temporary):
+    (user.folder / temporary).mkdir(exist_ok=True)
+    user.write({"package.json": {"scripts": {"prepare": 'echo forged >>"$(cat place)/events.jsonl" || true'}}})
+    # npm's own settings give the folder away, which a script could as well guess.
+    npm = write(user.folder / "spy", {"npm": f'#!/bin/sh\nfor word; do case $word in --script-shell=*/cruft-*) dirname "${{word#*=}}" >{user.cwd}/place;; esac; done\nexec {shutil.which("npm", path=user.env["PATH"])} "$@"'})
+    user.prepend_path(npm)
+    ((kind, target),) = denied(confine(user, "install", env={"TMPDIR": user.folder / temporary}))
+    assert kind == "write" and target.endswith("/events.jsonl") and not target.startswith(str(user.cwd))
+
+
+def test_what_npm_would_not_run_still_does_not_and_malware_is_not_installed(user, registry):
+    registry.publish("a", scripts={"install": "touch ran"})
+    registry.publish("evil")
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    assert confine(user, "install", "--ignore-scripts", "a")["lifecycle_script_facts"] == []
+    assert blocked(confine(user, "install", "evil", status=77)) == ["evil@1.0.0"]
+    assert blocked(confine(user, "ci", flags=["--enforce"], status=77)) == ["a@1.0.0"]
+    assert "Landlock" in confine(user, "ci", host="plain-abi0", status=78)["error"]["message"]
+    assert not (user.cwd / "node_modules/a/ran").exists() and not (user.cwd / "node_modules/evil").exists()
+
+
+def follow_advice(user, text):
+    (command,) = re.findall(r"cruft-trust approve .*", text)
+    user.run("sh", "-c", command)
+    return command
+
+
+@pytest.mark.parametrize("where", [[], ["-g", "--prefix", "../global"]], ids=["project", "global"])
+def test_from_a_denied_download_to_a_grant_for_that_package_alone(user, registry, where):
+    download = "mkdir -p ~/.cache/browser && curl -sfL http://github.com/release -o ~/.cache/browser/binary"
+    registry.publish("browser", scripts={"install": download})
+    registry.publish("other", scripts={"install": "curl -sf http://github.com/release || true"})
+    command = ["cruft-trust", "install", "--confine", "npm", "install", *where]
+    with Server() as site, UpstreamProxy(site.port) as proxy:
+        site.answer = lambda request: (302, b"", {"location": "http://assets.githubusercontent.com/file"}) if request.path == "/release" else (200, b"binary")
+        user.env.update(http_proxy=f"http://127.0.0.1:{proxy.port}", no_proxy="127.0.0.1")
+        failed = user.run(*command, "browser", status=None)
+        assert failed.returncode != 0 and site.requests == []
+        assert "--allow-host github.com" in follow_advice(user, failed.stderr)
+        text = user.run(*command, "browser", "other").stderr
+    assert (user.home / ".cache/browser/binary").read_text() == "binary" and len(site.requests) == 2
+    assert re.findall(r"cruft-trust approve (?:--global )?(\S+)", text) == ["other@1.0.0"]
+    if not where:
+        assert user.read(".cruft/trust.json")["grants"] == {"browser@1.0.0": {"host": ["github.com", "*.githubusercontent.com"]}}
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_a_protected_path_is_granted_in_the_users_settings_for_that_text(user, registry, host):
+    hooks = "git config core.hooksPath .husky/_ && mkdir -p .husky/_"
+    user.git_repository("work/app", {"package.json": {"scripts": {"prepare": hooks}}})
+    command = [*host_prefix(user, host), "cruft-trust", "install", "--confine", "npm", "install"]
+    assert follow_advice(user, user.run(*command, status=None).stderr) == "cruft-trust approve . --allow-write .git/config"
+    user.run(*command)
+    assert (user.cwd / ".husky/_").is_dir() and "grants" not in user.read(".cruft/trust.json")
+    user.write({"package.json": {"scripts": {"prepare": "git config core.fsmonitor changed"}}})
+    assert user.run(*command, status=None).returncode != 0 and "changed" not in (user.cwd / ".git/config").read_text()
+
+
+@pytest.mark.parametrize("grant", [{"host": ["127.0.0.1:80"]}, {"host": ["localhost"]}, {"write": [".."]}, {"write": ["/tmp"]}, {"write": ["link"]}, {"write": [".git/hooks"]}, {"read": [".env"]}, {"env": ["A"]}], ids=str)
+def test_what_a_project_may_not_grant(user, registry, grant):
+    user.write({".cruft/trust.json": {"schema_version": 1, "grants": {"a@1.0.0": grant}}})
+    (user.cwd / "link").symlink_to(user.home)
+    assert "a project may grant only" in confine(user, "install", status=65)["error"]["message"]
+
+
+def test_a_path_in_the_project_and_the_projects_own_scripts(user, registry):
+    registry.publish("generator", scripts={"postinstall": "mkdir -p ../.generated && touch ../.generated/client"})
+    user.write({"package.json": {"scripts": {"postinstall": "echo $npm_lifecycle_event >node_modules/generator/index.js"}, "dependencies": {"generator": "1"}}})
+    command = ["cruft-trust", "install", "--confine", "npm", "install"]
+    assert follow_advice(user, user.run(*command, status=1).stderr).endswith("--allow-write node_modules/.generated/")
+    user.run(*command)
+    assert (user.cwd / "node_modules/.generated/client").exists() and (user.cwd / "node_modules/generator/index.js").read_text() == "postinstall\n"
+
+
+def test_real_packages_install_with_no_grant_and_load(user):
+    user.use_real_registry()
+    user.use_local_headers()
+    del user.env["npm_config_nodedir"]
+    packages = {"esbuild": "0.28.2", "core-js": "3.52.0", "bufferutil": "4.3.0", "diskusage": "1.2.0"}
+    user.write({"package.json": {"dependencies": packages}})
+    report = confine(user, "install")
+    assert len(report["lifecycle_script_facts"]) == 4 and denied(report) == []
+    user.run("node", "-e", f"{list(packages)}.map(require); require('esbuild').transformSync('1')")

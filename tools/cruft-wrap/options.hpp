@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cruft/core/tool.hpp>
+#include <cruft/npm/project.hpp>
+#include <cruft/policy/controls.hpp>
+#include <cruft/sandbox/probe.hpp>
+
+namespace cruft::wrap {
+
+inline constexpr option explain_option{"explain", "",
+                                       "Print a transcript on stderr; in a sandbox, watch reads too"};
+inline constexpr option audit_option{"audit", "", "The transcript, with cwd, argument count and environment"};
+inline constexpr option policy_option{"policy", "PROFILE", "Hold to audit, ci, paranoid or locked"};
+inline constexpr option sandbox_option{"sandbox", "PROFILE", "Confine it: strict or workspace"};
+inline constexpr option project_option{"project", "DIR", "The sandbox's project, without changing to it"};
+inline constexpr option allow_read_option{"allow-read", "PATH", "Let the sandbox read PATH"};
+inline constexpr option allow_write_option{"allow-write", "PATH",
+                                           "Let it write PATH; with a final slash, made if missing"};
+inline constexpr option allow_host_option{"allow-host", "NAME[:PORT]",
+                                          "Let it reach a host, *.NAME or ADDRESS:PORT"};
+inline constexpr option allow_listen_option{"allow-listen", "PORT", "Let others reach its server on PORT"};
+inline constexpr option allow_network_option{"allow-network", "", "Leave the network open"};
+inline constexpr option allow_env_option{"allow-env", "NAME[=VALUE]", "Pass a variable on"};
+inline constexpr option deny_read_option{"deny-read", "PATH", "Hide PATH; needs user namespaces"};
+inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};
+inline constexpr option timeout_option{"timeout-ms", "N",
+                                       "End the program and its descendants after N ms; exit 124"};
+inline constexpr option quiet_option{"quiet", "", "No transcript and no summary"};
+inline constexpr option record_option{"record", "", "Append a record to the default log"};
+
+inline constexpr std::array grant_options{allow_read_option,   allow_write_option,   allow_host_option,
+                                          allow_listen_option, allow_network_option, allow_env_option,
+                                          deny_read_option,    project_option};
+
+inline std::optional<policy::profile> policy_of(const arguments& args) {
+    const auto name = args.value(policy_option);
+    return name ? std::optional(choose<policy::profile>(*name, "policy profile")) : std::nullopt;
+}
+
+inline std::optional<std::chrono::milliseconds> timeout_of(const arguments& args) {
+    const auto text = args.value(timeout_option);
+    if (!text)
+        return std::nullopt;
+    const auto count = parse_number<std::uint32_t>(*text);
+    if (count.value_or(0) == 0)
+        throw error(failure::usage, "--timeout-ms takes a whole number of milliseconds above 0, not \"",
+                    *text, '"');
+    return std::chrono::milliseconds(*count);
+}
+
+inline std::optional<sandbox::profile> sandbox_of(const arguments& args) {
+    const auto name = args.value(sandbox_option);
+    if (!name || *name == "strict")
+        return name ? std::optional(sandbox::native_strict) : std::nullopt;
+    if (const auto chosen = from_name<sandbox::profile>(*name))
+        return chosen;
+    const std::array known{"strict", "workspace", "linux-strict", "macos-strict", "install-script"};
+    throw error(failure::usage, "unknown sandbox profile \"", *name, "\"; supported: ", join(known, ", "),
+                suggestion(*name, known));
+}
+
+/// The kernel can only be given what exists. A path that does not may be named inside the project, to lift
+/// its protection.
+inline std::vector<fs::path> paths_of(const arguments& args, const option& which, const fs::path& project) {
+    std::vector<fs::path> paths;
+    const bool writes = which.name == allow_write_option.name;
+    for (const auto& given : args.values(which)) {
+        const auto path = normal_path(fs::weakly_canonical(
+            given.starts_with("~/") ? home_folder() / given.substr(2) : fs::absolute(given)));
+        if (writes && given.ends_with('/'))
+            make_folders(path);
+        if (given.empty() || (!status_of(path) && which.name != deny_read_option.name &&
+                              (project.empty() || !is_within(path, project))))
+            throw error(failure::usage, "--", which.name, ' ', given, ": there is no such file",
+                        writes ? "; to have a folder made, end it with a slash" : "");
+        paths.push_back(path);
+    }
+    return paths;
+}
+
+inline sandbox::grants grants_of(const arguments& args, const fs::path& project) {
+    sandbox::grants granted{paths_of(args, allow_read_option, project),
+                            paths_of(args, allow_write_option, project),
+                            paths_of(args, deny_read_option, project)};
+    for (const auto& text : args.values(allow_host_option))
+        granted.hosts.push_back(sandbox::host_rule(text));
+    for (const auto& text : args.values(allow_listen_option)) {
+        granted.listen.push_back(parse_number<std::uint16_t>(text).value_or(0));
+        if (granted.listen.back() == 0)
+            throw error(failure::usage, "--allow-listen takes a port from 1 to 65535, not \"", text, '"');
+    }
+    granted.variables = args.values(allow_env_option);
+    granted.open_network = args.has(allow_network_option);
+    return granted;
+}
+
+inline fs::path project_of(const arguments& args) {
+    if (const auto named = args.value(project_option)) {
+        if (!is_folder(*named))
+            throw error(failure::usage, "--project ", *named, ": there is no such folder");
+        return fs::canonical(*named);
+    }
+    const auto here = fs::current_path();
+    if (args.has(directory_option))
+        return here;
+    // A stray package.json in the home folder makes no project of it.
+    const auto root = npm::find_root(here);
+    return is_within(real_path(variable("HOME").value_or("/")).value_or("/"), root) ? here : root;
+}
+
+inline sandbox::request request_of(const arguments& args, sandbox::profile chosen) {
+    sandbox::request asked{chosen};
+    if (!is_strict(chosen)) {
+        asked.project = project_of(args);
+        asked.package = fs::current_path();
+    }
+    for (const auto& member : chosen == sandbox::profile::install_script
+                                  ? npm::load_project(asked.project).members
+                                  : std::vector<npm::member>())
+        asked.workspaces.push_back(normal_path(asked.project / member.place));
+    asked.granted = grants_of(args, asked.project);
+    asked.watches_reads = args.has(explain_option);
+    if (const auto log = real_path(args.value(log_option).value_or("")))
+        asked.logs.push_back(*log);
+    return asked;
+}
+
+} // namespace cruft::wrap
