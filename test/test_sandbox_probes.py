@@ -17,7 +17,7 @@ from support.user import write
 
 ALLOWED_BY = {
     "strict": {"read_key", "read_key_through_symlink", "list_keys"},
-    "workspace": {"fork", "spawn", "exec_itself"},
+    "workspace": {"fork", "spawn", "exec_itself", "exec_with_the_prebuilt_key"},
 }
 ALLOWED_BY["install-script"] = ALLOWED_BY["workspace"]
 

@@ -97,6 +97,7 @@ PROBES.update(
     newer_call=lambda s: syscall(454, ctypes.create_string_buffer(8), 0xFFFFFFFF, 1, 2),
     type_into_terminal=lambda s: fcntl.ioctl(0, termios.TIOCSTI, b" "),
     type_with_high_bits=lambda s: syscall(numbered(16, 29), 0, 2**32 + termios.TIOCSTI, b" "),
+    exec_with_the_prebuilt_key=lambda s: syscall(numbered(59, 221), b"/bin/true", (ctypes.c_char_p * 2)(b"true"), None, 0x41E7C0DE10E7C0DE),
     fork=lambda s: os.wait() if os.fork() else os._exit(0),
     spawn=lambda s: subprocess.run(["true"]),
     exec_itself=lambda s: os.execv(sys.executable, [sys.executable, "-c", ""]),

@@ -9,7 +9,8 @@ namespace {
 
 using namespace cruft;
 
-constexpr option allow_unchecked_option{"allow-unchecked", "", "Pass a report whose checks are incomplete"};
+constexpr cruft::option allow_unchecked_option{"allow-unchecked", "",
+                                               "Pass a report whose checks are incomplete"};
 
 int show(const invocation& call) {
     call.args.expect_operands(0, 1);

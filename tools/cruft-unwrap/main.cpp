@@ -7,7 +7,7 @@ namespace {
 
 using namespace cruft;
 
-constexpr option all_option{"all", "", "Name the scope too; the same things are removed"};
+constexpr cruft::option all_option{"all", "", "Name the scope too; the same things are removed"};
 
 int unwrap(const invocation& call) {
     const auto places = shim::current_layout();

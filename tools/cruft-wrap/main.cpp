@@ -7,7 +7,7 @@ namespace {
 
 using namespace cruft;
 
-constexpr option no_record_option{"no-record", "", "Shims that write no audit log"};
+constexpr cruft::option no_record_option{"no-record", "", "Shims that write no audit log"};
 
 int install(const invocation& call) {
     const auto profile = wrap::policy_of(call.args);

@@ -31,7 +31,10 @@ public:
         if (!explains_)
             return;
         const auto record = described(rules);
-        const auto say = [&](const auto&... parts) { call_.err.line("cruft wrap: ", parts...); };
+        std::string transcript;
+        const auto say = [&](const auto&... parts) {
+            transcript += concat("cruft wrap: ", printable(concat(parts...)), '\n');
+        };
         const secrets::redactor redact;
         say("command=", shell_command(redact(record.argv)));
         say("resolved=", redact(record.resolved_binary.value_or("none").native()),
@@ -42,6 +45,7 @@ public:
                 " environment=", rules != nullptr ? "scrubbed" : "inherited");
         for (const auto& state : record.controls)
             say("control=", name_of(state.which), " level=", name_of(state.held), " reason=", state.reason);
+        call_.err.write(transcript);
     }
 
     void end(const process::outcome& ended, const sandbox::plan* rules = nullptr,
@@ -54,8 +58,11 @@ public:
         record.ended = ended;
         if (record.resolved_binary && is_one_of(record.resolved_binary->filename().native(), {"npm", "npx"}))
             record.manager = {"npm", npm::version_of(*record.resolved_binary)};
-        if (rules != nullptr)
+        if (rules != nullptr) {
             record.sandboxed = {rules->asked.chosen, seen};
+            record.sandboxed->seen.withheld =
+                sandbox::withheld_credentials(environment::current(), rules->variables);
+        }
         if (ended.how == process::outcome::ending::refused)
             record.controls = policy::refused_controls(std::string(ended.cause_text()));
         try {

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # The lists are for those scripts.
 
 build_packages='g++ libboost1.81-tools-dev libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
-libboost-program-options1.81-dev libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev ca-certificates'
+libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev ca-certificates'
 test_packages='libboost-test1.81-dev python3-pytest python3-pytest-xdist python3-jsonschema bash zsh fish git jq make
 strace util-linux bubblewrap curl'
 lint_packages='clang-format clang-tidy shellcheck black pyflakes3 mypy git'

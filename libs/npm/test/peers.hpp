@@ -3,6 +3,7 @@
 #include <cruft/core/atomic_file.hpp>
 #include <cruft/core/json.hpp>
 #include <cruft/process/capture.hpp>
+#include <cruft/process/locate.hpp>
 
 #include <boost/json/parse.hpp>
 #include <boost/test/unit_test.hpp>
@@ -24,8 +25,10 @@ inline json::array ask_node(const std::string& function, const json::array& inpu
     write_file(folder.path() / "inputs.json", json_line(inputs));
     const auto program =
         concat("const tools = process.argv[1]; JSON.stringify(require('./inputs.json').map(", function, "))");
-    const auto result = process::capture(
-        {"node", {"node", "-p", program, normal_path(peer_tools()).native()}, std::nullopt, folder.path()});
+    const auto result = process::capture({process::find_on_path("node").value(),
+                                          {"node", "-p", program, normal_path(peer_tools()).native()},
+                                          std::nullopt,
+                                          folder.path()});
     BOOST_TEST_REQUIRE(result.ended.succeeded(), result.errors);
     return json::parse(result.output).as_array();
 }

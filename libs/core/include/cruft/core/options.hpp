@@ -2,14 +2,14 @@
 
 #include <cruft/core/suggest.hpp>
 
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/parsers.hpp>
-#include <boost/program_options/value_semantic.hpp>
+#include <getopt.h>
 
+// getopt_long and not Boost.Program_options, whose set-up of iostreams and locales is a tenth of cruft-wrap's
+// whole run.
 namespace cruft {
 
 struct option {
-    std::string_view name;
+    std::string_view name;  ///< A string literal.
     std::string_view value; ///< What the help calls its value; empty for a switch.
     std::string_view help;
     char letter = 0;
@@ -46,34 +46,36 @@ public:
     }
 
     static arguments parse(const std::vector<option>& options, const strings& words, operand_style style) {
-        namespace po = boost::program_options;
+        // "-" gives each operand in its place, "+" stops at the first, and ":" keeps getopt quiet.
+        std::string letters = style == operand_style::mixed ? "-:" : "+:";
+        std::vector<::option> table;
+        for (const auto& known : options) {
+            table.push_back({known.name.data(), known.value.empty() ? no_argument : required_argument,
+                             nullptr, long_option});
+            letters += known.letter != 0 ? concat(known.letter, known.value.empty() ? "" : ":") : "";
+        }
+        table.emplace_back();
+        std::vector<char*> argv{letters.data()};
+        for (const auto& word : words)
+            argv.push_back(const_cast<char*>(word.c_str()));
+
         arguments result;
-        if (words.empty() || (style == operand_style::command_line && words.front() == "--")) {
-            // The commonest call of cruft-wrap has no options, and so skips the cost of a parser.
-            result.operands_.assign(words.begin() + (words.empty() ? 0 : 1), words.end());
-            return result;
+        optind = 0;
+        for (;;) {
+            const auto position = static_cast<std::size_t>(std::max(optind, 1) - 1);
+            int index = 0;
+            const int code = ::getopt_long(static_cast<int>(argv.size()), argv.data(), letters.c_str(),
+                                           table.data(), &index);
+            if (code == -1)
+                break;
+            if (code == 1)
+                result.operands_.emplace_back(optarg);
+            else
+                result.given_.emplace_back(identify(options, code, words.at(position)).name,
+                                           optarg != nullptr ? optarg : "");
         }
-        const auto end = style == operand_style::mixed ? words.size() : first_operand(options, words);
-        const auto rest = words.begin() + static_cast<std::ptrdiff_t>(end);
-        try {
-            const auto description = describe(options);
-            const auto parsed =
-                po::command_line_parser(strings(words.begin(), rest))
-                    .options(description)
-                    .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
-                    .run();
-            for (const auto& item : parsed.options) {
-                if (item.string_key.empty())
-                    result.operands_.push_back(item.value.at(0));
-                else
-                    result.given_.emplace_back(item.string_key, item.value.empty() ? "" : item.value.front());
-            }
-        } catch (const po::unknown_option& unknown) {
-            reject_unknown(options, before(unknown.get_option_name(), "="));
-        } catch (const po::error& invalid) {
-            throw error(failure::usage, invalid.what());
-        }
-        result.operands_.insert(result.operands_.end(), rest + (rest != words.end() && *rest == "--" ? 1 : 0),
+        result.operands_.insert(result.operands_.end(),
+                                words.begin() + std::min<std::ptrdiff_t>(optind - 1, std::ssize(words)),
                                 words.end());
         return result;
     }
@@ -94,27 +96,28 @@ public:
     }
 
 private:
-    static boost::program_options::options_description describe(const std::vector<option>& options) {
-        boost::program_options::options_description description;
-        for (const auto& known : options) {
-            const auto names = known.letter != 0 ? concat(known.name, ',', known.letter) : concat(known.name);
-            if (known.value.empty())
-                description.add_options()(names.c_str(), "");
-            else
-                description.add_options()(names.c_str(), new boost::program_options::untyped_value(), "");
-        }
-        return description;
-    }
+    static constexpr int long_option = 256;
 
-    [[noreturn]] static void reject_unknown(const std::vector<option>& options, std::string_view word) {
+    /// getopt also takes an abbreviation, which would break once a like-named option is added.
+    static const option& identify(const std::vector<option>& options, int code, std::string_view word) {
+        const auto name = before(word, "=");
+        const auto found = std::ranges::find_if(options, [&](const option& known) {
+            return word.starts_with("--") ? name.substr(2) == known.name : code == known.letter;
+        });
+        if (code == ':')
+            throw error(failure::usage, name, " needs a value");
+        if (found != options.end() && code == '?')
+            throw error(failure::usage, name, " takes no value");
+        if (found != options.end())
+            return *found;
         strings names;
         for (const auto& known : options)
             names.push_back(concat("--", known.name));
-        throw error(failure::usage, "unknown option \"", word, '"',
-                    word.size() > 2 ? suggestion(word, names) : "");
+        throw error(failure::usage, "unknown option \"", name, '"',
+                    name.size() > 2 ? suggestion(name, names) : "");
     }
 
-    std::vector<std::pair<std::string, std::string>> given_;
+    std::vector<std::pair<std::string_view, std::string>> given_;
     strings operands_;
 };
 

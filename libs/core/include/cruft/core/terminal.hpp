@@ -10,6 +10,8 @@ namespace cruft {
 
 /// Spells out whatever could move the cursor, start an escape sequence or reorder what a person reads.
 inline std::string printable(std::string_view bytes) {
+    if (std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; }))
+        return std::string(bytes);
     const std::string valid = valid_utf8(bytes);
     std::string text;
     for (auto next = valid.begin(); next != valid.end();) {

@@ -36,8 +36,9 @@ inline std::optional<std::string> safe_script_shell(const config& settings) {
             return found->native();
     // By its path, since a script's PATH starts with what packages bring.
     const auto own = settings.users_own().get("script-shell");
-    return own && !contains(*own, "/") ? std::optional(process::find_on_path(*own).value_or(*own).native())
-                                       : own;
+    return own && !contains(*own, "/")
+               ? std::optional(process::find_on_path(*own).value_or("/bin/" + *own).native())
+               : own;
 }
 
 /// The variables that an npm gets from `guard`, with the values that its scripts should see in their place.

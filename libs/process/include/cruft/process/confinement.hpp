@@ -23,9 +23,11 @@ public:
     /// `attach`.
     virtual descriptor enter(int report) = 0;
 
-    /// In the monitor. `report` hangs up once the program has started. Gives the descriptor to watch for
-    /// `serve`.
-    virtual int attach(descriptor from_child, int report) = 0;
+    /// What lets the program's own exec pass, though the monitor cannot answer yet.
+    virtual std::uint64_t exec_key() const = 0;
+
+    /// In the monitor. Gives the descriptor to watch for `serve`.
+    virtual int attach(descriptor from_child) = 0;
 
     virtual void serve() = 0;
 

@@ -3,13 +3,17 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/process/outcome.hpp>
 
+#ifdef CRUFT_LINUX
+#include <sys/syscall.h>
+#endif
+
 // Plain POSIX, because Boost.Process closes inherited descriptors, loses signal masks and
 // cannot tell `exit 15` from SIGTERM.
 namespace cruft::process {
 
 /// A program to start. What is not set here is inherited.
 struct launch {
-    fs::path program;
+    fs::path program; ///< A path: PATH is not searched.
     strings argv;
     std::optional<environment> variables{};
     fs::path directory{};
@@ -17,7 +21,8 @@ struct launch {
 };
 
 /// Turns this process into the program. Returns the errno if it cannot.
-inline int try_exec(const launch& target) {
+/// A `key` rides along in a register that execve ignores, for a sandbox's filter to know this call by.
+inline int try_exec(const launch& target, [[maybe_unused]] std::uint64_t key = 0) {
     const auto pointers_to = [](const strings& words) {
         std::vector<char*> pointers;
         for (const auto& word : words)
@@ -30,13 +35,23 @@ inline int try_exec(const launch& target) {
             return errno;
     if (!target.directory.empty() && ::chdir(target.directory.c_str()) != 0)
         return errno;
-    const auto argv = pointers_to(target.argv);
+    auto argv = pointers_to(target.argv);
     auto variables = target.variables ? pointers_to(target.variables->entries()) : std::vector<char*>();
-    char** const inherited = target.variables ? std::exchange(environ, variables.data()) : environ;
-    // execvp, since it hands a script without `#!` to sh as shells do.
-    ::execvp(target.program.c_str(), argv.data());
-    environ = inherited;
-    return errno;
+    const auto execute = [&](const char* program) {
+        char** const environment = target.variables ? variables.data() : environ;
+#ifdef CRUFT_LINUX
+        ::syscall(SYS_execve, program, argv.data(), environment, key);
+#else
+        ::execve(program, argv.data(), environment);
+#endif
+        return errno;
+    };
+    if (const int number = execute(target.program.c_str()); number != ENOEXEC)
+        return number;
+    // As shells do with a script that has no `#!`.
+    argv.front() = const_cast<char*>(target.program.c_str());
+    argv.insert(argv.begin(), const_cast<char*>("/bin/sh"));
+    return execute(argv.front());
 }
 
 [[noreturn]] inline void exec(const launch& target) {

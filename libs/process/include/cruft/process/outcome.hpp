@@ -20,7 +20,7 @@ struct outcome {
     std::array<char, 400>
         cause{}; ///< Why its sandbox could not be set up. Not a string, since it is sent between processes.
 
-    static outcome refusal(const error& problem) {
+    static outcome refusal(const std::exception& problem) {
         outcome result{ending::refused};
         std::string_view(problem.what()).copy(result.cause.data(), result.cause.size() - 1);
         return result;

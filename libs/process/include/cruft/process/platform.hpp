@@ -3,6 +3,7 @@
 #include <cruft/core/files.hpp>
 
 #ifdef CRUFT_LINUX
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #endif
@@ -18,6 +19,24 @@ namespace cruft::process {
 inline void die_with_parent() {
 #ifdef CRUFT_LINUX
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+}
+
+/// Starts a child that runs `work`, which ends in an exec or else in exit status 1. Gives its pid, or -1.
+/// On Linux the child borrows this process's memory, and this process waits until it is given back:
+/// a copy that exec would throw away costs as much as a whole sandbox. So there must be no other thread.
+template <class Work>
+pid_t start_for_exec(Work work) {
+    const auto run = [](void* given) -> int {
+        (*static_cast<Work*>(given))();
+        ::_exit(EXIT_FAILURE);
+    };
+#ifdef CRUFT_LINUX
+    alignas(16) std::array<char, 128 << 10> stack; // NOLINT: untouched pages cost nothing
+    return ::clone(run, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &work);
+#else
+    const pid_t child = ::fork();
+    return child == 0 ? run(&work) : child;
 #endif
 }
 

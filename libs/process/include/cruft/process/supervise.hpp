@@ -106,11 +106,14 @@ private:
         try {
             if (terms_.sandbox != nullptr)
                 send_descriptor(report, terms_.sandbox->enter(report));
-        } catch (const error& problem) {
+        } catch (const std::exception& problem) {
             return send_message(report, {.ended = outcome::refusal(problem)});
         }
         signals_.restore();
-        send_message(report, {.ended = {outcome::ending::not_started, try_exec(target_)}});
+        send_message(
+            report,
+            {.ended = {outcome::ending::not_started,
+                       try_exec(target_, terms_.sandbox != nullptr ? terms_.sandbox->exec_key() : 0)}});
     }
 
     void be_monitor(int front) const {
@@ -121,7 +124,7 @@ private:
         try {
             if (sandbox != nullptr)
                 sandbox->prepare();
-        } catch (const error& problem) {
+        } catch (const std::exception& problem) {
             return send_message(front,
                                 {.about = message::subject::ended, .ended = outcome::refusal(problem)});
         }
@@ -130,7 +133,9 @@ private:
         const auto deadline =
             terms_.timeout ? std::optional(monitor::clock::now() + *terms_.timeout) : std::nullopt;
         const pid_t child =
-            fork_into([&, self = ::getpid(), end = childs_end.get()] { be_child(self, end); });
+            start_for_exec([&, self = ::getpid(), end = childs_end.get()] { be_child(self, end); });
+        if (child < 0)
+            throw_errno(failure::unavailable, "cannot start a process");
         childs_end.close();
         send_message(front, {message::subject::started});
         release_descriptors({front, own_signals.get(), handlers_end.get(), report.get()});
@@ -138,7 +143,7 @@ private:
 
         monitor watcher({caller_, front_, child}, front, own_signals.get());
         if (auto given = sandbox != nullptr ? receive_descriptor(report.get()) : descriptor())
-            watcher.serve(sandbox->attach(std::move(given), report.get()), [&] { sandbox->serve(); });
+            watcher.serve(sandbox->attach(std::move(given)), [&] { sandbox->serve(); });
         auto ended = watcher.watch(deadline);
         if (const auto refusal = receive_message(report.get(), MSG_DONTWAIT))
             ended = refusal->ended;

@@ -97,7 +97,7 @@ inline host probe_abilities() {
     if (const int number = try_apart(enter_namespaces))
         machine.no_namespaces = namespace_gap(number);
     if (const int number =
-            try_apart([] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter({}); }))
+            try_apart([] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter({}, 0); }))
         machine.no_supervision = supervision_gap(number);
     return machine;
 }

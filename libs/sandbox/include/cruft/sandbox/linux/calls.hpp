@@ -24,6 +24,9 @@ struct filter_options {
     }
 };
 
+/// What the prebuilt filters have in the place of each half of the key of the first exec.
+inline constexpr unsigned key_placeholder_low = 0x10E7'C0DE, key_placeholder_high = 0x41E7'C0DE;
+
 enum class file_action {
     // Landlock decides these, and the supervisor only looks on.
     open,

@@ -31,6 +31,8 @@ public:
     void prepare() override {
         if (plan_.uses_namespaces && !enter_namespaces())
             throw error(failure::no_sandbox, no_namespaces, errno);
+        if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
+            throw_errno(failure::no_sandbox, "cannot get a random number");
         if (leaves_traces()) {
             make_private_folders(plan_);
             tampering_.emplace(plan_);
@@ -48,17 +50,19 @@ public:
             throw_errno(failure::no_sandbox, "cannot give up new privileges");
         restrict_files(plan_);
         hold_capabilities(capabilities::none);
-        auto listener =
-            load_filter({is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()});
+        auto listener = load_filter(
+            {is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()}, exec_key_);
         if (!listener)
             throw error(failure::no_sandbox,
                         "network and filesystem-write cannot be had: ", supervision_gap(errno).text());
         return listener;
     }
 
-    int attach(descriptor from_child, int report) override {
+    std::uint64_t exec_key() const override { return exec_key_; }
+
+    int attach(descriptor from_child) override {
         listener_ = std::move(from_child);
-        report_ = report;
+
         prefer_direct_wakeups(listener_.get());
         // What the supervisor does for the program, it does with no more rights than the program has.
         hold_capabilities(capabilities::suspended);
@@ -86,7 +90,7 @@ public:
         seen_ = log_.so_far();
         seen_.watched_reads = plan_.watches_reads();
         seen_.killed = killed;
-        seen_.withheld = withheld_credentials(environment::current(), plan_.variables);
+
         if (tampering_)
             seen_.tampered = tampering_->changes();
         if (files_ && plan_.level_of(policy::control::protected_paths) == policy::level::audit)
@@ -109,16 +113,10 @@ private:
         else if (includes(signal_calls, number) || number == SYS_fcntl)
             supervise_signal(call);
         else if (form == file_calls.end() ||
-                 (form->action == file_action::execute && is_strict(plan_.asked.chosen) && has_started()))
+                 (form->action == file_action::execute && is_strict(plan_.asked.chosen)))
             refuse_process(call);
         else
             files_.value().handle(call, *form);
-    }
-
-    /// The child's end closes on exec, before the program's first instruction.
-    bool has_started() const {
-        pollfd report{report_, 0, 0};
-        return uninterrupted([&] { return ::poll(&report, 1, 0); }) != 0;
     }
 
     void refuse_process(const notification& call) {
@@ -130,7 +128,7 @@ private:
     std::function<void()> on_start_;
     instant started_ = now();
     descriptor listener_;
-    int report_ = -1;
+    std::uint64_t exec_key_ = 0;
     denial_log log_;
     std::optional<tamper_check> tampering_;
     std::optional<file_broker> files_;

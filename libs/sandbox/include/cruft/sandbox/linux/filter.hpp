@@ -13,11 +13,15 @@ namespace cruft::sandbox::kernel {
 #include "filters.inc"
 
 /// Filters this process and its descendants from now on. Gives the descriptor on which the supervisor is
-/// asked, or none with errno set.
-inline descriptor load_filter(const filter_options& options) {
-    const auto instructions = filters[options.index()];
-    const sock_fprog program{static_cast<unsigned short>(instructions.size()),
-                             const_cast<sock_filter*>(instructions.data())};
+/// asked, or none with errno set. An exec that bears `exec_key` passes unasked; no process can read its own
+/// filter.
+inline descriptor load_filter(const filter_options& options, std::uint64_t exec_key) {
+    std::vector instructions(filters[options.index()].begin(), filters[options.index()].end());
+    for (auto& instruction : instructions)
+        if (instruction.k == key_placeholder_low || instruction.k == key_placeholder_high)
+            instruction.k =
+                static_cast<std::uint32_t>(instruction.k == key_placeholder_low ? exec_key : exec_key >> 32);
+    const sock_fprog program{static_cast<unsigned short>(instructions.size()), instructions.data()};
     const auto load = [&](unsigned long flags) {
         return ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
                          SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW | flags, &program);
