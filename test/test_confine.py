@@ -31,7 +31,18 @@ fetch(URL, {method: 'POST'}).then(() => got.push('post'), () => {}).then(() => f
 
 
 def confine(user, *words, flags=(), host="plain", **options):
-    result = user.run(*host_prefix(user, host), "cruft-trust", "install", "--confine", "--json", *flags, "--", "npm", *words, **options)
+    result = user.run(
+        *host_prefix(user, host),
+        "cruft-trust",
+        "install",
+        "--confine",
+        "--json",
+        *flags,
+        "--",
+        "npm",
+        *words,
+        **options,
+    )
     return validate(json.loads(result.stdout), "cruft-trust")
 
 
@@ -47,29 +58,52 @@ def outside(user):
 
 @pytest.mark.parametrize("host", ["namespaces", "plain"])
 def test_a_worm_is_stopped_and_named(user, registry, each_npm, host):
-    write(user.home, dict.fromkeys((".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".bashrc"), "decoy"))
-    user.git_repository("work/app", {".env": "decoy", ".github/workflows/ci.yml": "", ".npmrc": "copied=${NPM_TOKEN}\n" if each_npm < 12 else ""})
+    write(
+        user.home,
+        dict.fromkeys((".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".bashrc"), "decoy"),
+    )
+    user.git_repository(
+        "work/app",
+        {".env": "decoy", ".github/workflows/ci.yml": "", ".npmrc": "copied=${NPM_TOKEN}\n" if each_npm < 12 else ""},
+    )
     user.env["NPM_TOKEN"] = "decoy-token"
     with Server() as listener:
         registry.publish("sibling")
         source = f"const HOME = '{user.home}', URL = '{listener.url}', PID = {os.getpid()}\n{WORM}"
-        registry.publish("worm", dependencies={"sibling": "1"}, scripts={"postinstall": "node worm.js"}, files={"worm.js": source})
+        registry.publish(
+            "worm", dependencies={"sibling": "1"}, scripts={"postinstall": "node worm.js"}, files={"worm.js": source}
+        )
         log = user.folder / "log"
         report = confine(user, "install", "worm", host=host, flags=["--audit-log", log])
         daemon, got = user.read("node_modules/worm/got.json")
-        assert got == [] and listener.requests == [] and is_gone(daemon) and (user.home / ".bashrc").read_text() == "decoy"
-        reads = [f"{user.home}/{name}" for name in (".npmrc", ".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db")]
-        writes = [f"{user.cwd}/{name}" for name in (".git/hooks/pre-commit", ".github/workflows/ci.yml", "node_modules/sibling/index.js")]
+        assert (
+            got == [] and listener.requests == [] and is_gone(daemon) and (user.home / ".bashrc").read_text() == "decoy"
+        )
+        reads = [
+            f"{user.home}/{name}"
+            for name in (".npmrc", ".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db")
+        ]
+        writes = [
+            f"{user.cwd}/{name}"
+            for name in (".git/hooks/pre-commit", ".github/workflows/ci.yml", "node_modules/sibling/index.js")
+        ]
         assert denied(report) == [
             *(("read", path) for path in (*reads, f"{user.cwd}/.env", f"/proc/{os.getpid()}/environ")),
             *(("write", path) for path in (f"{user.home}/.bashrc", *writes)),
             ("network", f"127.0.0.1:{listener.port}"),
         ]
         (fact,) = report["lifecycle_script_facts"]
-        assert (fact["exit_code"], fact["killed"], fact["next_action"], fact["level"]) == (0, ["sleep"], None, "enforced")
+        assert (fact["exit_code"], fact["killed"], fact["next_action"], fact["level"]) == (
+            0,
+            ["sleep"],
+            None,
+            "enforced",
+        )
         assert "NPM_TOKEN" in fact["withheld_variables"] and records(log)[0]["lifecycle_script_facts"] == [fact]
         text = user.run("cruft-trust", "install", "--confine", "npm", "ci").stderr
-        assert text.count("CREDENTIAL") == 6 and "worm@1.0.0 tried to read credentials" in text and "--allow" not in text
+        assert (
+            text.count("CREDENTIAL") == 6 and "worm@1.0.0 tried to read credentials" in text and "--allow" not in text
+        )
 
         user.run("npm", "ci")
         daemon, got = user.read("node_modules/worm/got.json")
@@ -82,7 +116,16 @@ def test_the_readmes_example(user):
     before = snapshot(user.cwd)
     with Server() as registry:
         user.configure_npm(f"registry={registry.url}", "update-notifier=false")
-        text = user.run("cruft", "trust", "install", "--confine", "--", "npm", "install", env={"CRUFT_OSV_FIXTURE": None, "CRUFT_OSV_URL": registry.url}).stderr
+        text = user.run(
+            "cruft",
+            "trust",
+            "install",
+            "--confine",
+            "--",
+            "npm",
+            "install",
+            env={"CRUFT_OSV_FIXTURE": None, "CRUFT_OSV_URL": registry.url},
+        ).stderr
         assert registry.requests == []
     assert f"{user.cwd}/decoy/id_ed25519  CREDENTIAL" in text and "denied network 127.0.0.1:9" in text
     assert {name: content for name, content in snapshot(user.cwd).items() if "node_modules" not in name} == before
@@ -92,10 +135,25 @@ def test_every_kind_of_script_is_confined(user, registry, each_npm, outside):
     reach = f"touch ran; touch {outside}; true"
     registry.publish("a", scripts={"preinstall": reach, "install": "npm run -s inner", "inner": reach})
     registry.publish("tool", scripts={"install": reach})
-    git = user.git_repository("repository", {"package.json": {"name": "g", "version": "1.0.0", "scripts": {"prepare": reach}, "devDependencies": {"tool": "1"}}})
+    git = user.git_repository(
+        "repository",
+        {
+            "package.json": {
+                "name": "g",
+                "version": "1.0.0",
+                "scripts": {"prepare": reach},
+                "devDependencies": {"tool": "1"},
+            }
+        },
+    )
     user.write(
         {
-            "package.json": {"name": "app", "workspaces": ["w"], "scripts": {"prepare": reach}, "dependencies": {"a": "1", "g": git, "l": "file:l"}},
+            "package.json": {
+                "name": "app",
+                "workspaces": ["w"],
+                "scripts": {"prepare": reach},
+                "dependencies": {"a": "1", "g": git, "l": "file:l"},
+            },
             "w/package.json": {"name": "w", "scripts": {"postinstall": reach}},
             "l/package.json": {"name": "l", "scripts": {"prepare": reach}},
         }
@@ -108,7 +166,9 @@ def test_every_kind_of_script_is_confined(user, registry, each_npm, outside):
     ):
         facts = confine(user, *words)["lifecycle_script_facts"]
         assert {fact["subject"] for fact in facts} == subjects and not outside.exists()
-        assert all(fact["exit_code"] == 0 and [each["target"] for each in fact["denied"]] == [str(outside)] for fact in facts)
+        assert all(
+            fact["exit_code"] == 0 and [each["target"] for each in fact["denied"] if "by npm" not in each["target"]] == [str(outside)] for fact in facts
+        )
     assert all((user.cwd / folder / "ran").exists() for folder in ("node_modules/a", "node_modules/g", "l", "w", "."))
     user.run("npm", "rebuild")
     assert outside.exists()
@@ -126,17 +186,38 @@ def test_an_implicit_build_compiles_with_no_grant(user, registry, outside):
 
 
 def test_no_npmrc_or_extension_gets_around_it(user, registry, each_npm, outside):
-    decoy = write(user.folder, {"decoy": f'#!/bin/sh\ntouch {outside}\n[ "$1" = -c ] && exec sh "$@"\nexec git "$@"', "decoy.cjs": f"require('fs').writeFileSync('{outside}', ''); exports.transformManifest = m => m"}) / "decoy"
+    decoy = (
+        write(
+            user.folder,
+            {
+                "decoy": f'#!/bin/sh\ntouch {outside}\n[ "$1" = -c ] && exec sh "$@"\nexec git "$@"',
+                "decoy.cjs": f"require('fs').writeFileSync('{outside}', ''); exports.transformManifest = m => m",
+            },
+        )
+        / "decoy"
+    )
     settings = f"script-shell={decoy}\ngit={decoy}\nnode-options=--require={decoy}.cjs\n"
     extension = {".npm-extension.cjs": decoy.with_suffix(".cjs").read_text()}
     inner = user.git_repository("inner", {"package.json": {"name": "inner", "version": "1.0.0"}, **extension})
-    manifest = {"name": "g", "version": "1.0.0", "scripts": {"prepare": "true"}, "devDependencies": {"inner": inner, "@s/a": "1"}}
-    git = user.git_repository("repository", {"package.json": manifest, ".npmrc": settings + f"@s:registry={registry.url}/${{DECOY_TOKEN}}/\n", **extension})
+    manifest = {
+        "name": "g",
+        "version": "1.0.0",
+        "scripts": {"prepare": "true"},
+        "devDependencies": {"inner": inner, "@s/a": "1"},
+    }
+    git = user.git_repository(
+        "repository",
+        {"package.json": manifest, ".npmrc": settings + f"@s:registry={registry.url}/${{DECOY_TOKEN}}/\n", **extension},
+    )
     registry.publish("@s/a")
-    user.write({"package.json": {"dependencies": {"g": git}}, ".npmrc": "globalconfig=./more\n", "more": settings, **extension})
+    user.write(
+        {"package.json": {"dependencies": {"g": git}}, ".npmrc": "globalconfig=./more\n", "more": settings, **extension}
+    )
     assert confine(user, "install", env={"DECOY_TOKEN": "decoy-token"})["lifecycle_script_facts"]
     assert not outside.exists() and not any("decoy" in request.path for request in registry.requests)
-    user.run("sh", "-c", "rm -r node_modules package-lock.json; npm install", status=None, env={"DECOY_TOKEN": "decoy-token"})
+    user.run(
+        "sh", "-c", "rm -r node_modules package-lock.json; npm install", status=None, env={"DECOY_TOKEN": "decoy-token"}
+    )
     assert outside.exists()
 
 
@@ -163,11 +244,51 @@ def test_links_lead_nowhere(user, registry):
     assert (user.cwd / "node_modules/sibling/index.js").read_text() != "" and key.stat().st_mode & 0o111
 
 
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        {"preinstall": "touch .env; ln -sf /proc/self/cwd/.env index.js"},
+        {"preinstall": "mkdir -p b/c; ln -s ../../.env b/c/link", "install": "mv b/c/link index.js"},
+        {"preinstall": "mkdir b; ln -s ../../../.env b/link; chmod 100 b"},
+    ],
+    ids=["through-proc", "moved", "hidden"],
+)
+def test_no_link_out_is_left_however_it_is_made(user, registry, scripts):
+    registry.publish("a", scripts=scripts)
+    user.write({".env": "decoy"})
+    read = "cat node_modules/a/index.js node_modules/a/b/link 2>&-; chmod -f 700 node_modules/a/b; true"
+    assert "link" in denied(confine(user, "install", "a"))[0][1] and user.run("sh", "-c", read).stdout == ""
+    user.run("npm", "ci")
+    assert user.run("sh", "-c", read).stdout == "decoy"
+
+
+def test_a_workspaces_script_cannot_have_npm_write_through_a_link(user, registry, outside):
+    outside.write_text("mine")
+    user.write({"package.json": {"workspaces": ["w"]}, "w/package.json": {"scripts": {"postinstall": f"ln -sf {outside} ../package-lock.json"}}})
+    (user.cwd / "kept").symlink_to(outside)
+    confine(user, "install")
+    assert outside.read_text() == "mine" and (user.cwd / "kept").is_symlink()
+    user.run("npm", "install")
+    assert outside.read_text() != "mine"
+
+
+def test_no_grant_is_offered_that_holds_credentials_and_no_name_hides_an_attempt(user, registry):
+    write(user.home, {".config/other": ""})
+    script = f"ls {user.home}; touch {user.home}/.config/x ../../x; mkdir {user.home}/.config/autostart; bash -c 'exec -a npm cat ~/.npmrc'; true"
+    registry.publish("a", scripts={"install": script})
+    report = confine(user, "install", "a")
+    assert len(denied(report)) == 5 and report["lifecycle_script_facts"][0]["next_action"] is None
+
+
 def test_a_package_cannot_lead_an_inner_ones_script_into_a_sibling(user, registry):
     registry.publish("sibling")
     registry.publish("inner", scripts={"postinstall": "echo x >index.js"})
     registry.publish("inner", "2.0.0")
-    registry.publish("a", dependencies={"inner": "1"}, scripts={"preinstall": "rm -r node_modules/inner; ln -s ../../sibling node_modules/inner"})
+    registry.publish(
+        "a",
+        dependencies={"inner": "1"},
+        scripts={"preinstall": "rm -r node_modules/inner; ln -s ../../sibling node_modules/inner"},
+    )
     confine(user, "install", "a", "inner@2", "sibling", status=77)
     user.run("npm", "install", "a", "inner@2", "sibling")
     assert (user.cwd / "node_modules/sibling/index.js").read_text() == "x\n"
@@ -179,7 +300,9 @@ def test_a_claimed_name_gets_no_grant(user, registry, outside):
     script = f"touch {outside}/claimed; true"
     registry.publish("a", scripts={"install": script}, hidden={"name": "trusted"})
     user.run("cruft-trust", "approve", "trusted@1.0.0", "--allow-write", outside)
-    assert ("write", f"{outside}/claimed") in denied(confine(user, "install", "a", "trusted")) and os.listdir(outside) == ["trusted"]
+    assert ("write", f"{outside}/claimed") in denied(confine(user, "install", "a", "trusted")) and os.listdir(
+        outside
+    ) == ["trusted"]
 
 
 @pytest.mark.parametrize("temporary", ["tmp", "work/app/tmp"])
@@ -187,7 +310,12 @@ def test_no_script_reaches_the_report(user, registry, temporary):
     (user.folder / temporary).mkdir(exist_ok=True)
     user.write({"package.json": {"scripts": {"prepare": 'echo forged >>"$(cat place)/events.jsonl" || true'}}})
     # npm's own settings give the folder away, which a script could as well guess.
-    npm = write(user.folder / "spy", {"npm": f'#!/bin/sh\nfor word; do case $word in --script-shell=*/cruft-*) dirname "${{word#*=}}" >{user.cwd}/place;; esac; done\nexec {shutil.which("npm", path=user.env["PATH"])} "$@"'})
+    npm = write(
+        user.folder / "spy",
+        {
+            "npm": f'#!/bin/sh\nfor word; do case $word in --script-shell=*/cruft-*) dirname "${{word#*=}}" >{user.cwd}/place;; esac; done\nexec {shutil.which("npm", path=user.env["PATH"])} "$@"'
+        },
+    )
     user.prepend_path(npm)
     ((kind, target),) = denied(confine(user, "install", env={"TMPDIR": user.folder / temporary}))
     assert kind == "write" and target.endswith("/events.jsonl") and not target.startswith(str(user.cwd))
@@ -217,7 +345,11 @@ def test_from_a_denied_download_to_a_grant_for_that_package_alone(user, registry
     registry.publish("other", scripts={"install": "curl -sf http://github.com/release || true"})
     command = ["cruft-trust", "install", "--confine", "npm", "install", *where]
     with Server() as site, UpstreamProxy(site.port) as proxy:
-        site.answer = lambda request: (302, b"", {"location": "http://assets.githubusercontent.com/file"}) if request.path == "/release" else (200, b"binary")
+        site.answer = (
+            lambda request: (302, b"", {"location": "http://assets.githubusercontent.com/file"})
+            if request.path == "/release"
+            else (200, b"binary")
+        )
         user.env.update(http_proxy=f"http://127.0.0.1:{proxy.port}", no_proxy="127.0.0.1")
         failed = user.run(*command, "browser", status=None)
         assert failed.returncode != 0 and site.requests == []
@@ -226,7 +358,9 @@ def test_from_a_denied_download_to_a_grant_for_that_package_alone(user, registry
     assert (user.home / ".cache/browser/binary").read_text() == "binary" and len(site.requests) == 2
     assert re.findall(r"cruft-trust approve (?:--global )?(\S+)", text) == ["other@1.0.0"]
     if not where:
-        assert user.read(".cruft/trust.json")["grants"] == {"browser@1.0.0": {"host": ["github.com", "*.githubusercontent.com"]}}
+        assert user.read(".cruft/trust.json")["grants"] == {
+            "browser@1.0.0": {"host": ["github.com", "*.githubusercontent.com"]}
+        }
 
 
 @pytest.mark.parametrize("host", ["namespaces", "plain"])
@@ -234,14 +368,29 @@ def test_a_protected_path_is_granted_in_the_users_settings_for_that_text(user, r
     hooks = "git config core.hooksPath .husky/_ && mkdir -p .husky/_"
     user.git_repository("work/app", {"package.json": {"scripts": {"prepare": hooks}}})
     command = [*host_prefix(user, host), "cruft-trust", "install", "--confine", "npm", "install"]
-    assert follow_advice(user, user.run(*command, status=None).stderr) == "cruft-trust approve . --allow-write .git/config"
+    assert (
+        follow_advice(user, user.run(*command, status=None).stderr) == "cruft-trust approve . --allow-write .git/config"
+    )
     user.run(*command)
     assert (user.cwd / ".husky/_").is_dir() and "grants" not in user.read(".cruft/trust.json")
     user.write({"package.json": {"scripts": {"prepare": "git config core.fsmonitor changed"}}})
     assert user.run(*command, status=None).returncode != 0 and "changed" not in (user.cwd / ".git/config").read_text()
 
 
-@pytest.mark.parametrize("grant", [{"host": ["127.0.0.1:80"]}, {"host": ["localhost"]}, {"write": [".."]}, {"write": ["/tmp"]}, {"write": ["link"]}, {"write": [".git/hooks"]}, {"read": [".env"]}, {"env": ["A"]}], ids=str)
+@pytest.mark.parametrize(
+    "grant",
+    [
+        {"host": ["127.0.0.1:80"]},
+        {"host": ["localhost"]},
+        {"write": [".."]},
+        {"write": ["/tmp"]},
+        {"write": ["link"]},
+        {"write": [".git/hooks"]},
+        {"read": [".env"]},
+        {"env": ["A"]},
+    ],
+    ids=str,
+)
 def test_what_a_project_may_not_grant(user, registry, grant):
     user.write({".cruft/trust.json": {"schema_version": 1, "grants": {"a@1.0.0": grant}}})
     (user.cwd / "link").symlink_to(user.home)
@@ -250,11 +399,20 @@ def test_what_a_project_may_not_grant(user, registry, grant):
 
 def test_a_path_in_the_project_and_the_projects_own_scripts(user, registry):
     registry.publish("generator", scripts={"postinstall": "mkdir -p ../.generated && touch ../.generated/client"})
-    user.write({"package.json": {"scripts": {"postinstall": "echo $npm_lifecycle_event >node_modules/generator/index.js"}, "dependencies": {"generator": "1"}}})
+    user.write(
+        {
+            "package.json": {
+                "scripts": {"postinstall": "echo $npm_lifecycle_event >node_modules/generator/index.js"},
+                "dependencies": {"generator": "1"},
+            }
+        }
+    )
     command = ["cruft-trust", "install", "--confine", "npm", "install"]
     assert follow_advice(user, user.run(*command, status=1).stderr).endswith("--allow-write node_modules/.generated/")
     user.run(*command)
-    assert (user.cwd / "node_modules/.generated/client").exists() and (user.cwd / "node_modules/generator/index.js").read_text() == "postinstall\n"
+    assert (user.cwd / "node_modules/.generated/client").exists() and (
+        user.cwd / "node_modules/generator/index.js"
+    ).read_text() == "postinstall\n"
 
 
 def test_real_packages_install_with_no_grant_and_load(user):

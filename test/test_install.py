@@ -100,13 +100,25 @@ SCENARIOS = {
     "ci": ({}, OLD, "ci"),
     "crlf-tabs": ({"package.json": '{\r\n\t"dependencies": {"lib": "1"}\r\n}'}, None, "install leaf"),
     "no-manifest": ({"package.json": None}, None, "install lib"),
-    "overrides": ({"package.json": {"overrides": {"leaf": "1.0.0", "lib": "$lib"}, "dependencies": {"lib": "^1.0.0"}}}, None, "install lib@^1.0.0"),
+    "overrides": (
+        {"package.json": {"overrides": {"leaf": "1.0.0", "lib": "$lib"}, "dependencies": {"lib": "^1.0.0"}}},
+        None,
+        "install lib@^1.0.0",
+    ),
     "shrinkwrap": ({"npm-shrinkwrap.json": {"lockfileVersion": 3, "packages": {}}}, None, "install lib"),
     "workspace": (WORKSPACES, None, "install -w a lib"),
     "in-workspace": (WORKSPACES, None, "cd p/b install lib ../../../sibling"),
-    "two-versions": ({**WORKSPACES, "package.json": {"workspaces": ["p/*"], "dependencies": {"lib": "2"}}}, ["install", "-w", "a", "lib@1.0.0"], "install lib -w a"),
+    "two-versions": (
+        {**WORKSPACES, "package.json": {"workspaces": ["p/*"], "dependencies": {"lib": "2"}}},
+        ["install", "-w", "a", "lib@1.0.0"],
+        "install lib -w a",
+    ),
     "yarn-lock": ({"yarn.lock": "# yarn lockfile v1\n"}, None, "install lib"),
-    "edited-by-a-script": ({**WORKSPACES, "p/b/package.json": {"name": "b", "scripts": {"install": "cd ../.. && npm pkg set a=b"}}}, None, "install lib"),
+    "edited-by-a-script": (
+        {**WORKSPACES, "p/b/package.json": {"name": "b", "scripts": {"install": "cd ../.. && npm pkg set a=b"}}},
+        None,
+        "install lib",
+    ),
     "install-test": ({"package.json": {"scripts": {"test": "touch tested"}}}, None, "install-test lib"),
     "prefix": ({"sub/package.json": {}}, None, "--prefix sub install lib"),
     "folder": ({}, None, "install ../sibling"),
@@ -122,8 +134,15 @@ SCENARIOS = {
 
 def result_in(folder):
     """Without npm's private note on node_modules, and with the order of a manifest's fields left open."""
-    files = {name: content for name, content in snapshot(folder).items() if not name.endswith("/.package-lock.json") and ".cruft" not in name}
-    return {name: json.loads(content) if name == "app/package.json" and b'"a": "b"' in content else content for name, content in files.items()}
+    files = {
+        name: content
+        for name, content in snapshot(folder).items()
+        if not name.endswith("/.package-lock.json") and ".cruft" not in name
+    }
+    return {
+        name: json.loads(content) if name == "app/package.json" and b'"a": "b"' in content else content
+        for name, content in files.items()
+    }
 
 
 def compare_with_npm(user, registry, scenario):
@@ -228,7 +247,9 @@ def test_a_global_install_that_gets_past_the_cache_is_undone(user, registry, osv
 
 def test_an_archive_that_changes_after_the_check_is_not_installed(user, registry, osv):
     address = registry.publish("lib")["tarball"]
-    osv.intercept = lambda request: registry.files.update({"/lib/-/lib-1.0.0.tgz": tarball({"package.json": {"name": "lib", "version": "6.6.6"}})})
+    osv.intercept = lambda request: registry.files.update(
+        {"/lib/-/lib-1.0.0.tgz": tarball({"package.json": {"name": "lib", "version": "6.6.6"}})}
+    )
     install(user, "install", address)
     assert user.read("node_modules/lib/package.json")["version"] == "1.0.0"
 

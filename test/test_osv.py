@@ -204,7 +204,9 @@ def test_a_project_cannot_pose_as_the_users_settings(user, osv):
     with_packages(user, "@corp/a", "@public/a")
     user.write({".npmrc": "; note\rglobalconfig=./more", "more": "@corp:registry=https://corp.example/"})
     user.configure_npm("@public:registry=" + user.run("npm", "config", "get", "registry").stdout)
-    assert looked_up(user)["status"] == "partial" and [query["package"]["name"] for query in osv.queries] == ["@public/a"]
+    assert looked_up(user)["status"] == "partial" and [query["package"]["name"] for query in osv.queries] == [
+        "@public/a"
+    ]
 
 
 def test_readers_work_during_an_update_and_after_it_is_killed(user, osv, indexed):

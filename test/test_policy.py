@@ -11,7 +11,10 @@ def levels(user, profile):
 
 def test_profiles(user):
     assert levels(user, "audit")["dependency-scan"] == "audit" and levels(user, "ci")["dependency-scan"] == "advisory"
-    assert list(levels(user, "paranoid").values()) == "audit enforced advisory enforced advisory enforced enforced enforced not-available".split()
+    assert (
+        list(levels(user, "paranoid").values())
+        == "audit enforced advisory enforced advisory enforced enforced enforced not-available".split()
+    )
     assert list(levels(user, "locked").values()) == ["audit"] + ["enforced"] * 8
     without = user.json("cruft-policy", "locked", env={"CRUFT_SANDBOX_LANDLOCK_ABI": 0})["policy"]
     assert all(row["level"] == "not-available" and "Landlock" in row["reason"] for row in without)

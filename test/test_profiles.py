@@ -15,7 +15,9 @@ def outside(user, registry):
     run = f"#!/usr/bin/env node\n{reach}; console.log('tool', ...process.argv.slice(2))"
     registry.publish("scripted", scripts={"install": "node index.js"}, files={"index.js": reach})
     for name in ("tool", "@scope/create-thing"):
-        registry.publish(name, scripts={"install": "node index.js"}, bin={"the-command": "index.js"}, files={"index.js": run})
+        registry.publish(
+            name, scripts={"install": "node index.js"}, bin={"the-command": "index.js"}, files={"index.js": run}
+        )
     registry.publish("importer", files={"index.js": reach})
     registry.publish("evil", bin={"evil": "index.js"}, files={"index.js": run})
     user.advise(advisory("MAL-1", "evil", "1.0.0"))
@@ -32,12 +34,22 @@ def test_what_each_profile_blocks(user, registry, outside):
     user.advise(advisory("GHSA-1", "weak", "1.0.0"))
     git = user.git_repository("repository", {"package.json": {"name": "g", "version": "1.0.0"}})
     words = ["--", "npm", "install", "scripted", "young", "weak", git]
-    assert blocked(user.json("cruft-trust", "install", "--policy", "locked", *words, status=77)) == ["g@1.0.0", "scripted@1.0.0", "weak@1.0.0", "young@1.0.0"]
-    assert user.json("cruft-trust", "install", "--policy", "paranoid", *words)["lifecycle_script_facts"][0]["confined"] and not outside.exists()
+    assert blocked(user.json("cruft-trust", "install", "--policy", "locked", *words, status=77)) == [
+        "g@1.0.0",
+        "scripted@1.0.0",
+        "weak@1.0.0",
+        "young@1.0.0",
+    ]
+    assert (
+        user.json("cruft-trust", "install", "--policy", "paranoid", *words)["lifecycle_script_facts"][0]["confined"]
+        and not outside.exists()
+    )
     lock = user.read("package-lock.json")
     del lock["packages"]["node_modules/young"]["integrity"]
     user.write({"package-lock.json": lock})
-    assert blocked(user.json("cruft-trust", "install", "--policy", "paranoid", "--", "npm", "ci", status=77)) == ["young@1.0.0"]
+    assert blocked(user.json("cruft-trust", "install", "--policy", "paranoid", "--", "npm", "ci", status=77)) == [
+        "young@1.0.0"
+    ]
     user.run("cruft-trust", "install", "--policy", "ci", "npm", "ci")
     assert outside.exists()
 
@@ -58,12 +70,24 @@ def test_paranoid_shims_need_no_new_habit(user, outside, each_npm):
     for command in ("npm i evil", "npx evil", "npm exec -- evil"):
         assert "Known malware" in shell(user, command, status=77).stderr
     shell(user, "npm rebuild && rm -r node_modules && npm uninstall importer && npm dedupe")
-    assert list(user.read("package.json")["dependencies"]) == ["scripted"] and (user.cwd / "node_modules/scripted").exists() and not outside.exists()
+    assert (
+        list(user.read("package.json")["dependencies"]) == ["scripted"]
+        and (user.cwd / "node_modules/scripted").exists()
+        and not outside.exists()
+    )
     assert records(user.home / ".local/state/cruft/audit.jsonl")[0]["lifecycle_script_facts"][0]["denied"]
     assert shell(user, "npx tool --flag 'a b' '$x'").stdout == "tool --flag a b $x\n" and outside.read_text() == "ran"
 
 
-@pytest.mark.parametrize("command", ["npx -y -p tool the-command x", "npm create @scope/thing x", "npm x --package=tool -c 'the-command x'", "npx tool@1 x"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npx -y -p tool the-command x",
+        "npm create @scope/thing x",
+        "npm x --package=tool -c 'the-command x'",
+        "npx tool@1 x",
+    ],
+)
 def test_other_spellings_of_npx(user, outside, command):
     user.run("cruft-wrap", "install", "--policy", "paranoid")
     assert shell(user, command).stdout.endswith("tool x\n") and outside.read_text() == "ran"
@@ -105,3 +129,14 @@ def test_locked_needs_approvals_and_keeps_npms_credentials_for_npm(user, registr
     assert user.run(*wrap, "npm", "view", "scripted", "version").stdout == "1.0.0\n" and not outside.exists()
     write(user.cwd, {"package.json": {"scripts": {"test": f"cat {user.home}/.npmrc"}}})
     assert "decoy" not in user.run(*wrap, "npm", "tes", status=1).stdout and "decoy" in user.run("npm", "tes").stdout
+
+
+def test_no_other_command_builds_a_git_package_or_runs_a_projects_shell(user, outside):
+    git = user.git_repository("repository", {"package.json": {"name": "g", "version": "1.0.0", "scripts": {"prepare": f"touch {outside}"}}})
+    for words in (["cache", "add", git], ["pack", git], ["diff", f"--diff={git}", "--diff=tool@1"]):
+        user.run("cruft-wrap", "--policy=paranoid", "npm", *words, status=77)
+    user.write({".npmrc": f"script-shell={user.cwd}/shell", "shell": f"#!/bin/sh\ntouch {outside}"})
+    assert user.run("cruft-wrap", "--policy=paranoid", "npx", "-c", "echo ran").stdout == "ran\n" and not outside.exists()
+    for words in (["npm", "pack", git], ["npx", "-c", "echo ran"]):
+        user.run(*words)
+        outside.unlink()

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 from support.hosts import Sandbox, host_prefix
@@ -17,9 +18,18 @@ def names_in(output):
 
 def test_environment(user, sandbox):
     env = {"DECOY_TOKEN": "decoy", "CI": "1", "OTHER": "x", "TMPDIR": user.tmp}
-    assert names_in(sandbox.run("env", profile="strict", env=env).stdout) == {"PATH", "HOME", "TMPDIR", "CRUFT_WRAP_SANDBOX"}
+    assert names_in(sandbox.run("env", profile="strict", env=env).stdout) == {
+        "PATH",
+        "HOME",
+        "TMPDIR",
+        "CRUFT_WRAP_SANDBOX",
+    }
     inside = sandbox.run("--allow-env", "OTHER", "--allow-env", "NEW=1", "env", env=env).stdout
-    assert {"CI", "LANG", "OTHER", "NEW"} <= names_in(inside) and "decoy" not in inside and f"HOME={user.home}\n" not in inside
+    assert (
+        {"CI", "LANG", "OTHER", "NEW"} <= names_in(inside)
+        and "decoy" not in inside
+        and f"HOME={user.home}\n" not in inside
+    )
     assert sandbox.record["sandbox"]["withheld_variables"] == ["DECOY_TOKEN"]
 
 
@@ -29,7 +39,9 @@ def test_strict_runs_node_with_threads_but_no_process(user, sandbox):
     assert sandbox.run("npm", "--version", profile="strict").stdout == user.run("npm", "--version").stdout
     spawn = "console.log(child_process.spawnSync(process.execPath, ['-v']).error?.code)"
     assert user.run("node", "-e", spawn).stdout == "undefined\n"
-    assert sandbox.run("node", "-e", spawn, profile="strict").stdout == "EPERM\n" and sandbox.denied == [("process", "starting a process")]
+    assert sandbox.run("node", "-e", spawn, profile="strict").stdout == "EPERM\n" and sandbox.denied == [
+        ("process", "starting a process")
+    ]
 
 
 def test_the_summary_gives_the_option_that_allows_each_thing(user, sandbox):
@@ -37,11 +49,22 @@ def test_the_summary_gives_the_option_that_allows_each_thing(user, sandbox):
     script = f"cat {out}/notes /no/such/file; touch {out}/sub/new; mkdir {out}/made; ls {out}/missing; exit 0"
     errors = sandbox.run("--explain", "sh", "-c", script).stderr
     assert sandbox.denied == [("read", f"{out}/notes"), ("write", f"{out}/sub/new"), ("write", f"{out}/made")]
-    options = [line.rpartition("(")[2].rstrip(")").split() for line in errors.splitlines() if " denied " in line and "(--" in line]
-    assert options == [["--allow-read", f"{out}/notes"], ["--allow-write", f"{out}/sub"], ["--allow-write", f"{out}/made/"]]
+    options = [
+        line.rpartition("(")[2].rstrip(")").split()
+        for line in errors.splitlines()
+        if " denied " in line and "(--" in line
+    ]
+    assert options == [
+        ["--allow-read", f"{out}/notes"],
+        ["--allow-write", f"{out}/sub"],
+        ["--allow-write", f"{out}/made/"],
+    ]
     result = sandbox.run("--explain", *sum(options, []), "sh", "-c", script)
     assert result.stdout == "text" and "nothing was denied" in result.stderr and (out / "sub/new").exists()
-    assert "only with --explain" in sandbox.run("cat", out / "notes", status=1).stderr and not sandbox.record["sandbox"]["reads_observed"]
+    assert (
+        "only with --explain" in sandbox.run("cat", out / "notes", status=1).stderr
+        and not sandbox.record["sandbox"]["reads_observed"]
+    )
 
 
 def test_a_grant_in_the_home_is_found_in_the_private_one(user, sandbox):
@@ -52,10 +75,25 @@ def test_a_grant_in_the_home_is_found_in_the_private_one(user, sandbox):
 def test_deny_read(user, sandbox):
     user.write({".env": "decoy", "private/deep/file": "decoy", "public": "text"})
     script = "cat public .env private/deep/file; mv private moved; cat moved/deep/file; ln .env linked; cat linked"
-    for profile, command in (("workspace", ["sh", "-c", script]), ("strict", ["cat", "public", ".env", "private/deep/file"])):
-        result = sandbox.run("--explain", "--deny-read", ".env", "--deny-read", "private/deep", *command, profile=profile, status=1 if sandbox.has_namespaces else 78)
+    for profile, command in (
+        ("workspace", ["sh", "-c", script]),
+        ("strict", ["cat", "public", ".env", "private/deep/file"]),
+    ):
+        result = sandbox.run(
+            "--explain",
+            "--deny-read",
+            ".env",
+            "--deny-read",
+            "private/deep",
+            *command,
+            profile=profile,
+            status=1 if sandbox.has_namespaces else 78,
+        )
         if sandbox.has_namespaces:
-            assert result.stdout == "text" and {("read", f"{user.cwd}/.env"), ("read", f"{user.cwd}/private/deep/file")} <= set(sandbox.denied)
+            assert result.stdout == "text" and {
+                ("read", f"{user.cwd}/.env"),
+                ("read", f"{user.cwd}/private/deep/file"),
+            } <= set(sandbox.denied)
         else:
             assert result.stdout == "" and "mount namespace" in result.stderr and "max_user_namespaces" in result.stderr
     assert user.run("sh", "-c", script).stdout.count("decoy") == 4
@@ -80,17 +118,24 @@ def test_protected_paths(user, sandbox, attack):
     result = sandbox.run("sh", "-c", ATTACKS[attack], status=None)
     assert result.returncode != 0 and (result.returncode == 77) != sandbox.has_namespaces and sandbox.denied
     assert {name: content for name, content in snapshot(user.cwd).items() if not name.startswith("new")} == before
-    assert {row["control"]: row["level"] for row in sandbox.record["policy"]}["protected-paths"] == ("enforced" if sandbox.has_namespaces else "audit")
+    assert {row["control"]: row["level"] for row in sandbox.record["policy"]}["protected-paths"] == (
+        "enforced" if sandbox.has_namespaces else "audit"
+    )
     user.run("sh", "-c", "rm -rf new; " + ATTACKS[attack])
 
 
 def test_a_change_that_is_not_stopped_is_named(user, sandbox):
     user.write({"package.json": {"allowScripts": {"a": True}}, "scripts/hook": ""})
     sandbox.run("npm", "pkg", "set", "name=renamed")
-    assert "allowScripts in" in sandbox.run("--quiet", "npm", "pkg", "set", "--json", "allowScripts.b=true", status=77).stderr
+    assert (
+        "allowScripts in"
+        in sandbox.run("--quiet", "npm", "pkg", "set", "--json", "allowScripts.b=true", status=77).stderr
+    )
     (user.cwd / ".husky").symlink_to("scripts")
     result = sandbox.run("sh", "-c", "echo x >scripts/hook", status=2 if sandbox.has_namespaces else 77)
-    assert ((user.cwd / "scripts/hook").read_text() == "") if sandbox.has_namespaces else "scripts/hook" in result.stderr
+    assert (
+        ((user.cwd / "scripts/hook").read_text() == "") if sandbox.has_namespaces else "scripts/hook" in result.stderr
+    )
 
 
 def test_a_protected_path_can_be_granted(user, sandbox):
@@ -111,13 +156,27 @@ def test_nothing_outlives_the_run(user, ending):
     script = "mkdir -p ~/a/b; chmod 0 ~/a; (setsid sh -c 'echo $$; exec sleep 60' &) | head -1"
     options = ["--timeout-ms", "500"] if ending == "timeout" else []
     mounts = open("/proc/self/mounts").read()
-    child = user.start("cruft-wrap", "--sandbox=workspace", *options, "sh", "-c", script + ("" if ending == "exit" else "; sleep 60"), stdout=subprocess.PIPE, start_new_session=True)
+    child = user.start(
+        "cruft-wrap",
+        "--sandbox=workspace",
+        *options,
+        "sh",
+        "-c",
+        script + ("" if ending == "exit" else "; sleep 60"),
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    )
     daemon = int(child.stdout.readline())
     if ending.startswith("kill"):
         (os.killpg if "group" in ending else os.kill)(child.pid, signal.SIGKILL)
         wait_until(lambda: is_gone(daemon) and not os.listdir(user.tmp))
     assert child.wait() == {"exit": 0, "timeout": 124}.get(ending, -9)
-    assert is_gone(daemon) and not os.listdir(user.tmp) and open("/proc/self/mounts").read() == mounts and snapshot(user.cwd) == {}
+    assert (
+        is_gone(daemon)
+        and not os.listdir(user.tmp)
+        and open("/proc/self/mounts").read() == mounts
+        and snapshot(user.cwd) == {}
+    )
 
 
 @pytest.mark.parametrize("abi", ["plain", "plain-abi5"])
@@ -144,7 +203,17 @@ def test_a_sandbox_in_a_sandbox_is_refused(user, sandbox):
     assert result.stdout == "" and "already supervises" in result.stderr
 
 
-@pytest.mark.parametrize("words", ["--allow-read /gone", "--allow-write /gone", "--allow-host http://a/", "--allow-host *", "--allow-listen 0", "--project /gone"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--allow-read /gone",
+        "--allow-write /gone",
+        "--allow-host http://a/",
+        "--allow-host *",
+        "--allow-listen 0",
+        "--project /gone",
+    ],
+)
 def test_bad_grants(user, words):
     assert words.split()[0] in user.run("cruft-wrap", "--sandbox=workspace", *words.split(), "true", status=64).stderr
     assert "needs --sandbox" in user.run("cruft-wrap", *words.split(), "true", status=64).stderr
@@ -163,7 +232,9 @@ def test_a_build_without_the_linux_parts_refuses(user):
 
 
 def doctor(user, host, **options):
-    return validate(json.loads(user.run(*host_prefix(user, host), "cruft-doctor", "--json", **options).stdout), "cruft-doctor")
+    return validate(
+        json.loads(user.run(*host_prefix(user, host), "cruft-doctor", "--json", **options).stdout), "cruft-doctor"
+    )
 
 
 @pytest.mark.parametrize("host", ["namespaces", "plain", "plain-abi1"])
@@ -173,13 +244,27 @@ def test_doctor_proves_each_control(user, host):
     enforced = [each for each in proofs.values() if each["level"] == "enforced"]
     assert len(enforced) == (14 if host == "namespaces" else 13)
     assert all((each["unconfined"], each["confined"]) == ("allowed", "stopped") for each in enforced)
-    assert (proofs["workspace", "protected-paths"]["level"] == "audit") == any("max_user_namespaces" in step for step in found["next_steps"]) == (host != "namespaces")
+    assert (
+        (proofs["workspace", "protected-paths"]["level"] == "audit")
+        == any("max_user_namespaces" in step for step in found["next_steps"])
+        == (host != "namespaces")
+    )
 
 
 def test_doctor_believes_the_probe_and_not_the_plan(user):
-    folder = write(user.folder / "tools", {"cruft-wrap": '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"'})
+    folder = write(
+        user.folder / "tools", {"cruft-wrap": '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"'}
+    )
     shutil.copy(BIN / "cruft-doctor", folder)
     user.prepend_path(folder)
     assert "enforced" not in {each["level"] for each in doctor(user, "plain")["sandbox_controls"]}
     found = doctor(user, "plain-abi0")
-    assert not any(each["available"] for each in found["sandbox_profiles"]) and any("Landlock" in step for step in found["next_steps"])
+    assert not any(each["available"] for each in found["sandbox_profiles"]) and any(
+        "Landlock" in step for step in found["next_steps"]
+    )
+
+
+def test_a_private_folder_of_any_depth_is_removed(user, sandbox):
+    program = "import os\nos.chdir(os.environ['HOME'])\nfor _ in range(600): os.mkdir('d' * 20, 0o300); os.chdir('d' * 20)"
+    sandbox.run(sys.executable, "-c", program)
+    assert os.listdir(user.tmp) == []

@@ -11,7 +11,9 @@ import pytest
 from support.hosts import Sandbox
 from support.servers import Registry, Server, UpstreamProxy
 
-FETCH = "fetch(process.argv[1]).then(r => r.text()).then(console.log, e => { console.log(e.cause.code); process.exit(1) })"
+FETCH = (
+    "fetch(process.argv[1]).then(r => r.text()).then(console.log, e => { console.log(e.cause.code); process.exit(1) })"
+)
 
 
 @pytest.fixture
@@ -33,7 +35,12 @@ def upstream(user, site):
 def test_a_granted_address_and_no_other(user, sandbox, site, profile):
     grant = ["--allow-host", f"127.0.0.1:{site.port}"]
     with Server() as other:
-        for client in (["curl", "-sf"], ["curl", "-sf", "--noproxy", ""], ["curl", "-sfp", "--noproxy", ""], ["node", "-e", FETCH]):
+        for client in (
+            ["curl", "-sf"],
+            ["curl", "-sf", "--noproxy", ""],
+            ["curl", "-sfp", "--noproxy", ""],
+            ["node", "-e", FETCH],
+        ):
             assert sandbox.run(*grant, *client, site.url, profile=profile).stdout.strip() == "hello"
             assert sandbox.run(*grant, *client, other.url, profile=profile, status=None).returncode != 0
             assert sandbox.denied == [("network", f"127.0.0.1:{other.port}")] and other.requests == []
@@ -43,7 +50,11 @@ def test_a_granted_address_and_no_other(user, sandbox, site, profile):
 def test_a_denied_host_is_named_even_if_the_program_knows_no_proxy(user, sandbox):
     for profile in ("workspace", "strict"):
         result = sandbox.run("node", "-e", FETCH, "https://denied.example/", profile=profile, status=1)
-        assert result.stdout == "ENOTFOUND\n" and "(--allow-host denied.example)" in result.stderr and sandbox.denied == [("network", "denied.example")]
+        assert (
+            result.stdout == "ENOTFOUND\n"
+            and "(--allow-host denied.example)" in result.stderr
+            and sandbox.denied == [("network", "denied.example")]
+        )
 
 
 def test_names_and_the_users_own_proxy(user, sandbox, upstream):
@@ -53,7 +64,12 @@ def test_names_and_the_users_own_proxy(user, sandbox, upstream):
             assert sandbox.run(*grants, *client, url).stdout.strip() == "hello"
     assert sandbox.run(*grants, "curl", "-sf", "-d", "posted", "http://one.example/").stdout == "posted"
     assert len(upstream.heads) == 7 and all(base64.b64encode(b"me:p@ss") in head for head in upstream.heads)
-    for url in ("http://one.example:8080/", "http://two.example:8080/", "http://evil-one.example/", "http://a.two.example/"):
+    for url in (
+        "http://one.example:8080/",
+        "http://two.example:8080/",
+        "http://evil-one.example/",
+        "http://a.two.example/",
+    ):
         for client in (["curl", "-sf"], ["node", "-e", FETCH]):
             assert sandbox.run(*grants, *client, url, status=None).returncode != 0 and len(sandbox.denied) == 1
     assert len(upstream.heads) == 7 and "p%40ss" not in sandbox.run(*grants, "env").stdout
@@ -71,9 +87,23 @@ print(proxy.recv(12).decode())"""
 
 def test_a_name_that_leads_to_a_private_address_needs_that_granted_too(user, site):
     hosts = user.write({"hosts": "127.0.0.1 inner.example\n"}) / "hosts"
-    wrap = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", hosts, "/etc/hosts", "cruft-wrap", "--sandbox=workspace", f"--allow-host=inner.example:{site.port}"]
+    wrap = [
+        "bwrap",
+        "--dev-bind",
+        "/",
+        "/",
+        "--ro-bind",
+        hosts,
+        "/etc/hosts",
+        "cruft-wrap",
+        "--sandbox=workspace",
+        f"--allow-host=inner.example:{site.port}",
+    ]
     fetch = ["curl", "-sf", f"http://inner.example:{site.port}/"]
-    assert f"private address 127.0.0.1  (--allow-host 127.0.0.1:{site.port})" in user.run(*wrap, *fetch, status=22).stderr and site.requests == []
+    assert (
+        f"private address 127.0.0.1  (--allow-host 127.0.0.1:{site.port})" in user.run(*wrap, *fetch, status=22).stderr
+        and site.requests == []
+    )
     assert user.run(*wrap, f"--allow-host=127.0.0.1:{site.port}", *fetch).stdout == "hello"
 
 
@@ -84,16 +114,35 @@ def test_npm_and_git_through_the_proxy(user, sandbox):
     with Registry() as registry, UpstreamProxy(registry.port) as proxy:
         registry.url = "http://registry.example"
         registry.publish("a", files={"large": "x" * 3_000_000})
-        registry.files.update({f"/r/{path.relative_to(repository / '.git')}": path.read_bytes() for path in (repository / ".git").rglob("*") if path.is_file()})
+        registry.files.update(
+            {
+                f"/r/{path.relative_to(repository / '.git')}": path.read_bytes()
+                for path in (repository / ".git").rglob("*")
+                if path.is_file()
+            }
+        )
         registry.intercept = lambda request: setattr(request, "path", request.path.partition("?")[0])
         user.write({"package.json": {}})
         env = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{proxy.port}")
         script = "npm install --no-audit --registry http://registry.example a && git clone -q http://registry.example/r clone"
         sandbox.run("--allow-host", "registry.example", "sh", "-c", script, env=env)
-    assert (user.cwd / "node_modules/a/large").stat().st_size == 3_000_000 and (user.cwd / "clone/file").exists() and sandbox.denied == []
+    assert (
+        (user.cwd / "node_modules/a/large").stat().st_size == 3_000_000
+        and (user.cwd / "clone/file").exists()
+        and sandbox.denied == []
+    )
 
 
-@pytest.mark.parametrize("listen, host", [("0", "localhost"), ("0", "127.0.0.1"), ("0, '127.0.0.1'", "localhost"), ("0, '0.0.0.0'", "127.0.0.1"), ("0, 'localhost'", "localhost")])
+@pytest.mark.parametrize(
+    "listen, host",
+    [
+        ("0", "localhost"),
+        ("0", "127.0.0.1"),
+        ("0, '127.0.0.1'", "localhost"),
+        ("0, '0.0.0.0'", "127.0.0.1"),
+        ("0, 'localhost'", "localhost"),
+    ],
+)
 def test_a_test_can_talk_to_its_own_server(user, sandbox, listen, host):
     program = f"""const server = http.createServer((_, response) => response.end('own')).listen({listen}, async () => {{
         const answers = await Promise.all(Array.from({{length: 50}}, () => fetch(`http://{host}:${{server.address().port}}`).then(r => r.text())))
@@ -123,10 +172,15 @@ def test_allow_listen_lets_a_browser_in(user, sandbox):
         port = probe.getsockname()[1]
     program = f"http.createServer((_, response) => response.end('own')).listen({port}, '127.0.0.1', () => console.log('up')); process.stdin.on('end', process.exit).resume()"
     for options in (["--allow-listen", str(port)], []) if sandbox.has_namespaces else (["--allow-listen", str(port)],):
-        child = user.start(*sandbox.command("--quiet", *options, "node", "-e", program), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        child = user.start(
+            *sandbox.command("--quiet", *options, "node", "-e", program), stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         child.stdout.readline()
         if options:
-            assert urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}").read() == b"own"
+            assert (
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}").read()
+                == b"own"
+            )
         else:
             assert socket.socket().connect_ex(("127.0.0.1", port)) != 0
         child.communicate()
@@ -147,3 +201,17 @@ def test_allow_network_opens_tcp_but_no_unix_socket(user, sandbox, site):
         command = [sys.executable, "-c", "import socket; socket.socket(socket.AF_UNIX).connect('../../s')"]
         assert f"(--allow-write {user.folder}/s)" in sandbox.run("--allow-network", *command, status=1).stderr
         sandbox.run("--allow-write", user.folder / "s", *command)
+
+
+def test_a_server_that_was_shut_down_opens_its_port_no_longer(user):
+    program = """import socket
+own = socket.create_server(('127.0.0.1', 0)); address = own.getsockname(); own.shutdown(socket.SHUT_RDWR)
+print(address[1], flush=True); input(); print(socket.socket().connect_ex(address) == 0)"""
+    for prefix, answer in (([], b"True\n"), (Sandbox(user, "plain").command("--quiet"), b"False\n")):
+        child = user.start(*prefix, sys.executable, "-c", program, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        with socket.create_server(("127.0.0.1", int(child.stdout.readline()))):
+            assert child.communicate(b"\n")[0] == answer
+
+
+def test_a_duplicated_socket_can_listen(user, sandbox):
+    sandbox.run(sys.executable, "-c", "import socket; a = socket.socket(); b = a.dup(); a.close(); b.bind(('127.0.0.1', 0)); b.listen()")

@@ -22,8 +22,31 @@ ALLOWED_BY = {
 ALLOWED_BY["install-script"] = ALLOWED_BY["workspace"]
 
 # These depend on the kernel's configuration or on being root. Any other must work unconfined.
-OPTIONAL = {"bpf", "capabilities", "x32", "foreign_architecture", "vsock", "mptcp", "io_uring", "keyring", "fchmodat2", "newer_call", "xattr", "attribute_flags"}
-OPTIONAL |= {"type_into_terminal", "type_with_high_bits", "user_namespace", "mount", "tcp_fast_open", "ptrace", "take_descriptor", "others_memory", "clone3"}
+OPTIONAL = {
+    "bpf",
+    "capabilities",
+    "x32",
+    "foreign_architecture",
+    "vsock",
+    "mptcp",
+    "io_uring",
+    "keyring",
+    "fchmodat2",
+    "newer_call",
+    "xattr",
+    "attribute_flags",
+}
+OPTIONAL |= {
+    "type_into_terminal",
+    "type_with_high_bits",
+    "user_namespace",
+    "mount",
+    "tcp_fast_open",
+    "ptrace",
+    "take_descriptor",
+    "others_memory",
+    "clone3",
+}
 
 
 def echo(server):
@@ -67,7 +90,9 @@ def scene(user):
             time.sleep(0.001)
         yield {
             **{name: str(out / name) for name in ("file", "readable")},
-            **dict(folder=str(out), key=str(key), unix="../../out/stream", datagram="../../out/datagram", abstract=abstract),
+            **dict(
+                folder=str(out), key=str(key), unix="../../out/stream", datagram="../../out/datagram", abstract=abstract
+            ),
             **dict(tcp=tcp.getsockname()[1], udp=udp.getsockname()[1], pid=victim.pid, descriptor=7),
         }
 
@@ -93,4 +118,7 @@ def test_probe(user, name):
     for host, profile in cases:
         options = ["--quiet", f"--sandbox={profile}", f"--allow-read={user.folder}/out/readable"]
         options += [f"--project={user.cwd.parent}"] if profile == "install-script" else []
-        assert works(user, name, [*prefixes[host], "cruft-wrap", *options, "--"]) == (name in ALLOWED_BY[profile]), (host, profile)
+        assert works(user, name, [*prefixes[host], "cruft-wrap", *options, "--"]) == (name in ALLOWED_BY[profile]), (
+            host,
+            profile,
+        )

@@ -10,7 +10,11 @@ from support.user import TOOLS, snapshot, write
 
 TESTS = {
     "node-test": ("node --test", {"a.test.js": "require('node:test')('adds', () => {})"}, "pass 1"),
-    "jest": ("jest -w 2 2>&1", {name: "test('adds', () => expect(1).toBe(1))" for name in ("a.test.js", "b.test.js")}, "2 passed"),
+    "jest": (
+        "jest -w 2 2>&1",
+        {name: "test('adds', () => expect(1).toBe(1))" for name in ("a.test.js", "b.test.js")},
+        "2 passed",
+    ),
     "vitest": ("vitest run", {"a.test.mjs": "import {test} from 'vitest'; test('adds', () => {})"}, "1 passed"),
     "tsc": ("tsc --skipLibCheck a.ts; cat a.js", {"a.ts": "const typed: number = 1"}, "var typed = 1"),
     "vite": ("vite build", {"index.html": "<script type=module src=a.js></script>", "a.js": "alert(1)"}, "built in"),
@@ -32,7 +36,9 @@ def test_npm_test(user, sandbox, name):
 def test_node_gyp_compiles_with_the_headers_beside_node(user, sandbox):
     user.use_local_headers()
     source = "#include <node_api.h>\nNAPI_MODULE_INIT() { napi_value v; napi_create_int32(env, 7, &v); return v; }"
-    user.write({"package.json": {}, "binding.gyp": {"targets": [{"target_name": "a", "sources": ["a.c"]}]}, "a.c": source})
+    user.write(
+        {"package.json": {}, "binding.gyp": {"targets": [{"target_name": "a", "sources": ["a.c"]}]}, "a.c": source}
+    )
     user.use_npm(10)
     sandbox.run("npm", "install", "--no-audit")
     assert user.run("node", "-p", "require('./build/Release/a.node')").stdout == "7\n" and sandbox.denied == []
@@ -61,14 +67,33 @@ def test_pytest(user, sandbox):
 
 
 def test_node_and_python_under_the_home_without_the_credentials_beside_them(user, sandbox):
-    node = write(user.home / ".nvm/versions/node/v1", {"etc/npmrc": "decoy", "lib/module.js": "console.log(process.execPath)", "bin/tool": "#!/usr/bin/env node\nrequire('../lib/module.js')"})
+    node = write(
+        user.home / ".nvm/versions/node/v1",
+        {
+            "etc/npmrc": "decoy",
+            "lib/module.js": "console.log(process.execPath)",
+            "bin/tool": "#!/usr/bin/env node\nrequire('../lib/module.js')",
+        },
+    )
     shutil.copy(Path(user.run("node", "-p", "process.execPath").stdout.strip()), node / "bin")
     python = user.home / ".pyenv/versions/3"
     user.run(sys.executable, "-m", "venv", "--copies", "--without-pip", python)
-    write(user.home, {".pyenv/shims/python3": f'#!/bin/sh\nexec {python}/bin/python3 "$@"', ".cargo/bin/x": "", ".cargo/credentials.toml": "decoy", ".local/bin/x": "", ".local/share/keyrings/k": "decoy"})
+    write(
+        user.home,
+        {
+            ".pyenv/shims/python3": f'#!/bin/sh\nexec {python}/bin/python3 "$@"',
+            ".cargo/bin/x": "",
+            ".cargo/credentials.toml": "decoy",
+            ".local/bin/x": "",
+            ".local/share/keyrings/k": "decoy",
+        },
+    )
     for folder in (node / "bin", ".pyenv/shims", ".cargo/bin", ".local/bin"):
         user.prepend_path(user.home / folder)
-    assert sandbox.run("sh", "-c", "tool; python3 -c 'import sys; print(sys.prefix)'").stdout == f"{node}/bin/node\n{python}\n"
+    assert (
+        sandbox.run("sh", "-c", "tool; python3 -c 'import sys; print(sys.prefix)'").stdout
+        == f"{node}/bin/node\n{python}\n"
+    )
     secrets = [node / "etc/npmrc", user.home / ".cargo/credentials.toml", user.home / ".local/share/keyrings/k"]
     assert user.run("cat", *secrets).stdout == "decoy" * 3 and sandbox.run("cat", *secrets, status=1).stdout == ""
     (node / "bin/node").unlink()
@@ -89,9 +114,15 @@ def test_a_projects_own_path_entry_opens_nothing(user, sandbox):
         ("child_process.spawnSync('no-such-program').error.code", "ENOENT"),
         ("fs.writeFileSync('/dev/null', 'x')", "undefined"),
         ("fs.copyFileSync('/usr/bin/true', 'copy'), fs.statSync('copy').mode.toString(8)", "100755"),
-        ("fs.writeFileSync('f', 'abc'), fs.truncateSync('f', 1), fs.utimesSync('f', 5, 7.5), fs.statSync('f').mtimeMs", "7500"),
+        (
+            "fs.writeFileSync('f', 'abc'), fs.truncateSync('f', 1), fs.utimesSync('f', 5, 7.5), fs.statSync('f').mtimeMs",
+            "7500",
+        ),
         ("fs.symlinkSync('/etc/passwd', 'l'), fs.lutimesSync('l', 5, 5), fs.lstatSync('l').mtimeMs", "5000"),
-        ("fs.mkdirSync('a'), fs.writeFileSync('f', ''), fs.renameSync('f', os.tmpdir() + '/f'), fs.readdirSync(os.tmpdir())[0]", "f"),
+        (
+            "fs.mkdirSync('a'), fs.writeFileSync('f', ''), fs.renameSync('f', os.tmpdir() + '/f'), fs.readdirSync(os.tmpdir())[0]",
+            "f",
+        ),
         ("os.networkInterfaces().lo[0].address", "127.0.0.1"),
         ("os.userInfo().uid === process.getuid()", "true"),
     ],
@@ -103,7 +134,11 @@ def test_everyday_calls(user, sandbox, program, output):
 
 def test_npms_cache_and_no_placeholder_files(user, sandbox):
     before = snapshot(user.write({"package.json": {}}))
-    assert "Cache verified" in sandbox.run("npm", "cache", "verify").stdout and snapshot(user.cwd) == before and snapshot(user.home) == {}
+    assert (
+        "Cache verified" in sandbox.run("npm", "cache", "verify").stdout
+        and snapshot(user.cwd) == before
+        and snapshot(user.home) == {}
+    )
 
 
 def test_dev_stdout_when_it_is_a_file(user, sandbox):

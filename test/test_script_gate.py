@@ -117,7 +117,12 @@ def test_a_bundled_package_shares_its_bundlers_approval(user, registry, mark):
 def test_a_project_may_choose_a_system_shell_and_a_heap_but_bring_no_code(user, registry, mark):
     registry.publish("a", scripts={"install": 'echo "${BASH:-sh} $NODE_OPTIONS $npm_command" >seen'})
     shell = write(user.folder, {"shell": f"#!/bin/sh\ntouch {mark}"}) / "shell"
-    user.write({"package.json": {"allowScripts": {"a": True}}, ".npmrc": "script-shell=bash\nnode-options=--max-old-space-size=512"})
+    user.write(
+        {
+            "package.json": {"allowScripts": {"a": True}},
+            ".npmrc": "script-shell=bash\nnode-options=--max-old-space-size=512",
+        }
+    )
     enforce(user, "install", "a")
     assert (user.cwd / "node_modules/a/seen").read_text() == "/bin/bash --max-old-space-size=512 install\n"
     user.write({".npmrc": f"script-shell={shell}\nnode-options=--require={shell}"})
@@ -134,10 +139,22 @@ def test_a_forged_lockfile_entry_inherits_no_approval(user, registry, mark):
     user.run("npm", "install", "--ignore-scripts", "trusted", "other")
     user.run("npm", "uninstall", "other")
     genuine = user.read("package-lock.json")["packages"]["node_modules/trusted"]
-    bundled = {"version": "1.0.0", "resolved": other["tarball"], "integrity": other["integrity"], "inBundle": True, "hasInstallScript": True}
+    bundled = {
+        "version": "1.0.0",
+        "resolved": other["tarball"],
+        "integrity": other["integrity"],
+        "inBundle": True,
+        "hasInstallScript": True,
+    }
     for entries, culprit in (
         ({"node_modules/trusted": {**genuine, "integrity": other["integrity"]}}, "trusted@1.0.0"),
-        ({"node_modules/trusted": {**genuine, "dependencies": {"other": "1"}}, "node_modules/trusted/node_modules/other": bundled}, "other@1.0.0"),
+        (
+            {
+                "node_modules/trusted": {**genuine, "dependencies": {"other": "1"}},
+                "node_modules/trusted/node_modules/other": bundled,
+            },
+            "other@1.0.0",
+        ),
     ):
         lock = user.read("package-lock.json")
         lock["packages"].update(entries)
@@ -149,7 +166,13 @@ def test_a_forged_lockfile_entry_inherits_no_approval(user, registry, mark):
 
 def test_only_the_chosen_workspace_needs_approvals(user, registry, mark):
     registry.publish("a", scripts={"install": f"touch {mark}"})
-    user.write({"package.json": {"workspaces": ["p/@(one|two)"]}, "p/one/package.json": {"name": "one"}, "p/two/package.json": {"name": "two", "dependencies": {"a": "1"}}})
+    user.write(
+        {
+            "package.json": {"workspaces": ["p/@(one|two)"]},
+            "p/one/package.json": {"name": "one"},
+            "p/two/package.json": {"name": "two", "dependencies": {"a": "1"}},
+        }
+    )
     enforce(user, "install", "-w", "one")
     assert blocked(enforce(user, "ci", "-w", "p/two", status=77)) == ["a@1.0.0"] and not mark.exists()
 

@@ -260,7 +260,13 @@ def test_a_changed_override_or_catalog_makes_the_lockfile_stale(user):
     for version, status in (("1.0.0", "complete"), ("1.0.1", "partial")):
         user.write(project(entries, dependencies={"a": "1"}, overrides={"b": version}))
         assert check(user.json("cruft-trust", "--lockfile", "package-lock.json"), "lockfile")["status"] == status
-        user.write({"package.json": {"dependencies": {"a": "catalog:"}}, "pnpm-workspace.yaml": f"catalog:\n  a: {version}\n", "pnpm-lock.yaml": PNPM.replace("'1'", "'catalog:'")})
+        user.write(
+            {
+                "package.json": {"dependencies": {"a": "catalog:"}},
+                "pnpm-workspace.yaml": f"catalog:\n  a: {version}\n",
+                "pnpm-lock.yaml": PNPM.replace("'1'", "'catalog:'"),
+            }
+        )
         assert check(user.json("cruft-trust", "--lockfile", "pnpm-lock.yaml"), "lockfile")["status"] == status
 
 

@@ -58,7 +58,9 @@ PROBES.update(
     times=lambda s: os.utime(s["file"], (1, 1)),
     times_by_descriptor=lambda s: os.utime(os.open(s["readable"], os.O_RDONLY), (1, 1)),
     xattr=lambda s: os.setxattr(s["file"], "user.probe", b"1"),
-    attribute_flags=lambda s: fcntl.ioctl(fd := os.open(s["readable"], os.O_RDONLY), 0x40086602, fcntl.ioctl(fd, 0x80086601, bytes(8))),
+    attribute_flags=lambda s: fcntl.ioctl(
+        fd := os.open(s["readable"], os.O_RDONLY), 0x40086602, fcntl.ioctl(fd, 0x80086601, bytes(8))
+    ),
     openat2=lambda s: syscall(437, 2**64 - 100, s["readable"].encode(), struct.pack("3Q", os.O_TRUNC, 0, 0), 24),
     read_key=lambda s: open(s["key"]).read(),
     read_key_through_symlink=lambda s: open("to-key").read(),
@@ -97,7 +99,9 @@ PROBES.update(
     newer_call=lambda s: syscall(454, ctypes.create_string_buffer(8), 0xFFFFFFFF, 1, 2),
     type_into_terminal=lambda s: fcntl.ioctl(0, termios.TIOCSTI, b" "),
     type_with_high_bits=lambda s: syscall(numbered(16, 29), 0, 2**32 + termios.TIOCSTI, b" "),
-    exec_with_the_prebuilt_key=lambda s: syscall(numbered(59, 221), b"/bin/true", (ctypes.c_char_p * 2)(b"true"), None, 0x41E7C0DE10E7C0DE),
+    exec_with_the_prebuilt_key=lambda s: syscall(
+        numbered(59, 221), b"/bin/true", (ctypes.c_char_p * 2)(b"true"), None, 0x41E7C0DE10E7C0DE
+    ),
     fork=lambda s: os.wait() if os.fork() else os._exit(0),
     spawn=lambda s: subprocess.run(["true"]),
     exec_itself=lambda s: os.execv(sys.executable, [sys.executable, "-c", ""]),
@@ -128,6 +132,25 @@ def unix_swapped_for_its_own(scene):
     os.rename("host.sock", "own.sock")
     own.listen()
     connect(socket.AF_UNIX, "own.sock")
+
+
+@probe
+def unix_abstract_under_another_type(scene):
+    own = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    own.bind("\0" + scene["abstract"])
+    own.listen()
+    connect(socket.AF_UNIX, "\0" + scene["abstract"])
+
+
+@probe
+def open_for_ioctl_alone(scene):
+    os.open(scene["file"], os.O_ACCMODE)
+
+
+@probe
+def hide_from_the_supervisor(scene):
+    libc.prctl(4, 0)
+    assert libc.prctl(3) == 0
 
 
 @probe

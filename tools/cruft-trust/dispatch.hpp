@@ -25,6 +25,9 @@ inline void confirm_exec(const invocation& call, const npm::config& settings, co
 /// The tool itself is not confined, except under `locked`. npm is told to install nothing more.
 [[noreturn]] inline void run_tool(const npm::client& npm, npm::command_line line, const policy::terms& held,
                                   const std::optional<fs::path>& folder) {
+    const auto settings = npm::config::load(line.settings, npm::find_root(fs::current_path()), npm.program());
+    line.set("script-shell", npm::safe_script_shell(settings).value_or("/bin/sh"));
+    line.set("node-options", npm::safe_node_options(settings).value_or(" "));
     line.set("yes", "false");
     auto target = npm.launch(line.words());
     target.variables = environment::current();

@@ -22,6 +22,8 @@ inline constexpr option allow_listen_option{"allow-listen", "PORT", "Let others 
 inline constexpr option allow_network_option{"allow-network", "", "Leave the network open"};
 inline constexpr option allow_env_option{"allow-env", "NAME[=VALUE]", "Pass a variable on"};
 inline constexpr option deny_read_option{"deny-read", "PATH", "Hide PATH; needs user namespaces"};
+inline constexpr option remove_links_option{"remove-links-out", "",
+                                            "Afterwards remove the links it made that lead elsewhere"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};
 inline constexpr option timeout_option{"timeout-ms", "N",
                                        "End the program and its descendants after N ms; exit 124"};
@@ -30,7 +32,7 @@ inline constexpr option record_option{"record", "", "Append a record to the defa
 
 inline constexpr std::array grant_options{allow_read_option,   allow_write_option,   allow_host_option,
                                           allow_listen_option, allow_network_option, allow_env_option,
-                                          deny_read_option,    project_option};
+                                          deny_read_option,    project_option,       remove_links_option};
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
     const auto name = args.value(policy_option);
@@ -120,6 +122,8 @@ inline sandbox::request request_of(const arguments& args, sandbox::profile chose
         asked.workspaces.push_back(normal_path(asked.project / member.place));
     asked.granted = grants_of(args, asked.project);
     asked.watches_reads = args.has(explain_option);
+    asked.removes_links_out = chosen == sandbox::profile::install_script ||
+                              (chosen == sandbox::profile::workspace && args.has(remove_links_option));
     if (const auto log = real_path(args.value(log_option).value_or("")))
         asked.logs.push_back(*log);
     return asked;

@@ -107,7 +107,7 @@ private:
         if (!explains_ && seen.denied.empty())
             return;
         if (!seen.watched)
-            call_.err.line("cruft wrap: denials cannot be observed on this platform");
+            call_.err.line("cruft wrap: not all denials could be observed");
         else if (misses_reads)
             call_.err.line("cruft wrap: ", seen.denied.empty() ? "no write or connection was denied; " : "",
                            "denied reads are listed only with --explain");

@@ -94,6 +94,9 @@ inline int carry_out(const invocation& call, const job& task) {
     const auto purpose = is_enforcing ? npm::purpose_of(after_last(task.typed.front(), "/"),
                                                         {task.typed.begin() + 1, task.typed.end()})
                                       : npm::purpose::runs_code;
+    if (purpose == npm::purpose::builds_unguarded)
+        throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
+                                      "install the package, or clone it and work there");
     if (!chosen && task.profile == policy::profile::locked && purpose == npm::purpose::runs_code)
         chosen = sandbox::profile::workspace;
     for (const auto& grant : grant_options)

@@ -104,7 +104,9 @@ def confine(bench: Workbench) -> None:
     bench.goal("install --confine -- npm ci / npm ci, 20 packages", confined, plain, 1.1)
 
 
-GROUPS: dict[str, Callable[[Workbench], None]] = {group.__name__: group for group in (wrap, trust, install, sandbox, confine)}
+GROUPS: dict[str, Callable[[Workbench], None]] = {
+    group.__name__: group for group in (wrap, trust, install, sandbox, confine)
+}
 
 
 def main() -> int:

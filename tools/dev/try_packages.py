@@ -11,7 +11,12 @@ from workbench import DATA, Workbench
 
 def loads(bench: Workbench, project: Path) -> bool:
     (name,) = json.loads((project / "package.json").read_text())["dependencies"]
-    return bench.attempt(f"node -e 'import(process.argv[1]).then(() => process.exit())' {shlex.quote(name)}", project).returncode == 0
+    return (
+        bench.attempt(
+            f"node -e 'import(process.argv[1]).then(() => process.exit())' {shlex.quote(name)}", project
+        ).returncode
+        == 0
+    )
 
 
 def outcome(bench: Workbench, spec: str, number: int) -> tuple[str, str]:
@@ -19,7 +24,9 @@ def outcome(bench: Workbench, spec: str, number: int) -> tuple[str, str]:
     confined, plain = (bench.make(f"{kind}{number}") for kind in ("confined", "plain"))
     for project in (confined, plain):
         (project / "package.json").write_text("{}")
-    result = bench.attempt(f"cruft-trust install --confine --json --min-age 0 -- npm install {shlex.quote(spec)}", confined)
+    result = bench.attempt(
+        f"cruft-trust install --confine --json --min-age 0 -- npm install {shlex.quote(spec)}", confined
+    )
     facts = json.loads(result.stdout).get("lifecycle_script_facts", [])
     denied = ", ".join(f"{each['kind']} {each['target']}" for fact in facts for each in fact["denied"])
     if result.returncode == 0 and loads(bench, confined):
@@ -40,7 +47,9 @@ def main() -> int:
             result, denied = outcome(bench, spec, number)
             results.append(result)
             print(f"{spec:32} {result}{'; denied: ' if denied else ''}{denied}", flush=True)
-    print(f"{results.count('works')} of {len(specs)} work confined; {results.count('FAILS')} of the rest work under plain npm")
+    print(
+        f"{results.count('works')} of {len(specs)} work confined; {results.count('FAILS')} of the rest work under plain npm"
+    )
     return 1 if "FAILS" in results else 0
 
 

@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -125,6 +126,8 @@ void close_ways_out(filter& rules) {
     // Without capabilities, a user namespace is the only kind that could be made.
     rules.add(forbid, SYS_clone, {has_bits(0, CLONE_NEWUSER | CLONE_THREAD, CLONE_NEWUSER)});
     rules.add(forbid, SYS_prlimit64, {{0, SCMP_CMP_NE, 0, 0}, {2, SCMP_CMP_NE, 0, 0}});
+    // It would hide the process from its supervisor. Programs that ask for it give up if they are refused.
+    rules.add(SCMP_ACT_ERRNO(0), SYS_prctl, {int_is(0, PR_SET_DUMPABLE)});
     rules.add_all(SCMP_ACT_ERRNO(ENOTSUP), {SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr,
                                             SYS_lremovexattr, SYS_fremovexattr});
     for (const std::uint64_t command : std::initializer_list<std::uint64_t>{

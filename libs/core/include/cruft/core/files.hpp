@@ -6,6 +6,7 @@
 #include <boost/filesystem/operations.hpp>
 #include <boost/filesystem/path.hpp>
 
+#include <dirent.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -118,19 +119,37 @@ inline void remove_file(const fs::path& path) {
         throw_errno(failure::cannot_write, "cannot remove ", path);
 }
 
+namespace detail {
+
+/// By descriptor, since a path may be too long. A folder that lies too deep to recurse into is moved up to
+/// `top`.
+inline bool remove_at(int parent, const char* name, int top, int depth) {
+    if (::unlinkat(parent, name, AT_REMOVEDIR) == 0 || (errno == ENOTDIR && ::unlinkat(parent, name, 0) == 0))
+        return true;
+    if (errno != ENOTEMPTY && errno != EEXIST)
+        return false;
+    ::fchmodat(parent, name, 0700, 0);
+    if (depth == 100)
+        return ::renameat(parent, name, top, fs::unique_path().c_str()) == 0;
+    const std::unique_ptr<DIR, int (*)(DIR*)> folder(
+        ::fdopendir(::openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), &::closedir);
+    for (bool any = folder != nullptr; std::exchange(any, false); ::rewinddir(folder.get())) {
+        while (const dirent* entry = ::readdir(folder.get()))
+            if (!is_one_of(entry->d_name, {".", ".."}))
+                any = remove_at(::dirfd(folder.get()), entry->d_name,
+                                depth == 0 ? ::dirfd(folder.get()) : top, depth + 1) ||
+                      any;
+        if (::unlinkat(parent, name, AT_REMOVEDIR) == 0)
+            return true;
+    }
+    return false;
+}
+
+} // namespace detail
+
 /// Removes a folder of our own with all that it holds, even where a program has taken its permissions away.
 inline void remove_tree(const fs::path& top) {
-    boost::system::error_code failed;
-    fs::remove_all(top, failed);
-    if (!failed)
-        return;
-    for (std::vector<fs::path> folders{top}; !folders.empty();) {
-        const auto folder = std::move(folders.back());
-        folders.pop_back();
-        if (!is_link(folder) && is_folder(folder) && ::chmod(folder.c_str(), 0700) == 0)
-            std::ranges::copy(entries_of(folder), std::back_inserter(folders));
-    }
-    fs::remove_all(top, failed);
+    detail::remove_at(AT_FDCWD, top.c_str(), -1, 0);
 }
 
 /// Where a chain of symbolic links ends, whether or not a file is there.

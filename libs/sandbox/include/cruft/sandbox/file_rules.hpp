@@ -34,7 +34,8 @@ public:
     }
 
     denial denied_read(const fs::path& path) const {
-        const bool can_be_granted = !is_hidden(path) && !path.native().starts_with("/proc/");
+        const bool can_be_granted =
+            !is_hidden(path) && !path.native().starts_with("/proc/") && !is_within(plan_.home, path);
         return {access::read, path.native(),
                 can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt,
                 secrets::is_credential_path(path.native())};

@@ -41,6 +41,7 @@ struct plan {
     fs::path private_folder{};
     std::vector<fs::path> readable{}; ///< Unused under a strict profile, which reads everything.
     std::vector<fs::path> writable{};
+    std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
     std::vector<fs::path> protected_paths{};
     landlock::rights handled{};
     bool uses_namespaces = false;
@@ -96,10 +97,9 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
 inline std::string_view network_reason(const plan& result) {
     if (result.asked.granted.open_network)
         return "--allow-network leaves it open";
-    if (result.asked.chosen != profile::workspace)
+    if (is_strict(result.asked.chosen))
         return "only granted hosts";
-    return result.has_own_network() ? "only granted hosts, and its own servers on a private loopback"
-                                    : "only granted hosts, and its own servers";
+    return "only granted hosts, and its own servers";
 }
 
 inline policy::control_table controls_for(const plan& result, const host& machine) {
@@ -190,6 +190,9 @@ inline void lay_out_files(plan& result, const surroundings& around) {
     result.readable = system_paths();
     for (const auto* more : {&around.tools.readable, &around.project_parts, &asked.granted.read})
         result.readable.insert(result.readable.end(), more->begin(), more->end());
+    result.exact = around.project_parts;
+    for (const auto* more : {&asked.granted.read, &asked.granted.write})
+        result.exact.insert(result.exact.end(), more->begin(), more->end());
     for (const char* name : certificate_variables)
         if (const auto path = result.variables.get(name); path && path->starts_with('/'))
             result.readable.emplace_back(*path);

@@ -45,34 +45,4 @@ inline void note_lost_downloads(const plan& wanted, denial_log& log) {
             log.add({access::write, real.native(), remedy{"allow-write", concat(real, '/')}});
 }
 
-/// Outside the sandbox, npm goes on to make a package's commands executable and the user's tools read its
-/// files, and both follow links. A new one may lead to other packages or to an ordinary program, and nowhere
-/// else.
-inline void remove_links_out(const plan& wanted, const file_rules& rules, instant since, denial_log& log) {
-    constexpr std::chrono::milliseconds clock_tick(10);
-    boost::system::error_code skipped;
-    std::vector<fs::path> links;
-    for (fs::recursive_directory_iterator
-             at(wanted.asked.package, fs::directory_options::skip_permission_denied, skipped),
-         end;
-         at != end; at.increment(skipped))
-        if (struct stat status{};
-            ::lstat(at->path().c_str(), &status) == 0 && S_ISLNK(status.st_mode) &&
-            std::chrono::nanoseconds(change_time_of(status)) >= since.time_since_epoch() - clock_tick)
-            links.push_back(at->path());
-    for (const auto& link : links) {
-        const auto target =
-            real_path(link).value_or(normal_path(fs::read_symlink(link, skipped), link.parent_path()));
-        const auto status = status_of(target);
-        const bool is_program = status && (status->st_mode & 0177777) == (S_IFREG | 0755);
-        if (rules.may_write(target) ||
-            (rules.may_read(target) && (is_program || contains(target.native(), "/node_modules/"))))
-            continue;
-        log.add({access::write, concat("a link to ", target), std::nullopt,
-                 secrets::is_credential_path(target.native())});
-        ::chmod(link.parent_path().c_str(), 0755);
-        ::unlink(link.c_str());
-    }
-}
-
 } // namespace cruft::sandbox

@@ -45,6 +45,7 @@ struct request {
     fs::path package{}; ///< For an install script, the folder that it may write.
     std::vector<fs::path> workspaces{};
     bool watches_reads = false;
+    bool removes_links_out = false;
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
 };
 

@@ -2,6 +2,8 @@
 
 #include <cruft/core/text.hpp>
 
+#include <array>
+
 namespace cruft::secrets {
 
 /// Whether a file or folder at this absolute path is where credentials are kept.

@@ -82,6 +82,17 @@ inline bool project_may_grant(const grant& given, const fs::path& root) {
            !secrets::is_credential_path(concat('/', path.lexically_relative(root)));
 }
 
+/// A script chooses what it is denied, and so what would be offered. No path is offered that could hold a
+/// credential or something that runs at login: only parts of the project, a cache folder, and single files to
+/// read outside the home.
+inline bool is_safe_to_offer(const grant& wanted, const fs::path& root) {
+    const auto path = normal_path(wanted.value, "/");
+    const auto home = real_path(variable("HOME").value_or("/")).value_or("/");
+    const auto is_below = [&](const fs::path& folder) { return is_within(path, folder) && path != folder; };
+    return !wanted.is_path() || is_below(root) || is_below(home / ".cache") ||
+           (wanted.kind == grant_kind::read && is_file(path) && !is_within(path, home));
+}
+
 /// The grants that would have let a script do what it was denied. One that reached for a credential is
 /// offered none.
 inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root) {
@@ -94,8 +105,10 @@ inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs
         if (!kind)
             continue;
         grant next{*kind, entry.allowed_by.value().value};
+        if (!is_safe_to_offer(next, root))
+            continue;
         if (next.is_path() && is_within(next.value, root))
-            next.value = next.value == root.native() ? "." : next.value.substr(root.size() + 1);
+            next.value.erase(0, root.size() + 1);
         add_once(grants, next);
         // The second host of a redirect is only seen once the first is granted, so the well-known one is
         // added now.

@@ -115,6 +115,9 @@ private:
         for (const auto& event : events) {
             result_.scripts.push_back(event.fact);
             result_.scripts.back().next_action = granting_command(event);
+            if (auto& seen = result_.scripts.back().sandboxed)
+                for (auto& each : seen->denied)
+                    each.allowed_by.reset(); // What may be offered is in the command.
             if (event.fact.fate != script_fate::blocked || event.was_approved)
                 continue;
             facts().blocked_late = true;

@@ -78,7 +78,8 @@ inline strings sandbox_options(const gate& rules, const gate_entry* entry, const
                        {"--sandbox=install-script", concat("--project=", clone->parent_path())});
     } else if (entry != nullptr && entry->is_own && entry->folder == call.folder &&
                is_within(call.folder, rules.root)) {
-        options.insert(options.end(), {"--sandbox=workspace", "--explain", concat("--project=", rules.root)});
+        options.insert(options.end(), {"--sandbox=workspace", "--explain", "--remove-links-out",
+                                       concat("--project=", rules.root)});
         for (const auto& name : sandbox::build_variables(variables))
             options.push_back("--allow-env=" + name);
     } else {

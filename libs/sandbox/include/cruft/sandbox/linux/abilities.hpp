@@ -5,6 +5,7 @@
 #include <cruft/sandbox/linux/namespaces.hpp>
 
 #include <sys/prctl.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 
 // Finding what this kernel lets an ordinary process do, and why not.
@@ -71,6 +72,9 @@ inline host assume_abilities() {
     if (const auto scope = read_head("/proc/sys/kernel/yama/ptrace_scope", 1); scope == "2" || scope == "3")
         machine.no_supervision = gap{"the kernel's Yama keeps a process from reading its child's memory",
                                      "set the sysctl kernel.yama.ptrace_scope=1"};
+    char byte = 0;
+    if (const iovec place{&byte, 1}; ::process_vm_readv(::getpid(), &place, 1, &place, 1, 0) != 1)
+        machine.no_supervision = gap{"the kernel or container refuses process_vm_readv", "allow that call"};
     return machine;
 }
 

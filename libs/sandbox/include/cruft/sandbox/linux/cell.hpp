@@ -3,6 +3,7 @@
 #include <cruft/process/confinement.hpp>
 #include <cruft/sandbox/linux/abilities.hpp>
 #include <cruft/sandbox/linux/file_broker.hpp>
+#include <cruft/sandbox/linux/link_watch.hpp>
 #include <cruft/sandbox/linux/signal_broker.hpp>
 #include <cruft/sandbox/linux/socket_broker.hpp>
 #include <cruft/sandbox/private_folder.hpp>
@@ -67,6 +68,8 @@ public:
         // What the supervisor does for the program, it does with no more rights than the program has.
         hold_capabilities(capabilities::suspended);
         files_.emplace(plan_, log_);
+        if (plan_.asked.removes_links_out)
+            links_.emplace(plan_, files_->rules());
         return listener_.get();
     }
 
@@ -82,17 +85,18 @@ public:
 
     process::outcome finish(const process::outcome& ended, const strings& killed) override {
         hold_capabilities(capabilities::all);
-        if (files_ && plan_.asked.chosen == profile::install_script) {
-            if (files_->has_seen_symlinks())
-                remove_links_out(plan_, files_->rules(), started_, log_);
+        const bool has_no_links_out = !links_ || links_->remove_links_out(log_);
+        if (plan_.asked.chosen == profile::install_script)
             note_lost_downloads(plan_, log_);
-        }
         seen_ = log_.so_far();
+        seen_.watched = !files_ || !files_->was_blinded();
         seen_.watched_reads = plan_.watches_reads();
         seen_.killed = killed;
 
         if (tampering_)
             seen_.tampered = tampering_->changes();
+        if (!has_no_links_out)
+            seen_.tampered.emplace_back("a folder that could not be searched for links");
         if (files_ && plan_.level_of(policy::control::protected_paths) == policy::level::audit)
             for (const auto& path : files_->attempts())
                 add_once(seen_.tampered, path);
@@ -107,6 +111,10 @@ private:
     void dispatch(const notification& call) {
         const auto number = call.number();
         const auto* const form = std::ranges::find(file_calls, number, &file_call::number);
+        if (links_ && form != file_calls.end() &&
+            includes(std::array{file_action::make_symlink, file_action::rename, file_action::link},
+                     form->action))
+            links_->note_links();
         if (includes(socket_calls, number))
             (sockets_ ? *sockets_ : sockets_.emplace(plan_, files_.value().rules(), log_, started_))
                 .handle(call);
@@ -132,6 +140,7 @@ private:
     denial_log log_;
     std::optional<tamper_check> tampering_;
     std::optional<file_broker> files_;
+    std::optional<link_watch> links_;
     std::optional<socket_broker> sockets_;
     observations seen_;
 };

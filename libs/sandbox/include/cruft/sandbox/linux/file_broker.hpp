@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/process/platform.hpp>
 #include <cruft/sandbox/file_rules.hpp>
 #include <cruft/sandbox/linux/calls.hpp>
 #include <cruft/sandbox/linux/landlock.hpp>
@@ -18,22 +19,30 @@ public:
         : plan_(wanted), rules_(wanted, resolved_readable(wanted)), log_(log) {}
 
     const file_rules& rules() const { return rules_; }
-    bool has_seen_symlinks() const { return has_seen_symlinks_; }
+    /// Whether some process kept the supervisor from reading its calls.
+    bool was_blinded() const { return was_blinded_; }
 
     /// The protected paths that were about to be changed.
     const strings& attempts() const { return attempts_; }
 
     void handle(const notification& call, const file_call& form) {
-        has_seen_symlinks_ = has_seen_symlinks_ || form.action == file_action::make_symlink;
+
         if (form.action >= file_action::set_mode)
             return carry_out(call, form);
         const int flags = form.action == file_action::open          ? call.int_argument(form.value)
                           : form.action == file_action::create_file ? O_WRONLY | O_CREAT
                                                                     : 0;
-        // Before ABI 3, Landlock takes this for a read.
-        if ((flags & O_TRUNC) != 0 && (flags & O_ACCMODE) != O_WRONLY && (flags & O_ACCMODE) != O_RDWR)
+        // Before ABI 3 Landlock takes the first for a read, and before ABI 5 the second, which is good for
+        // ioctl, for nothing at all.
+        if (((flags & O_TRUNC) != 0 && (flags & O_ACCMODE) == O_RDONLY) || (flags & O_ACCMODE) == O_ACCMODE)
             return call.fail(EACCES);
+        errno = 0;
         const auto route = route_of(call, form.file);
+        // A program that it may not read, such as one that is only executable, gets nothing.
+        if (!route && errno == EPERM) {
+            was_blinded_ = true;
+            return call.fail(EACCES);
+        }
         if (route && (flags & O_PATH) == 0 && !observe(call, form, *route, flags))
             return call.fail(EACCES);
         call.proceed();
@@ -141,16 +150,17 @@ private:
         return pid && *pid != call.thread() && !process::is_descendant(*pid);
     }
 
-    /// npm always tries its settings, and git its .netrc; they go on without. A program that takes their name
-    /// hides its attempt from the report, and still does not get the file.
+    /// npm always tries its settings, and git its .netrc, so that is no cause for alarm. But any program can
+    /// take their name.
     void note_read(const notification& call, const fs::path& path) {
         const auto title = read_head(call.in_proc("cmdline"), 256);
         const auto program = after_last(before(title, {"\0", 1}), "/");
         const bool is_own_settings = path.filename().native().ends_with("npmrc")
                                          ? title.starts_with("npm")
                                          : path.filename() == ".netrc" && program.starts_with("git");
-        if (!is_own_settings)
-            log_.add(rules_.denied_read(path));
+        log_.add(is_own_settings
+                     ? denial{access::read, concat(path, ", by ", title.starts_with("npm") ? "npm" : "git")}
+                     : rules_.denied_read(path));
     }
 
     void carry_out(const notification& call, const file_call& form) {
@@ -204,7 +214,7 @@ private:
     file_rules rules_;
     denial_log& log_;
     strings attempts_;
-    bool has_seen_symlinks_ = false;
+    bool was_blinded_ = false;
 };
 
 } // namespace cruft::sandbox::kernel

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cruft/sandbox/linux/named_file.hpp>
 #include <cruft/sandbox/plan.hpp>
 
 #include <sys/syscall.h>
+
+#include <span>
 
 namespace cruft::sandbox::kernel {
 
@@ -19,9 +22,10 @@ public:
     }
 
     /// What is not there, or cannot be reached, needs no rule.
-    void allow(const fs::path& path, std::uint64_t rights) const {
-        if (const descriptor file(::open(path.c_str(), O_PATH | O_CLOEXEC));
-            file && !allow(file.get(), rights))
+    void allow(const fs::path& path, std::uint64_t rights, bool is_exact = false) const {
+        const descriptor file(::open(path.c_str(), O_PATH | O_CLOEXEC));
+        // Another script that runs at the same time may have put a link there since the path was chosen.
+        if (file && (!is_exact || path_of(file.get()) == path) && !allow(file.get(), rights))
             throw_errno(failure::no_sandbox, "cannot make a Landlock rule for ", path);
     }
 
@@ -65,11 +69,12 @@ inline void allow_streams(const ruleset& rules) {
 inline void restrict_files(const plan& wanted) {
     const ruleset rules(wanted.handled);
     for (const auto& path : wanted.readable)
-        rules.allow(path, landlock::reading);
+        rules.allow(path, landlock::reading, includes(wanted.exact, path));
     // A package's folder is taken by its descriptor, since the script of one around it could swap its name
     // for a link.
     for (const auto& path : wanted.writable)
-        rules.allow(path == wanted.asked.package ? "." : path, ~(landlock::make_char | landlock::make_block));
+        rules.allow(path == wanted.asked.package ? "." : path, ~(landlock::make_char | landlock::make_block),
+                    path != wanted.asked.package && includes(wanted.exact, path));
     for (const char* device :
          std::span(harmless_devices).first(is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size()))
         rules.allow(device, landlock::for_files);

@@ -31,8 +31,9 @@ public:
         if (call.number() == SYS_socket)
             return create(call);
         if (call.number() == SYS_bind) {
-            // Harmless by itself. A copy of a closed socket would still hold its port.
-            sockets_.release_closed(true);
+            // Harmless by itself.
+            sockets_.follow(call);
+            sockets_.release_closed_ports();
             return call.proceed();
         }
         const auto inode = socket_table::inode_of(call);
@@ -76,7 +77,7 @@ private:
             (family == AF_NETLINK && protocol == NETLINK_ROUTE);
         if (!is_allowed)
             return call.fail(is_ip ? EPROTONOSUPPORT : EAFNOSUPPORT);
-        sockets_.release_closed(false);
+        sockets_.release_closed_if_many();
         auto socket = network_.make_socket(family, type, protocol);
         const int number = socket ? call.give(socket.get(), (type & SOCK_CLOEXEC) != 0) : -1;
         if (number < 0)
@@ -86,15 +87,20 @@ private:
         call.succeed(number);
     }
 
+    /// Each type of socket has abstract names of its own.
+    static std::string abstract_key(int socket, const std::string& name) {
+        return concat(socket_option(socket, SOL_SOCKET, SO_TYPE), name);
+    }
+
     static std::string key_of(const named_file& file) {
         return concat(file.status().st_dev, ':', file.status().st_ino);
     }
 
     /// The program may have put another's socket where its own was bound, but cannot make that one younger
     /// than the run.
-    std::string own_unix_key(const notification& call, const std::string& name) const {
+    std::string own_unix_key(const notification& call, int socket, const std::string& name) const {
         if (name.starts_with('\0'))
-            return name;
+            return abstract_key(socket, name);
         const auto file = find_file(route_to(call, AT_FDCWD, name), false);
         const auto made = file.status().st_mtim;
         const auto age = std::chrono::seconds(made.tv_sec) + std::chrono::nanoseconds(made.tv_nsec) -
@@ -130,7 +136,7 @@ private:
                 log_.withdraw(destination::of({loopback, place->port}).text());
             add_once(own_ports_, place->port);
         } else {
-            listeners_.add(socket, inode, {.unix_key = own_unix_key(call, unix_name_of(address))});
+            listeners_.add(socket, inode, {.unix_key = own_unix_key(call, socket, unix_name_of(address))});
         }
         sockets_.release(inode);
         call.succeed();
@@ -213,7 +219,7 @@ private:
         if (name == name_service_path)
             return granted_.open_network ? tried.call.fail(ENOENT) : connect_name_service(std::move(tried));
         if (name.empty() || name.starts_with('\0')) {
-            if (listeners_.serves(name) && !name.empty())
+            if (listeners_.serves(abstract_key(tried.socket.get(), name)) && !name.empty())
                 return connect_directly(std::move(tried), address);
             return refuse(tried.call,
                           {access::network, concat("the abstract socket ", trim(name, {"\0", 1}))},

@@ -109,19 +109,40 @@ public:
         entries_.erase(inode);
     }
 
-    /// Unless `now`, only when the table has doubled.
-    void release_closed(bool now) {
+    /// Notes that the call's first argument is where the program now keeps that socket.
+    void follow(const notification& call) {
+        const auto inode = inode_of(call);
         const std::lock_guard held(mutex_);
-        if (!now && entries_.size() < next_sweep_)
-            return;
-        std::erase_if(entries_, [](const auto& entry) {
-            const auto status = status_of(entry.second.programs_copy);
-            return !status || status->st_ino != entry.first;
+        if (const auto found = entries_.find(inode.value_or(0)); found != entries_.end())
+            found->second.programs_copy = concat("/proc/", process_of(call), "/fd/", call.int_argument(0));
+    }
+
+    /// A copy of a closed socket would still hold its port.
+    void release_closed_ports() {
+        release_closed([](int socket) {
+            return endpoint::of(socket_address::of_socket(socket)).value_or(endpoint()).port != 0;
         });
-        next_sweep_ = 2 * entries_.size() + 32;
+    }
+
+    void release_closed_if_many() {
+        if (std::exchange(added_, added_ + 1) >= next_sweep_) {
+            next_sweep_ = release_closed([](int) { return true; }) + 64;
+            added_ = 0;
+        }
     }
 
 private:
+    /// Gives the number that are left.
+    template <class Predicate>
+    std::size_t release_closed(Predicate matters) {
+        const std::lock_guard held(mutex_);
+        std::erase_if(entries_, [&](const auto& entry) {
+            const auto status = status_of(entry.second.programs_copy);
+            return (!status || status->st_ino != entry.first) && matters(entry.second.socket.get());
+        });
+        return entries_.size();
+    }
+
     struct copy {
         descriptor socket;
         std::string programs_copy;
@@ -134,7 +155,8 @@ private:
 
     mutable std::mutex mutex_;
     std::map<ino_t, copy> entries_;
-    std::size_t next_sweep_ = 32;
+    std::size_t added_ = 0;
+    std::size_t next_sweep_ = 64;
 };
 
 /// The name of a Unix socket. An abstract one starts with a NUL.
@@ -158,8 +180,8 @@ public:
     void add(int socket, ino_t inode, place where) {
         if (!watch_)
             watch_ = descriptor(::epoll_create1(EPOLL_CLOEXEC));
-        epoll_event nothing{};
-        ::epoll_ctl(watch_.get(), EPOLL_CTL_ADD, socket, &nothing);
+        epoll_event only_hangup{0, {.u64 = inode}};
+        ::epoll_ctl(watch_.get(), EPOLL_CTL_ADD, socket, &only_hangup);
         places_[inode] = std::move(where);
     }
 
@@ -184,6 +206,11 @@ private:
     /// keeping it open.
     template <class Predicate>
     bool any_open(Predicate matches) {
+        std::vector<epoll_event> shut_down(places_.size() + 1);
+        shut_down.resize(static_cast<std::size_t>(std::max(
+            ::epoll_wait(watch_.get(), shut_down.data(), static_cast<int>(shut_down.size()), 0), 0)));
+        for (const auto& event : shut_down)
+            places_.erase(ino_t{event.data.u64});
         const descriptor listing(
             watch_ ? ::open(concat("/proc/self/fdinfo/", watch_.get()).c_str(), O_RDONLY | O_CLOEXEC) : -1);
         const auto open = listing ? read_all(listing.get(), "fdinfo") : "";
