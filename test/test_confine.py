@@ -167,7 +167,9 @@ def test_every_kind_of_script_is_confined(user, registry, each_npm, outside):
         facts = confine(user, *words)["lifecycle_script_facts"]
         assert {fact["subject"] for fact in facts} == subjects and not outside.exists()
         assert all(
-            fact["exit_code"] == 0 and [each["target"] for each in fact["denied"] if "by npm" not in each["target"]] == [str(outside)] for fact in facts
+            fact["exit_code"] == 0
+            and [each["target"] for each in fact["denied"] if "by npm" not in each["target"]] == [str(outside)]
+            for fact in facts
         )
     assert all((user.cwd / folder / "ran").exists() for folder in ("node_modules/a", "node_modules/g", "l", "w", "."))
     user.run("npm", "rebuild")
@@ -264,7 +266,12 @@ def test_no_link_out_is_left_however_it_is_made(user, registry, scripts):
 
 def test_a_workspaces_script_cannot_have_npm_write_through_a_link(user, registry, outside):
     outside.write_text("mine")
-    user.write({"package.json": {"workspaces": ["w"]}, "w/package.json": {"scripts": {"postinstall": f"ln -sf {outside} ../package-lock.json"}}})
+    user.write(
+        {
+            "package.json": {"workspaces": ["w"]},
+            "w/package.json": {"scripts": {"postinstall": f"ln -sf {outside} ../package-lock.json"}},
+        }
+    )
     (user.cwd / "kept").symlink_to(outside)
     confine(user, "install")
     assert outside.read_text() == "mine" and (user.cwd / "kept").is_symlink()
@@ -424,3 +431,30 @@ def test_real_packages_install_with_no_grant_and_load(user):
     report = confine(user, "install")
     assert len(report["lifecycle_script_facts"]) == 4 and denied(report) == []
     user.run("node", "-e", f"{list(packages)}.map(require); require('esbuild').transformSync('1')")
+
+
+def test_a_dependency_that_installs_git_hooks_needs_one_grant(user, registry):
+    registry.publish(
+        "hooks",
+        scripts={"install": 'cd "$INIT_CWD" && cat .git/HEAD && git config a.b c && touch .git/hooks/pre-commit'},
+    )
+    user.git_repository("work/app", {})
+    command = ["cruft-trust", "install", "--confine", "npm", "install", "hooks"]
+    follow_advice(user, user.run(*command, status=1).stderr)
+    user.run(*command)
+    assert (user.cwd / ".git/hooks/pre-commit").exists()
+
+
+def test_npm_link(user, registry, outside):
+    user.env["npm_config_prefix"] = write(user.folder / "global", {"lib/file": ""})
+    library = write(
+        user.folder / "library",
+        {"package.json": {"name": "library", "scripts": {"prepare": f"touch built {outside}; true"}}},
+    )
+    confine(user, "link", "library", status=64)
+    confine(user, "link", cwd=library)
+    (library / "built").unlink()
+    assert (
+        denied(confine(user, "link", "library")) == [("write", str(outside))]
+        and (user.cwd / "node_modules/library/built").exists()
+    )

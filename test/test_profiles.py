@@ -132,11 +132,15 @@ def test_locked_needs_approvals_and_keeps_npms_credentials_for_npm(user, registr
 
 
 def test_no_other_command_builds_a_git_package_or_runs_a_projects_shell(user, outside):
-    git = user.git_repository("repository", {"package.json": {"name": "g", "version": "1.0.0", "scripts": {"prepare": f"touch {outside}"}}})
+    git = user.git_repository(
+        "repository", {"package.json": {"name": "g", "version": "1.0.0", "scripts": {"prepare": f"touch {outside}"}}}
+    )
     for words in (["cache", "add", git], ["pack", git], ["diff", f"--diff={git}", "--diff=tool@1"]):
         user.run("cruft-wrap", "--policy=paranoid", "npm", *words, status=77)
     user.write({".npmrc": f"script-shell={user.cwd}/shell", "shell": f"#!/bin/sh\ntouch {outside}"})
-    assert user.run("cruft-wrap", "--policy=paranoid", "npx", "-c", "echo ran").stdout == "ran\n" and not outside.exists()
+    assert (
+        user.run("cruft-wrap", "--policy=paranoid", "npx", "-c", "echo ran").stdout == "ran\n" and not outside.exists()
+    )
     for words in (["npm", "pack", git], ["npx", "-c", "echo ran"]):
         user.run(*words)
         outside.unlink()

@@ -40,7 +40,7 @@ def test_strict_runs_node_with_threads_but_no_process(user, sandbox):
     spawn = "console.log(child_process.spawnSync(process.execPath, ['-v']).error?.code)"
     assert user.run("node", "-e", spawn).stdout == "undefined\n"
     assert sandbox.run("node", "-e", spawn, profile="strict").stdout == "EPERM\n" and sandbox.denied == [
-        ("process", "starting a process")
+        ("process", "fork")
     ]
 
 
@@ -211,6 +211,8 @@ def test_a_sandbox_in_a_sandbox_is_refused(user, sandbox):
         "--allow-host http://a/",
         "--allow-host *",
         "--allow-listen 0",
+        "--allow-env A_*",
+        "--deny-read gone",
         "--project /gone",
     ],
 )
@@ -265,6 +267,8 @@ def test_doctor_believes_the_probe_and_not_the_plan(user):
 
 
 def test_a_private_folder_of_any_depth_is_removed(user, sandbox):
-    program = "import os\nos.chdir(os.environ['HOME'])\nfor _ in range(600): os.mkdir('d' * 20, 0o300); os.chdir('d' * 20)"
+    program = (
+        "import os\nos.chdir(os.environ['HOME'])\nfor _ in range(600): os.mkdir('d' * 20, 0o300); os.chdir('d' * 20)"
+    )
     sandbox.run(sys.executable, "-c", program)
     assert os.listdir(user.tmp) == []

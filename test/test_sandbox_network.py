@@ -214,4 +214,15 @@ print(address[1], flush=True); input(); print(socket.socket().connect_ex(address
 
 
 def test_a_duplicated_socket_can_listen(user, sandbox):
-    sandbox.run(sys.executable, "-c", "import socket; a = socket.socket(); b = a.dup(); a.close(); b.bind(('127.0.0.1', 0)); b.listen()")
+    sandbox.run(
+        sys.executable,
+        "-c",
+        "import socket; a = socket.socket(); b = a.dup(); a.close(); b.bind(('127.0.0.1', 0)); b.listen()",
+    )
+
+
+def test_a_denied_socket_file_and_a_private_port_are_told_of(user):
+    sandbox = Sandbox(user, "namespaces")
+    program = "import socket; own = socket.create_server(('', 5173)); socket.socket(socket.AF_UNIX).bind('../s')"
+    assert "--allow-listen 5173" in sandbox.run(sys.executable, "-c", program, status=1).stderr
+    assert sandbox.denied == [("write", f"{user.cwd.parent}/s")]

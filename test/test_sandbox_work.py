@@ -152,3 +152,9 @@ def test_node_through_the_shims(user, sandbox):
     user.prepend_path(user.home / ".cruft/bin")
     user.write({"package.json": {"scripts": {"test": "node -p 6+1"}}})
     assert sandbox.run("sh", "-c", "npm -s test").stdout == "7\n" and sandbox.denied == []
+
+
+def test_git_status_from_a_package_inside_a_repository(user, sandbox):
+    user.git_repository("work", {"app/package.json": {}, "other/file": "decoy"})
+    user.write({"new": ""})
+    assert sandbox.run("sh", "-c", "git status --short .; cat ../other/file", status=1).stdout == "?? new\n"

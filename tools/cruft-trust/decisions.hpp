@@ -102,6 +102,10 @@ inline int approve(const invocation& call) {
             call.out.line("Granted ", name_of(each.kind), ' ', each.value, ", in ",
                           includes(kept_by_user, each) ? trust::user_settings_path().native()
                                                        : trust::trust_file_name);
+        if (!grants.empty() && !args.has(dry_run_option))
+            call.out.line(
+                "Install again; or, if it is installed already: cruft-trust install --confine -- npm rebuild",
+                is_global ? " -g" : "");
     }
     return 0;
 }

@@ -71,8 +71,8 @@ inline std::vector<fs::path> paths_of(const arguments& args, const option& which
             given.starts_with("~/") ? home_folder() / given.substr(2) : fs::absolute(given)));
         if (writes && given.ends_with('/'))
             make_folders(path);
-        if (given.empty() || (!status_of(path) && which.name != deny_read_option.name &&
-                              (project.empty() || !is_within(path, project))))
+        if (given.empty() || (!status_of(path) && (which.name == deny_read_option.name || project.empty() ||
+                                                   !is_within(path, project))))
             throw error(failure::usage, "--", which.name, ' ', given, ": there is no such file",
                         writes ? "; to have a folder made, end it with a slash" : "");
         paths.push_back(path);
@@ -92,6 +92,9 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
             throw error(failure::usage, "--allow-listen takes a port from 1 to 65535, not \"", text, '"');
     }
     granted.variables = args.values(allow_env_option);
+    for (const auto& name : granted.variables)
+        if (before(name, "=").empty() || contains(before(name, "="), "*"))
+            throw error(failure::usage, "--allow-env takes one variable's whole name, not \"", name, '"');
     granted.open_network = args.has(allow_network_option);
     return granted;
 }
@@ -122,6 +125,7 @@ inline sandbox::request request_of(const arguments& args, sandbox::profile chose
         asked.workspaces.push_back(normal_path(asked.project / member.place));
     asked.granted = grants_of(args, asked.project);
     asked.watches_reads = args.has(explain_option);
+    asked.gives_hints = !args.has(quiet_option);
     asked.removes_links_out = chosen == sandbox::profile::install_script ||
                               (chosen == sandbox::profile::workspace && args.has(remove_links_option));
     if (const auto log = real_path(args.value(log_option).value_or("")))

@@ -51,7 +51,7 @@ public:
     void end(const process::outcome& ended, const sandbox::plan* rules = nullptr,
              const sandbox::observations& seen = {}) const {
         if (rules != nullptr && ended.how != process::outcome::ending::refused)
-            summarise(*rules, seen);
+            summarise(*rules, seen, ended.succeeded());
         if (!has_work_after())
             return;
         auto record = described(rules);
@@ -98,13 +98,17 @@ private:
     }
 
     /// Even `--quiet` does not leave exit 77 unexplained.
-    void summarise(const sandbox::plan& rules, const sandbox::observations& seen) const {
+    void summarise(const sandbox::plan& rules, const sandbox::observations& seen, bool has_succeeded) const {
         if (call_.args.has(quiet_option))
             return sandbox::print_observations(call_.err, {.tampered = seen.tampered}, "cruft wrap: ", false);
         print_observations(call_.err, seen, "cruft wrap: ", true);
         const bool misses_reads = !seen.watched_reads &&
                                   rules.level_of(policy::control::filesystem_read) == policy::level::enforced;
-        if (!explains_ && seen.denied.empty())
+        if (!explains_ && !has_succeeded)
+            call_.err.line("cruft wrap: this ran in the workspace sandbox; to see what it could not read: "
+                           "cruft wrap --policy locked --explain -- ",
+                           record_.argv.front(), " ...");
+        if (!explains_)
             return;
         if (!seen.watched)
             call_.err.line("cruft wrap: not all denials could be observed");

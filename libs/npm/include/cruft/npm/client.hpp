@@ -29,6 +29,7 @@ public:
     fs::path global_root(const std::vector<setting>& settings) const {
         command_line question{.verb_word = "root", .settings = settings};
         question.set("json", "false");
+        question.set("global", "true");
         return fs::path(answer(launch(question.words()))).parent_path();
     }
 

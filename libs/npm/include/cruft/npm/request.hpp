@@ -90,6 +90,13 @@ inline install_request understand_install(const client& npm, const command_line&
         detail::name_global_operands(request);
         return request;
     }
+    // npm would fetch and install, globally and unjudged, whatever is not on this machine.
+    for (const auto& operand : line.action == verb::link ? line.operands : strings())
+        if (const auto wanted = wanted_package::parse(operand);
+            source_of(wanted.spec) != source::local &&
+            (!wanted.spec.empty() ||
+             !is_folder(npm.global_root(line.settings) / "node_modules" / wanted.name)))
+            throw error(failure::usage, operand, " is not linked or installed globally yet; do that first");
     request.owner = load_project(root);
     if (is_file(root / "npm-shrinkwrap.json") && request.npm.major_version() < 12)
         request.lockfile_name = "npm-shrinkwrap.json";

@@ -44,7 +44,8 @@ inline control_table controls_of(const terms& held, bool advisories_complete = t
         {control::subprocess_supervision, level::enforced,
          "the child keeps its streams, signals and exit status"},
         either(control::dependency_scan, is_locked && advisories_complete,
-               "high and critical advisories block", reported, "cruft-trust reports known advisories"),
+               "high, critical and unrated advisories block", reported,
+               "cruft-trust reports known advisories"),
         either(control::lifecycle_scripts, held.blocks_anything(),
                !held.confines         ? "only approved scripts run"
                : held.needs_approvals ? "only approved scripts run, each in a sandbox"

@@ -47,14 +47,15 @@ public:
 
     denial denied_write(const fs::path& path, write_scope scope) const {
         const auto guard = is_in_writable(path) ? guard_of(path, true) : std::nullopt;
-        const auto needed = guard.value_or(scope == write_scope::parent ? path.parent_path() : path);
+        const auto needed = guard.value_or(
+            scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path);
         // No one should be led to open their whole home for the sake of one file.
-        const bool can_be_granted = !is_hidden(path) && !includes(plan_.asked.logs, needed) &&
-                                    !(is_within(plan_.home, needed) && needed != "/tmp");
+        const bool can_be_granted =
+            !is_hidden(path) && !includes(plan_.asked.logs, needed) && !is_within(plan_.home, needed);
         const auto value = concat(needed, scope == write_scope::new_folder && !guard ? "/" : "");
         return {access::write, path.native(),
                 can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
-                secrets::is_credential_path(path.native())};
+                !guard && !path.native().ends_with("_history") && secrets::is_credential_path(path.native())};
     }
 
     /// Tools look through every folder above their own for settings, and Python tries to cache beside its
@@ -66,7 +67,9 @@ public:
             return std::ranges::any_of(plan_.writable,
                                        [&](const fs::path& own) { return is_within(own, folder); });
         };
-        return is_above(path) || (path.filename() == "package.json" && is_above(path.parent_path()));
+        return is_above(path) ||
+               (!plan_.listable.empty() && is_within(path, plan_.listable) && is_folder(path)) ||
+               (path.filename() == "package.json" && is_above(path.parent_path()));
     }
 
     /// The file in the real home for which one in the private home stands in.

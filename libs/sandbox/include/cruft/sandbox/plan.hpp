@@ -41,6 +41,7 @@ struct plan {
     fs::path private_folder{};
     std::vector<fs::path> readable{}; ///< Unused under a strict profile, which reads everything.
     std::vector<fs::path> writable{};
+    fs::path listable{};           ///< Names below it may be read, and no contents.
     std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
     std::vector<fs::path> protected_paths{};
     landlock::rights handled{};
@@ -87,8 +88,8 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
                      *machine.no_namespaces);
     const auto& top = asked.chosen == profile::install_script ? asked.package : asked.project;
     if (!is_strict(asked.chosen) && is_within(home, top))
-        return concat(
-            top, " would be writable, and it is the home folder or above it; name a project with -C DIR");
+        return concat(top, " would be writable, and it is the home folder or above it; change into a "
+                           "project's folder first");
     if (asked.chosen == profile::install_script && is_within(asked.project, asked.package))
         return concat(asked.package, " would be writable, and it holds the project");
     return std::nullopt;
@@ -190,6 +191,7 @@ inline void lay_out_files(plan& result, const surroundings& around) {
     result.readable = system_paths();
     for (const auto* more : {&around.tools.readable, &around.project_parts, &asked.granted.read})
         result.readable.insert(result.readable.end(), more->begin(), more->end());
+    result.listable = around.repository;
     result.exact = around.project_parts;
     for (const auto* more : {&asked.granted.read, &asked.granted.write})
         result.exact.insert(result.exact.end(), more->begin(), more->end());

@@ -46,6 +46,7 @@ struct request {
     std::vector<fs::path> workspaces{};
     bool watches_reads = false;
     bool removes_links_out = false;
+    bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
 };
 

@@ -11,7 +11,8 @@ struct surroundings {
     fs::path private_folder{}; ///< Holds the run's own `home` and `tmp`.
     toolchain tools{};
     std::vector<fs::path> project_parts{}; ///< What else belongs to the project and may be read.
-    bool has_git_file = false;             ///< As a worktree has. It names the folder that holds the hooks.
+    fs::path repository{};     ///< The top of the repository, if that is above the project. git lists it.
+    bool has_git_file = false; ///< As a worktree has. It names the folder that holds the hooks.
 };
 
 namespace detail {
@@ -72,6 +73,9 @@ inline surroundings survey(const request& asked, const std::vector<fs::path>& pr
     found.project_parts = asked.chosen == profile::workspace
                               ? detail::git_folders_of(asked.project, found.home)
                               : detail::modules_and_manifests(asked);
+    if (asked.chosen == profile::workspace && !found.project_parts.empty() &&
+        found.project_parts.front().parent_path() != asked.project)
+        found.repository = found.project_parts.front().parent_path();
     found.has_git_file = is_file(asked.project / ".git");
     std::erase_if(found.project_parts, is_link); // It could lead anywhere.
     for (const auto& entry : entries_of("/etc"))

@@ -63,6 +63,10 @@ private:
     }
 
     void print_confined_scripts() const {
+        if (result_.scripts.empty() && std::ranges::any_of(result_.risks, [](const risk& found) {
+                return found.rated.kind == risk_kind::lifecycle_script;
+            }))
+            out_.line("npm ran no install script.");
         if (result_.scripts.empty())
             return;
         heading(concat("Confined scripts (", result_.scripts.size(), ')'));

@@ -28,7 +28,8 @@ struct gate {
     fs::path npm_folder{};
     std::string shell{};
     std::map<std::string, std::optional<std::string>>
-        variables{}; ///< To set, or to take away, for each script.
+        variables{};                   ///< To set, or to take away, for each script.
+    bool takes_linked_folders = false; ///< `npm link` builds a folder of the user's that is in no lockfile.
     bool allows_extension = false;
 };
 
@@ -141,7 +142,9 @@ inline const gate_entry* identify(const gate& rules, const script_call& call) {
 inline ruling rule_on(const gate& rules, const script_call& call) {
     const auto* entry = detail::identify(rules, call);
     if (entry == nullptr)
-        return {};
+        return {rules.takes_linked_folders && !contains(call.folder.native(), "/node_modules/")
+                    ? stance::approved
+                    : stance::unapproved};
     const auto held = entry->allowed.on(call.event, call.command);
     return {is_asked_for(rules, entry, call) || (held == stance::unapproved && !rules.needs_approvals)
                 ? stance::approved

@@ -39,6 +39,7 @@ public:
             .append(json_line({{"runs_tests", rules.runs_tests},
                                {"needs_approvals", rules.needs_approvals},
                                {"confines", rules.confines},
+                               {"links", rules.takes_linked_folders},
                                {"root", to_base64(rules.root.native())},
                                {"npm", to_base64(rules.npm_folder.native())},
                                {"shell", rules.shell},
@@ -57,6 +58,7 @@ public:
                    from_base64(root["root"].string()),
                    from_base64(root["npm"].string()),
                    root["shell"].string()};
+        rules.takes_linked_folders = root["links"].is_true();
         for (const node each : root["variables"].members())
             rules.variables[std::string(each.key())] = each ? std::optional(each.string()) : std::nullopt;
         for (const node each : root["entries"].elements()) {

@@ -105,6 +105,14 @@ inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs
         if (!kind)
             continue;
         grant next{*kind, entry.allowed_by.value().value};
+        // A tool that installs git hooks would be stopped at each of several files in turn.
+        if (const fs::path top(std::string(before(next.value + '/', "/.git/")));
+            next.is_path() && top != next.value + '/' && is_within(root, top)) {
+            if (next.value != root / ".git/config" || next.kind != grant_kind::write)
+                add_once(grants, {grant_kind::write, (top / ".git").lexically_relative(root).native()});
+            add_once(grants, {grant_kind::write, ".git/config"});
+            continue;
+        }
         if (!is_safe_to_offer(next, root))
             continue;
         if (next.is_path() && is_within(next.value, root))

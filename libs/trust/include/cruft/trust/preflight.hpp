@@ -213,6 +213,7 @@ inline gate gate_for(const tree& packages, const npm::install_request& request,
     rules.variables["npm_command"] = name_of(request.line.action);
     if (!rules.confines)
         return rules;
+    rules.takes_linked_folders = request.line.action == npm::verb::link && !rules.needs_approvals;
     // A project's .npmrc can copy any variable into a setting, and npm hands settings on to scripts.
     for (const auto& name : settings.filled_in_by_project())
         rules.variables["npm_config_" + replace_all(lowercase(name), "-", "_")] = std::nullopt;

@@ -74,7 +74,10 @@ inline host assume_abilities() {
                                      "set the sysctl kernel.yama.ptrace_scope=1"};
     char byte = 0;
     if (const iovec place{&byte, 1}; ::process_vm_readv(::getpid(), &place, 1, &place, 1, 0) != 1)
-        machine.no_supervision = gap{"the kernel or container refuses process_vm_readv", "allow that call"};
+        machine.no_supervision =
+            variable(marker_variable)
+                ? supervision_gap(EBUSY)
+                : gap{"the kernel or container refuses process_vm_readv", "allow that call"};
     return machine;
 }
 

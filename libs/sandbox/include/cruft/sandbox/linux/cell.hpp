@@ -119,7 +119,8 @@ private:
             (sockets_ ? *sockets_ : sockets_.emplace(plan_, files_.value().rules(), log_, started_))
                 .handle(call);
         else if (includes(signal_calls, number) || number == SYS_fcntl)
-            supervise_signal(call);
+            supervise_signal(call,
+                             (plan_.handled.files & landlock::refer) != 0); // Both came with Linux 5.19.
         else if (form == file_calls.end() ||
                  (form->action == file_action::execute && is_strict(plan_.asked.chosen)))
             refuse_process(call);
@@ -128,7 +129,9 @@ private:
     }
 
     void refuse_process(const notification& call) {
-        log_.add({access::process, "starting a process", remedy{"sandbox", "workspace"}});
+        log_.add({access::process,
+                  call.number() == SYS_execve ? call.read_path(call.argument(0)).value_or("exec") : "fork",
+                  remedy{"sandbox", "workspace"}});
         call.fail(EPERM);
     }
 

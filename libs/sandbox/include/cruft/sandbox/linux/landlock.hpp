@@ -78,6 +78,8 @@ inline void restrict_files(const plan& wanted) {
     for (const char* device :
          std::span(harmless_devices).first(is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size()))
         rules.allow(device, landlock::for_files);
+    if (!wanted.listable.empty())
+        rules.allow(wanted.listable, landlock::read_dir);
     allow_streams(rules);
     rules.restrict_self();
 }

@@ -8,7 +8,9 @@ namespace cruft::sandbox::kernel {
 
 /// Keeps signals inside the sandbox where Landlock, before ABI 6, cannot. The target is in a register, so the
 /// check holds.
-inline void supervise_signal(const notification& call) {
+/// Before Linux 5.19 a signal would restart the waiting call, so there a caller gets its own only after the
+/// answer.
+inline void supervise_signal(const notification& call, bool waits_through_signals) {
     const bool sets_owner = call.number() == SYS_fcntl;
     const pid_t target = call.int_argument(sets_owner ? 2 : 0);
     if (target > 0 && process::is_descendant(target))
@@ -17,17 +19,16 @@ inline void supervise_signal(const notification& call) {
         return call.fail(process::parent_of(target) ? EPERM : ESRCH);
     if (call.number() != SYS_kill)
         return sets_owner && target == 0 ? call.proceed() : call.fail(EPERM);
-    // A process group may hold outsiders, so its members are signalled one by one. The caller comes last,
-    // after its answer.
+    // A process group may hold outsiders, so its members are signalled one by one.
     const pid_t group = target == 0 ? ::getpgid(call.thread()) : target == INT_MIN ? 0 : -target;
     auto members = process::descendants();
     std::erase_if(members,
                   [&](pid_t pid) { return target == -1 ? pid == call.thread() : ::getpgid(pid) != group; });
     for (const pid_t pid : members)
-        if (pid != call.thread())
+        if (pid != call.thread() || waits_through_signals)
             ::kill(pid, call.int_argument(1));
     members.empty() ? call.fail(ESRCH) : call.succeed();
-    if (includes(members, call.thread()))
+    if (!waits_through_signals && includes(members, call.thread()))
         ::kill(call.thread(), call.int_argument(1));
 }
 

@@ -32,6 +32,7 @@ public:
             return create(call);
         if (call.number() == SYS_bind) {
             // Harmless by itself.
+            observe_bind(call);
             sockets_.follow(call);
             sockets_.release_closed_ports();
             return call.proceed();
@@ -62,6 +63,35 @@ private:
     void refuse(const notification& call, denial entry, int number = EACCES) {
         log_.add(std::move(entry));
         call.fail(number);
+    }
+
+    static std::optional<socket_address> address_in(const notification& call) {
+        socket_address address{.size = static_cast<socklen_t>(call.int_argument(2))};
+        return address.size <= sizeof address.storage &&
+                       call.read(call.argument(1), &address.storage, address.size)
+                   ? std::optional(address)
+                   : std::nullopt;
+    }
+
+    /// Binding a Unix socket makes a file, which Landlock decides on.
+    void observe_bind(const notification& call) {
+        const auto address = address_in(call);
+        const auto name = address && address->family() == AF_UNIX ? unix_name_of(*address) : "";
+        const auto file = name.empty() || name.starts_with('\0')
+                              ? named_file()
+                              : find_place(route_to(call, AT_FDCWD, name), false);
+        if (!file.handle && file.path.is_absolute() && !rules_.is_in_writable(file.path))
+            log_.add(rules_.denied_write(file.path, file_rules::write_scope::parent));
+    }
+
+    /// A development server would seem to run, and no browser would find it.
+    void hint_at_private_port(std::uint16_t port) {
+        constexpr std::uint16_t first_ephemeral = 32768; // Tests take any free port.
+        if (port < first_ephemeral && plan_.asked.gives_hints && network_.is_private() &&
+            !std::exchange(has_hinted_, true))
+            write_all(STDERR_FILENO,
+                      concat("cruft wrap: port ", port, " is private to the sandbox; --allow-listen ", port,
+                             " opens it to a browser\n"));
     }
 
     void create(const notification& call) {
@@ -135,6 +165,7 @@ private:
             for (const auto& loopback : {ip_address::loopback_v4(), ip_address::loopback_v6()})
                 log_.withdraw(destination::of({loopback, place->port}).text());
             add_once(own_ports_, place->port);
+            hint_at_private_port(place->port);
         } else {
             listeners_.add(socket, inode, {.unix_key = own_unix_key(call, socket, unix_name_of(address))});
         }
@@ -143,10 +174,10 @@ private:
     }
 
     void connect(attempt tried) {
-        socket_address address{.size = static_cast<socklen_t>(tried.call.int_argument(2))};
-        if (address.size > sizeof address.storage ||
-            !tried.call.read(tried.call.argument(1), &address.storage, address.size))
+        const auto given = address_in(tried.call);
+        if (!given)
             return tried.call.fail(EFAULT);
+        const auto& address = *given;
         if (socket_option(tried.socket.get(), SOL_SOCKET, SO_DOMAIN) == AF_UNIX)
             return connect_unix(std::move(tried), address);
         auto wanted = endpoint::of(address);
@@ -294,6 +325,7 @@ private:
     socket_table sockets_;
     listener_table listeners_;
     std::vector<std::uint16_t> own_ports_;
+    bool has_hinted_ = false;
     std::atomic<int> busy_ = 0;
 };
 
