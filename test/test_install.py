@@ -183,7 +183,7 @@ def compare_with_npm(user, registry, scenario):
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_same_result_as_npm_alone(user, registry, scenario):
-    user.use_npm(11)
+    user.use_npm(11 if user.node_version() >= (20, 17) else 10)
     compare_with_npm(user, registry, scenario)
 
 

@@ -44,7 +44,7 @@ def test_an_announced_script(user, registry, each_npm, mark):
 
 @pytest.mark.parametrize("field", ["dependencies", "optionalDependencies"])
 def test_a_bare_binding_gyp(user, registry, mark, field):
-    user.use_npm(11)
+    user.use_npm(11 if user.node_version() >= (20, 17) else 10)
     user.use_local_headers()
     registry.publish(
         "a",

@@ -123,10 +123,12 @@ class User:
     def prepend_path(self, folder):
         self.env["PATH"] = f"{folder}:{self.env['PATH']}"
 
+    def node_version(self):
+        return tuple(int(part) for part in self.run("node", "-p", "process.versions.node").stdout.split("."))
+
     def use_npm(self, major):
         program = TOOLS / f"npm{major}/node_modules/npm/bin/npm-cli.js"
-        own = tuple(int(part) for part in self.run("node", "-p", "process.versions.node").stdout.split("."))
-        needs_newer_node = own < {10: (18, 17), 11: (20, 17), 12: (24, 15)}[major]
+        needs_newer_node = self.node_version() < {10: (18, 17), 11: (20, 17), 12: (24, 15)}[major]
         if not program.exists() or (needs_newer_node and not (TOOLS / "node24/bin/node").exists()):
             pytest.skip(f"npm {major}, or a Node for it, could not be had")
         links = self.folder / "npm-bin"
@@ -136,7 +138,6 @@ class User:
         if needs_newer_node:
             (links / "node").symlink_to(TOOLS / "node24/bin/node")
         self.prepend_path(links)
-        self.npm_major = major
 
     def configure_npm(self, *lines):
         with open(self.home / ".npmrc", "a") as settings:
