@@ -315,3 +315,14 @@ def test_why(user):
     assert "app > b@1.0.0 > leaf@2.0.0" in user.run("cruft-trust", "why", "leaf@^2").stdout
     assert 'did you mean "leaf"' in user.run("cruft-trust", "why", "laef", status=64).stderr
     assert json.dumps(registry_packages(user.json("cruft-trust"))).count("leaf@1.0.0") == 1
+
+
+def test_an_absent_optional_package_is_no_gap_unless_it_could_be_installed_here(user):
+    user.write({"package.json": {"optionalDependencies": {"a": "1"}}, "node_modules/.keep": ""})
+    for name, text, status in (
+        ("yarn.lock", 'a@1:\n  version "1.0.0"\n', "complete"),
+        ("pnpm-lock.yaml", PNPM + "    optional: true\n    os: [aix]\n", "complete"),
+        ("pnpm-lock.yaml", PNPM + "    optional: true\n", "partial"),
+    ):
+        user.write({name: text})
+        assert check(user.json("cruft-trust", "--lockfile", name), "lifecycle-scripts")["status"] == status

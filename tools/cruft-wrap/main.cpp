@@ -36,7 +36,9 @@ int install(const invocation& call) {
         return 0;
     if (records)
         call.out.line("Runs of node, npm and npx are recorded in ", evidence::default_log_path(), '.');
-    if (shim::inspect(places).overall != shim::state::active_current_shell)
+    const auto installed = shim::inspect(places);
+    call.out.line("The shims' policy is ", name_of(installed.profile.value_or(policy::profile::audit)), '.');
+    if (installed.overall != shim::state::active_current_shell)
         call.out.line("Open a new shell, or run: ", places.path_command());
     call.out.line("To undo this: cruft-unwrap");
     return 0;

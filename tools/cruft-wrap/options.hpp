@@ -105,7 +105,7 @@ inline fs::path project_of(const arguments& args) {
             throw error(failure::usage, "--project ", *named, ": there is no such folder");
         return fs::canonical(*named);
     }
-    const auto here = fs::current_path();
+    auto here = fs::current_path();
     if (args.has(directory_option))
         return here;
     // A stray package.json in the home folder makes no project of it.

@@ -115,6 +115,13 @@ inline lockfile read_yarn_classic(std::string text, const std::string& name, con
     for (std::size_t i = 0; i < members.size(); ++i)
         for (const auto& declared : owner.members[i].content.dependencies)
             add_edge(members[i], declared.wanted.name, declared.wanted.spec);
+    for (const auto& each : owner.members)
+        for (const auto& declared : each.content.dependencies)
+            if (const auto target =
+                    declared.level == need::optional
+                        ? entries.find(concat(declared.wanted.name, '@', declared.wanted.spec))
+                        : std::nullopt)
+                lock.packages[*target].optional = true;
     package_id id = 0;
     for (const node item : file.root().members()) {
         ++id;

@@ -170,7 +170,8 @@ struct destination {
 
     /// As a rule. Without a port it covers those of HTTP and HTTPS.
     bool covers(const destination& other) const {
-        return covers_host(other.host) && (port ? port == other.port : other.port == 80 || other.port == 443);
+        return covers_host(other.host) &&
+               (port ? port == other.port : includes(std::array{80, 443}, other.port.value_or(0)));
     }
 
     bool operator==(const destination&) const = default;

@@ -130,8 +130,13 @@ inline check check_scripts(const tree& packages, const script_evidence& facts) {
         return counted_check(name, packages.size(), 0,
                              "every script must pass cruft's script shell before it runs");
     const bool has_modules = is_folder(packages.owner.root / "node_modules");
+    // pnpm names each package's platforms. Elsewhere, being optional and absent is the only sign.
+    const auto is_conditional = [&](const package& entry) {
+        return entry.optional && (packages.lock.format != npm::lockfile_format::pnpm || !entry.os.empty() ||
+                                  !entry.cpu.empty());
+    };
     const auto is_for_elsewhere = [&](package_id id) {
-        while (id != 0 && !facts.survey[id] && !packages[id].optional)
+        while (id != 0 && !facts.survey[id] && !is_conditional(packages[id]))
             id = packages.parent_of(id);
         return has_modules && !facts.survey[id];
     };

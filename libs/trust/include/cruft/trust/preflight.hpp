@@ -3,8 +3,7 @@
 #include <cruft/npm/resolve.hpp>
 #include <cruft/trust/gate.hpp>
 #include <cruft/trust/judge.hpp>
-#include <cruft/trust/judge_releases.hpp>
-#include <cruft/trust/vouched.hpp>
+#include <cruft/trust/judge_by_registry.hpp>
 
 // Judging an install before any of it runs.
 namespace cruft::trust {
@@ -71,29 +70,6 @@ inline npm::lockfile present_lockfile(const npm::install_request& request, const
     return lock;
 }
 
-/// npm fetches from the configured registry whatever a lockfile says is on the default one.
-inline bool is_on_foreign_host(const package& entry, const npm::install_request& request) {
-    const auto host_of = [](std::string_view url) {
-        return lowercase(without_suffix(split_url(url).authority, ":443"));
-    };
-    const auto& settings = request.settings;
-    if (entry.resolved.empty() ||
-        host_of(entry.resolved) == host_of(request.npm.registry_for(settings, entry.name)))
-        return false;
-    return host_of(entry.resolved) != host_of(request.npm.default_registry()) ||
-           settings.get("replace-registry-host").value_or("npmjs") != "npmjs" ||
-           settings.registry_for(entry.name) != settings.get("registry");
-}
-
-inline npm::registry_facts ask_about(const std::set<npm::release>& releases,
-                                     const npm::install_request& request) {
-    if (request.settings.is_on("offline"))
-        return {{}, {}, "offline, so the registry was not asked"};
-    return npm::ask_registry(releases, request.settings, [&](const std::string& name) {
-        return request.npm.registry_for(request.settings, name);
-    });
-}
-
 inline approvals approvals_for(const npm::install_request& request) {
     if (request.is_in_project())
         return load_approvals(request.owner.root, npm::lockfile_format::npm);
@@ -153,50 +129,6 @@ inline std::set<package_id> outside_chosen_workspaces(const tree& packages,
     return left_out;
 }
 
-/// Asks the registry about what is added, what comes from elsewhere, and what is approved or granted: npm
-/// takes an archive from its cache by the hash alone, so an entry with another package's hash would pass
-/// those rights on to that.
-inline npm::registry_facts judge_by_registry(const tree& packages, const std::vector<package_id>& added,
-                                             const npm::install_request& request,
-                                             const install_options& options, const approvals& given,
-                                             std::set<package_id>& impostors, report& result) {
-    vouched_hashes vouched;
-    const auto registry_of = [&](package_id id) {
-        return without_credentials(request.npm.registry_for(request.settings, packages[id].name));
-    };
-    std::vector<package_id> foreign, privileged;
-    for (package_id id = 0; id < packages.locked_count(); ++id) {
-        const auto& entry = packages[id];
-        if (entry.from != source::registry || entry.bundled_in)
-            continue;
-        const bool has_rights = result.held.blocks_anything() && !entry.integrity.empty() &&
-                                (permission_for(given, packages, id).general == stance::approved ||
-                                 !grants_of(given, packages, id).empty());
-        if (const bool is_foreign = is_on_foreign_host(entry, request);
-            (is_foreign || has_rights) && !vouched.has(registry_of(id), entry.label(), entry.integrity))
-            (is_foreign ? foreign : privileged).push_back(id);
-    }
-    auto compared = foreign;
-    compared.insert(compared.end(), privileged.begin(), privileged.end());
-    auto questions = releases_of(packages, compared);
-    const bool checks_ages = options.least_age.count() > 0;
-    for (const auto id : added)
-        if (checks_ages || packages[id].scripts == npm::script_flag::present)
-            questions.insert(packages[id].as_release());
-    auto facts = ask_about(questions, request);
-    for (const auto id : judge_hashes(packages, compared, facts, impostors, result))
-        vouched.add(registry_of(id), packages[id].label(), packages[id].integrity);
-    for (const auto id : foreign)
-        if (!vouched.has(registry_of(id), packages[id].label(), packages[id].integrity))
-            impostors.insert(id);
-    if (checks_ages)
-        judge_ages(packages, added, facts, {options.least_age, now()}, result);
-    else
-        result.checks.push_back(
-            {policy::check_name::release_age, check_status::skipped, 0, 0, "--min-age is 0"});
-    return facts;
-}
-
 inline gate gate_for(const tree& packages, const npm::install_request& request,
                      const script_evidence& evidence) {
     const auto& settings = request.settings;
@@ -241,8 +173,8 @@ inline judged_install judge_install(const npm::install_request& request, const i
     result.install = {changes_between(present, packages.lock), request.is_in_project()};
     result.checks.push_back(check_lockfile(packages, {}));
     auto impostors = judge_sources(packages, result);
-    const auto facts = detail::judge_by_registry(packages, added_releases(packages, present), request,
-                                                 options, given, impostors, result);
+    const auto facts = judge_by_registry(packages, added_releases(packages, present), request,
+                                         options.least_age, given, impostors, result);
 
     const auto survey = detail::survey_with_registry(packages, request, facts);
     const install_scope scope{request.settings.is_on("ignore-scripts"),
