@@ -1,5 +1,7 @@
 """`paranoid` and `locked`, by flag and through the shims."""
 
+import re
+
 import pytest
 from support.reports import blocked
 from support.servers import advisory
@@ -144,3 +146,41 @@ def test_no_other_command_builds_a_git_package_or_runs_a_projects_shell(user, ou
     for words in (["npm", "pack", git], ["npx", "-c", "echo ran"]):
         user.run(*words)
         outside.unlink()
+
+
+ALWAYS = {"subprocess-supervision", "runtime-substitution"}
+ON_INSTALLS = {"lifecycle-scripts", "install-blocking", "malicious-package-blocking"}
+IN_WORKSPACE = {"os-process-sandbox", "filesystem-write", "filesystem-read", "network", "environment"}
+
+
+@pytest.mark.parametrize(
+    "profile, command, expected",
+    [
+        ("paranoid", "node -e 0", set()),
+        ("paranoid", "npm install importer", ON_INSTALLS),
+        ("locked", "node -e 0", IN_WORKSPACE),
+        ("locked", "npm view importer version", set()),
+        ("locked", "npm install importer", ON_INSTALLS | {"dependency-scan", "native-addons"}),
+    ],
+)
+def test_a_run_claims_only_what_it_enforced(user, outside, profile, command, expected):
+    transcript = user.run("cruft-wrap", "--policy", profile, "--audit-log", "log", *command.split()).stderr
+    told = set(re.findall(r"control=(\S+) level=enforced", transcript))
+    recorded = {row["control"] for row in records(user.cwd / "log")[0]["policy"] if row["level"] == "enforced"}
+    assert told == recorded and recorded - {"protected-paths"} == ALWAYS | expected
+
+
+def test_a_shim_claims_no_sandbox_on_a_host_that_has_lost_it(user, outside):
+    user.run("cruft-wrap", "install", "--policy", "paranoid")
+    lost = {"CRUFT_SANDBOX_LANDLOCK_ABI": 0}
+    shell(user, "node -e 0", env=lost)
+    shell(user, "npm install scripted", env=lost, status=78)
+    ran, refused = records(user.home / ".local/state/cruft/audit.jsonl")
+    assert {row["control"] for row in ran["policy"] if row["level"] == "enforced"} == ALWAYS
+    assert {row["level"] for row in refused["policy"]} == {"not-available"} and not outside.exists()
+
+
+def test_a_shim_steps_aside_in_a_sandbox_and_not_for_its_marker(user, outside):
+    user.run("cruft-wrap", "install", "--policy", "locked")
+    shell(user, "npm install evil", env={"CRUFT_WRAP_SANDBOX": "workspace"}, status=77)
+    assert shell(user, "cruft-wrap --quiet --sandbox=workspace sh -c 'node -p 6*7'").stdout == "42\n"

@@ -3,7 +3,7 @@
 #include "options.hpp"
 
 #include <cruft/evidence/audit_log.hpp>
-#include <cruft/sandbox/probe.hpp>
+#include <cruft/sandbox/profiles.hpp>
 #include <cruft/trust/describe.hpp>
 #include <cruft/trust/install.hpp>
 
@@ -14,9 +14,8 @@ namespace cruft::trust_tool {
 class install_run {
 public:
     explicit install_run(const invocation& call)
-        : call_(call), held_(terms_of(call.args)), record_{"cruft trust install", call.args.operands()} {
-        if (const auto path = call.args.value(log_option))
-            log_.emplace(*path);
+        : call_(call), held_(terms_of(call.args)), record_{"cruft trust install", call.args.operands()},
+          log_(call.args.value(log_option), call.args.has(record_option)) {
         if (call.args.has(policy_option))
             record_.profile = held_.chosen;
     }
@@ -43,10 +42,7 @@ private:
         if (!held_.confines)
             return;
         process::sibling("cruft-wrap");
-        if (const auto typical =
-                sandbox::typical_plan(sandbox::profile::install_script, sandbox::this_host());
-            typical.refusal)
-            throw refusal_of(typical);
+        sandbox::require(sandbox::profile::install_script);
     }
 
     trust::judged_install judge(const npm::install_request& request) const {
@@ -86,7 +82,7 @@ private:
     }
 
     void write_record(const trust::report* result) {
-        if (!log_ && !call_.args.has(record_option))
+        if (!log_)
             return;
         const auto is_unchecked = [](const trust::check& done) {
             return done.name == policy::check_name::advisories && leaves_gap(done.status);
@@ -94,26 +90,21 @@ private:
         auto held = held_;
         held.chosen = std::max(held.chosen, policy::profile::ci);
         record_.controls = result != nullptr
-                               ? controls_of(held, std::ranges::none_of(result->checks, is_unchecked))
+                               ? controls_of_install(held, std::ranges::none_of(result->checks, is_unchecked))
                                : policy::refused_controls("the install was not judged");
         auto line = to_json(record_);
         if (result != nullptr) {
             line["risks"] = risks_json(*result);
             line["lifecycle_script_facts"] = scripts_json(*result);
         }
-        try {
-            log_ ? log_->append(json_line(std::move(line)))
-                 : evidence::append_to_default_log(std::move(line));
-        } catch (const error& problem) {
-            if (log_)
-                call_.err.line(call_.tool, ": ", problem.what());
-        }
+        if (const auto problem = log_.append(std::move(line)))
+            call_.err.line(call_.tool, ": ", *problem);
     }
 
     const invocation& call_;
     policy::terms held_;
     evidence::audit_record record_;
-    std::optional<journal> log_;
+    evidence::audit_sink log_;
 };
 
 } // namespace cruft::trust_tool

@@ -13,10 +13,7 @@ int install(const invocation& call) {
     const auto profile = wrap::policy_of(call.args);
     if (profile >= policy::profile::paranoid) {
         process::sibling("cruft-trust");
-        if (const auto typical =
-                sandbox::typical_plan(sandbox::profile::install_script, sandbox::this_host());
-            typical.refusal)
-            throw refusal_of(typical);
+        sandbox::require(sandbox::profile::install_script);
     }
     const auto places = shim::current_layout();
     const auto lock = lock_exclusively(places.home);

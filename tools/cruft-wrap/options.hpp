@@ -3,7 +3,7 @@
 #include <cruft/core/tool.hpp>
 #include <cruft/npm/project.hpp>
 #include <cruft/policy/controls.hpp>
-#include <cruft/sandbox/probe.hpp>
+#include <cruft/sandbox/profiles.hpp>
 
 namespace cruft::wrap {
 
@@ -110,7 +110,7 @@ inline fs::path project_of(const arguments& args) {
         return here;
     // A stray package.json in the home folder makes no project of it.
     const auto root = npm::find_root(here);
-    return is_within(real_path(variable("HOME").value_or("/")).value_or("/"), root) ? here : root;
+    return is_within(real_home(), root) ? here : root;
 }
 
 inline sandbox::request request_of(const arguments& args, sandbox::profile chosen) {

@@ -13,19 +13,19 @@ namespace cruft::wrap {
 class recorder {
 public:
     recorder(const invocation& call, const strings& argv, std::optional<fs::path> program,
-             std::optional<policy::profile> profile)
-        : call_(call), record_{"cruft wrap", argv, std::move(program)} {
+             std::optional<policy::profile> profile, bool is_guarded_install)
+        : call_(call), record_{"cruft wrap", argv, std::move(program)},
+          is_guarded_install_(is_guarded_install),
+          log_(call.args.value(log_option), call.args.has(record_option)) {
         const auto& args = call.args;
         record_.profile = profile;
         // A shim has a profile too, but never speaks.
         explains_ = !args.has(quiet_option) && (args.has(explain_option) || args.has(audit_option) ||
                                                 args.has(sandbox_option) || (profile && call.verb.empty()));
-        if (const auto path = args.value(log_option))
-            log_.emplace(*path);
     }
 
-    bool has_work_after() const { return log_ || call_.args.has(record_option); }
-    int log_descriptor() const { return log_ ? log_->fd() : -1; }
+    bool has_work_after() const { return static_cast<bool>(log_); }
+    int log_descriptor() const { return log_.fd(); }
 
     void begin(const sandbox::plan* rules = nullptr) const {
         if (!explains_)
@@ -65,14 +65,8 @@ public:
         }
         if (ended.how == process::outcome::ending::refused)
             record.controls = policy::refused_controls(std::string(ended.cause_text()));
-        try {
-            log_ ? log_->append(json_line(to_json(record)))
-                 : evidence::append_to_default_log(to_json(record));
-        } catch (const std::exception& problem) {
-            // The default log must never trouble a program; cruft-doctor reports on it.
-            if (log_)
-                call_.err.line(call_.tool, ": ", problem.what());
-        }
+        if (const auto problem = log_.append(to_json(record)))
+            call_.err.line(call_.tool, ": ", *problem);
     }
 
 private:
@@ -85,15 +79,12 @@ private:
         boost::system::error_code deleted;
         if (auto& program = record.resolved_binary)
             program = normal_path(*program, program->is_absolute() ? "/" : fs::current_path(deleted));
-        record.controls = policy::controls_of(policy::terms_of(profile_for(rules)));
-        auto& confined = *std::ranges::find(record.controls, policy::control::os_process_sandbox,
-                                            &policy::control_state::which);
-        if (rules != nullptr) {
-            confined = {confined.which, policy::level::enforced, std::string(name_of(rules->asked.chosen))};
+        const auto sandbox = rules != nullptr ? std::optional(name_of(rules->asked.chosen)) : std::nullopt;
+        // cruft-trust stops such an install unless its advisories are complete.
+        record.controls = is_guarded_install_ ? controls_of_install(terms_of(profile_for(rules)))
+                                              : controls_of_program(profile_for(rules), sandbox);
+        if (rules != nullptr)
             record.controls.insert(record.controls.end(), rules->controls.begin(), rules->controls.end());
-        } else if (confined.held == policy::level::enforced) {
-            confined = {confined.which, policy::level::not_available, "this is npm's own work"};
-        }
         return record;
     }
 
@@ -121,8 +112,9 @@ private:
 
     const invocation& call_;
     evidence::audit_record record_;
+    bool is_guarded_install_;
     bool explains_;
-    std::optional<journal> log_;
+    evidence::audit_sink log_;
 };
 
 } // namespace cruft::wrap

@@ -104,7 +104,7 @@ inline int carry_out(const invocation& call, const job& task) {
             throw error(failure::usage, "--", grant.name, " needs --sandbox");
 
     process::supervision terms{timeout_of(args)};
-    const recorder witness(call, task.typed, task.program, task.profile);
+    const recorder witness(call, task.typed, task.program, task.profile, purpose == npm::purpose::installs);
     terms.only_keep = {{STDERR_FILENO, witness.log_descriptor()}};
     if (!task.program) {
         witness.end({process::outcome::ending::not_started, ENOENT});
@@ -112,14 +112,9 @@ inline int carry_out(const invocation& call, const job& task) {
     }
     if (chosen && purpose != npm::purpose::installs)
         return conclude(start_sandboxed(task, request_of(args, *chosen), terms, witness), task, terms);
-    // Through a shim, node must pay nothing for a policy; the installs that need the sandbox check for it
-    // themselves.
-    if (const auto typical =
-            is_enforcing && call.verb.empty()
-                ? std::optional(sandbox::typical_plan(sandbox::profile::install_script, sandbox::this_host()))
-                : std::nullopt;
-        typical && typical->refusal)
-        throw refusal_of(*typical);
+    // A shim's node must pay nothing for a policy, and claims nothing that needs the sandbox.
+    if (is_enforcing && call.verb.empty())
+        sandbox::require(sandbox::profile::install_script);
     witness.begin();
     if (purpose == npm::purpose::installs)
         return conclude(start(handed_to_trust(task, args), terms), task, terms);
@@ -150,7 +145,7 @@ inline int run_for_shim(const invocation& call) {
     const job task{typed, pinned ? shim::real_program(*pinned) : shim::program_behind(shim_path, operands[1]),
                    pinned.value_or(typed.front()), policy_of(call.args)};
     // Inside a sandbox the policy is already being held, and the log is out of reach.
-    if (task.program && variable(sandbox::marker_variable))
+    if (task.program && sandbox::is_confined())
         process::exec(task.launch());
     return carry_out(call, task);
 }

@@ -144,6 +144,14 @@ private:
     std::uint32_t line_;
 };
 
+/// Of every document that cruft prints or stores.
+inline constexpr int schema_version = 1;
+
+inline void require_schema_version(const node& root) {
+    if (root.required("schema_version").text() != concat(schema_version))
+        root["schema_version"].reject("this version reads only schema_version ", schema_version);
+}
+
 class document {
 public:
     explicit document(std::unique_ptr<detail::tree> tree) : tree_(std::move(tree)) {}

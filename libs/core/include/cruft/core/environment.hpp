@@ -57,6 +57,12 @@ inline fs::path home_folder() {
     return normal_path(*home, "/");
 }
 
+/// With its links resolved; the root if there is none.
+inline fs::path real_home() {
+    const fs::path home = variable("HOME").value_or("/");
+    return real_path(home).value_or(normal_path(home, "/"));
+}
+
 /// The XDG specification has a relative value ignored.
 inline fs::path xdg_folder(const char* name, const char* below_home) {
     const auto folder = variable(name);

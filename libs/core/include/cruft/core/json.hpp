@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/document.hpp>
 #include <cruft/core/names.hpp>
 #include <cruft/core/text.hpp>
 
@@ -13,8 +14,6 @@
 namespace cruft {
 
 namespace json = boost::json;
-
-inline constexpr int schema_version = 1;
 
 inline json::value to_json(std::string_view text) {
     return json::string(text);

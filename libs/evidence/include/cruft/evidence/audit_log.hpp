@@ -97,4 +97,28 @@ inline void append_to_default_log(json::object record) {
     log.rotate(off_t{10} << 20, 3);
 }
 
+/// Where a run's record goes: to the log that the user named, else to the default one if asked, else nowhere.
+class audit_sink {
+public:
+    audit_sink(const std::optional<std::string>& named, bool uses_default) : uses_default_(uses_default) {
+        if (named)
+            log_.emplace(*named);
+    }
+
+    explicit operator bool() const { return log_ || uses_default_; }
+    int fd() const { return log_ ? log_->fd() : -1; }
+
+    /// Gives what to tell the user. The default log must never trouble a program; cruft-doctor reports on it.
+    std::optional<std::string> append(json::object record) const try {
+        log_ ? log_->append(json_line(std::move(record))) : append_to_default_log(std::move(record));
+        return std::nullopt;
+    } catch (const std::exception& problem) {
+        return log_ ? std::optional<std::string>(problem.what()) : std::nullopt;
+    }
+
+private:
+    std::optional<journal> log_;
+    bool uses_default_;
+};
+
 } // namespace cruft::evidence

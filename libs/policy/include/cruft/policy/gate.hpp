@@ -43,8 +43,7 @@ inline json::value to_json(const reported_check& check) {
 inline saved_report read_report(const node& root) {
     if (root["tool"].text() != "cruft-trust")
         root.reject("not a report of cruft-trust --json");
-    if (root.required("schema_version").text() != concat(schema_version))
-        root["schema_version"].reject("this version reads only schema_version ", schema_version);
+    require_schema_version(root);
     if (const node problem = root["error"])
         throw error(from_name<failure>(problem["code"].text()) == failure::unavailable ? failure::unavailable
                                                                                        : failure::bad_input,

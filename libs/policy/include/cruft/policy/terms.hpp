@@ -29,6 +29,7 @@ constexpr terms terms_of(profile chosen) {
     return {chosen, chosen == profile::locked, chosen >= profile::paranoid};
 }
 
+/// What a profile gives over all kinds of run; a single run holds only its share, below.
 /// Malware is only sure to be blocked if every package was looked up.
 inline control_table controls_of(const terms& held, bool advisories_complete = true) {
     const auto reported =
@@ -65,6 +66,30 @@ inline control_table controls_of(const terms& held, bool advisories_complete = t
         either(control::os_process_sandbox, is_locked, "workspace, around all but npm's own work",
                level::not_available, "needs locked, or --sandbox"),
     };
+}
+
+inline control_table controls_of_install(const terms& held, bool advisories_complete = true) {
+    auto table = controls_of(held, advisories_complete);
+    for (auto& state : table)
+        if (state.which == control::os_process_sandbox)
+            state = {state.which, level::not_available, "npm itself installs outside a sandbox"};
+    return table;
+}
+
+/// Any other program. `sandbox` names the one that it runs in.
+inline control_table controls_of_program(profile chosen, std::optional<std::string_view> sandbox) {
+    auto table = controls_of(terms_of(chosen));
+    for (auto& state : table) {
+        if (state.which == control::os_process_sandbox && sandbox)
+            state = {state.which, level::enforced, std::string(*sandbox)};
+        else if (state.which == control::os_process_sandbox && state.held == level::enforced)
+            state = {state.which, level::not_available, "this is npm's own work"};
+        else if (state.held == level::enforced && state.which != control::subprocess_supervision &&
+                 state.which != control::runtime_substitution)
+            state = {state.which, level::not_available,
+                     "this run is no install, and judges none that it starts"};
+    }
+    return table;
 }
 
 /// A profile that this host cannot give runs nothing, and so holds nothing.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/host.hpp>
-#include <cruft/sandbox/request.hpp>
+#include <cruft/sandbox/variables.hpp>
 
 #ifdef CRUFT_LINUX
 #include <cruft/sandbox/linux/abilities.hpp>
@@ -20,6 +20,17 @@ inline host this_host([[maybe_unused]] probing depth = probing::thorough) {
 #else
     return {system::other};
 #endif
+}
+
+/// Whether this process runs in one of cruft's sandboxes. Anyone can set the marker, so the filter that
+/// comes with it must be there too.
+inline bool is_confined() {
+    if (!variable(marker_variable))
+        return false;
+    const auto machine = this_host(probing::quick);
+    return machine.kind == system::linux_kernel
+               ? machine.no_supervision.has_value()
+               : ::access(variable("TMPDIR").value_or("/tmp").c_str(), W_OK) != 0;
 }
 
 /// What `strict` means here.

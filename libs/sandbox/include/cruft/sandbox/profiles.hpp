@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/plan.hpp>
+#include <cruft/sandbox/probe.hpp>
 
 // What the policy profiles give on a host, read from the same plans that the sandbox enforces.
 namespace cruft::sandbox {
@@ -11,6 +12,12 @@ inline policy::control_table controls_of(policy::profile chosen, const host& mac
             terms.confines ? typical_plan(profile::install_script, machine).refusal : std::nullopt)
         return policy::refused_controls(*refusal);
     return policy::controls_of(terms);
+}
+
+/// Throws if this host cannot give the profile.
+inline void require(profile chosen) {
+    if (const auto typical = typical_plan(chosen, this_host()); typical.refusal)
+        throw refusal_of(typical);
 }
 
 } // namespace cruft::sandbox

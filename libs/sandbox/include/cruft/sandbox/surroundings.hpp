@@ -67,7 +67,7 @@ inline surroundings survey(const request& asked, const std::vector<fs::path>& pr
     found.home = variable("HOME").value_or("/");
     if (is_strict(asked.chosen))
         return found;
-    found.home = real_path(found.home).value_or(found.home);
+    found.home = real_home();
     found.private_folder = fs::canonical(fs::temp_directory_path()) / fs::unique_path("cruft-%%%%%%%%%%");
     found.tools = find_toolchain(found.home, asked.project, programs);
     found.project_parts = asked.chosen == profile::workspace

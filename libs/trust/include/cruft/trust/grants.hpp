@@ -87,7 +87,7 @@ inline bool project_may_grant(const grant& given, const fs::path& root) {
 /// read outside the home.
 inline bool is_safe_to_offer(const grant& wanted, const fs::path& root) {
     const auto path = normal_path(wanted.value, "/");
-    const auto home = real_path(variable("HOME").value_or("/")).value_or("/");
+    const auto home = real_home();
     const auto is_below = [&](const fs::path& folder) { return is_within(path, folder) && path != folder; };
     return !wanted.is_path() || is_below(root) || is_below(home / ".cache") ||
            (wanted.kind == grant_kind::read && is_file(path) && !is_within(path, home));
@@ -139,8 +139,7 @@ inline grant_table load_user_grants(const std::string& project) {
     const auto file = variable("HOME") ? read_json_if_present(user_settings_path()) : std::nullopt;
     if (!file)
         return table;
-    if (file->object().required("schema_version").text() != concat(schema_version))
-        file->object()["schema_version"].reject("this version reads only schema_version ", schema_version);
+    require_schema_version(file->object());
     for (const node entry : file->object()["grants"][project].members())
         table[std::string(entry.key())] = read_grant_entry(entry);
     return table;

@@ -23,8 +23,7 @@ struct trust_file {
 };
 
 inline trust_file read_trust_file(const node& root, const fs::path& project) {
-    if (root.required("schema_version").text() != concat(schema_version))
-        root["schema_version"].reject("this version reads only schema_version ", schema_version);
+    require_schema_version(root);
     trust_file result;
     for (const node folder : root["scripts"].members())
         for (const node script : folder.members())
