@@ -32,17 +32,11 @@ int show(const invocation& call) {
 }
 
 document read_input(const strings& operands) {
-    if (operands.size() > 1 && operands[1] != "-") {
-        // Not read_file, which refuses the pipe of a process substitution.
-        const descriptor file(::open(operands[1].c_str(), O_RDONLY | O_CLOEXEC));
-        if (!file)
-            throw_errno(failure::bad_input, "cannot read ", operands[1]);
-        return parse_json(read_all(file.get(), operands[1]), operands[1]);
-    }
-    if (::isatty(STDIN_FILENO) != 0)
+    const auto name = operands.size() > 1 ? operands[1] : "-";
+    if (name == "-" && ::isatty(STDIN_FILENO) != 0)
         throw error(failure::usage, "no report was given; try: cruft-trust --json | cruft-policy check ",
                     operands[0]);
-    return parse_json(read_all(STDIN_FILENO, "standard input"), "standard input");
+    return read_named_json(name);
 }
 
 void print_objections(const console& out, const policy::saved_report& found) {

@@ -10,7 +10,8 @@ using namespace cruft;
 using namespace cruft::trust_tool;
 
 int judge_project(const invocation& call) {
-    const trust::judge_options options{sources_of(call.args), terms_of(call.args)};
+    const trust::judge_options options{sources_of(call.args), terms_of(call.args),
+                                       call.args.value(decisions_option)};
     const auto result = trust::judge_project(trust::locate_tree(call.args.value(lockfile_option)), options);
     if (call.wants_json())
         call.print(to_json(result));
@@ -56,7 +57,7 @@ tool describe_tool() {
           "",
           "Judge the project as it stands: advisories, install scripts and sources. Runs nothing.",
           {directory_option, json_option, enforce_option, allow_unchecked_option, offline_option,
-           max_index_age_option, lockfile_option, verbose_option},
+           max_index_age_option, lockfile_option, decisions_option, verbose_option},
           {"cruft-trust -C my-app", "cruft-trust --json | jq '.risks[] | {kind, subject}'"},
           judge_project},
          {"install",

@@ -26,7 +26,8 @@ inline constexpr option offline_option{"offline", "", "Ask no server"};
 inline constexpr option max_index_age_option{"max-index-age", "AGE",
                                              "When the local index is stale (default 24h)"};
 inline constexpr option lockfile_option{"lockfile", "NAME", "Which of the project's lockfiles to read"};
-inline constexpr option verbose_option{"verbose", "", "List everything, however long", 'v'};
+inline constexpr option decisions_option{"decisions-from", "DIR",
+                                         "Take approvals and ignored advisories from that project"};
 inline constexpr option min_age_option{"min-age", "AGE",
                                        "A release is young below this (default 3d; 0 for never)"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the install to PATH"};

@@ -18,10 +18,20 @@ inline constexpr option allow_write_option{"allow-write", "PATH",
                                            "Let it write PATH; with a final slash, made if missing"};
 inline constexpr option allow_host_option{"allow-host", "NAME[:PORT]",
                                           "Let it reach a host, *.NAME or ADDRESS:PORT"};
+inline constexpr option allow_public_option{"allow-public-hosts", "",
+                                            "Let it reach every public host, on ports 80 and 443"};
 inline constexpr option allow_listen_option{"allow-listen", "PORT", "Let others reach its server on PORT"};
 inline constexpr option allow_network_option{"allow-network", "", "Leave the network open"};
 inline constexpr option allow_env_option{"allow-env", "NAME[=VALUE]", "Pass a variable on"};
 inline constexpr option deny_read_option{"deny-read", "PATH", "Hide PATH; needs user namespaces"};
+inline constexpr option protect_option{"protect", "PATH", "Keep PATH unchanged, like the project's hooks"};
+inline constexpr option substitute_option{"substitute", "FILE=PATH",
+                                          "Show FILE in the place of PATH; needs user namespaces"};
+inline constexpr option read_only_option{"read-only", "",
+                                         "Under workspace, let it write nothing of the project"};
+inline constexpr option limit_reads_option{"limit-reads", "",
+                                           "Under strict, let it read only the system and what is granted"};
+inline constexpr option no_links_option{"no-links", "", "Refuse a project or path that a link leads to"};
 inline constexpr option remove_links_option{"remove-links-out", "",
                                             "Afterwards remove the links it made that lead elsewhere"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};
@@ -30,9 +40,10 @@ inline constexpr option timeout_option{"timeout-ms", "N",
 inline constexpr option quiet_option{"quiet", "", "No transcript and no summary"};
 inline constexpr option record_option{"record", "", "Append a record to the default log"};
 
-inline constexpr std::array grant_options{allow_read_option,   allow_write_option,   allow_host_option,
-                                          allow_listen_option, allow_network_option, allow_env_option,
-                                          deny_read_option,    project_option,       remove_links_option};
+inline constexpr std::array grant_options{
+    allow_read_option, allow_write_option, allow_host_option, allow_listen_option, allow_network_option,
+    allow_env_option,  deny_read_option,   project_option,    remove_links_option, allow_public_option,
+    protect_option,    substitute_option,  read_only_option,  limit_reads_option,  no_links_option};
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
     const auto name = args.value(policy_option);
@@ -40,14 +51,8 @@ inline std::optional<policy::profile> policy_of(const arguments& args) {
 }
 
 inline std::optional<std::chrono::milliseconds> timeout_of(const arguments& args) {
-    const auto text = args.value(timeout_option);
-    if (!text)
-        return std::nullopt;
-    const auto count = parse_number<std::uint32_t>(*text);
-    if (count.value_or(0) == 0)
-        throw error(failure::usage, "--timeout-ms takes a whole number of milliseconds above 0, not \"",
-                    *text, '"');
-    return std::chrono::milliseconds(*count);
+    const auto count = args.count(timeout_option);
+    return count ? std::optional(std::chrono::milliseconds(*count)) : std::nullopt;
 }
 
 inline std::optional<sandbox::profile> sandbox_of(const arguments& args) {
@@ -61,14 +66,21 @@ inline std::optional<sandbox::profile> sandbox_of(const arguments& args) {
                 suggestion(*name, known));
 }
 
+/// A caller that has checked a path asks for `--no-links`, in case it has since been swapped for one.
+inline fs::path resolved(const arguments& args, const fs::path& given) {
+    auto path = normal_path(fs::weakly_canonical(fs::absolute(given)));
+    if (args.has(no_links_option) && path != normal_path(given))
+        throw error(failure::blocked, given, " leads through a link");
+    return path;
+}
+
 /// The kernel can only be given what exists. A path that does not may be named inside the project, to lift
 /// its protection.
 inline std::vector<fs::path> paths_of(const arguments& args, const option& which, const fs::path& project) {
     std::vector<fs::path> paths;
     const bool writes = which.name == allow_write_option.name;
     for (const auto& given : args.values(which)) {
-        const auto path = normal_path(fs::weakly_canonical(
-            given.starts_with("~/") ? home_folder() / given.substr(2) : fs::absolute(given)));
+        const auto path = resolved(args, given.starts_with("~/") ? home_folder() / given.substr(2) : given);
         if (writes && given.ends_with('/'))
             make_folders(path);
         if (given.empty() || (!status_of(path) && (which.name == deny_read_option.name || project.empty() ||
@@ -86,6 +98,8 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
                             paths_of(args, deny_read_option, project)};
     for (const auto& text : args.values(allow_host_option))
         granted.hosts.push_back(sandbox::host_rule(text));
+    if (args.has(allow_public_option))
+        granted.hosts.push_back(sandbox::destination::every_public_host());
     for (const auto& text : args.values(allow_listen_option)) {
         granted.listen.push_back(parse_number<std::uint16_t>(text).value_or(0));
         if (granted.listen.back() == 0)
@@ -96,6 +110,16 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
         if (before(name, "=").empty() || contains(before(name, "="), "*"))
             throw error(failure::usage, "--allow-env takes one variable's whole name, not \"", name, '"');
     granted.open_network = args.has(allow_network_option);
+    granted.guarded = paths_of(args, protect_option, project);
+    for (const auto& text : args.values(substitute_option)) {
+        const std::string file(before(text, "=")), path(after(text, "="));
+        if (!is_file(file) || !is_file(path))
+            throw error(failure::usage, "--substitute takes two files that exist, as FILE=PATH, not \"", text,
+                        '"');
+        granted.substitutes.emplace_back(fs::canonical(file), resolved(args, path));
+    }
+    granted.is_read_only = args.has(read_only_option);
+    granted.limits_reads = args.has(limit_reads_option);
     return granted;
 }
 
@@ -103,7 +127,7 @@ inline fs::path project_of(const arguments& args) {
     if (const auto named = args.value(project_option)) {
         if (!is_folder(*named))
             throw error(failure::usage, "--project ", *named, ": there is no such folder");
-        return fs::canonical(*named);
+        return resolved(args, *named);
     }
     auto here = fs::current_path();
     if (args.has(directory_option))
@@ -124,6 +148,8 @@ inline sandbox::request request_of(const arguments& args, sandbox::profile chose
                                   : std::vector<npm::member>())
         asked.workspaces.push_back(normal_path(asked.project / member.place));
     asked.granted = grants_of(args, asked.project);
+    if (is_strict(chosen) && args.has(protect_option))
+        throw error(failure::usage, "--protect is for the workspace sandbox");
     asked.watches_reads = args.has(explain_option);
     asked.gives_hints = !args.has(quiet_option);
     asked.removes_links_out = chosen == sandbox::profile::install_script ||

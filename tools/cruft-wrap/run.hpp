@@ -60,7 +60,7 @@ inline process::outcome start_sandboxed(const job& task, const sandbox::request&
                                         const process::supervision& terms, const recorder& witness) {
     // A shim on PATH calls this binary, and must be able to.
     const auto around =
-        sandbox::survey(asked, is_strict(asked.chosen)
+        sandbox::survey(asked, is_strict(asked.chosen) && !asked.granted.limits_reads
                                    ? std::vector<fs::path>()
                                    : std::vector{normal_path(task.program.value()), process::own_binary()});
     return sandbox::run(asked, around,

@@ -85,4 +85,9 @@ BOOST_AUTO_TEST_CASE(every_spelling_of_a_verb_that_npm_takes) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_negated_unknown_option_does_not_turn_into_short_ones) {
+    const auto again = npm::parse_command_line(npm::parse_command_line({"--no-gD", "ci"}).words());
+    BOOST_TEST((again.operands.empty() && again.settings.empty()));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -73,6 +73,10 @@ inline fs::path cache_folder() {
     return xdg_folder("XDG_CACHE_HOME", ".cache") / "cruft";
 }
 
+inline fs::path settings_folder() {
+    return xdg_folder("XDG_CONFIG_HOME", ".config") / "cruft";
+}
+
 inline fs::path state_folder() {
     return xdg_folder("XDG_STATE_HOME", ".local/state") / "cruft";
 }

@@ -96,6 +96,16 @@ inline std::string read_file(const fs::path& path) {
     return std::move(*bytes);
 }
 
+/// A file that the user names, which may be a pipe, or `-` for standard input.
+inline std::string read_named(const std::string& name) {
+    if (name == "-")
+        return read_all(STDIN_FILENO, "standard input");
+    const descriptor file(::open(name.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file)
+        throw_errno(failure::bad_input, "cannot read ", name);
+    return read_all(file.get(), name);
+}
+
 /// Up to `size` bytes from the start of a file, and none if it cannot be read.
 inline std::string read_head(const fs::path& path, std::size_t size) {
     const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));

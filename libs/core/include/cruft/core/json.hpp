@@ -37,6 +37,23 @@ json::value to_json(Enum value) {
     return json::string(name_of(value));
 }
 
+namespace detail {
+
+struct no_visit {
+    void operator()(std::string_view, const auto&) const {}
+};
+
+} // namespace detail
+
+/// A struct that names its fields once, in `fields(self, visit)`, for writing and for reading.
+template <class Record>
+concept record = requires(Record& value, detail::no_visit visit) {
+    Record::fields(value, visit);
+};
+
+template <record Record>
+json::value to_json(const Record& value);
+
 template <class Value>
 json::value to_json(const std::optional<Value>& value);
 
@@ -62,6 +79,14 @@ json::value to_json(const std::optional<Value>& value) {
     return value ? json::value(to_json(*value)) : json::value();
 }
 
+template <record Record>
+json::value to_json(const Record& value) {
+    json::object object;
+    Record::fields(value,
+                   [&](std::string_view name, const auto& field) { object[name] = cruft::to_json(field); });
+    return object;
+}
+
 /// The start of every document that a tool prints or logs.
 inline json::object json_document(std::string_view tool) {
     return {{"schema_version", schema_version}, {"tool", tool}};
@@ -72,7 +97,7 @@ namespace detail {
 /// Boost.JSON leaves strings unchecked, but arguments and paths are bytes.
 inline void repair_strings(json::value& value) {
     if (auto* text = value.if_string()) {
-        if (std::ranges::any_of(*text, [](char c) { return (c & 0x80) != 0; }))
+        if (!is_ascii(*text))
             *text = valid_utf8(*text);
     } else if (auto* array = value.if_array()) {
         std::ranges::for_each(*array, repair_strings);

@@ -126,6 +126,10 @@ inline document read_json(const fs::path& path) {
     return parse_json(read_file(path), path.native());
 }
 
+inline document read_named_json(const std::string& name) {
+    return parse_json(read_named(name), name == "-" ? "standard input" : name);
+}
+
 inline std::optional<document> read_json_if_present(const fs::path& path) {
     auto text = read_if_present(path);
     return text ? std::optional(parse_json(std::move(*text), path.native())) : std::nullopt;

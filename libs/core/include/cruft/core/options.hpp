@@ -36,6 +36,24 @@ public:
         return found;
     }
 
+    /// Of options that exclude each other, the one given last.
+    template <class Range>
+    std::optional<std::string_view> last_of(const Range& rivals) const {
+        for (auto each = given_.rbegin(); each != given_.rend(); ++each)
+            if (std::ranges::count(rivals, each->first, &option::name) != 0)
+                return each->first;
+        return std::nullopt;
+    }
+
+    std::optional<std::uint32_t> count(const option& wanted) const {
+        const auto text = value(wanted);
+        const auto number = text ? parse_number<std::uint32_t>(*text) : std::nullopt;
+        if (text && number.value_or(0) == 0)
+            throw error(failure::usage, "--", wanted.name, " takes a whole number above 0, not \"", *text,
+                        '"');
+        return number;
+    }
+
     const strings& operands() const { return operands_; }
 
     void expect_operands(std::size_t least, std::size_t most, std::string_view what = {}) const {

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <charconv>
 #include <concepts>
+#include <functional>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace cruft {
@@ -174,14 +177,37 @@ std::optional<Number> parse_number(std::string_view text) {
     return number;
 }
 
+inline std::string hex_digits(unsigned char byte, std::string_view digits = "0123456789abcdef") {
+    return {digits[byte >> 4U], digits[byte & 15U]};
+}
+
 /// "1 package", "2 packages".
 inline std::string counted(std::size_t count, std::string_view noun) {
     return concat(count, ' ', noun, count == 1 ? "" : "s");
 }
 
+inline bool is_ascii(std::string_view bytes) {
+    // No early exit, so that the loop is vectorised.
+    return (std::accumulate(bytes.begin(), bytes.end(), char(0), std::bit_or<char>()) & 0x80) == 0;
+}
+
 /// Replaces bytes that are not UTF-8 with U+FFFD.
 inline std::string valid_utf8(std::string_view bytes) {
-    return boost::nowide::utf::convert_string<char>(bytes.data(), bytes.data() + bytes.size());
+    namespace utf = boost::nowide::utf;
+    std::string text;
+    text.reserve(bytes.size());
+    // Not convert_string, which swallows the byte after a broken sequence.
+    for (auto next = bytes.begin(); next != bytes.end();) {
+        const auto start = next;
+        const auto code = utf::utf_traits<char>::decode(next, bytes.end());
+        if (code == utf::illegal || code == utf::incomplete) {
+            text += "\xEF\xBF\xBD";
+            next = start + 1;
+        } else {
+            text.append(start, next);
+        }
+    }
+    return text;
 }
 
 } // namespace cruft

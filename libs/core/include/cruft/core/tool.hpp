@@ -4,6 +4,13 @@
 #include <cruft/core/options.hpp>
 #include <cruft/core/terminal.hpp>
 
+#ifdef CRUFT_SANITIZED
+/// LeakSanitizer needs ptrace, which a sandbox refuses, and no variable gets into one to say so.
+extern "C" [[gnu::used]] inline const char* __asan_default_options() { // NOLINT(bugprone-reserved-identifier)
+    return "detect_leaks=0:verify_asan_link_order=0";
+}
+#endif
+
 // The frame of every binary: verbs, help, version, and the way in which errors are told.
 namespace cruft {
 
@@ -14,6 +21,7 @@ inline constexpr option version_option{"version", "", "Show the version"};
 inline constexpr option no_colour_option{"no-color", "", "Never colour the output"};
 inline constexpr option json_option{"json", "", "Print one JSON document on stdout"};
 inline constexpr option directory_option{"directory", "DIR", "Work as if started in DIR", 'C'};
+inline constexpr option verbose_option{"verbose", "", "List everything, however long", 'v'};
 inline constexpr option dry_run_option{"dry-run", "", "Show the changes and make none"};
 
 /// What a command is run with.
@@ -40,16 +48,38 @@ struct command {
     bool listed = true;
 };
 
+inline json::value to_json(const option& described) {
+    json::object object;
+    object["name"] = described.name;
+    object["value"] = described.value;
+    object["help"] = described.help;
+    object["letter"] = described.letter != 0 ? concat(described.letter) : "";
+    return object;
+}
+
+inline json::value to_json(const command& described) {
+    json::object object;
+    object["verb"] = described.verb;
+    object["operands"] = described.operands;
+    object["summary"] = described.summary;
+    object["options"] = to_json(described.options);
+    object["examples"] = to_json(described.examples);
+    return object;
+}
+
 class tool {
 public:
     /// The first command is the one without a verb.
-    tool(std::string_view name, std::vector<command> commands) : name_(name), commands_(std::move(commands)) {
+    tool(std::string_view name, std::vector<command> commands, int (*code_of)(failure) = exit_code_of)
+        : name_(name), commands_(std::move(commands)), code_of_(code_of) {
         for (auto& each : commands_)
             each.options.insert(each.options.end(), {no_colour_option, help_option, version_option});
     }
 
     int main(int argc, char** argv) const {
         strings words(argv + std::min(argc, 1), argv + argc);
+        if (words == strings{"--describe"})
+            return write_all(STDOUT_FILENO, json_line(description())) ? 0 : code_of_(failure::cannot_write);
         const command& chosen = take_verb(words);
         try {
             return run(chosen, words);
@@ -63,6 +93,19 @@ public:
     }
 
 private:
+    /// What the build makes the man page and the completions of, so that they cannot drift.
+    json::object description() const {
+        auto document = json_document(name_);
+        document["version"] = version;
+        document["usage_exit_code"] = code_of_(failure::usage);
+        json::array commands;
+        for (const auto& each : commands_)
+            if (each.listed)
+                commands.push_back(to_json(each));
+        document["commands"] = std::move(commands);
+        return document;
+    }
+
     const command& take_verb(strings& words) const {
         std::vector<option> options;
         for (const auto& each : commands_)
@@ -146,7 +189,7 @@ private:
             document["error"] = {{"code", name_of(problem.kind())}, {"message", problem.what()}};
             write_all(STDOUT_FILENO, json_line(document));
         }
-        return exit_code_of(problem.kind());
+        return code_of_(problem.kind());
     }
 
     /// Read from the words, since the error may be that they cannot be parsed.
@@ -160,6 +203,7 @@ private:
 
     std::string_view name_;
     std::vector<command> commands_;
+    int (*code_of_)(failure);
 };
 
 } // namespace cruft

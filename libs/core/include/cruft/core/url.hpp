@@ -36,6 +36,15 @@ inline std::string without_credentials(std::string_view url) {
     return concat(before(url, "://"), "://", after(url, "://").substr(authority.rfind('@') + 1));
 }
 
+inline std::string percent_encoded_path(std::string_view path) {
+    std::string text;
+    for (const char c : path)
+        text += is_made_of({&c, 1}, "/-._~")
+                    ? concat(c)
+                    : '%' + hex_digits(static_cast<unsigned char>(c), "0123456789ABCDEF");
+    return text;
+}
+
 inline std::string percent_decoded(std::string_view text) {
     std::string result(before(text, "%"));
     for (auto at = result.size(); at < text.size(); ++at) {

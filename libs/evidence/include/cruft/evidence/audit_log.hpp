@@ -31,6 +31,8 @@ struct audit_record {
     instant started_at = now();
     std::optional<process::outcome> ended{};
     std::optional<error> refusal{}; ///< Why cruft itself ended the run; it takes the place of `ended`.
+    std::string_view backend = "node";
+    std::optional<std::string> proof{}; ///< What let another runtime stand in for Node.
 };
 
 inline json::value to_json(const error& problem) {
@@ -67,9 +69,9 @@ inline json::object to_json(const audit_record& record) {
     if (record.manager)
         line["package_manager"] = {{"name", record.manager->name},
                                    {"version", cruft::to_json(record.manager->version)}};
-    line["backend"] = "node";
+    line["backend"] = record.backend;
     line["policy_profile"] = cruft::to_json(record.profile);
-    line["evidence"] = nullptr;
+    line["evidence"] = cruft::to_json(record.proof);
     line["lifecycle_script_facts"] = json::array();
     line["risks"] = json::array();
     line["policy"] = cruft::to_json(record.controls);
@@ -88,13 +90,15 @@ inline fs::path default_log_path() {
     return state_folder() / "audit.jsonl";
 }
 
+inline constexpr int log_generations = 3;
+
 /// The default log keeps at most four files of about 10 MiB.
 inline void append_to_default_log(json::object record) {
     const auto path = default_log_path();
     make_folders(path.parent_path(), 0700);
     const journal log(path);
     log.append(json_line(std::move(record)));
-    log.rotate(off_t{10} << 20, 3);
+    log.rotate(off_t{10} << 20, log_generations);
 }
 
 /// Where a run's record goes: to the log that the user named, else to the default one if asked, else nowhere.

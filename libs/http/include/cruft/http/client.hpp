@@ -28,7 +28,13 @@ struct request {
 struct response {
     long status = 0;
     std::string body;
-    std::string failure; ///< Empty exactly if all of a 200 arrived.
+    std::string failure;                          ///< Empty exactly if all of a 200 arrived.
+    std::map<std::string, std::string> headers{}; ///< By their names in lower case.
+
+    std::string header(const std::string& name) const {
+        const auto found = headers.find(name);
+        return found == headers.end() ? "" : found->second;
+    }
 
     bool ok() const { return failure.empty(); }
 };
@@ -43,6 +49,8 @@ struct settings {
     std::map<CURLoption, std::string>
         connection{}; ///< Proxy and certificates, where the environment's are not right.
     bool verify_certificates = true;
+    bool follows_redirects = true;
+    std::function<void()> on_tick{}; ///< Called often while waiting. What it throws ends the requests.
 };
 
 namespace detail {
@@ -62,7 +70,7 @@ public:
         set(CURLOPT_USERAGENT, "cruft");
         set(CURLOPT_ACCEPT_ENCODING, "");
         set(CURLOPT_PROTOCOLS_STR, "http,https");
-        set(CURLOPT_FOLLOWLOCATION, 1L);
+        set(CURLOPT_FOLLOWLOCATION, terms.follows_redirects ? 1L : 0L);
         set(CURLOPT_MAXREDIRS, 5L);
         set(CURLOPT_QUICK_EXIT, 1L); // Else a name server that never answers holds up the time-out.
         set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(terms.connect_timeout.count()));
@@ -83,6 +91,9 @@ public:
         if (thrown_)
             std::rethrow_exception(thrown_);
         result_.status = info<long>(CURLINFO_RESPONSE_CODE);
+        for (curl_header* each = nullptr;
+             (each = curl_easy_nextheader(handle(), CURLH_HEADER, -1, each)) != nullptr;)
+            result_.headers[lowercase(each->name)] = each->value;
         if (result_.failure.empty() && code != CURLE_OK)
             result_.failure = curl_easy_strerror(code);
         else if (result_.failure.empty() && result_.status != 200)
@@ -175,6 +186,8 @@ public:
 
     void run() {
         while (!waiting_.empty() || !running_.empty()) {
+            if (terms_.on_tick)
+                terms_.on_tick();
             start_due();
             int count = 0;
             curl_multi_perform(multi_.get(), &count);

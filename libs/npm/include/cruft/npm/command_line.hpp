@@ -244,7 +244,8 @@ inline void take_option(std::deque<std::string>& words, std::vector<setting>& se
         value = value == "false" ? "true" : "false";
     if (next_is_value)
         words.pop_front();
-    if (!name.empty())
+    // `--no-gD` means nothing to npm, but written as `--gD=false` it would.
+    if (!name.empty() && !name.starts_with('-') && expand_shorthand(name).empty())
         settings.push_back({std::string(name), value});
 }
 

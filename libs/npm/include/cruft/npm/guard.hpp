@@ -7,7 +7,7 @@
 namespace cruft::npm {
 
 inline constexpr std::string_view guard_source =
-#include "npm-guard.inc"
+#include <cruft/generated/npm-guard.inc>
     ;
 
 /// A project may size Node's heap and the like, but not have it load code.

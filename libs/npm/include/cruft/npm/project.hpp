@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cruft/core/yaml_reader.hpp>
 #include <cruft/npm/manifest.hpp>
-#include <cruft/npm/yaml_reader.hpp>
 
 #include <fnmatch.h>
 

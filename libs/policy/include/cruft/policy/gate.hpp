@@ -12,6 +12,8 @@ struct reported_risk {
     std::string id;
     std::string reason;
     std::string next_action;
+    std::string path;
+    std::uint32_t line;
 };
 
 struct reported_check {
@@ -54,7 +56,9 @@ inline saved_report read_report(const node& root) {
                            risk["severity"] ? risk["severity"].as<severity>() : severity::unknown,
                            risk["waiver"] ? std::optional(risk["waiver"].as<waiver>()) : std::nullopt};
         report.risks.push_back({rated, risk.required("subject").string(), risk["id"].string(),
-                                risk["reason"].string(), risk["next_action"].string()});
+                                risk["reason"].string(), risk["next_action"].string(),
+                                risk["location"]["path"].string(),
+                                parse_number<std::uint32_t>(risk["location"]["line"].text()).value_or(0)});
     }
     for (const node check : root.required("checks").elements())
         report.checks.push_back({check.required("check").as<check_name>(),

@@ -38,6 +38,7 @@ public:
     }
 
     outcome watch(std::optional<clock::time_point> deadline) {
+        spares_daemons_ = !deadline;
         for (reap(); !ended_;) {
             if (deadline && clock::now() >= *deadline) {
                 end_all_descendants();
@@ -174,13 +175,13 @@ private:
     }
 
     /// The front was killed outright. A daemon in a session of its own would outlive a bare run, and so is
-    /// spared.
+    /// spared, unless the run has a time limit.
     void end_attached_descendants() const {
         if (ended_)
             return;
         ::kill(pids_.child, SIGSTOP);
         for (const pid_t pid : descendants())
-            if (::getsid(pid) == ::getsid(0))
+            if (!spares_daemons_ || ::getsid(pid) == ::getsid(0))
                 ::kill(pid, SIGKILL);
         ::kill(pids_.child, SIGKILL);
     }
@@ -195,6 +196,7 @@ private:
     int front_stops_ = 0; ///< Stops that the front was told to mirror and has not come back from.
     bool child_stopped_ = false;
     bool front_alive_ = true;
+    bool spares_daemons_ = true;
 };
 
 } // namespace cruft::process::detail

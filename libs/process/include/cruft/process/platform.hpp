@@ -31,7 +31,8 @@ pid_t start_for_exec(Work work) {
         (*static_cast<Work*>(given))();
         ::_exit(EXIT_FAILURE);
     };
-#ifdef CRUFT_LINUX
+// AddressSanitizer takes a borrowed stack for a broken one.
+#if defined(CRUFT_LINUX) && !defined(CRUFT_SANITIZED)
     alignas(16) std::array<char, 128 << 10> stack; // NOLINT: untouched pages cost nothing
     return ::clone(run, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &work);
 #else

@@ -3,6 +3,7 @@
 #include <cruft/core/text.hpp>
 
 #include <arpa/inet.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 
@@ -156,6 +157,8 @@ struct destination {
     }
 
     static destination of(const endpoint& place) { return {place.address.text(), place.port}; }
+    /// A rule that no text parses to, so that no file can grant it.
+    static destination every_public_host() { return {"*"}; }
     std::optional<ip_address> address() const { return ip_address::parse(host); }
 
     std::string text() const {
@@ -163,6 +166,10 @@ struct destination {
     }
 
     bool covers_host(const std::string& other) const {
+        if (host == "*") {
+            const auto literal = ip_address::parse(other);
+            return literal ? literal->is_public() : contains(other, ".") && !other.ends_with(".localhost");
+        }
         if (host == "localhost")
             return is_one_of(other, {"localhost", "127.0.0.1", "::1"});
         return host.starts_with("*.") ? other.ends_with(host.substr(1)) : host == other;
@@ -176,5 +183,22 @@ struct destination {
 
     bool operator==(const destination&) const = default;
 };
+
+inline std::vector<endpoint> resolve(const destination& wanted) {
+    addrinfo hints{};
+    hints.ai_socktype = SOCK_STREAM;
+    addrinfo* list = nullptr;
+    std::vector<endpoint> found;
+    if (::getaddrinfo(wanted.host.c_str(), nullptr, &hints, &list) != 0)
+        return found;
+    for (const auto* entry = list; entry != nullptr; entry = entry->ai_next) {
+        socket_address address;
+        std::memcpy(&address.storage, entry->ai_addr, entry->ai_addrlen);
+        if (const auto place = endpoint::of(address))
+            found.push_back({place->address, wanted.port.value_or(0)});
+    }
+    ::freeaddrinfo(list);
+    return found;
+}
 
 } // namespace cruft::sandbox

@@ -184,23 +184,6 @@ private:
         return way;
     }
 
-    static std::vector<endpoint> resolve(const destination& wanted) {
-        addrinfo hints{};
-        hints.ai_socktype = SOCK_STREAM;
-        addrinfo* list = nullptr;
-        std::vector<endpoint> found;
-        if (::getaddrinfo(wanted.host.c_str(), nullptr, &hints, &list) != 0)
-            return found;
-        for (const auto* entry = list; entry != nullptr; entry = entry->ai_next) {
-            socket_address address;
-            std::memcpy(&address.storage, entry->ai_addr, entry->ai_addrlen);
-            if (const auto place = endpoint::of(address))
-                found.push_back({place->address, wanted.port.value_or(0)});
-        }
-        ::freeaddrinfo(list);
-        return found;
-    }
-
     static link connect_to_any(const std::vector<endpoint>& addresses) {
         int cause = EHOSTUNREACH;
         for (const auto& place : addresses) {

@@ -39,7 +39,7 @@ struct plan {
     environment variables{};
     fs::path home{};
     fs::path private_folder{};
-    std::vector<fs::path> readable{}; ///< Unused under a strict profile, which reads everything.
+    std::vector<fs::path> readable{}; ///< Unused if it reads everything.
     std::vector<fs::path> writable{};
     fs::path listable{};           ///< Names below it may be read, and no contents.
     std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
@@ -48,7 +48,7 @@ struct plan {
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
 
-    bool reads_everything() const { return is_strict(asked.chosen); }
+    bool reads_everything() const { return is_strict(asked.chosen) && !asked.granted.limits_reads; }
     bool watches_reads() const { return asked.watches_reads || asked.chosen == profile::install_script; }
     bool supervises_signals() const { return (handled.scopes & landlock::scope_signals) == 0; }
 
@@ -75,6 +75,8 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
             return "it needs macOS; --sandbox=strict is this platform's strict profile";
         if (!granted.hosts.empty() || !granted.listen.empty())
             return "network cannot be had by host or port on macOS; use --allow-network";
+        if (granted.limits_reads || !granted.substitutes.empty() || !granted.guarded.empty())
+            return "--limit-reads, --substitute and --protect cannot be had on macOS";
         return std::nullopt;
     }
     if (machine.kind != system::linux_kernel)
@@ -83,8 +85,8 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
         return lacks("filesystem-write and filesystem-read", *machine.no_landlock);
     if (machine.no_supervision)
         return lacks("network and filesystem-write", *machine.no_supervision);
-    if (machine.no_namespaces && !granted.hidden.empty())
-        return lacks("filesystem-read with --deny-read, which needs a mount namespace,",
+    if (machine.no_namespaces && granted.needs_mounts())
+        return lacks("filesystem-read with --deny-read or --substitute, which needs a mount namespace,",
                      *machine.no_namespaces);
     const auto& top = asked.chosen == profile::install_script ? asked.package : asked.project;
     if (!is_strict(asked.chosen) && is_within(home, top))
@@ -98,6 +100,8 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
 inline std::string_view network_reason(const plan& result) {
     if (result.asked.granted.open_network)
         return "--allow-network leaves it open";
+    if (includes(result.asked.granted.hosts, destination::every_public_host()))
+        return "only public and granted hosts";
     if (is_strict(result.asked.chosen))
         return "only granted hosts";
     return "only granted hosts, and its own servers";
@@ -115,14 +119,16 @@ inline policy::control_table controls_for(const plan& result, const host& machin
     };
     policy::control_table table{
         state(filesystem_write, true,
-              concat(strict ? "only /dev/null, its streams and what is granted"
+              concat(strict                 ? "only /dev/null, its streams and what is granted"
+                     : granted.is_read_only ? "only a private home and what is granted"
                      : chosen == profile::workspace
                          ? "only the project, a private home and what is granted"
                          : "only its own package, a private home and what is granted",
                      machine.landlock_abi == 1 ? "; Landlock 1 also refuses renames across folders" : "")),
-        state(filesystem_read, !strict || !granted.hidden.empty(),
-              strict ? (granted.hidden.empty() ? "this profile reads everything"
-                                               : "everything but what --deny-read hides")
+        state(filesystem_read, !result.reads_everything() || !granted.hidden.empty(),
+              strict ? (granted.limits_reads     ? "only the system, the program and what is granted"
+                        : granted.hidden.empty() ? "this profile reads everything"
+                                                 : "everything but what --deny-read hides")
               : chosen == profile::workspace
                   ? "only the system, the toolchain, the project and what is granted"
                   : "only the system, the toolchain, node_modules, manifests and what is granted"),
@@ -163,11 +169,20 @@ inline std::vector<fs::path> protected_paths_of(const fs::path& top, const grant
 inline void lay_out_files(plan& result, const surroundings& around) {
     const auto& asked = result.asked;
     result.writable = asked.granted.write;
+    if (result.reads_everything())
+        return;
+    result.readable = system_paths();
+    for (const auto* more : {&around.tools.readable, &around.project_parts, &asked.granted.read})
+        result.readable.insert(result.readable.end(), more->begin(), more->end());
+    result.exact = around.project_parts;
+    for (const auto* more : {&asked.granted.read, &asked.granted.write})
+        result.exact.insert(result.exact.end(), more->begin(), more->end());
     if (is_strict(asked.chosen))
         return;
     const auto& top = asked.chosen == profile::workspace ? asked.project : asked.package;
-    result.writable.insert(result.writable.end(),
-                           std::initializer_list<fs::path>{top, around.private_folder});
+    (asked.granted.is_read_only ? result.readable : result.writable).push_back(top);
+    result.writable.push_back(around.private_folder);
+    result.exact.push_back(top);
     // An empty one is mounted over the host's, which would hide whatever else was to be used there.
     const auto is_shared_memory = [](const fs::path& path) { return is_within(path, "/dev/shm"); };
     result.has_own_shared_memory = result.uses_namespaces &&
@@ -187,14 +202,10 @@ inline void lay_out_files(plan& result, const surroundings& around) {
 
     if (around.has_git_file && is_within_any(asked.project, result.writable))
         result.protected_paths.push_back(asked.project / ".git");
+    for (const auto& path : asked.granted.guarded)
+        add_once(result.protected_paths, path);
 
-    result.readable = system_paths();
-    for (const auto* more : {&around.tools.readable, &around.project_parts, &asked.granted.read})
-        result.readable.insert(result.readable.end(), more->begin(), more->end());
     result.listable = around.repository;
-    result.exact = around.project_parts;
-    for (const auto* more : {&asked.granted.read, &asked.granted.write})
-        result.exact.insert(result.exact.end(), more->begin(), more->end());
     for (const char* name : certificate_variables)
         if (const auto path = result.variables.get(name); path && path->starts_with('/'))
             result.readable.emplace_back(*path);
@@ -210,7 +221,7 @@ inline plan make_plan(const request& asked, const host& machine, const surroundi
                 .private_folder = around.private_folder,
                 .handled = landlock::rights_of(machine.landlock_abi)};
     result.uses_namespaces = machine.kind == system::linux_kernel && !machine.no_namespaces &&
-                             (!is_strict(asked.chosen) || !asked.granted.hidden.empty());
+                             (!is_strict(asked.chosen) || asked.granted.needs_mounts());
     if (result.reads_everything())
         result.handled.files &= ~landlock::reading;
     detail::lay_out_files(result, around);

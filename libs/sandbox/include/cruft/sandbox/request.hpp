@@ -32,6 +32,13 @@ struct grants {
     std::vector<std::uint16_t> listen{};
     strings variables{};
     bool open_network = false;
+    std::vector<fs::path> guarded{}; ///< Protected like a project's hooks.
+    std::vector<std::pair<fs::path, fs::path>>
+        substitutes{};         ///< A file, and the one in whose place it is seen.
+    bool is_read_only = false; ///< The project.
+    bool limits_reads = false; ///< Under a strict profile too.
+
+    bool needs_mounts() const { return !hidden.empty() || !substitutes.empty(); }
 
     bool has_host(const destination& wanted) const {
         return std::ranges::any_of(hosts, [&](const destination& rule) { return rule.covers(wanted); });

@@ -15,8 +15,6 @@ struct surroundings {
     bool has_git_file = false; ///< As a worktree has. It names the folder that holds the hooks.
 };
 
-namespace detail {
-
 /// A `.git` file is the project's to write, so the folder that it names must name the project in turn, or
 /// hold it.
 inline std::vector<fs::path> git_folders_of(const fs::path& project, const fs::path& home) {
@@ -40,6 +38,8 @@ inline std::vector<fs::path> git_folders_of(const fs::path& project, const fs::p
                               is_within(top, std::string(before(folder.native(), "/.git/modules/")));
     return is_submodule ? std::vector{top / ".git", folder} : std::vector<fs::path>();
 }
+
+namespace detail {
 
 /// The node_modules and manifests of the project, of its workspaces, and on the way up from the package.
 inline std::vector<fs::path> modules_and_manifests(const request& asked) {
@@ -65,14 +65,16 @@ inline std::vector<fs::path> modules_and_manifests(const request& asked) {
 inline surroundings survey(const request& asked, const std::vector<fs::path>& programs) {
     surroundings found{environment::current()};
     found.home = variable("HOME").value_or("/");
-    if (is_strict(asked.chosen))
+    if (is_strict(asked.chosen)) {
+        if (asked.granted.limits_reads)
+            found.tools = find_toolchain(real_home(), "/nonexistent", programs);
         return found;
+    }
     found.home = real_home();
     found.private_folder = fs::canonical(fs::temp_directory_path()) / fs::unique_path("cruft-%%%%%%%%%%");
     found.tools = find_toolchain(found.home, asked.project, programs);
-    found.project_parts = asked.chosen == profile::workspace
-                              ? detail::git_folders_of(asked.project, found.home)
-                              : detail::modules_and_manifests(asked);
+    found.project_parts = asked.chosen == profile::workspace ? git_folders_of(asked.project, found.home)
+                                                             : detail::modules_and_manifests(asked);
     if (asked.chosen == profile::workspace && !found.project_parts.empty() &&
         found.project_parts.front().parent_path() != asked.project)
         found.repository = found.project_parts.front().parent_path();

@@ -45,6 +45,10 @@ inline constexpr auto token_formats = std::to_array<token_format>({
 
 /// Whether a variable, option or key of this name holds a credential.
 inline bool is_credential_name(std::string_view name) {
+    // Most names end in a letter that none of these does.
+    if (name.size() < 3 ||
+        (is_alphanumeric(name.back()) && !contains("ntdeylshpNTDEYLSHP", name.substr(name.size() - 1))))
+        return false;
     auto letters = lowercase(name);
     if (letters.ends_with("_pass") || letters.ends_with("-pass") || letters.ends_with("_pat"))
         return true;

@@ -3,6 +3,8 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/secrets/formats.hpp>
 
+#include <set>
+
 namespace cruft::secrets {
 
 inline constexpr std::string_view redacted = "[REDACTED]";
@@ -100,17 +102,27 @@ inline std::optional<match> secret_at(std::string_view text, char previous) {
 class redactor {
 public:
     explicit redactor(const environment& variables = environment::current()) {
-        constexpr std::size_t shortest_secret =
-            8; // Shorter values, such as "true", would match innocent text.
         for (const auto& entry : variables.entries())
-            if (after(entry, "=").size() >= shortest_secret && is_credential_name(before(entry, "=")))
-                known_.emplace_back(after(entry, "="));
+            if (is_credential_name(before(entry, "=")))
+                learn(std::string(after(entry, "=")));
+    }
+
+    /// A shorter value, such as "true", would match innocent text.
+    void learn(std::string secret, std::size_t shortest = 8) {
+        if (secret.size() >= shortest)
+            known_.insert(std::move(secret));
+    }
+
+    std::string by_value(std::string_view original) const {
+        std::string text(original);
+        for (const auto& secret : known_)
+            if (contains(text, secret))
+                text = replace_all(text, secret, redacted);
+        return text;
     }
 
     std::string operator()(std::string_view original) const {
-        std::string text(original);
-        for (const auto& secret : known_)
-            text = replace_all(text, secret, redacted);
+        const auto text = by_value(original);
         std::string result;
         for (std::size_t at = 0; at < text.size();) {
             if (const auto found =
@@ -145,7 +157,7 @@ public:
     }
 
 private:
-    strings known_;
+    std::set<std::string, std::greater<>> known_; ///< In this order a secret goes before its own beginning.
 };
 
 } // namespace cruft::secrets

@@ -7,7 +7,7 @@
 namespace cruft::shim {
 
 inline constexpr std::string_view script_template =
-#include "command.inc"
+#include <cruft/generated/command.inc>
     ;
 
 struct install_options {

@@ -176,9 +176,9 @@ inline approvals load_approvals(const fs::path& root, npm::lockfile_format forma
     if (format == npm::lockfile_format::pnpm) {
         detail::read_pnpm_approvals(file->object()["pnpm"], given.entries);
         if (auto text = read_if_present(root / "pnpm-workspace.yaml"))
-            detail::read_pnpm_approvals(npm::first_document(npm::parse_yaml(
-                                            std::move(*text), (root / "pnpm-workspace.yaml").native())),
-                                        given.entries);
+            detail::read_pnpm_approvals(
+                first_document(parse_yaml(std::move(*text), (root / "pnpm-workspace.yaml").native())),
+                given.entries);
     }
     return given;
 }

@@ -127,7 +127,7 @@ inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs
 }
 
 inline fs::path user_settings_path() {
-    return xdg_folder("XDG_CONFIG_HOME", ".config") / "cruft/trust.json";
+    return settings_folder() / "trust.json";
 }
 
 /// Where the user's settings keep the grants for global installs and for npx.

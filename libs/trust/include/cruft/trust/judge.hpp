@@ -11,6 +11,7 @@ namespace cruft::trust {
 struct judge_options {
     advisory_sources advisories;
     policy::terms held{};
+    std::optional<std::string> decisions_from{}; ///< For a project that may not speak for itself.
 };
 
 struct located_tree {
@@ -106,7 +107,8 @@ inline report judge_project(const located_tree& located, const judge_options& op
     const auto npm_program = shim::real_program("npm");
     const auto settings = npm::config::load({}, root, npm_program);
     const auto hidden = find_private_scopes(settings, root, npm_program);
-    const auto given = load_approvals(root, packages.lock.format);
+    const auto given = load_approvals(options.decisions_from ? normal_path(*options.decisions_from) : root,
+                                      packages.lock.format);
 
     auto result = begin_report(packages, hidden, options.held);
     result.checks.push_back(check_lockfile(packages, located.other_lockfiles));

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cruft/core/yaml_reader.hpp>
 #include <cruft/npm/client.hpp>
-#include <cruft/npm/yaml_reader.hpp>
 
 namespace cruft::trust {
 
@@ -24,8 +24,8 @@ inline strings scopes_of_other_managers(const fs::path& folder) {
     const auto add = [&](std::string_view scope) { scopes.push_back(concat('@', trim(scope, " \t\r\"'@"))); };
     if (is_file(folder / ".yarnrc.yml")) {
         const auto settings =
-            npm::parse_yaml(read_file(folder / ".yarnrc.yml"), (folder / ".yarnrc.yml").native());
-        for (const node scope : npm::first_document(settings)["npmScopes"].members())
+            parse_yaml(read_file(folder / ".yarnrc.yml"), (folder / ".yarnrc.yml").native());
+        for (const node scope : first_document(settings)["npmScopes"].members())
             if (scope["npmRegistryServer"])
                 add(scope.key());
     }

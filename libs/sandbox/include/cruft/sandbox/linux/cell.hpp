@@ -34,12 +34,13 @@ public:
             throw error(failure::no_sandbox, no_namespaces, errno);
         if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
             throw_errno(failure::no_sandbox, "cannot get a random number");
-        if (leaves_traces()) {
+        if (leaves_traces())
             make_private_folders(plan_);
-            tampering_.emplace(plan_);
-        }
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
+        // After the mounts, or hiding a protected file would look like a change to it.
+        if (leaves_traces())
+            tampering_.emplace(plan_);
         on_start_();
     }
 

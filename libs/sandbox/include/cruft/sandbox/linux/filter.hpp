@@ -10,7 +10,7 @@
 
 namespace cruft::sandbox::kernel {
 
-#include "filters.inc"
+#include <cruft/generated/filters.inc>
 
 /// Filters this process and its descendants from now on. Gives the descriptor on which the supervisor is
 /// asked, or none with errno set. An exec that bears `exec_key` passes unasked; no process can read its own

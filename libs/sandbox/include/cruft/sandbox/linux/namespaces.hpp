@@ -87,6 +87,10 @@ inline void arrange_mounts(const plan& wanted) {
                 detail::bind(*real, *real, read_only);
         }
     }
+    for (const auto& [file, path] : wanted.asked.granted.substitutes) {
+        pin_parents(path);
+        detail::bind(file, path, read_only);
+    }
     for (const auto& path : wanted.asked.granted.hidden) {
         if (!status_of(path))
             continue;

@@ -6,7 +6,8 @@
 
 #include <map>
 
-namespace cruft::npm {
+// Whoever includes this links libyaml.
+namespace cruft {
 
 namespace detail {
 
@@ -104,4 +105,4 @@ inline node first_document(const document& stream) {
     return documents.empty() ? stream.root().missing() : *documents.begin();
 }
 
-} // namespace cruft::npm
+} // namespace cruft

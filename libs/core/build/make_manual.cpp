@@ -1,0 +1,17 @@
+// Usage: cruft-NAME --describe | make-manual FOLDER, whose name is man, bash, zsh or fish
+#include "completions.hpp"
+#include "man_page.hpp"
+
+#include <cruft/core/json_reader.hpp>
+
+int main(int argc, char** argv) {
+    using namespace cruft;
+    const std::string_view kind = after_last(argc == 2 ? argv[1] : "", "/");
+    const auto tool = read_as<manual::described_tool>(read_named_json("-").object());
+    const auto make = kind == "man"    ? manual::man_page
+                      : kind == "bash" ? manual::bash_completion
+                      : kind == "zsh"  ? manual::zsh_completion
+                      : kind == "fish" ? manual::fish_completion
+                                       : nullptr;
+    return make != nullptr && write_all(STDOUT_FILENO, make(tool)) ? 0 : 1;
+}
