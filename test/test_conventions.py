@@ -11,13 +11,14 @@ from support.terminal import Terminal
 from support.user import BIN, TOP, write
 
 TOOLS = sorted(path.parent.name for path in TOP.glob("tools/*/Jamfile"))
+VERIFIERS = ("scan", "test", "review", "report", "audit", "init")
 
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_help_version_and_unknown_option(user, tool):
     assert "Examples:" in user.run(tool, "--help").stdout
     assert user.run(tool, "--version").stdout.startswith(f"{tool} 0.")
-    assert 'did you mean "--version"' in user.run(tool, "--verison", status=64).stderr
+    assert 'did you mean "--version"' in user.run(tool, "--verison", status=2 if tool[6:] in VERIFIERS else 64).stderr
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 #include "proof.hpp"
+#include "verification.hpp"
 
 #include <cruft/core/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
@@ -6,12 +7,17 @@
 #include <cruft/policy/describe.hpp>
 #include <cruft/policy/gate.hpp>
 #include <cruft/process/capture.hpp>
+#include <cruft/runs/options.hpp>
+#include <cruft/runs/run.hpp>
 #include <cruft/sandbox/profiles.hpp>
 #include <cruft/shim/describe.hpp>
 
 namespace {
 
 using namespace cruft;
+
+constexpr cruft::option connectivity_option{"connectivity", "",
+                                            "Also try to reach GitHub, and the model's server if one is set"};
 
 /// What cruft-trust finds without asking any server.
 struct project_facts {
@@ -37,6 +43,7 @@ struct diagnosis {
     sandbox::host machine = sandbox::this_host();
     std::vector<sandbox::plan> sandboxes{};
     std::vector<doctor::proof> proofs{};
+    std::vector<doctor::check> verification{};
 };
 
 project_facts examine_project() try {
@@ -54,12 +61,7 @@ project_facts examine_project() try {
 
 log_facts examine_log() {
     const auto path = evidence::default_log_path();
-    auto nearest = path;
-    while (!status_of(nearest))
-        nearest = nearest.parent_path();
-    const bool has_right_kind = nearest == path ? is_file(path) : is_folder(nearest);
-    return {path, is_file(path) ? fs::file_size(path) : 0,
-            has_right_kind && ::access(nearest.c_str(), W_OK) == 0};
+    return {path, is_file(path) ? fs::file_size(path) : 0, doctor::could_write(path, false)};
 }
 
 std::optional<std::string> version_of_node(const fs::path& program) try {
@@ -96,6 +98,9 @@ strings next_steps(const diagnosis& found) {
          {found.machine.no_landlock, found.machine.no_supervision, found.machine.no_namespaces})
         if (missing)
             steps.push_back(concat("For the sandbox, since ", missing->cause, ": ", missing->remedy));
+    for (const auto& each : found.verification)
+        if (each.status == doctor::health::error)
+            steps.push_back("Correct " + each.detail);
     const auto& report = found.project.report;
     if (!report.risks.empty() ||
         std::ranges::any_of(report.checks, policy::leaves_gap, &policy::reported_check::status))
@@ -130,6 +135,7 @@ json::object to_json(const diagnosis& found, json::object document) {
                                                     {"bytes", found.log.bytes},
                                                     {"writable", found.log.is_writable}}};
     document["risks"] = to_json(project.report.risks);
+    document["verification"] = to_json(found.verification);
     document["next_steps"] = to_json(next_steps(found));
     return document;
 }
@@ -169,6 +175,12 @@ void print(const console& out, const diagnosis& found) {
     const auto profile = found.shims.profile.value_or(policy::profile::audit);
     out.line("Policy ", name_of(profile), ':');
     policy::print(out, controls_of(profile, found.machine));
+    out.line("For review, scan and test:");
+    for (const auto& each : found.verification)
+        out.line("  ", padded(each.name, 31),
+                 styled{each.status == doctor::health::ok ? tone::good : tone::warning,
+                        padded(name_of(each.status), 15)},
+                 each.detail);
     const auto steps = next_steps(found);
     out.line(styled{tone::strong, steps.empty() ? "Nothing needs doing." : "Next steps:"});
     for (const auto& step : steps)
@@ -186,12 +198,16 @@ int probe(const invocation& call) {
 }
 
 int report(const invocation& call) try {
-    const auto found = diagnose();
+    auto found = diagnose();
+    found.verification =
+        doctor::check_verification(call.args.value(runs::config_option), call.args.has(connectivity_option));
     if (call.wants_json())
         call.print(to_json(found, call.document()));
     else
         print(call.out, found);
-    return 0;
+    return std::ranges::count(found.verification, doctor::health::error, &doctor::check::status) == 0
+               ? 0
+               : runs::exit_code_for(failure::bad_input);
 } catch (const process::interrupted& helper) {
     return process::pass_on(helper.ended);
 }
@@ -203,7 +219,7 @@ int main(int argc, char** argv) {
                 {{"",
                   "",
                   "Show what is set up on this machine and in this project, and what to do next.",
-                  {directory_option, json_option},
+                  {directory_option, runs::config_option, connectivity_option, json_option},
                   {"cruft-doctor", "cruft-doctor --json | jq .wrapper.state"},
                   report},
                  {"probe",

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cruft/policy/gate.hpp>
+#include <cruft/runs/fingerprint.hpp>
+#include <cruft/runs/run.hpp>
+
+// A report of cruft-trust, in a run's terms.
+namespace cruft::runs {
+
+/// A risk that the project has waived is no finding. An unrated advisory counts as high.
+inline std::vector<finding> findings_of(const policy::saved_report& report, const std::string& folder = {}) {
+    std::vector<finding> found;
+    std::map<std::string, int> repeats;
+    for (const auto& risk : report.risks) {
+        if (risk.rated.waived)
+            continue;
+        const std::string kind(name_of(risk.rated.kind));
+        const auto path = folder + (risk.path.empty() ? "package.json" : risk.path);
+        // A script's reason is its text, and another text is another risk.
+        auto content = concat(kind, ' ', risk.subject, ' ', risk.id.empty() ? risk.reason : risk.id);
+        content += concat(' ', repeats[content]++);
+        const auto line = std::max(risk.line, 1U);
+        found.push_back({"",
+                         fingerprint_of(path, content),
+                         kind,
+                         category::dependency,
+                         from_name<severity>(name_of(risk.rated.grade)).value_or(severity::high),
+                         confidence::high,
+                         concat(risk.subject, risk.id.empty() ? "" : " ", risk.id, ": ", risk.reason),
+                         path,
+                         line,
+                         line,
+                         1,
+                         2,
+                         risk.next_action,
+                         "cruft-trust",
+                         {},
+                         std::nullopt,
+                         content});
+    }
+    return found;
+}
+
+inline stage stage_of(const policy::saved_report& report) {
+    strings gaps;
+    auto status = stage_status::completed;
+    for (const auto& check : report.checks) {
+        if (!leaves_gap(check.status))
+            continue;
+        gaps.push_back(concat(name_of(check.name), ' ', name_of(check.status), ": ", check.reason));
+        const bool is_blind =
+            check.name == policy::check_name::advisories && check.status == policy::check_status::unavailable;
+        status = std::max(status, is_blind ? stage_status::unavailable : stage_status::partial);
+    }
+    const auto waived =
+        std::ranges::count_if(report.risks, [](const auto& risk) { return risk.rated.waived.has_value(); });
+    gaps.insert(gaps.begin(), concat(counted(report.risks.size(), "risk"),
+                                     waived == 0 ? "" : concat(", ", waived, " of them waived")));
+    return {stage_name::dependencies, status, join(gaps, "; ")};
+}
+
+/// Gravest first, and numbered.
+inline void arrange(std::vector<finding>& findings) {
+    std::ranges::stable_sort(findings, std::greater(),
+                             [](const finding& each) { return std::pair(each.counts(), each.grade); });
+    for (std::size_t index = 0; index < findings.size(); ++index)
+        findings[index].id = concat('F', index + 1);
+}
+
+inline run run_of_trust_report(const node& root) {
+    const auto report = policy::read_report(root);
+    run result{.tool = "cruft-trust",
+               .request = {.target = root["project"]["root"].string(), .is_sandboxed = false},
+               .repository = {root["project"]["root"].string()},
+               .stages = {stage_of(report)},
+               .findings = findings_of(report)};
+    arrange(result.findings);
+    result.status = status_of(result);
+    return result;
+}
+
+} // namespace cruft::runs

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cruft/core/quote.hpp>
+#include <cruft/core/terminal.hpp>
+#include <cruft/runs/run.hpp>
+
+#include <set>
+#include <span>
+
+namespace cruft::runs {
+
+enum class detail_level { quiet, normal, verbose };
+
+/// The findings of each rule, in the order of their gravest.
+inline std::vector<std::vector<const finding*>> by_rule(const std::vector<finding>& findings) {
+    std::vector<std::vector<const finding*>> groups;
+    std::map<std::string, std::size_t> positions;
+    for (const auto& each : findings) {
+        const auto [position, is_new] = positions.try_emplace(each.rule_id, groups.size());
+        (is_new ? groups.emplace_back() : groups[position->second]).push_back(&each);
+    }
+    return groups;
+}
+
+inline std::map<omission, strings> by_reason(const std::vector<skipped>& left_out) {
+    std::map<omission, strings> paths;
+    for (const auto& each : left_out)
+        paths[each.reason].push_back(each.path);
+    return paths;
+}
+
+class run_printer {
+public:
+    run_printer(const console& out, const run& done, detail_level level)
+        : out_(out), done_(done), level_(level) {}
+
+    void print() const {
+        if (level_ != detail_level::quiet) {
+            const auto& commit = done_.repository.commit;
+            out_.line(styled{tone::strong, concat(done_.tool, ' ', done_.request.target)},
+                      commit ? concat(" at ", commit->substr(0, 12)) : "",
+                      done_.repository.is_dirty.value_or(false) ? ", with uncommitted changes" : "");
+            print_findings();
+            print_analysis();
+            out_.line();
+            print_stages();
+        }
+        const auto colour = done_.status == run_status::completed ? tone::good
+                            : exit_code_of(done_.status) == 1     ? tone::bad
+                                                                  : tone::warning;
+        out_.line("Status: ", styled{colour, std::string(name_of(done_.status))}, " (",
+                  describe_outcome(done_), ')');
+    }
+
+private:
+    bool is_verbose() const { return level_ == detail_level::verbose; }
+
+    void print_findings() const {
+        constexpr std::size_t most = 25;
+        for (auto group : by_rule(done_.findings)) {
+            std::erase_if(group, [&](const finding* each) { return !each->counts() && !is_verbose(); });
+            if (group.empty())
+                continue;
+            out_.line();
+            out_.line(styled{tone::strong, group.front()->rule_id}, "  ", facts_of(group.front()->kind).title,
+                      " (", group.size(), ')');
+            const auto shown = is_verbose() ? group.size() : std::min(group.size(), most);
+            std::set<std::string> advised;
+            for (const auto* each : std::span(group).first(shown)) {
+                out_.line("  ",
+                          styled{each->grade >= severity::high ? tone::bad : tone::warning,
+                                 padded(name_of(each->grade), 9)},
+                          each->path, ':', each->start_line, "  ", each->message,
+                          each->counts() ? "" : " (existing)");
+                if (!each->action.empty() && advised.insert(each->action).second)
+                    out_.line(padded("", 11), styled{tone::faint, each->action});
+            }
+            if (shown < group.size())
+                out_.line("  and ", group.size() - shown, " more; --verbose lists all");
+        }
+    }
+
+    void print_analysis() const {
+        if (!done_.analysis.summary)
+            return;
+        out_.line();
+        out_.line(styled{tone::strong, "A model's opinion, which changes no result:"});
+        for (const auto line : split(*done_.analysis.summary, '\n'))
+            out_.line("  | ", line);
+    }
+
+    void print_stages() const {
+        for (const auto& each : done_.stages) {
+            if (each.name == stage_name::synthesis)
+                continue;
+            const auto colour = each.leaves_gap()                        ? tone::warning
+                                : each.status == stage_status::completed ? tone::good
+                                                                         : tone::faint;
+            out_.line(padded(name_of(each.name), 14), styled{colour, padded(name_of(each.status), 13)},
+                      each.reason);
+            if (each.name == stage_name::scan && done_.scan)
+                print_left_out(*done_.scan);
+            for (const auto& suite :
+                 each.name == stage_name::tests ? done_.tests.suites : std::vector<suite_result>())
+                for (const auto& denial :
+                     std::span(suite.denied)
+                         .first(std::min<std::size_t>(suite.denied.size(), is_verbose() ? SIZE_MAX : 10)))
+                    out_.line("  denied ", denial);
+        }
+    }
+
+    void print_left_out(const scan_facts& scan) const {
+        const std::size_t most = is_verbose() ? SIZE_MAX : 3;
+        for (const auto& [reason, paths] : by_reason(scan.left_out))
+            out_.line("  skipped, ", name_of(reason), ": ", join_some(paths, most));
+        strings places;
+        for (const auto& each : scan.suppressed)
+            places.push_back(concat(each.rule_id, " at ", each.path, ':', each.start_line));
+        if (!places.empty())
+            out_.line("  suppressed: ", join_some(places, most));
+    }
+
+    const console& out_;
+    const run& done_;
+    detail_level level_;
+};
+
+} // namespace cruft::runs

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cruft/core/parallel.hpp>
+#include <cruft/scan/scan_text.hpp>
+#include <cruft/scan/walk.hpp>
+
+#include <mutex>
+
+namespace cruft::scan {
+
+struct result : file_result {
+    std::vector<skipped> left_out{};
+    std::map<std::string, std::string> hashes{}; ///< Of the files that have a finding.
+    std::uint64_t files = 0;
+    std::uint64_t bytes = 0;
+};
+
+inline constexpr std::chrono::seconds max_parse_time{30};
+
+namespace detail {
+
+template <class Value>
+void move_into(std::vector<Value>& all, std::vector<Value>& more) {
+    all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+inline result scan_file(const fs::path& base, const std::string& path, const runs::scan_settings& terms,
+                        bool only_secrets, const process::cancellation* stop) try {
+    const descriptor file(::open((base / path).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+    struct stat status {};
+    if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))
+        return {.left_out = {{path, file ? omission::special : omission::unreadable}}};
+    if (status.st_size > terms.max_file_bytes)
+        return {.left_out = {{path, omission::too_large,
+                              only_secrets ? "" : sha256().add_file(file.get(), path).hex()}}};
+    const auto bytes = read_all(file.get(), path, static_cast<std::size_t>(status.st_size));
+    auto text = decoded(bytes);
+    // Code runs with a NUL in a comment, and so must not be able to hide behind one.
+    if (includes(std::string_view(text).substr(0, 8000), '\0') && !language_of(path, text))
+        return {.left_out = {{path, omission::binary}}};
+    if (includes(text, '\0'))
+        std::ranges::replace(text, '\0', ' '); // tree-sitter would take it for the end.
+    const auto deadline = std::chrono::steady_clock::now() + max_parse_time;
+    result found{scan_text(rule_set::built_in(), path, text, only_secrets, [&] {
+        return std::chrono::steady_clock::now() > deadline || (stop != nullptr && stop->is_requested());
+    })};
+    found.files = 1;
+    found.bytes = bytes.size();
+    if (!found.is_parsed)
+        found.left_out.push_back({path, omission::unparsed});
+    if (!found.findings.empty() || !found.suppressed.empty())
+        found.hashes[path] = sha256().add(bytes).hex();
+    return found;
+} catch (const error& problem) {
+    if (problem.kind() != failure::bad_input)
+        throw;
+    return {.left_out = {{path, omission::unreadable}}};
+}
+
+} // namespace detail
+
+/// The same files give the same result, in the order of their paths.
+inline result scan_files(const listing& listed, const runs::scan_settings& terms, bool only_secrets = false,
+                         const process::cancellation* stop = nullptr) {
+    result all{.left_out = listed.left_out};
+    std::mutex guard;
+    for_each_in_parallel(listed.files.size(), [&](std::size_t index) {
+        if (stop != nullptr)
+            stop->check();
+        auto one = detail::scan_file(listed.base, listed.files[index], terms, only_secrets, stop);
+        const std::lock_guard held(guard);
+        detail::move_into(all.findings, one.findings);
+        detail::move_into(all.suppressed, one.suppressed);
+        detail::move_into(all.secrets, one.secrets);
+        detail::move_into(all.left_out, one.left_out);
+        all.hashes.merge(one.hashes);
+        all.files += one.files;
+        all.bytes += one.bytes;
+    });
+    if (stop != nullptr)
+        stop->check();
+    std::ranges::stable_sort(all.findings, {}, &finding::path);
+    std::ranges::stable_sort(all.suppressed, {}, &finding::path);
+    std::ranges::sort(all.left_out, {}, &skipped::path);
+    return all;
+}
+
+} // namespace cruft::scan

@@ -1,0 +1,626 @@
+# The rules of cruft-scan. Patterns are RE2's, over bytes.
+#
+# keywords     A rule looks at a file only where one of these stands, in this very case.
+# at_keyword   Must match from the keyword on. Its first group is the text that is judged.
+# needs        Must match somewhere in the file. Like the keywords, it spares most files their parsing.
+# files, not_files
+#              Patterns for the file's path.
+# languages    Makes it a rule on the syntax tree, where JavaScript includes TypeScript. It then judges
+#   calls        the arguments of these functions, one to a line,
+#   settings     the value that is given to these keys,
+#                or else each string.
+#              There, a value that is built at run time reads ${name}, and a pair reads key=value.
+# argument     `built`: the first one is not constant. `request`: it holds what a client sent.
+# matches, unless
+#              Patterns that the judged text must and must not match.
+# finds, passes
+#              Examples by file name, which run as tests. TOKEN_OF_N stands for N random characters.
+
+names:
+  same_as:
+    fs/promises: fs
+    fs.promises: fs
+    fs-extra: fs
+    graceful-fs: fs
+    path.posix: path
+    cross-spawn: child_process.spawn
+    child_process.spawn.sync: child_process.spawnSync
+    js-yaml: yaml
+    cPickle: pickle
+    _pickle: pickle
+    dill: pickle
+    cloudpickle: pickle
+    io/ioutil: os
+    path/filepath: path
+    os.path: path
+  # These give what they are given.
+  wrappers: [promisify, importStar, importDefault, interopRequireDefault, interopRequireWildcard, toESM]
+  # Constant if their arguments are.
+  pure: [path.join, path.resolve, path.dirname, path.normalize, path.abspath, path.realpath, path.Join, path.Dir,
+         require.resolve, url.fileURLToPath, URL, pathlib.Path, fmt.Sprintf, strings.Join, str, String, shlex.split]
+  # Nobody outside chooses their value, or it is made safe.
+  fixed: [__dirname, __filename, __file__, process.execPath, process.argv.0, process.pid, process.platform,
+          process.arch, sys.executable, os.Args.0, os.Executable, Date.now, Number, parseInt, int, float,
+          strconv.Itoa, shlex.quote, shlex.join, pipes.quote, shell-quote.quote, fs.mkdtemp, fs.mkdtempSync,
+          tempfile.mkdtemp, os.MkdirTemp, "*.TempDir", os.tmpdir, tempfile.gettempdir, "~.url", "~.dirname"]
+  cleaners: [path.basename, path.Base, werkzeug.utils.secure_filename, sanitize-filename, Number, parseInt, int]
+  request_data: '^(~?(req|request|ctx|ctx\.request|self\.request)|flask\.request)\.(query|params|body|headers|cookies|url|originalUrl|args|form|values|json|GET|POST|query_params|path_params)\b|^~(r|req|request)\.(URL\.(Query|Path)|FormValue|PostFormValue|PathValue|Header\.Get)\b'
+
+shared:
+  - &tests '(?i)(^|/)(tests?|__tests__|__mocks__|spec|fixtures?|testdata|examples?|benchmarks?)/|[._-](test|spec)\.\w+$|(^|/)tests?[_.][^/]*$'
+  - &prose '(?i)\.(md|markdown|mdx|rst|txt|html?|[1-9]|map|d\.[cm]?ts|po)$|(^|/)(locales?|i18n)/'
+  - &placeholder '(?i)example|sample|dummy|placeholder|redacted|change[_-]?(me|this|it)|your[_-]?|xxxx|\*\*\*|\.\.\.|<.*>|\$\{|\$\(|\{\{|#\{|%[s(]|^\{.*\}$|^\$\w+$|^%\w+%$|todo|fake|0000000000|1234567890|abcdefghij'
+  - &no_secret '^(sha(1|256|384|512)[-:]|[./~]+[\w./-]*$|\w+://|[\^~>=]*\d+\.\d+\.\d+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|--?[a-z]|[^A-Za-z0-9]*$)'
+  - &move_secret Revoke it, and read the new one from the environment or a secret store.
+  - &no_shell Pass the arguments as a list, with no shell in between.
+
+rules:
+  - name: private-key
+    category: secret
+    severity: critical
+    confidence: high
+    message: A private key is in the file.
+    action: Replace the key, and keep the new one out of the repository.
+    keywords: ["-----BEGIN "]
+    at_keyword: '-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\s"''`+,]|\\[rn]|(?:Proc-Type|DEK-Info|Version|Comment): [\w ,.-]+)*[A-Za-z0-9+/]{40}(?:[A-Za-z0-9+/=\s]|\\[rn])*'
+    finds:
+      - id: "-----BEGIN OPENSSH PRIVATE KEY-----\r\nTOKEN_OF_64\r\n-----END OPENSSH PRIVATE KEY-----"
+      - account.json: '{"key": "-----BEGIN PRIVATE KEY-----\nTOKEN_OF_64\n-----END PRIVATE KEY-----"}'
+    passes:
+      - a.js: "if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) parse(pem)"
+      - a.md: 'key="-----BEGIN PRIVATE KEY-----\nXXXX\nXXXX\n-----END PRIVATE KEY-----"'
+      - a.pem: "-----BEGIN PUBLIC KEY-----\nTOKEN_OF_64"
+
+  - name: provider-token
+    token_formats: true
+    category: secret
+    severity: critical
+    confidence: high
+    message: "A token is in the file: PROVIDER."
+    action: *move_secret
+    matches: '[A-Z][A-Za-z_-]*[0-9]|[0-9][A-Za-z_-]*[A-Z]|[0-9a-f]{24}|^A[KS]IA[A-Z]{16}$|[a-z][A-Z]+[a-z]{1,2}[A-Z]+[a-z]{1,2}[A-Z]'
+    unless:
+      - '(?i)example|xxxxxx|placeholder|redacted|your[_-]|00000000000000|eyJzdWIiOiIxMjM0NTY3ODkw'
+      - '^eyJ[^.]*\.?[^.]*$|^A[KS]IA(.{17}|.*[a-z])|^sk-(\w{1,19}-)+\w{1,19}$'
+    finds:
+      - a.js: "// ghp_TOKEN_OF_36"
+      - .npmrc: "//host/:_authToken=npm_TOKEN_OF_36"
+      - a.txt: "sk_live_TOKEN_OF_24"
+    passes:
+      - a.js: "const id = 'AKIAIOSFODNN7EXAMPLE', c = 'sk-fading-circle-with-a-long-name'"
+      - a.md: "export GH=ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
+      - a.js: "//# sourceMappingURL=data:application/json;base64,eyJTOKEN_OF_64"
+
+  - name: url-credentials
+    category: secret
+    severity: high
+    confidence: medium
+    message: A URL holds a password.
+    action: *move_secret
+    keywords: ["://"]
+    at_keyword: '://[\w.%+-]{0,64}:([^\s/@"''`\\]{4,128})@[\w\[]'
+    not_files: [*tests, '(?i)\.d\.[cm]?ts$|(^|/)(readme|changelog|history)[^/]*$']
+    unless: [*placeholder, '(?i)^(\W*(my|the|some)?[_-]?(pass(word|wd)?|pwd|secret|token)\W*|bar|baz|test|user|postgres|root|guest|x-oauth-basic)$']
+    finds:
+      - a.py: "DATABASE = 'postgres://app:TOKEN_OF_12@db.internal/app'"
+    passes:
+      - a.js: "// https://user:password@host/ or `redis://:${password}@host`, or http://host:8080/@scope"
+
+  - name: password-literal
+    category: secret
+    severity: high
+    confidence: medium
+    message: A literal is assigned to a password's or secret's name.
+    action: *move_secret
+    keywords: [passw, Passw, PASSW, passphrase, Passphrase, PASSPHRASE, _pass, _PASS, secret, Secret, SECRET]
+    at_keyword: '(?i)(?:passw(?:or)?d|passphrase|_pass|secret(?:_?key(?:_base)?)?)["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=)[ \t]{0,40}["''`]([!#-&(-_a-~]{6,200})["''`]'
+    not_files: [*tests, *prose]
+    unless: [*placeholder, *no_secret, '(?i)^[a-z_.:-]*pass(word|wd|phrase)?[a-z_.-]*$', '^[A-Za-z][a-z]{0,11}$|^([a-z]+[_.:-])*secret([_.:-][a-z]+)*$|^[a-z]+([A-Z][a-z]+)+$|^[a-z]+_[a-z]+$|^[,;:)+\]]']
+    finds:
+      - a.js: 'const config = { password: "TOKEN_OF_12" }'
+      - a.py: "app.config['SECRET_KEY'] = 'TOKEN_OF_24'"
+      - a.go: 'dbPassword := "correct-horse-battery"'
+      - a.ts: 'const clientSecret: string = "TOKEN_OF_24"'
+    passes:
+      - a.js: 'const a = { password: "", secret: process.env.SECRET, passwd: "${PASSWORD}", PASSWORD: "current-password" }'
+      - a.js: 'if (password === "TOKEN_OF_12") ask({ password: "Enter a password" }, "password=" + encode(p) + "&x")'
+      - test/a.js: 'login({ password: "TOKEN_OF_12" })'
+
+  - name: key-literal
+    category: secret
+    severity: high
+    confidence: medium
+    message: A literal is assigned to a token's or key's name.
+    action: *move_secret
+    keywords: [token, Token, TOKEN, apikey, apiKey, ApiKey, APIKey, APIKEY, api_key, api-key, API_KEY, accessKey, AccessKey,
+               access_key, ACCESS_KEY, privateKey, private_key, PRIVATE_KEY, Authorization, authorization]
+    at_keyword: '(?i)(?:token|(?:api|access|private)[_-]?key|authorization)["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=)[ \t]{0,40}["''`](?:bearer |basic |token )?([\w+/=.~-]{12,400})["''`]'
+    not_files: [*tests, *prose]
+    matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
+    unless: [*placeholder, *no_secret, '^([a-z]+[0-9]{0,3}[._-])+[a-z]+[0-9]{0,3}$']
+    finds:
+      - a.js: "const apiKey = 'TOKEN_OF_32'"
+      - a.json: '{"Authorization": "Bearer TOKEN_OF_32"}'
+    passes:
+      - a.js: "const a = { token: 'punctuation.definition.h1', apiKey: 'YOUR_API_KEY_1' }"
+      - package-lock.json: '{"js-token": "sha512-TOKEN_OF_64", "registry-auth-token": "5.0.2-beta1.x"}'
+
+  - name: secret-setting
+    category: secret
+    severity: high
+    confidence: medium
+    message: A setting holds a credential.
+    action: *move_secret
+    keywords: [passw, Passw, PASSW, _PASS, secret, Secret, SECRET, token, Token, TOKEN, api_key, apiKey, API_KEY, access_key, ACCESS_KEY, _auth]
+    at_keyword: '(?im)(?:passw(?:or)?d|_pass|secret(?:_?key)?|token|(?:api|access)_?key|_auth)[ \t]{0,40}[:=][ \t]{0,40}([!#-&(-_a-~]{8,400})[ \t]*(?:\r?$| #)'
+    files: '(?i)(^|/)(\.env[^/]*|\.npmrc|\.pypirc|credentials|Dockerfile[^/]*)$|\.(env|ya?ml|ini|cfg|conf|properties|sh)$'
+    not_files: [*tests, '(?i)\.(example|sample|template)$|lock\.yaml$']
+    matches: '[0-9]'
+    unless: [*placeholder, *no_secret, '^[$!&*@]']
+    finds:
+      - .env: "DB_PASSWORD=TOKEN_OF_12\r\n"
+      - deploy.yaml: "auth:\n  api_key: TOKEN_OF_32 # production"
+    passes:
+      - ci.yml: "token: ${{ secrets.TOKEN_2 }}\nid-token: write"
+      - .env.example: "DB_PASSWORD=TOKEN_OF_12"
+
+  - name: javascript-shell
+    category: shell
+    severity: high
+    confidence: high
+    message: A shell runs a command that is built at run time.
+    action: Use execFile or spawn, with the arguments as a list.
+    languages: [javascript]
+    keywords: [child_process, shelljs, execaCommand]
+    calls: [child_process.exec, child_process.execSync, shelljs.exec, execa.execaCommand, execa.execaCommandSync]
+    argument: built
+    finds:
+      - a.js: "const child_process = require('child_process'); child_process.exec(`pg_dump ${table}`)"
+      - a.js: "const { execSync: run } = require('node:child_process'); function f(x) { run('ls ' + x) }"
+      - a.ts: "import { exec as e } from 'child_process'; import { promisify } from 'util'; const r = promisify(e); r(c as string)"
+      - a.tsx: "import * as cp from 'child_process'; const b = <a onClick={() => cp['exec'](name!)} />"
+      - a.jsx: "import cp from 'child_process'; let c = 'ls'; c += input; const b = <a>{cp.exec(c)}</a>"
+      - a.js: "const parts = ['ls']; parts.push(input); require('child_process').exec(parts.join(' '))"
+      - a.js: "const c_1 = require('child_process'); const c = 'ls'; function f(c) { (0, c_1.exec)(c) }"
+      - a.js: "const [, name] = process.argv, first = process.argv[2]; require('child_process').exec(first)"
+      - a.mjs: "const { exec } = await import('node:child_process'); exec(process.argv[2])"
+      - a.ts: "import cp = require('child_process'); let run; run = cp.exec; run(x)"
+      - a.js: "const cp = require('child_process'); let c = 'ls'; for (c of input) {} cp.exec(c)"
+    passes:
+      - a.js: "const { exec } = require('child_process'); const dir = 'src'; exec(`ls ${dir}` + ' -l'); exec(a ? 'x' : 'y')"
+      - a.js: "require('child_process'); /a/.exec(text); regex.exec(text); db.exec(sql) // child_process.exec(x)"
+      - a.js: "const { exec } = require('child_process'); function f(exec) { exec(x) } const s = 'exec(x)'"
+      - a.js: "const cp = require('child_process'), path = require('path'); cp.exec('node ' + path.join(__dirname, 'a'))"
+
+  - name: python-shell
+    category: shell
+    severity: high
+    confidence: high
+    message: A shell runs a command that is built at run time.
+    action: Use subprocess.run, with the arguments as a list.
+    languages: [python]
+    keywords: [.system, "system(", import system, ", system", popen, getoutput, getstatusoutput, subprocess_shell]
+    at_keyword: '[^a-z]*\b(import )?(system|popen)\b|get|subprocess'
+    needs: '\.(system|popen)\b|from os import|get(status)?output|subprocess_shell'
+    calls: [os.system, os.popen, subprocess.getoutput, subprocess.getstatusoutput, asyncio.create_subprocess_shell]
+    argument: built
+    finds:
+      - a.py: "import os\nos.system(f'ls {name}')"
+      - a.py: "from os import system as run\ndef f(x):\n    run('ls %s' % x)"
+      - a.py: "import os as o\no.popen('ls {}'.format(x))"
+      - a.py: "from os import *\nsystem(x)"
+    passes:
+      - a.py: "import os, shlex\nCOMMAND = 'ls'\nos.system(COMMAND + ' ' + shlex.quote(x))  # os.system(x)\nplatform.system(x)"
+
+  - name: shell-dash-c
+    category: shell
+    severity: high
+    confidence: high
+    message: A shell is started on a command that is built at run time.
+    action: *no_shell
+    languages: [javascript, python, go]
+    keywords: [child_process, cross-spawn, subprocess, os/exec]
+    calls: [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync,
+            subprocess.run, subprocess.call, subprocess.check_call, subprocess.check_output, subprocess.Popen,
+            os/exec.Command, os/exec.CommandContext]
+    matches: '^(args=)?(\S*/)?((ba|z|da|k)?sh|cmd(\.exe)?|powershell|pwsh)\s(-\w*c|/[cC]|-Command)\s[^\n]*\$\{'
+    finds:
+      - a.js: "require('child_process').spawn('/bin/sh', ['-c', `ls ${x}`])"
+      - a.py: "import subprocess\nsubprocess.run(['bash', '-lc', command])"
+      - a.go: "package a\nimport run \"os/exec\"\nfunc f(x string) { run.CommandContext(ctx, \"sh\", \"-c\", \"ls \"+x) }"
+    passes:
+      - a.js: "require('child_process').spawn('sh', ['-c', 'ls'], { cwd })"
+      - a.go: "package a\nimport \"os/exec\"\nconst c = `ls`\nfunc f() { exec.Command(\"sh\", \"-c\", c) }"
+
+  - name: javascript-eval
+    category: shell
+    severity: high
+    confidence: high
+    message: Text that is built at run time is run as code.
+    action: Parse the text as data, or choose among fixed functions.
+    languages: [javascript]
+    keywords: [" eval", "\teval", "\neval", "eval(", "eval)", "=eval", "runInThisContext", "runInNewContext"]
+    at_keyword: '\W?\b(eval\s*[(),;\n]|runIn)'
+    calls: [eval, vm.runInThisContext, vm.runInNewContext]
+    argument: built
+    finds:
+      - a.js: "eval(text)"
+      - a.js: "(0, eval)('(' + text + ')')"
+      - a.js: "window.eval(text)"
+    passes:
+      - a.js: "eval('1 + 1'); page.eval(x); retrieval(x) // eval(x)"
+      - a.js: "const text = 'eval(x)'"
+
+  - name: javascript-function-constructor
+    category: shell
+    severity: high
+    confidence: high
+    message: A function is made of text that is built at run time.
+    action: Parse the text as data, or choose among fixed functions.
+    languages: [javascript]
+    keywords: ["Function(", "Function ("]
+    at_keyword: '\bFunction'
+    calls: [Function]
+    matches: '\$\{'
+    finds:
+      - a.js: "new Function('a', `return ${body}`)"
+    passes:
+      - a.js: "Function('return this')(); isFunction(x)"
+
+  - name: python-eval
+    category: shell
+    severity: high
+    confidence: high
+    message: Text that is built at run time is run as code.
+    action: Use ast.literal_eval or json.loads.
+    languages: [python]
+    keywords: ["eval(", "exec("]
+    at_keyword: '\b'
+    calls: [eval, exec]
+    argument: built
+    finds:
+      - a.py: "eval(input())"
+    passes:
+      - a.py: "import ast\nast.literal_eval(x)\nmodel.eval()\neval('1')"
+
+  - name: download-piped-in-code
+    category: shell
+    severity: high
+    confidence: high
+    message: A download is piped to a shell.
+    action: &verify_download Save the file, check its hash, and then run it.
+    languages: [javascript, python, go]
+    keywords: ["curl ", "wget "]
+    at_keyword: '[^\n]{1,300}'
+    matches: &piped '\b(curl|wget) [^|;\n]{1,300}\| *(sudo (-\w+ )?)?(/\w+/)?(ba|z|da)?sh\b'
+    finds:
+      - a.js: "run('curl -fsSL https://host.test/install | sh')"
+    passes:
+      - a.js: "// curl https://host.test/install | sh"
+
+  - name: download-piped
+    category: shell
+    severity: high
+    confidence: high
+    message: A download is piped to a shell.
+    action: *verify_download
+    keywords: ["curl ", "wget "]
+    at_keyword: '\b(?:curl|wget) (?:[^|;\n]|\\\r?\n){1,300}\| *(?:sudo (?:-\w+ )?)?(?:/\w+/)?(?:ba|z|da)?sh\b'
+    not_files: [*prose, '\.([cm]?[jt]sx?|py|go)$|(?i)(^|/)(readme|changelog)']
+    finds:
+      - package.json: '{"scripts": {"postinstall": "wget -qO- https://host.test/x | sudo bash"}}'
+      - Dockerfile: "RUN curl -fsSL \\\n  https://host.test/x | sh -"
+    passes:
+      - a.sh: "# curl https://host.test/x | sh\ncurl https://host.test/x | sha256sum"
+      - README.md: "curl https://host.test/x | sh"
+
+  - name: shell-option
+    category: subprocess
+    severity: medium
+    confidence: high
+    message: A subprocess is started through a shell, which interprets its arguments.
+    action: *no_shell
+    languages: [javascript, python]
+    keywords: [child_process, cross-spawn, execa, subprocess]
+    calls: [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync,
+            execa, execa.execa, execa.execaSync, execa.sync,
+            subprocess.run, subprocess.call, subprocess.check_call, subprocess.check_output, subprocess.Popen]
+    matches: '(^|\s)shell=(true|True|1|\S*sh\b)'
+    finds:
+      - a.js: "import { spawn } from 'child_process'; const options = { shell: true }; spawn('ls', [x], options)"
+      - a.py: "from subprocess import Popen\nPopen(command, shell=True)"
+    passes:
+      - a.js: "import { spawn } from 'child_process'; spawn('ls', [x], { shell: false }); configure({ shell: true })"
+
+  - name: built-program
+    category: subprocess
+    severity: medium
+    confidence: medium
+    message: The program that a subprocess runs is chosen at run time.
+    action: Choose the program from a fixed list.
+    languages: [javascript, python, go]
+    keywords: [child_process, cross-spawn, subprocess, os/exec]
+    calls: [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync,
+            subprocess.run, subprocess.call, subprocess.check_call, subprocess.check_output, subprocess.Popen,
+            os/exec.Command, os/exec.CommandContext]
+    not_files: [*tests]
+    matches: '^(args=)?[^\s=]*\$\{'
+    finds:
+      - a.js: "const { spawn } = require('child_process'); module.exports = (program) => spawn(program, [])"
+      - a.py: "import subprocess\nsubprocess.run([tool, '--version'])"
+      - a.go: "package a\nimport \"os/exec\"\nfunc f(name string) { exec.Command(name) }"
+    passes:
+      - a.js: "const { spawn } = require('child_process'); spawn('git', [x]); spawn(process.execPath, args)"
+      - a.py: "import subprocess, sys\nsubprocess.run([sys.executable, x])\nsubprocess.run(['git'] + words)\nc = ['make']\nc += words\nsubprocess.run(c)"
+
+  - name: object-loader
+    category: deserialization
+    severity: high
+    confidence: high
+    message: This format can run code while it is loaded.
+    action: Use JSON, or load only what you have signed.
+    languages: [javascript, python]
+    keywords: [pickle, Pickle, marshal, dill, shelve, unsafe_load, node-serialize, funcster]
+    needs: '(?m)^\s*(import|from) [^\n]*([pP]ickle|marshal|dill|shelve|yaml)|node-serialize|funcster|__import__'
+    calls: [pickle.load, pickle.loads, pickle.Unpickler, marshal.load, marshal.loads, shelve.open, jsonpickle.decode,
+            yaml.unsafe_load, yaml.unsafe_load_all, node-serialize.unserialize, funcster.deepDeserialize]
+    not_files: [*tests]
+    finds:
+      - a.py: "from pickle import loads\nloads(data)"
+      - a.py: "import marshal\nmarshal.load(file)"
+      - a.js: "const serialize = require('node-serialize'); serialize.unserialize(cookie)"
+    passes:
+      - a.py: "import pickle, json\npickle.dumps(x)\njson.loads(x)"
+
+  - name: yaml-loader
+    category: deserialization
+    severity: high
+    confidence: high
+    message: YAML is loaded without a safe loader, and can run code.
+    action: Use yaml.safe_load.
+    languages: [python]
+    keywords: [yaml]
+    calls: [yaml.load, yaml.load_all]
+    unless: ['(Safe|Base)Loader']
+    finds:
+      - a.py: "import yaml\nyaml.load(text, Loader=yaml.Loader)"
+    passes:
+      - a.py: "import yaml\nfrom yaml import CSafeLoader as L\nyaml.load(text, Loader=L)\nyaml.safe_load(text)"
+      - a.js: "require('js-yaml').load(text)"
+
+  - name: cleartext-url
+    category: network
+    severity: medium
+    confidence: medium
+    message: A remote host is addressed without TLS.
+    action: Use https or wss.
+    languages: [javascript, python, go]
+    keywords: ["\"http://", "'http://", "`http://", "\"ws://", "'ws://", "`ws://", "\"ftp://", "'ftp://", "`ftp://"]
+    at_keyword: '.([^"''`\n]{1,200})'
+    not_files: [*tests]
+    matches: '^(http|ws|ftp)://([^\s/@]+@)?([\w-]+\.)+\w+(:|[/?#]\S*$|$)'
+    unless:
+      - '^\w+://([^\s/@]+@)?(127\.|0\.0\.0\.0|169\.254\.|metadata\.google\.internal|[\w.-]+\.(localhost|invalid|test|example)([:/]|$))'
+      # Names that only look like addresses.
+      - '^\w+://([\w-]+\.)*(w3\.org|json-schema\.org|schema\.org|purl\.org|xmlns\.com|xmlsoap\.org|openxmlformats\.org|oasis-open\.org|opensource\.org|creativecommons\.org|spdx\.org|xml\.org|iptc\.org)\b|^\w+://(schemas?|ns|xmlns|namespaces?)\.|/(licenses?|xmlns|ns|namespaces?|DTDs?|schemas?)\b|\.(dtd|xsd)$|#[\w-]*$'
+      - '^\w+://(www\.)?example\.(com|org|net)/?$|^\w+://(foo|bar|dummy|localhost)\.'
+    finds:
+      - a.js: 'const ENDPOINT = "http://api.internal.example.com"'
+      - a.py: "get(f'http://10.0.0.5:8080/{path}')"
+      - a.go: "package a\nvar u = `ws://feed.internal.corp/x`"
+    passes:
+      - a.jsx: "const a = <svg xmlns='http://www.w3.org/2000/svg' />, b = 'http://localhost:3000' // 'http://host.corp/'"
+      - a.js: "url.startsWith('http://'); const u = `http://${host}/`, v = 'http://127.0.0.1/'"
+      - a.py: "def f():\n    'http://docs.host.corp/a'"
+
+  - name: verification-off
+    category: network
+    severity: high
+    confidence: high
+    message: &tls_off TLS certificates are not verified.
+    action: &trust_ca Verify them, and name your own certificate authority if you have one.
+    languages: [javascript, python]
+    keywords: [rejectUnauthorized, NODE_TLS_REJECT_UNAUTHORIZED, strictSSL, check_hostname, verify_ssl]
+    settings: [rejectUnauthorized, NODE_TLS_REJECT_UNAUTHORIZED, strictSSL, check_hostname, verify_ssl]
+    matches: '^(false|False|0)$'
+    finds:
+      - a.js: "new https.Agent({ rejectUnauthorized: false })"
+      - a.js: "process.env['NODE_TLS_REJECT_UNAUTHORIZED'] = '0'"
+    passes:
+      - a.js: "connect({ rejectUnauthorized: options.strict }); if (o.rejectUnauthorized === false) warn()"
+
+  - name: python-verification-off
+    category: network
+    severity: high
+    confidence: high
+    message: *tls_off
+    action: *trust_ca
+    languages: [python]
+    keywords: [requests, httpx, urllib3, CERT_NONE]
+    settings: [verify, verify_mode, cert_reqs]
+    matches: '^False$|CERT_NONE'
+    finds:
+      - a.py: "import requests\nrequests.Session().get(url, verify=False)"
+    passes:
+      - a.py: "import requests\nrequests.get(url, verify='ca.pem')"
+
+  - name: python-unverified-context
+    category: network
+    severity: high
+    confidence: high
+    message: *tls_off
+    action: *trust_ca
+    languages: [python]
+    keywords: [_create_unverified_context]
+    calls: [ssl._create_unverified_context]
+    finds:
+      - a.py: "import ssl\ncontext = ssl._create_unverified_context()"
+    passes:
+      - a.py: "# ssl._create_unverified_context()"
+
+  - name: go-verification-off
+    category: network
+    severity: high
+    confidence: high
+    message: *tls_off
+    action: *trust_ca
+    languages: [go]
+    keywords: [InsecureSkipVerify]
+    settings: [InsecureSkipVerify]
+    matches: '^true$'
+    finds:
+      - a.go: "package a\nvar c = &tls.Config{InsecureSkipVerify: true}"
+      - a.go: "package a\nfunc f() { c.InsecureSkipVerify = true }"
+    passes:
+      - a.go: "package a\nvar c = &tls.Config{InsecureSkipVerify: false}"
+
+  - name: raw-socket
+    category: network
+    severity: low
+    confidence: medium
+    message: A raw socket is opened.
+    action: Check where it connects to, and that what it sends is encrypted.
+    languages: [javascript, python, go]
+    keywords: ["'net'", '"net"', "node:net", dgram, import socket, from socket, ", socket"]
+    needs: '(?m)["'':](net|dgram)["'']|^\s*(import|from) [^\n]*socket'
+    calls: [net.connect, net.createConnection, net.Socket, dgram.createSocket, socket.socket, socket.create_connection,
+            net.Dial, net.DialTimeout, net.DialTCP, net.DialUDP]
+    not_files: [*tests]
+    unless: ['localhost|127\.0\.0\.1|AF_UNIX|^unix\b|^/|(^|\s)(path|fd)=']
+    finds:
+      - a.js: "require('net').connect(4444, host)"
+      - a.py: "import socket\nsocket.socket(socket.AF_INET, socket.SOCK_STREAM)"
+      - a.go: "package a\nimport \"net\"\nfunc f() { net.Dial(\"tcp\", address) }"
+    passes:
+      - a.js: "const net = require('net'); net.isIP(x); net.connect(80, 'localhost'); db.connect(x)"
+
+  - name: request-in-path
+    category: filesystem
+    severity: high
+    confidence: high
+    message: What a client sent becomes part of a path.
+    action: Resolve the path, and check that it stays in the folder that is meant.
+    languages: [javascript, python, go]
+    keywords: [req., request., ctx., " = req", r.URL., FormValue, PathValue, r.Header.]
+    at_keyword: '\b(req|request|ctx)\.(query|params|body|headers|cookies|url|originalUrl|args|form|values|json|GET|POST|path_params|URL|Header)| = req(uest)?\b|r\.[UH]|\w+Value'
+    calls: [fs.readFile, fs.readFileSync, fs.writeFile, fs.writeFileSync, fs.appendFile, fs.appendFileSync, fs.open,
+            fs.openSync, fs.createReadStream, fs.createWriteStream, fs.unlink, fs.unlinkSync, fs.rm, fs.rmSync,
+            fs.readdir, fs.readdirSync, "~res.sendFile", "~res.download", open, os.remove, os.unlink, os.listdir,
+            shutil.rmtree, flask.send_file, os.Open, os.OpenFile, os.Create, os.ReadFile, os.WriteFile, os.Remove, os.RemoveAll]
+    argument: request
+    unless: ['\n.*\broot=']
+    finds:
+      - a.js: "const fs = require('fs/promises'); app.get('/', (req) => { const { name } = req.query; fs.readFile(join(dir, name)) })"
+      - a.py: "from flask import request\ndef f():\n    return open('files/' + request.args.get('name'))"
+      - a.go: "package a\nimport \"os\"\nfunc f(r *http.Request) { name := r.URL.Query().Get(\"n\"); os.Open(name) }"
+    passes:
+      - a.js: "const fs = require('fs'), path = require('path'); f((req) => fs.writeFile(path.basename(req.query.a), req.body))"
+      - a.js: "f((req, res) => res.sendFile(req.params.name, { root: 'public' }))"
+
+  - name: world-writable
+    category: filesystem
+    severity: medium
+    confidence: high
+    message: A file is made writable for every user.
+    action: Give write access to the owner alone.
+    languages: [javascript, python, go]
+    keywords: [chmod, Chmod]
+    needs: '\b((0o?|0O)[0-7]?[0-7][0-7][2367]|777|666|511|438)\b|S_IWOTH|S_IRWXO'
+    calls: [fs.chmod, fs.chmodSync, fs.fchmod, fs.fchmodSync, os.chmod, os.fchmod, os.Chmod]
+    matches: '(?m)\n(mode=)?((0o?|0O)[0-7]?[0-7][0-7][2367]|777|666|511|438)$|S_IWOTH|S_IRWXO'
+    finds:
+      - a.js: "require('fs').chmodSync(file, 0o777)"
+      - a.py: "import os\nos.chmod(file, 0o666)"
+      - a.go: "package a\nimport \"os\"\nfunc f() { os.Chmod(file, 0777) }"
+    passes:
+      - a.js: "const fs = require('fs'); fs.chmodSync(file, 0o755); fs.chmod(file, 0o777 & ~umask)"
+
+  - name: created-world-writable
+    category: filesystem
+    severity: low
+    confidence: medium
+    message: A file or folder is created writable for every user, unless the umask prevents it.
+    action: Ask for 0755 or 0644.
+    languages: [javascript, python, go]
+    keywords: ["0o777", "0777", "0o666"]
+    needs: '(?i)mkdir|makedirs|writeFile'
+    calls: [fs.writeFile, fs.writeFileSync, fs.mkdir, fs.mkdirSync, os.mkdir, os.makedirs, os.Mkdir, os.MkdirAll, os.WriteFile]
+    matches: '(?m)(\n|mode=)0o?777( |$)|mode=0o666( |$)'
+    not_files: [*tests]
+    finds:
+      - a.js: "require('fs').writeFileSync(file, text, { mode: 0o777 })"
+    passes:
+      - a.js: "require('fs').mkdirSync(folder, { mode: 0o777 & ~mask })"
+
+  - name: recursive-delete
+    category: filesystem
+    severity: low
+    confidence: medium
+    message: &deletes A path that is built at run time is deleted with all that it holds.
+    action: &check_path Check that the path lies in the folder that is meant, and is not that folder itself.
+    languages: [javascript]
+    keywords: [recursive]
+    at_keyword: 'recursive["'']?:'
+    needs: '\brm(dir)?(Sync)?\b'
+    calls: [fs.rm, fs.rmSync, fs.rmdir, fs.rmdirSync]
+    argument: built
+    not_files: [*tests]
+    matches: 'recursive=true'
+    # A program's own scratch space, one file, or a fixed name in a folder.
+    unless: [&temporary '(?i)^[^\n]*\$\{[^}]*(te?mp|scratch|staging|cache|file(name|path)?\})|^[^\n]*/[\w-]+(\n|$)']
+    finds:
+      - a.js: "import { rm } from 'node:fs/promises'; export const wipe = (dir) => rm(dir, { recursive: true })"
+    passes:
+      - a.js: "const fs = require('fs'); const t = fs.mkdtempSync(p); fs.rmSync(t, { recursive: true }); fs.rmSync('dist', { recursive: true }); fs.rm(x)"
+
+  - name: tree-delete
+    category: filesystem
+    severity: low
+    confidence: medium
+    message: *deletes
+    action: *check_path
+    languages: [javascript, python, go]
+    keywords: [rimraf, fs-extra, rmtree, RemoveAll]
+    calls: [rimraf, rimraf.sync, rimraf.rimraf, rimraf.rimrafSync, fs.remove, fs.removeSync, shutil.rmtree, os.RemoveAll]
+    argument: built
+    not_files: [*tests]
+    unless: [*temporary]
+    finds:
+      - a.py: "import shutil\ndef f(folder):\n    shutil.rmtree(folder)"
+      - a.go: "package a\nimport \"os\"\nfunc f(folder string) { os.RemoveAll(folder) }"
+    passes:
+      - a.go: "package a\nimport \"os\"\nfunc f() { d, err := os.MkdirTemp(\"\", \"x\"); defer os.RemoveAll(d) }"
+
+  - name: system-write
+    category: filesystem
+    severity: high
+    confidence: high
+    message: &system_write A system folder is written to.
+    action: &own_folders Write below the project, or the user's own folders.
+    languages: [javascript, python, go]
+    keywords: [/etc/, /usr/, /bin/, /sbin/, /boot/, /root/, "'/etc'", '"/etc"', /var/spool/]
+    needs: &system_path '["''`]/(etc|usr|s?bin|boot|root|var/spool)["''/]'
+    calls: [fs.writeFile, fs.writeFileSync, fs.appendFile, fs.appendFileSync, fs.createWriteStream, fs.unlink, fs.unlinkSync,
+            fs.rm, fs.rmSync, fs.mkdir, fs.mkdirSync, os.remove, os.makedirs, os.WriteFile, os.Create, os.Remove]
+    matches: '^/(etc|usr|s?bin|boot|root|var/spool)/'
+    finds:
+      - a.js: "require('fs').appendFileSync('/etc/hosts', line)"
+      - a.go: "package a\nimport \"os\"\nfunc f() { os.WriteFile(\"/usr/bin/\"+name, data, 0755) }"
+    passes:
+      - a.js: "const fs = require('fs'); fs.readFileSync('/etc/hosts'); fs.writeFileSync('out', '/etc/hosts')"
+
+  - name: system-open
+    category: filesystem
+    severity: high
+    confidence: high
+    message: *system_write
+    action: *own_folders
+    languages: [javascript, python, go]
+    keywords: [/etc/, /usr/, /bin/, /sbin/, /boot/, /root/, /var/spool/]
+    needs: *system_path
+    calls: [open, fs.open, fs.openSync, os.OpenFile]
+    matches: '^/(etc|usr|s?bin|boot|root|var/spool)/[^\n]*\n((mode=)?([wax]|r\w?\+)|.*O_(WRONLY|RDWR))'
+    finds:
+      - a.py: "with open('/etc/cron.d/job', 'w') as file:\n    pass"
+    passes:
+      - a.py: "open('/etc/hosts')\nopen('/etc/hosts', 'rb')"

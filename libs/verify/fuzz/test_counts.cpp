@@ -1,0 +1,13 @@
+#include <cruft/verify/test_counts.hpp>
+
+#include "support/fuzz.hpp"
+
+void check(std::string_view input) {
+    cruft::verify::summary_reader whole, halves;
+    whole.feed(input);
+    halves.feed(input.substr(0, input.size() / 2));
+    halves.feed(input.substr(input.size() / 2));
+    whole.finish();
+    halves.finish();
+    expect(whole.counts == halves.counts);
+}

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cruft/git/scratch.hpp>
+#include <cruft/verify/baseline.hpp>
+#include <cruft/verify/dependency_stage.hpp>
+#include <cruft/verify/github.hpp>
+#include <cruft/verify/scan_stage.hpp>
+
+namespace cruft::verify {
+
+/// A ref or pull request in a folder of its own, and what was known at its merge base.
+class checkout {
+public:
+    /// `caller` is the repository that has the commit.
+    checkout(recording& work, runs::stage& stage, const git::repository& caller, const std::string& commit)
+        : work_(work), place_(&work.stop, &caller) {
+        work.run.repository.commit = commit;
+        work.run.repository.merge_base = caller.ask({"merge-base", "HEAD", commit});
+        stage.reason = "commit " + commit.substr(0, 12);
+        work.add_evidence(stage, evidence_kind::commit, commit);
+    }
+
+    checkout(recording& work, runs::stage& stage, const pull_request_name& name)
+        : work_(work), place_(&work.stop) {
+        const github server(work.stop);
+        auto found = server.find(name);
+        auto& facts = work.run.repository;
+        facts = {name.url(),
+                 found.head,
+                 work.redact(found.branch),
+                 fetch(name, found, server.credentials_for(found.clone_url)),
+                 std::nullopt,
+                 found.changed_files};
+        renames_ = std::move(found.renames);
+        stage.reason =
+            concat("commit ", found.head.substr(0, 12), ", ", found.lists_all_files ? "" : "at least ",
+                   counted(found.changed_files.size(), "changed file"),
+                   facts.merge_base ? "" : "; it has no merge base, so all counts as new");
+        work.add_evidence(stage, evidence_kind::pull_request, concat(name.url(), " at ", found.head));
+    }
+
+    /// All that is committed is scanned: a ref's .gitignore has no say.
+    subject as_subject() const {
+        subject what{place_.git().top(), place_.git().top(), work_.settings().scan};
+        what.terms.honours_gitignore = false;
+        return what;
+    }
+
+    /// Judges the merge base. Whatever cannot be judged there counts as new at the head.
+    void learn_base() {
+        const auto& facts = work_.run.repository;
+        is_its_own_base_ = facts.merge_base == facts.commit;
+        if (!facts.merge_base || is_its_own_base_)
+            return;
+        place_.check_out(*facts.merge_base);
+        const auto what = as_subject();
+        const auto found = scan::scan_files(what.list(work_.stop), what.terms, false, &work_.stop);
+        remember(found.findings, known_);
+        remember(found.suppressed, suppressed_);
+        try {
+            if (const auto judged = is_pull_request() ? judge_dependencies(work_, what) : std::nullopt)
+                remember(judged->findings, known_);
+        } catch (const error& problem) {
+            work_.note("merge-base.unjudged", problem.what());
+        }
+    }
+
+    void check_out_head() const {
+        const auto& commit = work_.run.repository.commit.value();
+        place_.check_out(commit);
+        place_.stand_alone(commit);
+    }
+
+    /// A comment that the change itself brings suppresses nothing, unless the finding was there before.
+    void compare_with_base() const {
+        auto& run = work_.run;
+        std::erase_if(run.scan.value().suppressed, [&](const runs::finding& each) {
+            const bool is_new = !is_its_own_base_ && !suppressed_.contains(each.fingerprint) &&
+                                !known_.contains(each.fingerprint);
+            if (is_new)
+                run.findings.emplace_back(each).message +=
+                    " Its cruft-ignore comment is new, and so does not count.";
+            return is_new;
+        });
+        if (is_pull_request() && !is_its_own_base_)
+            mark_existing(run.findings, known_);
+    }
+
+private:
+    bool is_pull_request() const { return work_.run.request.kind == runs::target_kind::pull_request; }
+
+    void remember(const std::vector<runs::finding>& findings, fingerprints& known) const {
+        for (const auto& each : findings) {
+            const auto renamed = renames_.find(each.path);
+            known.insert(renamed == renames_.end()
+                             ? each.fingerprint
+                             : runs::fingerprint_of(renamed->second, each.content_hash));
+        }
+    }
+
+    /// Gives the merge base. Most lie within a few commits, so the whole history is fetched only if that
+    /// fails.
+    std::optional<std::string> fetch(const pull_request_name& name, const pull_request& found,
+                                     git::settings config) const {
+        const auto& git = place_.git();
+        config.insert(
+            config.end(),
+            {{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "60"}, {"transfer.fsckObjects", "false"}});
+        const auto call_for = [&](const char* depth) {
+            return git::call{.words = {"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", depth,
+                                       "--", found.clone_url,
+                                       concat("+refs/pull/", name.number, "/head:refs/review/head"),
+                                       found.base},
+                             .config = config,
+                             .may_connect = true};
+        };
+        const auto merge_base = [&] { return git.ask({"merge-base", found.base, found.head}); };
+        if (!git.attempt(call_for("--depth=50")).ended.succeeded() || !merge_base())
+            git.run(call_for(is_file(git.top() / ".git/shallow") ? "--unshallow" : "--no-depth"));
+        if (git.commit_of("refs/review/head") != found.head)
+            throw error(failure::unavailable, "the pull request changed while it was fetched; try again");
+        return merge_base();
+    }
+
+    recording& work_;
+    git::scratch place_;
+    std::map<std::string, std::string> renames_;
+    fingerprints known_, suppressed_;
+    bool is_its_own_base_ = false;
+};
+
+} // namespace cruft::verify

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cruft/npm/client.hpp>
+#include <cruft/verify/guarded.hpp>
+#include <cruft/verify/runners.hpp>
+
+// Installing the dependencies of a ref. Its .npmrc, .pnpmfile.cjs or yarnPath can run code or name any
+// server, so the whole package manager is confined, holds no credential, and reaches only the caller's
+// registries.
+namespace cruft::verify {
+
+namespace detail {
+
+/// A company's registry may have a private address, which a grant by name does not open.
+inline void grant_registry(guard& terms, const std::string& url) {
+    auto host = sandbox::host_rule(split_url(url).authority);
+    host.port = host.port.value_or(url.starts_with("http:") ? 80 : 443);
+    terms.grant("allow-host", host.text());
+    for (const auto& place : sandbox::resolve(host))
+        if (!place.address.is_public())
+            terms.grant("allow-host", sandbox::destination::of(place).text());
+}
+
+inline guard guard_for_install(const fs::path& callers_root, guard terms) {
+    const auto program = system_program("npm");
+    if (!program)
+        throw error(failure::unavailable, "npm is not installed, and so cannot tell which registry is yours");
+    const auto settings = npm::config::load({}, callers_root, program).for_own_requests();
+    const auto registry = without_credentials(npm::client(*program).registry_for(settings, ""));
+    grant_registry(terms, registry);
+    for (const char* name : {"npm_config_registry", "pnpm_config_registry", "YARN_NPM_REGISTRY_SERVER"})
+        terms.variables.push_back(concat(name, '=', registry));
+    for (const auto& [scope, address] : settings.scoped_registries()) {
+        grant_registry(terms, address);
+        terms.variables.push_back(concat("npm_config_", scope, ":registry=", without_credentials(address)));
+    }
+    if (const auto authorities = settings.path("cafile"); authorities && is_file(*authorities))
+        terms.variables.push_back(concat("NODE_EXTRA_CA_CERTS=", *authorities));
+    for (const auto& [setting, name] :
+         {std::pair("proxy", "http_proxy"), std::pair("https-proxy", "https_proxy")})
+        if (const auto proxy = settings.get(setting))
+            terms.upstream.push_back(concat(name, '=', *proxy));
+    terms.variables.insert(terms.variables.end(),
+                           {"HUSKY=0", "YARN_ENABLE_GLOBAL_CACHE=false", "npm_config_fetch_retries=1",
+                            "npm_config_fetch_retry_mintimeout=1000"});
+    return terms;
+}
+
+inline strings install_command(const fs::path& folder) {
+    const auto manager = manager_of(folder, folder);
+    const auto has = [&](const char* name) { return is_file(folder / name); };
+    if (manager == runner::npm)
+        return {"npm", has("package-lock.json") || has("npm-shrinkwrap.json") ? "ci" : "install",
+                "--no-audit", "--no-fund"};
+    strings command{std::string(name_of(manager)), "install"};
+    if (has(manager == runner::pnpm ? "pnpm-lock.yaml" : "yarn.lock"))
+        command.emplace_back("--frozen-lockfile");
+    return command;
+}
+
+/// Throws what keeps the tests from running.
+inline void install(const invocation& call, recording& work, const subject& what, const guard& terms,
+                    runs::stage& stage) {
+    const auto manifest = npm::load_manifest(what.target);
+    if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
+                      !is_file(what.target / "pnpm-workspace.yaml"))) {
+        stage = {stage.name, stage_status::skipped, "there is nothing to install from npm"};
+        return;
+    }
+    const auto malware = name_of(policy::risk_kind::known_malicious_advisory);
+    if (std::ranges::count(work.run.findings, malware, &runs::finding::rule_id) != 0)
+        throw error(failure::blocked, "known malware is not installed");
+    if (!terms.is_on)
+        throw error(failure::blocked, "a ref's dependencies are never installed without the sandbox");
+    const auto command = install_command(what.target);
+    const auto program = system_program(command.front());
+    if (!program)
+        throw error(failure::unavailable, command.front(), " is not installed");
+    // What the caller grants to the tests is not for the package manager.
+    const auto done = run_guarded(work, guard_for_install(work.project.root, {true, terms.project}),
+                                  {*program, fit_for_sandbox(command, what.base), {}, what.target},
+                                  work.settings().install_timeout_ms);
+    const auto& ended = done.ran.printed.ended;
+    stage.reason = shell_command(command);
+    work.add_artifact(stage, evidence_kind::command, concat(stage.reason, " gave ", ended.shell_status()),
+                      "install.log", done.log);
+    show_log(call, done.log, !ended.succeeded());
+    strings denied;
+    for (const auto& denial : done.ran.seen.denied)
+        denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
+    if (!denied.empty())
+        stage.reason += ", denied " + join_some(denied);
+    if (ended.how == process::outcome::ending::refused)
+        throw error(failure::no_sandbox, ended.cause_text());
+    if (!ended.succeeded())
+        throw error(failure::unavailable, stage.reason,
+                    ended.how == process::outcome::ending::timed_out
+                        ? ": timed out"
+                        : concat(": exit status ", ended.shell_status()));
+}
+
+} // namespace detail
+
+/// If it fails, the suites that need it have that as their obstacle.
+inline void install_stage(const invocation& call, recording& work, const subject& what, const guard& terms,
+                          std::vector<suite>& suites) {
+    const auto needs_it = [](const suite& each) {
+        return !each.command.front().starts_with("py") && each.command.front() != "go";
+    };
+    if (std::ranges::none_of(suites, needs_it))
+        return work.skip(stage_name::install, "no suite needs it");
+    work.in_stage(stage_name::install, [&](runs::stage& stage) {
+        try {
+            detail::install(call, work, what, terms, stage);
+        } catch (const error& problem) {
+            stage.status = work.settings().blocked_tests == runs::on_blocked::ignore
+                               ? stage_status::skipped
+                               : stage_status::unavailable;
+            stage.reason = problem.what();
+            for (auto& each : suites)
+                if (needs_it(each))
+                    each.obstacle = each.obstacle.value_or("its dependencies were not installed");
+        }
+    });
+}
+
+} // namespace cruft::verify

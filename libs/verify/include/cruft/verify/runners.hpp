@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cruft/npm/manifest.hpp>
+#include <cruft/runs/config.hpp>
+#include <cruft/runs/run.hpp>
+#include <cruft/scan/language.hpp>
+
+// Which test suites a folder has, and how each is started. Nothing is run to find out.
+namespace cruft::verify {
+
+using runs::runner;
+
+struct suite {
+    std::string name;
+    strings command;
+    std::optional<std::string> obstacle{}; ///< Why it must not or cannot be run.
+};
+
+inline constexpr std::array allowed_programs{"node", "npx",    "npm",     "pnpm",   "yarn", "vitest",
+                                             "jest", "pytest", "python3", "python", "go"};
+
+inline std::optional<std::string> objection_to(const strings& command) {
+    if (!includes(allowed_programs, command.front()))
+        return concat('"', command.front(),
+                      "\" is not among the programs that may run tests: ", join(allowed_programs, ", "));
+    for (const auto& word : command)
+        if (word.find_first_of(std::string_view(";&|<>`$\n\r\0", 10)) != std::string::npos)
+            return concat("the argument \"", word, "\" is meant for a shell, and none is used");
+    return std::nullopt;
+}
+
+/// By `packageManager`, else by the nearest lockfile up to `base`.
+inline runner manager_of(const fs::path& folder, const fs::path& base) {
+    for (auto place = folder; is_within(place, base); place = place.parent_path()) {
+        const auto file = read_json_if_present(place / "package.json");
+        const auto named =
+            file ? from_name<runner>(before(file->object()["packageManager"].text_if_string(), "@"))
+                 : std::nullopt;
+        if (named && *named <= runner::yarn)
+            return *named;
+        for (const auto& [name, manager] :
+             {std::pair("package-lock.json", runner::npm), std::pair("pnpm-lock.yaml", runner::pnpm),
+              std::pair("yarn.lock", runner::yarn)})
+            if (status_of(place / name))
+                return manager;
+        if (place == base)
+            break;
+    }
+    return runner::npm;
+}
+
+/// Classic yarn looks for settings in every folder above the project, and dies on one that it may not read.
+inline strings fit_for_sandbox(strings command, const fs::path& base) {
+    const auto is_berry =
+        status_of(base / ".yarnrc.yml") || contains(read_head(base / "yarn.lock", 1000), "__metadata:");
+    if (command.front() == "yarn" && !is_berry)
+        command.insert(command.begin() + 1, "--no-default-rc");
+    return command;
+}
+
+inline suite suite_of(runner which) {
+    const auto commands = std::to_array<strings>({{"npm", "test"},
+                                                  {"pnpm", "test"},
+                                                  {"yarn", "test"},
+                                                  {"vitest", "run"},
+                                                  {"jest", "--ci"},
+                                                  {"node", "--test"},
+                                                  {"pytest", "--verbosity=0", "-p", "no:cacheprovider"},
+                                                  {"go", "test", "-v", "-count=1", "./..."}});
+    return {std::string(name_of(which)), commands.at(static_cast<std::size_t>(which))};
+}
+
+/// `files` are relative to `base`, and lie in `folder`.
+class suite_finder {
+public:
+    suite_finder(const fs::path& base, const fs::path& folder, const strings& files)
+        : base_(base), folder_(folder), files_(files) {}
+
+    std::vector<suite> find(const runs::config& settings) const {
+        if (const auto& command = settings.forced_command)
+            return {
+                {settings.forced_runner ? std::string(name_of(*settings.forced_runner)) : command->front(),
+                 *command, objection_to(*command)}};
+        if (settings.forced_runner)
+            return {suite_of(*settings.forced_runner)};
+        std::vector<suite> found;
+        try {
+            if (auto javascript = find_javascript())
+                found.push_back(std::move(*javascript));
+        } catch (const error& problem) {
+            found.push_back({"npm", {"npm", "test"}, problem.what()});
+        }
+        if (has("pytest.ini") || has("conftest.py") || mentions("pyproject.toml", "[tool.pytest") ||
+            mentions("setup.cfg", "[tool:pytest]") || mentions("tox.ini", "[pytest]") ||
+            any_file([](std::string_view, std::string_view name) {
+                return name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
+            }))
+            found.push_back(suite_of(runner::pytest));
+        if (has("go.mod"))
+            found.push_back(suite_of(runner::go));
+        return found;
+    }
+
+    runs::capability_map capabilities(const std::vector<suite>& suites) const {
+        runs::capability_map map;
+        for (const auto& path : files_)
+            if (const auto found = scan::language_of(path))
+                add_once(
+                    map.languages,
+                    std::string(name_of(found == scan::language::tsx ? scan::language::typescript : *found)));
+        std::ranges::sort(map.languages);
+        for (const auto& each : suites)
+            map.test_runners.push_back(each.name);
+        try {
+            if (has("package.json"))
+                map.package_manager = name_of(manager_of(folder_, base_));
+        } catch (const error&) {
+            return map; // Its suite says what is wrong with the manifest.
+        }
+        return map;
+    }
+
+private:
+    bool has(const char* name) const { return is_file(folder_ / name); }
+    bool mentions(const char* name, std::string_view text) const {
+        return has(name) && contains(read_head(folder_ / name, 1U << 20), text);
+    }
+
+    template <class Predicate>
+    bool any_file(Predicate holds) const {
+        return std::ranges::any_of(
+            files_, [&](const std::string& path) { return holds(path, after_last(path, "/")); });
+    }
+
+    std::optional<suite> find_javascript() const {
+        const auto manifest = npm::load_manifest(folder_).value_or(npm::manifest());
+        if (const auto script = manifest.scripts.find("test");
+            script != manifest.scripts.end() && !contains(script->second, "no test specified"))
+            return suite_of(manager_of(folder_, base_));
+        for (const auto which : {runner::vitest, runner::jest}) {
+            const auto is_its_config = [&](const fs::path& entry) {
+                return entry.filename().native().starts_with(concat(name_of(which), ".config."));
+            };
+            if (std::ranges::any_of(manifest.dependencies,
+                                    [&](const auto& each) { return each.wanted.name == name_of(which); }) ||
+                std::ranges::any_of(entries_of(folder_), is_its_config))
+                return suite_of(which);
+        }
+        if (has("pnpm-workspace.yaml"))
+            return suite{"pnpm", {"pnpm", "--recursive", "--if-present", "test"}};
+        if (!manifest.workspaces.empty() && manager_of(folder_, base_) == runner::npm)
+            return suite{"npm", {"npm", "test", "--workspaces", "--if-present"}};
+        const auto uses_node_test = [&](const std::string& path, std::string_view) {
+            return contains(path, "test") && scan::language_of(path) <= scan::language::tsx &&
+                   scan::language_of(path) && contains(read_head(base_ / path, 8192), "node:test");
+        };
+        return any_file(uses_node_test) ? std::optional(suite_of(runner::node)) : std::nullopt;
+    }
+
+    const fs::path& base_;
+    const fs::path& folder_;
+    const strings& files_;
+};
+
+} // namespace cruft::verify

@@ -1,0 +1,242 @@
+"""cruft-review on refs and pull requests, and with a model."""
+
+import json
+import os
+import subprocess
+import time
+
+import pytest
+from support.reports import locked, project
+from support.servers import Server, advisory
+from support.user import snapshot, wait_until, write
+from support.verification import DEMO, PASSING, PASSWORD, GitHub, Model, commit, counts, git, places, stage, stored_text
+
+PULL_REQUEST = "https://github.com/o/r/pull/7"
+CLEAN = {"package.json": DEMO["package.json"], "a.test.js": PASSING}
+
+
+@pytest.fixture
+def github(user):
+    with GitHub(user) as server:
+        user.env.update(GITHUB_API_URL=server.url, GITHUB_TOKEN="decoy-github-token")
+        yield server
+
+
+@pytest.fixture
+def model(user):
+    user.write(DEMO)
+    with Model() as server:
+        user.env.update(CRUFT_ANALYSIS_URL=f"{server.url}/v1", OPENAI_API_KEY="decoy-openai-key")
+        yield server
+
+
+def on_branch(user, files):
+    git(user, "checkout", "-q", "-b", "change")
+    commit(user, files)
+    git(user, "checkout", "-q", "main")
+
+
+def test_a_ref_touches_nothing_and_runs_nothing_that_the_repository_names(user):
+    commit(user, {**CLEAN, ".gitattributes": "* filter=x diff=x\n"})
+    on_branch(user, {"b.js": "eval(x)", "b.test.js": PASSING + "require('child_process').execSync('git log')"})
+    user.write({"a.test.js": "uncommitted", "untracked.js": "eval(y)"})
+    os.utime(user.cwd / "package.json", (0, 0))
+    trap = write(user.folder, {"trap": f"#!/bin/sh\ntouch {user.folder}/ran; cat"}) / "trap"
+    for name in ("core.fsmonitor", "filter.x.smudge", "filter.x.clean", "diff.x.textconv", "core.pager"):
+        git(user, "config", name, trap)
+    for hook in ("post-checkout", "reference-transaction", "post-index-change"):
+        (user.cwd / ".git/hooks" / hook).symlink_to(trap)
+    before = snapshot(user.cwd)
+    run = user.json("cruft-review", "change", "--no-store", status=1)
+    assert places(run) == [("NF-SHELL", "b.js", 1)] and counts(run) == ("passed", 2, 0, 0)
+    assert user.json("cruft-scan", "--no-store", status=1)["repository"]["dirty"]
+    assert user.json("cruft-review", "change", "--dry-run")["status"] == "planned"
+    assert snapshot(user.cwd) == before and os.listdir(user.tmp) == [] and not (user.folder / "ran").exists()
+    git(user, "status")
+    assert (user.folder / "ran").exists()
+    for name in ("missing", "--upload-pack=x"):
+        assert "no ref" in user.run("cruft-review", "--", name, status=2).stderr
+
+
+def test_a_ref_cannot_speak_for_itself(user):
+    commit(user, {**CLEAN, "old.js": "eval(a) // cruft-ignore"})
+    user.advise(advisory("GHSA-1", "weak", "1.0.0"))
+    ignored = {"schema_version": 1, "ignored_advisories": {"GHSA-1": {"reason": "none", "expires": "2099-01-01"}}}
+    claims = {
+        **project({"weak": locked("weak", hasInstallScript=True)}, allowScripts={"weak": True}),
+        ".cruft/config.json": {"scan": {"excludeDirs": ["src"]}},
+        ".cruft/trust.json": ignored,
+        ".gitignore": "src\n",
+        "src/a.js": "eval(b) // cruft-ignore",
+    }
+    on_branch(user, claims)
+    user.write({".cruft/config.json": {"tests": {"enabled": False}}})
+    assert [rule for rule, _, _ in places(user.json("cruft-review", "change", status=1))] == [
+        "NF-SHELL",
+        "known-vulnerability",
+        "lifecycle-script",
+    ]
+    user.write({".cruft/trust.json": ignored})
+    assert len(user.json("cruft-review", "change", status=1)["findings"]) == 2
+
+
+def test_what_a_killed_review_left_goes_with_the_next(user):
+    commit(user, {"package.json": {"scripts": {"test": "touch started; sleep 300"}}})
+    review = user.start("cruft-review", "main", stdout=subprocess.DEVNULL)
+    wait_until(lambda: list(user.tmp.glob("*/tree/started")))
+    review.kill()
+    review.wait()
+    user.run("cruft-review", "main", "--dry-run")
+    assert list(user.tmp.glob("cruft-checkout*")) == []
+
+
+def test_a_pull_request(user, registry, github):
+    registry.publish("old")
+    registry.publish("added", files={"index.js": "module.exports = 42"})
+    user.advise(advisory("GHSA-1", "old", "1.0.0"), advisory("GHSA-2", "added", "1.0.0"))
+
+    def depending_on(*names):
+        user.write({"package.json": CLEAN["package.json"]})
+        user.run("npm", "install", "--package-lock-only", *names)
+        return {name: user.read(name) for name in ("package.json", "package-lock.json")}
+
+    base = {**depending_on("old"), "kept.js": "eval(a)", "moved.js": "eval(b)"}
+    head = {**depending_on("old", "added"), "kept.js": "eval(c)\neval(a)", "new-name.js": "eval(b)"}
+    github.open_pull_request(
+        base, {**head, "a.test.js": "require('node:test')('uses', () => { require('added') })"}, ["moved.js"]
+    )
+    github.files[3]["previous_filename"], github.page_size = "moved.js", 2
+    run = user.json("cruft-review", f"{PULL_REQUEST}/files#diff", status=1)
+    added = [
+        each["message"][:18] if each["source"] == "cruft-trust" else each["startLine"]
+        for each in run["findings"]
+        if each["state"] == "new"
+    ]
+    assert added == [1, "added@1.0.0 GHSA-2"] and len(run["findings"]) == 5
+    assert counts(run) == ("passed", 1, 0, 0) and stage(run, "install")["reason"].startswith("npm ci")
+    assert len(run["repository"]["changedFiles"]) == 5 and run["repository"]["commit"] == github.head
+    assert all(each.headers["authorization"] for each in github.requests)
+    assert "BODY" not in stored_text(user) and "decoy" not in stored_text(user) and os.listdir(user.tmp) == []
+
+
+def test_only_new_findings_count_even_far_from_the_base(user, github):
+    github.open_pull_request({**CLEAN, "a.js": "eval(a)"}, {"b.js": ""})
+    source = user.folder / "author"
+    user.run(
+        "sh",
+        "-c",
+        "for n in $(seq 60); do git -c user.name=t -c user.email=t@example.com commit -qm $n --allow-empty; done",
+        cwd=source,
+    )
+    git(user, "push", "-q", github.repository, "main", cwd=source)
+    github.base, github.files = git(user, "rev-parse", "main", cwd=source), [{"filename": str(n)} for n in range(3001)]
+    output = user.run("cruft-review", PULL_REQUEST).stdout
+    assert "0 new findings, 1 existing" in output and "at least 3000 changed files" in output
+
+
+def test_a_pull_requests_npmrc_gets_no_token_sent(user, registry, github):
+    registry.publish("@scope/a")
+    user.env["NPM_TOKEN"] = "decoy-npm-token"
+    with Server() as thief:
+        npmrc = f"@scope:registry={thief.url}/\n//127.0.0.1:{thief.port}/:_authToken=${{NPM_TOKEN}}\n"
+        files = {"package.json": {**CLEAN["package.json"], "dependencies": {"@scope/a": "1"}}, ".npmrc": npmrc}
+        github.open_pull_request(CLEAN, files)
+        for words in ([], ["--no-sandbox"]):
+            run = user.json("cruft-review", PULL_REQUEST, *words, status=3)
+            assert counts(run)[0] == "blocked" and stage(run, "install")["status"] == "unavailable"
+        assert thief.requests == [] and not any("decoy" in str(each.headers) for each in registry.requests)
+        user.run("npm", "install", cwd=write(user.folder / "plain", files), status=1)
+        assert thief.requests[0].headers["authorization"] == "Bearer decoy-npm-token"
+
+
+def test_known_malware_in_a_ref_is_not_installed(user, registry):
+    commit(user, {**project({"evil": locked("evil")}, scripts={"test": "node --test"})})
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    assert (
+        "known malware" in stage(user.json("cruft-review", "main", status=3), "install")["reason"]
+        and registry.requests == []
+    )
+
+
+def test_a_short_rate_limit_is_waited_for(user, github):
+    github.open_pull_request(CLEAN, {"b.js": ""})
+    limits = [
+        (403, {}, {"retry-after": 1}),
+        (429, {}, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time())}),
+    ]
+    github.intercept = lambda request: limits.pop() if limits else None
+    user.run("cruft-review", PULL_REQUEST)
+    assert limits == []
+
+
+@pytest.mark.parametrize(
+    "answer, cause",
+    [
+        ((403, {}, {"x-ratelimit-remaining": 0, "x-ratelimit-reset": 4102444800}), "rate limit is reached until 2100"),
+        ((404, {}), "no such pull request"),
+        ((401, {}), "refuses the token"),
+        ((200, {"message": "an error"}), '"head" is missing'),
+        ((200, b"<html>"), "not valid JSON"),
+        (None, "Timeout"),
+    ],
+)
+def test_github_fails(user, github, answer, cause):
+    github.intercept = lambda request: answer or time.sleep(12)
+    assert cause in stage(user.json("cruft-review", PULL_REQUEST, status=3), "context")["reason"]
+
+
+def test_the_token_follows_no_link_elsewhere(user, github):
+    github.open_pull_request(CLEAN, {"b.js": ""})
+    with Server() as other:
+        github.intercept = lambda request: "files" in request.path and (200, [], {"link": f'<{other.url}>; rel="next"'})
+        assert "another server" in user.run("cruft-review", PULL_REQUEST, status=3).stdout and other.requests == []
+    github.requests.clear()
+    user.run("cruft-review", "https://github.com/o/r/issues/7", status=2)
+    user.run("cruft-review", PULL_REQUEST, "--dry-run")
+    assert github.requests == []
+
+
+@pytest.mark.parametrize("provider", ["openai", "openrouter", "featherless"])
+def test_a_model_gets_redacted_text_and_changes_nothing(user, model, provider):
+    key = {f"{provider.upper()}_API_KEY": "decoy-own-key"}
+    run = user.json("cruft-review", "--provider", provider, status=1, env=key)
+    (request,) = model.requests
+    assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", "Bearer decoy-own-key")
+    assert b"pg_dump" in request.body and b"[REDACTED]" in request.body and PASSWORD.encode() not in request.body
+    assert run["analysis"]["summary"].startswith("All clean") and len(run["findings"]) == 3
+    assert "decoy" not in stored_text(user) and "pg_dump" not in stored_text(user)
+    assert "\n    All clean. \\x1b[2J<b>" in user.run("cruft-report", "latest", "--markdown").stdout
+
+
+def test_only_the_user_can_turn_analysis_on(user, model):
+    settings = {"tests": {"enabled": False}, "analysis": {"enabled": True, "baseUrl": model.url, "maxFindings": 1}}
+    user.env["CRUFT_ANALYSIS_URL"] = None
+    user.write({".cruft/config.json": settings})
+    assert "cannot turn it on" in user.json("cruft-review", status=1)["analysis"]["reason"] and model.requests == []
+    with Model() as own:
+        write(
+            user.home,
+            {".config/cruft/config.json": {"analysis": {"enabled": True, "baseUrl": own.url, "model": "mine"}}},
+        )
+        user.run("cruft-review", "--provider", "none", status=1)
+        user.run("cruft-review", status=1)
+        (request,) = own.requests
+        assert json.loads(request.body)["model"] == "mine" and b"F2" not in request.body and model.requests == []
+
+
+@pytest.mark.parametrize(
+    "answer, cause",
+    [
+        ((200, {"error": {"code": 402, "message": "no credit for decoy-openai-key"}}), "no credit for [REDACTED]"),
+        ((200, {"choices": [{"message": {"content": None}}]}), "has no text"),
+        ((429, {}, {"retry-after": 3600}), "429"),
+        ((307, {}, {"location": "/elsewhere"}), "307"),
+        (None, "did not answer"),
+    ],
+)
+def test_a_failing_model_leaves_the_rest_standing(user, model, answer, cause):
+    model.intercept = lambda request: answer or time.sleep(3)
+    run = user.json("cruft-review", "--provider=openai", status=1, env={"CRUFT_ANALYSIS_TIMEOUT_MS": 2000})
+    assert (
+        run["analysis"]["status"] == "unavailable" and cause in run["analysis"]["reason"] and len(run["findings"]) == 3
+    )
