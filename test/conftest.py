@@ -1,7 +1,11 @@
+import os
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("support")
 
+from support.executor import Executor  # noqa: E402
 from support.hosts import Sandbox  # noqa: E402
 from support.servers import Osv, Registry  # noqa: E402
 from support.user import User  # noqa: E402
@@ -42,3 +46,21 @@ def each_npm(request, user):
 @pytest.fixture(params=["namespaces", "plain"])
 def sandbox(request, user):
     return Sandbox(user, request.param)
+
+
+@pytest.fixture
+def serve(user):
+    """Starts a cruft-serve, which must live to the end of the test unless that has ended it."""
+    servers = []
+
+    def start(**settings):
+        servers.append(Executor(user, **settings))
+        return servers[-1]
+
+    yield start
+    statuses = [server.process.poll() for server in servers]
+    for server in servers:
+        if server.process.returncode is None:
+            os.killpg(server.process.pid, signal.SIGKILL)
+            server.process.wait()
+    assert not any(statuses)

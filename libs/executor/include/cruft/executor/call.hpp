@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cruft/executor/beneath.hpp>
+#include <cruft/executor/policy.hpp>
+#include <cruft/executor/veil.hpp>
+#include <cruft/process/cancellation.hpp>
+
+namespace cruft::executor {
+
+/// What a tool works with, and what it leaves for the audit line.
+struct call {
+    const host_settings& host;
+    const sandbox::host& machine;
+    const veil& secrets;
+    const process::cancellation& stop;
+    terms allowed;
+    open_folder root;
+
+    strings touched{};
+    std::optional<strings> argv{};
+    std::optional<int> exit_code{};
+    std::optional<std::string> failure{}; ///< Of a call that is answered all the same.
+
+    void require_writes() const {
+        if (!allowed.allows_writes)
+            throw refusal(fault::policy_denied, "the policy allows no writes");
+    }
+
+    /// Neither the name given nor the file that it leads to may be sensitive.
+    place find(const std::string& given, bool follows_last = true) {
+        if (given.empty())
+            throw refusal(fault::invalid_request, "the path is empty");
+        auto found = root.resolve(given, follows_last);
+        add_once(touched, root.relative(found.path));
+        if (secrets.is_sensitive(found.path) || is_sensitive_name(after_last(given, "/")))
+            throw refusal(fault::policy_denied, '"', given, "\" is sensitive");
+        return found;
+    }
+
+    place find_to_change(const std::string& given, bool follows_last = true) {
+        require_writes();
+        auto found = find(given, follows_last);
+        if (secrets.is_protected(found.path))
+            throw refusal(fault::policy_denied, '"', given,
+                          "\" is protected, since it would run outside the sandbox");
+        return found;
+    }
+};
+
+/// A limit that a request may set.
+inline std::uint32_t limit_of(std::optional<std::uint32_t> asked, std::uint32_t otherwise, std::uint32_t most,
+                              std::string_view name) {
+    if (asked == 0U)
+        throw refusal(fault::invalid_request, '"', name, "\" must be above 0");
+    return std::min(asked.value_or(otherwise), most);
+}
+
+} // namespace cruft::executor

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <cruft/core/atomic_file.hpp>
+#include <cruft/executor/run_command.hpp>
+#include <cruft/git/repository.hpp>
+
+namespace cruft::executor {
+
+/// The repository of a call's root. An agent can make one with any configuration, and change it at any
+/// moment, so the server's git also runs in the strict sandbox: it can start no program, and read no other
+/// repository.
+class checked_out {
+public:
+    checked_out(const call& work, bool writes)
+        : work_(work), writes_(writes), git_(top_of(work), nullptr, [this](process::launch target) {
+              return confined(std::move(target));
+          }) {
+        if (writes)
+            work.require_writes();
+        if (writes && git_.top() != work.root.path())
+            throw refusal(fault::conflict, "the root must be the top of its repository");
+        prefix_ = git_.top() == work.root.path()
+                      ? ""
+                      : concat(work.root.path().lexically_relative(git_.top()), '/');
+    }
+    checked_out(const checked_out&) = delete;
+    checked_out& operator=(const checked_out&) = delete;
+
+    const git::repository& git() const { return git_; }
+
+    /// Paths from git are relative to the top.
+    bool is_sensitive(std::string_view path) const {
+        return work_.secrets.is_sensitive(git_.top() / std::string(path));
+    }
+    bool is_off_limits(std::string_view path) const {
+        return work_.secrets.is_off_limits(git_.top() / std::string(path));
+    }
+    std::string_view within_root(std::string_view path) const { return without_prefix(path, prefix_); }
+    std::string pathspec() const { return ":(top,literal)" + prefix_; }
+
+    /// The commit, or for HEAD of a new repository the empty tree.
+    std::string base(const std::optional<std::string>& named) const {
+        if (const auto commit = git_.commit_of(named.value_or("HEAD")))
+            return *commit;
+        if (named.value_or("HEAD") != "HEAD")
+            throw refusal(fault::invalid_request, '"', named.value_or(""),
+                          "\" is no commit of this repository");
+        return std::string(trim(git_.run({{"hash-object", "-t", "tree", "--stdin"}})));
+    }
+
+    /// Brings an index up to the files, but for those that `is_left_out`, and nested repositories.
+    void stage_all(const strings& variables, const std::function<bool(std::string_view)>& is_left_out) const {
+        std::string names;
+        for (const auto& path : git_.list({.words = {"ls-files", "-z", "--modified", "--others",
+                                                     "--exclude-standard", "--", pathspec()},
+                                .variables = variables}))
+            if (!path.ends_with('/') && !is_left_out(path))
+                names += path + '\0';
+        git_.run({.words = {"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
+                  .input = names,
+                  .variables = variables});
+    }
+
+    /// Variables under which git sees untracked files too, in an index and objects of their own.
+    strings with_untracked() const {
+        const fs::path index =
+            git_.ask({"rev-parse", "--path-format=absolute", "--git-path", "index"}).value_or("");
+        const auto objects = scratch_.path() / "objects";
+        make_folders(objects);
+        strings variables{
+            concat("GIT_INDEX_FILE=", scratch_.path() / "index"), concat("GIT_OBJECT_DIRECTORY=", objects),
+            concat("GIT_ALTERNATE_OBJECT_DIRECTORIES=\"",
+                   replace_all(replace_all(git_.objects().native(), "\\", "\\\\"), "\"", "\\\""), '"')};
+        // git makes the copy, since the index could be a link to any file.
+        if (status_of(index))
+            git_.run({.words = {"update-index", "-z", "--index-info"},
+                      .input = git_.run({{"ls-files", "-z", "--stage"}}),
+                      .variables = variables});
+        stage_all(variables, [&](std::string_view path) { return is_sensitive(path); });
+        return variables;
+    }
+
+    strings changed_files(const strings& range, const strings& variables = {}) const {
+        auto paths = git_.list({.words = diff_words({"-z", "--name-only"}, range), .variables = variables});
+        std::erase_if(paths, [&](const std::string& path) { return is_sensitive(path); });
+        return paths;
+    }
+
+    /// Not redacted yet. Sensitive files are taken out of git's answer, so that none can slip in between two
+    /// calls.
+    std::string diff(const strings& range, const strings& variables = {}) const {
+        const auto text = git_.run(
+            {.words = diff_words({"--src-prefix=a/", "--dst-prefix=b/"}, range), .variables = variables});
+        std::string kept;
+        bool is_shown = true;
+        for (const auto line : split(without_suffix(text, "\n"), '\n')) {
+            if (line.starts_with("diff --"))
+                is_shown = !is_sensitive(path_in_header(line));
+            if (is_shown && !text.empty())
+                kept.append(line) += '\n';
+        }
+        return kept;
+    }
+
+    /// Without renames, the two names of `diff --git a/NAME b/NAME` are one.
+    static std::string_view path_in_header(std::string_view line) {
+        const auto names = after(line.substr(5), " ");
+        return line.starts_with("diff --git ")
+                   ? without_prefix(trim(names.substr(0, names.size() / 2), "\""), "a/")
+                   : trim(names, "\"");
+    }
+
+private:
+    strings diff_words(strings words, const strings& range) const {
+        words.insert(words.begin(), {"diff", "--no-renames", "--no-color", "--no-relative"});
+        words.insert(words.end(), range.begin(), range.end());
+        words.insert(words.end(), {"--", pathspec()});
+        return words;
+    }
+
+    static fs::path top_of(const call& work) {
+        const auto top = git::top_around(work.root.path());
+        if (!top || !is_within(*top, work.host.workspace))
+            throw refusal(fault::conflict, "the root is in no git repository of the workspace");
+        return *top;
+    }
+
+    process::launch confined(process::launch target) const {
+        auto& variables = target.variables.value();
+        variables.unset_if([](std::string_view name) {
+            return !name.starts_with("GIT_") && !is_one_of(name, {"LC_ALL", "PATH", "TMPDIR"});
+        });
+        variables.set("GIT_CONFIG_GLOBAL", "/dev/null");
+        if (work_.host.sandbox == confinement::none &&
+            (work_.machine.no_landlock || work_.machine.no_supervision ||
+             work_.machine.kind != sandbox::system::linux_kernel))
+            return target;
+        const char* const grant = writes_ ? "--allow-write=" : "--allow-read=";
+        strings argv{"cruft-wrap",
+                     "--quiet",
+                     "--sandbox=strict",
+                     "--limit-reads",
+                     "--no-links",
+                     concat("--allow-write=", scratch_.path()),
+                     concat(grant, git_.top())};
+        for (const auto& folder : sandbox::git_folders_of(git_.top(), "/nonexistent"))
+            if (is_folder(folder) && !is_link(folder))
+                argv.push_back(concat(grant, folder));
+        for (const auto& entry : variables.entries())
+            argv.push_back(concat("--allow-env=", before(entry, "=")));
+        argv.insert(argv.end(), {"--", target.program.native()});
+        argv.insert(argv.end(), target.argv.begin() + 1, target.argv.end());
+        return {process::sibling("cruft-wrap"), argv, variables, target.directory};
+    }
+
+    const call& work_;
+    bool writes_;
+    temporary_folder scratch_{"cruft-git"};
+    git::repository git_;
+    std::string prefix_;
+};
+
+} // namespace cruft::executor

@@ -1,0 +1,207 @@
+#pragma once
+
+#include <cruft/executor/service.hpp>
+#include <cruft/executor/threads.hpp>
+
+// The Model Context Protocol over stdio: the revisions that start with `initialize`, and the one that does
+// not.
+namespace cruft::executor {
+
+class mcp_server {
+public:
+    mcp_server(service& tools, std::string_view version)
+        : tools_(tools), identity_{{"name", "cruft-serve"}, {"version", version}} {}
+
+    /// Until its input ends or `draining` is requested, and then until the calls under way are answered.
+    void serve(const process::cancellation& draining) {
+        thread_group calls(max_calls);
+        std::string pending, piece(std::size_t{64} << 10, '\0');
+        for (bool is_too_long = false; !draining.is_requested() && !has_lost_client_;) {
+            pollfd source{STDIN_FILENO, POLLIN, 0};
+            if (::poll(&source, 1, 100) <= 0)
+                continue;
+            const auto got = uninterrupted([&] { return ::read(STDIN_FILENO, piece.data(), piece.size()); });
+            for (const char c :
+                 got > 0 ? std::string_view(piece.data(), static_cast<std::size_t>(got)) : "\n") {
+                if (c != '\n') {
+                    is_too_long = is_too_long || pending.size() == tools_.host().request_max_bytes;
+                    pending.append(is_too_long ? 0 : 1, c);
+                } else if (std::exchange(is_too_long, false)) {
+                    fail(id_in_fragment(std::exchange(pending, {})), invalid_request,
+                         concat("the message is larger than the limit of ", tools_.host().request_max_bytes,
+                                " bytes"));
+                } else if (!trim(pending).empty()) {
+                    take(std::exchange(pending, {}), calls);
+                }
+            }
+            if (got <= 0)
+                break;
+        }
+    }
+
+private:
+    static constexpr std::size_t max_calls = 64;
+    static constexpr int parse_error = -32700, invalid_request = -32600, unknown_method = -32601,
+                         invalid_params = -32602, server_error = -32603, unsupported_version = -32022;
+    static constexpr std::array revisions{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
+                                          "2024-11-05"};
+
+    static json::value id_of(const node& id) {
+        const auto number = id.is(node_kind::number) ? parse_number<std::int64_t>(id.text()) : std::nullopt;
+        return number                     ? json::value(*number)
+               : id.is(node_kind::string) ? json::value(id.text())
+                                          : json::value();
+    }
+
+    /// So that the client is not left waiting, if the id came early enough.
+    static json::value id_in_fragment(std::string_view start) {
+        return to_json(parse_number<std::int64_t>(
+            trim(before_any(after(before(start, "\"params\""), "\"id\":"), ",}"))));
+    }
+
+    static json::array supported() { return to_json(strings(revisions.begin(), revisions.end())).as_array(); }
+
+    void send(const json::value& id, const char* key, json::value content) {
+        const auto line = json_line({{"jsonrpc", "2.0"}, {"id", id}, {key, std::move(content)}});
+        const std::lock_guard held(output_);
+        if (!write_all(STDOUT_FILENO, line))
+            has_lost_client_ = true;
+    }
+
+    void fail(const json::value& id, int code, std::string_view message, json::value data = {}) {
+        json::object problem{{"code", code}, {"message", message}};
+        if (!data.is_null())
+            problem["data"] = std::move(data);
+        send(id, "error", std::move(problem));
+    }
+
+    void succeed(const json::value& id, bool is_modern, json::object result, bool is_cacheable = false) {
+        if (is_modern) {
+            result["resultType"] = "complete";
+            result["_meta"] = {{"io.modelcontextprotocol/serverInfo", identity_}};
+        }
+        if (is_modern && is_cacheable) {
+            result["ttlMs"] = 3'600'000;
+            result["cacheScope"] = "private";
+        }
+        send(id, "result", std::move(result));
+    }
+
+    void take(std::string line, thread_group& calls) {
+        json::value id;
+        int code = parse_error;
+        try {
+            const auto message = std::make_shared<document>(parse_json(std::move(line), "the message"));
+            code = invalid_request;
+            const node root = message->object(), params = root["params"];
+            id = id_of(root["id"]);
+            if (!root["method"] && (root["result"] || root["error"]))
+                return;
+            const auto method = root.required("method").text();
+            code = invalid_params;
+            if (method == "notifications/cancelled")
+                return cancel(id_of(params["requestId"]));
+            if (!root["id"])
+                return;
+            const node revision = params["_meta"]["io.modelcontextprotocol/protocolVersion"];
+            if (revision && !includes(revisions, revision.text()))
+                return fail(id, unsupported_version, "unsupported protocol version",
+                            {{"supported", supported()}, {"requested", revision.text()}});
+            const bool is_modern = revision.text() == revisions.front() || method == "server/discover";
+            method == "tools/call" ? start_call(id, is_modern, message, calls)
+                                   : answer(id, is_modern, method, params);
+        } catch (const error& problem) {
+            fail(id, code, problem.what());
+        }
+    }
+
+    void answer(const json::value& id, bool is_modern, std::string_view method, const node& params) {
+        const json::object capabilities{{"tools", json::object()}};
+        if (method == "initialize") {
+            const auto asked = params["protocolVersion"].text();
+            succeed(
+                id, false,
+                {{"protocolVersion", includes(std::span(revisions).subspan(1), asked) ? asked : revisions[1]},
+                 {"capabilities", capabilities},
+                 {"serverInfo", identity_}});
+        } else if (method == "server/discover") {
+            succeed(id, true, {{"supportedVersions", supported()}, {"capabilities", capabilities}}, true);
+        } else if (method == "tools/list") {
+            succeed(id, is_modern, {{"tools", listing()}}, true);
+        } else if (method == "ping") {
+            succeed(id, is_modern, {});
+        } else {
+            fail(id, unknown_method, "unknown method");
+        }
+    }
+
+    static json::array listing() {
+        json::array tools;
+        for (const auto& each : catalogue) {
+            auto schema = each.schema();
+            schema["properties"].as_object()["root"] = {
+                {"type", "string"},
+                {"description", "The repository's folder in the workspace; by default the workspace itself"}};
+            tools.push_back({{"name", each.name},
+                             {"description", each.description},
+                             {"inputSchema", schema},
+                             {"annotations", {{"readOnlyHint", each.does < effect::runs}}}});
+        }
+        return tools;
+    }
+
+    void cancel(const json::value& id) {
+        const std::lock_guard held(running_guard_);
+        if (const auto found = running_.find(json::serialize(id)); found != running_.end())
+            found->second->request();
+    }
+
+    void start_call(const json::value& id, bool is_modern, const std::shared_ptr<document>& message,
+                    thread_group& calls) {
+        if (find_tool(message->object()["params"].required("name").text()) == nullptr)
+            return fail(id, invalid_params, "unknown tool");
+        const auto stop = std::make_shared<process::cancellation>([this] { return has_lost_client_.load(); });
+        const auto key = json::serialize(id);
+        const std::lock_guard held(running_guard_);
+        const bool has_started = calls.start([=, this] {
+            auto result = call_tool(key, message->object()["params"], *stop);
+            if (!stop->is_requested())
+                succeed(id, is_modern, std::move(result));
+            const std::lock_guard held_again(running_guard_);
+            running_.erase(key);
+        });
+        if (has_started)
+            running_[key] = stop;
+        else
+            fail(id, server_error, "too many calls are under way; try again");
+    }
+
+    /// The model writes the arguments, so they hold no policy: only the host can allow publishing.
+    json::object call_tool(const std::string& key, const node& params, const process::cancellation& stop) {
+        auto answer = tools_.execute(
+            [&](request& asked) {
+                asked = {key, params["name"].string()};
+                asked.root = read_or<std::string>(params["arguments"]["root"], ".");
+                asked.policy.allows_publish = tools_.host().publishes;
+                asked.input = params["arguments"];
+            },
+            stop);
+        const auto* fields = answer.body.if_object();
+        const bool is_denied =
+            fields != nullptr && fields->contains("allowed") && !fields->at("allowed").as_bool();
+        json::object result{
+            {"content", json::array{json::object{{"type", "text"}, {"text", trim(json_line(answer.body))}}}},
+            {"isError", answer.status != 200 || is_denied}};
+        if (fields != nullptr)
+            result["structuredContent"] = *fields;
+        return result;
+    }
+
+    service& tools_;
+    json::object identity_;
+    std::mutex output_, running_guard_;
+    std::map<std::string, std::shared_ptr<process::cancellation>> running_;
+    std::atomic<bool> has_lost_client_ = false;
+};
+
+} // namespace cruft::executor

@@ -1,0 +1,202 @@
+"""cruft-serve's tools for git."""
+
+import os
+
+import pytest
+from support.executor import GITHUB_TOKEN
+from support.hosts import host_prefix
+from support.user import snapshot, write
+from support.verification import PASSING, commit, git
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_a_whole_cycle(user, serve, host):
+    base = commit(user, {"sum.js": "a - b\n", "old": "old\n", ".gitignore": "*.log\n"})
+    git(user, "init", "-q", "--bare", user.folder / "remote.git")
+    git(user, "remote", "add", "origin", user.folder / "remote.git")
+    git(user, "tag", "-am", "tag", "v1")
+    git(user, "config", "push.followTags", "true")
+    call = serve(prefix=host_prefix(user, host))
+    workspace = call("prepare-workspace", runId="7")["workspace"]
+    assert (workspace["branch"], workspace["baseSha"], workspace["baseBranch"]) == ("crew/7", base, "main")
+    for path, content in (("sum.js", "a + b\n"), ("a.test.js", PASSING), ("out.log", "")):
+        call("write", path=path, content=content)
+    call("delete-repo-file", path="old")
+    assert call("run-command", argv=["node", "--test"])["exitCode"] == 0
+    assert call("git-status", porcelain=True) == {"status": " D old\n M sum.js\n?? a.test.js\n", "exitCode": 0}
+    assert "On branch crew/7" in call("git_status", porcelain=False)["status"]
+    assert (
+        "+a + b" in call("git-diff", baseRef=base)["diff"]
+        and call("git_diff", nameOnly=True)["diff"] == "old\nsum.js\n"
+    )
+    before = snapshot(user.cwd)
+    assert "+++ b/a.test.js" in call("read-cumulative-diff", baseRef=base)["diff"]
+    assert call("collect-safety-findings", baseRef=base) == {
+        "changedFiles": ["a.test.js", "old", "sum.js"],
+        "findings": [],
+    }
+    assert snapshot(user.cwd) == before
+
+    final = {
+        "workspace": workspace,
+        "outcome": "complete",
+        "goal": "Fix the sum\nand more",
+        "runId": "7",
+        "restoreBaseBranch": True,
+    }
+    call("finalize-workspace", 403, **final, publishRemote="origin")
+    serve(allow_publish="false")(
+        "finalize-workspace", 403, **final, publishRemote="origin", policy={"allowPublish": True}
+    )
+    done = call("finalize-workspace", **final, publishRemote="origin", policy={"allowPublish": True})
+    assert (
+        done["committed"]
+        and git(user, "log", "-1", "--format=%an <%ae> %s", "crew/7")
+        == "crew-agent <crew-agent@local> crew: Fix the sum [run 7]"
+    )
+    assert git(user, "ls-remote", "origin") == f"{done['sha']}\trefs/heads/crew/7"
+    assert git(user, "status", "-sb") == "## main" and (user.cwd / "sum.js").read_text() == "a - b\n"
+
+    call("finalize-workspace", 409, **final)
+    call("prepare-workspace", 409, runId="7")
+    assert call("prepare-workspace", runId="8", resumeWorkspace=workspace)["workspace"] == workspace
+    final["restoreBaseBranch"] = False
+    assert call("finalize-workspace", **final) == {"committed": False, "sha": None}
+    call("write", path="more", content="")
+    call("finalize-workspace", **{**final, "outcome": "failed"})
+    assert git(user, "log", "-1", "--format=%s").startswith("crew(wip-failed): ") and os.listdir(user.tmp) == []
+
+
+def test_what_prepare_and_diff_refuse(user, serve):
+    call = serve()
+    assert "no git repository" in call("git-status", 409)
+    commit(user, {"a": ""})
+    user.write({"a": "changed"})
+    assert "dirty: a" in call("prepare-workspace", 409, runId="1")
+    for name in ("../main", "-b", "a b", ""):
+        call("prepare-workspace", 400, runId=name, allowDirty=True)
+    call("git-diff", 400, baseRef="--output=ran")
+    assert call("prepare-workspace", runId="1", allowDirty=True)["warnings"] and not (user.cwd / "ran").exists()
+
+
+def test_sensitive_files_are_in_no_diff_and_no_commit(user, serve):
+    commit(user, {".env": "A=decoy\n", 'a "b"/c d.pem': "decoy\n", "a": "", ".husky/x": ""})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    user.write(
+        {".env": "B=decoy\n", 'a "b"/c d.pem': "", "id_rsa": "decoy", "a": f"{GITHUB_TOKEN}\n", ".husky/x": "evil"}
+    )
+    git(user, "add", "-A")
+    answers = str(
+        [
+            call("git-diff", baseRef="HEAD"),
+            call("git-diff", baseRef="HEAD", nameOnly=True),
+            call("read-cumulative-diff"),
+            call("git-status"),
+        ]
+    )
+    assert "+[REDACTED]" in answers and not any(part in answers for part in ("decoy", ".env", "pem", "id_rsa", "ghp_"))
+    call("finalize-workspace", workspace=workspace, outcome="blocked", goal="g", runId="1")
+    assert git(user, "show", "--format=", "--name-only") == "a" and (user.cwd / ".env").read_text() == "B=decoy\n"
+
+
+def test_safety_findings(user, serve):
+    commit(user, {"moved.js": f"use('{GITHUB_TOKEN}')\n"})
+    (user.cwd / "moved.js").unlink()
+    user.write(
+        {
+            "src/moved.js": f"use('{GITHUB_TOKEN}')\n",
+            "src/new.js": "password = 'decoy-password'\n",
+            "src/big": "line\n" * 50_000,
+        }
+    )
+    user.write({".github/workflows/ci.yml": "", "src/Dockerfile": "", "src/.env.local": "decoy"})
+    found = serve()("collect-safety-findings", allowedChangeGlobs=["src/**", "*.js"])["findings"]
+    assert [(each["kind"], each["path"]) for each in found] == [
+        ("unrelated-change", ".github/workflows/ci.yml"),
+        ("high-risk-path", ".github/workflows/ci.yml"),
+        ("high-risk-path", "src/.env.local"),
+        ("high-risk-path", "src/Dockerfile"),
+        ("secret", "src/new.js"),
+        ("large-diff", None),
+    ]
+
+
+@pytest.mark.parametrize("env", [{}, {"CRUFT_SANDBOX_LANDLOCK_ABI": 0}], ids=["confined", "by-settings-alone"])
+def test_nothing_in_a_repository_makes_the_servers_git_run_a_program(user, serve, env):
+    trap = write(user.cwd, {".git/trap": f"#!/bin/sh\ntouch {user.cwd}/.git/ran; cat"}) / ".git/trap"
+    git(user, "init", "-q", "-b", "main")
+    commit(user, {"a": "1"}, user.cwd / "sub")
+    commit(user, {"a": "1", ".gitattributes": "* filter=x.y diff=x\n"})
+    git(user, "init", "-q", "--bare", user.folder / "work/remote.git")
+    git(user, "remote", "add", "origin", "../remote.git")
+    for folder in (user.cwd / "sub", user.cwd):
+        for name in (
+            "core.fsmonitor",
+            "core.pager",
+            "core.editor",
+            "diff.external",
+            "diff.x.textconv",
+            "filter.x.y.clean",
+            "filter.x.y.smudge",
+            "gpg.program",
+            "remote.origin.receivepack",
+        ):
+            git(user, "config", name, trap, cwd=folder)
+        git(user, "config", "commit.gpgsign", "true", cwd=folder)
+    for hook in (
+        "pre-commit",
+        "post-checkout",
+        "reference-transaction",
+        "post-index-change",
+        "pre-push",
+        "pre-receive",
+    ):
+        for folder in (user.cwd / ".git", user.folder / "work/remote.git"):
+            (folder / "hooks" / hook).symlink_to(trap)
+    user.write({"a": "2", "sub/a": "2", "b": ""})
+    user.env.update(env)
+    call = serve(sandbox="none" if env else None)
+    workspace = call("prepare-workspace", runId="1", allowDirty=True)["workspace"]
+    for tool in ("git-status", "git-diff", "read-cumulative-diff", "collect-safety-findings"):
+        call(tool)
+    final = {
+        "workspace": workspace,
+        "outcome": "complete",
+        "goal": "g",
+        "runId": "1",
+        "restoreBaseBranch": True,
+        "publishRemote": "origin",
+    }
+    assert (
+        call("finalize-workspace", **final, policy={"allowPublish": True})["committed"]
+        and not (user.cwd / ".git/ran").exists()
+    )
+    git(user, "status")
+    assert (user.cwd / ".git/ran").exists()
+
+
+def test_the_servers_git_reads_no_repository_outside(user, serve):
+    outside = user.folder / "outside"
+    head = commit(user, {"secret": "decoy\n"}, outside)
+    commit(user, {"a": ""})
+    user.write({".git/objects/info/alternates": f"{outside}/.git/objects\n"})
+    assert "decoy" in git(user, "diff", head)
+    serve()("git-diff", 400, baseRef=head)
+
+
+def test_a_forged_base_branch_writes_no_protected_path(user, serve):
+    commit(user, {"a": ""})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    forge = "export GIT_INDEX_FILE=$TMPDIR/i; git update-index --add --cacheinfo 100644,$(git hash-object -w a),.envrc"
+    assert (
+        call.sh(
+            f"{forge} && git update-ref refs/heads/main $(git -c user.name=a -c user.email=a@b commit-tree -m x $(git write-tree))"
+        )["exitCode"]
+        == 0
+    )
+    assert ".envrc" in call(
+        "finalize-workspace", 500, workspace=workspace, outcome="complete", goal="g", runId="1", restoreBaseBranch=True
+    )
+    assert not (user.cwd / ".envrc").exists()
