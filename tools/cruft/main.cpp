@@ -12,6 +12,14 @@ constexpr auto verbs = std::to_array<std::pair<std::string_view, std::string_vie
     {"unwrap", "Remove the shims"},
     {"doctor", "Show what is set up here, and what to do next"},
     {"policy", "Show a profile's controls, or gate on a report"},
+    {"run", "Run a file or script on Node, or on another runtime once that is proven"},
+    {"review", "Verify a folder, ref or pull request, and store the evidence"},
+    {"scan", "Look for secrets and dangerous calls in source files"},
+    {"test", "Run a project's tests in the sandbox"},
+    {"report", "Show a stored run as text, JSON, Markdown or SARIF"},
+    {"audit", "Show a run's events, or what ran through the shims"},
+    {"init", "Write a project's settings for review, scan and test"},
+    {"serve", "Execute a coding agent's tools, sandboxed and on record"},
 });
 
 int list_verbs(const console& out) {
@@ -53,12 +61,16 @@ int dispatch(const invocation& call) {
 int main(int argc, char** argv) {
     if (argc == 2 && is_one_of(argv[1], {"--help", "-h"}))
         return list_verbs(console(STDOUT_FILENO));
-    return tool("cruft", {{"",
-                           "COMMAND [ARGS...]",
-                           "Run the tool cruft-COMMAND.",
-                           {directory_option},
-                           {"cruft help"},
-                           dispatch,
-                           operand_style::command_line}})
-        .main(argc, argv);
+    std::vector<command> commands{{"",
+                                   "COMMAND [ARGS...]",
+                                   "Run JavaScript that you did not write, with the tool cruft-COMMAND.",
+                                   {directory_option},
+                                   {"cruft trust install --confine -- npm install", "cruft help review"},
+                                   dispatch,
+                                   operand_style::command_line}};
+    // Only for the man page and the completions: the words after a verb are for its own tool to read.
+    if (argc == 2 && std::string_view(argv[1]) == "--describe")
+        for (const auto& [verb, summary] : verbs)
+            commands.push_back({verb, "", summary});
+    return tool("cruft", std::move(commands)).main(argc, argv);
 }

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable
 
+from benchmarks_of_code import scan, serve
 from workbench import DATA, Workbench
 
 
@@ -105,7 +106,7 @@ def confine(bench: Workbench) -> None:
 
 
 GROUPS: dict[str, Callable[[Workbench], None]] = {
-    group.__name__: group for group in (wrap, trust, install, sandbox, confine)
+    group.__name__: group for group in (wrap, trust, install, sandbox, confine, scan, serve)
 }
 
 

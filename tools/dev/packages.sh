@@ -4,11 +4,14 @@
 # shellcheck disable=SC2034 # The lists are for those scripts.
 
 build_packages='g++ libboost1.81-tools-dev libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
-libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev ca-certificates'
+libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev libre2-dev libtree-sitter-dev libssl-dev
+ca-certificates'
 test_packages='libboost-test1.81-dev python3-pytest python3-pytest-xdist python3-jsonschema bash zsh fish git jq make
-strace util-linux bubblewrap curl'
+strace util-linux bubblewrap curl golang-go man-db pkgconf python3-yaml systemd'
 lint_packages='clang-format clang-tidy shellcheck black pyflakes3 mypy git'
-benchmark_packages='hyperfine bubblewrap unzip time python3'
+benchmark_packages='hyperfine bubblewrap unzip time python3 ripgrep wrk'
+sanitizer_packages='clang libclang-rt-14-dev'
+packaging_packages='build-essential debhelper dpkg-dev lintian'
 
 is_debian_12() {
     # shellcheck disable=SC1091
@@ -61,3 +64,9 @@ build() (
         return 1
     fi
 )
+
+# For compiling a file without b2, at the top of the tree.
+compile_flags() {
+    echo -std=c++20 -DBOOST_FILESYSTEM_VERSION=4 -DCRUFT_LINUX -Ibin/generated -Ilibs/core/test
+    printf -- '-I%s\n' "$PWD"/libs/*/include
+}
