@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 
@@ -240,3 +241,65 @@ def test_a_failing_model_leaves_the_rest_standing(user, model, answer, cause):
     assert (
         run["analysis"]["status"] == "unavailable" and cause in run["analysis"]["reason"] and len(run["findings"]) == 3
     )
+
+
+def test_a_ref_hides_no_change_and_has_nothing_outside_read(user):
+    outside = write(
+        user.folder / "outside", {"package.json": {"name": "decoy-name", "scripts": {"install": "decoy-script"}}}
+    )
+    commit(user, {**CLEAN, "dist/old.js": "eval(a)"})
+    git(user, "checkout", "-q", "-b", "change")
+    (user.cwd / "web").mkdir()
+    (user.cwd / "web/package.json").symlink_to(outside / "package.json")
+    commit(
+        user, {"package.json": {"workspaces": [f"../../../../../../../../../..{outside}"]}, "src/build/a.js": "eval(b)"}
+    )
+    git(user, "checkout", "-q", "main")
+    run = user.json("cruft-review", "change", status=3)
+    assert (
+        places(run) == [("NF-SHELL", "src/build/a.js", 1)]
+        and "outside the project" in stage(run, "dependencies")["reason"]
+    )
+    assert "decoy" not in stored_text(user)
+
+
+def test_a_ref_cannot_drop_its_tests(user):
+    commit(user, CLEAN)
+    on_branch(user, {"package.json": {}, "a.test.js": ""})
+    assert "merge base has a test suite" in user.run("cruft-review", "change", status=3).stdout
+
+
+@pytest.mark.parametrize("manager", ["pnpm", "yarn"])
+def test_a_ref_of_another_package_manager(user, registry, manager):
+    user.use_manager(manager)
+    registry.publish("plain")
+    user.write(
+        {
+            "package.json": {**CLEAN["package.json"], "dependencies": {"plain": "1"}},
+            "a.test.js": PASSING + "require('plain')",
+        }
+    )
+    user.run(manager, "install", env={"YARN_REGISTRY": registry.url})
+    shutil.rmtree(user.cwd / "node_modules")
+    commit(user, {})
+    assert counts(user.json("cruft-review", "main")) == ("passed", 1, 0, 0)
+    assert "dependencies are not installed" in user.json("cruft-test", status=3)["testSummary"]["reason"]
+
+
+def test_projects_in_subfolders_are_judged_and_tested(user):
+    user.advise(advisory("GHSA-1", "weak", "1.0.0"))
+    user.write(
+        {
+            **CLEAN,
+            "api/go.mod": "module a\n",
+            "api/a_test.go": 'package a\nimport "testing"\nfunc TestA(t *testing.T) { t.Fail() }',
+        }
+    )
+    for folder in ("web", "test/fixtures"):
+        user.write({f"{folder}/{name}": content for name, content in project({"weak": locked("weak")}).items()})
+    run = user.json("cruft-review", "--timeout=200000", status=1)
+    assert [each["filePath"] for each in run["findings"]] == ["web/package-lock.json"]
+    assert [(each["folder"], each["status"]) for each in run["testSummary"]["suites"]] == [
+        (".", "passed"),
+        ("api", "failed"),
+    ]

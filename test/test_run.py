@@ -109,3 +109,8 @@ def test_the_runtime_is_no_way_out_of_locked_shims(user, bun):
     user.prepend_path(user.home / ".cruft/bin")
     for backend in ("node", "cruft"):
         assert "EACCES" in user.run("cruft-run", f"--backend={backend}", "read.js", status=1).stderr
+
+
+def test_what_only_the_runtime_loads_is_seen(user, bun):
+    user.write({".env": "NAME=value\n", "a.js": "console.log(process.env.NAME || 'none')"})
+    assert "stdout differs" in user.run("cruft-run", "--prove", "a.js", status=1).stderr

@@ -9,7 +9,7 @@ import pytest
 from support.hosts import host_prefix
 from support.servers import Server, UpstreamProxy
 from support.user import TOOLS, is_gone, wait_until, write
-from support.verification import PASSING, counts, stored_text
+from support.verification import PASSING, commit, counts, stored_text
 
 JAVASCRIPT = "test('a', () => {}); test('b', () => {}); test.skip('c', () => {});"
 FAILING = "test('d', () => { throw Error() })"
@@ -62,12 +62,7 @@ def test_other_package_managers(user, manager, lockfile):
     user.write({lockfile: ""})
     if not shutil.which(manager, path=user.env["PATH"]):
         assert f"{manager} is not installed" in user.run("cruft-test", status=3).stdout
-    if not (TOOLS / "managers/node_modules/.bin").exists():
-        pytest.skip("pnpm and yarn could not be had")
-    programs = user.folder / "programs"
-    programs.mkdir()
-    (programs / manager).symlink_to((TOOLS / "managers/node_modules/.bin" / manager).resolve())
-    user.prepend_path(programs)
+    user.use_manager(manager)
     run = user.json("cruft-test")
     assert counts(run) == ("passed", 1, 0, 0) and run["testSummary"]["command"] == [manager, "test"]
 
@@ -183,7 +178,8 @@ def test_the_whole_tree_ends(user, words, ending):
 
 
 def test_output_is_bounded_and_its_end_still_counts(user):
-    user.write({".env": "API_SECRET='plain words only'\n", ".gitignore": ".env"})
+    user.write({".env": "API_SECRET='plain words only' # ours\nSESSION=plainK7Qa8Zm3 # too\n", ".gitignore": ".env"})
     scripted(user, "yes line | head -c 20000000; cut -d= -f2 .env; node --test", a=PASSING)
+    commit(user, {})
     assert counts(user.json("cruft-test")) == ("passed", 1, 0, 0)
-    assert len(stored_text(user)) < 250_000 and "[cut: " in stored_text(user) and "plain words" not in stored_text(user)
+    assert len(stored_text(user)) < 250_000 and "[cut: " in stored_text(user) and "plain" not in stored_text(user)

@@ -262,3 +262,18 @@ def test_it_does_not_start_on_wrong_settings(user, env, status, cause):
             status=status,
         ).stderr
     )
+
+
+def test_an_agents_git_works_beside_hidden_files(user, serve):
+    commit(user, {"a": "", ".env.example": "DB_PASSWORD=\n", ".npmrc": "save-exact=true\n"})
+    user.write({".env": "decoy"})
+    result = serve(prefix=host_prefix(user, "namespaces")).sh(
+        "echo b >a && git diff && git add -A && git commit -qm mine && git status -s"
+    )
+    assert result["exitCode"] == 0 and git(user, "show", "--format=%an", "--name-only").split() == ["crew-agent", "a"]
+
+
+def test_a_root_inside_a_protected_paths_name(user, serve):
+    commit(user, {".github/a": ""})
+    serve().sh("mkdir workflows; touch b", root="app/.github")
+    assert sorted(os.listdir(user.cwd / ".github")) == ["a", "b"]

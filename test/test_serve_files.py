@@ -276,3 +276,28 @@ def test_what_is_no_text_gets_a_clear_answer(user, serve):
         assert cause in call("read", 400, path=path)
     call("write", 400, path="pipe", content="")
     assert call("search", query="caf")["matches"] == "latin:1:caf\ufffd\n"
+
+
+def test_a_write_loses_and_swaps_no_secret(user, serve):
+    blocks = [f'{name} = {{\n  user: "me",\n  password: "decoy-{name}",\n}}\n' for name in ("dev", "prod")]
+    user.write({"a.js": "".join(blocks)})
+    call = serve()
+    seen = call("read", path="a.js")["content"]
+    first, second = seen[: seen.index("prod")], seen[seen.index("prod") :]
+    for path, content in (
+        ("a.js", second + first),
+        ("a.js", second),
+        ("moved.js", seen),
+        ("a.js", call("read", path="a.js", maxBytes=5)["content"] + "\n"),
+    ):
+        call("write", 409, path=path, content=content)
+    call("write", path="a.js", content=first + "more\n" + second.replace("me", "you"))
+    assert snapshot(user.cwd) == {"a.js": (blocks[0] + "more\n" + blocks[1].replace("me", "you")).encode()}
+
+
+def test_a_protected_path_that_is_a_link(user, serve):
+    user.write({"settings/tasks.json": ""})
+    (user.cwd / ".vscode").symlink_to("settings")
+    call = serve()
+    for path in (".vscode/tasks.json", "settings/tasks.json"):
+        assert "protected" in call("write", 403, path=path, content="")

@@ -5,7 +5,7 @@ import os
 import pytest
 from support.executor import GITHUB_TOKEN
 from support.hosts import host_prefix
-from support.user import snapshot, write
+from support.user import snapshot, wait_until, write
 from support.verification import PASSING, commit, git
 
 
@@ -200,3 +200,79 @@ def test_a_forged_base_branch_writes_no_protected_path(user, serve):
         "finalize-workspace", 500, workspace=workspace, outcome="complete", goal="g", runId="1", restoreBaseBranch=True
     )
     assert not (user.cwd / ".envrc").exists()
+
+
+@pytest.mark.parametrize(
+    "link, target", [("packed-refs", "../.env"), ("logs/HEAD", "../../.envrc"), ("shallow", "../.env")]
+)
+def test_a_link_in_gits_folder_reads_and_writes_nothing(user, serve, link, target):
+    commit(user, {"a": ""})
+    git(user, "remote", "add", "origin", user.folder)
+    call = serve()
+    final = {
+        "workspace": call("prepare-workspace", runId="1")["workspace"],
+        "outcome": "complete",
+        "goal": "g",
+        "runId": "1",
+    }
+    user.write({".env": "KEY=decoy\n", ".envrc": "", "a": "changed"})
+    assert call.sh(f"ln -sf {target} .git/{link}")["exitCode"] == 0
+    assert "decoy" not in str(call.post({"root": "app", "tool": "git-status"}))
+    assert link in call("finalize-workspace", 409, **final, publishRemote="origin", policy={"allowPublish": True})
+    assert (user.cwd / ".envrc").read_text() == ""
+
+
+def test_no_commit_while_a_command_runs_and_no_push_elsewhere(user, serve):
+    commit(user, {"a": ""})
+    for name in ("ours/r.git", "ours-not/r.git"):
+        git(user, "init", "-q", "--bare", user.folder / name)
+        git(user, "remote", "add", name.partition("/")[0], user.folder / name)
+    call = serve(publish_to=user.folder / "ours")
+    with call.connect() as client:
+        client.sendall(call.request("run-command", argv=["sh", "-c", "touch .git/started; sleep 300"]))
+        wait_until((user.cwd / ".git/started").exists)
+        assert "still running" in call("prepare-workspace", 409, runId="1")
+    wait_until(lambda: len(call.audit()) == 2)
+    final = {
+        "workspace": call("prepare-workspace", runId="1")["workspace"],
+        "outcome": "complete",
+        "goal": "g",
+        "runId": "1",
+        "policy": {"allowPublish": True},
+    }
+    call("finalize-workspace", 403, **final, publishRemote="ours-not")
+    call("finalize-workspace", **final, publishRemote="ours")
+
+
+def test_a_diff_is_gits_own_and_shows_no_more_than_a_read(user, serve):
+    key = (
+        "-----BEGIN " + "PRIVATE KEY-----\n" + "decoyAAA" * 6 + "\n" + "decoyBBB\n" * 9 + "-----END PRIVATE KEY-----\n"
+    )
+    plain = "".join(f"  {number}\n" for number in range(40))
+    commit(user, {"key.txt": key, "plain": plain, "empty": ""})
+    user.write(
+        {
+            "plain": plain.replace("  2\n", "").replace("  9\n", "  x\n").replace("  30\n", "  30\n  y\n")[:-1],
+            "empty": "a\n",
+        }
+    )
+    call = serve()
+    assert call("git-diff")["diff"] == git(user, "diff") + "\n"
+    user.write({"key.txt": key.replace("decoyBBB\n" * 6, "decoyBBB\n" * 5 + "decoyCCC\n")})
+    assert (
+        "+[REDACTED]" in call("git-diff")["diff"]
+        and "decoy" not in call("git-diff")["diff"] + call("read-cumulative-diff")["diff"]
+    )
+
+
+def test_what_no_diff_would_show_or_git_would_overwrite_is_refused(user, serve):
+    commit(user, {"a": ""}, user.cwd / "nested")
+    git(user, "init", "-q", "-b", "main")
+    commit(user, {".gitignore": "notes\n"})
+    call = serve()
+    assert "nested repository" in call("write", 403, path="nested/a", content="b")
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    commit(user, {"notes": "theirs"})
+    git(user, "checkout", "-q", "main")
+    user.write({"notes": "mine"})
+    assert "overwrite" in call("prepare-workspace", 409, runId="1", resumeWorkspace=workspace)

@@ -54,7 +54,7 @@ def test_the_official_clients(user, library, options, revision):
         and listed["content"][0]["text"] == '["a"]'
     )
     assert refused["isError"] and negotiated == revision
-    assert len((user.cwd / ".crew-audit/crew-node-audit.jsonl").read_text().splitlines()) == 4
+    assert len((user.home / ".local/state/cruft/executor/crew-node-audit.jsonl").read_text().splitlines()) == 4
 
 
 def test_wrong_messages_and_cancellation(user):

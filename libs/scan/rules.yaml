@@ -10,7 +10,7 @@
 #   settings     the value that is given to these keys,
 #                or else each string.
 #              There, a value that is built at run time reads ${name}, and a pair reads key=value.
-# argument     `built`: the first one is not constant. `request`: it holds what a client sent.
+# argument     `built`: it is not constant. `request`: it holds what a client sent. `position` says which; else the first.
 # matches, unless
 #              Patterns that the judged text must and must not match.
 # finds, passes
@@ -37,20 +37,20 @@ names:
   wrappers: [promisify, importStar, importDefault, interopRequireDefault, interopRequireWildcard, toESM]
   # Constant if their arguments are.
   pure: [path.join, path.resolve, path.dirname, path.normalize, path.abspath, path.realpath, path.Join, path.Dir,
-         require.resolve, url.fileURLToPath, URL, pathlib.Path, fmt.Sprintf, strings.Join, str, String, shlex.split]
+         require.resolve, url.fileURLToPath, URL, pathlib.Path, fmt.Sprintf, strings.Join, os.FileMode, str, String, shlex.split]
   # Nobody outside chooses their value, or it is made safe.
   fixed: [__dirname, __filename, __file__, process.execPath, process.argv.0, process.pid, process.platform,
           process.arch, sys.executable, os.Args.0, os.Executable, Date.now, Number, parseInt, int, float,
           strconv.Itoa, shlex.quote, shlex.join, pipes.quote, shell-quote.quote, fs.mkdtemp, fs.mkdtempSync,
           tempfile.mkdtemp, os.MkdirTemp, "*.TempDir", os.tmpdir, tempfile.gettempdir, "~.url", "~.dirname"]
   cleaners: [path.basename, path.Base, werkzeug.utils.secure_filename, sanitize-filename, Number, parseInt, int]
-  request_data: '^(~?(req|request|ctx|ctx\.request|self\.request)|flask\.request)\.(query|params|body|headers|cookies|url|originalUrl|args|form|values|json|GET|POST|query_params|path_params)\b|^~(r|req|request)\.(URL\.(Query|Path)|FormValue|PostFormValue|PathValue|Header\.Get)\b'
+  request_data: '^(~?(req|request|ctx|ctx\.request|self\.request)|flask\.request)\.(query|params|body|headers|cookies|url|originalUrl|args|form|values|json|files|GET|POST|query_params|path_params)\b|^~\w+\.(URL\.(Query|Path)|FormValue|PostFormValue|PathValue|PostForm|QueryParam)\b|^~(r|req)\.Header\.Get|^~c\.(Query|Param)$|/mux\.Vars|/chi.*URLParam'
 
 shared:
   - &tests '(?i)(^|/)(tests?|__tests__|__mocks__|spec|fixtures?|testdata|examples?|benchmarks?)/|[._-](test|spec)\.\w+$|(^|/)tests?[_.][^/]*$'
-  - &prose '(?i)\.(md|markdown|mdx|rst|txt|html?|[1-9]|map|d\.[cm]?ts|po)$|(^|/)(locales?|i18n)/'
-  - &placeholder '(?i)example|sample|dummy|placeholder|redacted|change[_-]?(me|this|it)|your[_-]?|xxxx|\*\*\*|\.\.\.|<.*>|\$\{|\$\(|\{\{|#\{|%[s(]|^\{.*\}$|^\$\w+$|^%\w+%$|todo|fake|0000000000|1234567890|abcdefghij'
-  - &no_secret '^(sha(1|256|384|512)[-:]|[./~]+[\w./-]*$|\w+://|[\^~>=]*\d+\.\d+\.\d+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|--?[a-z]|[^A-Za-z0-9]*$)'
+  - &prose '(?i)\.(md|markdown|mdx|rst|html?|[1-9]|map|d\.[cm]?ts|po)$|(^|/)(locales?|i18n)/'
+  - &placeholder '(?i)example|sample|dummy|placeholder|redacted|change[_-]?(me|this|it)|your[_-]?|xxxx|\*\*\*|\.\.\.|<.*>|\$\{|\$\(|\{\{|#\{|%[s(]|^\{.*\}$|^\$([A-Z_0-9]+|[a-z_]+)$|^%\w+%$|todo|fake|0000000000|1234567890|abcdefghij'
+  - &no_secret '^(sha(1|256|384|512)[-:]|[./~]+[\w./-]*$|\w+://|[\^~>=]*\d+\.\d+\.\d+|([\w@-]+/)*[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|--?[a-z]|[^A-Za-z0-9]*$)'
   - &move_secret Revoke it, and read the new one from the environment or a secret store.
   - &no_shell Pass the arguments as a list, with no shell in between.
 
@@ -112,19 +112,41 @@ rules:
     confidence: medium
     message: A literal is assigned to a password's or secret's name.
     action: *move_secret
-    keywords: [passw, Passw, PASSW, passphrase, Passphrase, PASSPHRASE, _pass, _PASS, secret, Secret, SECRET]
-    at_keyword: '(?i)(?:passw(?:or)?d|passphrase|_pass|secret(?:_?key(?:_base)?)?)["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=)[ \t]{0,40}["''`]([!#-&(-_a-~]{6,200})["''`]'
+    keywords: [passw, Passw, PASSW, passphrase, Passphrase, PASSPHRASE, _pass, _PASS, dbPass, secret, Secret, SECRET]
+    at_keyword: '(?i)(?:passw(?:or)?d\d?|passphrase|(?:_|db)pass|secret(?:_?key(?:_base)?)?)(?:["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=|\|\||\?\?))\s{0,40}(?:\[\]byte\(|[br]?""|[br])?["''`]([!#-&(-_a-~]{6,200})["''`]'
     not_files: [*tests, *prose]
     unless: [*placeholder, *no_secret, '(?i)^[a-z_.:-]*pass(word|wd|phrase)?[a-z_.-]*$', '^[A-Za-z][a-z]{0,11}$|^([a-z]+[_.:-])*secret([_.:-][a-z]+)*$|^[a-z]+([A-Z][a-z]+)+$|^[a-z]+_[a-z]+$|^[,;:)+\]]']
     finds:
       - a.js: 'const config = { password: "TOKEN_OF_12" }'
       - a.py: "app.config['SECRET_KEY'] = 'TOKEN_OF_24'"
       - a.go: 'dbPassword := "correct-horse-battery"'
+      - a.js: "const key = process.env.JWT_SECRET ||\n  'TOKEN_OF_12'"
+      - a.py: "app.secret_key = b'TOKEN_OF_24'"
+      - a.go: 'var jwtSecret = []byte("TOKEN_OF_24")'
       - a.ts: 'const clientSecret: string = "TOKEN_OF_24"'
     passes:
       - a.js: 'const a = { password: "", secret: process.env.SECRET, passwd: "${PASSWORD}", PASSWORD: "current-password" }'
       - a.js: 'if (password === "TOKEN_OF_12") ask({ password: "Enter a password" }, "password=" + encode(p) + "&x")'
+      - a.js: "const RESET_PASSWORD = 'auth/RESET_PASSWORD'"
       - test/a.js: 'login({ password: "TOKEN_OF_12" })'
+
+  - name: password-in-passing
+    category: secret
+    severity: high
+    confidence: medium
+    message: A default, an element or a connection string holds a credential.
+    action: *move_secret
+    keywords: [PASSWORD, SECRET, TOKEN, API_KEY, <password>, " password=", ;Password=, ;password=]
+    at_keyword: '(?:[A-Z_]{5,8}["''], ?["'']|<password>|[ ;][pP]assword=)([^\s"''`;<&]{8,200})["''`;< ]'
+    not_files: [*tests, *prose]
+    matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
+    unless: [*placeholder, *no_secret, '[(),]|^[a-z_.]+[0-9]$']
+    finds:
+      - a.py: "value = os.getenv('DB_PASSWORD', 'TOKEN_OF_12')"
+      - settings.xml: "<password>TOKEN_OF_12</password>"
+      - appsettings.json: '{"Default": "Server=db;User Id=sa;Password=TOKEN_OF_12;"}'
+    passes:
+      - a.py: "names = ['DB_PASSWORD', 'S3_BUCKET_NAME']\nconnect(user=u, password=password2 )"
 
   - name: key-literal
     category: secret
@@ -134,7 +156,7 @@ rules:
     action: *move_secret
     keywords: [token, Token, TOKEN, apikey, apiKey, ApiKey, APIKey, APIKEY, api_key, api-key, API_KEY, accessKey, AccessKey,
                access_key, ACCESS_KEY, privateKey, private_key, PRIVATE_KEY, Authorization, authorization]
-    at_keyword: '(?i)(?:token|(?:api|access|private)[_-]?key|authorization)["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=)[ \t]{0,40}["''`](?:bearer |basic |token )?([\w+/=.~-]{12,400})["''`]'
+    at_keyword: '(?i)(?:token|(?:api|access|private)[_-]?key|authorization)(?:["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=|\|\||\?\?))\s{0,40}(?:\[\]byte\(|[br]?""|[br])?["''`](?:bearer |basic |token )?([\w+/=.~-]{12,400})["''`]'
     not_files: [*tests, *prose]
     matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
     unless: [*placeholder, *no_secret, '^([a-z]+[0-9]{0,3}[._-])+[a-z]+[0-9]{0,3}$']
@@ -190,6 +212,7 @@ rules:
       - a.js: "const { exec } = require('child_process'); const dir = 'src'; exec(`ls ${dir}` + ' -l'); exec(a ? 'x' : 'y')"
       - a.js: "require('child_process'); /a/.exec(text); regex.exec(text); db.exec(sql) // child_process.exec(x)"
       - a.js: "const { exec } = require('child_process'); function f(exec) { exec(x) } const s = 'exec(x)'"
+      - a.ts: "import cp from 'child_process'; enum Cmd { Ls = 'ls' } cp.exec(Cmd.Ls)"
       - a.js: "const cp = require('child_process'), path = require('path'); cp.exec('node ' + path.join(__dirname, 'a'))"
 
   - name: python-shell
@@ -325,7 +348,7 @@ rules:
     calls: [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync,
             execa, execa.execa, execa.execaSync, execa.sync,
             subprocess.run, subprocess.call, subprocess.check_call, subprocess.check_output, subprocess.Popen]
-    matches: '(^|\s)shell=(true|True|1|\S*sh\b)'
+    matches: '(^|\s)shell=(true|True|1|\S*sh\b|<process.platform>)'
     finds:
       - a.js: "import { spawn } from 'child_process'; const options = { shell: true }; spawn('ls', [x], options)"
       - a.py: "from subprocess import Popen\nPopen(command, shell=True)"
@@ -339,10 +362,10 @@ rules:
     message: The program that a subprocess runs is chosen at run time.
     action: Choose the program from a fixed list.
     languages: [javascript, python, go]
-    keywords: [child_process, cross-spawn, subprocess, os/exec]
+    keywords: [child_process, cross-spawn, subprocess, os/exec, os.exec]
     calls: [child_process.spawn, child_process.spawnSync, child_process.execFile, child_process.execFileSync,
             subprocess.run, subprocess.call, subprocess.check_call, subprocess.check_output, subprocess.Popen,
-            os/exec.Command, os/exec.CommandContext]
+            os/exec.Command, os/exec.CommandContext, os.execv, os.execve, os.execvp, os.execl, os.execlp]
     not_files: [*tests]
     matches: '^(args=)?[^\s=]*\$\{'
     finds:
@@ -436,10 +459,11 @@ rules:
     message: *tls_off
     action: *trust_ca
     languages: [python]
-    keywords: [requests, httpx, urllib3, CERT_NONE]
-    settings: [verify, verify_mode, cert_reqs]
-    matches: '^False$|CERT_NONE'
+    keywords: [requests, httpx, urllib3, CERT_NONE, _create_unverified_context]
+    settings: [verify, verify_mode, cert_reqs, _create_default_https_context]
+    matches: '^False$|CERT_NONE|unverified'
     finds:
+      - a.py: "import ssl\nssl._create_default_https_context = ssl._create_unverified_context"
       - a.py: "import requests\nrequests.Session().get(url, verify=False)"
     passes:
       - a.py: "import requests\nrequests.get(url, verify='ca.pem')"
@@ -501,12 +525,13 @@ rules:
     message: What a client sent becomes part of a path.
     action: Resolve the path, and check that it stays in the folder that is meant.
     languages: [javascript, python, go]
-    keywords: [req., request., ctx., " = req", r.URL., FormValue, PathValue, r.Header.]
-    at_keyword: '\b(req|request|ctx)\.(query|params|body|headers|cookies|url|originalUrl|args|form|values|json|GET|POST|path_params|URL|Header)| = req(uest)?\b|r\.[UH]|\w+Value'
+    keywords: [req., request., ctx., " = req", .URL., FormValue, PathValue, r.Header., c.Query(, c.Param(, mux.Vars, URLParam]
+    at_keyword: '\b(req|request|ctx)\.(query|params|body|headers|cookies|url|originalUrl|args|form|values|json|files|GET|POST|path_params|URL|Header)| = req(uest)?\b|\.URL\.[QP]|r\.H|\w+Value|c\.[QP]|mux|URLP'
     calls: [fs.readFile, fs.readFileSync, fs.writeFile, fs.writeFileSync, fs.appendFile, fs.appendFileSync, fs.open,
             fs.openSync, fs.createReadStream, fs.createWriteStream, fs.unlink, fs.unlinkSync, fs.rm, fs.rmSync,
             fs.readdir, fs.readdirSync, "~res.sendFile", "~res.download", open, os.remove, os.unlink, os.listdir,
-            shutil.rmtree, flask.send_file, os.Open, os.OpenFile, os.Create, os.ReadFile, os.WriteFile, os.Remove, os.RemoveAll]
+            shutil.rmtree, flask.send_file, os.Open, os.OpenFile, os.Create, os.ReadFile, os.WriteFile, os.Remove, os.RemoveAll,
+            pathlib.Path]
     argument: request
     unless: ['\n.*\broot=']
     finds:
@@ -517,6 +542,22 @@ rules:
       - a.js: "const fs = require('fs'), path = require('path'); f((req) => fs.writeFile(path.basename(req.query.a), req.body))"
       - a.js: "f((req, res) => res.sendFile(req.params.name, { root: 'public' }))"
 
+  - name: request-in-served-path
+    category: filesystem
+    severity: high
+    confidence: high
+    message: What a client sent names the file that is served.
+    action: Serve a folder with http.FileServer, or check that the path stays in it.
+    languages: [go]
+    keywords: [ServeFile]
+    calls: [net/http.ServeFile]
+    argument: request
+    position: 3
+    finds:
+      - a.go: "package a\nimport \"net/http\"\nfunc f(rq *http.Request) { http.ServeFile(w, rq, rq.URL.Query().Get(\"f\")) }"
+    passes:
+      - a.go: "package a\nimport \"net/http\"\nfunc f() { http.ServeFile(w, r, \"index.html\") }"
+
   - name: world-writable
     category: filesystem
     severity: medium
@@ -525,12 +566,13 @@ rules:
     action: Give write access to the owner alone.
     languages: [javascript, python, go]
     keywords: [chmod, Chmod]
-    needs: '\b((0o?|0O)[0-7]?[0-7][0-7][2367]|777|666|511|438)\b|S_IWOTH|S_IRWXO'
-    calls: [fs.chmod, fs.chmodSync, fs.fchmod, fs.fchmodSync, os.chmod, os.fchmod, os.Chmod]
-    matches: '(?m)\n(mode=)?((0o?|0O)[0-7]?[0-7][0-7][2367]|777|666|511|438)$|S_IWOTH|S_IRWXO'
+    needs: '\b((0o?|0O)[0-7]?[0-7][0-7][2367]|777|666|511|438)\b|S_IWOTH|S_IRWXO|ModePerm'
+    calls: [fs.chmod, fs.chmodSync, fs.fchmod, fs.fchmodSync, os.chmod, os.fchmod, os.Chmod, "~.chmod"]
+    matches: '(?m)^(mode=)?((0o?|0O)[0-7]?[0-7][0-7][2367]|777|666|511|438)$|S_IWOTH|S_IRWXO|ModePerm'
     finds:
       - a.js: "require('fs').chmodSync(file, 0o777)"
       - a.py: "import os\nos.chmod(file, 0o666)"
+      - a.py: "Path(file).chmod(0o777)"
       - a.go: "package a\nimport \"os\"\nfunc f() { os.Chmod(file, 0777) }"
     passes:
       - a.js: "const fs = require('fs'); fs.chmodSync(file, 0o755); fs.chmod(file, 0o777 & ~umask)"

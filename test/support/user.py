@@ -164,3 +164,11 @@ class User:
         for words in (("init", "-q", "-b", "main"), ("add", "-A"), (*identity, "commit", "-q", "-m", "commit")):
             self.run("git", *words, cwd=folder)
         return f"git+file://{folder}"
+
+    def use_manager(self, name):
+        program = TOOLS / "managers/node_modules/.bin" / name
+        if not program.exists():
+            pytest.skip(f"{name} could not be had")
+        (self.folder / "managers").mkdir()
+        (self.folder / "managers" / name).symlink_to(program.resolve())
+        self.prepend_path(self.folder / "managers")

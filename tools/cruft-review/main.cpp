@@ -66,7 +66,7 @@ private:
         for (const auto name : stages) {
             const bool is_off = (name == stage_name::analysis && !work_.settings().analysis.is_enabled) ||
                                 (name == stage_name::install && kind_ == runs::target_kind::path);
-            work_.skip(name, is_off ? "would not run" : "would run",
+            work_.skip(name, is_off ? "would not run" : "would run where it applies",
                        is_off ? stage_status::skipped : stage_status::planned);
         }
     }
@@ -76,24 +76,30 @@ private:
         auto suites = capabilities_stage(work_, what, files);
         if (call_.args.has(plan_option)) {
             plan({stage_name::scan, stage_name::dependencies, stage_name::install});
-            test(what, suites);
+            test(what, suites, demand::none);
             return plan({stage_name::analysis});
         }
         scan_stage(work_, what, files);
-        dependency_stage(work_, what);
-        if (copy != nullptr)
-            copy->compare_with_base();
-        known_.apply(work_);
+        dependency_stage dependencies(work_, what, files);
+        const auto sort_out_known = [&] {
+            if (copy != nullptr)
+                copy->compare_with_base();
+            known_.apply(work_, what);
+        };
+        sort_out_known();
         const auto question = question_for(work_, what.base);
-        if (copy != nullptr && work_.settings().runs_tests)
+        if (copy != nullptr && work_.settings().runs_tests) {
             install_stage(call_, work_, what, terms_, suites);
-        test(what, suites);
+            dependencies.learn_scripts_from_install();
+            sort_out_known();
+        }
+        test(what, suites, copy != nullptr && copy->base_has_tests ? demand::to_exist : demand::none);
         analysis_stage(work_, question);
     }
 
-    void test(const subject& what, const std::vector<suite>& suites) {
+    void test(const subject& what, const std::vector<suite>& suites, demand asked) {
         if (work_.settings().runs_tests)
-            return test_runner(call_, work_, what, terms_).run_stage(suites, false);
+            return test_runner(call_, work_, what, terms_).run_stage(suites, asked);
         work_.skip(stage_name::tests, work_.run.tests.reason = "tests.enabled is false");
     }
 

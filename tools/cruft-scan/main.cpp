@@ -25,7 +25,7 @@ int scan_path(const invocation& call) {
             return work.skip(runs::stage_name::scan, counted(files.files.size(), "file"),
                              runs::stage_status::planned);
         verify::scan_stage(work, what, files);
-        known.apply(work);
+        known.apply(work, what);
     });
 }
 

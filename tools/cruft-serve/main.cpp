@@ -55,11 +55,12 @@ int main(int argc, char** argv) {
                 {{"",
                   "",
                   "Let a coding agent read, edit and run commands in repositories, sandboxed and on record. "
-                  "Each option is also a variable, as in CREW_WORKSPACE_ROOT.",
+                  "Each option is also a variable, as in CREW_WORKSPACE_ROOT, and the token is only one: "
+                  "CREW_NODE_TOKEN.",
                   {workspace_option, host_option, port_option, commands_option, hosts_option, timeout_option,
                    output_option, request_option, audit_option, audit_size_option, sandbox_option,
-                   expose_option, writes_option, publish_option, concurrency_option, patience_option,
-                   mcp_option},
+                   expose_option, writes_option, publish_option, publish_to_option, concurrency_option,
+                   patience_option, mcp_option},
                   {"CREW_NODE_TOKEN=$(cat token) cruft-serve --workspace-root repos --allowed-commands "
                    "git,node,npm",
                    "cruft-serve --mcp --workspace-root ."},

@@ -18,7 +18,8 @@ inline constexpr option timeout_option{"command-timeout-seconds", "N",
 inline constexpr option output_option{"output-max-bytes", "N",
                                       "Cut each text of an answer there (default 65536)"};
 inline constexpr option request_option{"request-max-bytes", "N", "Refuse a larger request (default 1000000)"};
-inline constexpr option audit_option{"audit-dir", "DIR", "Where the audit log lies (default .crew-audit)"};
+inline constexpr option audit_option{
+    "audit-dir", "DIR", "Where the audit log lies (default .crew-audit; for MCP, your state folder)"};
 inline constexpr option audit_size_option{"audit-max-bytes", "N",
                                           "Rotate it at this size (default 50000000)"};
 inline constexpr option sandbox_option{"sandbox", "MODE", "workspace (default), or none"};
@@ -26,7 +27,9 @@ inline constexpr option expose_option{"expose-sensitive-files", "BOOL",
                                       "Run commands even where the host cannot hide those"};
 inline constexpr option writes_option{"allow-writes", "BOOL", "false makes every tool and command read-only"};
 inline constexpr option publish_option{"allow-publish", "BOOL",
-                                       "false forbids pushing; true allows it over MCP too"};
+                                       "false forbids pushing, whatever a request says"};
+inline constexpr option publish_to_option{"publish-to", "A,B",
+                                          "Push only to addresses that start so; MCP needs it to push"};
 inline constexpr option concurrency_option{"max-concurrent", "N",
                                            "Commands, searches and git calls at a time (default 16)"};
 inline constexpr option patience_option{"client-timeout-seconds", "N",
@@ -72,7 +75,9 @@ public:
         found.workspace = real_path(text(workspace_option).value_or("")).value_or("");
         if (!is_folder(found.workspace))
             throw wrong(workspace_option, "the folder that holds the repositories");
-        const auto audit = normal_path(text(audit_option).value_or(".crew-audit"));
+        const auto audit = normal_path(
+            text(audit_option)
+                .value_or(args_.has(mcp_option) ? state_folder().native() + "/executor" : ".crew-audit"));
         found.audit_folder = normal_path(fs::weakly_canonical(audit));
         if (is_within(found.workspace, found.audit_folder))
             throw wrong(audit_option, "a folder that does not hold the workspace");
@@ -81,10 +86,13 @@ public:
         found.max_concurrent = number(concurrency_option, found.max_concurrent);
         found.sandbox = choose<executor::confinement>(text(sandbox_option).value_or("workspace"), "sandbox");
         found.accepts_exposure = flag(expose_option).value_or(false);
-        found.publishes = flag(publish_option);
-        found.most = {list(commands_option), list(hosts_option),
+        found.push_addresses = list(publish_to_option);
+        found.most = {list(commands_option),
+                      list(hosts_option),
                       number<std::uint16_t>(timeout_option, 30) * std::uint64_t{1000},
-                      number(output_option, found.most.output_bytes), flag(writes_option).value_or(true)};
+                      number(output_option, found.most.output_bytes),
+                      flag(writes_option).value_or(true),
+                      flag(publish_option).value_or(true)};
         for (const auto& name : found.most.hosts)
             sandbox::host_rule(name);
         if (std::ranges::any_of(found.most.commands,

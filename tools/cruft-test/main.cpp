@@ -19,9 +19,8 @@ int test_folder(const invocation& call) {
         const auto files = what.list(work.stop);
         const auto suites = verify::capabilities_stage(work, what, files);
         if (!suites.empty() && !call.args.has(verify::plan_option))
-            verify::learn_secrets(work, scan::scan_files(files, what.terms, true, &work.stop).secrets,
-                                  target);
-        verify::test_runner(call, work, what, terms).run_stage(suites, true);
+            verify::learn_secrets(work, scan::scan_files(files, what.terms, true, &work.stop), what);
+        verify::test_runner(call, work, what, terms).run_stage(suites, verify::demand::to_run);
     });
 }
 

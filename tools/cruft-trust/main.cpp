@@ -12,7 +12,8 @@ using namespace cruft::trust_tool;
 int judge_project(const invocation& call) {
     const trust::judge_options options{sources_of(call.args), terms_of(call.args),
                                        call.args.value(decisions_option)};
-    const auto result = trust::judge_project(trust::locate_tree(call.args.value(lockfile_option)), options);
+    const auto result = trust::judge_project(
+        trust::locate_tree(call.args.value(lockfile_option), call.args.has(decisions_option)), options);
     if (call.wants_json())
         call.print(to_json(result));
     else

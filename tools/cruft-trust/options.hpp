@@ -27,7 +27,7 @@ inline constexpr option max_index_age_option{"max-index-age", "AGE",
                                              "When the local index is stale (default 24h)"};
 inline constexpr option lockfile_option{"lockfile", "NAME", "Which of the project's lockfiles to read"};
 inline constexpr option decisions_option{"decisions-from", "DIR",
-                                         "Take approvals and ignored advisories from that project"};
+                                         "For a stranger's project: take settings and approvals from DIR"};
 inline constexpr option min_age_option{"min-age", "AGE",
                                        "A release is young below this (default 3d; 0 for never)"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the install to PATH"};

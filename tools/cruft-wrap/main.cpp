@@ -57,7 +57,7 @@ int status(const invocation& call) {
 }
 
 /// A misspelt verb looks like a program that does not exist.
-int run(const invocation& call) try { return wrap::run(call); } catch (const error& problem) {
+int run_or_suggest(const invocation& call) try { return wrap::run(call); } catch (const error& problem) {
     if (problem.kind() != failure::not_found)
         throw;
     throw error(problem.kind(), problem.what(),
@@ -72,15 +72,15 @@ int main(int argc, char** argv) {
                 {{"",
                   "[--] PROGRAM [ARGS...]",
                   "Run a program unchanged, and record or confine it on request.",
-                  {directory_option,    explain_option,       audit_option,       policy_option,
-                   log_option,          timeout_option,       quiet_option,       sandbox_option,
-                   allow_read_option,   allow_write_option,   allow_host_option,  allow_public_option,
-                   allow_listen_option, allow_network_option, allow_env_option,   deny_read_option,
-                   protect_option,      substitute_option,    read_only_option,   limit_reads_option,
-                   no_links_option,     project_option,       remove_links_option},
+                  {directory_option,    explain_option,      audit_option,         policy_option,
+                   log_option,          timeout_option,      quiet_option,         sandbox_option,
+                   allow_read_option,   allow_write_option,  allow_listing_option, allow_host_option,
+                   allow_public_option, allow_listen_option, allow_network_option, allow_env_option,
+                   deny_read_option,    protect_option,      substitute_option,    read_only_option,
+                   limit_reads_option,  no_links_option,     project_option,       remove_links_option},
                   {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
                    "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
-                  ::run,
+                  run_or_suggest,
                   operand_style::command_line},
                  {"install",
                   "",

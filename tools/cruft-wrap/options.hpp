@@ -16,6 +16,7 @@ inline constexpr option project_option{"project", "DIR", "The sandbox's project,
 inline constexpr option allow_read_option{"allow-read", "PATH", "Let the sandbox read PATH"};
 inline constexpr option allow_write_option{"allow-write", "PATH",
                                            "Let it write PATH; with a final slash, made if missing"};
+inline constexpr option allow_listing_option{"allow-listing", "", "Let it list the names in every folder"};
 inline constexpr option allow_host_option{"allow-host", "NAME[:PORT]",
                                           "Let it reach a host, *.NAME or ADDRESS:PORT"};
 inline constexpr option allow_public_option{"allow-public-hosts", "",
@@ -41,9 +42,10 @@ inline constexpr option quiet_option{"quiet", "", "No transcript and no summary"
 inline constexpr option record_option{"record", "", "Append a record to the default log"};
 
 inline constexpr std::array grant_options{
-    allow_read_option, allow_write_option, allow_host_option, allow_listen_option, allow_network_option,
-    allow_env_option,  deny_read_option,   project_option,    remove_links_option, allow_public_option,
-    protect_option,    substitute_option,  read_only_option,  limit_reads_option,  no_links_option};
+    allow_read_option,    allow_write_option,  allow_host_option, allow_listen_option,
+    allow_network_option, allow_env_option,    deny_read_option,  project_option,
+    remove_links_option,  allow_public_option, protect_option,    substitute_option,
+    read_only_option,     limit_reads_option,  no_links_option,   allow_listing_option};
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
     const auto name = args.value(policy_option);
@@ -118,6 +120,7 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
                         '"');
         granted.substitutes.emplace_back(fs::canonical(file), resolved(args, path));
     }
+    granted.lists_everything = args.has(allow_listing_option);
     granted.is_read_only = args.has(read_only_option);
     granted.limits_reads = args.has(limit_reads_option);
     return granted;

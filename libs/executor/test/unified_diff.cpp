@@ -1,5 +1,5 @@
+#include <cruft/executor/restore.hpp>
 #include <cruft/executor/unified_diff.hpp>
-#include <cruft/executor/veil.hpp>
 #include <cruft/git/scratch.hpp>
 
 #include "support/random.hpp"
@@ -44,7 +44,7 @@ BOOST_AUTO_TEST_CASE(what_is_read_can_be_written_back) {
         const auto seen = secrets.redact(text);
         BOOST_TEST(!contains(seen, "decoy"), text);
         BOOST_TEST(contains(seen, "next()") == contains(text, "next()"));
-        BOOST_TEST(secrets.restore("new\n" + seen, text) == "new\n" + text);
+        BOOST_TEST(restore_secrets(secrets, "new\n" + seen, text) == "new\n" + text);
     }
 }
 

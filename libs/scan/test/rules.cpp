@@ -57,6 +57,7 @@ BOOST_AUTO_TEST_CASE(a_fingerprint_follows_the_content) {
     };
     const auto original = fingerprint("a.js", "eval(a +\n b)");
     BOOST_TEST(original == fingerprint("a.js", "\r\n\r\n\teval(a +\r\n\t\tb)"));
+    BOOST_TEST(fingerprint("a.js", "let a = x.y; eval(a)") != fingerprint("a.js", "let a = x.z; eval(a)"));
     BOOST_TEST(original != fingerprint("b.js", "eval(a +\n b)"));
     BOOST_TEST(fingerprint("a.js", "password = 'TOKEN_OF_12'") !=
                fingerprint("a.js", "password = 'TOKEN_OF_24'"));
@@ -68,8 +69,9 @@ BOOST_AUTO_TEST_CASE(a_comment_suppresses_its_line_or_the_next) {
     for (const char* text :
          {"eval(a) // cruft-ignore", "/* cruft-ignore NF-NET, NF-SHELL -- ours */\r\neval(a)"})
         BOOST_TEST(findings_in("a.js", text).empty(), text);
-    for (const char* text : {"eval(a) // cruft-ignore NF-NET", "f() // cruft-ignore\neval(a)",
-                             "eval(a + ' // cruft-ignore ')", "// cruft-ignore\n\neval(a)"})
+    for (const char* text :
+         {"eval(a) // cruft-ignore NF-NET", "eval(a) // cruft-ignore SHEL", "f() // cruft-ignore\neval(a)",
+          "eval(a + ' // cruft-ignore ')", "// cruft-ignore\n\neval(a)"})
         BOOST_TEST(findings_in("a.js", text).size() == 1U, text);
 }
 
@@ -82,7 +84,8 @@ BOOST_AUTO_TEST_CASE(damaged_and_deep_code_is_survived) {
                     BOOST_TEST(found.start_line <= found.end_line);
     const std::string open(20'000, '('), close(20'000, ')');
     BOOST_TEST(findings_in("a.js", concat("eval(", open, 'x', close, ')')).size() == 1U);
-    BOOST_TEST(findings_in("a.js", "let a = b, b = a + x; eval(a)").size() == 1U);
+    BOOST_TEST(
+        findings_in("a.js", "let a = 'x', b = 'y'; b = a; a = b; b = input; eval(b); eval(a)").size() == 2U);
     BOOST_TEST(findings_in("a.js", concat("eval('a'", replace_all(open, "(", "+'a'"), ')')).empty());
 }
 

@@ -1,4 +1,4 @@
-#include <cruft/secrets/redact.hpp>
+#include <cruft/secrets/in_files.hpp>
 
 #include "support/random.hpp"
 
@@ -28,9 +28,32 @@ BOOST_AUTO_TEST_CASE(values_are_known_by_their_names) {
           "Authorization: Bearer decoy", "https://h/?access_token=decoy&a=1", "postgres://me:de@coy@h/db",
           "//h/:_authToken=decoy", "-----BEGIN RSA PRIVATE KEY-----\ndecoy\n-----END"})
         BOOST_TEST(!contains(redact(text), "coy"), text);
-    for (const strings& argv : {strings{"config", "set", "//h/:_authToken", "decoy"},
-                                strings{"--password=a decoy"}, strings{"--otp", "decoy"}})
+    for (const strings& argv :
+         {strings{"config", "set", "//h/:_authToken", "decoy"}, strings{"--password=a decoy"},
+          strings{"--otp", "decoy"}, strings{"curl", "-u", "me:decoy"}})
         BOOST_TEST(!contains(join(redact(argv), " "), "decoy"));
+}
+
+BOOST_AUTO_TEST_CASE(the_longest_known_value_goes) {
+    secrets::redactor redact{environment()};
+    for (const char* value : {"decoy-aa", "decoy-aa-long", "decoy-aab"})
+        redact.learn(value);
+    BOOST_TEST(redact.by_value("decoy-aa-long decoy-aac decoy-a") == "[REDACTED] [REDACTED]c decoy-a");
+}
+
+BOOST_AUTO_TEST_CASE(source_loses_its_secrets_and_keeps_its_code) {
+    for (const char* text :
+         {"const secret =\n  \"decoy\";", "password\t= 'decoy'", "Server=x;Password=decoy12;",
+          R"(password: "ab\"decoy")", "process.env.JWT_SECRET || 'decoy'", "define('DB_PASSWORD', 'decoy')",
+          "#define API_KEY \"decoy\"", "ENV API_TOKEN decoy1", "<password>decoy</password>",
+          "key.secret = b'decoy'", "//host/:_authToken=decoy-value", "password: decoyword # yaml"})
+        BOOST_TEST(!contains(secrets::redact_source(text), "decoy"), text);
+    for (const char* text :
+         {"Authorization: `Bearer ${auth.token}`", "credentials: 'include'", "self.password = credentials",
+          "passwd = passwd + 'a'", "token = token2", "exports.Socks5Auth = Socks5Auth = {}",
+          "auth = \"Basic \" + x", R"(header="Set-Cookie:", sep="\015")", "token ? 'a-long-word-1' : b",
+          "password: string;"})
+        BOOST_TEST(secrets::redact_source(text) == text);
 }
 
 BOOST_AUTO_TEST_CASE(ordinary_commands_are_left_alone) {

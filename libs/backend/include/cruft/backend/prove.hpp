@@ -4,6 +4,7 @@
 #include <cruft/backend/job.hpp>
 #include <cruft/core/clock.hpp>
 #include <cruft/evidence/wrapped_run.hpp>
+#include <cruft/sandbox/request.hpp>
 
 // Running both backends in the sandbox, and comparing them.
 namespace cruft::backend {
@@ -16,14 +17,25 @@ struct trial {
     std::optional<std::string> flaw; ///< Why it says nothing about a run outside the sandbox.
 };
 
-/// The project is read-only: nothing happens to it twice, and the second run meets what the first did.
+/// Runtimes look for their settings in every folder above a project, and into the system's.
+inline bool is_runtimes_own_look(const sandbox::denial& denial) {
+    return denial.kind == sandbox::access::read &&
+           (is_one_of(after_last(before(denial.target, ", by "), "/"), {"tsconfig.json", "jsconfig.json", "bunfig.toml",
+                                                       ".bunfig.toml", "deno.json", "npmrc", ".npmrc"}) ||
+            sandbox::is_within_any(denial.target, {"/etc", "/proc", "/sys", "/dev", "/run"}));
+}
+
+/// The project is read-only: nothing happens to it twice, and the second run meets what the first did. Bun
+/// behaves otherwise, and loads no .env, unless it can list the folders above.
 inline trial try_out(const job& task, const process::launch& target, std::chrono::milliseconds timeout,
                      const process::cancellation& stop) {
     std::array<sha256, 2> hashes;
-    const auto ran = evidence::run_wrapped(
-        {"--sandbox=workspace", "--read-only", "--explain", concat("--project=", task.root)}, target,
-        {timeout, 4096, 0, &stop,
-         [&](int stream, std::string_view piece) { hashes.at(stream - 1).add(piece); }});
+    const auto ran =
+        evidence::run_wrapped({"--sandbox=workspace", "--read-only", "--allow-listing", "--explain",
+                               concat("--project=", task.root)},
+                              target, {timeout, 4096, 0, &stop, [&](int stream, std::string_view piece) {
+                                           hashes.at(stream - 1).add(piece);
+                                       }});
     const auto& ended = ran.printed.ended;
     if (ended.how == process::outcome::ending::refused)
         throw error(failure::no_sandbox, ended.cause_text());
@@ -31,16 +43,9 @@ inline trial try_out(const job& task, const process::launch& target, std::chrono
     if (ended.how != process::outcome::ending::exited)
         result.flaw =
             ended.how == process::outcome::ending::timed_out ? "timed out" : "did not exit by itself";
-    for (const auto& denial : ran.seen.denied) {
-        // Runtimes look for their settings in many places; code that is loaded from outside is another
-        // matter.
-        const auto name = after_last(denial.target, "/");
-        const bool is_code = is_one_of(after_last(name, "."),
-                                       {"js", "cjs", "mjs", "jsx", "ts", "tsx", "json", "node", "wasm"}) &&
-                             !name.ends_with("config.json");
-        if (denial.kind != sandbox::access::read || is_code)
+    for (const auto& denial : ran.seen.denied)
+        if (!is_runtimes_own_look(denial))
             result.flaw = concat("was denied ", name_of(denial.kind), ' ', denial.target);
-    }
     return result;
 }
 
@@ -68,8 +73,8 @@ inline std::optional<std::string> prove(const job& task, const fs::path& runtime
         throw error(problem.kind(), problem.what(), "; remove that file to start afresh");
     }
     outputs.push_back(known.path);
-    const auto node = detail::try_out(task, task.on_node(true), timeout, stop);
     const sources before(task.root, runtime, outputs);
+    const auto node = detail::try_out(task, task.on_node(true), timeout, stop);
     const proof attempt{
         task.label(),  task.invocation_hash(), before.hash_of_project(), before.hash_of_runtime(),
         before.stamps, format_instant(now())};

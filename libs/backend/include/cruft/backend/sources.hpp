@@ -58,8 +58,10 @@ private:
             throw_errno(failure::bad_input, "cannot read ", folder);
         for (const auto& path : entries_of(folder)) {
             struct stat status {};
-            if (is_one_of(path.filename().native(), {".git", ".cruft"}) || path.extension() == ".log" ||
+            if (is_one_of(path.filename().native(), {".git", ".cruft"}) ||
                 ::lstat(path.c_str(), &status) != 0 ||
+                (S_ISREG(status.st_mode) && path.extension() == ".log" &&
+                 !contains(path.native(), "/node_modules/")) ||
                 includes(outputs_, std::pair(status.st_dev, status.st_ino)))
                 continue;
             if (S_ISDIR(status.st_mode))

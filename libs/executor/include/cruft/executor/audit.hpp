@@ -19,7 +19,7 @@ public:
     void reserve() {
         const std::lock_guard held(mutex_);
         const auto size = open();
-        constexpr off_t room = off_t{1} << 20;
+        constexpr off_t room = off_t{4} << 20;
         rlimit limit{};
         if (::getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(size + room))
             throw error(failure::cannot_write, path_, " is near the limit on a file's size");

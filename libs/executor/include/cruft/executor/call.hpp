@@ -3,7 +3,7 @@
 #include <cruft/executor/beneath.hpp>
 #include <cruft/executor/policy.hpp>
 #include <cruft/executor/veil.hpp>
-#include <cruft/process/cancellation.hpp>
+#include <cruft/git/repository.hpp>
 
 namespace cruft::executor {
 
@@ -28,8 +28,8 @@ struct call {
 
     /// Neither the name given nor the file that it leads to may be sensitive.
     place find(const std::string& given, bool follows_last = true) {
-        if (given.empty())
-            throw refusal(fault::invalid_request, "the path is empty");
+        if (given.empty() || given.ends_with('/'))
+            throw refusal(fault::invalid_request, "the path must name a file");
         auto found = root.resolve(given, follows_last);
         add_once(touched, root.relative(found.path));
         if (secrets.is_sensitive(found.path) || is_sensitive_name(after_last(given, "/")))
@@ -40,7 +40,17 @@ struct call {
     place find_to_change(const std::string& given, bool follows_last = true) {
         require_writes();
         auto found = find(given, follows_last);
-        if (secrets.is_protected(found.path))
+        // A protected name may be a link, and then so is what it leads to.
+        const auto top = git::top_around(found.path.parent_path()).value_or(root.path());
+        if (top != root.path() && is_within(top, root.path()) && status_of(root.path() / ".git"))
+            throw refusal(fault::policy_denied, '"', given,
+                          "\" lies in a submodule or a nested repository, where no diff would show the "
+                          "change; make that the root");
+        const auto leads_there = [&](const char* name) {
+            return is_link(top / name) && is_within(found.path, real_path(top / name).value_or(top / name));
+        };
+        if (secrets.is_protected(found.path) || secrets.is_protected(normal_path(given, root.path())) ||
+            std::ranges::any_of(sandbox::protected_names, leads_there))
             throw refusal(fault::policy_denied, '"', given,
                           "\" is protected, since it would run outside the sandbox");
         return found;

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <cruft/core/schema.hpp>
+#include <cruft/executor/admission.hpp>
 #include <cruft/executor/read_tools.hpp>
+#include <cruft/executor/run_command.hpp>
 #include <cruft/executor/workspace_tools.hpp>
 #include <cruft/executor/write_tools.hpp>
 
 // The tools. Each is a struct whose fields are its input, with a `run`.
 namespace cruft::executor {
-
-/// All but `reads` take one of the bounded slots, and `changes` also the repository's lock.
-enum class effect { reads, surveys, runs, changes };
 
 struct tool_entry {
     std::string_view name;
@@ -52,10 +51,10 @@ inline constexpr std::array catalogue{
     entry_for<git_diff>("git-diff", "git_diff", effect::surveys,
                         "Show the changes to tracked files, against the index or baseRef."),
     entry_for<git_status>("git-status", "git_status", effect::surveys, "Show git's status."),
-    entry_for<prepare_workspace>("prepare-workspace", "", effect::changes,
+    entry_for<prepare_workspace>("prepare-workspace", "", effect::commits,
                                  "Start the branch crew/RUNID, or resume one."),
     entry_for<finalize_workspace>(
-        "finalize-workspace", "", effect::changes,
+        "finalize-workspace", "", effect::commits,
         "Commit the run's changes, given the workspace that prepare-workspace gave."),
     entry_for<cumulative_diff>("read-cumulative-diff", "", effect::surveys,
                                "Show all changes since baseRef, with untracked files."),

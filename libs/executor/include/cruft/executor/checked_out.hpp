@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cruft/core/atomic_file.hpp>
-#include <cruft/executor/run_command.hpp>
+#include <cruft/executor/call.hpp>
+#include <cruft/executor/redacted_diff.hpp>
 #include <cruft/git/repository.hpp>
 
 namespace cruft::executor {
@@ -12,13 +13,17 @@ namespace cruft::executor {
 class checked_out {
 public:
     checked_out(const call& work, bool writes)
-        : work_(work), writes_(writes), git_(top_of(work), nullptr, [this](process::launch target) {
-              return confined(std::move(target));
-          }) {
+        : work_(work), writes_(writes), // One that changes the repository is not stopped half-way.
+          git_(
+              top_of(work), writes ? nullptr : &work.stop,
+              [this](process::launch target) { return confined(std::move(target)); },
+              std::chrono::milliseconds(std::max<std::uint64_t>(work.host.most.timeout_ms, 60'000))) {
         if (writes)
             work.require_writes();
         if (writes && git_.top() != work.root.path())
             throw refusal(fault::conflict, "the root must be the top of its repository");
+        for (const auto& folder : writes ? git_folders() : std::vector<fs::path>())
+            refuse_links_in(folder);
         prefix_ = git_.top() == work.root.path()
                       ? ""
                       : concat(work.root.path().lexically_relative(git_.top()), '/');
@@ -88,9 +93,12 @@ public:
 
     /// Not redacted yet. Sensitive files are taken out of git's answer, so that none can slip in between two
     /// calls.
-    std::string diff(const strings& range, const strings& variables = {}) const {
-        const auto text = git_.run(
-            {.words = diff_words({"--src-prefix=a/", "--dst-prefix=b/"}, range), .variables = variables});
+    std::string diff(const strings& range, const strings& variables = {},
+                     const char* context = "--unified=3") const {
+        const auto text =
+            git_.run({.words = diff_words({context, "--src-prefix=a/", "--dst-prefix=b/"}, range),
+                      .config = {{"diff.suppressBlankEmpty", "false"}},
+                      .variables = variables});
         std::string kept;
         bool is_shown = true;
         for (const auto line : split(without_suffix(text, "\n"), '\n')) {
@@ -102,6 +110,11 @@ public:
         return kept;
     }
 
+    std::string visible_diff(const strings& range, const strings& variables = {}) const {
+        return redacted_diff(work_.secrets, diff(range, variables, whole_files_option),
+                             work_.allowed.output_bytes);
+    }
+
     /// Without renames, the two names of `diff --git a/NAME b/NAME` are one.
     static std::string_view path_in_header(std::string_view line) {
         const auto names = after(line.substr(5), " ");
@@ -111,6 +124,30 @@ public:
     }
 
 private:
+    std::vector<fs::path> git_folders() const {
+        auto folders = sandbox::git_folders_of(git_.top(), "/nonexistent");
+        std::erase_if(folders, [](const fs::path& folder) { return !is_folder(folder) || is_link(folder); });
+        return folders;
+    }
+
+    /// git would write through one, into a protected file. No command runs meanwhile to make one.
+    static void refuse_links_in(const fs::path& git_folder) {
+        const auto refuse = [&](const fs::path& path) {
+            throw refusal(fault::conflict, "git's folder holds what git does not put there: ",
+                          path.lexically_relative(git_folder));
+        };
+        walk_tree(open_folder_at(AT_FDCWD, git_folder.c_str()).get(), git_folder,
+                  {[&](const fs::path& path, entry_kind kind) {
+                       if (path.filename() == "hooks" &&
+                           (path.parent_path() == git_folder || is_within(path, git_folder / "modules")))
+                           return next_step::skip;
+                       if (kind == entry_kind::other && path.filename() != "fsmonitor--daemon.ipc")
+                           refuse(path);
+                       return next_step::enter;
+                   },
+                   refuse});
+    }
+
     strings diff_words(strings words, const strings& range) const {
         words.insert(words.begin(), {"diff", "--no-renames", "--no-color", "--no-relative"});
         words.insert(words.end(), range.begin(), range.end());
@@ -143,9 +180,8 @@ private:
                      "--no-links",
                      concat("--allow-write=", scratch_.path()),
                      concat(grant, git_.top())};
-        for (const auto& folder : sandbox::git_folders_of(git_.top(), "/nonexistent"))
-            if (is_folder(folder) && !is_link(folder))
-                argv.push_back(concat(grant, folder));
+        for (const auto& folder : git_folders())
+            argv.push_back(concat(grant, folder));
         for (const auto& entry : variables.entries())
             argv.push_back(concat("--allow-env=", before(entry, "=")));
         argv.insert(argv.end(), {"--", target.program.native()});

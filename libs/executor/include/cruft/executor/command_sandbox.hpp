@@ -12,9 +12,11 @@ namespace cruft::executor {
 inline std::string without_git_credentials(const veil& secrets, std::string_view config) {
     strings lines;
     for (const auto line : split(config, '\n')) {
-        const auto key = lowercase(trim(before(line, "=")));
+        const auto key = lowercase(trim(after_last(before(line, "="), "]")));
         if (!is_one_of(key, {"extraheader", "helper", "password", "token", "smtppass"}))
             lines.push_back(secrets.redact(line));
+        else if (contains(before(line, "="), "]"))
+            lines.push_back(secrets.redact(line.substr(0, before(line, "=").rfind(']') + 1)));
     }
     return join(lines, "\n");
 }
@@ -33,10 +35,14 @@ public:
         walk_tree(work.root.fd(), root,
                   {[&](const fs::path& path, entry_kind kind) { return consider(path, kind); },
                    [&](const fs::path& unreadable) { hide(unreadable); }});
+        for (const std::string_view name : sandbox::protected_names)
+            if (contains(name, "/") && root.filename().native() == before(name, "/"))
+                protect(root / std::string(after(name, "/")));
         // The repository of a root that is a subfolder or a worktree.
         for (const auto& folder : sandbox::git_folders_of(root, real_home()))
             if (is_folder(folder) && !is_within(folder, root))
                 mask_configs(folder);
+        prepare_git();
     }
 
     strings options; ///< For cruft-wrap.
@@ -61,7 +67,11 @@ private:
         if (path == work_.host.audit_folder || is_one_of(name, {"node_modules", "site-packages"}))
             return next_step::skip; // Packages are public, and bring keys and certificates for their own use.
         if (is_sensitive_name(name) && kind != entry_kind::other) {
-            hide(path);
+            constexpr std::size_t largest = 1U << 20;
+            const auto text = kind == entry_kind::file ? read_head(path, largest) : "";
+            kind == entry_kind::file&& text.size() < largest&& is_harmless_to_commands(name, text)
+                ? protect(path)
+                : hide(path);
             return next_step::skip;
         }
         const auto is_last_step = [&](std::string_view each) { return after_last(each, "/") == name; };
@@ -74,10 +84,24 @@ private:
     void protect(const fs::path& path) {
         if (!is_link(path) &&
             real_path(path.parent_path()).value_or(path.parent_path()) == path.parent_path())
-            add_once(options, concat("--protect=", path));
+            options.push_back(concat("--protect=", path));
+    }
+
+    /// So that an agent can commit, and `git add -A` passes over what is hidden.
+    void prepare_git() {
+        const auto file = copies_.path() / "gitconfig", excludes = copies_.path() / "excludes";
+        write_file(excludes, join(hidden_names_, "\n"), 0600);
+        write_file(file,
+                   concat("[user]\nname = crew-agent\nemail = crew-agent@local\n[core]\nexcludesFile = \"",
+                          excludes, "\"\n"),
+                   0600);
+        options.insert(options.end(), {concat("--allow-read=", file), concat("--allow-read=", excludes),
+                                       concat("--allow-env=GIT_CONFIG_GLOBAL=", file)});
     }
 
     void hide(const fs::path& path) {
+        if (is_sensitive_name(path.filename().native()))
+            hidden_names_.insert(path.filename().native());
         if (!work_.machine.no_namespaces)
             return options.push_back(concat("--deny-read=", path));
         exposed.push_back(work_.root.relative(path));
@@ -113,6 +137,7 @@ private:
     }
 
     const call& work_;
+    std::set<std::string> hidden_names_;
     temporary_folder copies_{"cruft-configs"};
 };
 

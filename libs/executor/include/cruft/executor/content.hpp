@@ -2,6 +2,8 @@
 
 #include <cruft/executor/beneath.hpp>
 
+#include <mutex>
+
 // Reading and replacing the file at a place.
 namespace cruft::executor {
 
@@ -40,6 +42,16 @@ inline std::optional<content> read_at(int folder, const std::string& name, std::
 
 inline std::optional<content> read_at(const place& where, std::string_view shown) {
     return where.missing.empty() ? read_at(where.parent.get(), where.name, shown) : std::nullopt;
+}
+
+/// Held while a large file is in memory, so that many clients cannot each have one there.
+inline std::unique_lock<std::mutex> turn_to_read(const place& where) {
+    static std::mutex large_files;
+    struct stat status {};
+    const bool is_large =
+        ::fstatat(where.parent.get(), where.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        status.st_size > (off_t{1} << 20);
+    return is_large ? std::unique_lock(large_files) : std::unique_lock<std::mutex>();
 }
 
 /// JSON could not carry anything else, and writing it back would damage the file.

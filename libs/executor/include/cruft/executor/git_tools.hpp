@@ -23,21 +23,27 @@ struct git_diff {
 
     json::value run(call& work) const {
         const checked_out repository(work, false);
-        const auto range = base ? strings{repository.base(base)} : strings();
-        std::string text = name_only.value_or(false) ? "" : repository.diff(range);
+        // Against the index, git would show a conflict in a form of its own.
+        const auto range = base ? strings{repository.base(base)} : strings{"--ours"};
+        std::string text = name_only.value_or(false) ? "" : repository.visible_diff(range);
         for (const auto& path : name_only.value_or(false) ? repository.changed_files(range) : strings())
             text += path + '\n';
         return {{"diff", shown(work, text)}, {"exitCode", work.exit_code.emplace(0)}};
     }
 };
 
-/// Splits the changed paths into those that an agent may know of, and the others.
-inline std::pair<strings, strings> changes_in(const checked_out& repository) {
-    std::pair<strings, strings> paths;
+struct changed_paths {
+    strings ordinary;
+    strings sensitive;
+};
+
+inline changed_paths changes_in(const checked_out& repository) {
+    changed_paths paths;
     for (const auto& entry :
          repository.git().list({{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
                                  "--ignore-submodules=dirty", "--", repository.pathspec()}}))
-        (repository.is_sensitive(entry.substr(3)) ? paths.second : paths.first).push_back(entry.substr(3));
+        (repository.is_sensitive(entry.substr(3)) ? paths.sensitive : paths.ordinary)
+            .push_back(entry.substr(3));
     return paths;
 }
 
@@ -54,7 +60,7 @@ struct git_status {
                       "--ignore-submodules=dirty",
                       "--",
                       repository.pathspec()};
-        for (const auto& path : changes_in(repository).second)
+        for (const auto& path : changes_in(repository).sensitive)
             words.push_back(":(top,literal,exclude)" + path);
         return {
             {"status", shown(work, repository.git().run(
@@ -70,7 +76,8 @@ struct cumulative_diff {
 
     json::value run(call& work) const {
         const checked_out repository(work, false);
-        return {{"diff", shown(work, repository.diff({repository.base(base)}, repository.with_untracked()))}};
+        return {{"diff",
+                 shown(work, repository.visible_diff({repository.base(base)}, repository.with_untracked()))}};
     }
 };
 
@@ -120,7 +127,7 @@ struct safety_findings {
         const auto patterns = allowed_globs.value_or(strings());
         const std::vector<glob> globs(patterns.begin(), patterns.end());
         json::array findings;
-        const auto add = [&](const char* kind, const char* severity, std::optional<std::string> path,
+        const auto add = [&](const char* kind, const char* severity, const std::optional<std::string>& path,
                              const std::string& reason) {
             findings.push_back(
                 {{"kind", kind}, {"severity", severity}, {"path", to_json(path)}, {"reason", reason}});
@@ -129,12 +136,11 @@ struct safety_findings {
         auto paths = repository.git().list({.words = {"diff", "--no-renames", "-z", "--name-only",
                                                       range.front(), "--", repository.pathspec()},
                                             .variables = variables});
-        for (const auto& path : changes_in(repository).second)
+        for (const auto& path : changes_in(repository).sensitive)
             if (!is_within(repository.git().top() / path, work.host.audit_folder))
-                add_once(paths, path);
-        std::ranges::sort(paths);
+                paths.push_back(path);
         strings changed;
-        for (const auto& each : paths) {
+        for (const auto& each : std::set(paths.begin(), paths.end())) {
             const auto& path = changed.emplace_back(repository.within_root(each));
             if (!globs.empty() &&
                 std::ranges::none_of(globs, [&](const glob& allowed) { return allowed.matches(path); }))

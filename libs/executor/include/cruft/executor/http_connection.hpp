@@ -56,8 +56,6 @@ public:
         } catch (const refusal& problem) {
             send(http_message(reply::of(problem), false));
             linger();
-        } catch (const std::exception&) {
-            return; // Out of memory: the other clients go on.
         }
     }
 

@@ -108,8 +108,9 @@ private:
                 return fail(id, unsupported_version, "unsupported protocol version",
                             {{"supported", supported()}, {"requested", revision.text()}});
             const bool is_modern = revision.text() == revisions.front() || method == "server/discover";
-            method == "tools/call" ? start_call(id, is_modern, message, calls)
-                                   : answer(id, is_modern, method, params);
+            if (method == "tools/call")
+                return start_call(id, is_modern, message, calls);
+            answer(id, is_modern, method, params);
         } catch (const error& problem) {
             fail(id, code, problem.what());
         }
@@ -158,11 +159,21 @@ private:
 
     void start_call(const json::value& id, bool is_modern, const std::shared_ptr<document>& message,
                     thread_group& calls) {
-        if (find_tool(message->object()["params"].required("name").text()) == nullptr)
-            return fail(id, invalid_params, "unknown tool");
-        const auto stop = std::make_shared<process::cancellation>([this] { return has_lost_client_.load(); });
+        const auto name = message->object()["params"].required("name").string();
         const auto key = json::serialize(id);
-        const std::lock_guard held(running_guard_);
+        const auto stop = std::make_shared<process::cancellation>([this] { return has_lost_client_.load(); });
+        const auto refuse = [&](int code, const refusal& why) {
+            tools_.execute(
+                [&](request& asked) {
+                    asked = {key, name};
+                    throw why;
+                },
+                *stop);
+            fail(id, code, why.what());
+        };
+        if (find_tool(name) == nullptr)
+            return refuse(invalid_params, refusal(fault::invalid_request, "unknown tool"));
+        std::unique_lock held(running_guard_);
         const bool has_started = calls.start([=, this] {
             auto result = call_tool(key, message->object()["params"], *stop);
             if (!stop->is_requested())
@@ -172,17 +183,18 @@ private:
         });
         if (has_started)
             running_[key] = stop;
-        else
-            fail(id, server_error, "too many calls are under way; try again");
+        held.unlock();
+        if (!has_started)
+            refuse(server_error, refusal(fault::busy, "too many calls are under way; try again"));
     }
 
-    /// The model writes the arguments, so they hold no policy: only the host can allow publishing.
+    /// The model writes the arguments, so they hold no policy: it may push only where the host has named.
     json::object call_tool(const std::string& key, const node& params, const process::cancellation& stop) {
         auto answer = tools_.execute(
             [&](request& asked) {
                 asked = {key, params["name"].string()};
                 asked.root = read_or<std::string>(params["arguments"]["root"], ".");
-                asked.policy.allows_publish = tools_.host().publishes;
+                asked.policy.allows_publish = !tools_.host().push_addresses.empty();
                 asked.input = params["arguments"];
             },
             stop);

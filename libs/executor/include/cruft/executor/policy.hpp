@@ -29,7 +29,7 @@ struct host_settings {
     std::uint32_t max_concurrent = 16;
     confinement sandbox = confinement::workspace;
     bool accepts_exposure = false; ///< Of sensitive files to commands, where the host cannot hide them.
-    std::optional<bool> publishes{};
+    strings push_addresses{};      ///< If there are any, a remote's address must start with one.
     terms most{};
 };
 
@@ -69,8 +69,7 @@ inline terms narrowed(const host_settings& host, const request_policy& asked) {
     left.output_bytes = std::min({left.output_bytes, asked.output_bytes.value_or(UINT32_MAX),
                                   asked.other_output_bytes.value_or(UINT32_MAX)});
     left.allows_writes = left.allows_writes && asked.allows_writes.value_or(true);
-    left.allows_publish =
-        left.allows_writes && host.publishes.value_or(true) && asked.allows_publish.value_or(false);
+    left.allows_publish = left.allows_writes && left.allows_publish && asked.allows_publish.value_or(false);
     return left;
 }
 

@@ -40,8 +40,14 @@ struct list_files {
     }
 };
 
-inline std::string visible_text(call& work, const std::string& path) {
-    return work.secrets.redact(read_text_at(work.find(path), path).bytes);
+struct visible_file {
+    std::unique_lock<std::mutex> turn;
+    std::string text;
+};
+
+inline visible_file read_visible(call& work, const std::string& path) {
+    const auto where = work.find(path);
+    return {turn_to_read(where), work.secrets.redact(read_text_at(where, path).bytes)};
 }
 
 struct read_whole {
@@ -54,7 +60,7 @@ struct read_whole {
     }
 
     json::value run(call& work) const {
-        auto text = visible_text(work, path);
+        auto [turn, text] = read_visible(work, path);
         const bool is_cut =
             cut_and_mark(text, limit_of(max_bytes, UINT32_MAX, work.allowed.output_bytes, "maxBytes"));
         return {{"path", path}, {"content", text}, {"truncated", is_cut}};
@@ -75,7 +81,7 @@ struct read_range {
         if (first == 0 || last < first)
             throw refusal(fault::invalid_request,
                           "lines count from 1, and \"endLine\" must not be below \"startLine\"");
-        const auto text = visible_text(work, path);
+        const auto [turn, text] = read_visible(work, path);
         const auto lines = split(text, '\n');
         if (first > lines.size())
             throw refusal(fault::invalid_request, '"', path, "\" has only ", counted(lines.size(), "line"));
@@ -106,7 +112,7 @@ struct outline_file {
     }
 
     json::value run(call& work) const {
-        const auto text = visible_text(work, path);
+        const auto [turn, text] = read_visible(work, path);
         const auto lines = split(without_bom(text), '\n');
         strings outline;
         for (std::size_t index = 0, size = 0; index < lines.size() && size < work.allowed.output_bytes;

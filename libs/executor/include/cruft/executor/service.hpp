@@ -1,11 +1,9 @@
 #pragma once
 
-#include <cruft/core/suggest.hpp>
+#include <cruft/core/terminal.hpp>
 #include <cruft/executor/audit.hpp>
 #include <cruft/executor/catalogue.hpp>
 #include <cruft/sandbox/profiles.hpp>
-
-#include <condition_variable>
 
 // A call from its arrival to its audit line, whichever way it came.
 namespace cruft::executor {
@@ -16,53 +14,6 @@ struct request {
     std::string root{};
     request_policy policy{};
     std::optional<node> input{};
-};
-
-/// The bound on concurrent work, and a lock for each repository.
-class admission {
-public:
-    explicit admission(std::uint32_t most) : most_(most) {}
-
-    class ticket {
-    public:
-        /// With a repository, it waits its turn there.
-        ticket(admission& gate, std::optional<fs::path> repository)
-            : gate_(gate), repository_(std::move(repository)) {
-            std::unique_lock held(gate.mutex_);
-            // Slow work has slots of its own, so that it cannot keep an edit out.
-            auto& taken = gate.taken_.at(repository_ ? 1 : 0);
-            if (taken == gate.most_ * (repository_ ? changes_per_slot : 1))
-                throw refusal(fault::busy, "too many calls are under way; try again");
-            ++taken;
-            const auto overlaps = [&](const fs::path& other) {
-                return is_within(other, *repository_) || is_within(*repository_, other);
-            };
-            if (repository_) {
-                gate.freed_.wait(held, [&] { return std::ranges::none_of(gate.locked_, overlaps); });
-                gate.locked_.push_back(*repository_);
-            }
-        }
-        ticket(const ticket&) = delete;
-        ticket& operator=(const ticket&) = delete;
-        ~ticket() {
-            const std::lock_guard held(gate_.mutex_);
-            --gate_.taken_.at(repository_ ? 1 : 0);
-            std::erase(gate_.locked_, repository_.value_or(""));
-            gate_.freed_.notify_all();
-        }
-
-    private:
-        static constexpr std::uint32_t changes_per_slot = 8;
-        admission& gate_;
-        std::optional<fs::path> repository_;
-    };
-
-private:
-    std::uint64_t most_;
-    std::mutex mutex_;
-    std::condition_variable freed_;
-    std::array<std::uint64_t, 2> taken_{};
-    std::vector<fs::path> locked_;
 };
 
 class service {
@@ -91,6 +42,10 @@ public:
             answer.body = carry_out(asked, work, stop);
         } catch (const refusal& cause) {
             fail(cause);
+        } catch (const git::failed& cause) {
+            console(STDERR_FILENO).line("cruft-serve: ", secrets_.redact(cause.what()));
+            fail(refusal(fault::tool_failed, before(cause.what(), ":"),
+                         "; the server's stderr has its message"));
         } catch (const error& cause) {
             fail(refusal::of(cause));
         } catch (const process::cancelled&) {
@@ -152,7 +107,7 @@ private:
             throw refusal(fault::policy_denied, "the root is sensitive");
         std::optional<admission::ticket> turn;
         if (tool->does != effect::reads)
-            turn.emplace(gate_, tool->does == effect::changes ? std::optional(root.path()) : std::nullopt);
+            turn.emplace(gate_, tool->does, root.path());
         if (tool->does >= effect::runs)
             trail_.reserve();
         work.emplace(call{host_, machine_, secrets_, stop, narrowed(host_, asked.policy), std::move(root)});
@@ -174,13 +129,15 @@ private:
                            const std::optional<std::string>& problem) const {
         const auto brief = [&](std::string_view text) {
             auto result = secrets_.redact(text);
-            cut_to(result, 4096);
+            cut_and_mark(result, 4096);
             return json::string(result);
         };
         const auto listed = [&](const strings& words) {
             json::array list;
             for (const auto& word : std::span(words).first(std::min<std::size_t>(words.size(), 200)))
                 list.emplace_back(brief(word));
+            if (list.size() < words.size())
+                list.emplace_back(concat("[and ", words.size() - list.size(), " more]"));
             return list;
         };
         json::object line(11);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cruft/core/terminal.hpp>
+
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -18,13 +20,18 @@ public:
         ended_.wait(held, [&] { return running_ == 0; });
     }
 
-    /// False if there are too many. `work` must not throw.
+    /// False if there are too many.
     bool start(std::function<void()> work) try {
         const std::lock_guard held(mutex_);
         if (running_ == most_)
             return false;
         std::thread([this, work = std::move(work)]() mutable {
-            std::exchange(work, nullptr)();
+            try {
+                std::exchange(work, nullptr)();
+            } catch (const std::exception& problem) {
+                console(STDERR_FILENO)
+                    .line("cruft-serve: ", problem.what()); // Out of memory; the others go on.
+            }
             const std::lock_guard held_again(mutex_);
             --running_;
             ended_.notify_all();

@@ -39,7 +39,8 @@ inline hunk read_hunk(std::span<const std::string_view>& lines) {
     const auto start = parse_number<std::uint32_t>(before(old_range, ","));
     auto old_left = length_of(old_range), new_left = length_of(new_range);
     if (!start || !old_left || !new_left)
-        throw error(failure::bad_input, "the patch has a header that cannot be read: ", header);
+        throw error(failure::bad_input, "a hunk's header must be \"@@ -LINE,COUNT +LINE,COUNT @@\", not \"",
+                    header, '"');
     hunk found{*start};
     for (lines = lines.subspan(1);
          *old_left + *new_left > 0 || (!lines.empty() && lines.front().starts_with('\\'));
@@ -71,7 +72,7 @@ inline std::vector<file_patch> parse_patch(std::string_view text) {
     std::size_t announced = 0;
     for (std::span<const std::string_view> lines = all; !lines.empty();) {
         const auto line = lines.front();
-        if (line.starts_with("@@ -") && !files.empty()) {
+        if (line.starts_with("@@") && !files.empty()) {
             files.back().hunks.push_back(detail::read_hunk(lines));
             continue;
         }
@@ -135,8 +136,10 @@ inline std::optional<std::string> apply_hunks(std::string_view original, const s
             if (line.starts_with('+'))
                 result += concat(result == "\xEF\xBB\xBF" ? without_bom(line.substr(1)) : line.substr(1),
                                  carriage, '\n');
+            else if (line.starts_with('-'))
+                ++next;
             else
-                line.starts_with('-') ? static_cast<void>(++next) : copy_to(next + 1);
+                copy_to(next + 1);
         }
         is_ended = !each.new_is_unended && (is_ended || each.old_is_unended);
     }

@@ -21,6 +21,22 @@ inline bool is_sensitive_name(std::string_view given) {
                       {"credentials", "secrets"}));
 }
 
+/// A file of a sensitive name that projects commit, and that holds no secret. git fails on a tracked file
+/// that it cannot read, so commands may read these.
+inline bool is_harmless_to_commands(std::string_view name, std::string_view text) {
+    if (name == ".npmrc")
+        return secrets::redact_source(text) == text &&
+               std::ranges::all_of(split(text, '\n'), [](std::string_view line) {
+                   const auto key = trim(before(line, "="));
+                   return trim(line).empty() ||
+                          (contains(line, "=") && is_made_of(key, "-@:[]") && lowercase(key) == key &&
+                           !contains(key, "key") && !secrets::is_credential_name(key));
+               });
+    if (name.ends_with(".pem"))
+        return contains(text, "-----BEGIN CERTIFICATE-----") && !contains(text, "PRIVATE KEY");
+    return is_one_of(name, {".env.example", ".env.sample", ".env.template"});
+}
+
 class veil {
 public:
     veil(fs::path workspace, fs::path audit_folder, secrets::redactor known)
@@ -44,44 +60,6 @@ public:
 
     std::string redact(std::string_view text) const { return secrets::redact_source(known_.by_value(text)); }
     strings redact(const strings& argv) const { return known_(argv); }
-
-    /// The text that an agent wrote, with the secrets put back that it saw as markers in `original`. A line
-    /// with a marker must be as it was read; else nobody can tell what belongs there.
-    std::string restore(const std::string& written, const std::string& original) const {
-        const auto seen = redact(original);
-        if (seen == original || !contains(written, secrets::redacted))
-            return written;
-        const auto real_lines = split(original, '\n'), seen_lines = split(seen, '\n');
-        const auto refuse = [](std::string_view why) {
-            return refusal(fault::conflict, "nothing was written: ", why, ". Leave each line with ",
-                           secrets::redacted, " as it is, or replace the marker");
-        };
-        if (real_lines.size() != seen_lines.size())
-            throw refuse("the file holds a secret of several lines");
-        std::map<std::string_view, std::vector<std::string_view>> meanings;
-        for (std::size_t index = 0; index < seen_lines.size(); ++index)
-            if (contains(seen_lines[index], secrets::redacted))
-                meanings[trim(seen_lines[index])].push_back(trim(real_lines[index]));
-        std::map<std::string_view, std::size_t> used;
-        strings lines;
-        for (const auto line : split(written, '\n')) {
-            auto& result = lines.emplace_back(line);
-            if (!contains(line, secrets::redacted))
-                continue;
-            const auto& candidates = meanings[trim(line)];
-            if (used[trim(line)] == candidates.size())
-                throw refuse(concat("line ", lines.size(), " has a marker, and is not a line of the file"));
-            result.replace(line.find(trim(line)), trim(line).size(), candidates[used[trim(line)]++]);
-        }
-        for (const auto& [line, count] : used)
-            if (const auto& all = meanings[line];
-                count != all.size() && std::ranges::count(all, all.front()) != std::ssize(all))
-                throw refuse("lines that look alike hold different secrets, and some of them are gone");
-        auto restored = join(lines, "\n");
-        if (redact(restored) != redact(written))
-            throw refuse("a secret would no longer be recognised as one");
-        return restored;
-    }
 
 private:
     std::string_view inner(const fs::path& path) const {

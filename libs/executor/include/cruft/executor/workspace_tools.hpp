@@ -40,11 +40,14 @@ inline void switch_to(const checked_out& repository, const std::string& branch, 
         if (repository.is_off_limits(path))
             throw refusal(fault::conflict, "switching to \"", branch,
                           "\" would change the protected or sensitive \"", path, '"');
-    for (const auto& words : {strings{"update-index", "-q", "--refresh", "--ignore-submodules"},
-                              strings{"read-tree", "-m", "-u", "HEAD", *commit}})
-        if (const auto result = git.attempt({words});
-            !result.ended.succeeded() && words.front() == "read-tree")
-            throw refusal(fault::conflict, git::repository::failure_of({words}, result).what());
+    // git takes an ignored file for expendable.
+    for (const auto& path :
+         git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=A", "HEAD", *commit, "--"}}))
+        if (is_file(git.top() / path))
+            throw refusal(fault::conflict, "switching to \"", branch, "\" would overwrite \"", path, '"');
+    git.attempt({{"update-index", "-q", "--ignore-submodules", "--refresh"}});
+    if (!git.attempt({{"read-tree", "-m", "-u", "HEAD", *commit}}).ended.succeeded())
+        throw refusal(fault::conflict, "uncommitted changes are in the way of switching to \"", branch, '"');
     git.run({is_branch ? strings{"symbolic-ref", "HEAD", "refs/heads/" + branch}
                        : strings{"update-ref", "--no-deref", "HEAD", *commit}});
 }
@@ -70,7 +73,7 @@ struct prepare_workspace {
         if (!head)
             throw refusal(fault::conflict, "the repository has no commit, or git cannot read it");
         strings warnings;
-        if (const auto changed = changes_in(repository).first; !changed.empty()) {
+        if (const auto changed = changes_in(repository).ordinary; !changed.empty()) {
             if (!allows_dirty.value_or(false) && !(resumed && current == branch))
                 throw refusal(fault::conflict, "the working tree is dirty: ", join_some(changed),
                               "; commit that, or set allowDirty");
@@ -121,9 +124,7 @@ struct finalize_workspace {
         const auto& git = repository.git();
         if (git.branch() != workspace.branch || branch != workspace.branch)
             throw refusal(fault::conflict, "the repository is not on the run's branch ", workspace.branch);
-        const auto url = remote ? git.ask({"remote", "get-url", "--push", "--", *remote}) : std::nullopt;
-        if (remote && !url)
-            throw refusal(fault::invalid_request, "the repository has no remote \"", *remote, '"');
+        const auto url = remote ? std::optional(address_of(work, git, *remote)) : std::nullopt;
         const auto made = commit(work, repository);
         try {
             if (url)
@@ -131,7 +132,7 @@ struct finalize_workspace {
             if (restores_base.value_or(false))
                 detail::switch_to(repository, workspace.base_branch.value_or(workspace.base_commit),
                                   workspace.base_branch.has_value());
-        } catch (const std::runtime_error& problem) {
+        } catch (const refusal& problem) {
             throw refusal(fault::tool_failed, made ? concat("committed as ", *made, ", but then: ") : "",
                           problem.what());
         }
@@ -139,6 +140,27 @@ struct finalize_workspace {
     }
 
 private:
+    static std::string address_of(const call& work, const git::repository& git, const std::string& name) {
+        auto url = git.ask({"remote", "get-url", "--push", "--", name}).value_or("");
+        if (url.empty())
+            throw refusal(fault::invalid_request, "the repository has no remote \"", name, '"');
+        if (url.starts_with("file://") || !contains(before(url, "/"), ":"))
+            url = normal_path(std::string(without_prefix(url, "file://")), git.top()).native();
+        const auto& allowed = work.host.push_addresses;
+        const auto is_below = [plain = without_credentials(url)](const std::string& start) {
+            return !contains(percent_decoded(plain), "/..") &&
+                   (plain == start ||
+                    plain.starts_with(start.ends_with(':') ? start
+                                                           : concat(without_suffix(start, "/"), '/')));
+        };
+        if (!allowed.empty() && std::ranges::none_of(allowed, is_below))
+            throw refusal(fault::policy_denied, "the host does not allow pushing to the address of \"", name,
+                          '"');
+        if (status_of(git.objects() / "info/alternates"))
+            throw refusal(fault::conflict, "a repository that borrows objects from another is not pushed");
+        return url;
+    }
+
     /// With plumbing, which knows no hook. What is protected or sensitive stays as HEAD has it.
     std::optional<std::string> commit(call& work, const checked_out& repository) const {
         const auto& git = repository.git();
@@ -173,13 +195,12 @@ private:
     }
 
     /// A push needs programs and the network, so it starts from a repository of the server's own, which takes
-    /// nothing from this one but a pack and the address.
-    void publish(const checked_out& repository, std::string url) const {
+    /// nothing from this one but objects, the address and its HTTP headers.
+    void publish(const checked_out& repository, const std::string& url) const {
         const auto head = repository.base("refs/heads/" + workspace.branch);
         const git::scratch clean(nullptr, &repository.git());
         git::call push{.words = {"push", "--quiet", "--no-verify"}, .may_connect = true};
-        if (url.starts_with("file://") || !contains(before(url, "/"), ":")) {
-            url = normal_path(std::string(without_prefix(url, "file://")), repository.git().top()).native();
+        if (url.starts_with('/')) {
             push.words.emplace_back(
                 "--receive-pack=git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c "
                 "core.alternateRefsCommand=true "
@@ -191,7 +212,8 @@ private:
             if (!entry.empty())
                 push.config.emplace_back(before(entry, " "), after(entry, " "));
         push.words.insert(push.words.end(), {"--", url, concat(head, ":refs/heads/", workspace.branch)});
-        clean.git().run(push);
+        if (const auto result = clean.git().attempt(push); !result.ended.succeeded())
+            throw refusal(fault::tool_failed, git::repository::failure_of(push, result).what());
     }
 };
 

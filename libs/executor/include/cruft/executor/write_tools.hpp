@@ -2,6 +2,7 @@
 
 #include <cruft/executor/call.hpp>
 #include <cruft/executor/content.hpp>
+#include <cruft/executor/restore.hpp>
 #include <cruft/executor/unified_diff.hpp>
 
 #include <list>
@@ -19,10 +20,10 @@ struct write_whole {
     json::value run(call& work) const {
         auto where = work.find_to_change(path);
         const auto old = read_at(where, path);
-        if (old && text.ends_with(truncation_mark) && !old->bytes.ends_with(truncation_mark))
+        if (old && contains(text, truncation_mark) && !contains(old->bytes, truncation_mark))
             throw refusal(fault::conflict, "nothing was written: this is the text of a truncated read, and "
                                            "the rest of the file would be lost");
-        staged_file(std::move(where), old ? work.secrets.restore(text, old->bytes) : text,
+        staged_file(std::move(where), restore_secrets(work.secrets, text, old ? old->bytes : ""),
                     old ? &old->status : nullptr)
             .commit();
         // Not the size on disk, which would tell a secret's length.
@@ -71,6 +72,9 @@ struct apply_patch {
         std::vector<fs::path> seen;
         for (const auto& file : files) {
             const auto name = file.to ? *file.to : file.from.value();
+            if (file.from && name != *file.from)
+                throw refusal(fault::invalid_request, "a patch cannot rename \"", *file.from, "\" to \"",
+                              name, '"');
             auto where = work.find_to_change(name, file.to.has_value());
             if (std::ranges::any_of(seen, [&](const fs::path& other) {
                     return is_within(other, where.path) || is_within(where.path, other);
@@ -84,7 +88,8 @@ struct apply_patch {
             if (!text || (!file.to && !without_bom(*text).empty()))
                 throw refusal(fault::conflict, "nothing was changed: the patch does not fit \"", name, '"');
             if (file.to)
-                staged.emplace_back(std::move(where), old ? work.secrets.restore(*text, old->bytes) : *text,
+                staged.emplace_back(std::move(where),
+                                    restore_secrets(work.secrets, *text, old ? old->bytes : ""),
                                     old ? &old->status : nullptr, file.is_executable ? 0777 : 0666);
             else if (::faccessat(where.parent.get(), ".", W_OK, 0) == 0)
                 doomed.push_back(std::move(where));

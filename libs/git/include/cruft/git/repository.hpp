@@ -16,8 +16,10 @@ struct call {
     bool may_connect = false; ///< Only for a repository whose configuration is cruft's own.
 };
 
-/// The first commit's parent, for a comparison.
-inline constexpr const char* empty_tree = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+/// Its message quotes git, and so whatever file git was led to read.
+struct failed : error {
+    using error::error;
+};
 
 inline std::optional<fs::path> find_program() {
     return process::find_in(process::search_path(), "git",
@@ -37,8 +39,9 @@ public:
     /// May put git behind another program, such as a sandbox.
     using launcher = std::function<process::launch(process::launch)>;
 
-    explicit repository(fs::path top, const process::cancellation* stop = nullptr, launcher through = {})
-        : top_(std::move(top)), stop_(stop), through_(std::move(through)) {}
+    explicit repository(fs::path top, const process::cancellation* stop = nullptr, launcher through = {},
+                        std::chrono::milliseconds patience = std::chrono::minutes(10))
+        : top_(std::move(top)), stop_(stop), through_(std::move(through)), patience_(patience) {}
 
     const fs::path& top() const { return top_; }
 
@@ -87,12 +90,12 @@ public:
                     .empty();
     }
 
-    static error failure_of(const call& wanted, const process::collected& result) {
+    static failed failure_of(const call& wanted, const process::collected& result) {
         const auto told = trim(result.errors.head);
-        return error(failure::unavailable, "git ", wanted.words.front(), " failed: ",
-                     result.ended.how == process::outcome::ending::timed_out ? "it took too long"
-                     : result.output.is_cut()                                ? "it printed too much"
-                                              : replace_all(told.substr(0, 1000), "\n", "; "));
+        return failed(failure::unavailable, "git ", wanted.words.front(), " failed: ",
+                      result.ended.how == process::outcome::ending::timed_out ? "it took too long"
+                      : result.output.is_cut()                                ? "it printed too much"
+                                               : replace_all(told.substr(0, 1000), "\n", "; "));
     }
 
 private:
@@ -151,14 +154,15 @@ private:
             target.argv.insert(target.argv.end(),
                                {"--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"});
         target.argv.insert(target.argv.end(), wanted.words.begin() + 1, wanted.words.end());
-        return process::collect(
-            through_ ? through_(target) : target,
-            {.timeout = std::chrono::minutes(10), .head_bytes = most_bytes, .stop = stop_}, wanted.input);
+        return process::collect(through_ ? through_(target) : target,
+                                {.timeout = patience_, .head_bytes = most_bytes, .stop = stop_},
+                                wanted.input);
     }
 
     fs::path top_;
     const process::cancellation* stop_;
     launcher through_;
+    std::chrono::milliseconds patience_;
     mutable std::optional<settings> filters_;
 };
 

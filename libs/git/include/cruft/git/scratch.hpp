@@ -31,6 +31,17 @@ public:
 
     void check_out(const std::string& commit) const {
         git_.run({{"checkout", "--quiet", "--force", "--detach", commit, "--"}});
+        remove_links_out();
+    }
+
+    /// So that nothing that reads the tree is led out of it.
+    void remove_links_out() const {
+        std::vector<fs::path> leading_out;
+        for (const auto& entry : git_.list({{"ls-files", "-z", "--stage"}}))
+            if (const auto link = git_.top() / std::string(after(entry, "\t"));
+                entry.starts_with("120000 ") && !is_within(real_path(link).value_or(link), git_.top()))
+                leading_out.push_back(link);
+        std::ranges::for_each(leading_out, remove_file);
     }
 
     /// Keeps the one commit that is checked out, and lets go of the lender, which a sandbox cannot read.

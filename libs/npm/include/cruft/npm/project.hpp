@@ -21,6 +21,11 @@ struct project {
     std::vector<member> members; ///< The root comes first.
 
     std::map<std::string, std::string> catalogs{}; ///< Specs by `catalog:NAME PACKAGE`.
+    bool is_closed = false; ///< A stranger's, which must not have anything outside it read.
+
+    bool may_read(const fs::path& path) const {
+        return !is_closed || is_within(real_path(path).value_or(root), root);
+    }
 
     /// The spec that a `catalog:` stands for; any other is itself.
     std::string spec_of(std::string_view name, std::string_view spec) const {
@@ -158,11 +163,14 @@ inline fs::path find_root(const fs::path& start) {
 }
 
 /// A folder without a package.json is an empty project.
-inline project load_project(const fs::path& root) {
-    project result{root, {{"", load_manifest(root).value_or(manifest())}}};
-    for (const auto& folder : detail::workspace_folders(root, result.top().workspaces))
+inline project load_project(const fs::path& root, bool is_closed = false) {
+    project result{root, {{"", load_manifest(root).value_or(manifest())}}, {}, is_closed};
+    for (const auto& folder : detail::workspace_folders(root, result.top().workspaces)) {
+        if (!result.may_read(folder))
+            throw error(failure::bad_input, "a workspace lies outside the project");
         result.members.push_back(
             {folder.lexically_relative(root).native(), load_manifest(folder).value_or(manifest())});
+    }
     detail::read_shared_specs(result);
     return result;
 }

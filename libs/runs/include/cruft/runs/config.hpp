@@ -89,7 +89,8 @@ struct config {
         setting("scan.maxFiles", self.scan.max_files, "Reaching this many files blocks the run");
         setting("scan.maxFileBytes", self.scan.max_file_bytes,
                 "A larger file is hashed and listed, not scanned");
-        setting("scan.excludeDirs", self.scan.exclude_dirs, "Names or paths of folders that are not scanned");
+        setting("scan.excludeDirs", self.scan.exclude_dirs,
+                "Folders that are not scanned, as .gitignore would name them");
         setting("scan.baseline", self.baseline, "A file of findings that no longer count");
         setting("tests.enabled", self.runs_tests, "Whether review runs the tests");
         setting("tests.timeoutMs", self.test_timeout_ms, "Each test command is ended after this time");

@@ -20,23 +20,20 @@ inline std::vector<finding> findings_of(const policy::saved_report& report, cons
         auto content = concat(kind, ' ', risk.subject, ' ', risk.id.empty() ? risk.reason : risk.id);
         content += concat(' ', repeats[content]++);
         const auto line = std::max(risk.line, 1U);
-        found.push_back({"",
-                         fingerprint_of(path, content),
-                         kind,
-                         category::dependency,
-                         from_name<severity>(name_of(risk.rated.grade)).value_or(severity::high),
-                         confidence::high,
-                         concat(risk.subject, risk.id.empty() ? "" : " ", risk.id, ": ", risk.reason),
-                         path,
-                         line,
-                         line,
-                         1,
-                         2,
-                         risk.next_action,
-                         "cruft-trust",
-                         {},
-                         std::nullopt,
-                         content});
+        found.push_back(
+            {.fingerprint = fingerprint_of(path, content),
+             .rule_id = kind,
+             .kind = category::dependency,
+             .grade = from_name<severity>(name_of(risk.rated.grade)).value_or(severity::high),
+             .certainty = confidence::high,
+             .message = concat(risk.subject, risk.id.empty() ? "" : " ", risk.id, ": ", risk.reason),
+             .path = path,
+             .start_line = line,
+             .end_line = line,
+             .end_column = 2,
+             .action = risk.next_action,
+             .source = "cruft-trust",
+             .content_hash = content});
     }
     return found;
 }
@@ -57,14 +54,6 @@ inline stage stage_of(const policy::saved_report& report) {
     gaps.insert(gaps.begin(), concat(counted(report.risks.size(), "risk"),
                                      waived == 0 ? "" : concat(", ", waived, " of them waived")));
     return {stage_name::dependencies, status, join(gaps, "; ")};
-}
-
-/// Gravest first, and numbered.
-inline void arrange(std::vector<finding>& findings) {
-    std::ranges::stable_sort(findings, std::greater(),
-                             [](const finding& each) { return std::pair(each.counts(), each.grade); });
-    for (std::size_t index = 0; index < findings.size(); ++index)
-        findings[index].id = concat('F', index + 1);
 }
 
 inline run run_of_trust_report(const node& root) {

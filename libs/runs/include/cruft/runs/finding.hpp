@@ -85,14 +85,34 @@ struct finding {
     }
 };
 
-enum class omission { excluded, ignored, link, special, binary, too_large, unreadable, unparsed, file_limit };
+/// Gravest first, and numbered.
+inline void arrange(std::vector<finding>& findings) {
+    std::ranges::stable_sort(findings, std::greater(),
+                             [](const finding& each) { return std::pair(each.counts(), each.grade); });
+    for (std::size_t index = 0; index < findings.size(); ++index)
+        findings[index].id = concat('F', index + 1);
+}
+
+enum class omission {
+    excluded,
+    ignored,
+    link,
+    special,
+    binary,
+    too_large,
+    unreadable,
+    unparsed,
+    syntax_errors,
+    file_limit
+};
 
 constexpr auto names_of(omission) {
     return name_list("excluded", "ignored", "link", "special", "binary", "too-large", "unreadable",
-                     "unparsed", "file-limit");
+                     "unparsed", "syntax-errors", "file-limit");
 }
 
-/// A file or folder that was not scanned, or if `unparsed` only for secrets.
+/// A file or folder that was not scanned, or if `unparsed` only for secrets, or around its `syntax_errors`
+/// only in part.
 struct skipped {
     std::string path;
     omission reason{};

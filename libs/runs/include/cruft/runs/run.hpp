@@ -84,6 +84,7 @@ struct suite_result {
     test_status status{};
     std::optional<std::string> runner{};
     strings command{};
+    std::string folder{}; ///< Relative to the target.
     test_counts counts{};
     std::optional<int> exit_code{};
     bool timed_out = false;
@@ -96,6 +97,7 @@ struct suite_result {
         field("status", self.status);
         field("runner", self.runner);
         field("command", self.command);
+        field("folder", self.folder);
         field("passed", self.counts.passed);
         field("failed", self.counts.failed);
         field("skipped", self.counts.skipped);

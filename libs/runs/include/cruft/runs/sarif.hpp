@@ -83,6 +83,10 @@ inline json::object to_sarif(const run& done, std::string_view tool_version) {
     for (const auto& each : done.stages)
         if (each.leaves_gap() || (each.name == stage_name::tests && done.tests.status == test_status::failed))
             note(concat(name_of(each.name), ' ', name_of(each.status), ": ", each.reason));
+    for (const auto& each : done.scan ? done.scan->left_out : std::vector<skipped>())
+        if (each.reason == omission::too_large)
+            notes.push_back({{"level", "warning"},
+                             {"message", detail::sarif_message("Too large to scan: " + each.path)}});
     const bool is_whole =
         done.status != run_status::planned && std::ranges::none_of(done.stages, &stage::leaves_gap);
     json::object only{

@@ -32,7 +32,9 @@ public:
     void prepare() const {
         make_folders(folder_.parent_path());
         make_folders(folder_, 0700);
-        if (entries_of(folder_).empty())
+        if (!cruft::status_of(folder_ / ".gitignore") && !is_link(folder_ / ".gitignore") &&
+            std::ranges::all_of(entries_of(folder_),
+                                [](const fs::path& entry) { return is_run_id(entry.filename().native()); }))
             write_file(folder_ / ".gitignore", "*\n");
         if (::access(folder_.c_str(), W_OK) != 0)
             throw_errno(failure::cannot_write, "cannot store runs in ", folder_);
@@ -81,9 +83,9 @@ public:
         auto known = ids();
         if (name != "latest" && !includes(known, name))
             throw error(failure::usage, "there is no run \"", name, "\" in ", folder_);
-        // A clone could bring a run from the future, which would be the latest for good.
-        std::erase_if(known, [limit = new_run_id(now() + std::chrono::minutes(1))](const std::string& id) {
-            return id > limit;
+        // One that a clone has brought is not private, and may be dated to stay the latest for good.
+        std::erase_if(known, [&, limit = new_run_id(now() + std::chrono::minutes(1))](const std::string& id) {
+            return id > limit || (cruft::status_of(folder_ / id).value().st_mode & 077) != 0;
         });
         if (name == "latest" && known.empty())
             throw error(failure::usage, "no run is stored in ", folder_, "; make one with: cruft-review .");

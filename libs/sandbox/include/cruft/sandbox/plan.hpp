@@ -205,7 +205,7 @@ inline void lay_out_files(plan& result, const surroundings& around) {
     for (const auto& path : asked.granted.guarded)
         add_once(result.protected_paths, path);
 
-    result.listable = around.repository;
+    result.listable = asked.granted.lists_everything ? "/" : around.repository;
     for (const char* name : certificate_variables)
         if (const auto path = result.variables.get(name); path && path->starts_with('/'))
             result.readable.emplace_back(*path);

@@ -34,9 +34,10 @@ struct grants {
     bool open_network = false;
     std::vector<fs::path> guarded{}; ///< Protected like a project's hooks.
     std::vector<std::pair<fs::path, fs::path>>
-        substitutes{};         ///< A file, and the one in whose place it is seen.
-    bool is_read_only = false; ///< The project.
-    bool limits_reads = false; ///< Under a strict profile too.
+        substitutes{};             ///< A file, and the one in whose place it is seen.
+    bool lists_everything = false; ///< Names, and no contents.
+    bool is_read_only = false;     ///< The project.
+    bool limits_reads = false;     ///< Under a strict profile too.
 
     bool needs_mounts() const { return !hidden.empty() || !substitutes.empty(); }
 

@@ -22,7 +22,10 @@ public:
                 const auto known = describe(place);
                 for (const auto* each : rules)
                     if (holds(*each, place, known))
-                        hits.push_back({each, place.node.start(), place.node.end()});
+                        hits.push_back({each, place.node.start(), place.node.end(),
+                                        place.node.kind() == role::call
+                                            ? sketch_of(place, interpreter::arguments_of(place.node))
+                                            : ""});
             }
             return true;
         };
@@ -67,15 +70,20 @@ private:
         if (written_in_ == language::go && !arguments.empty() &&
             interpreter::callee_of(call.node).text().ends_with("Context"))
             arguments.erase(arguments.begin());
-        if (each.first_argument != demand::any &&
-            (arguments.empty() ||
-             (each.first_argument == demand::built ? reader_.is_constant(call.at(arguments.front()))
-                                                   : !reader_.holds_request(call.at(arguments.front())))))
+        const auto judged =
+            call.at(each.position <= arguments.size() ? arguments[each.position - 1] : syntax());
+        if (each.argument != demand::any &&
+            (!judged.node ||
+             (each.argument == demand::built ? reader_.is_constant(judged) : !reader_.holds_request(judged))))
             return false;
+        return each.accepts(sketch_of(call, arguments));
+    }
+
+    std::string sketch_of(const site& call, const std::vector<syntax>& arguments) const {
         strings lines;
         for (const auto& argument : arguments)
             lines.push_back(reader_.sketch(call.at(argument)));
-        return each.accepts(join(lines, "\n"));
+        return join(lines, "\n");
     }
 
     interpreter reader_;

@@ -9,6 +9,7 @@ struct hit {
     const rule* by;
     std::size_t start;
     std::size_t end;
+    std::string meaning{}; ///< What the names in it stand for, which can change while its text does not.
 };
 
 struct text_matches {

@@ -79,14 +79,11 @@ public:
         if ((kind == role::name || kind == role::member) && words_.request_data.found_in(name_of(place)))
             return true;
         const auto holds = [&](const site& other) { return holds_request(other, depth + 1); };
-        if (auto* bound = kind == role::name ? place.in->find(place.node.text()) : nullptr) {
-            if (!bound->holds_request) {
-                bound->holds_request = false;
-                bound->holds_request =
-                    std::ranges::any_of(bound->values, holds) || std::ranges::any_of(bound->contents, holds);
-            }
-            return *bound->holds_request;
-        }
+        if (auto* bound = kind == role::name ? place.in->find(place.node.text()) : nullptr)
+            return settle(bound->holds_request, false, [&] {
+                return std::ranges::any_of(bound->values, holds) ||
+                       std::ranges::any_of(bound->contents, holds);
+            });
         if (const auto callee = place.at(kind == role::call ? callee_of(place.node) : syntax());
             callee.node) {
             if (includes(words_.cleaners, name_of(callee)))
@@ -118,9 +115,9 @@ private:
     static constexpr int max_depth = 100, max_name_depth = 24, max_sketch_steps = 200;
     static constexpr std::size_t max_sketch_piece = 500;
 
-    std::string canonical(std::string name) const {
+    std::string canonical(const std::string& name) const {
         const auto found = words_.same_as.find(name);
-        return found != words_.same_as.end() ? found->second : std::move(name);
+        return found != words_.same_as.end() ? found->second : name;
     }
 
     std::string member_of(const std::string& owner, std::string_view member) const {
@@ -172,13 +169,26 @@ private:
     bool is_constant(binding* bound, int depth) const {
         if (bound == nullptr || bound->is_given || !bound->imported.empty() || bound->values.empty())
             return false;
-        if (!bound->is_constant) {
-            bound->is_constant = true;
-            const auto holds = [&](const site& value) { return is_constant(value, depth + 1); };
-            bound->is_constant =
-                std::ranges::all_of(bound->values, holds) && std::ranges::all_of(bound->contents, holds);
-        }
-        return *bound->is_constant;
+        const auto holds = [&](const site& value) { return is_constant(value, depth + 1); };
+        return settle(bound->is_constant, true, [&] {
+            return std::ranges::all_of(bound->values, holds) && std::ranges::all_of(bound->contents, holds);
+        });
+    }
+
+    /// Finds an answer once. A cycle meets the `assumed` one; if that proves wrong, what may rest on it is
+    /// forgotten.
+    template <class Find>
+    bool settle(std::optional<bool>& answer, bool assumed, Find find) const {
+        if (answer)
+            return *answer;
+        const auto earlier = provisional_.size();
+        answer = assumed;
+        provisional_.push_back(&answer);
+        if (find() == assumed)
+            return assumed;
+        for (; provisional_.size() > earlier; provisional_.pop_back())
+            provisional_.back()->reset();
+        return answer.emplace(!assumed);
     }
 
     /// The expressions whose values go into this one's.
@@ -238,10 +248,16 @@ private:
         if (--steps < 0 || is_one_of(node.type(), {"string_start", "string_end"}))
             return;
         if (bound != nullptr && !bound->is_given && bound->values.size() == 1 && bound->taken.empty()) {
-            draw(bound->values.front(), text, steps);
-            for (const auto& added : bound->contents)
-                if (steps > 0)
-                    draw(added, text += ' ', steps);
+            if (!bound->sketch) {
+                bound->sketch = concat("${", node.text(), '}');
+                std::string own;
+                draw(bound->values.front(), own, steps);
+                for (const auto& added : bound->contents)
+                    if (steps > 0)
+                        draw(added, own += ' ', steps);
+                bound->sketch = own.substr(0, 8 * max_sketch_piece);
+            }
+            text += *bound->sketch;
             return;
         }
         switch (node.kind()) {
@@ -275,6 +291,7 @@ private:
     }
 
     const vocabulary& words_;
+    mutable std::vector<std::optional<bool>*> provisional_;
 };
 
 } // namespace cruft::scan

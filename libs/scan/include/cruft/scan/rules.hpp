@@ -42,7 +42,8 @@ struct rule {
     std::vector<language> languages{}; ///< None for a rule on plain text.
     strings calls{};
     strings settings{};
-    demand first_argument{};
+    demand argument{};
+    std::size_t position = 1;
     pattern needs{};
     pattern matches{};
     std::vector<pattern> unless{};
@@ -118,7 +119,8 @@ private:
         read_into(entry["languages"], result.languages);
         result.calls = entry["calls"].string_list();
         result.settings = entry["settings"].string_list();
-        result.first_argument = read_or(entry["argument"], demand::any);
+        result.argument = read_or(entry["argument"], demand::any);
+        result.position = parse_number<std::size_t>(entry["position"].text()).value_or(1);
         result.needs = compiled(entry["needs"]);
         result.matches = compiled(entry["matches"]);
         for (const node each : entry["not_files"].elements())

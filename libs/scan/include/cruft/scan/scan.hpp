@@ -24,6 +24,12 @@ void move_into(std::vector<Value>& all, std::vector<Value>& more) {
     all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
 }
 
+/// Code runs with a NUL in a comment, and so must not be able to hide behind one.
+inline bool is_binary(std::string_view path, std::string_view text) {
+    return includes(text.substr(0, 8000), '\0') && !language_of(path, text) && !text.starts_with("#!") &&
+           !is_one_of(after_last(path, "."), {"sh", "bash", "env", "yml", "yaml", "json"});
+}
+
 inline result scan_file(const fs::path& base, const std::string& path, const runs::scan_settings& terms,
                         bool only_secrets, const process::cancellation* stop) try {
     const descriptor file(::open((base / path).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
@@ -35,19 +41,28 @@ inline result scan_file(const fs::path& base, const std::string& path, const run
                               only_secrets ? "" : sha256().add_file(file.get(), path).hex()}}};
     const auto bytes = read_all(file.get(), path, static_cast<std::size_t>(status.st_size));
     auto text = decoded(bytes);
-    // Code runs with a NUL in a comment, and so must not be able to hide behind one.
-    if (includes(std::string_view(text).substr(0, 8000), '\0') && !language_of(path, text))
+    if (is_binary(path, text))
         return {.left_out = {{path, omission::binary}}};
-    if (includes(text, '\0'))
-        std::ranges::replace(text, '\0', ' '); // tree-sitter would take it for the end.
+    // One at a time, so that memory does not grow with the number of cores.
+    static std::mutex large_files;
+    const auto turn =
+        text.size() > (std::size_t{2} << 20) ? std::unique_lock(large_files) : std::unique_lock<std::mutex>();
     const auto deadline = std::chrono::steady_clock::now() + max_parse_time;
-    result found{scan_text(rule_set::built_in(), path, text, only_secrets, [&] {
-        return std::chrono::steady_clock::now() > deadline || (stop != nullptr && stop->is_requested());
-    })};
+    const auto scan = [&](std::string source) {
+        if (includes(source, '\0'))
+            std::ranges::replace(source, '\0', ' '); // tree-sitter would take it for the end.
+        return scan_text(rule_set::built_in(), path, source, only_secrets, [&] {
+            return std::chrono::steady_clock::now() > deadline || (stop != nullptr && stop->is_requested());
+        });
+    };
+    result found{scan(std::move(text))};
+    // A shell runs what follows a false BOM.
+    if (is_utf16(bytes) && found.findings.empty() && found.suppressed.empty() && found.is_parsed)
+        found = {scan(bytes)};
     found.files = 1;
     found.bytes = bytes.size();
-    if (!found.is_parsed)
-        found.left_out.push_back({path, omission::unparsed});
+    if (!found.is_parsed || found.has_syntax_errors)
+        found.left_out.push_back({path, found.is_parsed ? omission::syntax_errors : omission::unparsed});
     if (!found.findings.empty() || !found.suppressed.empty())
         found.hashes[path] = sha256().add(bytes).hex();
     return found;

@@ -14,6 +14,7 @@ struct file_result {
     std::vector<finding> suppressed{};
     strings secrets{}; ///< To be redacted wherever they turn up. Never stored.
     bool is_parsed = true;
+    bool has_syntax_errors = false;
 };
 
 namespace detail {
@@ -45,10 +46,9 @@ inline std::map<std::size_t, position> positions_of(const std::vector<hit>& hits
 
 /// Blind to indentation and line ends.
 inline std::string essence_of(const hit& found, std::string_view text) {
-    std::string essence;
-    for (auto at = found.start; at < found.end && essence.size() < 4096; ++at)
-        if (!includes(std::string_view(" \t\r\n"), text[at]))
-            essence += text[at];
+    auto essence = concat(text.substr(found.start, std::min<std::size_t>(found.end - found.start, 65'536)),
+                          found.meaning);
+    std::erase_if(essence, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
     return sha256().field(name_of(found.by->kind)).field(essence).hex();
 }
 
@@ -64,6 +64,7 @@ inline file_result scan_text(
     if (!need_syntax.empty() && !only_secrets) {
         const source_file file{text, written_in.value()};
         const syntax_tree tree(file, gives_up);
+        result.has_syntax_errors = tree.has_errors();
         result.is_parsed =
             tree.is_whole() &&
             syntax_matcher(set.words, need_syntax, tree.root(), file.written_in).match(hits, gives_up);
@@ -79,23 +80,20 @@ inline file_result scan_text(
         const auto essence = detail::essence_of(each, text), content = concat(essence, repeats[essence]++);
         const std::string rule_id(facts_of(each.by->kind).rule_id);
         (comments.cover(start.line, rule_id) ? result.suppressed : result.findings)
-            .push_back({"",
-                        runs::fingerprint_of(path, content),
-                        rule_id,
-                        each.by->kind,
-                        each.by->grade,
-                        each.by->certainty,
-                        each.by->message,
-                        path,
-                        start.line,
-                        end.line,
-                        start.column,
-                        end.column,
-                        each.by->action,
-                        "cruft-scan",
-                        {},
-                        std::nullopt,
-                        content});
+            .push_back({.fingerprint = runs::fingerprint_of(path, content),
+                        .rule_id = rule_id,
+                        .kind = each.by->kind,
+                        .grade = each.by->grade,
+                        .certainty = each.by->certainty,
+                        .message = each.by->message,
+                        .path = path,
+                        .start_line = start.line,
+                        .end_line = end.line,
+                        .start_column = start.column,
+                        .end_column = end.column,
+                        .action = each.by->action,
+                        .source = "cruft-scan",
+                        .content_hash = content});
         if (each.by->kind == category::secret)
             for (const auto line : split(text.substr(each.start, each.end - each.start), '\n'))
                 result.secrets.emplace_back(trim(line));

@@ -26,7 +26,7 @@ struct binding {
     bool is_given = false;        ///< A parameter, or else set where this file cannot see.
 
     // Answers that are kept, which also ends cycles.
-    std::optional<std::string> name{};
+    std::optional<std::string> name{}, sketch{};
     std::optional<bool> is_constant{};
     std::optional<bool> holds_request{};
 };
@@ -155,7 +155,7 @@ private:
     void declare(const syntax& node) {
         const bool is_alias = node.type() == "as_pattern";
         const auto left = is_alias ? node.last() : node.field({"name", "left"});
-        const auto right = is_alias ? node.first() : node.field({"value", "right"});
+        const auto right = is_alias ? node.first() : node.field({"value", "right", "body"});
         // `for (x of list)` assigns to an x that is declared elsewhere.
         if (auto* outer =
                 node.kind() == role::loop && !node.field({"kind"}) ? here_->find(left.text()) : nullptr;

@@ -30,7 +30,8 @@ public:
     bool cover(std::uint32_t line, std::string_view rule_id) const {
         const auto [first, last] = by_line_.equal_range(line);
         return std::any_of(first, last, [&](const auto& comment) {
-            return !contains(comment.second, "NF-") || contains(comment.second, rule_id);
+            return trim(comment.second, " \t\r*/}>:").empty() ||
+                   contains(lowercase(comment.second), lowercase(rule_id));
         });
     }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cruft/core/error.hpp>
 #include <cruft/scan/language.hpp>
 
 #include <tree_sitter/api.h>
 
 #include <functional>
 #include <memory>
+#include <mutex>
 
 extern "C" {
 const TSLanguage* tree_sitter_javascript();
@@ -61,8 +63,8 @@ inline constexpr auto roles_by_type = std::to_array<std::pair<role, std::string_
     {role::last_of, "sequence_expression type_assertion composite_literal"},
     {role::binary, "binary_expression binary_operator boolean_operator concatenated_string"},
     {role::choice, "ternary_expression conditional_expression"},
-    {role::list, "array object list tuple dictionary set literal_value expression_list"},
-    {role::pair, "pair keyword_argument keyed_element"},
+    {role::list, "array object list tuple dictionary set literal_value expression_list enum_body"},
+    {role::pair, "pair keyword_argument keyed_element enum_assignment"},
     {role::member, "member_expression attribute selector_expression"},
     {role::index, "subscript_expression subscript index_expression"},
     {role::call, "call_expression new_expression call"},
@@ -70,7 +72,7 @@ inline constexpr auto roles_by_type = std::to_array<std::pair<role, std::string_
      "assignment_expression augmented_assignment_expression assignment augmented_assignment "
      "assignment_statement"},
     {role::declaration, "variable_declarator short_var_declaration var_spec const_spec named_expression "
-                        "as_pattern range_clause for_in_clause"},
+                        "as_pattern range_clause for_in_clause enum_declaration"},
     {role::loop, "for_in_statement for_statement"},
     {role::import, "import_statement import_from_statement import_spec"},
     {role::function,
@@ -189,11 +191,17 @@ private:
     const source_file* file_ = nullptr;
 };
 
+/// A dense file takes two hundred times its size.
+inline constexpr std::size_t max_parse_bytes = std::size_t{1} << 30;
+
 class syntax_tree {
 public:
     /// `gives_up` is asked as the text is read. Then the tree is not whole.
     syntax_tree(const source_file& file, std::function<bool()> gives_up)
         : file_(file), gives_up_(std::move(gives_up)) {
+        static std::once_flag counted;
+        std::call_once(counted, [] { ts_set_allocator(&allocate, nullptr, nullptr, nullptr); });
+        allocated = 0;
         const std::unique_ptr<TSParser, decltype(&ts_parser_delete)> parser(ts_parser_new(),
                                                                             &ts_parser_delete);
         if (!ts_parser_set_language(parser.get(), file.grammar.rules))
@@ -202,13 +210,24 @@ public:
         tree_.reset(ts_parser_parse(parser.get(), nullptr, {this, &read, TSInputEncodingUTF8}));
     }
 
+    bool has_errors() const { return tree_ && ts_node_has_error(ts_tree_root_node(tree_.get())); }
     bool is_whole() const { return tree_ && !has_given_up_; }
     syntax root() const { return {ts_tree_root_node(tree_.get()), &file_}; }
 
 private:
+    static inline thread_local std::size_t allocated = 0;
+
+    static void* allocate(std::size_t size) {
+        allocated += size;
+        void* const memory = std::malloc(size);
+        if (memory == nullptr && size > 0)
+            std::abort(); // As tree-sitter's own does.
+        return memory;
+    }
+
     static const char* read(void* payload, std::uint32_t offset, TSPoint, std::uint32_t* size) {
         auto& self = *static_cast<syntax_tree*>(payload);
-        self.has_given_up_ = self.has_given_up_ || self.gives_up_();
+        self.has_given_up_ = self.has_given_up_ || allocated > max_parse_bytes || self.gives_up_();
         const auto piece = self.file_.text.substr(std::min<std::size_t>(offset, self.file_.text.size()),
                                                   self.has_given_up_ ? 0 : 4096);
         *size = static_cast<std::uint32_t>(piece.size());

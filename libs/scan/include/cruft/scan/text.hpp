@@ -6,10 +6,14 @@
 
 namespace cruft::scan {
 
+inline bool is_utf16(std::string_view bytes) {
+    return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 /// A file's text in UTF-8, without its BOM.
 inline std::string decoded(std::string bytes) {
     const bool is_little = bytes.starts_with("\xFF\xFE");
-    if (!is_little && !bytes.starts_with("\xFE\xFF")) {
+    if (!is_utf16(bytes)) {
         bytes.erase(0, bytes.size() - without_bom(bytes).size());
         return bytes;
     }

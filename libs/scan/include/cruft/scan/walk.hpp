@@ -2,7 +2,7 @@
 
 #include <cruft/git/ignore.hpp>
 #include <cruft/git/repository.hpp>
-#include <cruft/runs/finding.hpp>
+#include <cruft/runs/store.hpp>
 
 #include <set>
 
@@ -24,7 +24,10 @@ namespace detail {
 class walker {
 public:
     walker(const fs::path& base, const runs::scan_settings& terms, const process::cancellation* stop)
-        : terms_(terms), stop_(stop), found_{base} {}
+        : terms_(terms), stop_(stop), found_{base} {
+        for (const auto& folder : terms.exclude_dirs)
+            excluded_.add(folder.starts_with("./") ? folder.substr(1) : folder, "");
+    }
 
     listing walk(const fs::path& target) {
         const auto path = target == found_.base ? "" : target.lexically_relative(found_.base).native();
@@ -86,7 +89,9 @@ private:
         if (entries.contains(".gitignore"))
             read_rules(folder);
         for (const auto& [name, type] : entries)
-            if (name != ".git" && folder + name != terms_.own_folder)
+            if (name != ".git" &&
+                !(folder == terms_.own_folder + '/' &&
+                  (runs::is_run_id(name) || name == ".gitignore" || name.starts_with(".cruft-draft"))))
                 consider(folder + name, type, is_ignored);
         rules_.cut_to(outer_rules);
     }
@@ -96,11 +101,10 @@ private:
         const auto leave_out = [&](omission why) {
             found_.left_out.push_back({is_folder ? path + '/' : path, why});
         };
-        if (is_folder &&
-            (includes(terms_.exclude_dirs, after_last(path, "/")) || includes(terms_.exclude_dirs, path)))
+        if (is_folder && excluded_.ignores(path, true))
             return leave_out(omission::excluded);
         is_ignored = is_ignored || rules_.ignores(path, is_folder);
-        if (is_ignored && !is_tracked(path, is_folder))
+        if (is_ignored && !is_tracked(path, is_folder) && path != terms_.own_folder)
             return leave_out(omission::ignored);
         if (!is_folder && type != fs::regular_file)
             return leave_out(type == fs::symlink_file   ? omission::link
@@ -116,7 +120,7 @@ private:
     const runs::scan_settings& terms_;
     const process::cancellation* stop_;
     listing found_;
-    git::ignore_rules rules_;
+    git::ignore_rules rules_, excluded_;
     std::optional<std::set<std::string>> tracked_;
     bool is_full_ = false;
 };

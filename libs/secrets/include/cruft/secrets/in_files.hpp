@@ -2,8 +2,6 @@
 
 #include <cruft/secrets/redact.hpp>
 
-#include <bitset>
-
 // Redaction for source files and diffs. Unlike a log's, it spares code such as `token = next()`, and keeps
 // every line where it is.
 namespace cruft::secrets {
@@ -35,7 +33,19 @@ public:
         const auto body = rest.substr(indent, run_of(rest.substr(indent), "+/"));
         const auto next = start + indent + body.size();
         const auto length = body.size() - (body.size() % 2 == 1 && body.starts_with('+') ? 1 : 0);
-        if ((length == 64 || length == 70) &&
+        for (const std::string_view keyword : {"#define ", "ENV ", "ARG "})
+            if (const auto name = rest.starts_with(keyword) ? before(rest.substr(keyword.size()), " ") : "";
+                is_made_of(name, "_") && is_credential_name(name))
+                return look_at_value(name, start + keyword.size() + name.size() + 1, true);
+        // Its last line is shorter, and known by what follows.
+        const auto padding = run_of(rest.substr(indent), "+/=");
+        if (const auto following = after(rest, "\n");
+            padding > 1 && trim(before(rest.substr(indent + padding), "\n")).empty() &&
+            contains(before(following, "\n"), "-----END ") &&
+            contains(before(following, "\n"), "PRIVATE KEY"))
+            return hide(start + indent, padding);
+        if ((length == 64 || length == 70 || length == 76 ||
+             (length >= 44 && std::ranges::any_of(body, is_digit) && std::ranges::count(body, '/') < 3)) &&
             (next == text_.size() || text_[next] == '\r' || text_[next] == '\n') &&
             std::ranges::any_of(body, is_upper) && std::ranges::any_of(body, [](char c) { return c >= 'a'; }))
             hide(next - length, length);
@@ -49,7 +59,7 @@ private:
         for (const auto& format : token_formats)
             table.at(format.prefix.front()) = trigger::prefix;
         table['-'] = table['B'] = trigger::prefix;
-        table[':'] = table['='] = trigger::assignment;
+        table[':'] = table['='] = table['|'] = table['?'] = table['>'] = table[','] = trigger::assignment;
         table['\n'] = trigger::line_end;
         return table;
     }
@@ -91,8 +101,8 @@ private:
     std::string_view name_before(std::size_t at) const {
         const auto reach = std::min<std::size_t>(at, 80);
         auto lead = text_.substr(at - reach, reach);
-        while (!lead.empty() &&
-               (lead.back() == ' ' || lead.back() == '"' || lead.back() == '\'' || lead.back() == ']'))
+        while (!lead.empty() && (lead.back() == ' ' || lead.back() == '\t' || lead.back() == '"' ||
+                                 lead.back() == '\'' || lead.back() == ']'))
             lead.remove_suffix(1);
         auto start = lead.size();
         while (start > 0 &&
@@ -102,41 +112,88 @@ private:
     }
 
     void look_after_name(std::size_t at) {
-        if (const auto found = url_credentials(text_.substr(at)))
+        const auto rest = text_.substr(at);
+        if (const auto found = url_credentials(rest))
             return hide(at + found->offset, found->length);
-        auto name = name_before(at);
-        // `password: string = "..."`
-        if (const auto lead = text_.substr(0, static_cast<std::size_t>(name.data() - text_.data()));
-            is_one_of(name, {"string", "str"}) && lead.ends_with(": "))
-            name = name_before(lead.size() - 2);
-        if (!is_credential_name(name) || text_.substr(at).starts_with("=="))
+        // A comma counts after a variable's name in quotes, as in `getenv("TOKEN", "...")`.
+        if (rest.front() == ',' && (at < 2 || !is_quote(text_[at - 1]) || !is_upper(text_[at - 2])))
             return;
-        const auto start = std::min(text_.substr(0, at + 80).find_first_not_of(":=> \t", at), text_.size());
-        const auto rest = before_any(text_.substr(start, 4096), "\r\n");
-        if (!rest.empty() && includes(std::string_view("\"'`"), rest.front())) {
-            const auto value = before(rest.substr(1), rest.substr(0, 1));
-            if (value.size() >= 4 && value.size() + 1 < rest.size() && !value.starts_with("${") &&
-                !value.starts_with(' '))
-                hide(start + 1, value.size());
-        } else if (const auto value = before_any(rest, " \t\"'&");
-                   is_bare_secret(name, value, start == at + 1 && text_[at] == '=')) {
-            hide(start, value.size());
+        auto name = name_before(at);
+        const auto lead = text_.substr(0, static_cast<std::size_t>(name.data() - text_.data()));
+        // `password: string = "..."`
+        if (is_one_of(name, {"string", "str"}) && lead.ends_with(": "))
+            name = name_before(lead.size() - 2);
+        if (!is_credential_name(name) || rest.starts_with("=="))
+            return;
+        if (rest.front() == '>') {
+            const auto value = before_any(rest.substr(1, 200), "<\n {");
+            return hide(at + 1, lead.ends_with('<') && rest.substr(1 + value.size()).starts_with("</")
+                                    ? value.size()
+                                    : 0);
+        }
+        const auto start =
+            std::min(text_.substr(0, at + 80).find_first_not_of(":=>|?, \t\r\nb", at), text_.size());
+        if (start < text_.size() && is_quote(text_[start]) && (rest.front() != '?' || rest.starts_with("??")))
+            return look_at_value(name, start, false);
+        if (rest.front() == ':' || rest.front() == '=') {
+            const auto bare =
+                std::min(text_.substr(0, at + 80).find_first_not_of(" \t", at + 1), text_.size());
+            look_at_value(name, bare,
+                          bare == at + 1 && rest.front() == '=' &&
+                              (lead.ends_with(';') || is_variables_name(name)));
         }
     }
 
-    /// Without quotes it could be code, unless it looks like a variable's setting, or like no name.
-    static bool is_bare_secret(std::string_view name, std::string_view value, bool is_tight) {
-        if (value.size() < 6 || value.find_first_of("(){}[]<>;,|") != std::string_view::npos ||
-            value.starts_with('$') ||
-            is_one_of(value, {"string", "undefined", "boolean", "unknown", "number", "object", "required"}) ||
-            contains(value, "env."))
+    static bool is_quote(char c) { return c == '"' || c == '\'' || c == '`'; }
+
+    static bool is_variables_name(std::string_view name) {
+        return name.starts_with('_') || name.starts_with("--") ||
+               std::ranges::none_of(name, [](char c) { return c >= 'a'; });
+    }
+
+    /// `is_setting` says that what follows is no code, even without quotes.
+    void look_at_value(std::string_view name, std::size_t start, bool is_setting) {
+        const auto rest = before_any(text_.substr(std::min(start, text_.size()), 4096), "\r\n");
+        if (rest.empty() || !is_quote(rest.front())) {
+            const auto value = before_any(rest, is_setting ? " \t\"'&;" : " \t\"'&");
+            const auto following = trim(rest.substr(value.size()));
+            if (value.size() >= 6 && value.find_first_of("(){}[]<>;,|") == std::string_view::npos &&
+                !value.starts_with('$') && !contains(value, "env.") &&
+                (is_setting ||
+                 ((following.empty() || includes(std::string_view("#\"'&"), following.front())) &&
+                  is_no_identifier(name, value))))
+                hide(start, value.size());
+            return;
+        }
+        std::size_t end = 1;
+        while (end < rest.size() && rest[end] != rest.front())
+            end += rest[end] == '\\' ? 2 : 1;
+        if (end < rest.size() && is_literal_secret(name, rest.substr(1, end - 1)))
+            hide(start + 1, end - 1);
+    }
+
+    static bool is_password_name(std::string_view name) {
+        return contains(lowercase(name), "pass") || contains(lowercase(name), "secret");
+    }
+
+    /// Not a template, the code between two strings, or an option such as `credentials: "include"`.
+    static bool is_literal_secret(std::string_view name, std::string_view value) {
+        if (value.size() < 4 || contains(value, "${") || contains(value, "{{") || value.ends_with(' ') ||
+            includes(std::string_view(" ,;)"), value.front()))
             return false;
-        if (is_tight && (name.starts_with('_') || name.starts_with("--") ||
-                         std::ranges::none_of(name, [](char c) { return c >= 'a'; })))
-            return true;
+        return is_password_name(name)
+                   ? !is_one_of(lowercase(value), {"password", "secret"})
+                   : std::ranges::any_of(value, is_digit) || (value.size() >= 12 && !contains(value, " ")) ||
+                         is_variables_name(name);
+    }
+
+    static bool is_no_identifier(std::string_view name, std::string_view value) {
+        if (is_made_of(value, "_.") && is_credential_name(trim(value, "0123456789")))
+            return false;
         return std::ranges::any_of(value, is_digit) ||
-               (contains(lowercase(name), "passw") && is_made_of(value, "-!") && lowercase(value) == value &&
-                value != "password");
+               (is_password_name(name) && is_made_of(value, "-!") && lowercase(value) == value &&
+                !is_one_of(value,
+                           {"string", "undefined", "boolean", "unknown", "number", "object", "required"}));
     }
 
     std::string_view text_;

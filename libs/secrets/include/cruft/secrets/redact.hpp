@@ -3,6 +3,7 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/secrets/formats.hpp>
 
+#include <bitset>
 #include <set>
 
 namespace cruft::secrets {
@@ -35,7 +36,7 @@ inline std::optional<match> provider_token(std::string_view text) {
 inline std::optional<match> url_credentials(std::string_view text) {
     if (!text.starts_with("://"))
         return std::nullopt;
-    auto authority = before_any(text.substr(3, 2048), " \t\n\"");
+    auto authority = before_any(before(text.substr(3, 2048), "://"), " \t\n\"");
     // People leave slashes in a password, which then looks like a port that is no number.
     if (const auto start = before(authority, "/"); !contains(start, ":") || contains(start, "@") ||
                                                    start.starts_with('[') ||
@@ -109,16 +110,24 @@ public:
 
     /// A shorter value, such as "true", would match innocent text.
     void learn(std::string secret, std::size_t shortest = 8) {
-        if (secret.size() >= shortest)
-            known_.insert(std::move(secret));
+        if (secret.size() < shortest)
+            return;
+        begins_secret_.set(static_cast<unsigned char>(secret.front()));
+        known_.insert(std::move(secret));
     }
 
-    std::string by_value(std::string_view original) const {
-        std::string text(original);
-        for (const auto& secret : known_)
-            if (contains(text, secret))
-                text = replace_all(text, secret, redacted);
-        return text;
+    /// One pass, however many values are known.
+    std::string by_value(std::string_view text) const {
+        std::string result;
+        std::size_t copied = 0;
+        for (std::size_t at = 0; at < text.size() && !known_.empty(); at = std::max(at + 1, copied)) {
+            if (const auto length =
+                    begins_secret_[static_cast<unsigned char>(text[at])] ? known_at(text.substr(at)) : 0) {
+                result.append(text.substr(copied, at - copied)).append(redacted);
+                copied = at + length;
+            }
+        }
+        return result.append(text.substr(copied));
     }
 
     std::string operator()(std::string_view original) const {
@@ -143,7 +152,9 @@ public:
         for (const auto& word : argv) {
             const auto name = before(word, "=");
             const bool is_name = is_made_of(name, "_-/:.@") && is_credential_name(after_last(name, ":"));
-            if (follows_name && !word.starts_with("--"))
+            const bool is_login = !result.empty() && is_one_of(result.back(), {"-u", "--user"}) &&
+                                  contains(word, ":") && !is_digit(word.front());
+            if (is_login || (follows_name && !word.starts_with("--")))
                 result.emplace_back(redacted);
             else if (is_name && name.size() < word.size())
                 result.push_back(concat((*this)(name), '=', redacted));
@@ -157,7 +168,20 @@ public:
     }
 
 private:
-    std::set<std::string, std::greater<>> known_; ///< In this order a secret goes before its own beginning.
+    /// The length of the longest known value that the text starts with. It is the greatest that is not above
+    /// the text, or else a beginning of what those two share.
+    std::size_t known_at(std::string_view text) const {
+        for (auto below = known_.lower_bound(text); below != known_.end() && !text.empty();
+             below = known_.lower_bound(text)) {
+            if (text.starts_with(*below))
+                return below->size();
+            text = {text.begin(), std::ranges::mismatch(text, *below).in1};
+        }
+        return 0;
+    }
+
+    std::set<std::string, std::greater<>> known_;
+    std::bitset<256> begins_secret_;
 };
 
 } // namespace cruft::secrets

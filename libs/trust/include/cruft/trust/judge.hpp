@@ -28,8 +28,8 @@ inline fs::path project_root() {
 }
 
 /// `chosen` is the name of the lockfile to read, if the user gave one.
-inline located_tree locate_tree(const std::optional<std::string>& chosen) {
-    const auto owner = npm::load_project(project_root());
+inline located_tree locate_tree(const std::optional<std::string>& chosen, bool is_closed = false) {
+    const auto owner = npm::load_project(project_root(), is_closed);
     auto kinds = npm::lockfiles_of(owner);
     if (chosen)
         std::erase_if(kinds, [&](const npm::lockfile_kind& kind) { return kind.file_name != *chosen; });
@@ -103,12 +103,11 @@ inline void tidy(report& result) {
 /// Runs nothing.
 inline report judge_project(const located_tree& located, const judge_options& options) {
     const auto& packages = located.packages;
-    const auto& root = packages.owner.root;
+    const auto decider = options.decisions_from ? normal_path(*options.decisions_from) : packages.owner.root;
     const auto npm_program = shim::real_program("npm");
-    const auto settings = npm::config::load({}, root, npm_program);
-    const auto hidden = find_private_scopes(settings, root, npm_program);
-    const auto given = load_approvals(options.decisions_from ? normal_path(*options.decisions_from) : root,
-                                      packages.lock.format);
+    const auto settings = npm::config::load({}, decider, npm_program);
+    const auto hidden = find_private_scopes(settings, decider, npm_program);
+    const auto given = load_approvals(decider, packages.lock.format);
 
     auto result = begin_report(packages, hidden, options.held);
     result.checks.push_back(check_lockfile(packages, located.other_lockfiles));

@@ -24,7 +24,7 @@ namespace detail {
 
 inline std::optional<npm::install_scripts> scripts_in(const fs::path& folder, const tree& packages,
                                                       package_id id) {
-    const auto content = npm::installed_manifest(folder);
+    const auto content = packages.owner.may_read(folder) ? npm::installed_manifest(folder) : std::nullopt;
     const auto& entry = packages[id];
     if (!content || (entry.from != source::local && !entry.version.empty() &&
                      !npm::same_version(content->version, entry.version)))

@@ -28,33 +28,64 @@ public:
         auto name = args.value(baseline_option);
         if (!name && owner.settings.baseline)
             name = normal_path(*owner.settings.baseline, owner.root).native();
+        if (destination_ && !is_folder(normal_path(*destination_).parent_path()))
+            throw error(failure::usage, "--write-baseline ", *destination_, ": there is no such folder");
+        // So that nothing but a baseline is overwritten.
+        if (destination_ && !read_head(*destination_, 1).empty())
+            earlier_ = read_entries(read_json(*destination_));
         if (!name || destination_)
             return;
-        const auto file = args.has(baseline_option) ? read_named_json(*name) : read_json(*name);
-        require_schema_version(file.object());
         known_.emplace();
-        for (const node each : file.object().required("findings").elements())
-            known_->insert(each.required("fingerprint").string());
+        for (const auto& each :
+             read_entries(args.has(baseline_option) ? read_named_json(*name) : read_json(*name)))
+            known_->insert(each.fingerprint);
     }
 
-    void apply(recording& work) const {
+    /// A baseline that is written anew keeps what it had of other folders, and of tools that have not run.
+    void apply(recording& work, const subject& what) const {
         auto& findings = work.run.findings;
         if (known_)
             mark_existing(findings, *known_);
         if (!destination_)
             return;
-        json::array listed;
+        auto listed = earlier_;
+        const bool judges_dependencies =
+            std::ranges::count(work.run.stages, stage_name::dependencies, &runs::stage::name) != 0;
+        std::erase_if(listed, [&](const entry& each) {
+            return is_within(what.base / each.path, what.target) &&
+                   (judges_dependencies || each.rule_id.starts_with("NF-"));
+        });
         for (auto& each : findings) {
-            listed.push_back(
-                {{"filePath", each.path}, {"ruleId", each.rule_id}, {"fingerprint", each.fingerprint}});
+            listed.push_back({each.path, each.rule_id, each.fingerprint});
             each.state = runs::novelty::existing;
         }
+        std::ranges::sort(listed, {}, [](const entry& each) {
+            return std::tie(each.path, each.rule_id, each.fingerprint);
+        });
         auto document = json_document(work.run.tool);
-        document["findings"] = std::move(listed);
+        document["findings"] = to_json(listed);
         write_file(*destination_, indented_json(document));
     }
 
 private:
+    struct entry {
+        std::string path, rule_id, fingerprint;
+
+        static void fields(auto& self, auto field) {
+            field("filePath", self.path);
+            field("ruleId", self.rule_id);
+            field("fingerprint", self.fingerprint);
+        }
+    };
+
+    static std::vector<entry> read_entries(const document& file) {
+        if (!file.object()["findings"])
+            file.object().reject("this is no baseline, and no run");
+        require_schema_version(file.object());
+        return read_as<std::vector<entry>>(file.object()["findings"]);
+    }
+
+    std::vector<entry> earlier_;
     std::optional<std::string> destination_;
     std::optional<fingerprints> known_;
 };

@@ -4,6 +4,7 @@
 #include <cruft/verify/baseline.hpp>
 #include <cruft/verify/dependency_stage.hpp>
 #include <cruft/verify/github.hpp>
+#include <cruft/verify/runners.hpp>
 #include <cruft/verify/scan_stage.hpp>
 
 namespace cruft::verify {
@@ -39,10 +40,11 @@ public:
         work.add_evidence(stage, evidence_kind::pull_request, concat(name.url(), " at ", found.head));
     }
 
-    /// All that is committed is scanned: a ref's .gitignore has no say.
+    /// A ref's .gitignore has no say.
     subject as_subject() const {
         subject what{place_.git().top(), place_.git().top(), work_.settings().scan};
         what.terms.honours_gitignore = false;
+        what.changed = changed_;
         return what;
     }
 
@@ -52,16 +54,25 @@ public:
         is_its_own_base_ = facts.merge_base == facts.commit;
         if (!facts.merge_base || is_its_own_base_)
             return;
+        changed_ = place_.git().list(
+            {{"diff", "-z", "--name-only", "--no-renames", *facts.merge_base, facts.commit.value(), "--"}});
+        std::ranges::sort(changed_);
         place_.check_out(*facts.merge_base);
         const auto what = as_subject();
-        const auto found = scan::scan_files(what.list(work_.stop), what.terms, false, &work_.stop);
+        const auto files = what.list(work_.stop);
+        base_has_tests = !suite_finder(what.base, what.target, files.files).find(work_.settings()).empty();
+        const auto found = scan::scan_files(files, what.terms, false, &work_.stop);
         remember(found.findings, known_);
         remember(found.suppressed, suppressed_);
-        try {
-            if (const auto judged = is_pull_request() ? judge_dependencies(work_, what) : std::nullopt)
-                remember(judged->findings, known_);
-        } catch (const error& problem) {
-            work_.note("merge-base.unjudged", problem.what());
+        for (const auto& folder :
+             is_pull_request() ? npm_projects(what.base, what.target, files.files) : std::set<fs::path>()) {
+            try {
+                const auto judged = judge_dependencies(work_, what, folder);
+                remember(judged.findings, known_);
+                releases_.insert(judged.releases.begin(), judged.releases.end());
+            } catch (const error& problem) {
+                work_.note("merge-base.unjudged", problem.what());
+            }
         }
     }
 
@@ -79,12 +90,18 @@ public:
                                 !known_.contains(each.fingerprint);
             if (is_new)
                 run.findings.emplace_back(each).message +=
-                    " Its cruft-ignore comment is new, and so does not count.";
+                    " Its cruft-ignore comment does not count, since the merge base has no such finding.";
             return is_new;
         });
         if (is_pull_request() && !is_its_own_base_)
             mark_existing(run.findings, known_);
+        // The base is not installed, and so may not have told of these.
+        for (auto& each : run.findings)
+            if (is_about_scripts(each) && releases_.contains(std::string(before(each.message, ": "))))
+                each.state = runs::novelty::existing;
     }
+
+    bool base_has_tests = false;
 
 private:
     bool is_pull_request() const { return work_.run.request.kind == runs::target_kind::pull_request; }
@@ -124,8 +141,10 @@ private:
 
     recording& work_;
     git::scratch place_;
+    strings changed_;
     std::map<std::string, std::string> renames_;
     fingerprints known_, suppressed_;
+    std::set<std::string> releases_;
     bool is_its_own_base_ = false;
 };
 

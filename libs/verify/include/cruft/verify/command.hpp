@@ -43,14 +43,19 @@ inline fs::path existing_path(const std::string& given) {
 struct subject {
     fs::path base;
     fs::path target;
-    runs::scan_settings terms;
+    runs::scan_settings terms{};
+
+    strings changed{}; ///< What a ref changes. It is scanned even in an excluded folder, and must not be left
+                       ///< out.
 
     scan::listing list(const process::cancellation& stop) const {
-        return scan::list_files(base, target, terms, &stop);
+        auto found = scan::list_files(base, target, terms, &stop);
+        const std::set listed(found.files.begin(), found.files.end());
+        for (const auto& path : changed)
+            if (!listed.contains(path) && is_file(base / path) && real_path(base / path) == base / path)
+                found.files.push_back(path);
+        return found;
     }
-
-    /// From the base to the target: empty, or with a final slash.
-    std::string prefix() const { return target == base ? "" : concat(target.lexically_relative(base), '/'); }
 };
 
 inline subject subject_at(const runs::project& owner, const fs::path& target) {
@@ -104,6 +109,8 @@ inline int carry_out(const invocation& call, recording& work, const std::functio
         const auto code = runs::exit_code_for(problem.kind());
         if (code == runs::exit_code_for(failure::usage) || is_plan)
             throw error(problem.kind(), work.redact(problem.what()));
+        work.note("run.stopped", problem.what());
+        call.err.line(call.tool, ": ", work.redact(problem.what()));
         status = code == exit_code_of(runs::run_status::blocked) ? runs::run_status::blocked
                                                                  : runs::run_status::failed;
     }

@@ -1,53 +1,130 @@
 #pragma once
 
 #include <cruft/verify/command.hpp>
+#include <cruft/verify/projects.hpp>
 
 namespace cruft::verify {
 
 struct judged_dependencies {
     policy::saved_report report;
     std::string text;
-    std::vector<runs::finding> findings;
+    std::vector<runs::finding> findings{};
+    strings releases{}; ///< Of a registry, as NAME@VERSION.
 };
 
-/// Asks cruft-trust. Approvals are the caller's, whatever a ref says. Nothing if there is no npm project.
-inline std::optional<judged_dependencies> judge_dependencies(const recording& work, const subject& what) {
-    if (!status_of(what.target / "package.json"))
-        return std::nullopt;
+/// Asks cruft-trust. Approvals are the caller's, whatever a ref says.
+inline judged_dependencies judge_dependencies(const recording& work, const subject& what,
+                                              const fs::path& folder) {
     strings argv{"cruft-trust", "--json"};
     if (work.run.request.kind != runs::target_kind::path)
-        argv.push_back(concat("--decisions-from=", work.project.root));
-    auto answer = process::collect({process::sibling("cruft-trust"), argv, {}, what.target},
+        argv.push_back(concat("--decisions-from=",
+                              normal_path(folder.lexically_relative(what.base), work.project.root)));
+    auto answer = process::collect({process::sibling("cruft-trust"), argv, {}, folder},
                                    {.timeout = std::chrono::minutes(10), .stop = &work.stop});
     const auto parsed = parse_json(answer.output.head, "cruft-trust's report");
     judged_dependencies judged{policy::read_report(parsed.object()), std::move(answer.output.head)};
     const fs::path root = parsed.object()["project"]["root"].string();
     judged.findings = runs::findings_of(
         judged.report, root == what.base ? "" : concat(root.lexically_relative(what.base), '/'));
+    for (const node each : parsed.object()["packages"].elements())
+        if (each["source"].text() == "registry")
+            judged.releases.push_back(concat(each["name"].text(), '@', each["version"].text()));
     return judged;
 }
 
-inline void dependency_stage(recording& work, const subject& what) {
-    work.in_stage(stage_name::dependencies, [&](runs::stage& stage) {
-        try {
-            auto judged = judge_dependencies(work, what);
-            stage = judged ? runs::stage_of(judged->report)
-                           : runs::stage{stage.name, stage_status::skipped,
-                                         "there is no package.json; only npm's packages are judged"};
-            if (!judged)
-                return;
-            // cruft-trust has redacted it by form, which done twice would break the JSON.
-            const auto id = work.add_artifact(stage, evidence_kind::dependency_report, "cruft-trust --json",
-                                              "dependencies.json", work.redact.by_value(judged->text));
-            for (auto& each : judged->findings) {
-                each.message = work.redact.by_value(each.message);
-                each.evidence = {id};
-                work.run.findings.push_back(std::move(each));
-            }
-        } catch (const error& problem) {
-            stage = {stage.name, stage_status::unavailable, problem.what()};
-        }
-    });
+inline bool is_about_scripts(const runs::finding& found) {
+    return is_one_of(found.rule_id, {name_of(policy::risk_kind::lifecycle_script),
+                                     name_of(policy::risk_kind::native_addon)});
 }
+
+class dependency_stage {
+public:
+    dependency_stage(recording& work, const subject& what, const scan::listing& files)
+        : work_(work), what_(what) {
+        for (const auto& folder : npm_projects(what.base, what.target, files.files))
+            projects_.push_back({folder});
+        if (projects_.empty()) {
+            work.skip(stage_name::dependencies, "there is no package.json; only npm's packages are judged");
+            return;
+        }
+        work.in_stage(stage_name::dependencies, [&](runs::stage& stage) {
+            for (auto& each : projects_) {
+                try {
+                    each.report = record(stage, judge_dependencies(work, what, each.folder));
+                } catch (const error& problem) {
+                    each.problem = problem.what();
+                }
+            }
+            sum_up(stage);
+        });
+    }
+
+    /// yarn's and pnpm's lockfiles do not tell which packages have scripts; their installed copies do.
+    /// Nothing else is taken from a tree that the ref's own code has been at.
+    void learn_scripts_from_install() {
+        auto& stage = *std::ranges::find(work_.run.stages, stage_name::dependencies, &runs::stage::name);
+        const auto scripts_in = [](policy::saved_report& report) {
+            return std::ranges::find(report.checks, policy::check_name::lifecycle_scripts,
+                                     &policy::reported_check::name);
+        };
+        for (auto& each : projects_) {
+            if (!each.report || !leaves_gap(scripts_in(*each.report)->status) ||
+                !is_folder(each.folder / "node_modules"))
+                continue;
+            try {
+                auto judged = judge_dependencies(work_, what_, each.folder);
+                std::erase_if(judged.findings, [&](const runs::finding& found) {
+                    return !is_about_scripts(found) ||
+                           std::ranges::count(work_.run.findings, found.fingerprint,
+                                              &runs::finding::fingerprint) != 0;
+                });
+                auto later = record(stage, std::move(judged));
+                *scripts_in(*each.report) = *scripts_in(later);
+                sum_up(stage);
+                work_.note(concat("dependencies.", name_of(stage.status)),
+                           "with the scripts of the installed packages");
+            } catch (const error& problem) {
+                work_.note("dependencies.unjudged", problem.what());
+            }
+        }
+    }
+
+private:
+    struct project {
+        fs::path folder;
+        std::optional<policy::saved_report> report{};
+        std::string problem{};
+    };
+
+    policy::saved_report record(runs::stage& stage, judged_dependencies judged) {
+        // cruft-trust has redacted it by form, which done twice would break the JSON.
+        const auto id = work_.add_artifact(stage, evidence_kind::dependency_report, "cruft-trust --json",
+                                           concat("dependencies-", stage.evidence.size() + 1, ".json"),
+                                           work_.redact.by_value(judged.text));
+        for (auto& each : judged.findings) {
+            each.message = work_.redact.by_value(each.message);
+            each.evidence = {id};
+            work_.run.findings.push_back(std::move(each));
+        }
+        return std::move(judged.report);
+    }
+
+    void sum_up(runs::stage& stage) const {
+        strings reasons;
+        for (const auto& each : projects_) {
+            const auto one = each.report ? runs::stage_of(*each.report)
+                                         : runs::stage{stage.name, stage_status::unavailable, each.problem};
+            stage.status = reasons.empty() || one.status == stage.status ? one.status : stage_status::partial;
+            reasons.push_back(each.folder == what_.target
+                                  ? one.reason
+                                  : concat(each.folder.lexically_relative(what_.base), ": ", one.reason));
+        }
+        stage.reason = work_.redact(join(reasons, "; "));
+    }
+
+    recording& work_;
+    const subject& what_;
+    std::vector<project> projects_;
+};
 
 } // namespace cruft::verify

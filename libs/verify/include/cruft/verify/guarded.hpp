@@ -30,6 +30,7 @@ struct guard {
     strings grants{};    ///< Options of cruft-wrap.
     strings variables{}; ///< As NAME=VALUE.
     strings upstream{};  ///< Variables for cruft-wrap's proxy alone.
+    bool reaches_hosts = false;
 
     void grant(std::string_view name, std::string_view value) {
         grants.push_back(concat("--", name, '=', value));
@@ -37,7 +38,8 @@ struct guard {
 };
 
 inline guard guard_of(const arguments& args, recording& work) {
-    guard terms{work.run.request.is_sandboxed = !args.has(no_sandbox_option)};
+    guard terms{.is_on = !args.has(no_sandbox_option), .reaches_hosts = args.has(grant_options.front())};
+    work.run.request.is_sandboxed = terms.is_on;
     for (const auto& each : grant_options)
         for (const auto& value : args.values(each)) {
             if (each.name == "allow-host")
@@ -47,8 +49,7 @@ inline guard guard_of(const arguments& args, recording& work) {
             } else if (const auto given = contains(value, "=") ? std::optional<std::string>(after(value, "="))
                                                                : variable(value.c_str())) {
                 terms.variables.push_back(concat(before(value, "="), '=', *given));
-                if (secrets::is_credential_name(before(value, "=")))
-                    work.redact.learn(*given);
+                work.learn_variable(before(value, "="), *given);
             }
         }
     return terms;
@@ -77,12 +78,12 @@ inline std::string readable(const process::stream_text& text) {
                   " bytes]\n", after(text.tail, "\n"));
 }
 
-inline environment variables_for(const guard& terms, bool has_network) {
+inline environment variables_for(const guard& terms) {
     auto variables = shim::without_shims(environment::current());
     variables.unset_if([&](std::string_view name) {
         const bool is_for_network =
             sandbox::is_proxy_variable(name) || includes(sandbox::certificate_variables, name);
-        return !(is_for_network && has_network) &&
+        return !(is_for_network && terms.reaches_hosts) &&
                !is_one_of(name, {"PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "HOME", "PYTHONHASHSEED",
                                  "SOURCE_DATE_EPOCH", "VIRTUAL_ENV", "PYENV_ROOT", "PYENV_VERSION", "GOROOT",
                                  "CRUFT_SANDBOX_LANDLOCK_ABI"});
@@ -103,8 +104,7 @@ inline guarded_result run_guarded(recording& work, guard terms, process::launch 
                            {"CI=true", "NO_COLOR=1", "CRUFT_RUN_ID=" + work.run.id, "npm_config_yes=false",
                             "npm_config_update_notifier=false", "COREPACK_ENABLE_NETWORK=0",
                             "PYTHONDONTWRITEBYTECODE=1"});
-    const auto is_for_hosts = [](const std::string& grant) { return contains(before(grant, "="), "host"); };
-    command.variables = detail::variables_for(terms, std::ranges::any_of(terms.grants, is_for_hosts));
+    command.variables = detail::variables_for(terms);
     strings options;
     if (terms.is_on) {
         options = terms.grants;

@@ -15,6 +15,7 @@ namespace detail {
 inline void grant_registry(guard& terms, const std::string& url) {
     auto host = sandbox::host_rule(split_url(url).authority);
     host.port = host.port.value_or(url.starts_with("http:") ? 80 : 443);
+    terms.reaches_hosts = true;
     terms.grant("allow-host", host.text());
     for (const auto& place : sandbox::resolve(host))
         if (!place.address.is_public())
@@ -58,14 +59,13 @@ inline strings install_command(const fs::path& folder) {
     return command;
 }
 
-/// Throws what keeps the tests from running.
-inline void install(const invocation& call, recording& work, const subject& what, const guard& terms,
-                    runs::stage& stage) {
+/// Gives what it did, and throws what keeps the tests from running.
+inline std::string install(const invocation& call, recording& work, const subject& what, const guard& terms,
+                           runs::stage& stage) {
     const auto manifest = npm::load_manifest(what.target);
     if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
                       !is_file(what.target / "pnpm-workspace.yaml"))) {
-        stage = {stage.name, stage_status::skipped, "there is nothing to install from npm"};
-        return;
+        return "there is nothing to install from npm";
     }
     const auto malware = name_of(policy::risk_kind::known_malicious_advisory);
     if (std::ranges::count(work.run.findings, malware, &runs::finding::rule_id) != 0)
@@ -77,26 +77,28 @@ inline void install(const invocation& call, recording& work, const subject& what
     if (!program)
         throw error(failure::unavailable, command.front(), " is not installed");
     // What the caller grants to the tests is not for the package manager.
-    const auto done = run_guarded(work, guard_for_install(work.project.root, {true, terms.project}),
-                                  {*program, fit_for_sandbox(command, what.base), {}, what.target},
-                                  work.settings().install_timeout_ms);
+    const auto done =
+        run_guarded(work, guard_for_install(work.project.root, {true, terms.project, {"--remove-links-out"}}),
+                    {*program, fit_for_sandbox(command, what.target, what.base), {}, what.target},
+                    work.settings().install_timeout_ms);
     const auto& ended = done.ran.printed.ended;
-    stage.reason = shell_command(command);
-    work.add_artifact(stage, evidence_kind::command, concat(stage.reason, " gave ", ended.shell_status()),
-                      "install.log", done.log);
+    auto told = shell_command(command);
+    work.add_artifact(stage, evidence_kind::command, concat(told, " gave ", ended.shell_status()),
+                      concat("install-", stage.evidence.size() + 1, ".log"), done.log);
     show_log(call, done.log, !ended.succeeded());
     strings denied;
     for (const auto& denial : done.ran.seen.denied)
         denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
     if (!denied.empty())
-        stage.reason += ", denied " + join_some(denied);
+        told += ", denied " + join_some(denied);
     if (ended.how == process::outcome::ending::refused)
         throw error(failure::no_sandbox, ended.cause_text());
     if (!ended.succeeded())
-        throw error(failure::unavailable, stage.reason,
+        throw error(failure::unavailable, told,
                     ended.how == process::outcome::ending::timed_out
                         ? ": timed out"
                         : concat(": exit status ", ended.shell_status()));
+    return told;
 }
 
 } // namespace detail
@@ -104,23 +106,26 @@ inline void install(const invocation& call, recording& work, const subject& what
 /// If it fails, the suites that need it have that as their obstacle.
 inline void install_stage(const invocation& call, recording& work, const subject& what, const guard& terms,
                           std::vector<suite>& suites) {
-    const auto needs_it = [](const suite& each) {
-        return !each.command.front().starts_with("py") && each.command.front() != "go";
-    };
-    if (std::ranges::none_of(suites, needs_it))
+    if (std::ranges::none_of(suites, &suite::is_javascript))
         return work.skip(stage_name::install, "no suite needs it");
     work.in_stage(stage_name::install, [&](runs::stage& stage) {
-        try {
-            detail::install(call, work, what, terms, stage);
-        } catch (const error& problem) {
-            stage.status = work.settings().blocked_tests == runs::on_blocked::ignore
-                               ? stage_status::skipped
-                               : stage_status::unavailable;
-            stage.reason = problem.what();
-            for (auto& each : suites)
-                if (needs_it(each))
-                    each.obstacle = each.obstacle.value_or("its dependencies were not installed");
+        strings reasons;
+        for (auto& each : suites) {
+            try {
+                if (each.is_javascript())
+                    reasons.push_back(detail::install(
+                        call, work, {what.base, normal_path(each.folder, what.target)}, terms, stage));
+            } catch (const error& problem) {
+                stage.status = work.settings().blocked_tests == runs::on_blocked::ignore
+                                   ? stage_status::skipped
+                                   : stage_status::unavailable;
+                reasons.emplace_back(problem.what());
+                each.obstacle = each.obstacle.value_or("its dependencies were not installed");
+            }
         }
+        if (stage.status == stage_status::completed && stage.evidence.empty())
+            stage.status = stage_status::skipped;
+        stage.reason = join(reasons, "; ");
     });
 }
 

@@ -12,7 +12,7 @@ using runs::evidence_kind;
 using runs::stage_name;
 using runs::stage_status;
 
-/// A run as it is being made. Text from outside enters it only through `redact`.
+/// A run as it is being made. Messages and output enter it only through `redact`.
 class recording {
 public:
     recording(std::string_view tool, runs::project owner, const std::string& target, runs::target_kind kind)
@@ -27,6 +27,17 @@ public:
     }
 
     const runs::config& settings() const { return project.settings; }
+
+    static constexpr std::size_t shortest_secret = 6;
+
+    /// One that the tests can see: a secret by its name, or by looking like no word, path or address.
+    void learn_variable(std::string_view name, std::string_view value) {
+        const bool looks_random = value.size() >= 12 && std::ranges::any_of(value, is_digit) &&
+                                  !contains(value, "://") && !contains(value, " ") && !value.starts_with('/');
+        if (secrets::is_credential_name(name) || name.ends_with("_KEY") || name.ends_with("_PWD") ||
+            looks_random)
+            redact.learn(std::string(value), shortest_secret);
+    }
 
     void note(const std::string& name, std::string_view detail) {
         events_.push_back({format_instant(now()), name, redact(detail)});
@@ -58,6 +69,9 @@ public:
                       : stage_status::failed,
                   problem.what());
             throw;
+        } catch (const std::exception& problem) {
+            close(stage_status::failed, problem.what());
+            throw error(failure::internal, problem.what());
         }
     }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cruft/npm/manifest.hpp>
 #include <cruft/runs/config.hpp>
 #include <cruft/runs/run.hpp>
 #include <cruft/scan/language.hpp>
+#include <cruft/verify/projects.hpp>
 
 // Which test suites a folder has, and how each is started. Nothing is run to find out.
 namespace cruft::verify {
@@ -14,6 +14,12 @@ struct suite {
     std::string name;
     strings command;
     std::optional<std::string> obstacle{}; ///< Why it must not or cannot be run.
+
+    fs::path folder{}; ///< Relative to the target; empty for the target itself.
+
+    bool is_go() const { return command.front() == "go"; }
+    bool is_python() const { return is_one_of(command.front(), {"pytest", "python", "python3"}); }
+    bool is_javascript() const { return !is_go() && !is_python(); }
 };
 
 inline constexpr std::array allowed_programs{"node", "npx",    "npm",     "pnpm",   "yarn", "vitest",
@@ -36,7 +42,7 @@ inline runner manager_of(const fs::path& folder, const fs::path& base) {
         const auto named =
             file ? from_name<runner>(before(file->object()["packageManager"].text_if_string(), "@"))
                  : std::nullopt;
-        if (named && *named <= runner::yarn)
+        if (named && includes(std::array{runner::npm, runner::pnpm, runner::yarn}, *named))
             return *named;
         for (const auto& [name, manager] :
              {std::pair("package-lock.json", runner::npm), std::pair("pnpm-lock.yaml", runner::pnpm),
@@ -50,10 +56,12 @@ inline runner manager_of(const fs::path& folder, const fs::path& base) {
 }
 
 /// Classic yarn looks for settings in every folder above the project, and dies on one that it may not read.
-inline strings fit_for_sandbox(strings command, const fs::path& base) {
-    const auto is_berry =
-        status_of(base / ".yarnrc.yml") || contains(read_head(base / "yarn.lock", 1000), "__metadata:");
-    if (command.front() == "yarn" && !is_berry)
+inline strings fit_for_sandbox(strings command, const fs::path& folder, const fs::path& base) {
+    const auto is_berry = [](const fs::path& place) {
+        return status_of(place / ".yarnrc.yml") ||
+               contains(read_head(place / "yarn.lock", 1000), "__metadata:");
+    };
+    if (command.front() == "yarn" && !is_berry(folder) && !is_berry(base))
         command.insert(command.begin() + 1, "--no-default-rc");
     return command;
 }
@@ -70,7 +78,7 @@ inline suite suite_of(runner which) {
     return {std::string(name_of(which)), commands.at(static_cast<std::size_t>(which))};
 }
 
-/// `files` are relative to `base`, and lie in `folder`.
+/// `files` are relative to `base`.
 class suite_finder {
 public:
     suite_finder(const fs::path& base, const fs::path& folder, const strings& files)
@@ -84,11 +92,20 @@ public:
         if (settings.forced_runner)
             return {suite_of(*settings.forced_runner)};
         std::vector<suite> found;
-        try {
-            if (auto javascript = find_javascript())
-                found.push_back(std::move(*javascript));
-        } catch (const error& problem) {
-            found.push_back({"npm", {"npm", "test"}, problem.what()});
+        const auto add = [&](suite each, const fs::path& folder) {
+            each.folder = folder == folder_ ? fs::path() : folder.lexically_relative(folder_);
+            found.push_back(std::move(each));
+        };
+        auto packages = npm_projects(base_, folder_, files_);
+        if (packages.empty())
+            packages.insert(folder_);
+        for (const auto& folder : packages) {
+            try {
+                if (auto javascript = suite_finder(base_, folder, files_).find_javascript())
+                    add(std::move(*javascript), folder);
+            } catch (const error& problem) {
+                add({"npm", {"npm", "test"}, problem.what()}, folder);
+            }
         }
         if (has("pytest.ini") || has("conftest.py") || mentions("pyproject.toml", "[tool.pytest") ||
             mentions("setup.cfg", "[tool:pytest]") || mentions("tox.ini", "[pytest]") ||
@@ -96,8 +113,8 @@ public:
                 return name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"));
             }))
             found.push_back(suite_of(runner::pytest));
-        if (has("go.mod"))
-            found.push_back(suite_of(runner::go));
+        for (const auto& folder : folders_with("go.mod", base_, folder_, files_))
+            add(suite_of(runner::go), folder);
         return found;
     }
 
@@ -151,8 +168,10 @@ private:
         if (!manifest.workspaces.empty() && manager_of(folder_, base_) == runner::npm)
             return suite{"npm", {"npm", "test", "--workspaces", "--if-present"}};
         const auto uses_node_test = [&](const std::string& path, std::string_view) {
-            return contains(path, "test") && scan::language_of(path) <= scan::language::tsx &&
-                   scan::language_of(path) && contains(read_head(base_ / path, 8192), "node:test");
+            return contains(path, "test") && is_within(base_ / path, folder_) &&
+                   family_of(scan::language_of(path).value_or(scan::language::go)) ==
+                       scan::language::javascript &&
+                   contains(read_head(base_ / path, 8192), "node:test");
         };
         return any_file(uses_node_test) ? std::optional(suite_of(runner::node)) : std::nullopt;
     }

@@ -6,22 +6,35 @@
 namespace cruft::verify {
 
 /// So that a test that prints one cannot put it in the run. A .env is mostly ignored by git, and yet loaded.
-inline void learn_secrets(recording& work, const strings& found, const fs::path& folder) {
-    constexpr std::size_t shortest = 6;
-    for (const auto& secret : found)
-        work.redact.learn(secret, shortest);
-    for (const auto& file : entries_of(folder)) {
+inline void learn_secrets(recording& work, const scan::result& found, const subject& what) {
+    for (const auto& secret : found.secrets)
+        work.redact.learn(secret, recording::shortest_secret);
+    std::vector<fs::path> files;
+    for (const auto& each : found.left_out)
+        files.push_back(what.base / each.path);
+    for (auto folder = what.target; is_within(folder, what.base) && folder.has_relative_path();
+         folder = folder.parent_path())
+        std::ranges::copy(entries_of(folder), std::back_inserter(files));
+    for (const auto& file : files) {
         const auto text = file.filename().native().starts_with(".env") && !is_link(file)
                               ? scan::decoded(read_head(file, 1U << 20))
                               : "";
-        for (const auto line : split(text, '\n'))
-            if (secrets::is_credential_name(trim(before(line, "="))))
-                work.redact.learn(std::string(trim(after(line, "="), " \t\r\"'")));
+        for (const auto line : split(text, '\n')) {
+            const auto value = trim(after(line, "="));
+            const bool is_quoted = value.starts_with('"') || value.starts_with('\'');
+            work.learn_variable(trim(before(line, "=")), is_quoted
+                                                             ? before(value.substr(1), value.substr(0, 1))
+                                                             : trim(before(value, " #")));
+        }
     }
 }
 
 inline void record_scan(recording& work, runs::stage& stage, scan::result found, const subject& what) {
-    learn_secrets(work, found.secrets, what.target);
+    learn_secrets(work, found, what);
+    const auto hides_a_change = [&](const runs::skipped& each) {
+        return each.reason == runs::omission::too_large &&
+               std::ranges::binary_search(what.changed, each.path);
+    };
     const auto count = [&](runs::omission reason) {
         return std::ranges::count(found.left_out, reason, &runs::skipped::reason);
     };
@@ -32,7 +45,8 @@ inline void record_scan(recording& work, runs::stage& stage, scan::result found,
     if (count(runs::omission::file_limit) != 0) {
         stage.status = stage_status::blocked;
         stage.reason += "; there are more files than scan.maxFiles";
-    } else if (count(runs::omission::unreadable) + count(runs::omission::unparsed) != 0) {
+    } else if (count(runs::omission::unreadable) + count(runs::omission::unparsed) != 0 ||
+               std::ranges::any_of(found.left_out, hides_a_change)) {
         stage.status = stage_status::partial;
         stage.reason += "; some could not be read or parsed";
     }

@@ -11,6 +11,7 @@ public:
     runs::test_counts counts;
     bool found_none = false; ///< A runner said that there was nothing to run.
     bool lacks_runner = false;
+    bool lacks_module = false;
 
     void feed(std::string_view piece) {
         for (const char c : piece) {
@@ -68,6 +69,8 @@ private:
             found_none = found_none || contains(line, phrase);
         lacks_runner = lacks_runner || line.ends_with("No module named pytest") ||
                        contains(line, "npx canceled due to missing packages");
+        lacks_module =
+            lacks_module || contains(line, "Cannot find module") || contains(line, "Cannot find package");
         read_go(line);
         read_node(line, !whole.starts_with(' '));
         read_unittest(line);

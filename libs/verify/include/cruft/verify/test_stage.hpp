@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cruft/verify/guarded.hpp>
 #include <cruft/verify/runners.hpp>
 #include <cruft/verify/test_counts.hpp>
+#include <cruft/verify/toolchains.hpp>
 
 namespace cruft::verify {
 
@@ -18,12 +18,16 @@ inline std::pair<test_status, std::string> judge_suite(const evidence::wrapped_r
         return {test_status::blocked,
                 concat(ended.cause_text(), "; --no-sandbox runs the tests without one")};
     if (ended.how == ending::timed_out)
-        return {test_status::blocked, "timed out; raise --timeout or tests.timeoutMs"};
+        return {read.counts.failed > 0 ? test_status::failed : test_status::blocked,
+                "timed out; raise --timeout or tests.timeoutMs"};
     if (!ran.seen.tampered.empty())
         return {test_status::failed, "the tests went for protected paths: " + join_some(ran.seen.tampered)};
     if (ended.how == ending::not_started ||
         (ran_none && (read.lacks_runner || ended.shell_status() == exit_code_of(failure::not_found))))
-        return {test_status::blocked, "the runner is not installed; install the project's dependencies"};
+        return {test_status::blocked,
+                "the runner is not installed, or lies where the sandbox cannot read it"};
+    if (read.lacks_module && !ended.succeeded())
+        return {test_status::blocked, "the project's dependencies are not installed"};
     if (ran_none && (read.found_none || read.counts.skipped > 0) &&
         (ended.succeeded() || read.counts.skipped == 0))
         return {test_status::blocked, "no test ran"};
@@ -36,43 +40,54 @@ inline std::pair<test_status, std::string> judge_suite(const evidence::wrapped_r
                    read.counts.failed == 0 ? concat(", and exit status ", ended.shell_status()) : "")};
 }
 
+/// What is asked of the tests: by cruft-test that they run, and of a ref that it keeps those of its base.
+enum class demand { none, to_exist, to_run };
+
 class test_runner {
 public:
     test_runner(const invocation& call, recording& work, const subject& what, guard terms)
         : call_(call), work_(work), what_(what), terms_(std::move(terms)) {
-        if (work.settings().network == runs::test_network::allowed)
+        if (terms_.project.empty() && runs::root_around(what.target) == what.base)
+            terms_.project = what.base;
+        if (work.settings().network == runs::test_network::allowed) {
             terms_.grants.emplace_back("--allow-public-hosts");
+            terms_.reaches_hosts = true;
+        }
     }
 
-    /// `is_required` is for cruft-test, to which finding nothing to run is a block.
-    void run_stage(const std::vector<suite>& suites, bool is_required) {
+    void run_stage(const std::vector<suite>& suites, demand asked) {
         work_.in_stage(stage_name::tests, [&](runs::stage& stage) {
             auto& summary = work_.run.tests;
-            summary.reason = "no test suite was found; name one in tests.commandOverride";
+            summary.reason = asked == demand::to_exist
+                                 ? "the merge base has a test suite, and this has none"
+                                 : "no test suite was found; name one in tests.commandOverride";
             strings reasons;
             for (const auto& each : suites) {
                 summary.reason = "cancelled";
                 const auto result = call_.args.has(plan_option) ? planned(each) : run(each, stage);
-                reasons.push_back(concat(shell_command(result.command), ": ", result.reason));
+                reasons.push_back(concat(shell_command(result.command), each.folder.empty() ? "" : " in ",
+                                         each.folder, ": ", result.reason));
                 add(result);
                 summary.reason = join(reasons, "; ");
             }
             stage.reason = summary.reason + (terms_.is_on || suites.empty() ? "" : "; without a sandbox");
-            const bool any_blocked =
-                std::ranges::count(summary.suites, test_status::blocked, &runs::suite_result::status) != 0;
-            if (call_.args.has(plan_option))
-                stage.status = stage_status::planned;
-            else if (suites.empty() || summary.status == test_status::blocked)
-                stage.status = is_required || (any_blocked &&
-                                               work_.settings().blocked_tests == runs::on_blocked::blocked)
-                                   ? stage_status::blocked
-                                   : stage_status::skipped;
-            else if (any_blocked)
-                stage.status = stage_status::partial;
+            stage.status = call_.args.has(plan_option) ? stage_status::planned : status_of_stage(asked);
         });
     }
 
 private:
+    stage_status status_of_stage(demand asked) const {
+        const auto& suites = work_.run.tests.suites;
+        const auto blocked = std::ranges::count(suites, test_status::blocked, &runs::suite_result::status);
+        if (suites.empty())
+            return asked == demand::none ? stage_status::skipped : stage_status::blocked;
+        if (blocked == 0)
+            return stage_status::completed;
+        if (asked != demand::to_run && work_.settings().blocked_tests == runs::on_blocked::ignore)
+            return blocked == std::ssize(suites) ? stage_status::skipped : stage_status::completed;
+        return blocked == std::ssize(suites) ? stage_status::blocked : stage_status::partial;
+    }
+
     void add(const runs::suite_result& result) {
         auto& summary = work_.run.tests;
         auto counts = summary.counts;
@@ -86,70 +101,17 @@ private:
     runs::suite_result planned(const suite& each) const {
         return {.runner = each.name,
                 .command = work_.redact(each.command),
+                .folder = each.folder.empty() ? "." : each.folder.native(),
                 .reason = work_.redact(each.obstacle.value_or("would run"))};
-    }
-
-    /// The project's own copy, up to the base, before the system's.
-    std::optional<fs::path> own_program(const char* folder, const std::string& name) const {
-        for (auto place = what_.target; is_within(place, what_.base); place = place.parent_path()) {
-            if (process::is_executable(place / folder / name))
-                return place / folder / name;
-            if (place == what_.base)
-                break;
-        }
-        return std::nullopt;
-    }
-
-    std::optional<process::launch> locate(strings argv) const {
-        if (argv.front() == "npx") {
-            std::erase_if(argv, [](const std::string& word) {
-                return is_one_of(word, {"--no", "--no-install", "--yes", "-y"});
-            });
-            argv.erase(argv.begin());
-            const auto program = argv.empty() || contains(argv.front(), "/")
-                                     ? std::nullopt
-                                     : own_program("node_modules/.bin", argv.front());
-            return program ? std::optional(process::launch{*program, argv}) : std::nullopt;
-        }
-        const auto name = argv.front();
-        auto program =
-            is_one_of(name, {"jest", "vitest"}) ? own_program("node_modules/.bin", name) : std::nullopt;
-        for (const char* folder : {".venv/bin", "venv/bin"})
-            if (!program && name.starts_with("py"))
-                program = own_program(folder, name);
-        if (!program)
-            program = system_program(name);
-        if (program || name != "pytest")
-            return program ? std::optional(process::launch{*program, argv}) : std::nullopt;
-        argv.insert(argv.begin(), {"python3", "-m"});
-        return locate(argv);
-    }
-
-    /// Go finds its modules below the home folder, and takes long to fill an empty cache.
-    guard for_go() const {
-        auto terms = terms_;
-        const fs::path workspace(
-            std::string(before(variable("GOPATH").value_or(concat(real_home(), "/go")), ":")));
-        if (const auto modules = real_path(variable("GOMODCACHE").value_or(concat(workspace, "/pkg/mod")))) {
-            terms.grant("allow-read", modules->native());
-            terms.variables.push_back(concat("GOMODCACHE=", *modules));
-        }
-        terms.variables.insert(terms.variables.begin(), {"GOTOOLCHAIN=local", "GOPROXY=off"});
-        // One for each project, and none for a stranger's ref, which could poison it.
-        if (work_.run.request.kind == runs::target_kind::path && variable("HOME")) {
-            const auto cache =
-                cache_folder() / "go-build" / sha256().add(what_.base.native()).hex().substr(0, 16);
-            make_folders(cache, 0700);
-            terms.grant("allow-write", cache.native());
-            terms.variables.push_back(concat("GOCACHE=", cache));
-        }
-        return terms;
     }
 
     runs::suite_result run(const suite& each, runs::stage& stage) {
         auto result = planned(each);
         result.status = test_status::blocked;
-        auto command = each.obstacle ? std::nullopt : locate(fit_for_sandbox(each.command, what_.base));
+        const subject own{what_.base, normal_path(each.folder, what_.target)};
+        auto command = each.obstacle
+                           ? std::nullopt
+                           : locate_runner(own, fit_for_sandbox(each.command, own.target, own.base));
         if (!command) {
             if (!each.obstacle)
                 result.reason =
@@ -157,11 +119,11 @@ private:
                            " is not installed");
             return result;
         }
-        command->directory = what_.target;
+        command->directory = own.target;
         work_.note("tests.started", shell_command(result.command));
         std::array<summary_reader, 2> readers;
         const auto done =
-            run_guarded(work_, each.command.front() == "go" ? for_go() : terms_, *command,
+            run_guarded(work_, each.is_go() ? guard_for_go(work_, what_, terms_) : terms_, *command,
                         work_.settings().test_timeout_ms,
                         [&](int stream, std::string_view piece) { readers.at(stream - 1).feed(piece); });
         auto& [read, more] = readers;
@@ -170,13 +132,14 @@ private:
         read.counts += more.counts;
         read.found_none |= more.found_none;
         read.lacks_runner |= more.lacks_runner;
+        read.lacks_module = (read.lacks_module || more.lacks_module) && awaits_install(own);
 
         const auto& ended = done.ran.printed.ended;
         std::tie(result.status, result.reason) = judge_suite(done.ran, read);
         result.reason = work_.redact(result.reason);
         result.counts = read.counts;
         result.timed_out = ended.how == process::outcome::ending::timed_out;
-        if (ended.how <= process::outcome::ending::signalled)
+        if (ended.how == process::outcome::ending::exited || ended.how == process::outcome::ending::signalled)
             result.exit_code = ended.shell_status();
         result.network = done.ran.network_enforced ? policy::level::enforced : policy::level::not_available;
         for (const auto& denial : done.ran.seen.denied)
