@@ -255,7 +255,7 @@ def test_a_ref_hides_no_change_and_has_nothing_outside_read(user):
         user, {"package.json": {"workspaces": [f"../../../../../../../../../..{outside}"]}, "src/build/a.js": "eval(b)"}
     )
     git(user, "checkout", "-q", "main")
-    run = user.json("cruft-review", "change", status=3)
+    run = user.json("cruft-review", "change", status=1)
     assert (
         places(run) == [("NF-SHELL", "src/build/a.js", 1)]
         and "outside the project" in stage(run, "dependencies")["reason"]

@@ -20,8 +20,9 @@ struct trial {
 /// Runtimes look for their settings in every folder above a project, and into the system's.
 inline bool is_runtimes_own_look(const sandbox::denial& denial) {
     return denial.kind == sandbox::access::read &&
-           (is_one_of(after_last(before(denial.target, ", by "), "/"), {"tsconfig.json", "jsconfig.json", "bunfig.toml",
-                                                       ".bunfig.toml", "deno.json", "npmrc", ".npmrc"}) ||
+           (is_one_of(after_last(before(denial.target, ", by "), "/"),
+                      {"tsconfig.json", "jsconfig.json", "bunfig.toml", ".bunfig.toml", "deno.json", "npmrc",
+                       ".npmrc"}) ||
             sandbox::is_within_any(denial.target, {"/etc", "/proc", "/sys", "/dev", "/run"}));
 }
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <charconv>
 #include <concepts>
-#include <functional>
-#include <numeric>
+#include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -187,8 +187,11 @@ inline std::string counted(std::size_t count, std::string_view noun) {
 }
 
 inline bool is_ascii(std::string_view bytes) {
-    // No early exit, so that the loop is vectorised.
-    return (std::accumulate(bytes.begin(), bytes.end(), char(0), std::bit_or<char>()) & 0x80) == 0;
+    std::uint64_t all = 0, eight = 0;
+    for (; bytes.size() >= sizeof eight; bytes.remove_prefix(sizeof eight), all |= eight)
+        std::memcpy(&eight, bytes.data(), sizeof eight);
+    return (all & 0x8080'8080'8080'8080) == 0 &&
+           std::ranges::none_of(bytes, [](char c) { return (c & 0x80) != 0; });
 }
 
 /// Replaces bytes that are not UTF-8 with U+FFFD.

@@ -13,7 +13,9 @@ struct content {
     std::string bytes;
     struct stat status;
 
-    bool is_binary() const { return includes(std::string_view(bytes).substr(0, 8000), '\0'); }
+    bool is_binary() const {
+        return std::string_view(bytes).substr(0, 8000).find('\0') != std::string_view::npos;
+    }
 };
 
 /// Nothing if there is no file. `shown` is its name for messages.

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cruft/core/error.hpp>
+#include <cruft/scan/arena.hpp>
 #include <cruft/scan/language.hpp>
 
 #include <tree_sitter/api.h>
 
 #include <functional>
 #include <memory>
-#include <mutex>
 
 extern "C" {
 const TSLanguage* tree_sitter_javascript();
@@ -170,8 +170,9 @@ public:
     void for_each(Visit visit) const {
         cursor walk(node_);
         for (;;) {
-            visit(syntax(ts_tree_cursor_current_node(&walk.state), file_));
-            if (ts_tree_cursor_goto_first_child(&walk.state))
+            const syntax node(ts_tree_cursor_current_node(&walk.state), file_);
+            visit(node);
+            if (ts_node_named_child_count(node.node_) > 0 && ts_tree_cursor_goto_first_child(&walk.state))
                 continue;
             while (!ts_tree_cursor_goto_next_sibling(&walk.state))
                 if (!ts_tree_cursor_goto_parent(&walk.state))
@@ -199,35 +200,22 @@ public:
     /// `gives_up` is asked as the text is read. Then the tree is not whole.
     syntax_tree(const source_file& file, std::function<bool()> gives_up)
         : file_(file), gives_up_(std::move(gives_up)) {
-        static std::once_flag counted;
-        std::call_once(counted, [] { ts_set_allocator(&allocate, nullptr, nullptr, nullptr); });
-        allocated = 0;
         const std::unique_ptr<TSParser, decltype(&ts_parser_delete)> parser(ts_parser_new(),
                                                                             &ts_parser_delete);
         if (!ts_parser_set_language(parser.get(), file.grammar.rules))
             throw error(failure::unavailable, "this tree-sitter cannot use the grammar for ",
                         name_of(file.written_in));
-        tree_.reset(ts_parser_parse(parser.get(), nullptr, {this, &read, TSInputEncodingUTF8}));
+        tree_ = ts_parser_parse(parser.get(), nullptr, {this, &read, TSInputEncodingUTF8});
     }
 
-    bool has_errors() const { return tree_ && ts_node_has_error(ts_tree_root_node(tree_.get())); }
-    bool is_whole() const { return tree_ && !has_given_up_; }
-    syntax root() const { return {ts_tree_root_node(tree_.get()), &file_}; }
+    bool has_errors() const { return tree_ != nullptr && ts_node_has_error(ts_tree_root_node(tree_)); }
+    bool is_whole() const { return tree_ != nullptr && !has_given_up_; }
+    syntax root() const { return {ts_tree_root_node(tree_), &file_}; }
 
 private:
-    static inline thread_local std::size_t allocated = 0;
-
-    static void* allocate(std::size_t size) {
-        allocated += size;
-        void* const memory = std::malloc(size);
-        if (memory == nullptr && size > 0)
-            std::abort(); // As tree-sitter's own does.
-        return memory;
-    }
-
     static const char* read(void* payload, std::uint32_t offset, TSPoint, std::uint32_t* size) {
         auto& self = *static_cast<syntax_tree*>(payload);
-        self.has_given_up_ = self.has_given_up_ || allocated > max_parse_bytes || self.gives_up_();
+        self.has_given_up_ = self.has_given_up_ || self.memory_.bytes() > max_parse_bytes || self.gives_up_();
         const auto piece = self.file_.text.substr(std::min<std::size_t>(offset, self.file_.text.size()),
                                                   self.has_given_up_ ? 0 : 4096);
         *size = static_cast<std::uint32_t>(piece.size());
@@ -237,7 +225,8 @@ private:
     const source_file& file_;
     std::function<bool()> gives_up_;
     bool has_given_up_ = false;
-    std::unique_ptr<TSTree, decltype(&ts_tree_delete)> tree_{nullptr, &ts_tree_delete};
+    arena memory_;
+    const TSTree* tree_ = nullptr; ///< It goes with its memory.
 };
 
 } // namespace cruft::scan

@@ -45,9 +45,10 @@ inline constexpr auto token_formats = std::to_array<token_format>({
 
 /// Whether a variable, option or key of this name holds a credential.
 inline bool is_credential_name(std::string_view name) {
-    // Most names end in a letter that none of these does.
-    if (name.size() < 3 ||
-        (is_alphanumeric(name.back()) && !contains("ntdeylshpNTDEYLSHP", name.substr(name.size() - 1))))
+    // Most names end in two letters that none of these does.
+    const auto tail = name.size() < 3 ? "" : lowercase(name.substr(name.size() - 2));
+    if (tail.empty() ||
+        (is_made_of(tail, "") && !contains("en et rd wd se ey al ls on th ie tp ss at", tail)))
         return false;
     auto letters = lowercase(name);
     if (letters.ends_with("_pass") || letters.ends_with("-pass") || letters.ends_with("_pat"))

@@ -16,39 +16,50 @@ public:
         static const auto triggers = trigger_table();
         for (std::size_t at = 0; at < text_.size(); at = std::max(at + 1, copied_)) {
             const auto kind = triggers[static_cast<unsigned char>(text_[at])];
+            if (kind == trigger::none)
+                continue;
             if (kind == trigger::assignment)
                 look_after_name(at);
             else if (kind == trigger::line_end)
                 look_at_line(at + 1);
-            else if (kind == trigger::prefix && (at == 0 || !is_alphanumeric(text_[at - 1])))
+            else if (at == 0 || !is_alphanumeric(text_[at - 1]))
                 look_at_word(at);
         }
         return std::move(result_.append(text_.substr(copied_)));
     }
 
-    /// A line of a key whose heading may be out of sight, as in a diff.
     void look_at_line(std::size_t start) {
         const auto rest = text_.substr(start, 200);
-        const auto indent = std::min(rest.find_first_not_of(" \t-"), rest.size());
-        const auto body = rest.substr(indent, run_of(rest.substr(indent), "+/"));
-        const auto next = start + indent + body.size();
-        const auto length = body.size() - (body.size() % 2 == 1 && body.starts_with('+') ? 1 : 0);
+        if (rest.empty())
+            return;
         for (const std::string_view keyword : {"#define ", "ENV ", "ARG "})
-            if (const auto name = rest.starts_with(keyword) ? before(rest.substr(keyword.size()), " ") : "";
-                is_made_of(name, "_") && is_credential_name(name))
-                return look_at_value(name, start + keyword.size() + name.size() + 1, true);
-        // Its last line is shorter, and known by what follows.
-        const auto padding = run_of(rest.substr(indent), "+/=");
-        if (const auto following = after(rest, "\n");
-            padding > 1 && trim(before(rest.substr(indent + padding), "\n")).empty() &&
-            contains(before(following, "\n"), "-----END ") &&
-            contains(before(following, "\n"), "PRIVATE KEY"))
-            return hide(start + indent, padding);
-        if ((length == 64 || length == 70 || length == 76 ||
-             (length >= 44 && std::ranges::any_of(body, is_digit) && std::ranges::count(body, '/') < 3)) &&
-            (next == text_.size() || text_[next] == '\r' || text_[next] == '\n') &&
-            std::ranges::any_of(body, is_upper) && std::ranges::any_of(body, [](char c) { return c >= 'a'; }))
-            hide(next - length, length);
+            if (rest.front() == keyword.front() && rest.starts_with(keyword))
+                if (const auto name = before(rest.substr(keyword.size()), " ");
+                    is_made_of(name, "_") && is_credential_name(name))
+                    return look_at_value(name, start + keyword.size() + name.size() + 1, true);
+        const auto indent = static_cast<std::size_t>(
+            std::ranges::find_if(rest, [](char c) { return c != ' ' && c != '\t' && c != '-'; }) -
+            rest.begin());
+        const auto body = rest.substr(indent, run_of(rest.substr(indent), "+/="));
+        const auto following = rest.substr(indent + body.size());
+        if (body.size() > 1 &&
+            (following.empty() || following.front() == '\r' || following.front() == '\n') &&
+            is_line_of_key(body, following))
+            hide(start + indent, body.size());
+    }
+
+    /// Its heading may be out of sight, as in what `tail` prints. The last is short, and known by what
+    /// follows.
+    static bool is_line_of_key(std::string_view body, std::string_view following) {
+        if (const auto next = before(after(following, "\n"), "\n");
+            contains(next, "-----END ") && contains(next, "PRIVATE KEY"))
+            return true;
+        const bool has_usual_length =
+            includes(std::array<std::size_t, 6>{64, 65, 70, 71, 76, 77}, body.size());
+        return (has_usual_length || (body.size() >= 44 && std::ranges::any_of(body, is_digit) &&
+                                     std::ranges::count(body, '/') < 3)) &&
+               !contains(trim(body, "="), "=") && std::ranges::any_of(body, is_upper) &&
+               std::ranges::any_of(body, [](char c) { return c >= 'a'; });
     }
 
 private:
@@ -73,11 +84,14 @@ private:
 
     void look_at_word(std::size_t at) {
         const auto rest = text_.substr(at);
+        if (rest.size() < 12)
+            return;
         if (const auto token = provider_token(rest)) {
             hide(at, token->length);
-        } else if (rest.starts_with("-----BEGIN ") && contains(rest.substr(0, 48), "PRIVATE KEY")) {
+        } else if (rest.front() == '-' && rest.starts_with("-----BEGIN ") &&
+                   contains(rest.substr(0, 48), "PRIVATE KEY")) {
             hide_key(at + std::min(rest.substr(0, 64).find("-----", 5), std::size_t{64}));
-        } else if (rest.starts_with("Bearer ") || rest.starts_with("Basic ")) {
+        } else if (rest.front() == 'B' && (rest.starts_with("Bearer ") || rest.starts_with("Basic "))) {
             const auto value = after(rest, " ");
             if (const auto length = run_of(value, "._~+/=-");
                 length >= 16 && std::ranges::any_of(value.substr(0, length), is_digit))
@@ -113,7 +127,7 @@ private:
 
     void look_after_name(std::size_t at) {
         const auto rest = text_.substr(at);
-        if (const auto found = url_credentials(rest))
+        if (const auto found = rest.size() > 1 && rest[1] == '/' ? url_credentials(rest) : std::nullopt)
             return hide(at + found->offset, found->length);
         // A comma counts after a variable's name in quotes, as in `getenv("TOKEN", "...")`.
         if (rest.front() == ',' && (at < 2 || !is_quote(text_[at - 1]) || !is_upper(text_[at - 2])))

@@ -25,7 +25,8 @@ inline std::size_t run_of(std::string_view text, std::string_view punctuation) {
 
 inline std::optional<match> provider_token(std::string_view text) {
     for (const auto& format : token_formats)
-        if (text.starts_with(format.prefix))
+        if (text.size() > 1 && text[0] == format.prefix[0] && text[1] == format.prefix[1] &&
+            text.starts_with(format.prefix))
             if (const auto length = run_of(text.substr(format.prefix.size()), format.punctuation);
                 length >= format.min_length)
                 return match{0, format.prefix.size() + length};

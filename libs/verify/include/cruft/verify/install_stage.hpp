@@ -77,10 +77,13 @@ inline std::string install(const invocation& call, recording& work, const subjec
     if (!program)
         throw error(failure::unavailable, command.front(), " is not installed");
     // What the caller grants to the tests is not for the package manager.
+    auto words = fit_for_sandbox(command, what.target, what.base);
+    // For root, classic yarn would use /usr/local/share, whatever the home folder is.
+    if (words != command)
+        words.push_back(concat("--cache-folder=", what.base / ".git/yarn-cache"));
     const auto done =
         run_guarded(work, guard_for_install(work.project.root, {true, terms.project, {"--remove-links-out"}}),
-                    {*program, fit_for_sandbox(command, what.target, what.base), {}, what.target},
-                    work.settings().install_timeout_ms);
+                    {*program, words, {}, what.target}, work.settings().install_timeout_ms);
     const auto& ended = done.ran.printed.ended;
     auto told = shell_command(command);
     work.add_artifact(stage, evidence_kind::command, concat(told, " gave ", ended.shell_status()),
