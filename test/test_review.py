@@ -279,7 +279,7 @@ def test_a_ref_of_another_package_manager(user, registry, manager):
             "a.test.js": PASSING + "require('plain')",
         }
     )
-    user.run(manager, "install", env={"YARN_REGISTRY": registry.url})
+    user.run(manager, "install", env={"YARN_REGISTRY": registry.url, "YARN_CACHE_FOLDER": user.tmp})
     shutil.rmtree(user.cwd / "node_modules")
     commit(user, {})
     assert counts(user.json("cruft-review", "main")) == ("passed", 1, 0, 0)

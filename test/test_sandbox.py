@@ -199,7 +199,9 @@ def test_a_failed_set_up_never_runs_the_child(user):
 
 
 def test_a_sandbox_in_a_sandbox_is_refused(user, sandbox):
-    result = sandbox.run("cruft-wrap", "--sandbox=strict", "echo", "ran", status=78)
+    # LeakSanitizer needs ptrace, which the outer sandbox refuses.
+    inner = ("env", "ASAN_OPTIONS=detect_leaks=0", BIN / "cruft-wrap")
+    result = sandbox.run(*inner, "--sandbox=strict", "echo", "ran", status=78)
     assert result.stdout == "" and "already supervises" in result.stderr
 
 

@@ -370,11 +370,11 @@ rules:
     matches: '^(args=)?[^\s=]*\$\{'
     finds:
       - a.js: "const { spawn } = require('child_process'); module.exports = (program) => spawn(program, [])"
-      - a.py: "import subprocess\nsubprocess.run([tool, '--version'])"
+      - a.py: "import subprocess\nc = ['ls']\nc = [tool, '--version']\nsubprocess.run(c)"
       - a.go: "package a\nimport \"os/exec\"\nfunc f(name string) { exec.Command(name) }"
     passes:
       - a.js: "const { spawn } = require('child_process'); spawn('git', [x]); spawn(process.execPath, args)"
-      - a.py: "import subprocess, sys\nsubprocess.run([sys.executable, x])\nsubprocess.run(['git'] + words)\nc = ['make']\nc += words\nsubprocess.run(c)"
+      - a.py: "import subprocess, sys\nsubprocess.run([sys.executable, x])\nsubprocess.run(['git'] + words)\nc = ['make']\nc += words\nsubprocess.run(c)\nc = ['ninja', x]"
 
   - name: object-loader
     category: deserialization
@@ -606,7 +606,7 @@ rules:
     needs: '\brm(dir)?(Sync)?\b'
     calls: [fs.rm, fs.rmSync, fs.rmdir, fs.rmdirSync]
     argument: built
-    not_files: [*tests]
+    not_files: [*tests, &caches '(?i)cache']
     matches: 'recursive=true'
     # A program's own scratch space, one file, or a fixed name in a folder.
     unless: [&temporary '(?i)^[^\n]*\$\{[^}]*(te?mp|scratch|staging|cache|file(name|path)?\})|^[^\n]*/[\w-]+(\n|$)']
@@ -625,7 +625,7 @@ rules:
     keywords: [rimraf, fs-extra, rmtree, RemoveAll]
     calls: [rimraf, rimraf.sync, rimraf.rimraf, rimraf.rimrafSync, fs.remove, fs.removeSync, shutil.rmtree, os.RemoveAll]
     argument: built
-    not_files: [*tests]
+    not_files: [*tests, *caches]
     unless: [*temporary]
     finds:
       - a.py: "import shutil\ndef f(folder):\n    shutil.rmtree(folder)"

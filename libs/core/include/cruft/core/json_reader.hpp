@@ -15,7 +15,7 @@ namespace detail {
 /// lines.
 class json_events {
 public:
-    using status = boost::json::error_code;
+    using status = boost::system::error_code;
     using view = boost::json::string_view;
     static constexpr std::size_t max_object_size = SIZE_MAX, max_array_size = SIZE_MAX;
     static constexpr std::size_t max_key_size = SIZE_MAX, max_string_size = SIZE_MAX;
@@ -112,7 +112,7 @@ inline document parse_json(std::string text, std::string name, json_dialect dial
     options.allow_invalid_utf8 = true; // npm reads a Latin-1 author's name too.
     options.allow_comments = options.allow_trailing_commas = dialect == json_dialect::with_comments;
     boost::json::basic_parser<detail::json_events> parser(options, &builder);
-    boost::json::error_code status;
+    boost::system::error_code status;
     // Boost 1.81 gives a wild count for some errors at the very end.
     const auto used = std::min(parser.write_some(false, source.data(), source.size(), status), source.size());
     if (status || used < source.size())

@@ -4,13 +4,6 @@
 #include <cruft/core/options.hpp>
 #include <cruft/core/terminal.hpp>
 
-#ifdef CRUFT_SANITIZED
-/// LeakSanitizer needs ptrace, which a sandbox refuses, and no variable gets into one to say so.
-extern "C" [[gnu::used]] inline const char* __asan_default_options() { // NOLINT(bugprone-reserved-identifier)
-    return "detect_leaks=0:verify_asan_link_order=0";
-}
-#endif
-
 // The frame of every binary: verbs, help, version, and the way in which errors are told.
 namespace cruft {
 

@@ -242,22 +242,32 @@ private:
         }
     }
 
+    /// Of a name that has one value, or is always a list. A list that starts with something built comes first.
+    const std::optional<std::string>& sketch_of(binding& bound, std::string_view name, int& steps) const {
+        const auto is_list = [](const site& value) { return value.node.kind() == role::list; };
+        if (bound.sketch || bound.is_given || !bound.taken.empty() || bound.values.empty() || bound.values.size() > max_sketch_steps ||
+            (bound.values.size() > 1 && !std::ranges::all_of(bound.values, is_list)))
+            return bound.sketch;
+        bound.sketch = concat("${", name, '}');
+        std::string all;
+        for (const auto& value : bound.values) {
+            std::string one;
+            draw(value, one, steps);
+            all.insert(contains(before(one, " "), "${") ? 0 : all.size(), one);
+        }
+        for (const auto& added : bound.contents)
+            if (steps > 0)
+                draw(added, all += ' ', steps);
+        return bound.sketch = all.substr(0, 8 * max_sketch_piece);
+    }
+
     void draw(const site& place, std::string& text, int& steps) const {
         const auto& node = place.node;
         auto* bound = node.kind() == role::name ? place.in->find(node.text()) : nullptr;
         if (--steps < 0 || is_one_of(node.type(), {"string_start", "string_end"}))
             return;
-        if (bound != nullptr && !bound->is_given && bound->values.size() == 1 && bound->taken.empty()) {
-            if (!bound->sketch) {
-                bound->sketch = concat("${", node.text(), '}');
-                std::string own;
-                draw(bound->values.front(), own, steps);
-                for (const auto& added : bound->contents)
-                    if (steps > 0)
-                        draw(added, own += ' ', steps);
-                bound->sketch = own.substr(0, 8 * max_sketch_piece);
-            }
-            text += *bound->sketch;
+        if (bound != nullptr && sketch_of(*bound, node.text(), steps)) {
+            text += bound->sketch.value();
             return;
         }
         switch (node.kind()) {
