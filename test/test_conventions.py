@@ -87,4 +87,6 @@ def test_text_from_a_project_reaches_no_terminal_as_an_escape(user):
 
 def test_wrap_loads_nothing_that_would_slow_its_start(user):
     libraries = user.run("ldd", BIN / "cruft-wrap").stdout
-    assert "libc." in libraries and not any(name in libraries for name in ("curl", "stdc++", "sqlite", "yaml"))
+    assert "libc." in libraries and not any(name in libraries for name in ("curl", "tree-sitter", "sqlite", "yaml"))
+    assert "stdc++" not in libraries or "c++" in os.environ.get("CRUFT_TEST_B2", "")
+    assert b"tree_sitter" not in (BIN / "cruft-wrap").read_bytes()

@@ -34,11 +34,13 @@ def test_what_is_left_out_is_listed(user):
     user.write({".cruft/config.json": {"scan": {"maxFileBytes": 500}}, "nul.js": "/*\0*/eval(x)"})
     (user.cwd / "link.js").symlink_to(user.home / "outside.js")
     (user.cwd / "home").symlink_to(user.home)
+    (user.cwd / "dangling").symlink_to("nowhere")
     os.mkfifo(user.cwd / "pipe.js")
     run = user.json("cruft-scan", status=1)
     assert [path for _, path, _ in places(run)] == ["a.js", "nul.js", "src/keep.log.js"]
     assert skipped(run) == {
         "big.js": "too-large",
+        "dangling": "link",
         "gen/": "ignored",
         "home": "link",
         "image.png": "binary",

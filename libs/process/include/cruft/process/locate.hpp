@@ -4,6 +4,8 @@
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
+#else
+#include <link.h>
 #endif
 
 namespace cruft::process {
@@ -45,6 +47,20 @@ inline fs::path own_binary() {
 #else
     return fs::read_symlink("/proc/self/exe");
 #endif
+}
+
+/// The shared libraries that this program has loaded.
+inline std::vector<fs::path> own_libraries() {
+    std::vector<fs::path> paths;
+#ifndef __APPLE__
+    const auto add = [](dl_phdr_info* library, std::size_t, void* all) {
+        if (library->dlpi_name[0] == '/')
+            static_cast<std::vector<fs::path>*>(all)->emplace_back(library->dlpi_name);
+        return 0;
+    };
+    ::dl_iterate_phdr(add, &paths);
+#endif
+    return paths;
 }
 
 /// Another cruft tool. Only the folder of this binary is trusted to hold it.

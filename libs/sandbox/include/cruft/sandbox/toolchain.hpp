@@ -78,6 +78,13 @@ public:
         add(*program);
     }
 
+    /// cruft's tools run in a sandbox too, and may be linked against a Boost outside the system's folders.
+    void add_own_libraries() {
+        for (const auto& library : process::own_libraries())
+            if (!is_within_any(library, system_))
+                add(real_path(library).value_or(library));
+    }
+
     toolchain found;
 
 private:
@@ -139,6 +146,7 @@ inline toolchain find_toolchain(const fs::path& home, const fs::path& project,
         finder.add_folder_of_programs(folder);
     for (const auto& program : programs)
         finder.add_program(program);
+    finder.add_own_libraries();
     // A system's folder is readable already, but may hold a link to a Node or Python that is not.
     for (const std::string name : {"node", "npm", "python3"}) {
         const auto is_real = [&](const fs::path& path) {

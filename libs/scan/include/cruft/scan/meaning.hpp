@@ -242,10 +242,12 @@ private:
         }
     }
 
-    /// Of a name that has one value, or is always a list. A list that starts with something built comes first.
+    /// Of a name that has one value, or is always a list. A list that starts with something built comes
+    /// first.
     const std::optional<std::string>& sketch_of(binding& bound, std::string_view name, int& steps) const {
         const auto is_list = [](const site& value) { return value.node.kind() == role::list; };
-        if (bound.sketch || bound.is_given || !bound.taken.empty() || bound.values.empty() || bound.values.size() > max_sketch_steps ||
+        if (bound.sketch || bound.is_given || !bound.taken.empty() || bound.values.empty() ||
+            bound.values.size() > max_sketch_steps ||
             (bound.values.size() > 1 && !std::ranges::all_of(bound.values, is_list)))
             return bound.sketch;
         bound.sketch = concat("${", name, '}');

@@ -81,7 +81,7 @@ private:
         std::map<std::string, fs::file_type> entries;
         for (const auto& entry : fs::directory_iterator(found_.base / folder, unreadable)) {
             boost::system::error_code vanished;
-            entries[entry.path().filename().native()] = entry.symlink_status(vanished).type();
+            entries[entry.path().filename().native()] = fs::symlink_status(entry.path(), vanished).type();
         }
         if (unreadable)
             found_.left_out.push_back({folder.empty() ? "." : folder, omission::unreadable});

@@ -69,7 +69,9 @@ private:
                 open_up(folder, S_IRUSR | S_IXUSR);
             boost::system::error_code failed;
             for (fs::directory_iterator at(folder, failed), end; !failed && at != end; at.increment(failed)) {
-                const auto type = at->symlink_status(failed).type();
+                // Not the entry's own symlink_status, which in newer Boosts fails for a link that leads
+                // nowhere.
+                const auto type = fs::symlink_status(at->path(), failed).type();
                 if (type == fs::symlink_file)
                     found[at->path()] = target_of(at->path());
                 else if (type == fs::directory_file)
