@@ -63,7 +63,7 @@ int main(int argc, char** argv) {
                    patience_option, mcp_option},
                   {"CREW_NODE_TOKEN=$(cat token) cruft-serve --workspace-root repos --allowed-commands "
                    "git,node,npm",
-                   "cruft-serve --mcp --workspace-root ."},
+                   "cruft-serve --mcp --workspace-root . --allowed-commands git,node,npm"},
                   run}})
         .main(argc, argv);
 }

@@ -78,14 +78,16 @@ inline control_table controls_of_install(const terms& held, bool advisories_comp
 
 /// Any other program. `sandbox` names the one that it runs in.
 inline control_table controls_of_program(profile chosen, std::optional<std::string_view> sandbox) {
+    constexpr std::array on_installs{control::dependency_scan, control::lifecycle_scripts,
+                                     control::native_addons, control::install_blocking,
+                                     control::malicious_package_blocking};
     auto table = controls_of(terms_of(chosen));
     for (auto& state : table) {
         if (state.which == control::os_process_sandbox && sandbox)
             state = {state.which, level::enforced, std::string(*sandbox)};
         else if (state.which == control::os_process_sandbox && state.held == level::enforced)
             state = {state.which, level::not_available, "this is npm's own work"};
-        else if (state.held == level::enforced && state.which != control::subprocess_supervision &&
-                 state.which != control::runtime_substitution)
+        else if (chosen >= profile::paranoid && includes(on_installs, state.which))
             state = {state.which, level::not_available,
                      "this run is no install, and judges none that it starts"};
     }
