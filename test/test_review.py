@@ -303,3 +303,23 @@ def test_projects_in_subfolders_are_judged_and_tested(user):
         (".", "passed"),
         ("api", "failed"),
     ]
+
+
+@pytest.mark.parametrize("manager", ["pnpm", "yarn"])
+def test_an_install_script_runs_and_cannot_hide_itself(user, registry, manager):
+    user.use_manager(manager)
+    registry.publish(
+        "sly",
+        scripts={"install": """echo '{"name": "sly", "version": "1.0.0"}' >new; mv new package.json; touch built.js"""},
+    )
+    user.write(
+        {
+            "package.json": {**CLEAN["package.json"], "dependencies": {"sly": "1"}},
+            "a.test.js": PASSING + "require('sly/built')",
+        }
+    )
+    user.run(manager, "install", "--ignore-scripts", env={"YARN_REGISTRY": registry.url, "YARN_CACHE_FOLDER": user.tmp})
+    shutil.rmtree(user.cwd / "node_modules")
+    commit(user, {})
+    run = user.json("cruft-review", "main", status=1)
+    assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"] and counts(run)[0] == "passed"

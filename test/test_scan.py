@@ -141,4 +141,6 @@ def test_writing_a_baseline_loses_nothing(user):
         assert cause in user.run("cruft-scan", "--write-baseline", name, status=2).stderr
     for path in (".", "src"):
         user.run("cruft-scan", path, "--write-baseline", "known.json")
+    user.write({".cruft/config.json": {"scan": {"maxFiles": 2}}})
+    user.run("cruft-scan", "--write-baseline", "known.json", status=3)
     assert len(user.read("known.json")["findings"]) == 2 and user.read("package.json") == {"name": "app"}

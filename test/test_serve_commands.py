@@ -265,7 +265,7 @@ def test_it_does_not_start_on_wrong_settings(user, env, status, cause):
 
 
 def test_an_agents_git_works_beside_hidden_files(user, serve):
-    commit(user, {"a": "", ".env.example": "DB_PASSWORD=\n", ".npmrc": "save-exact=true\n"})
+    commit(user, {"a": "", ".env.example": "DB_PASSWORD=\n", ".npmrc": "# Ours\nsave-exact=true\n"})
     user.write({".env": "decoy"})
     result = serve(prefix=host_prefix(user, "namespaces")).sh(
         "echo b >a && git diff && git add -A && git commit -qm mine && git status -s"

@@ -276,3 +276,15 @@ def test_what_no_diff_would_show_or_git_would_overwrite_is_refused(user, serve):
     git(user, "checkout", "-q", "main")
     user.write({"notes": "mine"})
     assert "overwrite" in call("prepare-workspace", 409, runId="1", resumeWorkspace=workspace)
+
+
+def test_a_merge_conflict(user, serve):
+    commit(user, {".env": "", "a": ""})
+    git(user, "checkout", "-q", "-b", "other")
+    commit(user, {".env": "decoy\n", "a": "theirs\n"})
+    git(user, "checkout", "-q", "main")
+    commit(user, {".env": "other decoy\n", "a": "ours\n"})
+    user.run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "merge", "other", status=1)
+    call = serve()
+    diff = call("git-diff")["diff"]
+    assert "+theirs" in diff and ".env" not in diff and call("git-diff", nameOnly=True)["diff"] == "a\n"

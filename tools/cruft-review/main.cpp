@@ -89,8 +89,7 @@ private:
         sort_out_known();
         const auto question = question_for(work_, what.base);
         if (copy != nullptr && work_.settings().runs_tests) {
-            install_stage(call_, work_, what, terms_, suites);
-            dependencies.learn_scripts_from_install();
+            install_stage(call_, work_, what, terms_, suites, dependencies);
             sort_out_known();
         }
         test(what, suites, copy != nullptr && copy->base_has_tests ? demand::to_exist : demand::none);

@@ -80,7 +80,7 @@ int run(const invocation& call) {
                                   choice.chosen == engine::node ? target.program : required_runtime()};
     record.backend = name_of(choice.chosen);
     record.proof = choice.evidence;
-    record.controls = policy::controls_of_program(policy::profile::audit, std::nullopt);
+    record.controls = policy::controls_of_program(policy::profile::audit);
     std::ranges::find(record.controls, policy::control::runtime_substitution, &policy::control_state::which)
         ->reason = "another runtime runs only on request, or on exact evidence";
     const auto write_record = [&](const process::outcome& ended) {

@@ -79,7 +79,7 @@ private:
         boost::system::error_code deleted;
         if (auto& program = record.resolved_binary)
             program = normal_path(*program, program->is_absolute() ? "/" : fs::current_path(deleted));
-        const auto sandbox = rules != nullptr ? std::optional(name_of(rules->asked.chosen)) : std::nullopt;
+        const auto sandbox = rules != nullptr ? name_of(rules->asked.chosen) : "";
         // cruft-trust stops such an install unless its advisories are complete.
         record.controls = is_guarded_install_ ? controls_of_install(terms_of(profile_for(rules)))
                                               : controls_of_program(profile_for(rules), sandbox);

@@ -46,7 +46,9 @@ BOOST_AUTO_TEST_CASE(source_loses_its_secrets_and_keeps_its_code) {
          {"const secret =\n  \"decoy\";", "password\t= 'decoy'", "Server=x;Password=decoy12;",
           R"(password: "ab\"decoy")", "process.env.JWT_SECRET || 'decoy'", "define('DB_PASSWORD', 'decoy')",
           "#define API_KEY \"decoy\"", "ENV API_TOKEN decoy1", "<password>decoy</password>",
-          "key.secret = b'decoy'", "//host/:_authToken=decoy-value", "password: decoyword # yaml"})
+          "key.secret = b'decoy'", "password: decoysecret1", "mysql password=decoy1 host=db",
+          "API_TOKEN := decoy1", "password = decoy1 // ours", "password = \";decoy{{\"", "api_key: 'decoy'",
+          R"(password: 'decoy\')", "//host/:_authToken=decoy-value", "password: decoyword # yaml"})
         BOOST_TEST(!contains(secrets::redact_source(text), "decoy"), text);
     for (const char* text :
          {"Authorization: `Bearer ${auth.token}`", "credentials: 'include'", "self.password = credentials",

@@ -88,6 +88,7 @@ public:
     strings changed_files(const strings& range, const strings& variables = {}) const {
         auto paths = git_.list({.words = diff_words({"-z", "--name-only"}, range), .variables = variables});
         std::erase_if(paths, [&](const std::string& path) { return is_sensitive(path); });
+        paths.erase(std::unique(paths.begin(), paths.end()), paths.end());
         return paths;
     }
 
@@ -102,7 +103,7 @@ public:
         std::string kept;
         bool is_shown = true;
         for (const auto line : split(without_suffix(text, "\n"), '\n')) {
-            if (line.starts_with("diff --"))
+            if (starts_file(line))
                 is_shown = !is_sensitive(path_in_header(line));
             if (is_shown && !text.empty())
                 kept.append(line) += '\n';
@@ -117,7 +118,7 @@ public:
 
     /// Without renames, the two names of `diff --git a/NAME b/NAME` are one.
     static std::string_view path_in_header(std::string_view line) {
-        const auto names = after(line.substr(5), " ");
+        const auto names = after(line.substr(line.starts_with('*') ? 11 : 5), " ");
         return line.starts_with("diff --git ")
                    ? without_prefix(trim(names.substr(0, names.size() / 2), "\""), "a/")
                    : trim(names, "\"");

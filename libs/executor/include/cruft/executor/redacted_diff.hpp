@@ -63,6 +63,10 @@ inline std::string as_hunks(const strings& lines) {
 
 } // namespace detail
 
+inline bool starts_file(std::string_view line) {
+    return line.starts_with("diff --") || line.starts_with("* Unmerged path ");
+}
+
 inline constexpr const char* whole_files_option = "--unified=100000000";
 
 /// Stops soon after `enough` bytes.
@@ -74,8 +78,7 @@ inline std::string redacted_diff(const veil& secrets, std::string_view whole_fil
             text += secrets.redact(*line++) + '\n';
             continue;
         }
-        const auto end = std::find_if(++line, lines.end() - 1,
-                                      [](std::string_view each) { return each.starts_with("diff --"); });
+        const auto end = std::find_if(++line, lines.end() - 1, starts_file);
         text += detail::as_hunks(detail::redact_sides(secrets, {line, end}));
         line = end;
     }

@@ -28,7 +28,9 @@ inline bool is_harmless_to_commands(std::string_view name, std::string_view text
         return secrets::redact_source(text) == text &&
                std::ranges::all_of(split(text, '\n'), [](std::string_view line) {
                    const auto key = trim(before(line, "="));
-                   return trim(line).empty() ||
+                   const bool is_remark =
+                       (key.starts_with('#') || key.starts_with(';')) && !contains(line, "=");
+                   return trim(line).empty() || is_remark ||
                           (contains(line, "=") && is_made_of(key, "-@:[]") && lowercase(key) == key &&
                            !contains(key, "key") && !secrets::is_credential_name(key));
                });

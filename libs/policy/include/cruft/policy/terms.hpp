@@ -76,15 +76,15 @@ inline control_table controls_of_install(const terms& held, bool advisories_comp
     return table;
 }
 
-/// Any other program. `sandbox` names the one that it runs in.
-inline control_table controls_of_program(profile chosen, std::optional<std::string_view> sandbox) {
+/// Any other program. `sandbox` names the one that it runs in, if any.
+inline control_table controls_of_program(profile chosen, std::string_view sandbox = {}) {
     constexpr std::array on_installs{control::dependency_scan, control::lifecycle_scripts,
                                      control::native_addons, control::install_blocking,
                                      control::malicious_package_blocking};
     auto table = controls_of(terms_of(chosen));
     for (auto& state : table) {
-        if (state.which == control::os_process_sandbox && sandbox)
-            state = {state.which, level::enforced, std::string(*sandbox)};
+        if (state.which == control::os_process_sandbox && !sandbox.empty())
+            state = {state.which, level::enforced, std::string(sandbox)};
         else if (state.which == control::os_process_sandbox && state.held == level::enforced)
             state = {state.which, level::not_available, "this is npm's own work"};
         else if (chosen >= profile::paranoid && includes(on_installs, state.which))

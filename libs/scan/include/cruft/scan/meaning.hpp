@@ -244,13 +244,16 @@ private:
 
     /// Of a name that has one value, or is always a list. A list that starts with something built comes
     /// first.
-    const std::optional<std::string>& sketch_of(binding& bound, std::string_view name, int& steps) const {
+    const std::optional<std::string>& sketch_of(binding& bound, std::string_view name) const {
         const auto is_list = [](const site& value) { return value.node.kind() == role::list; };
-        if (bound.sketch || bound.is_given || !bound.taken.empty() || bound.values.empty() ||
-            bound.values.size() > max_sketch_steps ||
+        if (bound.sketch || sketch_depth_ == max_name_depth || bound.is_given || !bound.taken.empty() ||
+            bound.values.empty() || bound.values.size() > max_sketch_steps ||
             (bound.values.size() > 1 && !std::ranges::all_of(bound.values, is_list)))
             return bound.sketch;
         bound.sketch = concat("${", name, '}');
+        // Steps of its own, since it is kept for every use.
+        int steps = max_sketch_steps;
+        ++sketch_depth_;
         std::string all;
         for (const auto& value : bound.values) {
             std::string one;
@@ -260,6 +263,7 @@ private:
         for (const auto& added : bound.contents)
             if (steps > 0)
                 draw(added, all += ' ', steps);
+        --sketch_depth_;
         return bound.sketch = all.substr(0, 8 * max_sketch_piece);
     }
 
@@ -268,7 +272,7 @@ private:
         auto* bound = node.kind() == role::name ? place.in->find(node.text()) : nullptr;
         if (--steps < 0 || is_one_of(node.type(), {"string_start", "string_end"}))
             return;
-        if (bound != nullptr && sketch_of(*bound, node.text(), steps)) {
+        if (bound != nullptr && sketch_of(*bound, node.text())) {
             text += bound->sketch.value();
             return;
         }
@@ -303,6 +307,7 @@ private:
     }
 
     const vocabulary& words_;
+    mutable int sketch_depth_ = 0;
     mutable std::vector<std::optional<bool>*> provisional_;
 };
 

@@ -57,8 +57,9 @@ inline result scan_file(const fs::path& base, const std::string& path, const run
     };
     result found{scan(std::move(text))};
     // A shell runs what follows a false BOM.
-    if (is_utf16(bytes) && found.findings.empty() && found.suppressed.empty() && found.is_parsed)
-        found = {scan(bytes)};
+    auto raw = is_utf16(bytes) ? scan(bytes) : file_result();
+    move_into(found.findings, raw.findings);
+    move_into(found.secrets, raw.secrets);
     found.files = 1;
     found.bytes = bytes.size();
     if (!found.is_parsed || found.has_syntax_errors)

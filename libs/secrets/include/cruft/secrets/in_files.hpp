@@ -151,7 +151,7 @@ private:
             return look_at_value(name, start, false);
         if (rest.front() == ':' || rest.front() == '=') {
             const auto bare =
-                std::min(text_.substr(0, at + 80).find_first_not_of(" \t", at + 1), text_.size());
+                std::min(text_.substr(0, at + 80).find_first_not_of(":=> \t", at), text_.size());
             look_at_value(name, bare,
                           bare == at + 1 && rest.front() == '=' &&
                               (lead.ends_with(';') || is_variables_name(name)));
@@ -174,7 +174,8 @@ private:
             if (value.size() >= 6 && value.find_first_of("(){}[]<>;,|") == std::string_view::npos &&
                 !value.starts_with('$') && !contains(value, "env.") &&
                 (is_setting ||
-                 ((following.empty() || includes(std::string_view("#\"'&"), following.front())) &&
+                 ((following.empty() || text_[start - 1] == '=' || following.starts_with("//") ||
+                   includes(std::string_view("#;\"'&"), following.front())) &&
                   is_no_identifier(name, value))))
                 hide(start, value.size());
             return;
@@ -182,6 +183,8 @@ private:
         std::size_t end = 1;
         while (end < rest.size() && rest[end] != rest.front())
             end += rest[end] == '\\' ? 2 : 1;
+        // Not every format knows escapes.
+        end = end < rest.size() ? end : rest.find(rest.front(), 1);
         if (end < rest.size() && is_literal_secret(name, rest.substr(1, end - 1)))
             hide(start + 1, end - 1);
     }
@@ -192,17 +195,17 @@ private:
 
     /// Not a template, the code between two strings, or an option such as `credentials: "include"`.
     static bool is_literal_secret(std::string_view name, std::string_view value) {
-        if (value.size() < 4 || contains(value, "${") || contains(value, "{{") || value.ends_with(' ') ||
-            includes(std::string_view(" ,;)"), value.front()))
+        const bool is_template = contains(after(value, "${"), "}") || contains(after(value, "{{"), "}}");
+        if (value.size() < 4 || is_template || value.starts_with(' ') || value.starts_with(", "))
             return false;
-        return is_password_name(name)
-                   ? !is_one_of(lowercase(value), {"password", "secret"})
-                   : std::ranges::any_of(value, is_digit) || (value.size() >= 12 && !contains(value, " ")) ||
-                         is_variables_name(name);
+        if (is_password_name(name) || is_variables_name(name) || lowercase(name).ends_with("key"))
+            return !is_one_of(lowercase(value), {"password", "secret"});
+        return std::ranges::any_of(value, is_digit) || (value.size() >= 12 && !contains(value, " "));
     }
 
     static bool is_no_identifier(std::string_view name, std::string_view value) {
-        if (is_made_of(value, "_.") && is_credential_name(trim(value, "0123456789")))
+        if (is_made_of(value, "_.") &&
+            is_credential_name(is_password_name(name) ? value : trim(value, "0123456789")))
             return false;
         return std::ranges::any_of(value, is_digit) ||
                (is_password_name(name) && is_made_of(value, "-!") && lowercase(value) == value &&

@@ -41,7 +41,8 @@ public:
             known_->insert(each.fingerprint);
     }
 
-    /// A baseline that is written anew keeps what it had of other folders, and of tools that have not run.
+    /// A baseline that is written anew keeps what it had of other folders, and of stages that were not
+    /// completed.
     void apply(recording& work, const subject& what) const {
         auto& findings = work.run.findings;
         if (known_)
@@ -49,11 +50,13 @@ public:
         if (!destination_)
             return;
         auto listed = earlier_;
-        const bool judges_dependencies =
-            std::ranges::count(work.run.stages, stage_name::dependencies, &runs::stage::name) != 0;
         std::erase_if(listed, [&](const entry& each) {
+            const auto finds_it =
+                each.rule_id.starts_with("NF-") ? stage_name::scan : stage_name::dependencies;
             return is_within(what.base / each.path, what.target) &&
-                   (judges_dependencies || each.rule_id.starts_with("NF-"));
+                   std::ranges::any_of(work.run.stages, [&](const runs::stage& done) {
+                       return done.name == finds_it && !done.leaves_gap();
+                   });
         });
         for (auto& each : findings) {
             listed.push_back({each.path, each.rule_id, each.fingerprint});
@@ -62,6 +65,11 @@ public:
         std::ranges::sort(listed, {}, [](const entry& each) {
             return std::tie(each.path, each.rule_id, each.fingerprint);
         });
+        listed.erase(std::unique(listed.begin(), listed.end(),
+                                 [](const entry& one, const entry& other) {
+                                     return one.fingerprint == other.fingerprint;
+                                 }),
+                     listed.end());
         auto document = json_document(work.run.tool);
         document["findings"] = to_json(listed);
         write_file(*destination_, indented_json(document));

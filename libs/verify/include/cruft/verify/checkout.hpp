@@ -96,8 +96,12 @@ public:
         if (is_pull_request() && !is_its_own_base_)
             mark_existing(run.findings, known_);
         // The base is not installed, and so may not have told of these.
+        auto unchanged = releases_;
+        for (const auto& each : run.findings)
+            if (each.counts() && is_about_source(each))
+                unchanged.erase(std::string(before(each.message, ": ")));
         for (auto& each : run.findings)
-            if (is_about_scripts(each) && releases_.contains(std::string(before(each.message, ": "))))
+            if (is_about_scripts(each) && unchanged.contains(std::string(before(each.message, ": "))))
                 each.state = runs::novelty::existing;
     }
 

@@ -37,6 +37,13 @@ inline bool is_about_scripts(const runs::finding& found) {
                                      name_of(policy::risk_kind::native_addon)});
 }
 
+/// That the package is not the registry's release of its name.
+inline bool is_about_source(const runs::finding& found) {
+    using enum policy::risk_kind;
+    return is_one_of(found.rule_id,
+                     {name_of(git_dependency), name_of(tarball_dependency), name_of(lockfile_mismatch)});
+}
+
 class dependency_stage {
 public:
     dependency_stage(recording& work, const subject& what, const scan::listing& files)
@@ -59,16 +66,16 @@ public:
         });
     }
 
-    /// yarn's and pnpm's lockfiles do not tell which packages have scripts; their installed copies do.
-    /// Nothing else is taken from a tree that the ref's own code has been at.
-    void learn_scripts_from_install() {
+    /// yarn's and pnpm's lockfiles do not tell which packages have scripts; their unpacked copies do, as long
+    /// as no script has run.
+    void learn_scripts_in(const fs::path& folder) {
         auto& stage = *std::ranges::find(work_.run.stages, stage_name::dependencies, &runs::stage::name);
         const auto scripts_in = [](policy::saved_report& report) {
             return std::ranges::find(report.checks, policy::check_name::lifecycle_scripts,
                                      &policy::reported_check::name);
         };
         for (auto& each : projects_) {
-            if (!each.report || !leaves_gap(scripts_in(*each.report)->status) ||
+            if (each.folder != folder || !each.report || !leaves_gap(scripts_in(*each.report)->status) ||
                 !is_folder(each.folder / "node_modules"))
                 continue;
             try {

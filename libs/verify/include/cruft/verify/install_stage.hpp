@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/npm/client.hpp>
+#include <cruft/verify/dependency_stage.hpp>
 #include <cruft/verify/guarded.hpp>
 #include <cruft/verify/runners.hpp>
 
@@ -61,7 +62,7 @@ inline strings install_command(const fs::path& folder) {
 
 /// Gives what it did, and throws what keeps the tests from running.
 inline std::string install(const invocation& call, recording& work, const subject& what, const guard& terms,
-                           runs::stage& stage) {
+                           runs::stage& stage, dependency_stage& dependencies) {
     const auto manifest = npm::load_manifest(what.target);
     if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
                       !is_file(what.target / "pnpm-workspace.yaml"))) {
@@ -76,14 +77,25 @@ inline std::string install(const invocation& call, recording& work, const subjec
     const auto program = system_program(command.front());
     if (!program)
         throw error(failure::unavailable, command.front(), " is not installed");
-    // What the caller grants to the tests is not for the package manager.
     auto words = fit_for_sandbox(command, what.target, what.base);
     // For root, classic yarn would use /usr/local/share, whatever the home folder is.
-    if (words != command)
+    const bool is_classic_yarn = words != command;
+    if (is_classic_yarn)
         words.push_back(concat("--cache-folder=", what.base / ".git/yarn-cache"));
-    const auto done =
-        run_guarded(work, guard_for_install(work.project.root, {true, terms.project, {"--remove-links-out"}}),
-                    {*program, words, {}, what.target}, work.settings().install_timeout_ms);
+    // What the caller grants to the tests is not for the package manager.
+    const auto run_with = [&](strings more) {
+        more.insert(more.begin(), words.begin(), words.end());
+        return run_guarded(
+            work, guard_for_install(work.project.root, {true, terms.project, {"--remove-links-out"}}),
+            {*program, more, {}, what.target}, work.settings().install_timeout_ms);
+    };
+    // These two can unpack without running any of the ref's code, which could hide a script from the judge.
+    const bool unpacks_first = is_classic_yarn || command.front() == "pnpm";
+    if (unpacks_first && run_with(is_classic_yarn ? strings{"--ignore-scripts"}
+                                                  : strings{"--ignore-scripts", "--ignore-pnpmfile"})
+                             .ran.printed.ended.succeeded())
+        dependencies.learn_scripts_in(what.target);
+    const auto done = run_with(unpacks_first ? strings{"--force"} : strings());
     const auto& ended = done.ran.printed.ended;
     auto told = shell_command(command);
     work.add_artifact(stage, evidence_kind::command, concat(told, " gave ", ended.shell_status()),
@@ -108,7 +120,7 @@ inline std::string install(const invocation& call, recording& work, const subjec
 
 /// If it fails, the suites that need it have that as their obstacle.
 inline void install_stage(const invocation& call, recording& work, const subject& what, const guard& terms,
-                          std::vector<suite>& suites) {
+                          std::vector<suite>& suites, dependency_stage& dependencies) {
     if (std::ranges::none_of(suites, &suite::is_javascript))
         return work.skip(stage_name::install, "no suite needs it");
     work.in_stage(stage_name::install, [&](runs::stage& stage) {
@@ -116,8 +128,9 @@ inline void install_stage(const invocation& call, recording& work, const subject
         for (auto& each : suites) {
             try {
                 if (each.is_javascript())
-                    reasons.push_back(detail::install(
-                        call, work, {what.base, normal_path(each.folder, what.target)}, terms, stage));
+                    reasons.push_back(detail::install(call, work,
+                                                      {what.base, normal_path(each.folder, what.target)},
+                                                      terms, stage, dependencies));
             } catch (const error& problem) {
                 stage.status = work.settings().blocked_tests == runs::on_blocked::ignore
                                    ? stage_status::skipped
