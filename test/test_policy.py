@@ -89,3 +89,8 @@ def test_doctor(user, osv):
     assert all(command["through_cruft"] for command in found["wrapper"]["commands"])
     assert f"v{found['backend']['version']}\n" == user.run("node", "--version").stdout
     assert "lifecycle-script: 1" in user.run("cruft-doctor").stdout and osv.requests == []
+    assert "a@1.0.0" in user.run("cruft-doctor", "-v").stdout
+    assert user.run("cruft-doctor", "-q").stdout.splitlines() == [
+        "Next steps:",
+        *(f"  {s}" for s in found["next_steps"]),
+    ]

@@ -140,21 +140,25 @@ json::object to_json(const diagnosis& found, json::object document) {
     return document;
 }
 
-void print_project(const console& out, const project_facts& project) {
+void print_project(const console& out, const project_facts& project, bool lists_risks) {
     if (!project.root)
         return out.line("Project: not judged (", project.problem.value_or(""), ')');
     out.line("Project: ", *project.root, ", judged from local facts alone");
-    for (const auto kind : values_of<policy::risk_kind>())
-        if (const auto count = std::ranges::count_if(
-                project.report.risks, [&](const auto& risk) { return risk.rated.kind == kind; }))
+    for (const auto kind : values_of<policy::risk_kind>()) {
+        const auto is_of_kind = [&](const auto& risk) { return risk.rated.kind == kind; };
+        if (const auto count = std::ranges::count_if(project.report.risks, is_of_kind))
             out.line("  ", name_of(kind), ": ", count);
+        for (const auto& risk : project.report.risks)
+            if (lists_risks && is_of_kind(risk))
+                out.line("    ", risk.subject, ": ", risk.reason);
+    }
     for (const auto& check : project.report.checks)
         if (leaves_gap(check.status))
             out.line("  ", name_of(check.name), ' ',
                      styled{tone::warning, std::string(name_of(check.status))}, ": ", check.reason);
 }
 
-void print(const console& out, const diagnosis& found) {
+void print_state(const console& out, const diagnosis& found, bool lists_risks) {
     out.line("Node: ", found.node_version.value_or("not found"), ", npm ",
              found.npm_version.value_or("of unknown version"));
     out.line("  Your own node runs your code. cruft has no JavaScript engine; it only watches and limits.");
@@ -163,7 +167,7 @@ void print(const console& out, const diagnosis& found) {
              !found.log.is_writable ? ", which cannot be written"
              : found.log.bytes == 0 ? ", empty"
                                     : concat(", ", found.log.bytes, " bytes"));
-    print_project(out, found.project);
+    print_project(out, found.project, lists_risks);
     for (const auto& rules : found.sandboxes) {
         out.line("Sandbox ", name_of(rules.asked.chosen),
                  rules.refusal ? ": not available, since " + *rules.refusal
@@ -181,6 +185,12 @@ void print(const console& out, const diagnosis& found) {
                  styled{each.status == doctor::health::ok ? tone::good : tone::warning,
                         padded(name_of(each.status), 15)},
                  each.detail);
+}
+
+void print(const invocation& call, const diagnosis& found) {
+    const auto& out = call.out;
+    if (!call.args.has(runs::quiet_option))
+        print_state(out, found, call.args.has(verbose_option));
     const auto steps = next_steps(found);
     out.line(styled{tone::strong, steps.empty() ? "Nothing needs doing." : "Next steps:"});
     for (const auto& step : steps)
@@ -204,7 +214,7 @@ int report(const invocation& call) try {
     if (call.wants_json())
         call.print(to_json(found, call.document()));
     else
-        print(call.out, found);
+        print(call, found);
     return std::ranges::count(found.verification, doctor::health::error, &doctor::check::status) == 0
                ? 0
                : runs::exit_code_for(failure::bad_input);
@@ -219,7 +229,7 @@ int main(int argc, char** argv) {
                 {{"",
                   "",
                   "Show what is set up on this machine and in this project, and what to do next.",
-                  {directory_option, runs::config_option, connectivity_option, json_option},
+                  runs::with_common_options({connectivity_option}),
                   {"cruft-doctor", "cruft-doctor --json | jq .wrapper.state"},
                   report},
                  {"probe",
