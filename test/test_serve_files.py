@@ -85,6 +85,19 @@ def test_list_read_outline_and_search(user, serve):
     call("read", 403, path="missing")
 
 
+def test_a_search_of_many_folders_is_in_order_also_when_cut(user, serve):
+    paths = sorted(
+        f"{top}{rest}" for top in range(60) for rest in (".js", "/a/b.js", *(f"/{n}" for n in range(top * 2)))
+    )
+    user.write(dict.fromkeys(paths, "no\nhit\n"))
+    call = serve()
+    whole = "".join(f"{path}:2:hit\n" for path in paths)
+    assert call("search", query="hit")["matches"] == whole
+    for most in (10, 3000, 20_000):
+        cut = call("search", query="hit", policy={"maxOutputBytes": most})
+        assert cut["matches"] == whole[:most] + "\n\n[truncated]"
+
+
 def test_write_and_delete(user, serve):
     user.write({"run.sh": "#!/bin/sh\n"})
     (user.cwd / "link").symlink_to("run.sh")

@@ -61,7 +61,7 @@ def trust(bench: Workbench) -> None:
     judge = "cruft-trust --json --offline"
     parse = """node -e 'JSON.parse(fs.readFileSync("package-lock.json"))'"""
     once, node, ten_times = bench.time(
-        [judge, parse, f"{judge} -C {tenfold(project, bench.make('tenfold'))}"], 10, project
+        [judge, parse, f"{judge} -C {tenfold(project, bench.make('tenfold'))}"], 1, project, rounds=51
     )
     bench.goal("judging a 3 MB lockfile / JSON.parse in node", once, node, 0.75)
     bench.goal("judging it, peak memory", peak_megabytes(bench, f"{judge} -C {project}"), 100, 1, "MB")
@@ -101,7 +101,7 @@ def confine(bench: Workbench) -> None:
     bench.run(f"npm init -y && npm install --ignore-scripts {' '.join(packages)}", project)
     # Plain npm is given the headers beside Node too, so that it downloads nothing either.
     bench.env["npm_config_nodedir"] = bench.run("node -p 'path.resolve(process.execPath, \"../..\")'").strip()
-    confined, plain = bench.time(["cruft-trust install --confine -- npm ci", "npm ci"], 1, project, rounds=7)
+    confined, plain = bench.time(["cruft-trust install --confine -- npm ci", "npm ci"], 1, project, rounds=15)
     bench.goal("install --confine -- npm ci / npm ci, 20 packages", confined, plain, 1.1)
 
 

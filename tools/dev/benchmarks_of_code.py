@@ -41,7 +41,8 @@ def scan(bench: Workbench) -> None:
             f"{peer} run -p '$A.exec($$$)' -l js --no-ignore vcs --no-ignore hidden once",
             f"{command} tenfold",
         ],
-        3,
+        1,
+        rounds=15,
     )
     bench.goal("cruft-scan, all rules / ast-grep, one pattern", once, other, 0.5)
     bench.goal("ten times the tree / once", tenfold, once, 11)
@@ -119,6 +120,7 @@ def serve(bench: Workbench) -> None:
                     f"curl -sf -H 'Authorization: Bearer token' -d '{search}' {url}",
                     f"rg -nF --hidden --no-ignore '{query}' repos/npm",
                 ],
-                20,
+                1,
+                rounds=101,
             )
             bench.goal(f"search-repo for {query}, with curl / ripgrep", own_time, ripgrep, 2)

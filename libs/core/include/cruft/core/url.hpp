@@ -21,11 +21,12 @@ struct url_parts {
 };
 
 inline url_parts split_url(std::string_view url) {
-    if (!contains(url, "://"))
+    const auto scheme = before(url, "://");
+    if (scheme.size() == url.size())
         return {};
-    const auto rest = before_any(after(url, "://"), "?#");
+    const auto rest = before_any(url.substr(scheme.size() + 3), "?#");
     const auto slash = before_any(rest, "/\\").size();
-    return {before(url, "://"), after_last(rest.substr(0, slash), "@"), rest.substr(slash)};
+    return {scheme, after_last(rest.substr(0, slash), "@"), rest.substr(slash)};
 }
 
 /// The URL without a password or token. The user `git` is neither.

@@ -140,21 +140,23 @@ inline std::optional<std::vector<std::pair<std::string, entry_kind>>> entries_at
             type == DT_UNKNOWN && ::fstatat(folder, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             type = static_cast<unsigned char>(IFTODT(status.st_mode));
         if (!is_one_of(entry->d_name, {".", ".."}))
-            entries.emplace_back(entry->d_name, type == DT_REG   ? entry_kind::file
-                                                : type == DT_DIR ? entry_kind::folder
-                                                                 : entry_kind::other);
+            entries.emplace_back(concat(entry->d_name, type == DT_DIR ? "/" : ""),
+                                 type == DT_REG   ? entry_kind::file
+                                 : type == DT_DIR ? entry_kind::folder
+                                                  : entry_kind::other);
     }
-    // A folder sorts as its paths do.
-    std::ranges::sort(entries, {}, [](const auto& entry) {
-        return entry.second == entry_kind::folder ? entry.first + '/' : entry.first;
-    });
+    // With its slash, a folder sorts as its paths do.
+    std::ranges::sort(entries);
+    for (auto& [name, kind] : entries)
+        if (kind == entry_kind::folder)
+            name.pop_back();
     return entries;
 }
 
 enum class next_step { enter, skip, stop };
 
 struct tree_visitor {
-    std::function<next_step(const fs::path& path, entry_kind kind)> on_entry;
+    std::function<next_step(const fs::path& path, entry_kind kind, int open_parent)> on_entry;
     std::function<void(const fs::path& folder)> on_unreadable = [](const fs::path&) {};
 };
 
@@ -167,7 +169,7 @@ inline bool walk_tree(int folder, const fs::path& path, const tree_visitor& visi
     }
     return std::ranges::all_of(*entries, [&](const auto& entry) {
         const auto inner = path / entry.first;
-        const auto next = visitor.on_entry(inner, entry.second);
+        const auto next = visitor.on_entry(inner, entry.second, folder);
         if (next == next_step::enter && entry.second == entry_kind::folder)
             return walk_tree(open_folder_at(folder, entry.first.c_str()).get(), inner, visitor, depth + 1);
         return next != next_step::stop;

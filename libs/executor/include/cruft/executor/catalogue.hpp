@@ -4,6 +4,7 @@
 #include <cruft/executor/admission.hpp>
 #include <cruft/executor/read_tools.hpp>
 #include <cruft/executor/run_command.hpp>
+#include <cruft/executor/search_tool.hpp>
 #include <cruft/executor/workspace_tools.hpp>
 #include <cruft/executor/write_tools.hpp>
 

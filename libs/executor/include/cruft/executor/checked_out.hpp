@@ -138,7 +138,7 @@ private:
                           path.lexically_relative(git_folder));
         };
         walk_tree(open_folder_at(AT_FDCWD, git_folder.c_str()).get(), git_folder,
-                  {[&](const fs::path& path, entry_kind kind) {
+                  {[&](const fs::path& path, entry_kind kind, int) {
                        if (path.filename() == "hooks" &&
                            (path.parent_path() == git_folder || is_within(path, git_folder / "modules")))
                            return next_step::skip;

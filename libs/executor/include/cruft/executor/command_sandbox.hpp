@@ -33,7 +33,7 @@ public:
         if (is_within(work.host.audit_folder, root))
             hide(work.host.audit_folder);
         walk_tree(work.root.fd(), root,
-                  {[&](const fs::path& path, entry_kind kind) { return consider(path, kind); },
+                  {[&](const fs::path& path, entry_kind kind, int) { return consider(path, kind); },
                    [&](const fs::path& unreadable) { hide(unreadable); }});
         for (const std::string_view name : sandbox::protected_names)
             if (contains(name, "/") && root.filename().native() == before(name, "/"))
@@ -110,7 +110,7 @@ private:
 
     void mask_configs(const fs::path& git_folder) {
         const auto folder = open_folder_at(AT_FDCWD, git_folder.c_str());
-        walk_tree(folder.get(), git_folder, {[&](const fs::path& path, entry_kind kind) {
+        walk_tree(folder.get(), git_folder, {[&](const fs::path& path, entry_kind kind, int) {
                       const auto name = path.filename().native();
                       if (kind == entry_kind::file && is_one_of(name, {"config", "config.worktree"}))
                           mask(path);

@@ -96,9 +96,12 @@ inline void classify_by_address(package& entry) {
     if (entry.from != source::tarball || !contains(entry.resolved, "://") ||
         entry.resolved.starts_with("file:"))
         return;
-    const auto path = percent_decoded(split_url(entry.resolved).path);
-    if (release_at(entry.resolved) ||
-        (contains(path, concat("/download/", entry.name, '/', entry.version, '/')) && !contains(path, "/.")))
+    const auto is_download = [&] {
+        const auto path = percent_decoded(split_url(entry.resolved).path);
+        return contains(path, concat("/download/", entry.name, '/', entry.version, '/')) &&
+               !contains(path, "/.");
+    };
+    if (release_at(entry.resolved) || is_download())
         entry.from = source::registry;
 }
 
