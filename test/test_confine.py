@@ -287,6 +287,19 @@ def test_no_grant_is_offered_that_holds_credentials_and_no_name_hides_an_attempt
     assert len(denied(report)) == 5 and report["lifecycle_script_facts"][0]["next_action"] is None
 
 
+@pytest.mark.parametrize("route", ["$PWD/to-key", "$PWD/to-home/.ssh/id_rsa", "$PWD/../../.env"])
+def test_a_read_is_reported_by_where_it_leads(user, registry, route):
+    write(user.home, {".ssh/id_rsa": "decoy"})
+    user.write({"package.json": "{}", ".env": "decoy"})
+    script = f"ln -s {user.home}/.ssh/id_rsa to-key; ln -s {user.home} to-home; cat {route} >got; rm to-key to-home"
+    registry.publish("nosy", scripts={"postinstall": script})
+    got = user.cwd / "node_modules/nosy/got"
+    meant = user.cwd / ".env" if route.endswith(".env") else user.home / ".ssh/id_rsa"
+    assert denied(confine(user, "install", "nosy")) == [("read", str(meant))] and got.read_text() == ""
+    user.run("npm", "rebuild")
+    assert got.read_text() == "decoy"
+
+
 def test_a_package_cannot_lead_an_inner_ones_script_into_a_sibling(user, registry):
     registry.publish("sibling")
     registry.publish("inner", scripts={"postinstall": "echo x >index.js"})

@@ -26,7 +26,6 @@ public:
     const strings& attempts() const { return attempts_; }
 
     void handle(const notification& call, const file_call& form) {
-
         if (form.action >= file_action::set_mode)
             return carry_out(call, form);
         const int flags = form.action == file_action::open          ? call.int_argument(form.value)
@@ -127,7 +126,9 @@ private:
         if (const auto twin = rules_.real_twin_of(route);
             twin && secrets::is_credential_path(twin->native()) && !status_of(route) && status_of(*twin))
             return note_read(call, *twin);
-        if (only_probes)
+        // The second is most of what a compiler opens.
+        if (only_probes ||
+            (!route.starts_with("/proc/") && rules_.may_read(route) && leads_nowhere_else(route)))
             return;
         const auto file = find_file(route, true);
         if (const auto path = !file.handle && file.failure == EACCES ? path_beyond_reach(route) : "";

@@ -2,6 +2,9 @@
 
 #include <cruft/sandbox/linux/notification.hpp>
 
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+
 namespace cruft::sandbox::kernel {
 
 /// A file that a sandboxed call names, as the supervisor finds it. They share their mounts.
@@ -36,6 +39,17 @@ inline std::string route_to(const notification& call, int base, std::string_view
         return std::string(path);
     return call.in_proc(
         concat(base == AT_FDCWD ? "cwd" : concat("fd/", base), path.empty() ? "" : "/", path));
+}
+
+/// Whether a route leads to a file of that very path, or to none. It takes one call where `find_file` takes
+/// three, since asking for a folder tells of a link on the way without opening anything else.
+inline bool leads_nowhere_else(const std::string& route) {
+    if (contains(route, "/../") || contains(route, "/./") || contains(route, "//"))
+        return false;
+    open_how how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
+    const descriptor folder(
+        static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, route.c_str(), &how, sizeof how)));
+    return !folder && (errno == ENOTDIR || errno == ENOENT);
 }
 
 inline named_file find_file(const std::string& route, bool follows) {
