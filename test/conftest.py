@@ -11,6 +11,14 @@ from support.servers import Osv, Registry  # noqa: E402
 from support.user import User  # noqa: E402
 
 
+@pytest.fixture(scope="session", autouse=True)
+def signals_as_at_a_terminal():
+    """Under nohup, or as a script's background job, these start out ignored, and every command would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+
+
 @pytest.fixture
 def user(tmp_path):
     return User(tmp_path.resolve())
