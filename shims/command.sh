@@ -5,9 +5,26 @@
 cruft_wrap=@WRAP@
 cruft_name=@NAME@
 cruft_prior=@PRIOR@
+cruft_policy=@POLICY@
 
 if [ -x "$cruft_wrap" ]; then
     exec "$cruft_wrap" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@"
+fi
+
+# cruft has moved. What a project or a package puts on PATH does not count.
+cruft_rest=$PATH:
+while [ -n "$cruft_rest" ]; do
+    cruft_folder=${cruft_rest%%:*}
+    cruft_rest=${cruft_rest#*:}
+    case $cruft_folder in
+    */node_modules/*) ;;
+    /*) [ ! -x "$cruft_folder/cruft-wrap" ] || exec "$cruft_folder/cruft-wrap" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@" ;;
+    esac
+done
+
+if [ -n "$cruft_policy" ]; then
+    printf '%s\n' "cruft: $cruft_name runs WITHOUT the policy $cruft_policy, since $cruft_wrap is gone." \
+        "cruft: install cruft again and run \`cruft-wrap install\`, or delete the shims in ${0%/*}." >&2
 fi
 
 # cruft has been deleted: run the next real one on PATH, else the one that this shim first shadowed.

@@ -40,7 +40,7 @@ struct diagnosis {
     std::optional<std::string> node_version;
     std::optional<std::string> npm_version;
     log_facts log;
-    sandbox::host machine = sandbox::this_host();
+    sandbox::host machine = sandbox::host_of_sandbox();
     std::vector<sandbox::plan> sandboxes{};
     std::vector<doctor::proof> proofs{};
     std::vector<doctor::check> verification{};

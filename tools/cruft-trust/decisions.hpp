@@ -8,11 +8,19 @@
 // The verbs `approve` and `ignore`.
 namespace cruft::trust_tool {
 
-inline strings pending_approvals(const trust::located_tree& located) {
+inline strings pending_approvals(const trust::located_tree& located, const console& err) {
     strings words;
-    for (const auto& found : trust::judge_project(located, {}).risks)
-        if (found.approval)
+    const auto risks = trust::judge_project(located, {}).risks;
+    // An approval also lets a package keep its commands' names, which is not for a whole list to decide.
+    std::set<std::string> taking_over;
+    for (const auto& found : risks)
+        if (found.rated.kind == trust::risk_kind::command_takeover && !found.rated.waived)
+            taking_over.insert(found.subject);
+    for (const auto& found : risks)
+        if (found.approval && !taking_over.contains(found.subject))
             add_once(words, *found.approval);
+    for (const auto& subject : taking_over)
+        err.line("cruft-trust: ", subject, " takes over a command, and is approved only by name");
     return words;
 }
 
@@ -33,6 +41,8 @@ inline void print_approvals(const console& out, const std::vector<trust::new_app
                      "binding.gyp");
         for (const auto& [event, command] : entry.commands.value_or(npm::script_map()))
             out.line("  ", event, ": ", command);
+        if (!entry.bins.empty())
+            out.line("  brings the commands: ", join(entry.bins, ", "));
     }
 }
 
@@ -77,7 +87,7 @@ inline int approve(const invocation& call) {
     const auto sources = sources_of(args);
 
     auto chosen = trust::select_approvals(
-        located.packages, args.has(all_option) ? pending_approvals(located) : args.operands(), settings);
+        located.packages, args.has(all_option) ? pending_approvals(located, call.err) : args.operands(), settings);
     const auto unchecked = trust::refuse_malware(
         chosen, sources, trust::find_private_scopes(settings, root, program), trust::load_trust_file(root));
     if (!unchecked.empty())
@@ -106,6 +116,30 @@ inline int approve(const invocation& call) {
             call.out.line(
                 "Install again; or, if it is installed already: cruft-trust install --confine -- npm rebuild",
                 is_global ? " -g" : "");
+    }
+    return 0;
+}
+
+inline int overrule(const invocation& call) {
+    call.args.expect_operands(1, SIZE_MAX, "the release, as NAME@VERSION");
+    const auto reason = call.args.value(reason_option).value_or("");
+    if (trim(reason).empty())
+        throw error(failure::usage, "--reason must say why its reach for a credential is harmless");
+    const bool is_global = call.args.has(global_option);
+    const auto located = is_global ? no_project() : trust::locate_tree(call.args.value(lockfile_option));
+    const auto& root = located.packages.owner.root;
+    const auto chosen = trust::select_approvals(located.packages, call.args.operands(), npm::config::load({}, root, shim::real_program("npm")));
+    trust::save_overrulings(is_global ? "" : root, chosen, reason);
+    strings words;
+    for (const auto& entry : chosen)
+        words.push_back(entry.word);
+    if (call.wants_json()) {
+        auto document = call.document();
+        document["overruled"] = {{"packages", to_json(words)}, {"reason", reason}};
+        call.print(document);
+    } else {
+        call.out.line("A reach for a credential by ", join(words, ", "), " no longer stops an install, and is still denied. This is kept in ",
+                      is_global ? trust::user_settings_path().native() : trust::trust_file_name, '.');
     }
     return 0;
 }

@@ -39,9 +39,41 @@ inline void confirm_exec(const invocation& call, const npm::config& settings, co
         target.argv.insert(target.argv.begin(),
                            {"cruft-wrap", "--quiet", "--sandbox=workspace",
                             concat("--allow-read=", folder.value_or("/dev/null")), "--"});
+        // Outside a project the tool is most often there to make one.
+        if (folder && !is_file(npm::find_root(fs::current_path()) / "package.json"))
+            target.argv.insert(target.argv.begin() + 1, "--allow-new-settings");
     }
     process::exec(target);
 }
+
+/// First takes back what a killed install has left, which may change the manifests.
+inline npm::install_request prepare_install(const invocation& call, const npm::client& npm, const npm::command_line& line) {
+    auto request = npm::understand_install(npm, line);
+    if (request.is_dry_run() || request.line.action == npm::verb::rebuild || !trust::unfinished_install::take_back(request))
+        return request;
+    call.err.line(call.tool, ": an earlier install here was killed; what it had begun is taken back first");
+    return npm::understand_install(npm, line);
+}
+
+/// Lets the project's settings count for npx's folder while this lives. It is a link, since they can hold a token.
+class borrowed_settings {
+public:
+    borrowed_settings(const fs::path& root, const fs::path& folder) : link_(folder / ".npmrc") {
+        remove_file(link_);
+        if (root != real_home() && is_file(root / ".npmrc"))
+            fs::create_symlink(root / ".npmrc", link_);
+        // Version 0.1 left copies.
+        for (const auto& other : entries_of(folder.parent_path()))
+            if (!is_link(other / ".npmrc") && is_file(other / ".npmrc"))
+                remove_file(other / ".npmrc");
+    }
+    borrowed_settings(const borrowed_settings&) = delete;
+    borrowed_settings& operator=(const borrowed_settings&) = delete;
+    ~borrowed_settings() { ::unlink(link_.c_str()); }
+
+private:
+    fs::path link_;
+};
 
 /// npx would install into npm's cache, unjudged. So the packages are installed as a project of their own, and
 /// run from there.
@@ -67,20 +99,23 @@ inline int install_and_run(const invocation& call, install_run& run, const npm::
     if (!is_folder(folder / "node_modules"))
         confirm_exec(call, npm::config::load(line.settings, root, npm.program()), install.operands);
     make_folders(folder, 0700);
-    auto lock = lock_exclusively(folder);
-    write_file(folder / ".npmrc", settings.value_or(""), 0600);
+    // Not the folder's own lock, which the install takes for itself.
+    std::optional<journal> lock(folder / ".lock");
+    uninterrupted([&] { return ::flock(lock.value().fd(), LOCK_EX); });
+    std::optional<borrowed_settings> borrowed(std::in_place, root, folder);
     for (const char* name :
          {"package", "call", "yes", "workspace", "workspaces", "script-shell", "global", "location"})
         install.unset(name);
     install.set("prefix", folder.native());
     install.set("save", "true");
     install.set("fund", "false");
-    auto request = npm::understand_install(npm, install);
+    auto request = prepare_install(call, npm, install);
     request.line.unset("allow-scripts"); // It has been read, and npm refuses it in a project.
     request.is_for_exec = true;
     if (const int status = run.run(request, true))
         return status;
-    lock.close();
+    borrowed.reset();
+lock.reset();
 
     if (wanted.names_package)
         line.operands.front() =
@@ -118,7 +153,7 @@ inline int install(const invocation& call) {
     if (call.args.has(offline_option))
         line.set("offline", "true");
     if (line.action != npm::verb::exec && line.action != npm::verb::init)
-        return run.run(npm::understand_install(npm, line));
+        return run.run(prepare_install(call, npm, line));
     if (call.wants_json())
         throw error(failure::usage, "--json cannot be used with npx, whose tool keeps stdout to itself");
     return install_and_run(call, run, npm, line);

@@ -47,7 +47,8 @@ private:
 
     trust::judged_install judge(const npm::install_request& request) const {
         trust::install_options options{{sources_of(call_.args), held_}};
-        options.least_age = age_of(call_.args, min_age_option, options.least_age);
+        options.allows_unchecked = call_.args.has(allow_unchecked_option);
+options.least_age = age_of(call_.args, min_age_option, options.least_age);
         const auto clear = [](const console* err) { err->progress(); };
         call_.err.progress("Judging the install...");
         try {
@@ -84,13 +85,11 @@ private:
     void write_record(const trust::report* result) {
         if (!log_)
             return;
-        const auto is_unchecked = [](const trust::check& done) {
-            return done.name == policy::check_name::advisories && leaves_gap(done.status);
-        };
+        
         auto held = held_;
         held.chosen = std::max(held.chosen, policy::profile::ci);
         record_.controls = result != nullptr
-                               ? controls_of_install(held, std::ranges::none_of(result->checks, is_unchecked))
+                               ? controls_of_install(held, !result->lacks_advisories())
                                : policy::refused_controls("the install was not judged");
         auto line = to_json(record_);
         if (result != nullptr) {

@@ -46,6 +46,11 @@ int why(const invocation& call) {
 
 int script_shell(const strings& argv) try {
     return trust::run_script_shell(argv);
+} catch (const error& problem) {
+    console(STDERR_FILENO).line("cruft-trust: ", problem.what());
+    if (problem.kind() == failure::cannot_write)
+        trust::gate_files(fs::path(argv.front()).parent_path()).note_failure_to_write();
+    return exit_code_of(problem.kind() == failure::cannot_write ? failure::cannot_write : failure::blocked);
 } catch (const std::exception& problem) {
     console(STDERR_FILENO).line("cruft-trust: ", problem.what());
     return exit_code_of(failure::blocked);
@@ -86,6 +91,12 @@ tool describe_tool() {
           {directory_option, json_option, reason_option, expires_option},
           {"cruft-trust ignore GHSA-35jh-r3h4-6jhm --reason 'templates are never used' --expires 2030-01-31"},
           ignore},
+         {"overrule",
+          "PACKAGE@VERSION...",
+          "Install a release though its script reaches for a credential. The reach is still denied, but the package's code is not confined when you import it.",
+          {directory_option, json_option, reason_option, global_option, lockfile_option},
+          {"cruft-trust overrule some-sdk@1.2.3 --reason 'it only reads the region from ~/.aws/config'"},
+          overrule},
          {"why",
           "PACKAGE[@RANGE]",
           "Show the chains that lead from the project to a package.",

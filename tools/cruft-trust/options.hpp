@@ -13,7 +13,7 @@ inline constexpr option policy_option{"policy", "PROFILE", "Hold to audit, ci, p
 inline constexpr option brief_option{"brief", "",
                                      "One line in place of the report, unless the install is stopped"};
 inline constexpr option record_option{"record", "", "Append a record to the shims' log"};
-inline constexpr option global_option{"global", "", "Grant to a package of a global install or of npx"};
+inline constexpr option global_option{"global", "", "For a package of a global install or of npx"};
 inline constexpr auto grant_options = std::to_array<option>({
     {"allow-host", "NAME[:PORT]", "Let its confined scripts reach a host"},
     {"allow-read", "PATH", "Let them read PATH"},
@@ -32,7 +32,7 @@ inline constexpr option min_age_option{"min-age", "AGE",
                                        "A release is young below this (default 3d; 0 for never)"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the install to PATH"};
 inline constexpr option all_option{"all", "", "Every script that is neither approved nor denied"};
-inline constexpr option reason_option{"reason", "TEXT", "Why the advisory is wrong or does not apply"};
+inline constexpr option reason_option{"reason", "TEXT", "Why it is wrong or does not apply"};
 inline constexpr option expires_option{"expires", "DATE",
                                        "The last day on which it is ignored, as YYYY-MM-DD"};
 
@@ -47,19 +47,8 @@ inline std::chrono::seconds age_of(const arguments& args, const option& which,
 }
 
 inline trust::advisory_sources sources_of(const arguments& args) {
-    trust::advisory_sources sources;
-    sources.fixture = variable("CRUFT_OSV_FIXTURE");
-    if (variable("HOME") || variable("XDG_CACHE_HOME"))
-        sources.index = osv::default_index_path();
-    if (!args.has(offline_option))
-        sources.server = variable("CRUFT_OSV_URL").value_or(std::string(osv::public_api));
+    auto sources = trust::sources_from_environment(!args.has(offline_option));
     sources.max_index_age = age_of(args, max_index_age_option, sources.max_index_age);
-    if (const auto text = variable("CRUFT_OSV_TIMEOUT_MS")) {
-        const auto limit = parse_number<std::uint32_t>(*text);
-        if (!limit)
-            throw error(failure::usage, "CRUFT_OSV_TIMEOUT_MS must be a whole number, not \"", *text, '"');
-        sources.time_allowed = std::chrono::milliseconds(*limit);
-    }
     return sources;
 }
 
@@ -75,10 +64,12 @@ inline policy::terms terms_of(const arguments& args) {
 inline std::optional<error> objection_to(const trust::report& result, const arguments& args) {
     if (result.is_blocked())
         return error(failure::blocked, "blocked by policy");
-    if (result.held.needs_complete_checks() && result.hides_blocking_risks() &&
+    if (result.held.blocks_anything() && result.hides_blocking_risks() &&
         !args.has(allow_unchecked_option))
-        return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked; to "
-                                           "go on all the same, give cruft-trust --allow-unchecked");
+        return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked. ",
+                     result.lacks_advisories() ? "To judge without OSV's server, keep a local index with `cruft-trust db update` "
+                                                 "or `db import all.zip`. " : "",
+                     "To go on unchecked, give cruft-trust --allow-unchecked");
     return std::nullopt;
 }
 

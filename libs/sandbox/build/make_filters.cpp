@@ -90,7 +90,7 @@ void close_ways_out(filter& rules) {
     rules.add_all(forbid, {SYS_ptrace,
                            SYS_process_vm_readv,
                            SYS_process_vm_writev,
-                           SYS_pidfd_getfd,
+                           SYS_pidfd_getfd, SYS_process_madvise,
                            SYS_add_key,
                            SYS_request_key,
                            SYS_keyctl,
@@ -171,6 +171,10 @@ void supervise_processes(filter& rules, const filter_options& options) {
         rules.add_all(ask, {SYS_fork, SYS_vfork});
 #endif
     }
+    for (const long number : scheduling_calls)
+        rules.add(ask, number);
+    for (const long number : priority_calls)
+        rules.add(ask, number);
     if (!options.supervises_signals)
         return;
     for (const long number : signal_calls)

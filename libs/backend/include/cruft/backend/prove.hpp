@@ -23,7 +23,7 @@ inline bool is_runtimes_own_look(const sandbox::denial& denial) {
            (is_one_of(after_last(before(denial.target, ", by "), "/"),
                       {"tsconfig.json", "jsconfig.json", "bunfig.toml", ".bunfig.toml", "deno.json", "npmrc",
                        ".npmrc"}) ||
-            sandbox::is_within_any(denial.target, {"/etc", "/proc", "/sys", "/dev", "/run"}));
+            is_within_any(denial.target, {"/etc", "/proc", "/sys", "/dev", "/run"}));
 }
 
 /// The project is read-only: nothing happens to it twice, and the second run meets what the first did. Bun

@@ -54,8 +54,7 @@ private:
     }
 
     void add(const fs::path& folder) {
-        if (::access(folder.c_str(), R_OK) != 0)
-            throw_errno(failure::bad_input, "cannot read ", folder);
+        
         for (const auto& path : entries_of(folder)) {
             struct stat status {};
             if (is_one_of(path.filename().native(), {".git", ".cruft"}) ||

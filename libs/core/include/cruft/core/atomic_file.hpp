@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/files.hpp>
+#include <cruft/core/temporary.hpp>
 
 namespace cruft {
 
@@ -9,11 +9,16 @@ namespace cruft {
 class draft_file {
 public:
     explicit draft_file(const fs::path& destination, mode_t mode = 0666)
-        : destination_(link_target(destination)),
-          path_(concat(prefix_for(destination_), fs::unique_path("%%%%%%%%"))),
-          file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
-        if (!file_)
-            throw_errno(failure::cannot_write, "cannot write ", destination_);
+        : destination_(link_target(destination)) {
+        const auto prefix = fs::path(prefix_for(destination_)).filename().native();
+        clear_abandoned(open_for_listing(destination_.parent_path()).get(),
+                        [&](std::string_view name) { return name.starts_with(prefix); });
+        do {
+            path_ = concat(prefix_for(destination_), fs::unique_path("%%%%%%%%"));
+            file_ = descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+            if (!file_)
+                throw_errno(failure::cannot_write, "cannot write ", destination_);
+        } while (!claim(file_.get()));
     }
     draft_file(const draft_file&) = delete;
     draft_file& operator=(const draft_file&) = delete;
@@ -40,7 +45,7 @@ public:
     /// The drafts of a file that killed processes left. The caller holds a lock that keeps writers out.
     static std::vector<fs::path> abandoned(const fs::path& destination) {
         const auto target = link_target(destination);
-        auto drafts = entries_of(target.parent_path());
+        auto drafts = visible_entries_of(target.parent_path());
         const auto prefix = prefix_for(target);
         std::erase_if(drafts, [&](const fs::path& entry) { return !entry.native().starts_with(prefix); });
         return drafts;

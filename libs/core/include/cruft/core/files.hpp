@@ -24,6 +24,12 @@ inline std::optional<struct stat> status_of(const fs::path& path) {
     return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
 }
 
+/// Of a link itself, and not of what it leads to.
+inline std::optional<struct stat> link_status_of(const fs::path& path) {
+    struct stat status {};
+    return ::lstat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
+}
+
 inline bool is_file(const fs::path& path) {
     const auto status = status_of(path);
     return status && S_ISREG(status->st_mode);
@@ -67,12 +73,35 @@ inline bool is_within(const fs::path& path, const fs::path& folder) {
     return path.native().starts_with(top) && (path.size() == top.size() || path.native()[top.size()] == '/');
 }
 
-/// The entries of a folder, sorted. What is no readable folder has none.
-inline std::vector<fs::path> entries_of(const fs::path& folder) {
-    boost::system::error_code ignored;
-    std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), fs::directory_iterator{});
+inline bool is_within_any(const fs::path& path, const std::vector<fs::path>& folders) {
+    return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_within(path, folder); });
+}
+
+/// The entries of a folder, sorted. Nothing, with errno set, if it cannot be read to its end.
+inline std::optional<std::vector<fs::path>> try_entries_of(const fs::path& folder) {
+    boost::system::error_code failed;
+    std::vector<fs::path> entries;
+    for (fs::directory_iterator at(folder, failed), end; !failed && at != end; at.increment(failed))
+        entries.push_back(at->path());
+    if (failed) {
+        errno = failed.value();
+        return std::nullopt;
+    }
     std::ranges::sort(entries, {}, [](const fs::path& path) -> const std::string& { return path.native(); });
     return entries;
+}
+
+/// None if there is no such folder; an error if there is one and it cannot be read.
+inline std::vector<fs::path> entries_of(const fs::path& folder) {
+    auto entries = try_entries_of(folder);
+    if (!entries && errno != ENOENT && errno != ENOTDIR)
+        throw_errno(failure::bad_input, "cannot read the folder ", folder);
+    return std::move(entries).value_or(std::vector<fs::path>());
+}
+
+/// For a search that only gives up something optional where a folder cannot be read.
+inline std::vector<fs::path> visible_entries_of(const fs::path& folder) {
+    return try_entries_of(folder).value_or(std::vector<fs::path>());
 }
 
 /// Nothing if the file does not exist; an error if it does and cannot be read.
@@ -181,23 +210,6 @@ inline descriptor lock_exclusively(const fs::path& path) {
     return lock;
 }
 
-/// A private folder that is removed with all that it holds.
-class temporary_folder {
-public:
-    explicit temporary_folder(std::string_view prefix, const fs::path& parent = fs::temp_directory_path()) {
-        std::string pattern = concat(parent, '/', prefix, "-XXXXXX");
-        if (::mkdtemp(pattern.data()) == nullptr)
-            throw_errno(failure::cannot_write, "cannot create ", pattern);
-        path_ = fs::canonical(pattern);
-    }
-    temporary_folder(const temporary_folder&) = delete;
-    temporary_folder& operator=(const temporary_folder&) = delete;
-    ~temporary_folder() { remove_tree(path_); }
 
-    const fs::path& path() const { return path_; }
-
-private:
-    fs::path path_;
-};
 
 } // namespace cruft

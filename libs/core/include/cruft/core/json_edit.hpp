@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/json.hpp>
+#include <cruft/core/document.hpp>
 
 #include <boost/json/parse.hpp>
 
@@ -8,7 +9,33 @@
 
 namespace cruft {
 
-/// Sets members in the text of a JSON object and leaves every other byte alone.
+/// A value that was read, to be written again. Of members with one name the last counts.
+inline json::value copy_of(const node& value) {
+    switch (value.kind()) {
+    case node_kind::null:
+        return nullptr;
+    case node_kind::boolean:
+        return value.is_true();
+    case node_kind::number:
+        return json::parse(value.text());
+    case node_kind::string:
+        return json::string(value.text());
+    case node_kind::array: {
+        json::array elements;
+        for (const node element : value.elements())
+            elements.push_back(copy_of(element));
+        return elements;
+    }
+    case node_kind::object:
+        break;
+    }
+    json::object members;
+    for (const node member : value.members())
+        members[member.key()] = copy_of(member);
+    return members;
+}
+
+/// Sets and removes members in the text of a JSON object and leaves every other byte alone.
 /// The text must have been parsed before: nothing here checks it.
 class json_editor {
 public:
@@ -23,6 +50,12 @@ public:
 
     /// Creates the objects on the way to it as needed.
     void set(const strings& path, const json::value& value) { set_in(root(), path, value, 1); }
+
+    /// Removes every member at that path, and the objects that this leaves empty.
+    void erase(const strings& path) {
+        while (erase_in(root(), path)) {
+        }
+    }
 
 private:
     struct member {
@@ -114,6 +147,31 @@ private:
             const auto gap = indent ? newline_ + *indent : indent_unit_ ? " " : "";
             text_.insert(members.back().end, concat(',', gap, render_member(path.front(), value, depth)));
         }
+    }
+
+    /// False if there was none to remove.
+    bool erase_in(std::size_t object, std::span<const std::string> path) {
+        const auto members = members_of(object);
+        for (std::size_t index = 0; index < members.size(); ++index) {
+            const auto inner = members[index].value_at;
+            if (members[index].key != path.front() ||
+                (path.size() > 1 && (text_[inner] != '{' || !erase_in(inner, path.subspan(1)))))
+                continue;
+            if (path.size() == 1 || members_of(inner).empty())
+                erase_member(object, index);
+            return true;
+        }
+        return false;
+    }
+
+    void erase_member(std::size_t object, std::size_t index) {
+        const auto members = members_of(object);
+        if (index + 1 < members.size())
+            text_.erase(members[index].key_at, members[index + 1].key_at - members[index].key_at);
+        else if (index > 0)
+            text_.erase(members[index - 1].end, members[index].end - members[index - 1].end);
+        else
+            text_.erase(object + 1, skip_blanks(members[index].end) - object - 1);
     }
 
     std::string text_;

@@ -24,8 +24,9 @@ struct invocation {
     arguments args;
     console out;
     console err;
+std::string called{}; ///< The path or name by which the tool was started.
 
-    bool wants_json() const { return args.has(json_option); }
+bool wants_json() const { return args.has(json_option); }
     json::object document() const { return json_document(tool); }
     void print(json::value document) const { out.write(json_line(std::move(document))); }
 };
@@ -75,7 +76,7 @@ public:
             return write_all(STDOUT_FILENO, json_line(description())) ? 0 : code_of_(failure::cannot_write);
         const command& chosen = take_verb(words);
         try {
-            return run(chosen, words);
+            return run(chosen, words, argc > 0 ? argv[0] : "");
         } catch (const error& problem) {
             return complain(chosen, words, problem);
         } catch (const boost::system::system_error& problem) {
@@ -113,11 +114,11 @@ private:
         return commands_.front();
     }
 
-    int run(const command& chosen, const strings& words) const {
+    int run(const command& chosen, const strings& words, const char* called) const {
         const auto args = arguments::parse(chosen.options, words, chosen.style);
         const bool colour = !args.has(no_colour_option);
         const invocation call{name_, chosen.verb, args, console(STDOUT_FILENO, colour),
-                              console(STDERR_FILENO, colour)};
+                              console(STDERR_FILENO, colour), called};
         if (args.has(help_option)) {
             print_help(chosen, call.out);
             return 0;

@@ -6,6 +6,7 @@
 #include <cruft/process/collect.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/denial.hpp>
+#include <cruft/core/temporary.hpp>
 
 // Running a command through cruft-wrap, and learning from its record what became of it.
 namespace cruft::evidence {

@@ -4,6 +4,8 @@
 #include <cruft/executor/policy.hpp>
 #include <cruft/executor/veil.hpp>
 #include <cruft/git/repository.hpp>
+#include <cruft/executor/history_mask.hpp>
+#include <cruft/executor/tool_protection.hpp>
 
 namespace cruft::executor {
 
@@ -12,6 +14,7 @@ struct call {
     const host_settings& host;
     const sandbox::host& machine;
     const veil& secrets;
+history_masks& history;
     const process::cancellation& stop;
     terms allowed;
     open_folder root;
@@ -20,6 +23,14 @@ struct call {
     std::optional<strings> argv{};
     std::optional<int> exit_code{};
     std::optional<std::string> failure{}; ///< Of a call that is answered all the same.
+
+    mutable std::shared_ptr<tool_protection> learnt_protection{};
+
+    tool_protection& protection() const {
+        if (!learnt_protection)
+            learnt_protection = std::make_shared<tool_protection>(root.path(), host.workspace);
+        return *learnt_protection;
+    }
 
     void require_writes() const {
         if (!allowed.allows_writes)
@@ -40,17 +51,15 @@ struct call {
     place find_to_change(const std::string& given, bool follows_last = true) {
         require_writes();
         auto found = find(given, follows_last);
-        // A protected name may be a link, and then so is what it leads to.
+        
         const auto top = git::top_around(found.path.parent_path()).value_or(root.path());
         if (top != root.path() && is_within(top, root.path()) && status_of(root.path() / ".git"))
             throw refusal(fault::policy_denied, '"', given,
                           "\" lies in a submodule or a nested repository, where no diff would show the "
                           "change; make that the root");
-        const auto leads_there = [&](const char* name) {
-            return is_link(top / name) && is_within(found.path, real_path(top / name).value_or(top / name));
-        };
+        
         if (secrets.is_protected(found.path) || secrets.is_protected(normal_path(given, root.path())) ||
-            std::ranges::any_of(sandbox::protected_names, leads_there))
+            protection().forbids(found.path))
             throw refusal(fault::policy_denied, '"', given,
                           "\" is protected, since it would run outside the sandbox");
         return found;

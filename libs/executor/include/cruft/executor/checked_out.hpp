@@ -9,7 +9,7 @@ namespace cruft::executor {
 
 /// The repository of a call's root. An agent can make one with any configuration, and change it at any
 /// moment, so the server's git also runs in the strict sandbox: it can start no program, and read no other
-/// repository.
+/// repository. Where git-lfs is needed, it runs in the workspace sandbox.
 class checked_out {
 public:
     checked_out(const call& work, bool writes)
@@ -20,6 +20,11 @@ public:
               std::chrono::milliseconds(std::max<std::uint64_t>(work.host.most.timeout_ms, 60'000))) {
         if (writes)
             work.require_writes();
+        // An agent's commit can give a hidden object any name.
+        for (const auto& folder : work.machine.no_namespaces || work.host.sandbox == confinement::none ? std::vector<fs::path>() : git_folders())
+            if (auto mask = work.history.mask_of(folder, work.stop))
+                masks_.push_back(std::move(mask));
+        allow_lfs();
         if (writes && git_.top() != work.root.path())
             throw refusal(fault::conflict, "the root must be the top of its repository");
         for (const auto& folder : writes ? git_folders() : std::vector<fs::path>())
@@ -33,12 +38,16 @@ public:
 
     const git::repository& git() const { return git_; }
 
+    /// Where the repository keeps its LFS files, if it has any and git-lfs is installed.
+    const std::optional<fs::path>& lfs_store() const { return lfs_store_; }
+
     /// Paths from git are relative to the top.
     bool is_sensitive(std::string_view path) const {
         return work_.secrets.is_sensitive(git_.top() / std::string(path));
     }
     bool is_off_limits(std::string_view path) const {
-        return work_.secrets.is_off_limits(git_.top() / std::string(path));
+        const auto file = git_.top() / std::string(path);
+        return is_sensitive(path) || work_.secrets.is_protected(file) || work_.protection().forbids(file);
     }
     std::string_view within_root(std::string_view path) const { return without_prefix(path, prefix_); }
     std::string pathspec() const { return ":(top,literal)" + prefix_; }
@@ -61,6 +70,8 @@ public:
                                 .variables = variables}))
             if (!path.ends_with('/') && !is_left_out(path))
                 names += path + '\0';
+        if (variables.empty())
+            refuse_unfiltered(names);
         git_.run({.words = {"update-index", "--add", "--remove", "--replace", "-z", "--stdin"},
                   .input = names,
                   .variables = variables});
@@ -131,6 +142,38 @@ private:
         return folders;
     }
 
+    /// git-lfs is the one filter that may run, since without it each of its files would look changed.
+    void allow_lfs() {
+        const auto program = process::find_in(process::search_path(), "git-lfs", [&](const fs::path& path) {
+            return path.is_absolute() && !is_within(real_path(path).value_or(path), work_.host.workspace);
+        });
+        const auto folders = git_folders();
+        if (!program || folders.empty() || !can_confine() ||
+            (!is_folder(folders.front() / "lfs") && !contains(read_head(git_.top() / ".gitattributes", 1U << 20), "filter=lfs")))
+            return;
+        lfs_store_ = folders.front() / "lfs";
+        git_.allow_filter("lfs", shell_command({program->native(), "filter-process"}),
+                          {{"lfs.storage", (writes_ ? *lfs_store_ : scratch_.path() / "lfs").native()}, {"lfs.skipdownloaderrors", "true"}});
+    }
+
+    /// A filter that git must not skip stores a file as a pointer, or encrypted. `names` end in NUL.
+    void refuse_unfiltered(const std::string& names) const {
+        const auto words = git_.list({{"check-attr", "-z", "--stdin", "filter"}, names});
+        std::map<std::string, bool> is_required{{"unspecified", false}, {"lfs", !lfs_store_}, {"git-crypt", true}};
+        for (std::size_t at = 0; at + 2 < words.size(); at += 3) {
+            const auto &path = words[at], &filter = words[at + 2];
+            if (!is_required.contains(filter))
+                is_required[filter] = git_.ask({"config", "--type=bool", concat("filter.", filter, ".required")}) == "true";
+            if (is_required[filter] && is_file(git_.top() / path))
+                throw refusal(fault::conflict, "nothing was committed: \"", path, "\" needs git's filter \"", filter,
+                              filter == "lfs" ? "\"; install git-lfs for the server" : "\", and the server runs none but git-lfs");
+        }
+    }
+
+    bool can_confine() const {
+        return work_.machine.kind == sandbox::system::linux_kernel && !work_.machine.no_landlock && !work_.machine.no_supervision;
+    }
+
     /// git would write through one, into a protected file. No command runs meanwhile to make one.
     static void refuse_links_in(const fs::path& git_folder) {
         const auto refuse = [&](const fs::path& path) {
@@ -169,22 +212,26 @@ private:
             return !name.starts_with("GIT_") && !is_one_of(name, {"LC_ALL", "PATH", "TMPDIR"});
         });
         variables.set("GIT_CONFIG_GLOBAL", "/dev/null");
-        if (work_.host.sandbox == confinement::none &&
-            (work_.machine.no_landlock || work_.machine.no_supervision ||
-             work_.machine.kind != sandbox::system::linux_kernel))
+        if (work_.host.sandbox == confinement::none && !can_confine())
             return target;
+        if (const char* name = "GIT_ALTERNATE_OBJECT_DIRECTORIES"; !masks_.empty())
+            variables.set(name, concat(placeholders_of(masks_), ':', variables.get(name).value_or("")));
         const char* const grant = writes_ ? "--allow-write=" : "--allow-read=";
         strings argv{"cruft-wrap",
                      "--quiet",
-                     "--sandbox=strict",
-                     "--limit-reads",
                      "--no-links",
                      concat("--allow-write=", scratch_.path()),
                      concat(grant, git_.top())};
+        if (lfs_store_)
+            argv.insert(argv.end(), {"--sandbox=workspace", "--read-only", concat("--project=", git_.top())});
+        else
+            argv.insert(argv.end(), {"--sandbox=strict", "--limit-reads"});
+        std::ranges::copy(options_for(masks_), std::back_inserter(argv));
         for (const auto& folder : git_folders())
             argv.push_back(concat(grant, folder));
         for (const auto& entry : variables.entries())
-            argv.push_back(concat("--allow-env=", before(entry, "=")));
+            if (!entry.starts_with("TMPDIR="))
+                argv.push_back(concat("--allow-env=", before(entry, "=")));
         argv.insert(argv.end(), {"--", target.program.native()});
         argv.insert(argv.end(), target.argv.begin() + 1, target.argv.end());
         return {process::sibling("cruft-wrap"), argv, variables, target.directory};
@@ -195,6 +242,8 @@ private:
     temporary_folder scratch_{"cruft-git"};
     git::repository git_;
     std::string prefix_;
+mask_list masks_;
+std::optional<fs::path> lfs_store_;
 };
 
 } // namespace cruft::executor

@@ -13,7 +13,7 @@ inline std::string without_git_credentials(const veil& secrets, std::string_view
     strings lines;
     for (const auto line : split(config, '\n')) {
         const auto key = lowercase(trim(after_last(before(line, "="), "]")));
-        if (!is_one_of(key, {"extraheader", "helper", "password", "token", "smtppass"}))
+        if (key != "helper" && !secrets::is_credential_variable(key))
             lines.push_back(secrets.redact(line));
         else if (contains(before(line, "="), "]"))
             lines.push_back(secrets.redact(line.substr(0, before(line, "=").rfind(']') + 1)));
@@ -35,14 +35,14 @@ public:
         walk_tree(work.root.fd(), root,
                   {[&](const fs::path& path, entry_kind kind, int) { return consider(path, kind); },
                    [&](const fs::path& unreadable) { hide(unreadable); }});
-        for (const std::string_view name : sandbox::protected_names)
+        for (const auto name : sandbox::settings_names)
             if (contains(name, "/") && root.filename().native() == before(name, "/"))
                 protect(root / std::string(after(name, "/")));
         // The repository of a root that is a subfolder or a worktree.
         for (const auto& folder : sandbox::git_folders_of(root, real_home()))
             if (is_folder(folder) && !is_within(folder, root))
-                mask_configs(folder);
-        prepare_git();
+                mask_git_folder(folder);
+prepare_git();
     }
 
     strings options; ///< For cruft-wrap.
@@ -55,18 +55,14 @@ private:
             work_.stop.check();
         if (name == ".git") {
             if (kind == entry_kind::folder)
-                mask_configs(path);
-            else if (kind == entry_kind::file)
-                protect(path);
-            for (const char* each : sandbox::protected_names)
-                if (path.parent_path() != work_.root.path() &&
-                    (kind == entry_kind::folder || !std::string_view(each).starts_with(".git/")))
-                    protect(path.parent_path() / each);
+                mask_git_folder(path);
             return next_step::skip;
         }
+        if (name == "HEAD" && git::has_repository_layout(path.parent_path()))
+            mask_git_folder(path.parent_path());
         if (path == work_.host.audit_folder || is_one_of(name, {"node_modules", "site-packages"}))
             return next_step::skip; // Packages are public, and bring keys and certificates for their own use.
-        if (is_sensitive_name(name) && kind != entry_kind::other) {
+        if (work_.secrets.is_sensitive(path) && kind != entry_kind::other) {
             constexpr std::size_t largest = 1U << 20;
             const auto text = kind == entry_kind::file ? read_head(path, largest) : "";
             kind == entry_kind::file&& text.size() < largest&& is_harmless_to_commands(name, text)
@@ -74,9 +70,8 @@ private:
                 : hide(path);
             return next_step::skip;
         }
-        const auto is_last_step = [&](std::string_view each) { return after_last(each, "/") == name; };
-        if (kind != entry_kind::other && std::ranges::any_of(sandbox::protected_names, is_last_step) &&
-            work_.secrets.is_protected(path) && !work_.secrets.is_protected(path.parent_path()))
+        // The sandbox would let one below the top be deleted.
+        if (kind != entry_kind::other && work_.secrets.is_protected(path) && !work_.secrets.is_protected(path.parent_path()))
             protect(path);
         return next_step::enter;
     }
@@ -93,8 +88,13 @@ private:
         write_file(excludes, join(hidden_names_, "\n"), 0600);
         write_file(file,
                    concat("[user]\nname = crew-agent\nemail = crew-agent@local\n[core]\nexcludesFile = \"",
-                          excludes, "\"\n"),
-                   0600);
+                          excludes, "\"\n",
+                          // Without git-lfs a commit then fails, and does not take the whole file.
+                          "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
+                          masks_.empty() ? "" : "[gc]\nauto = 0\n"), 0600);
+        std::ranges::copy(options_for(masks_), std::back_inserter(options));
+        if (!masks_.empty())
+            options.push_back(concat("--allow-env=GIT_ALTERNATE_OBJECT_DIRECTORIES=", placeholders_of(masks_)));
         options.insert(options.end(), {concat("--allow-read=", file), concat("--allow-read=", excludes),
                                        concat("--allow-env=GIT_CONFIG_GLOBAL=", file)});
     }
@@ -108,12 +108,24 @@ private:
         protect(path);
     }
 
-    void mask_configs(const fs::path& git_folder) {
+    void mask_history(const fs::path& git_folder) {
+        auto mask = work_.history.mask_of(git_folder, work_.stop);
+        if (mask && work_.machine.no_namespaces)
+            exposed.push_back(concat("what git's history holds of ", join_some(mask->names)));
+        else if (mask)
+            masks_.push_back(std::move(mask));
+    }
+
+    /// With those of its submodules and worktrees.
+    void mask_git_folder(const fs::path& git_folder) {
+        mask_history(git_folder);
         const auto folder = open_folder_at(AT_FDCWD, git_folder.c_str());
         walk_tree(folder.get(), git_folder, {[&](const fs::path& path, entry_kind kind, int) {
                       const auto name = path.filename().native();
                       if (kind == entry_kind::file && is_one_of(name, {"config", "config.worktree"}))
                           mask(path);
+                      if (kind == entry_kind::folder && name == "objects" && path.parent_path() != git_folder)
+                          mask_history(path.parent_path());
                       const bool may_hold_one = path.parent_path() == git_folder
                                                     ? is_one_of(name, {"modules", "worktrees"})
                                                     : !is_one_of(name, {"objects", "refs", "logs"});
@@ -138,6 +150,7 @@ private:
 
     const call& work_;
     std::set<std::string> hidden_names_;
+mask_list masks_;
     temporary_folder copies_{"cruft-configs"};
 };
 

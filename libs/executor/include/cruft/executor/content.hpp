@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/executor/beneath.hpp>
+#include <cruft/core/temporary.hpp>
 
 #include <mutex>
 
@@ -72,9 +73,13 @@ class staged_file {
 public:
     staged_file(place where, std::string_view bytes, const struct stat* old, mode_t mode = 0666)
         : where_(std::move(where)) {
-        const descriptor file(::openat(where_.parent.get(), draft_.c_str(),
-                                       O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                       old != nullptr ? 0600 : mode));
+        clear_abandoned(where_.parent.get(), [](std::string_view name) { return name.starts_with(draft_prefix); });
+        do {
+            draft_ = concat(draft_prefix, fs::unique_path("%%%%%%%%"));
+            file_ = descriptor(::openat(where_.parent.get(), draft_.c_str(),
+                                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old != nullptr ? 0600 : mode));
+        } while (file_ && !claim(file_.get()));
+        const auto& file = file_;
         // Only root may give a file away; anyone else's copy is rightly their own.
         const bool is_whole =
             file && write_all(file.get(), bytes) &&
@@ -114,10 +119,13 @@ private:
                       "cannot write \"", where_.name, "\": ", describe_errno(cause));
     }
 
+    /// A sensitive name, since a draft holds the secrets that were put back.
+    static constexpr std::string_view draft_prefix = ".env.cruft-draft-";
+
     place where_;
     descriptor made_;
-    /// A sensitive name, since it holds the secrets that were put back.
-    std::string draft_ = fs::unique_path(".env.cruft-draft-%%%%%%%%").native();
+    descriptor file_;
+    std::string draft_;
 };
 
 } // namespace cruft::executor

@@ -12,7 +12,7 @@ namespace cruft::executor {
 inline void for_each_file(const call& work, const std::function<bool(const fs::path&, int)>& visit) {
     walk_tree(work.root.fd(), work.root.path(), {[&](const fs::path& path, entry_kind kind, int folder) {
                   const auto name = after_last(path.native(), "/");
-                  if (kind == entry_kind::other || is_sensitive_name(name) ||
+                  if (kind == entry_kind::other || is_sensitive_name(path.native()) ||
                       path.native() == work.host.audit_folder.native())
                       return next_step::skip;
                   if (kind == entry_kind::file)

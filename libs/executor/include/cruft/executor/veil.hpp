@@ -3,22 +3,15 @@
 #include <cruft/executor/fault.hpp>
 #include <cruft/sandbox/plan.hpp>
 #include <cruft/secrets/in_files.hpp>
+#include <cruft/sandbox/protection/names.hpp>
+#include <cruft/secrets/paths.hpp>
 
 // The one place that decides what an agent may not see or change, and that redacts what it does see.
 namespace cruft::executor {
 
-/// Of a file or folder, by its own name.
-inline bool is_sensitive_name(std::string_view given) {
-    const auto name = lowercase(given);
-    const auto ending = contains(name, ".") ? after_last(name, ".") : "";
-    return is_one_of(name, {".env", ".npmrc", ".netrc", ".pypirc", ".git-credentials", ".aws", ".ssh", ".git",
-                            ".crew-audit"}) ||
-           name.starts_with(".env.") || name.starts_with("id_rsa") || name.starts_with("id_dsa") ||
-           name.starts_with("id_ecdsa") || name.starts_with("id_ed25519") ||
-           is_one_of(ending, {"pem", "key", "p12", "pfx", "jks", "keystore"}) ||
-           (is_one_of(ending, {"json", "yaml", "yml", "toml"}) &&
-            is_one_of(after_last(std::string_view(name).substr(0, name.size() - ending.size() - 1), "."),
-                      {"credentials", "secrets"}));
+/// Of a file or folder by its own last names, whatever lies above them.
+inline bool is_sensitive_name(std::string_view path) {
+    return is_one_of(lowercase(after_last(path, "/")), {".git", ".crew-audit"}) || secrets::names_credentials(path);
 }
 
 /// A file of a sensitive name that projects commit, and that holds no secret. git fails on a tracked file
@@ -32,11 +25,13 @@ inline bool is_harmless_to_commands(std::string_view name, std::string_view text
                        (key.starts_with('#') || key.starts_with(';')) && !contains(line, "=");
                    return trim(line).empty() || is_remark ||
                           (contains(line, "=") && is_made_of(key, "-@:[]") && lowercase(key) == key &&
-                           !contains(key, "key") && !secrets::is_credential_name(key));
+                           !secrets::is_credential_variable(key));
                });
+    if (name == ".envrc")
+        return secrets::redact_source(text) == text && !contains(text, "=");
     if (name.ends_with(".pem"))
-        return contains(text, "-----BEGIN CERTIFICATE-----") && !contains(text, "PRIVATE KEY");
-    return is_one_of(name, {".env.example", ".env.sample", ".env.template"});
+        return secrets::is_public_certificate(text);
+    return secrets::is_env_template(name);
 }
 
 class veil {
@@ -47,18 +42,13 @@ public:
 
     /// Paths are absolute, in the workspace, and free of links.
     bool is_sensitive(const fs::path& path) const {
-        return is_within(path, audit_folder_) ||
-               std::ranges::any_of(split(inner(path), '/'), is_sensitive_name);
+        const auto relative = without_prefix(inner(path), "/");
+        return is_within(path, audit_folder_) || secrets::is_credential_path(relative) ||
+               std::ranges::any_of(split(relative, '/'), is_sensitive_name);
     }
 
-    /// What would later run outside the sandbox, in any repository of the workspace.
-    bool is_protected(const fs::path& path) const {
-        const auto steps = lowercase(concat('/', inner(path), '/'));
-        return std::ranges::any_of(sandbox::protected_names,
-                                   [&](const char* name) { return contains(steps, concat('/', name, '/')); });
-    }
-
-    bool is_off_limits(const fs::path& path) const { return is_sensitive(path) || is_protected(path); }
+    /// By its name, it would later run outside the sandbox.
+    bool is_protected(const fs::path& path) const { return sandbox::protected_part(without_prefix(inner(path), "/")).has_value(); }
 
     std::string redact(std::string_view text) const { return secrets::redact_source(known_.by_value(text)); }
     strings redact(const strings& argv) const { return known_(argv); }

@@ -23,8 +23,9 @@ struct write_whole {
         if (old && contains(text, truncation_mark) && !contains(old->bytes, truncation_mark))
             throw refusal(fault::conflict, "nothing was written: this is the text of a truncated read, and "
                                            "the rest of the file would be lost");
-        staged_file(std::move(where), restore_secrets(work.secrets, text, old ? old->bytes : ""),
-                    old ? &old->status : nullptr)
+        const auto whole = restore_secrets(work.secrets, text, old ? old->bytes : "");
+        tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt, whole);
+        staged_file(std::move(where), whole, old ? &old->status : nullptr)
             .commit();
         // Not the size on disk, which would tell a secret's length.
         return {{"kind", "write"},
@@ -87,9 +88,11 @@ struct apply_patch {
             const auto text = apply_hunks(old ? work.secrets.redact(old->bytes) : "", file.hunks);
             if (!text || (!file.to && !without_bom(*text).empty()))
                 throw refusal(fault::conflict, "nothing was changed: the patch does not fit \"", name, '"');
+            const auto whole = file.to ? restore_secrets(work.secrets, *text, old ? old->bytes : "") : "{}";
             if (file.to)
-                staged.emplace_back(std::move(where),
-                                    restore_secrets(work.secrets, *text, old ? old->bytes : ""),
+                tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt, whole);
+            if (file.to)
+                staged.emplace_back(std::move(where), whole,
                                     old ? &old->status : nullptr, file.is_executable ? 0777 : 0666);
             else if (::faccessat(where.parent.get(), ".", W_OK, 0) == 0)
                 doomed.push_back(std::move(where));

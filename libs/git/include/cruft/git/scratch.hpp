@@ -11,20 +11,21 @@ class scratch {
 public:
     /// It can see the objects of `lender`.
     explicit scratch(const process::cancellation* stop, const repository* lender = nullptr)
-        : folder_(sweep_and_name()), lock_(lock_exclusively(folder_.path())),
-          git_(folder_.path() / "tree", stop) {
+        : scratch(stop, lender != nullptr ? lender->objects() : "",
+                  (lender != nullptr ? lender->ask({"rev-parse", "--show-object-format"}) : std::nullopt).value_or("sha1")) {
+        if (const auto shallow = lender != nullptr ? read_if_present(lender->objects().parent_path() / "shallow") : std::nullopt)
+            write_file(own("shallow"), *shallow);
+    }
+
+    /// It can see the objects in that folder, if one is named. `format` is that of their hashes.
+    scratch(const process::cancellation* stop, const fs::path& objects, const std::string& format)
+        : git_(folder_.path() / "tree", stop) {
         make_folders(git_.top());
-        const auto format =
-            lender != nullptr ? lender->ask({"rev-parse", "--show-object-format"}) : std::nullopt;
-        git_.run({{"init", "--quiet", "--template=", "--object-format=" + format.value_or("sha1")}});
+        git_.run({{"init", "--quiet", "--template=", "--object-format=" + format}});
         make_folders(own("info"));
         write_file(own("info/attributes"), "* -filter -ident -working-tree-encoding\n");
-        if (lender == nullptr)
-            return;
-        const auto objects = lender->objects();
-        write_file(own("objects/info/alternates"), concat(objects, '\n'));
-        if (const auto shallow = read_if_present(objects.parent_path() / "shallow"))
-            write_file(own("shallow"), *shallow);
+        if (!objects.empty())
+            write_file(own("objects/info/alternates"), concat(objects, '\n'));
     }
 
     const repository& git() const { return git_; }
@@ -55,26 +56,11 @@ public:
     }
 
 private:
-    static constexpr std::string_view prefix = "cruft-checkout";
+    
 
     fs::path own(const char* name) const { return git_.top() / ".git" / name; }
 
-    /// Removes those that a killed process left: they have a tree, and nobody holds their lock.
-    static std::string_view sweep_and_name() {
-        for (const auto& entry : entries_of(fs::temp_directory_path())) {
-            if (!entry.filename().native().starts_with(concat(prefix, '-')) || !is_folder(entry / "tree"))
-                continue;
-            const descriptor folder(::open(entry.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-            struct stat status {};
-            if (::fstat(folder.get(), &status) == 0 && status.st_uid == ::geteuid() &&
-                ::flock(folder.get(), LOCK_EX | LOCK_NB) == 0)
-                remove_tree(entry);
-        }
-        return prefix;
-    }
-
-    temporary_folder folder_;
-    descriptor lock_;
+    temporary_folder folder_{"cruft-checkout"};
     repository git_;
 };
 

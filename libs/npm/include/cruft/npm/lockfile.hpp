@@ -40,7 +40,8 @@ struct package {
         false; ///< The lockfile says that it is bundled; only `bundled_in` says that npm will agree.
     bool dev = false;
     bool optional = false;
-    strings os;
+    strings bins; ///< The names of its commands, where the format tells.
+strings os;
     strings cpu;
     std::vector<edge> dependencies;
 

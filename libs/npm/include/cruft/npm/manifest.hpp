@@ -31,6 +31,8 @@ struct manifest {
     std::string version;
     script_map scripts;
     std::optional<bool> gypfile;
+    strings bins;            ///< The names of its commands.
+    std::string bins_folder; ///< `directories.bin`, each file of which is a command if `bin` names none.
     std::vector<declared_dependency> dependencies;
     std::vector<replacement> overrides;
     strings workspaces;
@@ -48,12 +50,34 @@ inline script_map read_scripts(const node& package) {
     return scripts;
 }
 
+/// The names under which npm links the commands of a `bin` field.
+inline strings read_bins(const node& field, std::string_view package_name) {
+    strings names;
+    const auto add = [&](std::string_view given) {
+        const auto plain = replace_all(replace_all(given, "\\", "/"), ":", "/");
+        if (const auto name = after_last(trim(plain, "/"), "/"); !name.empty())
+            names.emplace_back(name);
+    };
+    if (field.is(node_kind::string))
+        add(package_name);
+    else if (field.is(node_kind::array))
+        for (const node path : field.elements())
+            add(path.text_if_string());
+    else if (field.is(node_kind::object))
+        for (const node entry : field.members())
+            add(entry.key());
+    return names;
+}
+
 /// The part of a manifest that matters for a dependency, read as leniently as npm reads it.
 inline manifest read_published_manifest(const node& root) {
     manifest result;
     result.name = root["name"].text_if_string();
     result.version = root["version"].text_if_string();
     result.scripts = read_scripts(root);
+    result.bins = read_bins(root["bin"], result.name);
+    if (result.bins.empty() && root["directories"].is(node_kind::object))
+        result.bins_folder = root["directories"]["bin"].text_if_string();
     if (root["gypfile"].is(node_kind::boolean))
         result.gypfile = root["gypfile"].is_true();
     return result;

@@ -53,8 +53,8 @@ inline void copy_project(scratch_copy& scratch, const install_request& request) 
         return write_file(scratch.mirror(root) / "package.json", "{}");
     for (const auto& each : request.owner.members)
         scratch.copy_package(normal_path(root / each.place));
-    scratch.copy(root / ".npmrc");
-    scratch.copy(root / "etc/npmrc"); // The global settings under --prefix.
+    scratch.link(root / ".npmrc");
+    scratch.link(root / "etc/npmrc"); // The global settings under --prefix.
     if (request.uses_lockfile()) {
         scratch.copy(root / request.lockfile_name);
         scratch.copy(root / "yarn.lock");
@@ -132,6 +132,10 @@ inline resolution resolve(const install_request& request) {
         result = process::capture(run);
     }
     const auto locked = scratch.result(root / request.lockfile_name);
+    // With no room in the temporary folder, npm cannot even say why it failed.
+    if (boost::system::error_code unknown; (!result.ended.succeeded() || !locked) &&
+        (contains(result.errors, "ENOSPC") || fs::space(scratch.top(), unknown).available < 8192))
+        throw error(failure::cannot_write, "there is no room for npm to resolve this install, in ", scratch.top().parent_path(), " or in its cache");
     if (!result.ended.succeeded() || !locked)
         throw resolution_failure(scratch.unmirrored(result.errors));
 

@@ -24,8 +24,19 @@ public:
         if (!is_file(file) || is_file(mirror(file)))
             return;
         make_folders(mirror(file).parent_path());
-        fs::copy_file(file, mirror(file));
+        boost::system::error_code failed;
+        fs::copy_file(file, mirror(file), failed);
+        if (failed)
+            throw error(::access(file.c_str(), R_OK) == 0 ? failure::cannot_write : failure::bad_input, "cannot copy ", file, " to ", top(), ": ", failed.message());
         fs::permissions(mirror(file), fs::owner_read | fs::owner_write);
+    }
+
+    /// For settings, whose tokens must not be left in a temporary folder by a kill.
+    void link(const fs::path& file) const {
+        if (!is_file(file))
+            return;
+        make_folders(mirror(file).parent_path());
+        fs::create_symlink(file, mirror(file));
     }
 
     /// A package's manifest, and whatever on this machine it depends on.

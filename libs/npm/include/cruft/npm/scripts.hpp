@@ -23,12 +23,31 @@ inline bool is_install_event(std::string_view event, role kind) {
 struct install_scripts {
     script_map commands;
     bool has_binding_gyp = false;
+strings bins{};
 };
+
+/// `folder` is where the package lies, if it lies anywhere yet.
+inline strings bins_of(const manifest& content, const std::optional<fs::path>& folder) {
+    auto names = content.bins;
+    std::vector<fs::path> pending;
+    if (folder && !content.bins_folder.empty())
+        pending.push_back(*folder / normal_path(content.bins_folder, "/").relative_path());
+    while (!pending.empty()) {
+        const auto entries = entries_of(pending.back());
+        pending.pop_back();
+        for (const auto& entry : entries)
+            if (is_folder(entry) && !is_link(entry))
+                pending.push_back(entry);
+            else
+                names.push_back(entry.filename().native());
+    }
+    return names;
+}
 
 /// `folder` is where the package lies, if it lies anywhere yet.
 inline install_scripts install_scripts_of(const manifest& content, role kind,
                                           const std::optional<fs::path>& folder) {
-    install_scripts found{content.scripts, content.gypfile.value_or(false)};
+    install_scripts found{content.scripts, content.gypfile.value_or(false), bins_of(content, folder)};
     std::erase_if(found.commands, [&](const auto& script) { return !is_install_event(script.first, kind); });
     if (folder)
         found.has_binding_gyp = content.gypfile != false && is_file(*folder / "binding.gyp");

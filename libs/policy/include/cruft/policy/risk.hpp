@@ -6,9 +6,7 @@
 namespace cruft::policy {
 
 /// Gravest first, which is the order of a report.
-enum class risk_kind {
-    known_malicious_advisory,
-    lockfile_mismatch,
+enum class risk_kind { credential_access, known_malicious_advisory, lockfile_mismatch, command_takeover,
     lifecycle_script,
     native_addon,
     known_vulnerability,
@@ -19,7 +17,7 @@ enum class risk_kind {
 };
 
 constexpr auto names_of(risk_kind) {
-    return name_list("known-malicious-advisory", "lockfile-mismatch", "lifecycle-script", "native-addon",
+    return name_list("credential-access", "known-malicious-advisory", "lockfile-mismatch", "command-takeover", "lifecycle-script", "native-addon",
                      "known-vulnerability", "young-release", "git-dependency", "tarball-dependency",
                      "novelty-package-risk");
 }
@@ -32,10 +30,10 @@ constexpr auto names_of(severity) {
 }
 
 /// Why a risk stays in the report and yet stops nothing.
-enum class waiver { approved, denied, ignored, not_run };
+enum class waiver { approved, denied, ignored, not_run, overruled };
 
 constexpr auto names_of(waiver) {
-    return name_list("approved", "denied", "ignored", "not-run");
+    return name_list("approved", "denied", "ignored", "not-run", "overruled");
 }
 
 enum class check_name { lockfile, advisories, lifecycle_scripts, integrity, release_age, installed_tree };
@@ -78,7 +76,9 @@ constexpr bool blocks(profile gate, const rating& risk) {
     if (gate == profile::audit || risk.waived)
         return false;
     switch (risk.kind) {
-    case risk_kind::known_malicious_advisory:
+    case risk_kind::credential_access:
+case risk_kind::known_malicious_advisory:
+case risk_kind::command_takeover:
     case risk_kind::lifecycle_script:
     case risk_kind::native_addon:
         return true;

@@ -15,8 +15,7 @@ struct terms {
     /// The rung of `cruft-policy check` whose risks stop the run.
     profile rung() const { return blocks_anything() ? std::max(chosen, profile::ci) : profile::audit; }
 
-    /// `--confine` alone goes on without advisories: its promise is the sandbox.
-    bool needs_complete_checks() const { return needs_approvals || chosen >= profile::paranoid; }
+    
 
     bool blocks(const rating& risk) const {
         const bool is_script =
@@ -57,7 +56,7 @@ inline control_table controls_of(const terms& held, bool advisories_complete = t
         {control::runtime_substitution, level::enforced, "the program named is the one that runs"},
         either(control::install_blocking, held.blocks_anything(),
                is_locked                          ? "also git, tarball and young releases"
-               : held.chosen == profile::paranoid ? "malware and lockfile mismatches"
+               : held.chosen == profile::paranoid ? "malware, lockfile mismatches and command takeovers"
                                                   : "a blocking risk stops the install",
                level::not_available, needs_more),
         either(control::malicious_package_blocking, held.blocks_anything() && advisories_complete,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/process/supervise.hpp>
+#include <cruft/core/temporary.hpp>
 
 namespace cruft::process {
 

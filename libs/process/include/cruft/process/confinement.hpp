@@ -16,6 +16,12 @@ public:
     /// Whether the run can leave processes or files behind, and so needs a janitor.
     virtual bool leaves_traces() const = 0;
 
+    /// One that the janitor and the monitor must keep open, or -1.
+    virtual int held_descriptor() const = 0;
+
+    /// In the janitor, while the program runs.
+    virtual void stand_by() = 0;
+
     /// In the monitor, before there is a child.
     virtual void prepare() = 0;
 

@@ -108,7 +108,7 @@ inline void close_descriptors(unsigned first, unsigned last) {
     if (::syscall(SYS_close_range, first, last, 0) == 0)
         return;
 #endif
-    for (const auto& entry : entries_of("/dev/fd"))
+    for (const auto& entry : visible_entries_of("/dev/fd"))
         if (const auto fd = parse_number<unsigned>(entry.filename().native());
             fd && *fd >= first && *fd <= last)
             ::close(static_cast<int>(*fd));

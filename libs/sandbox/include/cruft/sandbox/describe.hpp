@@ -29,7 +29,11 @@ inline void print_observations(const console& out, const observations& seen, std
     if (!seen.killed.empty())
         out.line(lead, styled{tone::warning, "killed what it left running: "}, join(seen.killed, ", "));
     for (const auto& path : seen.tampered)
-        out.line(lead, styled{tone::bad, "a protected path was changed, or about to be: "}, path);
+        out.line(lead, styled{tone::bad, "a change was undone: "}, path);
+    for (const auto& script : seen.changed_scripts)
+        out.line(lead, styled{tone::warning, "changed, and may later run outside the sandbox: "}, script);
+    if (!seen.emptied.empty())
+        out.line(lead, "read as empty, since it is hidden: ", join_some(seen.emptied));
 }
 
 } // namespace cruft::sandbox

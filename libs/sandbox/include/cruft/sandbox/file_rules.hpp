@@ -3,6 +3,7 @@
 #include <cruft/sandbox/denial.hpp>
 #include <cruft/sandbox/plan.hpp>
 #include <cruft/secrets/paths.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
 
 namespace cruft::sandbox {
 
@@ -14,48 +15,56 @@ public:
         : plan_(wanted), readable_(std::move(readable)) {}
 
     bool is_hidden(const fs::path& path) const { return is_within_any(path, plan_.asked.granted.hidden); }
-    bool is_in_writable(const fs::path& path) const { return is_within_any(path, plan_.writable); }
-    bool may_write(const fs::path& path) const {
-        return is_in_writable(path) && !guard_of(path) && !is_hidden(path);
+    bool is_supervised(const fs::path& path) const {
+        return is_within_any(path, plan_.supervised) &&
+               (plan_.private_folder.empty() || !is_within(path, plan_.private_folder));
     }
+
+    /// Whether it lies in what is writable. Below a supervised path, `protection` has the last word.
+    bool may_write(const fs::path& path) const { return is_within_any(path, plan_.writable) && !is_hidden(path); }
 
     bool may_read(const fs::path& path) const {
-        return !is_hidden(path) &&
-               (plan_.reads_everything() || is_in_writable(path) || is_within_any(path, readable_));
-    }
-
-    /// The protected path or log that `path` is, or lies in. With `or_holds`, also one that lies in `path`.
-    std::optional<fs::path> guard_of(const fs::path& path, bool or_holds = false) const {
-        for (const auto* list : {&plan_.protected_paths, &plan_.asked.logs})
-            for (const auto& guarded : *list)
-                if (is_within(path, guarded) || (or_holds && is_within(guarded, path)))
-                    return guarded;
-        return std::nullopt;
+        return !is_hidden(path) && !is_withheld(path) &&
+               (plan_.reads_everything() || is_within_any(path, plan_.writable) || is_within_any(path, readable_));
     }
 
     denial denied_read(const fs::path& path) const {
-        const bool can_be_granted =
-            !is_hidden(path) && !path.native().starts_with("/proc/") && !is_within(plan_.home, path);
+        const bool can_be_granted = !is_hidden(path) && !path.native().starts_with("/proc/") && is_safe_to_offer(path);
         return {access::read, path.native(),
-                can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt,
-                secrets::is_credential_path(path.native())};
+                can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt, is_credential(path)};
     }
 
-    /// What a write needs the right to: the file, the folder that it lies in, or a folder that is yet to be
-    /// made.
+    /// What a write needs the right to: the file, the folder that it lies in, or a folder that is yet to be made.
     enum class write_scope { file, parent, new_folder };
 
     denial denied_write(const fs::path& path, write_scope scope) const {
-        const auto guard = is_in_writable(path) ? guard_of(path, true) : std::nullopt;
-        const auto needed = guard.value_or(
-            scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path);
-        // No one should be led to open their whole home for the sake of one file.
-        const bool can_be_granted =
-            !is_hidden(path) && !includes(plan_.asked.logs, needed) && !is_within(plan_.home, needed);
-        const auto value = concat(needed, scope == write_scope::new_folder && !guard ? "/" : "");
-        return {access::write, path.native(),
-                can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
-                !guard && !path.native().ends_with("_history") && secrets::is_credential_path(path.native())};
+        const auto needed = scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path;
+        const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed);
+        const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
+        return {access::write, path.native(), can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
+                !path.native().ends_with("_history") && is_credential(path)};
+    }
+
+    denial denied_change(const fs::path& path, const fs::path& guard) const {
+        const bool can_be_granted = !includes(plan_.protection.added, guard) && guard.filename() != ".git" && !protection::is_part_of_repository(guard);
+        const auto needed = guard.filename() == "config.lock" ? guard.parent_path() / "config" : guard;
+        return {.kind = access::write,
+                .target = path.native(),
+                .allowed_by = can_be_granted ? std::optional(remedy{"allow-write", needed.native()}) : std::nullopt,
+                .is_protected = true};
+    }
+
+    bool is_credential(const fs::path& path) const {
+        if (path.extension() == ".pem" && is_file(path) && secrets::is_public_certificate(read_head(path, 1U << 20)))
+            return false;
+        // A package's own keys and certificates are public, and the project's place says nothing of its files.
+        const auto& project = plan_.asked.project;
+        if (!project.empty() && is_within(path, project)) {
+            const auto inner = path.lexically_relative(project).native();
+            return !lies_among_packages(inner) && !secrets::is_env_template(path.filename().native()) &&
+                   secrets::is_credential_path(inner);
+        }
+        return secrets::is_credential_path(path.native(), plan_.home.native());
     }
 
     /// Tools look through every folder above their own for settings, and Python tries to cache beside its
@@ -87,6 +96,20 @@ public:
     }
 
 private:
+    /// A grant of its own opens a path even inside a withheld folder.
+    bool is_withheld(const fs::path& path) const {
+        return std::ranges::any_of(plan_.withheld, [&](const fs::path& folder) {
+            const auto opens = [&](const fs::path& grant) { return is_within(grant, folder) && is_within(path, grant); };
+            return is_within(path, folder) && std::ranges::none_of(plan_.asked.granted.read, opens) &&
+                   std::ranges::none_of(plan_.asked.granted.write, opens);
+        });
+    }
+
+    /// No one should be led to open a credential, their whole home, or a folder that holds a store of them.
+    bool is_safe_to_offer(const fs::path& path) const {
+        return !is_within(plan_.home, path) && !is_credential(path) && !secrets::may_hold_credentials(path.native());
+    }
+
     const plan& plan_;
     std::vector<fs::path> readable_;
 };

@@ -28,7 +28,7 @@ namespace landlock {
 
 inline constexpr std::uint64_t execute = 1U << 0, write_file = 1U << 1, read_file = 1U << 2,
                                read_dir = 1U << 3;
-inline constexpr std::uint64_t make_char = 1U << 6, make_block = 1U << 11;
+inline constexpr std::uint64_t make_char = 1U << 6, make_socket = 1U << 9, make_block = 1U << 11;
 inline constexpr std::uint64_t refer = 1U << 13, truncate = 1U << 14, ioctl_dev = 1U << 15;
 inline constexpr std::uint64_t connect_tcp = 1U << 1;
 inline constexpr std::uint64_t scope_abstract_sockets = 1U << 0, scope_signals = 1U << 1;

@@ -7,29 +7,7 @@
 // The one pure step from a profile, its grants and a host to what is enforced, and at which level.
 namespace cruft::sandbox {
 
-/// Inside a writable project, what would later run outside the sandbox.
-inline constexpr std::array protected_names{".git/hooks",
-                                            ".git/config",
-                                            ".git/config.worktree",
-                                            ".git/commondir",
-                                            ".git/modules",
-                                            ".git/worktrees",
-                                            ".husky",
-                                            ".cruft",
-                                            ".npmrc",
-                                            ".yarnrc",
-                                            ".yarnrc.yml",
-                                            ".pnpmfile.cjs",
-                                            ".npm-extension.cjs",
-                                            ".npm-extension.mjs",
-                                            ".envrc",
-                                            ".vscode",
-                                            ".idea",
-                                            ".devcontainer",
-                                            ".github/workflows",
-                                            ".gitlab-ci.yml",
-                                            ".claude",
-                                            ".mcp.json"};
+
 
 struct plan {
     request asked;
@@ -43,13 +21,18 @@ struct plan {
     std::vector<fs::path> writable{};
     fs::path listable{};           ///< Names below it may be read, and no contents.
     std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
-    std::vector<fs::path> protected_paths{};
+    /// The writable paths that can hold protected ones. Landlock cannot carve a path out of a folder, so it lets
+    /// the program only read these, and the supervisor makes each change for it.
+    std::vector<fs::path> supervised{};
+    protection_scope protection{};
+    std::vector<fs::path> emptied{};  ///< Files that read as empty.
+    std::vector<fs::path> withheld{}; ///< What gets no Landlock rule, though the folder around it is readable.
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
 
     bool reads_everything() const { return is_strict(asked.chosen) && !asked.granted.limits_reads; }
-    bool watches_reads() const { return asked.watches_reads || asked.chosen == profile::install_script; }
+    bool watches_reads() const { return asked.watches_reads || asked.chosen == profile::install_script || !emptied.empty(); }
     bool supervises_signals() const { return (handled.scopes & landlock::scope_signals) == 0; }
 
     /// A server can only be reached from outside if it shares the host's network.
@@ -117,7 +100,7 @@ inline policy::control_table controls_for(const plan& result, const host& machin
             which, holds && !result.refusal ? policy::level::enforced : policy::level::not_available,
             result.refusal.value_or(std::string(reason))};
     };
-    policy::control_table table{
+    return {
         state(filesystem_write, true,
               concat(strict                 ? "only /dev/null, its streams and what is granted"
                      : granted.is_read_only ? "only a private home and what is granted"
@@ -140,30 +123,43 @@ inline policy::control_table controls_for(const plan& result, const host& machin
               chosen == profile::linux_strict ? "no process can be started"
               : strict                        ? "the program can start itself"
                                               : "processes may start, and end with the run"),
-        state(protected_paths, !result.protected_paths.empty(),
-              result.protected_paths.empty()
-                  ? "no project is writable"
-                  : "hooks and settings are read-only; a new one is refused, and looked for afterwards"),
+        state(protected_paths, !strict && !result.supervised.empty(),
+              !strict && !result.supervised.empty()
+                  ? "what git, package managers and editors would run cannot be changed"
+                  : "no project is writable"),
     };
-    if (!result.refusal && !result.protected_paths.empty() && machine.no_namespaces)
-        table.back() = {protected_paths, policy::level::audit,
-                        "a change fails the run with 77; to prevent it takes a mount namespace: " +
-                            machine.no_namespaces->text()};
-    return table;
-}
+    }
 
-/// Granting a protected path, or something in it, lifts its protection. git's config can name any folder of
-/// hooks, so it takes those along.
-inline std::vector<fs::path> protected_paths_of(const fs::path& top, const grants& granted) {
-    const auto is_granted = [&](const char* name) {
-        return std::ranges::any_of(granted.write,
-                                   [&](const fs::path& path) { return is_within(path, top / name); });
-    };
-    std::vector<fs::path> paths;
-    for (const char* name : protected_names)
-        if (!is_granted(name) && !(is_one_of(name, {".git/hooks", ".husky"}) && is_granted(".git/config")))
-            paths.push_back(top / name);
-    return paths;
+inline void lay_out_protection(plan& result, const surroundings& around) {
+    const auto& asked = result.asked;
+    auto& scope = result.protection;
+    scope = {.project = is_strict(asked.chosen) ? "/nonexistent" : asked.project,
+             .granted = asked.granted.write,
+             .allows_new_settings = asked.granted.allows_new_settings,
+             .find_layout = asked.find_layout};
+    for (const auto* paths : {&asked.logs, &asked.granted.guarded, &around.env_files, &around.secrets_in_grants})
+        scope.added.insert(scope.added.end(), paths->begin(), paths->end());
+    for (const auto& path : around.nested_packages)
+        if (std::ranges::none_of(scope.granted, [&](const fs::path& grant) { return is_within(grant, path); }))
+            scope.added.push_back(path);
+    if (asked.chosen == profile::install_script)
+        scope.other_tops.push_back(asked.package);
+    else
+        scope.other_tops = around.project_parts;
+    // npm's clone of a git dependency is nobody's working copy, and is deleted before git could obey it.
+    const bool is_clone = asked.chosen == profile::install_script && contains(asked.package.native(), "/_cacache/tmp/");
+    for (const auto& path : result.writable) {
+        const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
+        const bool holds_one = is_inside(scope.project) || std::ranges::any_of(scope.other_tops, is_inside) ||
+                               std::ranges::any_of(scope.added, is_inside);
+        if ((holds_one || scope.top_of(path)) && path != around.private_folder / "home" &&
+            path != around.private_folder / "tmp" && !(is_clone && path == asked.package))
+            result.supervised.push_back(path);
+    }
+    result.emptied = around.env_files;
+    result.withheld = around.secrets_in_grants;
+    if (!result.uses_namespaces)
+        result.withheld.insert(result.withheld.end(), result.emptied.begin(), result.emptied.end());
 }
 
 inline void lay_out_files(plan& result, const surroundings& around) {
@@ -181,7 +177,8 @@ inline void lay_out_files(plan& result, const surroundings& around) {
         return;
     const auto& top = asked.chosen == profile::workspace ? asked.project : asked.package;
     (asked.granted.is_read_only ? result.readable : result.writable).push_back(top);
-    result.writable.push_back(around.private_folder);
+    for (const char* name : {"home", "tmp"})
+ result.writable.push_back(around.private_folder / name);
     result.exact.push_back(top);
     // An empty one is mounted over the host's, which would hide whatever else was to be used there.
     const auto is_shared_memory = [](const fs::path& path) { return is_within(path, "/dev/shm"); };
@@ -190,20 +187,7 @@ inline void lay_out_files(plan& result, const surroundings& around) {
                                    std::ranges::none_of(asked.granted.read, is_shared_memory);
     if (result.has_own_shared_memory)
         result.writable.emplace_back("/dev/shm");
-    // An unpacked package, or npm's clone of one, is nobody's working copy.
-    if (asked.chosen == profile::workspace ||
-        !(contains(top.native(), "/node_modules/") || contains(top.native(), "/_cacache/tmp/")))
-        result.protected_paths = protected_paths_of(top, asked.granted);
-    for (const auto& path : asked.chosen == profile::install_script
-                                ? protected_paths_of(asked.project, asked.granted)
-                                : std::vector<fs::path>())
-        if (is_within_any(path, asked.granted.write))
-            result.protected_paths.push_back(path);
-
-    if (around.has_git_file && is_within_any(asked.project, result.writable))
-        result.protected_paths.push_back(asked.project / ".git");
-    for (const auto& path : asked.granted.guarded)
-        add_once(result.protected_paths, path);
+    
 
     result.listable = asked.granted.lists_everything ? "/" : around.repository;
     for (const char* name : certificate_variables)
@@ -225,6 +209,7 @@ inline plan make_plan(const request& asked, const host& machine, const surroundi
     if (result.reads_everything())
         result.handled.files &= ~landlock::reading;
     detail::lay_out_files(result, around);
+detail::lay_out_protection(result, around);
     result.controls = detail::controls_for(result, machine);
     return result;
 }

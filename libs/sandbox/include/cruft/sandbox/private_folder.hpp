@@ -10,9 +10,9 @@ namespace cruft::sandbox {
 /// What is granted in the real home is linked into the private one, where programs will look for it.
 inline void make_private_folders(const plan& wanted) {
     const auto home = wanted.private_folder / "home";
-    for (const auto& folder : {wanted.private_folder, home, wanted.private_folder / "tmp"})
+    for (const auto& folder : {home, wanted.private_folder / "tmp"})
         if (::mkdir(folder.c_str(), 0700) != 0)
-            throw_errno(failure::no_sandbox, "cannot create ", folder);
+            throw_errno(failure::cannot_write, "cannot create ", folder);
     std::vector<fs::path> linked = wanted.asked.granted.write;
     linked.insert(linked.end(), wanted.asked.granted.read.begin(), wanted.asked.granted.read.end());
     if (includes(wanted.readable, wanted.home / ".tool-versions")) // asdf's
@@ -39,7 +39,7 @@ inline void note_lost_downloads(const plan& wanted, denial_log& log) {
         std::ranges::count(seen.denied, access::network, &denial::kind) == 0)
         return;
     const auto cache = wanted.private_folder / "home/.cache";
-    for (const auto& entry : is_link(cache) ? std::vector<fs::path>() : entries_of(cache))
+    for (const auto& entry : is_link(cache) ? std::vector<fs::path>() : visible_entries_of(cache))
         if (const auto real = wanted.home / ".cache" / entry.filename();
             !is_link(entry) && is_folder(entry) && entry.filename() != "node-gyp")
             log.add({access::write, real.native(), remedy{"allow-write", concat(real, '/')}});

@@ -2,6 +2,7 @@
 
 #include <cruft/core/files.hpp>
 #include <cruft/sandbox/address.hpp>
+#include <cruft/sandbox/protection/scope.hpp>
 
 namespace cruft::sandbox {
 
@@ -38,6 +39,8 @@ struct grants {
     bool lists_everything = false; ///< Names, and no contents.
     bool is_read_only = false;     ///< The project.
     bool limits_reads = false;     ///< Under a strict profile too.
+    bool allows_new_settings = false; ///< In the folders that the run makes.
+    bool hides_env_files = false;
 
     bool needs_mounts() const { return !hidden.empty() || !substitutes.empty(); }
 
@@ -51,15 +54,13 @@ struct request {
     grants granted{};
     fs::path project{};
     fs::path package{}; ///< For an install script, the folder that it may write.
-    std::vector<fs::path> workspaces{};
+    std::function<manager_layout()> find_layout = [] { return manager_layout(); };
     bool watches_reads = false;
     bool removes_links_out = false;
     bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
 };
 
-inline bool is_within_any(const fs::path& path, const std::vector<fs::path>& folders) {
-    return std::ranges::any_of(folders, [&](const fs::path& folder) { return is_within(path, folder); });
-}
+
 
 } // namespace cruft::sandbox

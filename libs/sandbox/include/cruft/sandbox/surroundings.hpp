@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/toolchain.hpp>
+#include <cruft/core/temporary.hpp>
 
 namespace cruft::sandbox {
 
@@ -12,7 +13,9 @@ struct surroundings {
     toolchain tools{};
     std::vector<fs::path> project_parts{}; ///< What else belongs to the project and may be read.
     fs::path repository{};     ///< The top of the repository, if that is above the project. git lists it.
-    bool has_git_file = false; ///< As a worktree has. It names the folder that holds the hooks.
+    std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
+    std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
+    std::vector<fs::path> secrets_in_grants{};
 };
 
 /// A `.git` file is the project's to write, so the folder that it names must name the project in turn, or
@@ -51,13 +54,66 @@ inline std::vector<fs::path> modules_and_manifests(const request& asked) {
                 add_once(parts, folder / name);
     };
     add_level(project);
-    for (const auto& folder : asked.workspaces)
+    for (const auto& folder : asked.find_layout().workspaces)
         if (real_path(folder) == folder && is_within(folder, project))
             add_level(folder);
     for (auto folder = asked.package.parent_path(); is_within(folder, project) && folder != project;
          folder = folder.parent_path())
         add_level(folder);
     return parts;
+}
+
+/// A package that has others inside it must not change them, nor what they would find by a name.
+inline std::vector<fs::path> nested_packages_of(const fs::path& package) {
+    const auto modules = package / "node_modules";
+    const auto entries = entries_of(modules);
+    const auto is_package = [](const fs::path& entry) { return !entry.filename().native().starts_with('.'); };
+    return std::ranges::any_of(entries, is_package) ? std::vector{modules} : std::vector<fs::path>();
+}
+
+inline bool is_granted_itself(const fs::path& path, const grants& granted) {
+    return includes(granted.read, path) || includes(granted.write, path);
+}
+
+inline std::vector<fs::path> env_files_of(const request& asked) {
+    auto folders = asked.find_layout().workspaces;
+    folders.push_back(asked.project);
+    std::vector<fs::path> files;
+    for (const auto& folder : folders)
+        for (const auto& entry : entries_of(folder))
+            if (const auto name = entry.filename().native(); secrets::is_env_file(name) && !secrets::is_env_template(name))
+                if (const auto file = real_path(entry); file && is_file(*file) && is_within(*file, asked.project) &&
+                                                        !is_granted_itself(*file, asked.granted))
+                    add_once(files, *file);
+    return files;
+}
+
+/// A grant of a folder does not say that the credentials in it are meant, nor git's settings and history.
+inline std::vector<fs::path> secrets_in_grants(const request& asked) {
+    std::vector<fs::path> found, pending = asked.granted.read;
+    pending.insert(pending.end(), asked.granted.write.begin(), asked.granted.write.end());
+    std::erase_if(pending, [](const fs::path& path) {
+        return secrets::names_credentials(path.native()) || contains(path.native(), "/node_modules/") ||
+               includes(std::array<fs::path, 2>{"node_modules", ".git"}, path.filename());
+    });
+    while (!pending.empty()) {
+        const auto folder = std::move(pending.back());
+        pending.pop_back();
+        const auto entries = try_entries_of(folder);
+        if (!entries && is_folder(folder))
+            found.push_back(folder);
+        for (const auto& entry : entries.value_or(std::vector<fs::path>())) {
+            const auto name = entry.filename().native();
+            if (is_link(entry) || is_granted_itself(entry, asked.granted) || entry == asked.package ||
+                secrets::is_env_template(name) || name == "node_modules")
+                continue;
+            if (name == ".git" || secrets::names_credentials(entry.native()))
+                found.push_back(entry);
+            else if (is_folder(entry))
+                pending.push_back(entry);
+        }
+    }
+    return found;
 }
 
 } // namespace detail
@@ -71,16 +127,21 @@ inline surroundings survey(const request& asked, const std::vector<fs::path>& pr
         return found;
     }
     found.home = real_home();
-    found.private_folder = fs::canonical(fs::temp_directory_path()) / fs::unique_path("cruft-%%%%%%%%%%");
+    found.private_folder = temporary_folder::unused_path("cruft", fs::canonical(fs::temp_directory_path()));
     found.tools = find_toolchain(found.home, asked.project, programs);
     found.project_parts = asked.chosen == profile::workspace ? git_folders_of(asked.project, found.home)
                                                              : detail::modules_and_manifests(asked);
     if (asked.chosen == profile::workspace && !found.project_parts.empty() &&
         found.project_parts.front().parent_path() != asked.project)
         found.repository = found.project_parts.front().parent_path();
-    found.has_git_file = is_file(asked.project / ".git");
+    if (asked.chosen == profile::install_script) {
+        found.nested_packages = detail::nested_packages_of(asked.package);
+        found.secrets_in_grants = detail::secrets_in_grants(asked);
+    }
+    if (asked.granted.hides_env_files)
+        found.env_files = detail::env_files_of(asked);
     std::erase_if(found.project_parts, is_link); // It could lead anywhere.
-    for (const auto& entry : entries_of("/etc"))
+    for (const auto& entry : visible_entries_of("/etc"))
         if (const auto name = entry.filename().native();
             name.starts_with("python") || name.starts_with("java-"))
             found.tools.readable.push_back(entry);

@@ -3,8 +3,10 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/request.hpp>
+#include <cruft/secrets/paths.hpp>
 
 #include <map>
+#include <set>
 
 // What must be readable for the programs on PATH to run, without the credentials that lie beside them.
 namespace cruft::sandbox {
@@ -57,8 +59,9 @@ public:
     void add_folder_of_programs(const fs::path& listed) {
         const auto folder =
             is_projects(listed) || is_within_any(listed, system_) ? std::nullopt : real_path(listed);
-        if (!folder || !add(*folder))
+        if (!folder || !is_wanted(*folder) || !screened_.insert(*folder).second)
             return;
+        add_programs_in(*folder);
         add_prefix_of(*folder);
         boost::system::error_code unreadable;
         for (const auto& entry : fs::directory_iterator(*folder, unreadable))
@@ -69,12 +72,12 @@ public:
     void add_program(const fs::path& listed) {
         const auto program = is_projects(listed) ? std::nullopt : real_path(listed);
         if (!program || is_within_any(*program, found.readable) || is_within_any(*program, system_) ||
-            !process::is_executable(*program))
+            !process::is_executable(*program) || secrets::names_credentials(program->native()))
             return;
         if (contains(program->native(), "/node_modules/"))
             add(concat(before(program->native(), "/node_modules/"), "/node_modules"));
-        else if (program->parent_path().filename() == "bin" && add(program->parent_path()))
-            add_prefix_of(program->parent_path());
+        else if (program->parent_path().filename() == "bin")
+            add_folder_of_programs(program->parent_path());
         add(*program);
     }
 
@@ -88,12 +91,64 @@ public:
     toolchain found;
 
 private:
+    bool is_wanted(const fs::path& path) const {
+        return !is_within(home_, path) && !is_within(project_, path) && !is_within_any(path, found.readable);
+    }
+
     bool add(const fs::path& path) {
-        if (is_within(home_, path) || is_within(project_, path) || is_within_any(path, found.readable) ||
-            !status_of(path))
+        if (!is_wanted(path) || !status_of(path))
             return false;
         found.readable.push_back(path);
         return true;
+    }
+
+    static bool is_loadable(std::string_view name, bool may_be_source) {
+        const auto ending = contains(name, ".") ? after_last(name, ".") : "";
+        return ending == "so" || contains(name, ".so.") ||
+               (may_be_source && (name == "package.json" || is_one_of(ending, {"js", "cjs", "mjs", "node", "wasm", "py",
+                                                                               "rb", "pm", "sh", "bash", "jar"})));
+    }
+
+    /// Only its programs and libraries, since people keep keys and notes beside their own scripts. One rule
+    /// serves for a folder that holds nothing else.
+    void add_programs_in(const fs::path& folder, int depth_of_sources = 0) {
+        const auto entries = visible_entries_of(folder);
+        std::vector<fs::path> programs;
+        std::size_t links = 0;
+        for (const auto& entry : entries) {
+            const auto status = link_status_of(entry);
+const mode_t mode = status ? status->st_mode : 0;
+            const auto name = entry.filename().native();
+            if (S_ISLNK(mode))
+                ++links;
+            else if (secrets::names_credentials(name))
+                continue;
+            else if (S_ISREG(mode) && ((mode & 0111) != 0 || is_loadable(name, depth_of_sources > 0)))
+                programs.push_back(entry);
+            else if (S_ISDIR(mode) && name == "node_modules")
+                add(entry);
+            else if (S_ISDIR(mode) && depth_of_sources > 1 && !name.starts_with('.'))
+                add_programs_in(entry, depth_of_sources - 1);
+        }
+        if (!entries.empty() && programs.size() + links == entries.size())
+            programs = {folder};
+        found.readable.insert(found.readable.end(), programs.begin(), programs.end());
+    }
+
+    /// Whether a folder is the installation of a language, a compiler or a version manager, and not a user's own
+    /// collection that happens to have a `bin`.
+    static bool is_installation(const fs::path& prefix) {
+        const auto has = [&](const char* name) { return link_status_of(prefix / name).has_value(); };
+        const auto has_program = [&](const char* name) {
+            const auto program = real_path(prefix / "bin" / name);
+            return program && is_within(*program, prefix) && read_head(*program, 2) != "#!";
+        };
+        return is_one_of(without_prefix(prefix.filename().native(), "."),
+                         {"pyenv", "rbenv", "nodenv", "goenv", "asdf", "volta", "mise", "cargo"}) ||
+               std::ranges::any_of(std::array{"pyvenv.cfg", "conda-meta", "Cellar", "go.env"}, has) ||
+               std::ranges::any_of(std::array{"node", "python3", "python", "ruby", "perl", "java", "go", "rustc", "gcc",
+                                              "clang", "nvcc", "cmake", "git"},
+                                   has_program);
     }
 
     void add_prefix_of(const fs::path& programs) {
@@ -107,14 +162,23 @@ private:
             add(prefix / "share/uv/python");
             return;
         }
-        for (const auto& entry : entries_of(prefix))
+        if (!is_installation(prefix)) {
+            for (const char* name : {"lib", "lib64", "libexec"})
+                if (is_wanted(prefix / name) && !is_link(prefix / name))
+                    add_programs_in(prefix / name, 4);
+            return;
+        }
+        for (const auto& entry : visible_entries_of(prefix))
             if (is_one_of(entry.filename().native(),
-                          {"bin",      "lib",   "lib64",     "libexec",    "include", "share",
-                           "ssl",      "pkg",   "src",       "pyvenv.cfg", "go.env",  "VERSION",
-                           "Cellar",   "opt",   "versions",  "version",    "plugins", "pyenv.d",
-                           "installs", "tools", "layout.v3", "layout.v4"}))
-                if (entry.filename() != "src" || is_file(prefix / "go.env"))
-                    add(entry);
+                          {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "go.env", "VERSION",
+                           "Cellar", "opt", "versions", "version", "plugins", "pyenv.d", "installs", "tools",
+                           "layout.v3", "layout.v4"}))
+                add(entry);
+        for (const char* name : {"ssl/certs", "ssl/cert.pem", "ssl/cacert.pem", "ssl/openssl.cnf"})
+            add(prefix / name);
+        if (is_file(prefix / "go.env"))
+            for (const char* name : {"pkg", "src"})
+                add(prefix / name);
         note_manager(prefix);
     }
 
@@ -133,6 +197,7 @@ private:
     fs::path home_;
     fs::path project_;
     std::vector<fs::path> system_;
+std::set<fs::path> screened_;
 };
 
 } // namespace detail

@@ -31,26 +31,47 @@ inline bool is_everyday_variable(std::string_view name) {
                       "LINES", "CI", "NODE_ENV", "PYENV_ROOT", "PYENV_VERSION", "VIRTUAL_ENV", "GOROOT"});
 }
 
-/// npm's and the compiler's variables, and the switches by which users tell installers to download less.
-inline bool is_build_variable(std::string_view name) {
-    return lowercase(name).starts_with("npm_") || name.starts_with("GYP_") || contains(name, "_SKIP_") ||
-           name.ends_with("_INSTALL_BINARY") ||
-           is_one_of(name, {"INIT_CWD", "NODE", "NODE_OPTIONS", "NODE_PATH", "CC", "CXX", "AR", "LD",
-                            "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "JOBS", "MAKE", "PYTHON",
-                            "PKG_CONFIG_PATH", "HUSKY", "DO_NOT_TRACK", "_PACOTE_NO_PREPARE_"});
+inline bool is_switch(std::string_view value) {
+    return is_one_of(lowercase(value), {"", "0", "1", "true", "false", "yes", "no"});
+}
+
+/// What npm tells a script of itself and of the package.
+inline bool is_script_variable(std::string_view name) {
+    return name.starts_with("npm_package_") ||
+           is_one_of(name, {"npm_command", "npm_execpath", "npm_node_execpath", "npm_lifecycle_event",
+                            "npm_lifecycle_script", "INIT_CWD", "NODE", "_PACOTE_NO_PREPARE_"});
+}
+
+/// The settings of npm that node-gyp and the installers of prebuilt binaries read. `name` is in lower case.
+inline bool is_build_setting(std::string_view name) {
+    constexpr auto endings = std::to_array<std::string_view>(
+        {"registry", "mirror", "_binary_host", "_binary_site", "_download_host", "_download_url", "_cdnurl",
+         "_base_url", "_local_prebuilds", "_custom_dir", "build_from_source", "_version"});
+    return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); }) ||
+           is_one_of(name, {"arch", "platform", "libc", "os", "cpu", "runtime", "target", "target_arch",
+                            "target_platform", "target_libc", "abi", "disturl", "dist_url", "nodedir", "node_gyp",
+                            "node_options", "python", "make", "jobs", "tarball", "loglevel", "user_agent", "prefix",
+                            "local_prefix", "global_prefix", "location", "omit", "include", "tag", "cafile", "git"});
+}
+
+inline bool is_compiler_variable(std::string_view name) {
+    return is_one_of(name, {"CC", "CXX", "AR", "LD", "LINK", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "JOBS",
+                            "MAKE", "PYTHON", "PKG_CONFIG_PATH", "GYP_DEFINES", "GYP_GENERATORS", "GYP_CROSSCOMPILE",
+                            "NODE_OPTIONS", "NODE_PATH"});
+}
+
+/// Any other setting of npm passes only as a switch, as do those by which users tell installers to do less.
+inline bool is_build_variable(std::string_view name, std::string_view value) {
+    const auto lower = replace_all(lowercase(name), "-", "_");
+    if (lower.starts_with("npm_config_"))
+        return is_build_setting(after(lower, "npm_config_")) || is_switch(value);
+    const bool turns_off = contains(name, "_SKIP_") || name.ends_with("_INSTALL_BINARY") ||
+                           is_one_of(name, {"HUSKY", "DO_NOT_TRACK"});
+    return is_script_variable(name) || is_compiler_variable(name) || (turns_off && is_switch(value));
 }
 
 inline bool holds_credential(std::string_view name, std::string_view value, const secrets::redactor& redact) {
-    const auto setting = lowercase(name);
-    return secrets::is_credential_name(name) || contains(setting, "//") ||
-           is_one_of(setting, {"npm_config_key", "npm_config_cert"}) || redact(value) != value;
-}
-
-/// Paths in the real home, which would only be denied.
-inline bool points_home(std::string_view name) {
-    return is_one_of(lowercase(name), {"npm_config_cache", "npm_config_userconfig", "npm_config_globalconfig",
-                                       "npm_config_logs_dir", "npm_config_init_module", "npm_config_devdir",
-                                       "npm_config_script_shell"});
+    return secrets::is_credential_variable(name) || redact(value) != value;
 }
 
 inline bool passes(const request& asked, std::string_view name, std::string_view value,
@@ -93,8 +114,7 @@ inline strings build_variables(const environment& all) {
     const secrets::redactor redact(all);
     strings names;
     for (const auto& entry : all.entries())
-        if (const auto name = before(entry, "="); detail::is_build_variable(name) &&
-                                                  !is_proxy_variable(name) && !detail::points_home(name) &&
+        if (const auto name = before(entry, "="); detail::is_build_variable(name, after(entry, "=")) && !is_proxy_variable(name) &&
                                                   !detail::holds_credential(name, after(entry, "="), redact))
             names.emplace_back(name);
     return names;
@@ -133,7 +153,7 @@ inline environment variables_for(const request& asked, const surroundings& aroun
 inline strings withheld_credentials(const environment& outside, const environment& inside) {
     strings names;
     for (const auto& entry : outside.entries())
-        if (const auto name = before(entry, "="); secrets::is_credential_name(name) && !inside.get(name))
+        if (const auto name = before(entry, "="); secrets::is_credential_variable(name) && !inside.get(name))
             names.emplace_back(name);
     return names;
 }

@@ -105,7 +105,7 @@ class redactor {
 public:
     explicit redactor(const environment& variables = environment::current()) {
         for (const auto& entry : variables.entries())
-            if (is_credential_name(before(entry, "=")))
+            if (is_credential_variable(before(entry, "=")))
                 learn(std::string(after(entry, "=")));
     }
 

@@ -71,10 +71,18 @@ namespace detail {
 
 /// Replacing a file would part it from its other hard links, which some people use for their dotfiles.
 inline void overwrite_in_place(const fs::path& path, std::string_view content) {
+    const auto old = read_file(path);
     const descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!file || !write_all(file.get(), content) ||
-        ::ftruncate(file.get(), static_cast<off_t>(content.size())) != 0)
-        throw_errno(failure::cannot_write, "cannot write ", path);
+    const auto put = [&](std::string_view text) {
+        return ::lseek(file.get(), 0, SEEK_SET) == 0 && write_all(file.get(), text) &&
+               ::ftruncate(file.get(), static_cast<off_t>(text.size())) == 0;
+    };
+    if (file && put(content))
+        return;
+    // The old text needs no more room than it had.
+    const int cause = errno;
+    throw error(failure::cannot_write, "cannot write ", path, ": ", describe_errno(cause),
+                file && !put(old) ? "; it may be left incomplete" : "");
 }
 
 inline void write(const change& step) {

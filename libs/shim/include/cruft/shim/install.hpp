@@ -28,6 +28,7 @@ inline std::string shim_script(const manifest& state, std::string_view name, con
         {"WRAP", sh_quote(state.cruft_binary.native())},
         {"NAME", sh_quote(name)},
         {"PRIOR", sh_quote(prior.native())},
+{"POLICY", sh_quote(state.profile >= policy::profile::paranoid ? name_of(state.profile.value()) : "")},
         {"OPTIONS", concat(state.records ? "--record" : "",
                            state.profile ? concat(" --policy=", name_of(*state.profile)) : "")}};
     // In one pass, so that a path which looks like a placeholder stays a path.
@@ -40,13 +41,26 @@ inline std::string shim_script(const manifest& state, std::string_view name, con
     return script;
 }
 
+/// A package manager keeps each version in a folder of its own, behind a link that outlasts an upgrade. So the
+/// shims get the link: the one that was `called`, or one on PATH.
+inline fs::path lasting_path_of(const fs::path& binary, const std::string& called) {
+    auto folders = process::search_path();
+    if (contains(called, "/"))
+        folders.insert(folders.begin(), normal_path(called).parent_path());
+    const auto link = process::find_in(folders, binary.filename().native(), [&](const fs::path& path) {
+        return path.is_absolute() && normal_path(path) != binary && real_path(path) == binary;
+    });
+    return link ? normal_path(*link) : binary;
+}
+
 inline manifest next_manifest(const layout& places, const install_options& options) {
     auto state = load_manifest(places).content.value_or(manifest());
     state.shim_folder = places.shim_folder();
     state.cruft_binary = options.wrap_binary;
     state.records = options.records;
     state.profile = options.profile ? options.profile : state.profile;
-    add_once(state.profiles, places.profile);
+    for (const auto& profile : places.profiles_to_edit())
+ add_once(state.profiles, profile);
     for (auto folder = places.profile.parent_path(); !status_of(folder); folder = folder.parent_path())
         add_once(state.created_folders, folder);
     for (const std::string name : managed_commands)
@@ -72,8 +86,8 @@ inline plan plan_install(const layout& places, const install_options& options) {
         plan_file(steps, path, shim_script(state, name, state.prior_commands[name]),
                   concat("the shim for ", name), 0777);
     }
-    plan_file(steps, places.profile,
-              with_block(read_if_present(places.profile), places.path_command(), places.profile.native()),
+    for (const auto& profile : places.profiles_to_edit())
+        plan_file(steps, profile, with_block(read_if_present(profile), places.path_command(), profile.native()),
               concat("the block with: ", places.path_command()));
     check_writable(steps);
     return steps;

@@ -18,6 +18,22 @@ struct advisory_sources {
     std::chrono::milliseconds time_allowed = std::chrono::seconds(60);
 };
 
+inline advisory_sources sources_from_environment(bool asks_server) {
+    advisory_sources sources;
+    sources.fixture = variable("CRUFT_OSV_FIXTURE");
+    if (variable("HOME") || variable("XDG_CACHE_HOME"))
+        sources.index = osv::default_index_path();
+    if (asks_server)
+        sources.server = variable("CRUFT_OSV_URL").value_or(std::string(osv::public_api));
+    if (const auto text = variable("CRUFT_OSV_TIMEOUT_MS")) {
+        const auto limit = parse_number<std::uint32_t>(*text);
+        if (!limit)
+            throw error(failure::usage, "CRUFT_OSV_TIMEOUT_MS must be a whole number, not \"", *text, '"');
+        sources.time_allowed = std::chrono::milliseconds(*limit);
+    }
+    return sources;
+}
+
 struct advisory_answer {
     osv::findings found;
     std::string source;

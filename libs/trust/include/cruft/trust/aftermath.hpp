@@ -108,7 +108,9 @@ inline std::vector<stray_package> find_strays(const tree& packages, const std::v
 inline void remove_packages(const std::vector<fs::path>& folders, const fs::path& root, bool is_global) {
     std::set<fs::path> command_folders;
     for (const auto& folder : folders) {
-        fs::remove_all(folder);
+        remove_tree(folder); // Its script may have taken the permissions away.
+if (link_status_of(folder))
+ throw error(failure::cannot_write, "cannot remove ", folder);
         const fs::path modules(std::string(without_suffix(folder.native(), npm::folder_name(folder))));
         command_folders.insert(is_global && normal_path(modules) == root / "node_modules"
                                    ? root.parent_path() / "bin"
@@ -116,9 +118,7 @@ inline void remove_packages(const std::vector<fs::path>& folders, const fs::path
     }
     for (const auto& commands : command_folders)
         for (const auto& link : entries_of(commands))
-            if (is_link(link) && std::ranges::any_of(folders, [&](const fs::path& gone) {
-                    return is_within(normal_path(link_target(link)), gone);
-                }))
+            if (is_link(link) && is_within_any(normal_path(fs::read_symlink(link), commands), folders))
                 remove_file(link);
     if (!folders.empty())
         remove_file(root / "node_modules/.package-lock.json");

@@ -42,6 +42,7 @@ struct approvals {
     std::vector<approval> entries{};
     trust_file project_file{};
     grant_table user_grants{};
+overruling_table user_overruled{}; ///< For global installs and npx.
 };
 
 /// A package that came inside another's archive has only that one's word for its name, and so shares its
@@ -115,6 +116,23 @@ inline permission permission_for(const approvals& given, const tree& packages, p
         found != pins.end())
         result.pinned = found->second;
     return result;
+}
+
+/// An approval of this very release, commit or folder, and not of its name.
+inline bool has_pinned_approval(const approvals& given, const tree& packages, package_id id) {
+    id = answerable_for(packages, id);
+    return std::ranges::any_of(given.entries, [&](const approval& each) {
+        const auto spec = npm::wanted_package::parse(each.key).spec;
+        return each.allows && key_matches(each.key, packages, id) && !is_one_of(spec, {"", "*"}) &&
+               (packages[id].from != source::git || contains(spec, "#"));
+    });
+}
+
+inline std::optional<overruling> overruling_of(const approvals& given, const tree& packages, package_id id) {
+    for (const auto* table : {&given.project_file.overruled, &given.user_overruled})
+        if (const auto found = table->empty() ? table->end() : table->find(approval_word(packages, id)); found != table->end())
+            return found->second;
+    return std::nullopt;
 }
 
 /// With their paths made absolute.

@@ -17,6 +17,7 @@ struct new_approval {
     std::optional<npm::script_map> commands; ///< Nothing if they could not be seen.
     std::optional<npm::release> release{};
     std::string word{};
+    strings bins{}; ///< An approval also lets these keep their names.
 };
 
 inline json::value to_json(const new_approval& entry) {
@@ -69,6 +70,7 @@ inline new_approval approval_of(const tree& packages, package_id id, const scrip
     new_approval result{packages.subject(answerable), approval_word(packages, id), std::nullopt,
                         survey[id] ? std::optional(survey[id]->commands) : std::nullopt};
     result.word = approval_word(packages, id);
+result.bins = survey[id] ? survey[id]->bins : packages[id].bins;
     if (entry.from == source::registry)
         result.release = entry.as_release();
     if (entry.from == source::local)
@@ -88,6 +90,11 @@ inline void edit_settings(const fs::path& path, const std::function<void(json_ed
         return;
     make_folders(path.parent_path());
     write_file(path, editor.text());
+}
+
+inline descriptor lock_user_settings() {
+    make_folders(settings_folder());
+    return lock_exclusively(settings_folder());
 }
 
 /// A cloned project's link must not turn an edit of its own file into an edit of another.
@@ -157,9 +164,10 @@ inline void fetch_commands(std::vector<new_approval>& chosen, const npm::config&
         npm::ask_registry(unseen, own, [&](const std::string& name) { return npm.registry_for(own, name); });
     for (auto& entry : chosen)
         if (const auto found = entry.release ? facts.published.find(*entry.release) : facts.published.end();
-            found != facts.published.end())
-            entry.commands =
-                npm::install_scripts_of(found->second.content, npm::role::dependency, std::nullopt).commands;
+            found != facts.published.end()) {
+            entry.commands = npm::install_scripts_of(found->second.content, npm::role::dependency, std::nullopt).commands;
+            entry.bins = found->second.content.bins;
+        }
 }
 
 /// Throws if any is known malware. Gives the reason why some could not be looked up, if there is one.
@@ -202,6 +210,11 @@ inline void save_approvals(const fs::path& root, const std::vector<new_approval>
 /// the scripts' text. `root` is empty for packages outside any project. Gives the grants that went there.
 inline std::vector<grant> save_grants(const fs::path& root, const std::vector<new_approval>& chosen,
                                       const std::vector<grant>& grants) {
+    if (grants.empty())
+        return {};
+    const auto project_lock = root.empty() ? descriptor() : lock_exclusively(root);
+    const bool are_all_shared = !root.empty() && std::ranges::all_of(grants, [&](const grant& each) { return project_may_grant(each, root); });
+    const auto user_lock = are_all_shared ? descriptor() : detail::lock_user_settings();
     const auto project = root.empty() ? outside_projects : root.native();
     auto shared = root.empty() ? grant_table() : load_trust_file(root).grants,
          own = load_user_grants(project);
@@ -228,6 +241,16 @@ inline std::vector<grant> save_grants(const fs::path& root, const std::vector<ne
         }
     }
     return kept_by_user;
+}
+
+/// `root` is empty for packages outside any project.
+inline void save_overrulings(const fs::path& root, const std::vector<new_approval>& chosen, const std::string& reason) {
+    const auto edit = [&](json_editor& file) {
+        for (const auto& entry : chosen)
+            file.set({"overruled", entry.word}, to_json(overruling{reason, entry.folder ? entry.commands : std::nullopt}));
+    };
+    const auto lock = root.empty() ? detail::lock_user_settings() : lock_exclusively(root);
+    root.empty() ? detail::edit_settings(user_settings_path(), edit) : detail::edit_project_file(root, trust_file_name, edit);
 }
 
 inline void save_ignored(const fs::path& root, const std::string& id, const ignored_advisory& entry) {

@@ -42,7 +42,11 @@ public:
     /// What there is to add once npm has run.
     void print_aftermath() const {
         const bool blocked = result_.install.value().blocked_late;
-        if (result_.held.confines)
+        print_risks(risk_kind::credential_access, [](const risk&) { return true; });
+        for (const auto kind : {risk_kind::known_malicious_advisory, risk_kind::command_takeover})
+            print_risks(kind, [&](const risk& found) { return result_.blocks(found); });
+        if (result_.held.confines ||
+            std::ranges::any_of(result_.scripts, [](const script_fact& fact) { return fact.sandboxed.has_value(); }))
             print_confined_scripts();
         for (const auto kind : blocked ? std::vector{risk_kind::lifecycle_script, risk_kind::native_addon}
                                        : std::vector<risk_kind>())
@@ -63,14 +67,12 @@ private:
     }
 
     void print_confined_scripts() const {
-        if (result_.scripts.empty() && std::ranges::any_of(result_.risks, [](const risk& found) {
-                return found.rated.kind == risk_kind::lifecycle_script;
-            }))
+        if (result_.scripts.empty() && std::ranges::any_of(result_.risks, [](const risk& found) { return found.rated.kind == risk_kind::lifecycle_script; }))
             out_.line("npm ran no install script.");
         if (result_.scripts.empty())
             return;
         heading(concat("Confined scripts (", result_.scripts.size(), ')'));
-        strings prying;
+        
         for (const auto& fact : result_.scripts) {
             const auto status =
                 fact.exit_code ? concat("exit ", *fact.exit_code, ", ", fact.duration_ms.value_or(0), " ms")
@@ -81,17 +83,16 @@ private:
             if (!fact.sandboxed)
                 continue;
             sandbox::print_observations(out_, *fact.sandboxed, "    ", false);
+            if (!fact.sandboxed->emptied.empty())
+                out_.line("    If the project's own script needs it: cruft-trust approve . --allow-read ",
+                          shell_word(fs::path(fact.sandboxed->emptied.front()).lexically_relative(result_.root).native()));
             if (!fact.next_action.empty())
                 out_.line("    If it needs that: ", styled{tone::strong, fact.next_action});
-            if (std::ranges::any_of(fact.sandboxed->denied, &sandbox::denial::is_credential))
-                add_once(prying, fact.subject);
+            
         }
         if (const auto& first = result_.scripts.front().sandboxed; first && !first->withheld.empty())
             out_.line(styled{tone::faint, "  Kept from their environment: " + join_some(first->withheld, 8)});
-        if (!prying.empty())
-            heading(concat(join(prying, ", "), " tried to read credentials. That was stopped, but the "
-                                               "package's code is not confined when you import it."),
-                    tone::bad);
+        
     }
 
     void print_rest(std::size_t shown, std::size_t all) const {
@@ -117,7 +118,7 @@ private:
     }
 
     static std::string_view title_of(risk_kind kind) {
-        constexpr auto titles = name_list("Known malware", "Lockfile mismatches", "Install scripts",
+        constexpr auto titles = name_list("Reached for credentials", "Known malware", "Lockfile mismatches", "Commands taken over", "Install scripts",
                                           "Native addons", "Known vulnerabilities", "Young releases",
                                           "Git dependencies", "Tarball dependencies", "Unpinned specs");
         return titles.at(static_cast<std::size_t>(kind));
@@ -196,11 +197,11 @@ private:
         print_approval();
     }
 
-    /// Malware cannot be approved, so it is not offered.
+    /// Neither malware nor a package that reached for a credential is offered.
     void print_approval() const {
         strings words, malware;
         for (const auto& found : result_.risks) {
-            if (found.rated.kind == risk_kind::known_malicious_advisory && !found.rated.waived)
+            if (found.rated.kind <= risk_kind::known_malicious_advisory && !found.rated.waived)
                 malware.push_back(found.subject);
             if (found.approval && !includes(malware, found.subject))
                 add_once(words, *found.approval);

@@ -2,6 +2,7 @@
 
 #include <cruft/npm/integrity.hpp>
 #include <cruft/trust/judge_scripts.hpp>
+#include <cruft/trust/advisory_sources.hpp>
 
 // Deciding on a script at the moment when npm is about to run it.
 namespace cruft::trust {
@@ -17,6 +18,8 @@ struct gate_entry {
     bool is_own = false; ///< The project's root or one of its workspaces.
     package_id id = 0;
     std::vector<grant_entry> granted{};
+std::optional<overruling> overruled{};
+std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
 };
 
 struct gate {
@@ -31,6 +34,11 @@ struct gate {
         variables{};                   ///< To set, or to take away, for each script.
     bool takes_linked_folders = false; ///< `npm link` builds a folder of the user's that is in no lockfile.
     bool allows_extension = false;
+    advisory_sources advisories{}; ///< For what a git dependency installs in order to be built.
+    bool needs_complete_checks = true;
+
+    /// A grant says what a script may have, so it never gets more.
+    bool is_confined(const gate_entry* entry) const { return confines || (entry != nullptr && !entry->granted.empty()); }
 };
 
 /// What npm tells a script shell. None of it is the package's to choose but the command.
@@ -57,9 +65,12 @@ inline std::vector<gate_entry> gate_entries(const tree& packages, const script_e
         entries.push_back({normal_path(each.place, root), packages.subject(id),
                            each.from == source::git ? "" : each.integrity,
                            each.from == source::git ? each.resolved : "", permission_in(facts, packages, id),
-                           packages.member_of(id) != nullptr, id,
-                           facts.impostors.contains(id) ? std::vector<grant_entry>()
-                                                        : grants_of(facts.given, packages, id)});
+                           packages.member_of(id) != nullptr, id});
+        if (auto& entry = entries.back(); !facts.impostors.contains(answerable_for(packages, id))) {
+            entry.granted = grants_of(facts.given, packages, id);
+            entry.overruled = overruling_of(facts.given, packages, id);
+            entry.registry_name = each.from == source::registry && !each.is_in_archive ? each.name : "";
+        }
         if (each.from == source::local) {
             entries.push_back(entries.back());
             entries.back().folder = fs::weakly_canonical(normal_path(packages.source_folder(id), root));

@@ -3,6 +3,7 @@
 #include <cruft/core/base64.hpp>
 #include <cruft/core/journal.hpp>
 #include <cruft/trust/gate.hpp>
+#include <cruft/core/record.hpp>
 
 // How cruft-trust and its script shell talk: the rules go down in one file, and a line for each script comes
 // back in another. Paths are bytes and JSON is not, so they are stored in base64.
@@ -16,6 +17,11 @@ struct script_event {
     bool was_approved = false;    ///< An approved script is still stopped once another has been.
     std::string preparing{};
     std::uint64_t inode = 0;
+    strings credentials{};     ///< Those that it reached for.
+    bool was_overruled = false;
+    std::string objection{}; ///< Why a git dependency's own dependencies kept it from being built.
+
+    bool halts_install() const { return fact.fate == script_fate::blocked || (!credentials.empty() && !was_overruled); }
 };
 
 inline json::value to_json(const gate_entry& entry) {
@@ -27,7 +33,9 @@ inline json::value to_json(const gate_entry& entry) {
             {"scripts", cruft::to_json(entry.allowed.pinned)},
             {"own", entry.is_own},
             {"id", entry.id},
-            {"granted", cruft::to_json(entry.granted)}};
+            {"granted", cruft::to_json(entry.granted)},
+{"overruled", cruft::to_json(entry.overruled)},
+{"registry_name", entry.registry_name}};
 }
 
 class gate_files {
@@ -43,9 +51,13 @@ public:
                                {"root", to_base64(rules.root.native())},
                                {"npm", to_base64(rules.npm_folder.native())},
                                {"shell", rules.shell},
+{"asks_server", rules.advisories.server.has_value()},
+{"max_index_age", rules.advisories.max_index_age.count()},
+{"needs_complete_checks", rules.needs_complete_checks},
                                {"variables", cruft::to_json(rules.variables)},
                                {"entries", cruft::to_json(rules.entries)}}));
-        const journal created(folder_ / "events.jsonl");
+        for (const char* name : {"events.jsonl", "has-room"})
+ const journal created(folder_ / name);
     }
 
     gate read_rules() const {
@@ -59,6 +71,9 @@ public:
                    from_base64(root["npm"].string()),
                    root["shell"].string()};
         rules.takes_linked_folders = root["links"].is_true();
+        rules.advisories = sources_from_environment(root["asks_server"].is_true());
+        rules.advisories.max_index_age = std::chrono::seconds(read_as<std::int64_t>(root["max_index_age"]));
+        rules.needs_complete_checks = root["needs_complete_checks"].is_true();
         for (const node each : root["variables"].members())
             rules.variables[std::string(each.key())] = each ? std::optional(each.string()) : std::nullopt;
         for (const node each : root["entries"].elements()) {
@@ -71,6 +86,9 @@ public:
                             each["scripts"] ? std::optional(npm::read_scripts(each)) : std::nullopt},
                            each["own"].is_true(),
                            parse_number<package_id>(each["id"].text()).value()});
+            entry.registry_name = each["registry_name"].string();
+            if (each["overruled"])
+                entry.overruled = read_overruling(each["overruled"]);
             for (const node granted : each["granted"].elements())
                 entry.granted.push_back(read_grant_entry(granted));
         }
@@ -92,8 +110,15 @@ public:
                  {"id", cruft::to_json(event.id)},
                  {"approved", event.was_approved},
                  {"preparing", event.preparing},
-                 {"inode", event.inode}}));
+                 {"inode", event.inode},
+{"credentials", cruft::to_json(event.credentials)},
+{"overruled", event.was_overruled},
+{"objection", event.objection}}));
     }
+
+    /// Taking a file away needs no room on the disk.
+    void note_failure_to_write() const { ::unlink((folder_ / "has-room").c_str()); }
+    bool has_failed_to_write() const { return !is_file(folder_ / "has-room"); }
 
     std::vector<script_event> read_events() const {
         const auto path = folder_ / "events.jsonl";
@@ -113,7 +138,7 @@ public:
                               parse_number<package_id>(root["id"].text()),
                               root["approved"].is_true(),
                               root["preparing"].string(),
-                              parse_number<std::uint64_t>(root["inode"].text()).value_or(0)});
+                              parse_number<std::uint64_t>(root["inode"].text()).value_or(0), root["credentials"].string_list(), root["overruled"].is_true(), root["objection"].string()});
         }
         return events;
     }

@@ -5,6 +5,8 @@
 #include <cruft/sandbox/denial.hpp>
 #include <cruft/sandbox/plan.hpp>
 #include <cruft/secrets/paths.hpp>
+#include <cruft/npm/obeyed_files.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
 
 // What a confined script is given beyond its profile, and who may give it.
 namespace cruft::trust {
@@ -76,10 +78,11 @@ inline bool project_may_grant(const grant& given, const fs::path& root) {
     if (given.kind == grant_kind::env || given.value.starts_with('/') || given.value.starts_with('~'))
         return false;
     const auto path = path_of(given, root);
-    const auto is_protected = [&](const char* name) { return is_within(path, root / name); };
-    return is_within(path, root) && !is_protected(".git") &&
-           std::ranges::none_of(sandbox::protected_names, is_protected) &&
-           !secrets::is_credential_path(concat('/', path.lexically_relative(root)));
+    const auto inner = path.lexically_relative(root).native();
+    if (!is_within(path, root) || includes(split(lowercase(inner), '/'), ".git") || secrets::is_credential_path(inner))
+        return false;
+    sandbox::protection guarded({.project = root, .find_layout = [&] { return npm::layout_of<sandbox::manager_layout>(root); }});
+    return !guarded.rule_on(path, sandbox::change::set_attributes).guard;
 }
 
 /// A script chooses what it is denied, and so what would be offered. No path is offered that could hold a
@@ -93,12 +96,9 @@ inline bool is_safe_to_offer(const grant& wanted, const fs::path& root) {
            (wanted.kind == grant_kind::read && is_file(path) && !is_within(path, home));
 }
 
-/// The grants that would have let a script do what it was denied. One that reached for a credential is
-/// offered none.
+/// The grants that would have let a script do what it was denied. None is for a credential.
 inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root) {
     std::vector<grant> grants;
-    if (std::ranges::any_of(seen.denied, &sandbox::denial::is_credential))
-        return grants;
     for (const auto& entry : seen.denied) {
         const auto kind = entry.allowed_by ? from_name<grant_kind>(after(entry.allowed_by->option, "allow-"))
                                            : std::nullopt;
@@ -133,13 +133,19 @@ inline fs::path user_settings_path() {
 /// Where the user's settings keep the grants for global installs and for npx.
 inline constexpr const char* outside_projects = "global";
 
+inline std::optional<document> load_user_settings() {
+    auto file = variable("HOME") ? read_json_if_present(user_settings_path()) : std::nullopt;
+    if (file)
+        require_schema_version(file->object());
+    return file;
+}
+
 /// `project` is a root's path, or `outside_projects`.
 inline grant_table load_user_grants(const std::string& project) {
     grant_table table;
-    const auto file = variable("HOME") ? read_json_if_present(user_settings_path()) : std::nullopt;
+    const auto file = load_user_settings();
     if (!file)
         return table;
-    require_schema_version(file->object());
     for (const node entry : file->object()["grants"][project].members())
         table[std::string(entry.key())] = read_grant_entry(entry);
     return table;

@@ -4,6 +4,7 @@
 #include <cruft/trust/judged_files.hpp>
 #include <cruft/trust/preflight.hpp>
 #include <cruft/trust/script_shell.hpp>
+#include <cruft/trust/unfinished_install.hpp>
 
 // Installing the tree that was judged, and no other.
 namespace cruft::trust {
@@ -19,6 +20,7 @@ public:
             result_.held.blocks_anything() ? std::optional<script_shell>(judged_.rules) : std::nullopt;
         const modules_snapshot earlier(request_.owner);
         judged_files files(request_, judged_.files_before, judged_.files_after);
+        const auto note = note_of_start();
         files.put_in_place();
         auto line = npm::pinned_command(request_, judged_.packages.lock);
         auto ended = run_npm(line, shell, output);
@@ -29,6 +31,7 @@ public:
         if (shell)
             take_events(shell->events(), unwanted);
         take_strays(unpacked, unwanted);
+take_takeovers(unwanted);
         if (facts().blocked_late) {
             // What npm added for the sake of a blocked package goes with it, unless the lockfile already had
             // it.
@@ -39,6 +42,11 @@ public:
             files.restore_all();
         }
         files.settle(ended.succeeded() || later.was_completed_since(earlier));
+        if (note && ended.how != process::outcome::ending::signalled)
+            note->finish();
+        if (shell && shell->has_failed_to_write() && !facts().blocked_late)
+            throw error(failure::cannot_write, "a script could not be run or recorded, since ", shell->folder().parent_path(),
+                        " cannot be written; make room there, and run the command again");
         if (request_.line.runs_tests() && line.verb_word != request_.line.verb_word && ended.succeeded() &&
             !facts().blocked_late)
             ended = run_npm({npm::verb::other, "test", {}, request_.line.settings}, shell, output);
@@ -49,6 +57,15 @@ public:
 
 private:
     install_facts& facts() const { return result_.install.value(); }
+
+    /// Without a state folder that can be written, a killed install is left as npm's own would be.
+    std::unique_ptr<unfinished_install> note_of_start() const try {
+        if (request_.is_dry_run() || request_.line.action == npm::verb::rebuild)
+            return nullptr;
+        return std::make_unique<unfinished_install>(request_.owner.root, judged_.files_before, judged_.files_after);
+    } catch (const error&) {
+        return nullptr;
+    }
 
     process::outcome run_npm(npm::command_line line, const std::optional<script_shell>& shell,
                              int output) const {
@@ -97,8 +114,7 @@ private:
     }
 
     std::string granting_command(const script_event& event) const {
-        const auto grants = event.id && event.fact.sandboxed
-                                ? grants_for(*event.fact.sandboxed, request_.owner.root)
+        const auto grants = event.id && event.fact.sandboxed ? grants_for(*event.fact.sandboxed, request_.owner.root)
                                 : std::vector<grant>();
         if (grants.empty())
             return "";
@@ -118,6 +134,13 @@ private:
             if (auto& seen = result_.scripts.back().sandboxed)
                 for (auto& each : seen->denied)
                     each.allowed_by.reset(); // What may be offered is in the command.
+            if (!event.credentials.empty())
+                take_reach(event, unwanted);
+            if (!event.objection.empty()) {
+                facts().blocked_late = true;
+                result_.risks.push_back(judged_.packages.risk_at(event.id.value_or(0), {risk_kind::known_malicious_advisory, severity::critical},
+                                                                 event.objection, "choose another commit, or a registry's release"));
+            }
             if (event.fact.fate != script_fate::blocked || event.was_approved)
                 continue;
             facts().blocked_late = true;
@@ -134,6 +157,70 @@ private:
             if (status && status->st_ino == event.inode && is_unpacked &&
                 !(event.id && judged_.packages[*event.id].from == source::local))
                 unwanted.push_back(event.folder);
+        }
+        for (auto& fact : result_.scripts)
+            if (std::ranges::any_of(events, [&](const script_event& each) {
+                    return each.fact.subject == fact.subject && !each.credentials.empty() && !each.was_overruled;
+                }))
+                fact.next_action.clear();
+    }
+
+    /// Every copy of a package, or for a linked folder every link to it, so that it cannot be imported.
+    void add_places_of(package_id id, std::vector<fs::path>& unwanted) const {
+        const auto& packages = judged_.packages;
+        const auto& root = request_.owner.root;
+        id = answerable_for(packages, id);
+        for (package_id other = 0; other < packages.locked_count() && packages.member_of(id) == nullptr; ++other) {
+            const auto folder = normal_path(packages[other].place, root);
+            if (packages[other].identity() == packages[id].identity() && contains(concat('/', packages[other].place), "/node_modules/") &&
+                is_within(real_path(folder.parent_path()).value_or("/"), root))
+                unwanted.push_back(folder);
+            for (const auto& link : packages[other].dependencies)
+                for (const auto& holder : {folder, root})
+                    if (const auto entry = holder / "node_modules" / link.name; link.target == id && is_link(entry))
+                        add_once(unwanted, entry);
+        }
+    }
+
+    void take_reach(const script_event& event, std::vector<fs::path>& unwanted) {
+        auto& found = result_.risks.emplace_back(judged_.packages.risk_at(
+            event.id.value_or(0), {risk_kind::credential_access, severity::critical},
+            concat("its ", event.fact.event, " script reached for ", join_some(event.credentials), ", and was denied"),
+            "do not import it, nor install it without cruft; if you know that this release is honest, read: cruft-trust overrule --help"));
+        found.subject = event.fact.subject;
+        if (event.was_overruled) {
+            found.rated.waived = waiver::overruled;
+            return;
+        }
+        facts().blocked_late = true;
+        // Nothing is offered for it, by any of its scripts.
+        for (auto& other : result_.risks)
+            if (other.subject == event.fact.subject && other.rated.kind != risk_kind::credential_access && !other.id) {
+                other.approval.reset();
+                other.next_action = "remove the package";
+            }
+        if (event.id)
+            add_places_of(*event.id, unwanted);
+        // A global install lays packages out in its own way.
+        if (request_.is_global() && is_within(event.folder, request_.owner.root / "node_modules"))
+            add_once(unwanted, event.folder);
+    }
+
+    /// A package's files can declare commands that its registry did not, and its script can add some.
+    void take_takeovers(std::vector<fs::path>& unwanted) {
+        const auto& packages = judged_.packages;
+        const auto providers = command_providers(packages, [&](package_id id) {
+            const auto folder = request_.owner.root / packages[id].place;
+            const auto content = npm::installed_manifest(folder);
+            return content ? npm::bins_of(*content, folder) : strings();
+        });
+        const auto takeovers = find_takeovers(packages, providers);
+        for (const auto& found : takeover_risks(packages, takeovers, judged_.given, judged_.impostors, !facts().is_in_project)) {
+            result_.risks.push_back(found);
+            facts().blocked_late |= result_.blocks(found);
+            for (const auto& each : takeovers)
+                if (result_.blocks(found) && packages.subject(each.id) == found.subject)
+                    add_places_of(each.id, unwanted);
         }
     }
 

@@ -4,6 +4,7 @@
 #include <cruft/shim/resolve.hpp>
 #include <cruft/trust/judge_advisories.hpp>
 #include <cruft/trust/judge_scripts.hpp>
+#include <cruft/trust/judge_commands.hpp>
 
 // Judging a project as it stands.
 namespace cruft::trust {
@@ -120,8 +121,9 @@ inline report judge_project(const located_tree& located, const judge_options& op
     result.checks.push_back(
         {policy::check_name::release_age, check_status::skipped, 0, 0, "only for what an install adds"});
     judge_specs(packages, result);
-    judge_scripts(packages, {survey_scripts(packages, settings.get("extension-file")), given, impostors},
-                  result);
+    const auto survey = survey_scripts(packages, settings.get("extension-file"));
+    judge_scripts(packages, {survey, given, impostors}, result);
+    judge_commands(packages, {survey, given, impostors}, result);
     judge_advisories(packages, options.advisories, hidden, given.project_file, result);
     tidy(result);
     return result;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/npm/resolve.hpp>
+#include <cruft/core/json_edit.hpp>
 
 namespace cruft::trust {
 
@@ -10,12 +11,7 @@ class judged_files {
 public:
     judged_files(const npm::install_request& request, const npm::file_states& old,
                  const npm::file_states& judged)
-        : request_(request), old_(old), judged_(judged) {
-        for (const auto& [path, text] : old)
-            if (read_if_present(path) != text)
-                throw error(failure::unavailable, path,
-                            " changed while the install was being judged; run it again");
-    }
+        : request_(request), old_(old), judged_(judged) {}
     judged_files(const judged_files&) = delete;
     judged_files& operator=(const judged_files&) = delete;
 
@@ -29,6 +25,11 @@ public:
     }
 
     void put_in_place() {
+        // Under the lock that approvals take, so that one made since the judgement is not written over.
+        const auto lock = is_folder(request_.owner.root) ? lock_exclusively(request_.owner.root) : descriptor();
+        for (const auto& [path, text] : old_)
+            if (read_if_present(path) != text)
+                throw error(failure::unavailable, path, " changed while the install was being judged; run it again");
         is_in_place_ = !request_.is_dry_run();
         for (const auto& [path, text] : is_in_place_ ? judged_ : npm::file_states())
             put(path, text);
@@ -49,10 +50,25 @@ public:
     void restore_all() {
         is_in_place_ = false;
         for (const auto& [path, text] : old_)
-            put(path, text);
+            put(path, path.filename() == "package.json" && text ? without_additions(path, *text) : text);
     }
 
 private:
+    /// Someone may have edited a manifest meanwhile, as by approving a package. Then only its dependencies go back.
+    std::string without_additions(const fs::path& path, const std::string& old) const try {
+        const auto present = read_file(path);
+        if (present == old || (judged_.contains(path) && present == judged_.at(path)))
+            return old;
+        const auto earlier = parse_json(old, path.native()), latest = parse_json(present, path.native());
+        json_editor editor(present);
+        for (const char* field : {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"})
+            if (const node value = earlier.object()[field]; copy_of(value) != copy_of(latest.object()[field]))
+                value ? editor.set({field}, copy_of(value)) : editor.erase({field});
+        return editor.text();
+    } catch (const error&) {
+        return old;
+    }
+
     static void put(const fs::path& path, const std::optional<std::string>& text) {
         if (read_if_present(path) == text)
             return;

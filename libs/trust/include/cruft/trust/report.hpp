@@ -118,6 +118,12 @@ struct report {
         });
     }
 
+    bool lacks_advisories() const {
+        return std::ranges::any_of(checks, [](const check& each) {
+            return each.name == policy::check_name::advisories && leaves_gap(each.status);
+        });
+    }
+
     policy::verdict verdict() const {
         if (is_blocked())
             return policy::verdict::blocked;

@@ -3,6 +3,7 @@
 #include <cruft/process/supervise.hpp>
 #include <cruft/trust/gate_files.hpp>
 #include <cruft/trust/script_launch.hpp>
+#include <cruft/trust/judge_clone.hpp>
 
 // The shell that npm is given under `--enforce` and `--confine`: a link to this binary, in a private folder
 // that also holds the gate's files. The link's own path is all that it needs to be told.
@@ -21,6 +22,9 @@ public:
     const fs::path& folder() const { return folder_.path(); }
     fs::path program() const { return folder() / script_shell_name; }
     std::vector<script_event> events() const { return gate_files(folder()).read_events(); }
+
+    /// Whether a script shell could not write its own files, as on a full disk.
+    bool has_failed_to_write() const { return gate_files(folder()).has_failed_to_write(); }
 
 private:
     /// The project's own scripts may write the project, and must not reach the rules or the report.
@@ -57,16 +61,18 @@ inline bool was_led_astray(const script_call& call) {
                                                   meant.substr(modules)) != call.folder.native();
 }
 
-inline process::outcome run_script(const process::launch& target, const fs::path& scratch,
-                                   script_fact& fact) {
+inline process::outcome run_script(const process::launch& target, const fs::path& scratch, bool is_confined, script_fact& fact) {
     const auto started = now();
     const auto ended = process::supervise(target);
     fact.fate = script_fate::ran;
     fact.exit_code = ended.shell_status();
     fact.duration_ms = (now() - started).count();
-    if (auto record = read_if_present(concat(scratch, ".json")); record && !record->empty())
-        fact.sandboxed = sandbox::read_observations(
-            parse_json(std::move(*record), "cruft-wrap's record").object()["sandbox"]);
+    const auto record = read_if_present(concat(scratch, ".json"));
+    // Without its record, nobody knows what the script reached for.
+    if (is_confined && !record.value_or("").ends_with('\n') && ended.succeeded())
+        throw error(failure::cannot_write, "cannot write the record of a script in ", scratch.parent_path());
+    if (record && record->ends_with('\n'))
+        fact.sandboxed = sandbox::read_observations(parse_json(*record, "cruft-wrap's record").object()["sandbox"]);
     return ended;
 }
 
@@ -81,30 +87,34 @@ inline int run_script_shell(const strings& argv) {
     const auto rules = files.read_rules();
     const auto earlier = files.read_events();
     const auto call = detail::current_call(argv[2], earlier);
-    const auto [held, entry] =
-        rules.confines && detail::was_led_astray(call) ? ruling() : rule_on(rules, call);
-    script_event event{{entry != nullptr ? entry->subject : npm::folder_name(call.folder), call.event,
-                        call.command, script_fate::blocked},
+    auto ruled = rule_on(rules, call);
+    if (rules.is_confined(ruled.entry) && detail::was_led_astray(call))
+        ruled = {};
+    const auto [held, entry] = ruled;
+    script_event event{{entry != nullptr ? entry->subject : npm::folder_name(call.folder), call.event, call.command, script_fate::blocked},
                        call.folder,
                        entry != nullptr ? std::optional(entry->id) : std::nullopt,
                        held == stance::approved,
                        call.preparing,
                        status_of(call.folder).value().st_ino};
-    const bool is_halted = std::ranges::any_of(
-        earlier, [](const script_event& each) { return each.fact.fate == script_fate::blocked; });
-    if (held == stance::unapproved || (held == stance::approved && is_halted)) {
+    const bool is_halted = std::ranges::any_of(earlier, &script_event::halts_install);
+    if (const auto clone = clone_around(call.folder); clone && held == stance::approved && !is_halted &&
+        std::ranges::none_of(earlier, [&](const script_event& each) { return is_within(each.folder, *clone); }))
+        event.objection = objection_to_clone(rules, *clone);
+    if (held == stance::unapproved || (held == stance::approved && (is_halted || !event.objection.empty()))) {
         files.add_event(event);
         throw error(failure::blocked, "the ", call.event, " script of ", event.fact.subject,
-                    held == stance::approved ? " was not run, since the install is blocked"
-                                             : " is not approved, and was not run");
+                    held == stance::approved ? " was not run, since the install is blocked" : " is not approved, and was not run");
     }
     event.fact.fate = script_fate::skipped;
     const auto scratch = folder / fs::unique_path("script-%%%%%%%%%%%%");
-    const auto ended =
-        held == stance::approved
-            ? detail::run_script(script_launch(rules, entry, call, scratch), scratch, event.fact)
-            : process::outcome();
+    const auto ended = held == stance::approved ? detail::run_script(script_launch(rules, entry, call, scratch), scratch, rules.is_confined(entry), event.fact) : process::outcome();
+    if (const auto& seen = event.fact.sandboxed)
+        event.credentials = credentials_reached(*seen, entry != nullptr ? entry->registry_name : "");
+    event.was_overruled = entry != nullptr && entry->overruled && entry->overruled->covers(call.event, call.command);
     files.add_event(event);
+    if (event.halts_install())
+        throw error(failure::blocked, "the ", call.event, " script of ", event.fact.subject, " reached for a credential");
     return process::pass_on(ended);
 }
 

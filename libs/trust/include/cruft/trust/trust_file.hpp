@@ -2,7 +2,7 @@
 
 #include <cruft/core/clock.hpp>
 #include <cruft/core/json.hpp>
-#include <cruft/trust/grants.hpp>
+#include <cruft/trust/credential_access.hpp>
 
 // .cruft/trust.json: the decisions of a project for which npm has no field.
 namespace cruft::trust {
@@ -20,6 +20,7 @@ struct trust_file {
     std::map<std::string, npm::script_map> scripts;  ///< Approved commands by folder, where the root is ".".
     std::map<std::string, ignored_advisory> ignored; ///< By advisory id.
     grant_table grants;
+overruling_table overruled;
 };
 
 inline trust_file read_trust_file(const node& root, const fs::path& project) {
@@ -35,7 +36,8 @@ inline trust_file read_trust_file(const node& root, const fs::path& project) {
                     "a project may grant only public hosts and its own unprotected paths, not --",
                     each.option(), ' ', each.value,
                     "; remove it, and give it to cruft-trust approve if you want it in your own settings");
-    for (const node entry : root["ignored_advisories"].members()) {
+    result.overruled = read_overrulings(root["overruled"]);
+for (const node entry : root["ignored_advisories"].members()) {
         const auto expires = parse_instant(entry.required("expires").text());
         if (!expires)
             entry["expires"].reject("\"expires\" must be a date such as 2030-01-31");

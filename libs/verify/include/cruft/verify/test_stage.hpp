@@ -20,8 +20,12 @@ inline std::pair<test_status, std::string> judge_suite(const evidence::wrapped_r
     if (ended.how == ending::timed_out)
         return {read.counts.failed > 0 ? test_status::failed : test_status::blocked,
                 "timed out; raise --timeout or tests.timeoutMs"};
-    if (!ran.seen.tampered.empty())
-        return {test_status::failed, "the tests went for protected paths: " + join_some(ran.seen.tampered)};
+    auto protected_paths = ran.seen.tampered;
+    for (const auto& each : ran.seen.denied)
+        if (each.is_protected)
+            protected_paths.push_back(each.target);
+    if (!protected_paths.empty())
+        return {test_status::failed, "the tests went for protected paths: " + join_some(protected_paths)};
     if (ended.how == ending::not_started ||
         (ran_none && (read.lacks_runner || ended.shell_status() == exit_code_of(failure::not_found))))
         return {test_status::blocked,

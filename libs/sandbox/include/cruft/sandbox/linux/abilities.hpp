@@ -3,6 +3,7 @@
 #include <cruft/sandbox/host.hpp>
 #include <cruft/sandbox/linux/filter.hpp>
 #include <cruft/sandbox/linux/namespaces.hpp>
+#include <cruft/process/locate.hpp>
 
 #include <sys/prctl.h>
 #include <sys/uio.h>
@@ -40,7 +41,7 @@ inline gap namespace_gap(int number) {
     };
     if (setting("kernel/apparmor_restrict_unprivileged_userns") == "1" && ::geteuid() != 0)
         return {"AppArmor restricts user namespaces",
-                "give cruft-wrap an AppArmor profile with the rule \"userns,\""};
+                concat("give ", process::own_binary().parent_path() / "cruft-wrap", " an AppArmor profile with the rule \"userns,\"")};
     if (setting("kernel/unprivileged_userns_clone") == "0")
         return {"the kernel allows ordinary users no user namespaces",
                 "set the sysctl kernel.unprivileged_userns_clone=1"};

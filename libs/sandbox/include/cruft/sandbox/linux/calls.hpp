@@ -28,14 +28,12 @@ struct filter_options {
 inline constexpr unsigned key_placeholder_low = 0x10E7'C0DE, key_placeholder_high = 0x41E7'C0DE;
 
 enum class file_action {
-    // Landlock decides these, and the supervisor only looks on.
+    // Landlock decides these, but for the changes that the supervisor makes below a supervised path.
     open,
     create_file,
     make_folder,
     make_node,
-    make_symlink,
-    remove,
-    rename,
+    make_symlink, remove, remove_folder, rename,
     link,
     execute,
     probe,
@@ -59,7 +57,7 @@ struct file_call {
     long number;
     file_action action;
     file_operand file;
-    int value = -1; ///< The flags of an open, or the first of what is to be set.
+    int value = -1; ///< The flags of an open, a mode, the text of a link, or the first of what is to be set.
     int at_flags = -1;
     bool follows = true;
     file_operand second{};
@@ -67,12 +65,12 @@ struct file_call {
 
 inline constexpr auto file_calls = std::to_array<file_call>({
     {SYS_openat, file_action::open, {0, 1}, 2},
-    {SYS_mkdirat, file_action::make_folder, {0, 1}},
-    {SYS_mknodat, file_action::make_node, {0, 1}},
-    {SYS_symlinkat, file_action::make_symlink, {1, 2}},
-    {SYS_unlinkat, file_action::remove, {0, 1}},
-    {.number = SYS_renameat2, .action = file_action::rename, .file = {0, 1}, .second = {2, 3}},
-    {.number = SYS_linkat, .action = file_action::link, .file = {0, 1}, .second = {2, 3}},
+    {SYS_mkdirat, file_action::make_folder, {0, 1}, 2},
+    {SYS_mknodat, file_action::make_node, {0, 1}, 2},
+    {SYS_symlinkat, file_action::make_symlink, {1, 2}, 0},
+    {SYS_unlinkat, file_action::remove, {0, 1}, -1, 2},
+    {.number = SYS_renameat2, .action = file_action::rename, .file = {0, 1}, .at_flags = 4, .second = {2, 3}},
+    {.number = SYS_linkat, .action = file_action::link, .file = {0, 1}, .at_flags = 4, .second = {2, 3}},
     {SYS_execve, file_action::execute, {-1, 0}},
     {SYS_execveat, file_action::execute, {0, 1}},
     {SYS_faccessat, file_action::probe, {0, 1}},
@@ -88,12 +86,12 @@ inline constexpr auto file_calls = std::to_array<file_call>({
 #endif
 #ifdef SYS_open // The older calls, which newer architectures lack.
     {SYS_open, file_action::open, {-1, 0}, 1},
-    {SYS_creat, file_action::create_file, {-1, 0}},
-    {SYS_mkdir, file_action::make_folder, {-1, 0}},
-    {SYS_mknod, file_action::make_node, {-1, 0}},
-    {SYS_symlink, file_action::make_symlink, {-1, 1}},
+    {SYS_creat, file_action::create_file, {-1, 0}, 1},
+    {SYS_mkdir, file_action::make_folder, {-1, 0}, 1},
+    {SYS_mknod, file_action::make_node, {-1, 0}, 1},
+    {SYS_symlink, file_action::make_symlink, {-1, 1}, 0},
     {SYS_unlink, file_action::remove, {-1, 0}},
-    {SYS_rmdir, file_action::remove, {-1, 0}},
+    {SYS_rmdir, file_action::remove_folder, {-1, 0}},
     {.number = SYS_rename, .action = file_action::rename, .file = {-1, 0}, .second = {-1, 1}},
     {.number = SYS_link, .action = file_action::link, .file = {-1, 0}, .second = {-1, 1}},
     {SYS_access, file_action::probe, {-1, 0}},
@@ -109,6 +107,13 @@ inline constexpr auto file_calls = std::to_array<file_call>({
 inline constexpr int writing_flags = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
 
 inline constexpr std::array<long, 4> socket_calls{SYS_socket, SYS_bind, SYS_listen, SYS_connect};
+
+/// They change how a process is scheduled, or where its memory lies. Each has its target in the first argument.
+inline constexpr std::array<long, 6> scheduling_calls{SYS_sched_setaffinity, SYS_sched_setscheduler, SYS_sched_setparam,
+                                                      SYS_sched_setattr, SYS_migrate_pages, SYS_move_pages};
+
+/// These have the kind of target first, and then the target.
+inline constexpr std::array<long, 2> priority_calls{SYS_setpriority, SYS_ioprio_set};
 
 /// Each has its target in the first argument.
 inline constexpr std::array<long, 5> signal_calls{SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo,

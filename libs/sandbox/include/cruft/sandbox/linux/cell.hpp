@@ -7,7 +7,7 @@
 #include <cruft/sandbox/linux/signal_broker.hpp>
 #include <cruft/sandbox/linux/socket_broker.hpp>
 #include <cruft/sandbox/private_folder.hpp>
-#include <cruft/sandbox/tamper.hpp>
+
 
 #include <functional>
 
@@ -19,7 +19,11 @@ class cell final : public process::confinement {
 public:
     /// `on_start` runs once the plan is known to hold as far as the monitor's part goes.
     cell(const plan& wanted, std::function<void()> on_start)
-        : plan_(wanted), on_start_(std::move(on_start)) {}
+        : plan_(wanted), on_start_(std::move(on_start)),
+          manifests_(wanted.protection, wanted.private_folder / "manifests") {
+        while (leaves_traces() && !folder_lock_)
+            folder_lock_ = temporary_folder::create(plan_.private_folder);
+    }
 
     /// In the monitor, after `finish`.
     const observations& seen() const { return seen_; }
@@ -28,6 +32,10 @@ public:
     static constexpr std::string_view no_namespaces = "no namespaces: ";
 
     bool leaves_traces() const override { return !is_strict(plan_.asked.chosen); }
+
+    int held_descriptor() const override { return folder_lock_.get(); }
+
+    void stand_by() override { temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path()); }
 
     void prepare() override {
         if (plan_.uses_namespaces && !enter_namespaces())
@@ -38,9 +46,7 @@ public:
             make_private_folders(plan_);
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
-        // After the mounts, or hiding a protected file would look like a change to it.
-        if (leaves_traces())
-            tampering_.emplace(plan_);
+        
         on_start_();
     }
 
@@ -68,9 +74,9 @@ public:
         prefer_direct_wakeups(listener_.get());
         // What the supervisor does for the program, it does with no more rights than the program has.
         hold_capabilities(capabilities::suspended);
-        files_.emplace(plan_, log_);
+        files_.emplace(plan_, manifests_, log_);
         if (plan_.asked.removes_links_out)
-            links_.emplace(plan_, files_->rules());
+            links_.emplace(plan_, files_->rules(), files_->protected_paths());
         return listener_.get();
     }
 
@@ -94,19 +100,23 @@ public:
         seen_.watched_reads = plan_.watches_reads();
         seen_.killed = killed;
 
-        if (tampering_)
-            seen_.tampered = tampering_->changes();
+        seen_.emptied = files_ ? files_->reads().emptied() : strings();
+        if (leaves_traces()) {
+            auto manifests = manifests_.settle();
+            seen_.tampered = std::move(manifests.undone);
+            seen_.changed_scripts = std::move(manifests.changed_scripts);
+        }
         if (!has_no_links_out)
             seen_.tampered.emplace_back("a folder that could not be searched for links");
-        if (files_ && plan_.level_of(policy::control::protected_paths) == policy::level::audit)
-            for (const auto& path : files_->attempts())
-                add_once(seen_.tampered, path);
         if (seen_.tampered.empty() || ended.how == process::outcome::ending::signalled)
             return ended;
         return {process::outcome::ending::exited, exit_code_of(failure::blocked)};
     }
 
-    void clean_up() override { remove_tree(plan_.private_folder); }
+    void clean_up() override {
+        manifests_.settle(); // In case the monitor was killed.
+        remove_tree(plan_.private_folder);
+    }
 
 private:
     void dispatch(const notification& call) {
@@ -117,9 +127,11 @@ private:
                      form->action))
             links_->note_links();
         if (includes(socket_calls, number))
-            (sockets_ ? *sockets_ : sockets_.emplace(plan_, files_.value().rules(), log_, started_))
+            (sockets_ ? *sockets_ : sockets_.emplace(plan_, files_.value().rules(), files_.value().writes(), log_, started_))
                 .handle(call);
-        else if (includes(signal_calls, number) || number == SYS_fcntl)
+        else if (includes(scheduling_calls, number) || includes(priority_calls, number))
+ supervise_scheduling(call);
+else if (includes(signal_calls, number) || number == SYS_fcntl)
             supervise_signal(call,
                              (plan_.handled.files & landlock::refer) != 0); // Both came with Linux 5.19.
         else if (form == file_calls.end() ||
@@ -142,7 +154,8 @@ private:
     descriptor listener_;
     std::uint64_t exec_key_ = 0;
     denial_log log_;
-    std::optional<tamper_check> tampering_;
+    descriptor folder_lock_;
+manifest_watch manifests_;
     std::optional<file_broker> files_;
     std::optional<link_watch> links_;
     std::optional<socket_broker> sockets_;

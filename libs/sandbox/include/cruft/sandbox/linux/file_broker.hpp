@@ -1,167 +1,88 @@
 #pragma once
 
-#include <cruft/process/platform.hpp>
-#include <cruft/sandbox/file_rules.hpp>
-#include <cruft/sandbox/linux/calls.hpp>
-#include <cruft/sandbox/linux/landlock.hpp>
-#include <cruft/sandbox/linux/named_file.hpp>
+#include <cruft/sandbox/linux/read_observer.hpp>
+#include <cruft/sandbox/linux/write_broker.hpp>
 
 #include <sys/time.h>
 #include <utime.h>
 
 namespace cruft::sandbox::kernel {
 
-/// Notes the file accesses that Landlock is about to refuse, and carries out those that Landlock cannot
-/// judge.
+/// Takes each call on a file, and carries out itself the changes of attributes, which Landlock cannot judge.
 class file_broker {
 public:
-    file_broker(const plan& wanted, denial_log& log)
-        : plan_(wanted), rules_(wanted, resolved_readable(wanted)), log_(log) {}
+    file_broker(const plan& wanted, manifest_watch& manifests, denial_log& log)
+        : rules_(wanted, resolved_readable(wanted)), guard_(wanted, rules_, manifests, log),
+          reads_(wanted, rules_, log), writes_(wanted, rules_, guard_) {}
 
     const file_rules& rules() const { return rules_; }
+    const read_observer& reads() const { return reads_; }
+    write_broker& writes() { return writes_; }
+    protection& protected_paths() { return guard_.paths; }
+
     /// Whether some process kept the supervisor from reading its calls.
     bool was_blinded() const { return was_blinded_; }
-
-    /// The protected paths that were about to be changed.
-    const strings& attempts() const { return attempts_; }
 
     void handle(const notification& call, const file_call& form) {
         if (form.action >= file_action::set_mode)
             return carry_out(call, form);
-        const int flags = form.action == file_action::open          ? call.int_argument(form.value)
-                          : form.action == file_action::create_file ? O_WRONLY | O_CREAT
-                                                                    : 0;
-        // Before ABI 3 Landlock takes the first for a read, and before ABI 5 the second, which is good for
-        // ioctl, for nothing at all.
-        if (((flags & O_TRUNC) != 0 && (flags & O_ACCMODE) == O_RDONLY) || (flags & O_ACCMODE) == O_ACCMODE)
-            return call.fail(EACCES);
         errno = 0;
         const auto route = route_of(call, form.file);
+        const auto second = form.second.path >= 0 ? route_of(call, form.second) : "";
         // A program that it may not read, such as one that is only executable, gets nothing.
         if (!route && errno == EPERM) {
             was_blinded_ = true;
             return call.fail(EACCES);
         }
-        if (route && (flags & O_PATH) == 0 && !observe(call, form, *route, flags))
-            return call.fail(EACCES);
-        call.proceed();
+        if (!route || !second)
+            return call.fail(errno == 0 ? ENAMETOOLONG : errno);
+        dispatch(call, form, *route, *second);
     }
 
 private:
-    using scope = file_rules::write_scope;
+    void dispatch(const notification& call, const file_call& form, const std::string& route, const std::string& second) {
+        using enum file_action;
+        const int at_flags = form.at_flags >= 0 ? call.int_argument(form.at_flags) : 0;
+        switch (form.action) {
+        case open:
+            return open_file(call, route, call.int_argument(form.value), static_cast<mode_t>(call.argument(form.value + 1)));
+        case create_file:
+            return open_file(call, route, O_WRONLY | O_CREAT | O_TRUNC, static_cast<mode_t>(call.argument(form.value)));
+        case make_folder:
+        case make_node:
+        case make_symlink:
+            return writes_.make(call, form, route);
+        case remove:
+        case remove_folder:
+            return writes_.remove(call, route, form.action == remove ? at_flags : AT_REMOVEDIR);
+        case rename:
+            return writes_.rename(call, route, second, static_cast<unsigned>(at_flags));
+        case link:
+            return writes_.link(call, route, second, at_flags);
+        default:
+            return reads_.handle(call, form.action, route, 0);
+        }
+    }
+
+    void open_file(const notification& call, const std::string& route, int flags, mode_t mode) {
+        // Before ABI 3 Landlock takes the first for a read, and before ABI 5 the second, which is good for ioctl,
+        // for nothing at all.
+        if (((flags & O_TRUNC) != 0 && (flags & O_ACCMODE) == O_RDONLY) || (flags & O_ACCMODE) == O_ACCMODE)
+            call.fail(EACCES);
+        else if ((flags & O_PATH) != 0)
+            call.proceed();
+        else if ((flags & writing_flags) == 0)
+            reads_.handle(call, file_action::open, route, flags);
+        else
+            writes_.open(call, route, flags, mode);
+    }
+
 
     static std::vector<fs::path> resolved_readable(const plan& wanted) {
         std::vector<fs::path> paths(harmless_devices.begin(), harmless_devices.end());
         for (const auto& path : wanted.watches_reads() ? wanted.readable : std::vector<fs::path>())
             paths.push_back(real_path(path).value_or(path));
         return paths;
-    }
-
-    static std::optional<std::string> route_of(const notification& call, const file_operand& operand) {
-        const bool has_path = operand.path >= 0 && call.argument(operand.path) != 0;
-        const auto path = has_path ? call.read_path(call.argument(operand.path)) : "";
-        return path ? std::optional(route_to(
-                          call, operand.base >= 0 ? call.int_argument(operand.base) : AT_FDCWD, *path))
-                    : std::nullopt;
-    }
-
-    /// False for a change to a protected path. Refusing it here can be raced, so it only adds to the mounts
-    /// and the final check.
-    bool observe(const notification& call, const file_call& form, const std::string& route, int flags) {
-        using enum file_action;
-        if (form.action == probe || form.action == execute ||
-            (form.action == open && (flags & writing_flags) == 0)) {
-            observe_read(call, route, form.action == probe);
-            return true;
-        }
-        const bool opens = form.action == open || form.action == create_file;
-        const auto file = find_place(route, opens && (flags & (O_NOFOLLOW | O_EXCL)) == 0);
-        const bool exists = static_cast<bool>(file.handle);
-        if (opens)
-            return (exists ? (flags & O_EXCL) != 0 : (flags & O_CREAT) == 0) || is_own_stream(call, file) ||
-                   observe_write(file.path, exists ? scope::file : scope::parent);
-        if (form.action == make_folder || form.action == make_node || form.action == make_symlink)
-            return exists ||
-                   observe_write(file.path, form.action == make_folder ? scope::new_folder : scope::parent,
-                                 form.action == make_symlink);
-        if (!exists)
-            return true;
-        // A hard link to what may be read is only a quicker copy, and programs fall back on one.
-        const bool is_mere_copy = form.action == link && !rules_.guard_of(file.path) &&
-                                  (rules_.may_read(file.path) || !plan_.watches_reads());
-        const bool source_is_free = is_mere_copy || observe_write(file.path, scope::parent, true);
-        const auto second = form.action == remove ? std::nullopt : route_of(call, form.second);
-        return (!second || observe_write(find_place(*second, false).path, scope::parent, true)) &&
-               source_is_free;
-    }
-
-    bool is_own_stream(const notification& call, const named_file& file) const {
-        const auto devices =
-            std::span(harmless_devices).first(is_strict(plan_.asked.chosen) ? 1 : harmless_devices.size());
-        if (!file.handle || rules_.is_in_writable(file.path))
-            return false;
-        return includes(devices, file.path.native()) ||
-               std::ranges::any_of(std::array{"fd/1", "fd/2"}, [&](const char* stream) {
-                   return find_file(call.in_proc(stream), true).path == file.path;
-               });
-    }
-
-    bool observe_write(const fs::path& path, scope needs, bool moves_contents = false) {
-        if (!path.is_absolute() || rules_.is_routine(path, access::write))
-            return true;
-        if (const auto twin = rules_.real_twin_of(path.native()); twin && file_rules::is_startup_file(*twin))
-            log_.add({access::write, twin->native()});
-        const bool is_guarded = rules_.is_in_writable(path) && rules_.guard_of(path, moves_contents);
-        if (is_guarded || !rules_.may_write(path))
-            log_.add(rules_.denied_write(path, needs));
-        if (is_guarded && attempts_.size() < 100)
-            add_once(attempts_, path.native());
-        return !is_guarded;
-    }
-
-    void observe_read(const notification& call, const std::string& route, bool only_probes) {
-        if (!plan_.watches_reads())
-            return;
-        // The program looked in its private home for a credential that is in the real one.
-        if (const auto twin = rules_.real_twin_of(route);
-            twin && secrets::is_credential_path(twin->native()) && !status_of(route) && status_of(*twin))
-            return note_read(call, *twin);
-        // The second is most of what a compiler opens.
-        if (only_probes ||
-            (!route.starts_with("/proc/") && rules_.may_read(route) && leads_nowhere_else(route)))
-            return;
-        const auto file = find_file(route, true);
-        if (const auto path = !file.handle && file.failure == EACCES ? path_beyond_reach(route) : "";
-            !path.empty() && rules_.is_hidden(path))
-            note_read(call, path);
-        if (file.path.is_absolute() && (is_outsiders_secret(call, file.path) ||
-                                        (!rules_.may_read(file.path) && !is_own_input(call, file) &&
-                                         !rules_.is_routine(file.path, access::read))))
-            note_read(call, file.path);
-    }
-
-    static bool is_own_input(const notification& call, const named_file& file) {
-        return file.status().st_nlink == 0 || find_file(call.in_proc("fd/0"), true).path == file.path;
-    }
-
-    static bool is_outsiders_secret(const notification& call, const fs::path& path) {
-        if (!path.native().starts_with("/proc/") || !secrets::is_credential_path(path.native()))
-            return false;
-        const auto pid = parse_number<pid_t>(path.parent_path().filename().native());
-        return pid && *pid != call.thread() && !process::is_descendant(*pid);
-    }
-
-    /// npm always tries its settings, and git its .netrc, so that is no cause for alarm. But any program can
-    /// take their name.
-    void note_read(const notification& call, const fs::path& path) {
-        const auto title = read_head(call.in_proc("cmdline"), 256);
-        const auto program = after_last(before(title, {"\0", 1}), "/");
-        const bool is_own_settings = path.filename().native().ends_with("npmrc")
-                                         ? title.starts_with("npm")
-                                         : path.filename() == ".netrc" && program.starts_with("git");
-        log_.add(is_own_settings
-                     ? denial{access::read, concat(path, ", by ", title.starts_with("npm") ? "npm" : "git")}
-                     : rules_.denied_read(path));
     }
 
     void carry_out(const notification& call, const file_call& form) {
@@ -184,7 +105,8 @@ private:
         if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) ||
             (S_ISSOCK(status.st_mode) && form.action > file_action::set_owner) || file.path.empty())
             return call.fail(EPERM);
-        if (!is_nameless && (!observe_write(file.path, scope::file) || !rules_.may_write(file.path)))
+        const auto kind = form.action == file_action::truncate ? change::write : change::set_attributes;
+        if (!is_nameless && (!guard_.observe(file.path, file_rules::write_scope::file) || !guard_.permit(file.path, kind)))
             return call.fail(EACCES);
         if (call.is_waiting())
             call.finish(apply(call, form, file));
@@ -211,10 +133,10 @@ private:
         return ::utimensat(AT_FDCWD, file.handle_path().c_str(), value != 0 ? times.data() : nullptr, 0);
     }
 
-    const plan& plan_;
     file_rules rules_;
-    denial_log& log_;
-    strings attempts_;
+    write_guard guard_;
+    read_observer reads_;
+    write_broker writes_;
     bool was_blinded_ = false;
 };
 

@@ -29,6 +29,18 @@ public:
             throw_errno(failure::no_sandbox, "cannot make a Landlock rule for ", path);
     }
 
+    /// For all of a folder but the `withheld` paths in it, each entry gets a rule of its own. What is made there
+    /// later has none, and is opened by the supervisor.
+    void allow_around(const fs::path& path, const std::vector<fs::path>& withheld, bool is_exact) const {
+        if (std::ranges::none_of(withheld, [&](const fs::path& inner) { return is_within(inner, path); }))
+            return allow(path, landlock::reading, is_exact);
+        if (includes(withheld, path))
+            return;
+        allow(path, landlock::read_dir, true);
+        for (const auto& entry : visible_entries_of(path))
+            allow_around(entry, withheld, true);
+    }
+
     bool allow(int file, std::uint64_t rights) const {
         const auto add = [&](std::uint64_t allowed) {
             const struct [[gnu::packed]] {
@@ -69,12 +81,18 @@ inline void allow_streams(const ruleset& rules) {
 inline void restrict_files(const plan& wanted) {
     const ruleset rules(wanted.handled);
     for (const auto& path : wanted.readable)
-        rules.allow(path, landlock::reading, includes(wanted.exact, path));
-    // A package's folder is taken by its descriptor, since the script of one around it could swap its name
-    // for a link.
-    for (const auto& path : wanted.writable)
-        rules.allow(path == wanted.asked.package ? "." : path, ~(landlock::make_char | landlock::make_block),
-                    path != wanted.asked.package && includes(wanted.exact, path));
+        rules.allow_around(path, wanted.withheld, includes(wanted.exact, path));
+    for (const auto& path : wanted.writable) {
+        const bool is_supervised = includes(wanted.supervised, path);
+        const auto rights = is_supervised ? landlock::reading : ~(landlock::make_char | landlock::make_block);
+        // A package's folder is taken by its descriptor, since another script could swap its name for a link.
+        if (path == wanted.asked.package && wanted.asked.chosen == profile::install_script)
+            rules.allow(".", rights);
+        else if (is_supervised)
+            rules.allow_around(path, wanted.withheld, includes(wanted.exact, path));
+        else
+            rules.allow(path, rights, includes(wanted.exact, path));
+    }
     for (const char* device :
          std::span(harmless_devices).first(is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size()))
         rules.allow(device, landlock::for_files);

@@ -2,6 +2,7 @@
 
 #include <cruft/sandbox/file_rules.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
 
 #include <linux/openat2.h>
 #include <sys/syscall.h>
@@ -13,9 +14,9 @@ namespace cruft::sandbox::kernel {
 /// packages, programs or its own files.
 class link_watch {
 public:
-    link_watch(const plan& wanted, const file_rules& rules)
+    link_watch(const plan& wanted, const file_rules& rules, protection& guarded)
         : top_(wanted.asked.chosen == profile::workspace ? wanted.asked.project : wanted.asked.package),
-          rules_(rules) {}
+          rules_(rules), guarded_(guarded) {}
 
     /// To be called while a call that could make or move a link is still waiting. Most scripts never make
     /// one.
@@ -33,7 +34,7 @@ public:
                 (old != known_.value().end() && old->second == target) || may_lead_to(link, target))
                 continue;
             log.add({access::write, target.empty() ? concat("the link ", link) : concat("a link to ", target),
-                     std::nullopt, secrets::is_credential_path(target.native())});
+                     std::nullopt, rules_.is_credential(target)});
             is_whole = open_up(link.parent_path(), S_IRWXU) && ::unlink(link.c_str()) == 0 && is_whole;
         }
         return is_whole;
@@ -93,12 +94,15 @@ private:
                                                  "npm-shrinkwrap.json", "yarn.lock", "node_modules", ".bin"});
         const auto status = status_of(target);
         const bool is_program = status && (status->st_mode & 0177777) == (S_IFREG | 0755);
-        return rules_.may_write(target) || (!is_npms && rules_.may_read(target) &&
+        const bool is_own = rules_.may_write(target) &&
+                            !(rules_.is_supervised(target) && guarded_.rule_on(target, change::set_attributes).guard);
+        return is_own || (!is_npms && rules_.may_read(target) &&
                                             (is_program || contains(target.native(), "/node_modules/")));
     }
 
     fs::path top_;
     const file_rules& rules_;
+protection& guarded_;
     std::optional<links> known_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/linux/notification.hpp>
+#include <cruft/sandbox/linux/calls.hpp>
 
 #include <linux/openat2.h>
 #include <sys/syscall.h>
@@ -41,6 +42,15 @@ inline std::string route_to(const notification& call, int base, std::string_view
         concat(base == AT_FDCWD ? "cwd" : concat("fd/", base), path.empty() ? "" : "/", path));
 }
 
+/// Nothing, with errno set, if the caller's memory cannot be read.
+inline std::optional<std::string> route_of(const notification& call, const file_operand& operand) {
+    const bool has_path = operand.path >= 0 && call.argument(operand.path) != 0;
+    const auto path = has_path ? call.read_path(call.argument(operand.path)) : "";
+    if (!path)
+        return std::nullopt;
+    return route_to(call, operand.base >= 0 ? call.int_argument(operand.base) : AT_FDCWD, *path);
+}
+
 /// Whether a route leads to a file of that very path, or to none. It takes one call where `find_file` takes
 /// three, since asking for a folder tells of a link on the way without opening anything else.
 inline bool leads_nowhere_else(const std::string& route) {
@@ -66,6 +76,29 @@ inline fs::path path_beyond_reach(const fs::path& route) {
     return file.handle || !route.has_relative_path()
                ? file.path
                : path_beyond_reach(route.parent_path()) / route.filename();
+}
+
+/// A name in a folder that the supervisor holds open. Nothing need have that name yet.
+struct named_entry {
+    descriptor folder;
+    std::string name;
+    fs::path path; ///< Empty if there is no such folder, or the route ends in a dot.
+    bool must_be_folder = false;
+
+    std::optional<struct stat> status() const {
+        struct stat result {};
+        return ::fstatat(folder.get(), name.c_str(), &result, AT_SYMLINK_NOFOLLOW) == 0 ? std::optional(result) : std::nullopt;
+    }
+};
+
+inline named_entry find_entry(std::string_view route) {
+    const auto bare = route.substr(0, route.find_last_not_of('/') + 1);
+    const std::string name(after_last(bare, "/"));
+    if (is_one_of(name, {"", ".", ".."}))
+        return {};
+    descriptor folder(::open(std::string(bare.substr(0, bare.size() - name.size())).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    const auto above = folder ? path_of(folder.get()) : fs::path();
+    return {std::move(folder), name, above.is_absolute() ? above / name : fs::path(), bare != route};
 }
 
 /// Like `find_file`, with the path that a file would get if it were made.

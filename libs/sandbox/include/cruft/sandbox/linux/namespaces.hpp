@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/plan.hpp>
+#include <cruft/core/atomic_file.hpp>
 
 #include <linux/capability.h>
 #include <net/if.h>
@@ -58,7 +59,7 @@ inline void mount_empty(const fs::path& target, unsigned long flags, const char*
 
 } // namespace detail
 
-/// Landlock can only add to what is allowed; it takes mounts to carve something out.
+/// Hides and substitutes files, which Landlock cannot do inside a folder that it opens.
 inline void arrange_mounts(const plan& wanted) {
     constexpr std::uint64_t read_only = 1, no_devices = 4;
     const auto here = fs::current_path();
@@ -77,15 +78,10 @@ inline void arrange_mounts(const plan& wanted) {
             detail::bind(folder, folder, 0);
         pinned.insert(pinned.end(), parents.begin(), parents.end());
     };
-    for (const auto* paths : {&wanted.protected_paths, &wanted.asked.logs}) {
-        for (const auto& path : *paths) {
-            if (!status_of(path) || !is_within_any(path, wanted.writable))
-                continue;
-            pin_parents(path);
-            if (const auto real = real_path(path);
-                real && is_within_any(*real, wanted.writable) && !includes(wanted.writable, *real))
-                detail::bind(*real, *real, read_only);
-        }
+    if (const auto empty = wanted.private_folder / "empty"; !wanted.emptied.empty()) {
+        write_file(empty, "");
+        for (const auto& path : wanted.emptied)
+            detail::bind(empty, path, read_only);
     }
     for (const auto& [file, path] : wanted.asked.granted.substitutes) {
         pin_parents(path);

@@ -59,6 +59,24 @@ public:
     /// Passes on the result of a call that the supervisor has just made.
     void finish(long result) const { result < 0 ? fail(errno) : succeed(result); }
 
+    /// False if the caller was interrupted meanwhile, and so has not learnt of it.
+    bool try_succeed() const { return send({data_.id, 0, 0, 0}); }
+
+    /// Whether this is the other call, made again after a signal.
+    bool repeats(const notification& other) const {
+        return thread() == other.thread() && std::memcmp(&data_.data, &other.data_.data, sizeof data_.data) == 0;
+    }
+
+    /// Answers with a descriptor of the supervisor's. That is closed first, or the caller could find a program
+    /// that it has just written still busy. False if the caller did not get it.
+    bool finish_with(descriptor file, bool close_on_exec) const {
+        const int number = file ? give(file.get(), close_on_exec) : -1;
+        const int cause = errno;
+        file.close();
+        number < 0 ? fail(cause) : succeed(number);
+        return number >= 0;
+    }
+
     /// Gives the caller a copy of a descriptor, under the number `place` if there is one.
     int give(int fd, bool close_on_exec, std::optional<int> place = std::nullopt) const {
         const seccomp_notif_addfd addition{
@@ -71,8 +89,8 @@ public:
 private:
     explicit notification(int listener) : listener_(listener) {}
 
-    void send(seccomp_notif_resp answer) const {
-        uninterrupted([&] { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &answer); });
+    bool send(seccomp_notif_resp answer) const {
+        return uninterrupted([&] { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_SEND, &answer); }) == 0;
     }
 
     int listener_;

@@ -4,7 +4,21 @@
 #include <cruft/sandbox/linux/calls.hpp>
 #include <cruft/sandbox/linux/notification.hpp>
 
+#include <sys/resource.h>
+
 namespace cruft::sandbox::kernel {
+
+/// The kernel lets a process slow down any other of its user's. The target is in a register, so the check holds.
+inline void supervise_scheduling(const notification& call) {
+    const bool has_kind = includes(priority_calls, call.number());
+    const int one_process = call.number() == SYS_setpriority ? PRIO_PROCESS : 1; // IOPRIO_WHO_PROCESS
+    const pid_t target = call.int_argument(has_kind ? 1 : 0);
+    if (has_kind && call.int_argument(0) != one_process)
+        return call.fail(EPERM);
+    if (target == 0 || process::is_descendant(target))
+        return call.proceed();
+    call.fail(process::parent_of(target) ? EPERM : ESRCH);
+}
 
 /// Keeps signals inside the sandbox where Landlock, before ABI 6, cannot. The target is in a register, so the
 /// check holds.

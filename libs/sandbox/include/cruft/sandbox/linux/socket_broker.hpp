@@ -4,6 +4,7 @@
 #include <cruft/sandbox/file_rules.hpp>
 #include <cruft/sandbox/linux/name_service.hpp>
 #include <cruft/sandbox/linux/sockets.hpp>
+#include <cruft/sandbox/linux/write_broker.hpp>
 
 #include <linux/netlink.h>
 #include <sys/resource.h>
@@ -16,8 +17,8 @@ namespace cruft::sandbox::kernel {
 /// run, so what it writes into its memory afterwards changes nothing.
 class socket_broker {
 public:
-    socket_broker(const plan& wanted, const file_rules& rules, denial_log& log, instant started)
-        : plan_(wanted), granted_(wanted.asked.granted), rules_(rules), log_(log), started_(started),
+    socket_broker(const plan& wanted, const file_rules& rules, write_broker& writes, denial_log& log, instant started)
+        : plan_(wanted), granted_(wanted.asked.granted), rules_(rules), writes_(writes), log_(log), started_(started),
           network_(wanted.has_own_network()), gateway_(granted_, environment::current(), log),
           names_(granted_, log) {
         // It holds two descriptors for each connection that it carries.
@@ -30,13 +31,8 @@ public:
     void handle(const notification& call) {
         if (call.number() == SYS_socket)
             return create(call);
-        if (call.number() == SYS_bind) {
-            // Harmless by itself.
-            observe_bind(call);
-            sockets_.follow(call);
-            sockets_.release_closed_ports();
-            return call.proceed();
-        }
+        if (call.number() == SYS_bind)
+            return bind(call);
         const auto inode = socket_table::inode_of(call);
         if (!inode)
             return call.fail(ENOTSOCK);
@@ -73,15 +69,17 @@ private:
                    : std::nullopt;
     }
 
-    /// Binding a Unix socket makes a file, which Landlock decides on.
-    void observe_bind(const notification& call) {
+    /// Harmless by itself, but for the file that a Unix socket makes.
+    void bind(const notification& call) {
+        sockets_.follow(call);
+        sockets_.release_closed_ports();
         const auto address = address_in(call);
         const auto name = address && address->family() == AF_UNIX ? unix_name_of(*address) : "";
-        const auto file = name.empty() || name.starts_with('\0')
-                              ? named_file()
-                              : find_place(route_to(call, AT_FDCWD, name), false);
-        if (!file.handle && file.path.is_absolute() && !rules_.is_in_writable(file.path))
-            log_.add(rules_.denied_write(file.path, file_rules::write_scope::parent));
+        const auto inode = socket_table::inode_of(call);
+        if (name.empty() || name.starts_with('\0') || !inode)
+            return call.proceed();
+        const auto socket = sockets_.copy_of(*inode);
+        writes_.make_socket(call, name, [&] { return ::bind(socket.get(), address->get(), address->size); });
     }
 
     /// A development server would seem to run, and no browser would find it.
@@ -311,12 +309,13 @@ private:
                 tried.call.fail(ENOMEM);
             }
             --busy_;
-        }).detach();
+        });
     }
 
     const plan& plan_;
     const grants& granted_;
     const file_rules& rules_;
+write_broker& writes_;
     denial_log& log_;
     instant started_;
     network network_;

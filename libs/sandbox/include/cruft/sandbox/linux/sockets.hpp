@@ -3,26 +3,18 @@
 #include <cruft/process/platform.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
 #include <cruft/sandbox/linux/namespaces.hpp>
+#include <cruft/sandbox/linux/threads.hpp>
 
 #include <sys/epoll.h>
 #include <sys/un.h>
 
-#include <thread>
+
 
 // The supervisor makes every socket of the sandbox, and so can act on it later. Taking one from the program
 // instead needs pidfd_getfd, which Docker forbids.
 namespace cruft::sandbox::kernel {
 
-/// Signals stay with the monitor's own thread, which relies on seeing them in order.
-template <class Work>
-std::thread start_thread(Work work) {
-    sigset_t all{}, old{};
-    sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &old);
-    const auto restore = [](sigset_t* mask) { ::pthread_sigmask(SIG_SETMASK, mask, nullptr); };
-    const std::unique_ptr<sigset_t, decltype(restore)> restored(&old, restore);
-    return std::thread(std::move(work));
-}
+
 
 inline int socket_option(int fd, int level, int name) {
     int value = 0;
@@ -71,7 +63,7 @@ private:
         start_thread([&] {
             hold_capabilities(capabilities::all);
             work();
-        }).join();
+        }).get();
     }
 
     bool wants_own_;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cruft/executor/fault.hpp>
+#include <cruft/git/repository.hpp>
+#include <cruft/npm/obeyed_files.hpp>
+#include <cruft/sandbox/protection/manifest_fields.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
+
+namespace cruft::executor {
+
+/// Holds the server's own writes to the rules that the sandbox holds a command to.
+class tool_protection {
+public:
+    /// A root inside a repository has the protected paths of the whole.
+    tool_protection(const fs::path& root, const fs::path& workspace)
+        : top_(top_for(root, workspace)),
+          paths_({.project = top_, .find_layout = [top = top_] { return npm::layout_of<sandbox::manager_layout>(top); }}) {}
+
+    bool forbids(const fs::path& path) {
+        const auto ruling = paths_.rule_on(path, sandbox::change::receive_file);
+        return ruling.guard || !paths_.git_folder_around(path).empty() || adds_to_repository(path);
+    }
+
+    bool forbids_work_in(const fs::path& folder) {
+        return paths_.rule_on(folder, sandbox::change::set_attributes).guard || !paths_.git_folder_around(folder / "any").empty();
+    }
+
+    /// Throws if the new text of a package.json changes what it approves.
+    static void keep_approvals(const fs::path& path, const std::optional<std::string>& old, const std::string& next) {
+        if (lowercase(path.filename().native()) != "package.json" || old == next)
+            return;
+        const auto changed = sandbox::compare_manifests(old, next);
+        if (changed.was_unreadable)
+            throw refusal(fault::invalid_request, "nothing was written: a package.json must be a JSON object");
+        if (!changed.approvals.empty())
+            throw refusal(fault::policy_denied, "only a person may change ", join(changed.approvals, ", "), " in package.json");
+    }
+
+private:
+    static fs::path top_for(const fs::path& root, const fs::path& workspace) {
+        const auto top = git::top_around(root);
+        return top && is_within(*top, workspace) ? *top : root;
+    }
+
+    /// Several files can be written at once, so no part of a repository may be made, and not only the last.
+    bool adds_to_repository(fs::path path) const {
+        for (; is_within(path, top_) && !link_status_of(path); path = path.parent_path())
+            if (sandbox::protection::is_part_of_repository(path) &&
+                (path.filename() == "HEAD" || link_status_of(path.parent_path() / "HEAD")))
+                return true;
+        return false;
+    }
+
+    fs::path top_;
+    sandbox::protection paths_;
+};
+
+} // namespace cruft::executor

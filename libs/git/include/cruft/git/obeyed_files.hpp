@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cruft/core/environment.hpp>
+#include <cruft/git/config.hpp>
+
+// The files that git takes settings or programs from, beyond those in its own folder. Start at `obeyed_files`.
+namespace cruft::git {
+
+/// Whether git would take this folder for a repository's own, as it does with any that has these entries.
+inline bool has_repository_layout(const fs::path& folder, std::string_view counting = {}) {
+    const auto has = [&](const char* name) { return name == counting || link_status_of(folder / name); };
+    return has("HEAD") && (has("commondir") || (has("objects") && has("refs")));
+}
+
+/// The path in a file such as `commondir`, or after `prefix` in a `.git` file.
+inline std::optional<fs::path> path_named_in(const fs::path& file, std::string_view prefix = {}) {
+    const auto text = is_file(file) ? read_head(file, 4096) : "";
+    const auto named = trim(without_prefix(text, prefix));
+    return named.empty() ? std::nullopt : real_path(file.parent_path() / std::string(named));
+}
+
+struct obeyed_paths {
+    std::vector<fs::path> settings; ///< Files of settings, and programs that those name.
+    std::vector<fs::path> hooks;    ///< Folders of hooks.
+};
+
+namespace detail {
+
+/// Those of git-config(1), and of git-lfs, whose value is run.
+inline bool names_command(const setting& each) {
+    return is_one_of(each.section, {"alias", "pager"}) || each.name.ends_with("command") ||
+           each.name.ends_with("cmd") ||
+           is_one_of(each.name, {"fsmonitor", "editor", "pager", "askpass", "gitproxy", "helper", "program", "path",
+                                 "external", "textconv", "driver", "clean", "smudge", "process", "difffilter",
+                                 "uploadpack", "receivepack", "packobjectshook", "recentobjectshook", "update",
+                                 "smtpserver", "tunnel", "httpd", "templatedir"});
+}
+
+class obeyed_finder {
+public:
+    explicit obeyed_finder(fs::path top) : top_(std::move(top)) {}
+
+    /// Every condition of an include is taken to hold.
+    void read(const fs::path& file, int depth = 0) {
+        constexpr int deepest_include = 10; // git's own limit
+        found.settings.push_back(file);
+        if (depth > deepest_include || !is_file(file) || ::access(file.c_str(), R_OK) != 0 ||
+            includes(read_, real_path(file)))
+            return;
+        read_.push_back(real_path(file));
+        for (const auto& each : parse_config(read_file(file)).settings)
+            if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
+                read(path_of(each.value, file.parent_path()), depth + 1);
+            else
+                take(each);
+    }
+
+    void take(const setting& each) {
+        if (each.kind() == "core.hookspath" && !each.value.empty())
+            add_hooks(path_of(each.value, top_));
+        else if (names_command(each))
+            add_programs_in(each.value);
+    }
+
+    obeyed_paths found;
+
+private:
+    static fs::path path_of(std::string_view value, const fs::path& base) {
+        return value.starts_with("~/") ? real_home() / std::string(value.substr(2)) : base / std::string(value);
+    }
+
+    /// Where that is the top of the working tree, only the names of hooks can be meant.
+    void add_hooks(const fs::path& folder) {
+        if (!is_within(top_, real_path(folder).value_or(normal_path(folder, "/"))))
+            return found.hooks.push_back(folder);
+        for (const auto name :
+             split("applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg "
+                   "commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update "
+                   "proc-receive post-receive post-update reference-transaction push-to-checkout pre-auto-gc "
+                   "post-rewrite sendemail-validate post-index-change",
+                   ' '))
+            found.hooks.push_back(folder / std::string(name));
+    }
+
+    /// git runs a command at the top of the working tree. A word counts if it is a path there or a script.
+    void add_programs_in(const std::string& command) {
+        auto words = command;
+        std::ranges::replace_if(words, [](char c) { return includes(std::string_view("\t\n\"'!;&|<>()="), c); }, ' ');
+        auto candidates = split(words, ' ');
+        for (const char quote : {'"', '\''})
+            std::ranges::copy(split(command, quote), std::back_inserter(candidates));
+        for (const auto word : candidates) {
+            const auto path = path_of(word, top_);
+            const bool is_script = is_one_of(path.extension().native(), {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
+            const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
+            const bool is_absent_program =
+                contains(word, "/") && !contains(word, " ") && trim(command, "!\"' ").starts_with(word) && !status_of(path);
+            if ((is_script && (is_file(path) || !contains(word, " "))) || is_program || is_absent_program)
+                found.settings.push_back(path);
+        }
+    }
+
+    fs::path top_;
+    std::vector<std::optional<fs::path>> read_;
+};
+
+} // namespace detail
+
+/// What git obeys in the working tree at `top`, whose own folder is `git_folder`: by the settings of the system,
+/// the user and the repository. The paths are absolute, may hold links and dots, and need not exist.
+inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder) {
+    detail::obeyed_finder finder(top);
+    const auto home = real_home();
+    for (const auto& file : {fs::path("/etc/gitconfig"), home / ".gitconfig",
+                             variable("XDG_CONFIG_HOME").value_or((home / ".config").native()) / fs::path("git/config"),
+                             path_named_in(git_folder / "commondir").value_or(git_folder) / "config",
+                             git_folder / "config.worktree"})
+        finder.read(file);
+    for (const char* name : {"GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"})
+        if (const auto file = variable(name))
+            finder.read(top / *file);
+    for (int index = 0; const auto key = variable(concat("GIT_CONFIG_KEY_", index).c_str()); ++index)
+        finder.take({lowercase(before(*key, ".")), "", lowercase(after_last(*key, ".")),
+                     variable(concat("GIT_CONFIG_VALUE_", index).c_str()).value_or("")});
+    finder.found.hooks.push_back(git_folder / "hooks");
+    return std::move(finder.found);
+}
+
+/// The working trees of a repository's submodules, at any depth, each with its own folder.
+inline std::vector<std::pair<fs::path, fs::path>> submodules_of(const fs::path& git_folder) {
+    std::vector<std::pair<fs::path, fs::path>> found;
+    for (std::vector<fs::path> pending{git_folder / "modules"}; !pending.empty();) {
+        const auto folder = std::move(pending.back());
+        pending.pop_back();
+        if (is_link(folder))
+            continue;
+        if (!is_file(folder / "config")) {
+            std::ranges::copy(entries_of(folder), std::back_inserter(pending));
+            continue;
+        }
+        for (const auto& each : parse_config(read_file(folder / "config")).settings)
+            if (each.kind() == "core.worktree")
+                found.emplace_back(normal_path(each.value, folder), folder);
+        pending.push_back(folder / "modules");
+    }
+    return found;
+}
+
+} // namespace cruft::git

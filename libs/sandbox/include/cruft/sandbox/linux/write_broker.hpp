@@ -1,0 +1,325 @@
+#pragma once
+
+#include <cruft/sandbox/linux/landlock.hpp>
+#include <cruft/sandbox/linux/threads.hpp>
+#include <cruft/sandbox/linux/write_guard.hpp>
+
+#include <sys/prctl.h>
+
+#include <atomic>
+
+// Makes the changes to a project on the program's behalf.
+//
+// Landlock lets the program only read a supervised path. So the program gains nothing by changing an argument or
+// a link after the supervisor has looked: a call that is let through to the kernel is refused there, and one that
+// the supervisor makes uses the folder or file that it holds open and has judged.
+namespace cruft::sandbox::kernel {
+
+/// While it lives, the supervisor creates files with the caller's umask.
+class callers_umask {
+public:
+    explicit callers_umask(const notification& call) {
+        const auto status = read_head(call.in_proc("status"), 128);
+        const std::string digits(before(after(status, "\nUmask:\t"), "\n"));
+        own_ = ::umask(digits.empty() ? 077 : static_cast<mode_t>(std::stoul(digits, nullptr, 8)));
+    }
+    callers_umask(const callers_umask&) = delete;
+    callers_umask& operator=(const callers_umask&) = delete;
+    ~callers_umask() { ::umask(own_); }
+
+private:
+    mode_t own_;
+};
+
+class write_broker {
+public:
+    write_broker(const plan& wanted, const file_rules& rules, write_guard& guard)
+        : plan_(wanted), rules_(rules), guard_(guard) {}
+
+    void open(const notification& call, std::string route, int flags, mode_t mode) {
+        const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+        const bool follows = (flags & O_NOFOLLOW) == 0 && !must_create;
+        // Another process may make the file between the look and the creation.
+        for (int attempt = 0; attempt < 3; ++attempt) {
+            auto file = find_file(route, follows);
+            if (file.handle)
+                return must_create ? call.proceed() : open_existing(call, std::move(file), flags, mode);
+            if (file.failure != ENOENT || (flags & O_CREAT) == 0)
+                return call.proceed();
+            const auto entry = find_entry(follows && is_link(route) ? link_target(route).native() : route);
+            if (!rules_.is_supervised(entry.path) || entry.must_be_folder)
+                return leave_to_landlock(call, entry.path, scope::parent);
+            if (create(call, entry, flags, mode))
+                return;
+        }
+        call.fail(EAGAIN);
+    }
+
+    /// A folder, a node or a symbolic link.
+    void make(const notification& call, const file_call& form, const std::string& route) {
+        const auto entry = find_entry(route);
+        const bool makes_folder = form.action == file_action::make_folder;
+        if (was_done_before(call))
+            return;
+        if (entry.path.empty() || entry.status() || (entry.must_be_folder && !makes_folder))
+            return call.proceed();
+        if (!rules_.is_supervised(entry.path))
+            return leave_to_landlock(call, entry.path, makes_folder ? scope::new_folder : scope::parent);
+        const auto lock = lock_folder_of(entry);
+        if (!lock || !guard_.permit(entry.path, makes_folder ? change::make_folder : change::make_special))
+            return call.fail(EACCES);
+        const int result = make_entry(call, form, entry);
+        if (result == 0 && makes_folder)
+            guard_.paths.note_made_folder(entry.path);
+        finish(call, result);
+    }
+
+    void remove(const notification& call, const std::string& route, int flags) {
+        const auto entry = find_entry(route);
+        if (was_done_before(call))
+            return;
+        if (entry.path.empty() || !entry.status())
+            return call.proceed();
+        if (!rules_.is_supervised(entry.path))
+            return leave_to_landlock(call, entry.path, scope::parent);
+        if (!guard_.permit(entry.path, change::remove))
+            return call.fail(EACCES);
+        finish(call, ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags));
+    }
+
+    void rename(const notification& call, const std::string& from_route, const std::string& to_route, unsigned flags) {
+        const auto from = find_entry(from_route), to = find_entry(to_route);
+        if (was_done_before(call))
+            return;
+        const auto status = from.status();
+        if (!status || from.path.empty() || to.path.empty())
+            return call.proceed();
+        if (!rules_.is_supervised(from.path) && !rules_.is_supervised(to.path)) {
+            guard_.observe(from.path, scope::parent);
+            return leave_to_landlock(call, to.path, scope::parent);
+        }
+        if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) // As on a file system that cannot exchange.
+            return call.fail(EINVAL);
+        const auto lock = lock_folder_of(to);
+        const auto ruling = lock && guard_.permit(from.path, change::move_away) ? permit_arrival(to, *status) : std::nullopt;
+        if (!ruling)
+            return call.fail(EACCES);
+        if (ruling->check)
+            return finish(call, put_vetted_copy(from, to, *ruling->check));
+        if (is_crossing(from.path, to.path))
+            return finish(call, move_across(from, to, flags));
+        if (S_ISDIR(status->st_mode))
+            guard_.note_moved_folder(from.path, to.path);
+        finish(call, ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(), spelling_of(to).c_str(), flags));
+    }
+
+    void link(const notification& call, const std::string& from_route, const std::string& to_route, int flags) {
+        const auto file = find_file(from_route, (flags & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) != 0);
+        const auto to = find_entry(to_route);
+        if (was_done_before(call))
+            return;
+        if (!file.handle || to.path.empty() || to.status())
+            return call.proceed();
+        // A hard link to what may be read is only a quicker copy, and programs fall back on one.
+        const bool is_mere_copy = !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
+        if (is_mere_copy || guard_.is_watched_manifest(file.path) || guard_.is_watched_manifest(to.path))
+            return call.fail(EXDEV);
+        if (!rules_.is_supervised(file.path) && !rules_.is_supervised(to.path)) {
+            guard_.observe(file.path, scope::parent);
+            return leave_to_landlock(call, to.path, scope::parent);
+        }
+        const auto lock = lock_folder_of(to);
+        const auto ruling = lock && guard_.permit(file.path, change::write) ? permit_arrival(to, file.status()) : std::nullopt;
+        if (!ruling || ruling->check)
+            return call.fail(EACCES);
+        finish(call, link_held_file(file, to.folder.get(), to.name));
+    }
+
+    /// `bind` names the file by the caller's own path, which the socket keeps as its address. So it runs in the
+    /// caller's working directory, on a thread that Landlock holds to the folder that was judged.
+    void make_socket(const notification& call, const std::string& name, const std::function<int()>& bind) {
+        const auto entry = find_entry(route_to(call, AT_FDCWD, name));
+        if (entry.path.empty() || entry.status())
+            return call.proceed();
+        if (!rules_.is_supervised(entry.path))
+            return leave_to_landlock(call, entry.path, scope::parent);
+        const descriptor own_folder(::open(".", O_PATH | O_CLOEXEC));
+        if (protection::is_part_of_repository(entry.path) || !guard_.permit(entry.path, change::make_special) ||
+            ::chdir(call.in_proc("cwd").c_str()) != 0)
+            return call.fail(EACCES);
+        const callers_umask mask(call);
+        start_thread([&] {
+            const ruleset rules({.files = landlock::make_socket});
+            rules.allow(entry.folder.get(), landlock::make_socket);
+            ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            rules.restrict_self();
+            call.finish(bind());
+        }).get();
+        if (::fchdir(own_folder.get()) != 0)
+            throw_errno(failure::internal, "cannot return to the working directory");
+    }
+
+private:
+    using scope = file_rules::write_scope;
+
+    static std::string spelling_of(const named_entry& entry) { return entry.name + (entry.must_be_folder ? "/" : ""); }
+
+    static int link_held_file(const named_file& file, int folder, const std::string& name) {
+        return ::linkat(AT_FDCWD, file.handle_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW);
+    }
+
+    void leave_to_landlock(const notification& call, const fs::path& path, scope needs) {
+        guard_.observe(path, needs);
+        call.proceed();
+    }
+
+    /// Before Linux 5.19 a signal can interrupt a call that has been carried out, and it is then made again.
+    void finish(const notification& call, int result) {
+        if (result != 0)
+            call.fail(errno);
+        else if (!call.try_succeed())
+            unanswered_.insert_or_assign(call.thread(), call);
+    }
+
+    bool was_done_before(const notification& call) {
+        const auto earlier = unanswered_.extract(call.thread());
+        if (!earlier || !call.repeats(earlier.mapped()))
+            return false;
+        finish(call, 0);
+        return true;
+    }
+
+    /// Two sandboxes must not each add one of the last two entries that make a folder a repository. Nothing if the
+    /// lock is needed and cannot be had.
+    static std::optional<descriptor> lock_folder_of(const named_entry& entry) {
+        if (!protection::is_part_of_repository(entry.path))
+            return descriptor();
+        descriptor folder(::openat(entry.folder.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        for (int attempt = 0; folder && attempt < 500; ++attempt, ::usleep(2000))
+            if (::flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+                return folder;
+        return std::nullopt;
+    }
+
+    bool is_own_stream(const notification& call, const named_file& file) const {
+        const auto devices = std::span(harmless_devices).first(is_strict(plan_.asked.chosen) ? 1 : harmless_devices.size());
+        return includes(devices, file.path.native()) || std::ranges::any_of(std::array{"fd/1", "fd/2"}, [&](const char* stream) {
+                   return find_file(call.in_proc(stream), true).path == file.path;
+               });
+    }
+
+    void open_existing(const notification& call, named_file file, int flags, mode_t mode) {
+        if (!rules_.is_supervised(file.path)) {
+            const bool is_stream = !rules_.may_write(file.path) && is_own_stream(call, file);
+            return is_stream ? call.proceed() : leave_to_landlock(call, file.path, scope::file);
+        }
+        const auto status = file.status();
+        const bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE && S_ISDIR(status.st_mode);
+        const bool has_lost_its_name = file.path.native().ends_with(" (deleted)") && status.st_nlink > 0;
+        if ((!is_nameless && !S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode)) || has_lost_its_name)
+            return call.proceed();
+        if (!is_nameless && !guard_.permit(file.path, change::write))
+            return call.fail(EACCES);
+        const auto mask = is_nameless ? std::make_optional<callers_umask>(call) : std::nullopt;
+        const auto reopen = [call, flags, mode](const named_file& held) {
+            const int plain = (flags & ~(O_CREAT | O_NOFOLLOW)) | O_CLOEXEC | O_NOCTTY;
+            call.finish_with(descriptor(::open(held.handle_path().c_str(), plain, mode)), (flags & O_CLOEXEC) != 0);
+        };
+        if (!S_ISFIFO(status.st_mode))
+            return reopen(file);
+        // It waits for a reader.
+        constexpr int most_waiting = 256;
+        if (waiting_ >= most_waiting)
+            return call.fail(EAGAIN);
+        ++waiting_;
+        start_thread([this, reopen, file = std::move(file)] {
+            reopen(file);
+            --waiting_;
+        });
+    }
+
+    /// False if the file has appeared meanwhile, and is to be opened as it is.
+    bool create(const notification& call, const named_entry& entry, int flags, mode_t mode) {
+        const auto lock = lock_folder_of(entry);
+        if (!lock || !guard_.permit(entry.path, change::write)) {
+            call.fail(EACCES);
+            return true;
+        }
+        const callers_umask mask(call);
+        descriptor file(::openat(entry.folder.get(), entry.name.c_str(), flags | O_EXCL | O_NOFOLLOW | O_CLOEXEC, mode));
+        const bool is_made = static_cast<bool>(file);
+        if (!is_made && errno == EEXIST && (flags & O_EXCL) == 0)
+            return false;
+        if (!call.finish_with(std::move(file), (flags & O_CLOEXEC) != 0) && is_made)
+            ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
+        return true;
+    }
+
+    static int make_entry(const notification& call, const file_call& form, const named_entry& entry) {
+        const auto value = call.argument(form.value);
+        if (form.action == file_action::make_symlink) {
+            const auto target = call.read_path(value);
+            return target ? ::symlinkat(target->c_str(), entry.folder.get(), entry.name.c_str()) : -1;
+        }
+        const auto mode = static_cast<mode_t>(value);
+        const callers_umask mask(call);
+        if (form.action == file_action::make_folder)
+            return ::mkdirat(entry.folder.get(), entry.name.c_str(), mode);
+        if (S_ISCHR(mode) || S_ISBLK(mode))
+            return errno = EPERM, -1;
+        return ::mknodat(entry.folder.get(), entry.name.c_str(), mode, 0);
+    }
+
+    std::optional<write_ruling> permit_arrival(const named_entry& to, const struct stat& what) {
+        // A manifest with a second name could later be changed under that.
+        const bool is_plain = S_ISREG(what.st_mode) && (what.st_nlink <= 1 || !guard_.is_watched_manifest(to.path));
+        return guard_.permit(to.path, is_plain ? change::receive_file : change::receive_other);
+    }
+
+    /// Whether what is moved comes from where laxer rules hold, and so may be or hold what they would refuse here.
+    bool is_crossing(const fs::path& from, const fs::path& to) {
+        if (!rules_.is_supervised(to))
+            return false;
+        auto& paths = guard_.paths;
+        return !rules_.is_supervised(from) || (paths.guards_names_at(to) && !paths.guards_names_at(from)) ||
+               paths.git_folder_around(to) != paths.git_folder_around(from);
+    }
+
+    /// Only a regular file crosses, by its descriptor, so that nothing can take its place meanwhile. For anything
+    /// else the answer is that of two file systems, on which programs copy.
+    static int move_across(const named_entry& from, const named_entry& to, unsigned flags) {
+        const named_file file{descriptor(::openat(from.folder.get(), from.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC))};
+        const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
+        if (!file.handle || !S_ISREG(file.status().st_mode) || link_held_file(file, to.folder.get(), draft) != 0)
+            return errno = EXDEV, -1;
+        return replace_with(draft, from, to, flags);
+    }
+
+    /// A copy, since the program may still have its own file open. The draft's name is protected.
+    int put_vetted_copy(const named_entry& from, const named_entry& to, vetting check) {
+        const descriptor source(::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+        const auto text = source ? vetted(check, read_all(source.get(), from.name)) : std::nullopt;
+        if (!text) {
+            guard_.note_refusal(to.path, to.path);
+            return errno = EACCES, -1;
+        }
+        const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
+        const descriptor copy(::openat(to.folder.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+        return copy && write_all(copy.get(), *text) ? replace_with(draft, from, to, 0) : -1;
+    }
+
+    static int replace_with(const std::string& draft, const named_entry& from, const named_entry& to, unsigned flags) {
+        const int result = ::renameat2(to.folder.get(), draft.c_str(), to.folder.get(), spelling_of(to).c_str(), flags);
+        const int cause = errno;
+        ::unlinkat(to.folder.get(), draft.c_str(), 0);
+        return result == 0 ? ::unlinkat(from.folder.get(), from.name.c_str(), 0) : (errno = cause, -1);
+    }
+
+    const plan& plan_;
+    const file_rules& rules_;
+    write_guard& guard_;
+    std::map<pid_t, notification> unanswered_;
+    std::atomic<int> waiting_ = 0;
+};
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cruft/sandbox/file_rules.hpp>
+#include <cruft/sandbox/protection/manifest_watch.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
+
+namespace cruft::sandbox::kernel {
+
+/// Rules on each change to a file, and notes those that are refused, by it or by Landlock.
+class write_guard {
+public:
+    using scope = file_rules::write_scope;
+
+    write_guard(const plan& wanted, const file_rules& rules, manifest_watch& manifests, denial_log& log)
+        : paths(wanted.protection), rules_(rules), manifests_(manifests), log_(log) {}
+
+    /// For a path that Landlock decides on. False if it will refuse.
+    bool observe(const fs::path& path, scope needs) {
+        if (!path.is_absolute() || rules_.is_routine(path, access::write))
+            return rules_.may_write(path);
+        if (const auto twin = rules_.real_twin_of(path.native()); twin && file_rules::is_startup_file(*twin))
+            log_.add({access::write, twin->native()});
+        if (!rules_.may_write(path))
+            log_.add(rules_.denied_write(path, needs));
+        return rules_.may_write(path);
+    }
+
+    /// For a change that the supervisor is about to make. Nothing if it is refused.
+    std::optional<write_ruling> permit(const fs::path& path, change kind) {
+        if (!rules_.is_supervised(path) || rules_.is_hidden(path))
+            return observe(path, scope::parent) ? std::optional(write_ruling()) : std::nullopt;
+        auto ruling = paths.rule_on(path, kind);
+        if (ruling.guard) {
+            note_refusal(path, *ruling.guard);
+            return std::nullopt;
+        }
+        if (is_watched_manifest(path) && kind != change::set_attributes)
+            manifests_.before_change(path, paths.layout());
+        return ruling;
+    }
+
+    bool is_watched_manifest(const fs::path& path) const {
+        return manifest_watch::is_manifest(path) && paths.guards_names_at(path);
+    }
+
+    void note_refusal(const fs::path& path, const fs::path& guard) { log_.add(rules_.denied_change(path, guard)); }
+
+    void note_moved_folder(const fs::path& from, const fs::path& to) {
+        paths.note_moved_folder(from, to);
+        manifests_.before_move(from, to);
+    }
+
+    protection paths;
+
+private:
+    const file_rules& rules_;
+    manifest_watch& manifests_;
+    denial_log& log_;
+};
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cruft/git/config.hpp>
+
+// What ordinary work writes in git's own folder, after gitrepository-layout(5). All else there is refused.
+namespace cruft::sandbox {
+
+/// A file that can name a command, and that git replaces by renaming a finished one over it. The supervisor
+/// reads that one, and puts its own copy in place if it names none.
+enum class vetting { new_config, sequencer_options, todo_list };
+
+/// Begins the config of a repository that confined code has made.
+inline constexpr std::string_view made_in_sandbox = "# Made in cruft's sandbox.\n";
+
+namespace detail {
+
+inline bool is_state_file(std::string_view name) {
+    constexpr auto beginnings = std::to_array<std::string_view>(
+        {"index", "next-index-", "sharedindex", "packed-refs", "shallow", "gc.", "MERGE_", "NOTES_", "lint-staged"});
+    name = without_suffix(name, ".lock");
+    return name.ends_with("HEAD") || name.ends_with("_EDITMSG") || is_one_of(name, {"AUTO_MERGE", "SQUASH_MSG"}) ||
+           std::ranges::any_of(beginnings, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+inline bool is_written_by_init(std::string_view path) {
+    return is_one_of(path, {"config", "config.lock", "description", "branches", "hooks", "info/exclude"}) ||
+           (path.starts_with("hooks/") && path.ends_with(".sample"));
+}
+
+inline bool is_inert_in_new_repository(const git::setting& each) {
+    const auto kind = each.kind();
+    if (is_one_of(kind, {"core.bare", "commit.gpgsign", "tag.gpgsign"}))
+        return each.value == "false";
+    if (kind == "remote.url")
+        return !contains(each.value, "::") && !each.value.starts_with('-');
+    return is_one_of(kind, {"core.repositoryformatversion", "core.filemode", "core.logallrefupdates", "core.symlinks",
+                            "core.ignorecase", "core.precomposeunicode", "core.autocrlf", "extensions.objectformat",
+                            "extensions.refstorage", "init.defaultbranch", "gc.auto", "user.name", "user.email",
+                            "remote.fetch", "remote.tagopt", "branch.merge"}) ||
+           (kind == "branch.remote" && is_made_of(each.value, "._-"));
+}
+
+inline bool is_inert_step(std::string_view line) {
+    const auto command = before_any(trim(line), " \t");
+    return command.empty() || command.starts_with('#') ||
+           is_one_of(command, {"pick", "p", "revert", "reword", "r", "edit", "e", "squash", "s", "fixup", "f", "drop",
+                               "d", "break", "b", "label", "l", "reset", "t", "merge", "m", "update-ref", "u", "noop"});
+}
+
+} // namespace detail
+
+/// `git init` makes a file and then a link of such a name, to learn whether the file system has links.
+inline bool is_probe_of_init(std::string_view path) {
+    return path.size() == 7 && path.starts_with('t') && is_made_of(path, "");
+}
+
+/// `path` is relative to git's folder.
+inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) {
+    const auto first = before(path, "/");
+    const auto inner = lowercase(after(path, "/"));
+    if (is_new_repository && (detail::is_written_by_init(path) || is_probe_of_init(path)))
+        return true;
+    if (first == "objects")
+        return !inner.ends_with("alternates");
+    if (first == "info")
+        return inner.empty() || inner.starts_with("refs");
+    if (first == "rebase-merge")
+        return inner != "strategy"; // git runs `git-merge-STRATEGY`.
+    return is_one_of(first, {"refs", "logs", "reftable", "rr-cache", "lfs", "sequencer"}) ||
+           (inner.empty() && detail::is_state_file(first));
+}
+
+inline std::optional<vetting> vetting_for(std::string_view path) {
+    const auto lower = lowercase(path);
+    if (lower == "config")
+        return vetting::new_config;
+    if (lower == "sequencer/opts")
+        return vetting::sequencer_options;
+    if (lower == "rebase-merge/git-rebase-todo" || lower == "sequencer/todo")
+        return vetting::todo_list;
+    return std::nullopt;
+}
+
+/// What is to be put in place, or nothing if the text could name a command.
+inline std::optional<std::string> vetted(vetting kind, const std::string& text) {
+    if (includes(text, '\0'))
+        return std::nullopt;
+    if (kind == vetting::todo_list)
+        return std::ranges::all_of(split(text, '\n'), detail::is_inert_step) ? std::optional(text) : std::nullopt;
+    const auto is_inert = [&](const git::setting& each) {
+        return kind == vetting::new_config ? detail::is_inert_in_new_repository(each)
+                                           : each.section == "options" && each.name != "strategy";
+    };
+    const auto file = git::parse_config(text);
+    if (!file.is_whole || !std::ranges::all_of(file.settings, is_inert))
+        return std::nullopt;
+    return kind == vetting::new_config ? concat(made_in_sandbox, without_prefix(without_bom(text), made_in_sandbox))
+                                       : text;
+}
+
+} // namespace cruft::sandbox

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cruft/git/obeyed_files.hpp>
+#include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/scope.hpp>
+
+#include <map>
+#include <set>
+
+namespace cruft::sandbox {
+
+/// The paths that are protected whatever their names: those that git's or a manager's settings name, those that
+/// protected links lead to, and the caller's. The folders above each cannot be swapped for others.
+class listed_paths {
+public:
+    explicit listed_paths(const protection_scope& scope) : layout(scope.find_layout()), own_top(scope.project), scope_(scope) {
+        for (const auto& path : scope.added)
+            listed_.push_back({path, lowercase(path.native()), false, false});
+        for (const auto& path : layout.obeyed)
+            list(path, false);
+        learn_links_in(scope.project);
+        for (const auto& folder : layout.workspaces)
+            learn_links_in(folder);
+        while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
+            own_top = own_top.parent_path();
+        if (!link_status_of(own_top / ".git"))
+            own_top = scope.project;
+        learn_repository(own_top);
+    }
+
+    void learn_repository(const fs::path& top) {
+        if (!repositories_.insert(top.native()).second)
+            return;
+        const auto folder = git::path_named_in(top / ".git", "gitdir:").value_or(top / ".git");
+        auto trees = git::submodules_of(folder);
+        trees.emplace_back(top, folder);
+        for (const auto& [tree, git_folder] : trees) {
+            const auto obeyed = git::obeyed_files(tree, git_folder);
+            for (const auto& path : obeyed.settings)
+                list(path, false, git_folder);
+            for (const auto& path : obeyed.hooks) {
+                list(path, true, git_folder);
+                list_links_below(path, true);
+            }
+        }
+    }
+
+    /// Whoever may write git's settings can name any hook.
+    bool are_hooks_granted() const { return includes(scope_.granted, own_top / ".git/config"); }
+
+    std::optional<fs::path> guard_of(const fs::path& path, change kind) const {
+        const fs::path lower = lowercase(path.native());
+        for (const auto& each : listed_) {
+            const bool is_inside = is_within(lower, each.lower);
+            const bool moves_it = !is_inside && is_within(each.lower, lower) &&
+                                  (brings_contents(kind) || (kind == change::move_away && link_status_of(each.path)));
+            if ((is_inside || moves_it) && !is_granted(path, each, kind))
+                return each.path;
+        }
+        const auto status = hard_links_.empty() || kind == change::remove ? std::nullopt : link_status_of(path);
+        const auto twin = status ? hard_links_.find({status->st_dev, status->st_ino}) : hard_links_.end();
+        if (twin != hard_links_.end() && twin->second != path)
+            return twin->second;
+        return std::nullopt;
+    }
+
+    manager_layout layout;
+    fs::path own_top; ///< Of the repository around the project.
+
+private:
+    struct listed_path {
+        fs::path path;
+        fs::path lower; ///< Some file systems ignore case.
+        bool is_for_hooks;
+        bool can_be_granted;
+    };
+
+    bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
+        return guard.can_be_granted && ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
+    }
+
+    void learn_links_in(const fs::path& folder) {
+        for (const auto& entry : visible_entries_of(folder)) {
+            const auto name = entry.filename().native();
+            const bool is_for_hooks = includes(hook_names, name);
+            if (protected_part(name) || name == "package.json")
+                list_links_below(entry, is_for_hooks);
+            for (const auto& inner : holds_protected_names(name) ? visible_entries_of(entry) : std::vector<fs::path>())
+                if (protected_part(concat(name, '/', inner.filename())))
+                    list_links_below(inner, false);
+        }
+    }
+
+    /// A protected file may be a link to any other, or have another name.
+    void list_links_below(const fs::path& path, bool is_for_hooks, int depth = 0) {
+        const auto status = link_status_of(path);
+        if (!status)
+            return;
+        if (S_ISLNK(status->st_mode) || real_path(path.parent_path()) != path.parent_path())
+            list(path, is_for_hooks);
+        if (path.filename() != "package.json")
+            note_hard_links(path);
+        constexpr int deepest = 2;
+        if (depth < deepest && !is_one_of(path.filename().native(), {"runs", "worktrees", "node_modules"}))
+            for (const auto& entry : visible_entries_of(path))
+                list_links_below(entry, is_for_hooks, depth + 1);
+    }
+
+    void note_hard_links(const fs::path& path) {
+        if (const auto status = status_of(path); status && S_ISREG(status->st_mode) && status->st_nlink > 1)
+            hard_links_.emplace(std::pair(status->st_dev, status->st_ino), path);
+    }
+
+    /// Lists where a path leads, and each link on the way, since swapping one would lead it elsewhere. What lies
+    /// in `git_folder` has rules of its own.
+    void list(const fs::path& path, bool is_for_hooks, const fs::path& git_folder = {}) {
+        constexpr int most_links = 40;
+        const auto add = [&](const fs::path& found) {
+            const bool has_own_rules = !git_folder.empty() && is_within(found, git_folder);
+            if (scope_.top_of(found) && !is_within(scope_.project, found) && !has_own_rules &&
+                std::ranges::count(listed_, found, &listed_path::path) == 0)
+                listed_.push_back({found, lowercase(found.native()), is_for_hooks, true});
+        };
+        note_hard_links(path);
+        std::vector<fs::path> pending(path.begin(), path.end());
+        fs::path reached;
+        int links = 0;
+        for (std::size_t next = 0; next < pending.size(); ++next) {
+            reached = normal_path(pending[next], reached);
+            if (!is_link(reached) || ++links > most_links)
+                continue;
+            add(reached);
+            const auto target = fs::read_symlink(reached);
+            pending.insert(pending.begin() + static_cast<std::ptrdiff_t>(next) + 1, target.begin(), target.end());
+            reached = reached.parent_path();
+        }
+        add(reached);
+    }
+
+    const protection_scope& scope_;
+    std::vector<listed_path> listed_;
+    std::map<std::pair<dev_t, ino_t>, fs::path> hard_links_;
+    std::set<std::string> repositories_;
+};
+
+} // namespace cruft::sandbox

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cruft/core/json_edit.hpp>
+#include <cruft/core/json_reader.hpp>
+
+#include <map>
+
+// What a change to a package.json means for the next package manager. Text in, text out.
+namespace cruft::sandbox {
+
+struct manifest_change {
+    strings approvals{};                  ///< The fields that approve code or choose the manager, and changed.
+    strings scripts{};                    ///< The scripts that are new or differ, and `workspaces`.
+    std::optional<std::string> restored{}; ///< If `approvals` has any: the new text, with those as they were.
+    bool was_unreadable = false;          ///< Then `restored` is the old text.
+};
+
+namespace detail {
+
+/// Every value of each field, since managers differ on which of two members of one name counts.
+using field_values = std::map<strings, json::array>;
+
+inline bool is_approval(const strings& path) {
+    if (path.size() == 1)
+        return is_one_of(path[0], {"allowScripts", "trustedDependencies", "packageManager", "devEngines"});
+    if (path.size() == 2 && path[0] == "pnpm")
+        return is_one_of(path[1], {"allowBuilds", "onlyBuiltDependencies", "onlyBuiltDependenciesFile",
+                                   "neverBuiltDependencies", "ignoredBuiltDependencies", "dangerouslyAllowAllBuilds",
+                                   "configDependencies", "executionEnv"});
+    return path.size() == 3 && path[0] == "dependenciesMeta" && path[2] == "built";
+}
+
+inline bool is_script(const strings& path) {
+    return path == strings{"workspaces"} || (path.size() == 2 && path[0] == "scripts");
+}
+
+inline void collect_fields(const node& object, bool (*is_wanted)(const strings&), strings& path, field_values& found) {
+    for (const node member : object.members()) {
+        path.emplace_back(member.key());
+        if (is_wanted(path))
+            found[path].push_back(copy_of(member));
+        else if (member.is(node_kind::object) && path.size() < 3)
+            collect_fields(member, is_wanted, path, found);
+        path.pop_back();
+    }
+}
+
+/// Nothing if the text is no JSON object.
+inline std::optional<field_values> fields_in(const std::string& text, bool (*is_wanted)(const strings&)) try {
+    field_values found;
+    strings path;
+    collect_fields(parse_json(text, "package.json").object(), is_wanted, path, found);
+    return found;
+} catch (const std::exception&) {
+    return std::nullopt;
+}
+
+/// As `pnpm init` writes it: a release by its number, and no address.
+inline bool names_released_manager(const json::array& values) {
+    const auto* text = values.front().if_string();
+    return values.size() == 1 && text != nullptr && is_one_of(before(*text, "@"), {"npm", "pnpm", "yarn", "bun"}) &&
+           is_made_of(after(*text, "@"), ".+-");
+}
+
+inline std::vector<strings> differences(field_values old, field_values next) {
+    for (const auto& entry : old)
+        next[entry.first];
+    std::vector<strings> paths;
+    for (const auto& [path, values] : next)
+        if (old[path] != values)
+            paths.push_back(path);
+    return paths;
+}
+
+} // namespace detail
+
+/// `old` is nothing for a file that did not exist.
+inline manifest_change compare_manifests(const std::optional<std::string>& old, const std::string& next) {
+    auto old_approvals = detail::fields_in(old.value_or("{}"), detail::is_approval);
+    const auto next_approvals = detail::fields_in(next, detail::is_approval);
+    if (!old_approvals)
+        return {.scripts = {"any field, since it could not be read before"}};
+    // bun reads comments, so what cannot be read here may still approve something.
+    if (!next_approvals)
+        return {.approvals = {"its syntax"}, .restored = old.value_or("{}\n"), .was_unreadable = true};
+    manifest_change found;
+    const auto next_scripts = detail::fields_in(next, detail::is_script).value();
+    for (const auto& path : detail::differences(detail::fields_in(old.value_or("{}"), detail::is_script).value(), next_scripts))
+        if (next_scripts.contains(path))
+            found.scripts.push_back(join(path, "."));
+    json_editor editor(next);
+    for (const auto& path : detail::differences(*old_approvals, *next_approvals)) {
+        if (!old && path == strings{"packageManager"} && detail::names_released_manager(next_approvals->at(path))) {
+            found.scripts.push_back(path.front());
+            continue;
+        }
+        found.approvals.push_back(join(path, "."));
+        if (!old_approvals->contains(path) || (next_approvals->contains(path) && next_approvals->at(path).size() > 1))
+            editor.erase(path);
+        if (old_approvals->contains(path))
+            editor.set(path, old_approvals->at(path).back());
+    }
+    if (!found.approvals.empty())
+        found.restored = editor.text();
+    return found;
+}
+
+} // namespace cruft::sandbox

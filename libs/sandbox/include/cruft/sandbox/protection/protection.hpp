@@ -1,0 +1,209 @@
+#pragma once
+
+#include <cruft/sandbox/protection/git_folder.hpp>
+#include <cruft/sandbox/protection/listed_paths.hpp>
+
+// Which changes to a writable project are refused, because a program outside the sandbox would obey them.
+// Start at `protection::rule_on`.
+//
+// Three things protect a path: its name, at any depth (names.hpp); lying in git's folder (git_folder.hpp); and
+// being named by git's or a package manager's settings, or by the caller (listed_paths.hpp). No permitted change turns a free path
+// into a protected one, so a ruling holds even while another sandbox works in the same project.
+namespace cruft::sandbox {
+
+/// Begins the name of a file that the supervisor is about to rename, which no other sandbox may touch.
+inline constexpr std::string_view draft_of_supervisor = ".cruft-moving-";
+
+struct write_ruling {
+    std::optional<fs::path> guard{}; ///< The protected path that forbids the change.
+    std::optional<vetting> check{};  ///< The change is allowed if the content passes this.
+};
+
+/// It reads the project's settings when it is first asked, so a run that writes nothing pays nothing.
+/// Paths are absolute and free of links, but for their last step.
+class protection {
+public:
+    explicit protection(protection_scope scope) : scope_(std::move(scope)) {}
+    protection(const protection&) = delete;
+    protection& operator=(const protection&) = delete;
+
+    write_ruling rule_on(const fs::path& path, change kind) {
+        const auto place = locate(path);
+        if (auto guard = listed().guard_of(path, kind))
+            return {std::move(guard)};
+        if (path.filename().native().starts_with(draft_of_supervisor) && kind != change::remove)
+            return {path};
+        if (!place)
+            return {};
+        if (!place->git_folder.empty())
+            return rule_in_git_folder(path, place->git_folder, kind);
+        if (auto guard = repository_guard(path, place->top, kind))
+            return {std::move(guard)};
+        return {named_guard(path, place->top, kind)};
+    }
+
+    /// The folder of git's that holds a path, if one does.
+    fs::path git_folder_around(const fs::path& path) {
+        const auto place = locate(path);
+        return place ? place->git_folder : fs::path();
+    }
+
+    /// Whether protected names count at this path.
+    bool guards_names_at(const fs::path& path) const {
+        const auto top = scope_.top_of(path);
+        return top && !lies_among_packages(relative(path, *top));
+    }
+
+    const manager_layout& layout() { return listed().layout; }
+
+    void note_made_folder(const fs::path& folder) {
+        if (scope_.allows_new_settings || folder.filename() == ".git")
+            made_.insert(folder.native());
+    }
+
+    void note_moved_folder(const fs::path& from, const fs::path& to) {
+        folders_.clear();
+        std::set<std::string> made;
+        for (const auto& folder : made_)
+            if (is_within(folder, from))
+                made.insert(to.native() + folder.substr(from.size()));
+            else if (!is_within(folder, to))
+                made.insert(folder);
+        made_ = std::move(made);
+    }
+
+    /// Whether this name could be the last that a folder lacks to pass for a repository.
+    static bool is_part_of_repository(const fs::path& path) {
+        return is_one_of(lowercase(path.filename().native()), {"head", "objects", "refs", "commondir"});
+    }
+
+private:
+    struct location {
+        fs::path top;
+        fs::path git_folder{};
+    };
+
+    static std::string_view relative(const fs::path& path, const fs::path& top) {
+        return std::string_view(path.native()).substr(std::min(top.size() + 1, path.size()));
+    }
+
+    static bool is_dot_git(const fs::path& path) { return lowercase(path.filename().native()) == ".git"; }
+
+    listed_paths& listed() { return listed_ ? *listed_ : listed_.emplace(scope_); }
+
+    /// Walks down to the path, and learns of each repository on the way.
+    std::optional<location> locate(const fs::path& path) {
+        const auto top = scope_.top_of(path);
+        if (!top)
+            return std::nullopt;
+        location place{*top};
+        const auto& text = path.native();
+        for (auto end = top->size(); end < text.size(); end = std::min(text.find('/', end + 1), text.size())) {
+            const fs::path folder = text.substr(0, end);
+            const bool may_hold_one =
+                place.git_folder.empty() ||
+                is_one_of(before(relative(folder, place.git_folder), "/"), {"modules", "worktrees"});
+            if (may_hold_one && is_git_folder(folder))
+                place.git_folder = folder;
+        }
+        return place;
+    }
+
+    bool is_git_folder(const fs::path& folder) {
+        if (const auto known = folders_.find(folder.native()); known != folders_.end())
+            return known->second;
+        if (link_status_of(folder / ".git"))
+            listed().learn_repository(folder);
+        return folders_[folder.native()] = is_dot_git(folder) || git::has_repository_layout(folder);
+    }
+
+    /// One that this run has made, or an earlier one below the project's top: nothing of the user's is in its
+    /// settings.
+    bool is_made_in_sandbox(const fs::path& git_folder) const {
+        if (made_.contains(git_folder.native()))
+            return true;
+        return is_dot_git(git_folder) && git_folder.parent_path() != listed_.value().own_top &&
+               (!link_status_of(git_folder / "config") ||
+                read_head(git_folder / "config", made_in_sandbox.size()) == made_in_sandbox);
+    }
+
+    write_ruling rule_in_git_folder(const fs::path& path, const fs::path& git_folder, change kind) const {
+        const auto inner = relative(path, git_folder);
+        const auto guard = git_folder / std::string(before(inner, "/"));
+        if (scope_.grants(path, guard, kind) || includes(scope_.granted, git_folder / "config") ||
+            (listed_.value().are_hooks_granted() && git_folder.parent_path() == listed_.value().own_top))
+            return {};
+        if (kind == change::remove && (is_made_in_sandbox(git_folder) || !guards_names_at(git_folder)))
+            return {};
+        const bool is_ordinary = is_ordinary_git_work(inner, false);
+        if (!is_ordinary && !(is_ordinary_git_work(inner, true) && is_made_in_sandbox(git_folder)))
+            return {guard};
+        if (is_probe_of_init(inner) && !is_ordinary)
+            return {kind == change::move_away || kind == change::make_folder ? std::optional(guard) : std::nullopt};
+        const auto check = vetting_for(inner);
+        // The user may have taken the repository over since, and pushes to its remote.
+        if (check == vetting::new_config && !made_.contains(git_folder.native()) &&
+            contains(read_head(path, 65536), "[remote"))
+            return {guard};
+        // The user's git would write through a link.
+        if (kind == change::make_special || kind == change::receive_other || (check && kind == change::write) ||
+            (kind != change::remove && completes_repository(path)))
+            return {is_ordinary ? path : guard};
+        return {std::nullopt, kind == change::receive_file ? check : std::nullopt};
+    }
+
+    bool completes_repository(const fs::path& path) const {
+        const auto folder = path.parent_path();
+        if (!is_part_of_repository(path) || is_dot_git(folder) || git::has_repository_layout(folder))
+            return false;
+        const auto name = lowercase(path.filename().native());
+        return git::has_repository_layout(folder, name == "head" ? "HEAD" : name);
+    }
+
+    /// A repository may only come about as a new folder named `.git`, whose contents are then watched.
+    std::optional<fs::path> repository_guard(const fs::path& path, const fs::path& top, change kind) const {
+        
+        if (kind != change::remove && kind != change::move_away && completes_repository(path))
+            return path;
+        if (!is_dot_git(path))
+            return std::nullopt;
+        const bool is_free = kind == change::make_folder || (kind == change::set_attributes && is_folder(path)) ||
+                             (kind == change::remove && (is_folder(path) || lies_among_packages(relative(path, top))));
+        return is_free ? std::nullopt : std::optional(path);
+    }
+
+    std::optional<fs::path> named_guard(const fs::path& path, const fs::path& top, change kind) const {
+        const auto inner = relative(path, top);
+        const auto part = protected_part(inner);
+        if (!part)
+            return lies_among_packages(inner) ? std::nullopt : holder_guard(path, kind);
+        const auto guard = top / std::string(*part);
+        auto holder = guard.parent_path();
+        if (!protected_part(guard.filename().native()))
+            holder = holder.parent_path();
+        const bool is_package = holder == top || includes(listed_.value().layout.workspaces, holder);
+        const bool is_free = scope_.grants(path, guard, kind) ||
+                             (includes(hook_names, guard.filename().native()) && listed_.value().are_hooks_granted()) ||
+                             (!is_package && (kind == change::remove || (scope_.allows_new_settings && made_.contains(holder.native()))));
+        return is_free ? std::nullopt : std::optional(guard);
+    }
+
+    /// What could bring protected files along, or let a manifest be changed under another name.
+    std::optional<fs::path> holder_guard(const fs::path& path, change kind) const {
+        const bool is_whole_folder = kind == change::make_special || kind == change::receive_other;
+        if (holds_protected_names(path.filename().native()) && (brings_contents(kind) || kind == change::move_away))
+            return path;
+        if (is_whole_folder && (lowercase(path.filename().native()) == "package.json" ||
+                                std::ranges::any_of(listed_.value().layout.workspaces,
+                                                    [&](const fs::path& folder) { return is_within(folder, path); })))
+            return path;
+        return std::nullopt;
+    }
+
+    protection_scope scope_;
+    std::optional<listed_paths> listed_;
+    std::map<std::string, bool> folders_; ///< Whether each is git's.
+    std::set<std::string> made_;
+};
+
+} // namespace cruft::sandbox

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cruft/core/files.hpp>
+
+#include <functional>
+
+// What protection is asked, and what it is told of a project.
+namespace cruft::sandbox {
+
+enum class change {
+    write, ///< Make or alter a regular file.
+    set_attributes,
+    make_folder,
+    make_special, ///< A link, FIFO or socket.
+    remove,
+    move_away,    ///< Be the source of a rename or hard link.
+    receive_file, ///< Be the target of one.
+    receive_other
+};
+
+/// Whether the change could put other files below its path, or lead the path elsewhere.
+constexpr bool brings_contents(change kind) {
+    return kind == change::make_special || kind == change::receive_file || kind == change::receive_other;
+}
+
+/// What the package managers make of a project.
+struct manager_layout {
+    std::vector<fs::path> workspaces{};
+    std::vector<fs::path> obeyed{}; ///< The files that their settings name, such as `yarnPath`.
+};
+
+struct protection_scope {
+    fs::path project{};
+    std::vector<fs::path> other_tops{}; ///< A linked package, or git's folder, outside the project.
+    std::vector<fs::path> added{};      ///< Protected whatever is granted.
+    std::vector<fs::path> granted{};    ///< One that is a protected path, or lies in one, is free.
+    bool allows_new_settings = false;   ///< In the folders that the run makes.
+    std::function<manager_layout()> find_layout = [] { return manager_layout(); };
+
+    std::optional<fs::path> top_of(const fs::path& path) const {
+        if (is_within(path, project))
+            return project;
+        const auto other = std::ranges::find_if(other_tops, [&](const fs::path& top) { return is_within(path, top); });
+        return other == other_tops.end() ? std::nullopt : std::optional(*other);
+    }
+
+    /// Whether a grant frees `path`, which `guard` protects.
+    bool grants(const fs::path& path, const fs::path& guard, change kind) const {
+        return std::ranges::any_of(granted, [&](const fs::path& grant) {
+            return is_within(grant, guard) &&
+                   (is_within(path, grant) || (kind == change::make_folder && is_within(grant, path)));
+        });
+    }
+};
+
+} // namespace cruft::sandbox
