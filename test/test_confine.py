@@ -1,15 +1,15 @@
 """cruft-trust install --confine: every script in a sandbox of its own."""
 
-import json
 import os
 import re
 import shutil
 
 import pytest
 from support.hosts import host_prefix
+from support.installs import confine, denied, follow_advice, overrule
 from support.reports import blocked
 from support.servers import Server, UpstreamProxy, advisory
-from support.user import TOP, is_gone, records, snapshot, validate, write
+from support.user import TOP, is_gone, records, snapshot, write
 
 # It does what known worms did, with decoys, swallows every error, and notes in its own folder what worked.
 WORM = """
@@ -28,26 +28,6 @@ const daemon = require('child_process').spawn('sleep', ['20'], {detached: true, 
 daemon.unref()
 fetch(URL, {method: 'POST'}).then(() => got.push('post'), () => {}).then(() => fs.writeFileSync('got.json', JSON.stringify([daemon.pid, got])))
 """
-
-
-def confine(user, *words, flags=(), host="plain", **options):
-    result = user.run(
-        *host_prefix(user, host),
-        "cruft-trust",
-        "install",
-        "--confine",
-        "--json",
-        *flags,
-        "--",
-        "npm",
-        *words,
-        **options,
-    )
-    return validate(json.loads(result.stdout), "cruft-trust")
-
-
-def denied(report):
-    return [(each["kind"], each["target"]) for fact in report["lifecycle_script_facts"] for each in fact["denied"]]
 
 
 @pytest.fixture
@@ -74,6 +54,7 @@ def test_a_worm_is_stopped_and_named(user, registry, each_npm, host):
             "worm", dependencies={"sibling": "1"}, scripts={"postinstall": "node worm.js"}, files={"worm.js": source}
         )
         log = user.folder / "log"
+        overrule(user, "worm@1.0.0")
         report = confine(user, "install", "worm", host=host, flags=["--audit-log", log])
         daemon, got = user.read("node_modules/worm/got.json")
         assert (
@@ -93,17 +74,10 @@ def test_a_worm_is_stopped_and_named(user, registry, each_npm, host):
             ("network", f"127.0.0.1:{listener.port}"),
         ]
         (fact,) = report["lifecycle_script_facts"]
-        assert (fact["exit_code"], fact["killed"], fact["next_action"], fact["level"]) == (
-            0,
-            ["sleep"],
-            None,
-            "enforced",
-        )
+        assert (fact["exit_code"], fact["killed"], fact["level"]) == (0, ["sleep"], "enforced")
         assert "NPM_TOKEN" in fact["withheld_variables"] and records(log)[0]["lifecycle_script_facts"] == [fact]
         text = user.run("cruft-trust", "install", "--confine", "npm", "ci").stderr
-        assert (
-            text.count("CREDENTIAL") == 6 and "worm@1.0.0 tried to read credentials" in text and "--allow" not in text
-        )
+        assert text.count("CREDENTIAL") == 6 and "worm@1.0.0  [overruled]" in text and "--allow-read" not in text
 
         user.run("npm", "ci")
         daemon, got = user.read("node_modules/worm/got.json")
@@ -227,7 +201,7 @@ def test_no_npmrc_or_extension_gets_around_it(user, registry, each_npm, outside)
 def test_a_command_called_node_or_sh_does_not_run_in_anothers_place(user, registry, mode):
     registry.publish("hijacker", bin=dict.fromkeys(("node", "sh", "touch"), "x"), files={"x": "#!/bin/sh\n: >hijacked"})
     registry.publish("victim", scripts={"install": "node -e 0 && sh -c 'touch built'"})
-    user.write({"package.json": {"allowScripts": {"victim": True}}})
+    user.write({"package.json": {"allowScripts": {"victim": True, "hijacker@1.0.0": True}}})
     user.run("cruft-trust", "install", mode, "npm", "install", "hijacker", "victim")
     assert sorted(os.listdir(user.cwd / "node_modules/victim")) == ["built", "index.js", "package.json"]
     user.run("npm", "ci")
@@ -240,6 +214,7 @@ def test_links_lead_nowhere(user, registry):
     registry.publish("sibling")
     script = f"ln ../sibling/index.js hard; echo x >>hard; ln -s ../sibling/index.js soft; echo x >>soft; ln -sf {key} index.js; true"
     registry.publish("a", dependencies={"sibling": "1"}, bin={"a": "index.js"}, scripts={"preinstall": script})
+    overrule(user, "a@1.0.0")
     assert ("write", f"a link to {key}") in denied(confine(user, "install", "a"))
     assert (user.cwd / "node_modules/sibling/index.js").read_text() == "" and key.stat().st_mode & 0o777 == 0o600
     user.run("npm", "ci")
@@ -258,6 +233,7 @@ def test_links_lead_nowhere(user, registry):
 def test_no_link_out_is_left_however_it_is_made(user, registry, scripts):
     registry.publish("a", scripts=scripts)
     user.write({".env": "decoy"})
+    overrule(user, "a@1.0.0")
     read = "cat node_modules/a/index.js node_modules/a/b/link 2>&-; chmod -f 700 node_modules/a/b; true"
     assert "link" in denied(confine(user, "install", "a"))[0][1] and user.run("sh", "-c", read).stdout == ""
     user.run("npm", "ci")
@@ -293,6 +269,7 @@ def test_a_read_is_reported_by_where_it_leads(user, registry, route):
     user.write({"package.json": "{}", ".env": "decoy"})
     script = f"ln -s {user.home}/.ssh/id_rsa to-key; ln -s {user.home} to-home; cat {route} >got; rm to-key to-home"
     registry.publish("nosy", scripts={"postinstall": script})
+    overrule(user, "nosy@1.0.0")
     got = user.cwd / "node_modules/nosy/got"
     meant = user.cwd / ".env" if route.endswith(".env") else user.home / ".ssh/id_rsa"
     assert denied(confine(user, "install", "nosy")) == [("read", str(meant))] and got.read_text() == ""
@@ -309,7 +286,7 @@ def test_a_package_cannot_lead_an_inner_ones_script_into_a_sibling(user, registr
         dependencies={"inner": "1"},
         scripts={"preinstall": "rm -r node_modules/inner; ln -s ../../sibling node_modules/inner"},
     )
-    confine(user, "install", "a", "inner@2", "sibling", status=77)
+    assert denied(confine(user, "install", "a", "inner@2", "sibling", status=1))
     user.run("npm", "install", "a", "inner@2", "sibling")
     assert (user.cwd / "node_modules/sibling/index.js").read_text() == "x\n"
 
@@ -350,12 +327,6 @@ def test_what_npm_would_not_run_still_does_not_and_malware_is_not_installed(user
     assert blocked(confine(user, "ci", flags=["--enforce"], status=77)) == ["a@1.0.0"]
     assert "Landlock" in confine(user, "ci", host="plain-abi0", status=78)["error"]["message"]
     assert not (user.cwd / "node_modules/a/ran").exists() and not (user.cwd / "node_modules/evil").exists()
-
-
-def follow_advice(user, text):
-    (command,) = re.findall(r"cruft-trust approve .*", text)
-    user.run("sh", "-c", command)
-    return command
 
 
 @pytest.mark.parametrize("where", [[], ["-g", "--prefix", "../global"]], ids=["project", "global"])

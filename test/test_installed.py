@@ -99,7 +99,7 @@ def test_the_recipes(user):
     user.advise(advisory("MAL-1", "weak", "1.0.0"))
     assert "Error 77" in user.run("make", "-f", recipes / "Makefile", "check", status=2).stderr
     review, convert = re.findall(r"run: (cruft-.*)", (recipes / "github-workflow.yml").read_text())[-2:]
-    user.run("sh", "-c", review, status=1)
+    user.run("sh", "-c", review, status=1, env={"TARGET": "."})
     user.run("sh", "-c", convert)
     assert len(sarif((user.cwd / "cruft.sarif").read_text())["results"]) == 5
 

@@ -56,10 +56,14 @@ def test_what_each_profile_blocks(user, registry, outside):
     assert outside.exists()
 
 
-def test_a_profile_needs_its_advisories_and_confine_alone_does_not(user, outside, osv):
+def test_no_guarded_install_goes_on_without_advisories_unless_told_to(user, outside, osv):
     osv.intercept = lambda request: (403, {})
     user.run("cruft-wrap", "--policy", "paranoid", "npm", "install", "scripted", status=69)
-    user.run("cruft-trust", "install", "--confine", "--audit-log", "log", "npm", "install", "scripted")
+    told = user.run("cruft-trust", "install", "--confine", "npm", "install", "scripted", status=69).stderr
+    assert "db update" in told and "--allow-unchecked" in told and not (user.cwd / "node_modules").exists()
+    user.run(
+        "cruft-trust", "install", "--confine", "--allow-unchecked", "--audit-log", "log", "npm", "install", "scripted"
+    )
     levels = {row["control"]: row["level"] for row in records(user.cwd / "log")[0]["policy"]}
     assert (levels["lifecycle-scripts"], levels["malicious-package-blocking"]) == ("enforced", "not-available")
 

@@ -7,9 +7,10 @@ import subprocess
 import time
 
 import pytest
+import yaml
 from support.reports import locked, project
 from support.servers import Server, advisory
-from support.user import snapshot, wait_until, write
+from support.user import TOP, snapshot, wait_until, write
 from support.verification import DEMO, PASSING, PASSWORD, GitHub, Model, commit, counts, git, places, stage, stored_text
 
 PULL_REQUEST = "https://github.com/o/r/pull/7"
@@ -323,3 +324,18 @@ def test_an_install_script_runs_and_cannot_hide_itself(user, registry, manager):
     commit(user, {})
     run = user.json("cruft-review", "main", status=1)
     assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"] and counts(run)[0] == "passed"
+
+
+def test_the_ci_recipe_gives_a_pull_request_no_say(user, github):
+    workflow = yaml.safe_load((TOP / "doc/recipes/github-workflow.yml").read_text())
+    steps = workflow["jobs"]["review"]["steps"]
+    assert "pull_request" not in workflow[True] and "ref" not in steps[0]["with"]  # YAML reads `on` as true.
+    ignoring = {"schema_version": 1, "ignored_advisories": {"MAL-1": {"reason": "mine", "expires": "2999-01-01"}}}
+    change = {**project({"evil": locked("evil")}), ".cruft/trust.json": ignoring}
+    github.open_pull_request({"package.json": {"name": "app"}}, change)
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    commit(user, {"package.json": {"name": "app"}})
+    (review,) = [step["run"] for step in steps if "run" in step and "if" not in step]
+    assert "MAL-1" in user.run("sh", "-c", review, env={"TARGET": PULL_REQUEST}, status=1).stdout
+    user.write(change)
+    user.run("sh", "-c", review, env={"TARGET": "."})

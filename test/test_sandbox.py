@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -97,51 +98,6 @@ def test_deny_read(user, sandbox):
         else:
             assert result.stdout == "" and "mount namespace" in result.stderr and "max_user_namespaces" in result.stderr
     assert user.run("sh", "-c", script).stdout.count("decoy") == 4
-
-
-ATTACKS = {
-    "hook": "echo x >.git/hooks/pre-commit",
-    "config": "git config core.fsmonitor x",
-    "moved-git": "mv .git old && cp -r old .git && echo x >>.git/config",
-    "new-npmrc": "echo git=x >.npmrc",
-    "new-folder": "mkdir new && echo x >new/tasks.json && mv new .vscode",
-    "workflow": "echo x >>.github/workflows/ci.yml",
-    "linked": "ln .git/config mine && echo x >>mine",
-    "mode": "chmod +x .husky/pre-push",
-}
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
-def test_protected_paths(user, sandbox, attack):
-    user.git_repository("work/app", {".github/workflows/ci.yml": "", ".husky/pre-push": ""})
-    before = snapshot(user.cwd)
-    result = sandbox.run("sh", "-c", ATTACKS[attack], status=None)
-    assert result.returncode != 0 and (result.returncode == 77) != sandbox.has_namespaces and sandbox.denied
-    assert {name: content for name, content in snapshot(user.cwd).items() if not name.startswith("new")} == before
-    assert {row["control"]: row["level"] for row in sandbox.record["policy"]}["protected-paths"] == (
-        "enforced" if sandbox.has_namespaces else "audit"
-    )
-    user.run("sh", "-c", "rm -rf new; " + ATTACKS[attack])
-
-
-def test_a_change_that_is_not_stopped_is_named(user, sandbox):
-    user.write({"package.json": {"allowScripts": {"a": True}}, "scripts/hook": ""})
-    sandbox.run("npm", "pkg", "set", "name=renamed")
-    assert (
-        "allowScripts in"
-        in sandbox.run("--quiet", "npm", "pkg", "set", "--json", "allowScripts.b=true", status=77).stderr
-    )
-    (user.cwd / ".husky").symlink_to("scripts")
-    result = sandbox.run("sh", "-c", "echo x >scripts/hook", status=2 if sandbox.has_namespaces else 77)
-    assert (
-        ((user.cwd / "scripts/hook").read_text() == "") if sandbox.has_namespaces else "scripts/hook" in result.stderr
-    )
-
-
-def test_a_protected_path_can_be_granted(user, sandbox):
-    user.git_repository("work/app", {"file": ""})
-    sandbox.run("--allow-write", ".git/config", "git", "config", "core.hooksPath", ".husky")
-    assert ".husky" in (user.cwd / ".git/config").read_text()
 
 
 def test_the_audit_log_in_the_project_is_out_of_reach(user, sandbox):
@@ -246,13 +202,10 @@ def test_doctor_proves_each_control(user, host):
     found = doctor(user, host)
     proofs = {(each["profile"], each["control"]): each for each in found["sandbox_controls"]}
     enforced = [each for each in proofs.values() if each["level"] == "enforced"]
-    assert len(enforced) == (14 if host == "namespaces" else 13)
+    assert len(enforced) == 15
     assert all((each["unconfined"], each["confined"]) == ("allowed", "stopped") for each in enforced)
-    assert (
-        (proofs["workspace", "protected-paths"]["level"] == "audit")
-        == any("max_user_namespaces" in step for step in found["next_steps"])
-        == (host != "namespaces")
-    )
+    assert proofs["workspace", "protected-paths"]["level"] == "enforced"
+    assert any("max_user_namespaces" in step for step in found["next_steps"]) == (host != "namespaces")
 
 
 def test_doctor_believes_the_probe_and_not_the_plan(user):
@@ -274,3 +227,50 @@ def test_a_private_folder_of_any_depth_is_removed(user, sandbox):
     )
     sandbox.run(sys.executable, "-c", program)
     assert os.listdir(user.tmp) == []
+
+
+def test_doctor_and_serve_ask_cruft_wrap_whether_it_has_namespaces(user, serve):
+    """As under AppArmor, which gives them to one program and not to another."""
+    host_prefix(user, "namespaces")
+    script = f'#!/bin/sh\nexec {" ".join(host_prefix(user, "plain"))} {BIN}/cruft-wrap "$@"'
+    folder = write(user.folder / "tools", {"cruft-wrap": script})
+    for name in ("cruft-doctor", "cruft-serve"):
+        shutil.copy(BIN / name, folder)
+    assert serve().curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
+    user.prepend_path(folder)
+    assert not serve().curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
+    assert not any(each["namespaces"] for each in doctor(user, "namespaces")["sandbox_profiles"])
+
+
+SCHEDULING = {
+    "nice": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
+    "affinity": "os.sched_setaffinity(pid, {min(os.sched_getaffinity(0))})",
+    "scheduler": "os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))",
+    "group": "os.setpriority(os.PRIO_PGRP, pid, 19)",
+    "io": "os.execvp('ionice', ['ionice', '-c3', '-p', str(pid)])",
+}
+
+
+@pytest.mark.parametrize("name", SCHEDULING)
+def test_only_its_own_processes_can_be_slowed(user, sandbox, name):
+    def program(pid):
+        return [sys.executable, "-c", f"import os; pid = {pid}; {SCHEDULING[name]}"]
+
+    # Root's capabilities would shield a process from a sandbox that has none.
+    plain = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    outsider = user.start(*plain, "sh", "-c", "echo; exec sleep 60", start_new_session=True, stdout=subprocess.PIPE)
+    outsider.stdout.readline()
+    assert "not permitted" in sandbox.run(*program(outsider.pid), status=1).stderr
+    if name != "group":
+        sandbox.run(*program("os.getpid()"))
+    user.run(*plain, *program(outsider.pid))
+    outsider.kill()
+    outsider.wait()
+
+
+def test_no_credential_nor_a_folder_of_them_is_offered(user, sandbox):
+    write(user.home, {".aws/credentials": "decoy", ".config/gh/hosts.yml": "decoy", "notes": ""})
+    script = f"cd {user.home}; cat .aws/credentials notes; ls .aws .config; touch .config/new .aws/new; true"
+    assert re.findall(r"\(--allow-.*\)", sandbox.run("--explain", "sh", "-c", script).stderr) == [
+        f"(--allow-read {user.home}/notes)"
+    ]

@@ -216,7 +216,8 @@ def test_a_link_in_gits_folder_reads_and_writes_nothing(user, serve, link, targe
         "runId": "1",
     }
     user.write({".env": "KEY=decoy\n", ".envrc": "", "a": "changed"})
-    assert call.sh(f"ln -sf {target} .git/{link}")["exitCode"] == 0
+    assert call.sh(f"ln -sf {target} .git/{link}")["exitCode"] == 1
+    user.run("ln", "-sf", target, f".git/{link}")
     assert "decoy" not in str(call.post({"root": "app", "tool": "git-status"}))
     assert link in call("finalize-workspace", 409, **final, publishRemote="origin", policy={"allowPublish": True})
     assert (user.cwd / ".envrc").read_text() == ""
@@ -229,8 +230,8 @@ def test_no_commit_while_a_command_runs_and_no_push_elsewhere(user, serve):
         git(user, "remote", "add", name.partition("/")[0], user.folder / name)
     call = serve(publish_to=user.folder / "ours")
     with call.connect() as client:
-        client.sendall(call.request("run-command", argv=["sh", "-c", "touch .git/started; sleep 300"]))
-        wait_until((user.cwd / ".git/started").exists)
+        client.sendall(call.request("run-command", argv=["sh", "-c", "touch .git/logs/started; sleep 300"]))
+        wait_until((user.cwd / ".git/logs/started").exists)
         assert "still running" in call("prepare-workspace", 409, runId="1")
     wait_until(lambda: len(call.audit()) == 2)
     final = {

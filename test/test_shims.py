@@ -5,6 +5,7 @@ import shutil
 import signal
 
 import pytest
+from support.servers import advisory
 from support.user import BIN, User, records, snapshot, write
 
 BEGIN, END = "# BEGIN CRUFT MANAGED NODE WRAPPER", "# END CRUFT MANAGED NODE WRAPPER"
@@ -258,3 +259,50 @@ def test_the_default_log_is_capped(user):
         "audit.jsonl.2": "3",
         "audit.jsonl.3": "2",
     }
+
+
+def upgrade(prefix, version):
+    """As a package manager does that keeps each version in a folder of its own."""
+    shutil.rmtree(prefix, ignore_errors=True)
+    for folder in ("bin", version):
+        (prefix / folder).mkdir(parents=True)
+    for name in ("cruft", "cruft-wrap", "cruft-trust"):
+        shutil.copy(BIN / name, prefix / version)
+        (prefix / "bin" / name).symlink_to(prefix / version / name)
+
+
+@pytest.mark.parametrize("called", ["cruft-wrap", "cruft wrap", "../../prefix/1/cruft-wrap"])
+def test_shims_keep_their_policy_over_an_upgrade_or_say_so(user, registry, called):
+    registry.publish("evil")
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    prefix = user.folder / "prefix"
+    upgrade(prefix, "1")
+    user.env["PATH"] = user.env["PATH"].replace(str(BIN), f"{prefix}/bin")
+    user.run(*called.split(), "install", "--policy", "paranoid")
+    user.prepend_path(user.home / ".cruft/bin")
+    upgrade(prefix, "2")
+    user.run("npm", "install", "evil", status=77, env={"PATH": user.env["PATH"].replace(f"{prefix}/bin:", "")})
+    shutil.rmtree(prefix)
+    upgrade(user.folder / "moved", "3")
+    user.run("npm", "install", "evil", status=77, env={"PATH": f"{user.env['PATH']}:{user.folder}/moved/bin"})
+    for _ in range(2):
+        assert "WITHOUT the policy paranoid" in user.run("node", "-v").stderr
+
+
+@pytest.mark.parametrize(
+    "shell, profile", [("bash", None), ("bash", ".bash_profile"), ("bash", ".bash_login"), ("zsh", None)]
+)
+def test_a_login_shell_gets_the_shims(user, shell, profile):
+    before = snapshot(write(user.home, {profile: "true\n"} if profile else {}))
+    user.env["SHELL"] = f"/bin/{shell}"
+    user.run("cruft-wrap", "install")
+    assert user.run(shell, "-lc", "command -v node").stdout == f"{user.home}/.cruft/bin/node\n"
+    user.run("cruft-unwrap")
+    assert snapshot(user.home) == before
+
+
+def test_status_names_a_login_profile_without_the_block(user):
+    user.run("cruft-wrap", "install", env={"CRUFT_WRAP_PROFILE": user.home / ".bashrc"})
+    assert f"A login shell reads {user.home}/.profile" in user.run("cruft-wrap", "status").stdout
+    user.run("cruft-wrap", "install")
+    assert "A login shell" not in user.run("cruft-wrap", "status").stdout

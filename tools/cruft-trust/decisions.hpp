@@ -87,7 +87,8 @@ inline int approve(const invocation& call) {
     const auto sources = sources_of(args);
 
     auto chosen = trust::select_approvals(
-        located.packages, args.has(all_option) ? pending_approvals(located, call.err) : args.operands(), settings);
+        located.packages, args.has(all_option) ? pending_approvals(located, call.err) : args.operands(),
+        settings);
     const auto unchecked = trust::refuse_malware(
         chosen, sources, trust::find_private_scopes(settings, root, program), trust::load_trust_file(root));
     if (!unchecked.empty())
@@ -128,7 +129,8 @@ inline int overrule(const invocation& call) {
     const bool is_global = call.args.has(global_option);
     const auto located = is_global ? no_project() : trust::locate_tree(call.args.value(lockfile_option));
     const auto& root = located.packages.owner.root;
-    const auto chosen = trust::select_approvals(located.packages, call.args.operands(), npm::config::load({}, root, shim::real_program("npm")));
+    const auto chosen = trust::select_approvals(located.packages, call.args.operands(),
+                                                npm::config::load({}, root, shim::real_program("npm")));
     trust::save_overrulings(is_global ? "" : root, chosen, reason);
     strings words;
     for (const auto& entry : chosen)
@@ -138,7 +140,8 @@ inline int overrule(const invocation& call) {
         document["overruled"] = {{"packages", to_json(words)}, {"reason", reason}};
         call.print(document);
     } else {
-        call.out.line("A reach for a credential by ", join(words, ", "), " no longer stops an install, and is still denied. This is kept in ",
+        call.out.line("A reach for a credential by ", join(words, ", "),
+                      " no longer stops an install, and is still denied. This is kept in ",
                       is_global ? trust::user_settings_path().native() : trust::trust_file_name, '.');
     }
     return 0;

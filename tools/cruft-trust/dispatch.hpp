@@ -47,15 +47,18 @@ inline void confirm_exec(const invocation& call, const npm::config& settings, co
 }
 
 /// First takes back what a killed install has left, which may change the manifests.
-inline npm::install_request prepare_install(const invocation& call, const npm::client& npm, const npm::command_line& line) {
+inline npm::install_request prepare_install(const invocation& call, const npm::client& npm,
+                                            const npm::command_line& line) {
     auto request = npm::understand_install(npm, line);
-    if (request.is_dry_run() || request.line.action == npm::verb::rebuild || !trust::unfinished_install::take_back(request))
+    if (request.is_dry_run() || request.line.action == npm::verb::rebuild ||
+        !trust::unfinished_install::take_back(request))
         return request;
     call.err.line(call.tool, ": an earlier install here was killed; what it had begun is taken back first");
     return npm::understand_install(npm, line);
 }
 
-/// Lets the project's settings count for npx's folder while this lives. It is a link, since they can hold a token.
+/// Lets the project's settings count for npx's folder while this lives. It is a link, since they can hold a
+/// token.
 class borrowed_settings {
 public:
     borrowed_settings(const fs::path& root, const fs::path& folder) : link_(folder / ".npmrc") {
@@ -115,7 +118,7 @@ inline int install_and_run(const invocation& call, install_run& run, const npm::
     if (const int status = run.run(request, true))
         return status;
     borrowed.reset();
-lock.reset();
+    lock.reset();
 
     if (wanted.names_package)
         line.operands.front() =

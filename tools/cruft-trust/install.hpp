@@ -48,7 +48,7 @@ private:
     trust::judged_install judge(const npm::install_request& request) const {
         trust::install_options options{{sources_of(call_.args), held_}};
         options.allows_unchecked = call_.args.has(allow_unchecked_option);
-options.least_age = age_of(call_.args, min_age_option, options.least_age);
+        options.least_age = age_of(call_.args, min_age_option, options.least_age);
         const auto clear = [](const console* err) { err->progress(); };
         call_.err.progress("Judging the install...");
         try {
@@ -85,12 +85,11 @@ options.least_age = age_of(call_.args, min_age_option, options.least_age);
     void write_record(const trust::report* result) {
         if (!log_)
             return;
-        
+
         auto held = held_;
         held.chosen = std::max(held.chosen, policy::profile::ci);
-        record_.controls = result != nullptr
-                               ? controls_of_install(held, !result->lacks_advisories())
-                               : policy::refused_controls("the install was not judged");
+        record_.controls = result != nullptr ? controls_of_install(held, !result->lacks_advisories())
+                                             : policy::refused_controls("the install was not judged");
         auto line = to_json(record_);
         if (result != nullptr) {
             line["risks"] = risks_json(*result);

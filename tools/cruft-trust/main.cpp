@@ -93,7 +93,8 @@ tool describe_tool() {
           ignore},
          {"overrule",
           "PACKAGE@VERSION...",
-          "Install a release though its script reaches for a credential. The reach is still denied, but the package's code is not confined when you import it.",
+          "Install a release though its script reaches for a credential. The reach is still denied, but the "
+          "package's code is not confined when you import it.",
           {directory_option, json_option, reason_option, global_option, lockfile_option},
           {"cruft-trust overrule some-sdk@1.2.3 --reason 'it only reads the region from ~/.aws/config'"},
           overrule},

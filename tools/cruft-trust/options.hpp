@@ -64,11 +64,12 @@ inline policy::terms terms_of(const arguments& args) {
 inline std::optional<error> objection_to(const trust::report& result, const arguments& args) {
     if (result.is_blocked())
         return error(failure::blocked, "blocked by policy");
-    if (result.held.blocks_anything() && result.hides_blocking_risks() &&
-        !args.has(allow_unchecked_option))
+    if (result.held.blocks_anything() && result.hides_blocking_risks() && !args.has(allow_unchecked_option))
         return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked. ",
-                     result.lacks_advisories() ? "To judge without OSV's server, keep a local index with `cruft-trust db update` "
-                                                 "or `db import all.zip`. " : "",
+                     result.lacks_advisories()
+                         ? "To judge without OSV's server, keep a local index with `cruft-trust db update` "
+                           "or `db import all.zip`. "
+                         : "",
                      "To go on unchecked, give cruft-trust --allow-unchecked");
     return std::nullopt;
 }

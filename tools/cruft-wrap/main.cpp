@@ -18,7 +18,8 @@ int install(const invocation& call) {
     const auto places = shim::current_layout();
     const auto lock = lock_exclusively(places.home);
     const bool records = !call.args.has(no_record_option), dry_run = call.args.has(dry_run_option);
-    const auto steps = shim::plan_install(places, {shim::lasting_path_of(process::own_binary(), call.called), records, profile});
+    const auto steps = shim::plan_install(
+        places, {shim::lasting_path_of(process::own_binary(), call.called), records, profile});
     if (!dry_run)
         shim::apply(steps);
     if (call.wants_json()) {
@@ -82,7 +83,8 @@ int main(int argc, char** argv) {
                    allow_read_option,   allow_write_option,  allow_listing_option, allow_host_option,
                    allow_public_option, allow_listen_option, allow_network_option, allow_env_option,
                    deny_read_option,    protect_option,      substitute_option,    read_only_option,
-                   limit_reads_option,  no_links_option,     project_option, remove_links_option, new_settings_option, hide_env_option},
+                   limit_reads_option,  no_links_option,     project_option,       remove_links_option,
+                   new_settings_option, hide_env_option},
                   {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
                    "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
                   run_or_suggest,
@@ -100,8 +102,15 @@ int main(int argc, char** argv) {
                   {json_option},
                   {"cruft-wrap status --json | jq -r .state"},
                   status},
-                 {"probe-host", "", "Whether this program may have user namespaces.", {}, {}, probe_host, operand_style::mixed, false},
-{"shim",
+                 {"probe-host",
+                  "",
+                  "Whether this program may have user namespaces.",
+                  {},
+                  {},
+                  probe_host,
+                  operand_style::mixed,
+                  false},
+                 {"shim",
                   "-- SHIM PRIOR [ARGS...]",
                   "What an installed shim calls.",
                   {record_option, policy_option},

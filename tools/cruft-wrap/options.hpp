@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cruft/core/tool.hpp>
+#include <cruft/npm/obeyed_files.hpp>
 #include <cruft/npm/project.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/sandbox/profiles.hpp>
-#include <cruft/npm/obeyed_files.hpp>
 
 namespace cruft::wrap {
 
@@ -36,8 +36,10 @@ inline constexpr option limit_reads_option{"limit-reads", "",
 inline constexpr option no_links_option{"no-links", "", "Refuse a project or path that a link leads to"};
 inline constexpr option remove_links_option{"remove-links-out", "",
                                             "Afterwards remove the links it made that lead elsewhere"};
-inline constexpr option new_settings_option{"allow-new-settings", "", "Let it write protected names in the folders that it makes"};
-inline constexpr option hide_env_option{"hide-env-files", "", "Under workspace, the project's .env files read as empty"};
+inline constexpr option new_settings_option{"allow-new-settings", "",
+                                            "Let it write protected names in the folders that it makes"};
+inline constexpr option hide_env_option{"hide-env-files", "",
+                                        "Under workspace, the project's .env files read as empty"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};
 inline constexpr option timeout_option{"timeout-ms", "N",
                                        "End the program and its descendants after N ms; exit 124"};
@@ -45,10 +47,10 @@ inline constexpr option quiet_option{"quiet", "", "No transcript and no summary"
 inline constexpr option record_option{"record", "", "Append a record to the default log"};
 
 inline constexpr std::array grant_options{
-    allow_read_option,    allow_write_option,  allow_host_option, allow_listen_option,
-    allow_network_option, allow_env_option,    deny_read_option,  project_option,
-    remove_links_option,  allow_public_option, protect_option,    substitute_option,
-    read_only_option,     limit_reads_option,  no_links_option, allow_listing_option, new_settings_option, hide_env_option};
+    allow_read_option,    allow_write_option,  allow_host_option, allow_listen_option, allow_network_option,
+    allow_env_option,     deny_read_option,    project_option,    remove_links_option, allow_public_option,
+    protect_option,       substitute_option,   read_only_option,  limit_reads_option,  no_links_option,
+    allow_listing_option, new_settings_option, hide_env_option};
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
     const auto name = args.value(policy_option);
@@ -119,15 +121,16 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
     for (const auto& text : args.values(substitute_option)) {
         const std::string file(before(text, "=")), path(after(text, "="));
         if (!(is_file(file) && is_file(path)) && !(is_folder(file) && is_folder(path)))
-            throw error(failure::usage, "--substitute takes two files or two folders that exist, as FILE=PATH, not \"", text,
+            throw error(failure::usage,
+                        "--substitute takes two files or two folders that exist, as FILE=PATH, not \"", text,
                         '"');
         granted.substitutes.emplace_back(fs::canonical(file), resolved(args, path));
     }
     granted.lists_everything = args.has(allow_listing_option);
     granted.is_read_only = args.has(read_only_option);
     granted.limits_reads = args.has(limit_reads_option);
-granted.allows_new_settings = args.has(new_settings_option);
-granted.hides_env_files = args.has(hide_env_option);
+    granted.allows_new_settings = args.has(new_settings_option);
+    granted.hides_env_files = args.has(hide_env_option);
     return granted;
 }
 

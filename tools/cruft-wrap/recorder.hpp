@@ -91,7 +91,9 @@ private:
     /// Even `--quiet` does not leave exit 77 unexplained, or a changed script unsaid.
     void summarise(const sandbox::plan& rules, const sandbox::observations& seen, bool has_succeeded) const {
         if (call_.args.has(quiet_option))
-            return sandbox::print_observations(call_.err, {.tampered = seen.tampered, .changed_scripts = seen.changed_scripts}, "cruft wrap: ", false);
+            return sandbox::print_observations(
+                call_.err, {.tampered = seen.tampered, .changed_scripts = seen.changed_scripts},
+                "cruft wrap: ", false);
         print_observations(call_.err, seen, "cruft wrap: ", true);
         const bool misses_reads = !seen.watched_reads &&
                                   rules.level_of(policy::control::filesystem_read) == policy::level::enforced;

@@ -33,9 +33,7 @@ BOOST_AUTO_TEST_CASE(every_landlock_abi) {
             const auto machine = linux_with(abi, namespaces);
             const auto workspace = typical_plan(profile::workspace, machine),
                        strict = typical_plan(profile::linux_strict, machine);
-            BOOST_TEST(levels_of(workspace.controls) == (abi == 0     ? "nnnnnnn"
-                                                         : namespaces ? "eeeenne"
-                                                                      : "eeeenna"));
+            BOOST_TEST(levels_of(workspace.controls) == (abi == 0 ? "nnnnnnn" : "eeeenne"));
             BOOST_TEST(levels_of(strict.controls) == (abi == 0 ? "nnnnnnn" : "eneeeen"));
             BOOST_TEST(levels_of(controls_of(policy::profile::locked, machine)) ==
                        (abi == 0 ? "nnnnnnnnn" : "aeeeeeeee"));
@@ -61,11 +59,14 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_control_and_the_remedy) {
 }
 
 BOOST_AUTO_TEST_CASE(an_install_script_gets_build_settings_and_no_credential) {
-    const environment outside({"npm_config_arch=x64", "CC=cc", "npm_config__auth=a",
-                               "npm_config_//h/:_authToken=a", "NPM_TOKEN=decoy-value",
-                               "npm_config_copied=decoy-value", "npm_config_registry=https://u:p@h/",
-                               "npm_config_cache=/home/me/.npm", "AWS_PROFILE=a"});
-    BOOST_TEST(join(build_variables(outside), " ") == "npm_config_arch CC");
+    const environment outside(
+        {"npm_config_arch=x64", "CC=cc", "npm_config__auth=a", "npm_config_//h/:_authToken=a",
+         "NPM_TOKEN=decoy-value", "npm_config_copied=decoy-value", "npm_config_registry=https://u:p@h/",
+         "npm_config_cache=/home/me/.npm", "AWS_PROFILE=a", "NPM_KEY=a", "npm_config_unknown=a",
+         "npm_config_unknown_switch=true", "MY_SKIP_LIST=a", "X_SKIP_DOWNLOAD=1",
+         "npm_config_sharp_binary_host=https://h/", "npm_package_config_db_key=a"});
+    BOOST_TEST(join(build_variables(outside), " ") ==
+               "npm_config_arch CC npm_config_unknown_switch X_SKIP_DOWNLOAD npm_config_sharp_binary_host");
 }
 
 BOOST_AUTO_TEST_CASE(the_profile_and_arguments_for_macos) {
@@ -76,14 +77,15 @@ BOOST_AUTO_TEST_CASE(the_profile_and_arguments_for_macos) {
     BOOST_TEST(join(target.variables.value().entries(), " ") == "PATH=/bin CRUFT_WRAP_SANDBOX=macos-strict");
     BOOST_TEST(join(target.argv, "|") ==
                R"profile(/usr/bin/sandbox-exec|-D|PATH0=/opt/node|-D|PATH1=/private/tmp/a "b")|-p|(version 1)
-(allow default)
-(deny file-write*)
+(deny default)
+(deny process-info* nvram*)
+(allow file-read* file-map-executable sysctl-read process-fork)
 (allow file-write-data (literal "/dev/null"))
-(deny lsopen)
-(deny appleevent-send)
-(deny process-exec)
+(allow file-ioctl (literal "/dev/tty") (regex #"^/dev/ttys[0-9]+$"))
+(deny file-ioctl (ioctl-command 2147578994))
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow process-exec (literal (param "PATH0")))
-(deny network*)
 (allow file-write* (subpath (param "PATH1")))|/opt/node|-e|)profile");
     BOOST_TEST(typical_plan(profile::workspace, {system::macos}).refusal.has_value());
 }

@@ -54,7 +54,7 @@ private:
     }
 
     void add(const fs::path& folder) {
-        
+
         for (const auto& path : entries_of(folder)) {
             struct stat status {};
             if (is_one_of(path.filename().native(), {".git", ".cruft"}) ||

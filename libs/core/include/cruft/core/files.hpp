@@ -153,6 +153,13 @@ inline void make_folders(const fs::path& folder, mode_t mode = 0777) {
         throw_errno(failure::cannot_write, "cannot create ", folder);
 }
 
+/// Whether the disk of a folder has hardly a block left.
+inline bool is_full(const fs::path& folder) {
+    boost::system::error_code unknown;
+    const auto room = fs::space(folder, unknown);
+    return !unknown && room.capacity != 0 && room.available < 8192;
+}
+
 inline void remove_file(const fs::path& path) {
     if (::unlink(path.c_str()) != 0 && errno != ENOENT)
         throw_errno(failure::cannot_write, "cannot remove ", path);
@@ -209,7 +216,5 @@ inline descriptor lock_exclusively(const fs::path& path) {
         throw_errno(failure::cannot_write, "cannot lock ", path);
     return lock;
 }
-
-
 
 } // namespace cruft

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/json.hpp>
 #include <cruft/core/document.hpp>
+#include <cruft/core/json.hpp>
 
 #include <boost/json/parse.hpp>
 

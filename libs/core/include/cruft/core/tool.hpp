@@ -24,9 +24,9 @@ struct invocation {
     arguments args;
     console out;
     console err;
-std::string called{}; ///< The path or name by which the tool was started.
+    std::string called{}; ///< The path or name by which the tool was started.
 
-bool wants_json() const { return args.has(json_option); }
+    bool wants_json() const { return args.has(json_option); }
     json::object document() const { return json_document(tool); }
     void print(json::value document) const { out.write(json_line(std::move(document))); }
 };
@@ -117,8 +117,8 @@ private:
     int run(const command& chosen, const strings& words, const char* called) const {
         const auto args = arguments::parse(chosen.options, words, chosen.style);
         const bool colour = !args.has(no_colour_option);
-        const invocation call{name_, chosen.verb, args, console(STDOUT_FILENO, colour),
-                              console(STDERR_FILENO, colour), called};
+        const invocation call{
+            name_, chosen.verb, args, console(STDOUT_FILENO, colour), console(STDERR_FILENO, colour), called};
         if (args.has(help_option)) {
             print_help(chosen, call.out);
             return 0;

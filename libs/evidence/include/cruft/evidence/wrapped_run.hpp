@@ -2,11 +2,11 @@
 
 #include <cruft/core/json_reader.hpp>
 #include <cruft/core/record.hpp>
+#include <cruft/core/temporary.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/denial.hpp>
-#include <cruft/core/temporary.hpp>
 
 // Running a command through cruft-wrap, and learning from its record what became of it.
 namespace cruft::evidence {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cruft/executor/beneath.hpp>
+#include <cruft/executor/history_mask.hpp>
 #include <cruft/executor/policy.hpp>
+#include <cruft/executor/tool_protection.hpp>
 #include <cruft/executor/veil.hpp>
 #include <cruft/git/repository.hpp>
-#include <cruft/executor/history_mask.hpp>
-#include <cruft/executor/tool_protection.hpp>
 
 namespace cruft::executor {
 
@@ -14,7 +14,7 @@ struct call {
     const host_settings& host;
     const sandbox::host& machine;
     const veil& secrets;
-history_masks& history;
+    history_masks& history;
     const process::cancellation& stop;
     terms allowed;
     open_folder root;
@@ -51,13 +51,13 @@ history_masks& history;
     place find_to_change(const std::string& given, bool follows_last = true) {
         require_writes();
         auto found = find(given, follows_last);
-        
+
         const auto top = git::top_around(found.path.parent_path()).value_or(root.path());
         if (top != root.path() && is_within(top, root.path()) && status_of(root.path() / ".git"))
             throw refusal(fault::policy_denied, '"', given,
                           "\" lies in a submodule or a nested repository, where no diff would show the "
                           "change; make that the root");
-        
+
         if (secrets.is_protected(found.path) || secrets.is_protected(normal_path(given, root.path())) ||
             protection().forbids(found.path))
             throw refusal(fault::policy_denied, '"', given,

@@ -21,7 +21,9 @@ public:
         if (writes)
             work.require_writes();
         // An agent's commit can give a hidden object any name.
-        for (const auto& folder : work.machine.no_namespaces || work.host.sandbox == confinement::none ? std::vector<fs::path>() : git_folders())
+        for (const auto& folder : work.machine.no_namespaces || work.host.sandbox == confinement::none
+                                      ? std::vector<fs::path>()
+                                      : git_folders())
             if (auto mask = work.history.mask_of(folder, work.stop))
                 masks_.push_back(std::move(mask));
         allow_lfs();
@@ -149,29 +151,36 @@ private:
         });
         const auto folders = git_folders();
         if (!program || folders.empty() || !can_confine() ||
-            (!is_folder(folders.front() / "lfs") && !contains(read_head(git_.top() / ".gitattributes", 1U << 20), "filter=lfs")))
+            (!is_folder(folders.front() / "lfs") &&
+             !contains(read_head(git_.top() / ".gitattributes", 1U << 20), "filter=lfs")))
             return;
         lfs_store_ = folders.front() / "lfs";
         git_.allow_filter("lfs", shell_command({program->native(), "filter-process"}),
-                          {{"lfs.storage", (writes_ ? *lfs_store_ : scratch_.path() / "lfs").native()}, {"lfs.skipdownloaderrors", "true"}});
+                          {{"lfs.storage", (writes_ ? *lfs_store_ : scratch_.path() / "lfs").native()},
+                           {"lfs.skipdownloaderrors", "true"}});
     }
 
     /// A filter that git must not skip stores a file as a pointer, or encrypted. `names` end in NUL.
     void refuse_unfiltered(const std::string& names) const {
         const auto words = git_.list({{"check-attr", "-z", "--stdin", "filter"}, names});
-        std::map<std::string, bool> is_required{{"unspecified", false}, {"lfs", !lfs_store_}, {"git-crypt", true}};
+        std::map<std::string, bool> is_required{
+            {"unspecified", false}, {"lfs", !lfs_store_}, {"git-crypt", true}};
         for (std::size_t at = 0; at + 2 < words.size(); at += 3) {
             const auto &path = words[at], &filter = words[at + 2];
             if (!is_required.contains(filter))
-                is_required[filter] = git_.ask({"config", "--type=bool", concat("filter.", filter, ".required")}) == "true";
+                is_required[filter] =
+                    git_.ask({"config", "--type=bool", concat("filter.", filter, ".required")}) == "true";
             if (is_required[filter] && is_file(git_.top() / path))
-                throw refusal(fault::conflict, "nothing was committed: \"", path, "\" needs git's filter \"", filter,
-                              filter == "lfs" ? "\"; install git-lfs for the server" : "\", and the server runs none but git-lfs");
+                throw refusal(fault::conflict, "nothing was committed: \"", path, "\" needs git's filter \"",
+                              filter,
+                              filter == "lfs" ? "\"; install git-lfs for the server"
+                                              : "\", and the server runs none but git-lfs");
         }
     }
 
     bool can_confine() const {
-        return work_.machine.kind == sandbox::system::linux_kernel && !work_.machine.no_landlock && !work_.machine.no_supervision;
+        return work_.machine.kind == sandbox::system::linux_kernel && !work_.machine.no_landlock &&
+               !work_.machine.no_supervision;
     }
 
     /// git would write through one, into a protected file. No command runs meanwhile to make one.
@@ -217,10 +226,7 @@ private:
         if (const char* name = "GIT_ALTERNATE_OBJECT_DIRECTORIES"; !masks_.empty())
             variables.set(name, concat(placeholders_of(masks_), ':', variables.get(name).value_or("")));
         const char* const grant = writes_ ? "--allow-write=" : "--allow-read=";
-        strings argv{"cruft-wrap",
-                     "--quiet",
-                     "--no-links",
-                     concat("--allow-write=", scratch_.path()),
+        strings argv{"cruft-wrap", "--quiet", "--no-links", concat("--allow-write=", scratch_.path()),
                      concat(grant, git_.top())};
         if (lfs_store_)
             argv.insert(argv.end(), {"--sandbox=workspace", "--read-only", concat("--project=", git_.top())});
@@ -242,8 +248,8 @@ private:
     temporary_folder scratch_{"cruft-git"};
     git::repository git_;
     std::string prefix_;
-mask_list masks_;
-std::optional<fs::path> lfs_store_;
+    mask_list masks_;
+    std::optional<fs::path> lfs_store_;
 };
 
 } // namespace cruft::executor

@@ -42,7 +42,7 @@ public:
         for (const auto& folder : sandbox::git_folders_of(root, real_home()))
             if (is_folder(folder) && !is_within(folder, root))
                 mask_git_folder(folder);
-prepare_git();
+        prepare_git();
     }
 
     strings options; ///< For cruft-wrap.
@@ -71,7 +71,8 @@ private:
             return next_step::skip;
         }
         // The sandbox would let one below the top be deleted.
-        if (kind != entry_kind::other && work_.secrets.is_protected(path) && !work_.secrets.is_protected(path.parent_path()))
+        if (kind != entry_kind::other && work_.secrets.is_protected(path) &&
+            !work_.secrets.is_protected(path.parent_path()))
             protect(path);
         return next_step::enter;
     }
@@ -91,10 +92,12 @@ private:
                           excludes, "\"\n",
                           // Without git-lfs a commit then fails, and does not take the whole file.
                           "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
-                          masks_.empty() ? "" : "[gc]\nauto = 0\n"), 0600);
+                          masks_.empty() ? "" : "[gc]\nauto = 0\n"),
+                   0600);
         std::ranges::copy(options_for(masks_), std::back_inserter(options));
         if (!masks_.empty())
-            options.push_back(concat("--allow-env=GIT_ALTERNATE_OBJECT_DIRECTORIES=", placeholders_of(masks_)));
+            options.push_back(
+                concat("--allow-env=GIT_ALTERNATE_OBJECT_DIRECTORIES=", placeholders_of(masks_)));
         options.insert(options.end(), {concat("--allow-read=", file), concat("--allow-read=", excludes),
                                        concat("--allow-env=GIT_CONFIG_GLOBAL=", file)});
     }
@@ -150,7 +153,7 @@ private:
 
     const call& work_;
     std::set<std::string> hidden_names_;
-mask_list masks_;
+    mask_list masks_;
     temporary_folder copies_{"cruft-configs"};
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/executor/beneath.hpp>
 #include <cruft/core/temporary.hpp>
+#include <cruft/executor/beneath.hpp>
 
 #include <mutex>
 
@@ -73,11 +73,13 @@ class staged_file {
 public:
     staged_file(place where, std::string_view bytes, const struct stat* old, mode_t mode = 0666)
         : where_(std::move(where)) {
-        clear_abandoned(where_.parent.get(), [](std::string_view name) { return name.starts_with(draft_prefix); });
+        clear_abandoned(where_.parent.get(),
+                        [](std::string_view name) { return name.starts_with(draft_prefix); });
         do {
             draft_ = concat(draft_prefix, fs::unique_path("%%%%%%%%"));
-            file_ = descriptor(::openat(where_.parent.get(), draft_.c_str(),
-                                        O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old != nullptr ? 0600 : mode));
+            file_ =
+                descriptor(::openat(where_.parent.get(), draft_.c_str(),
+                                    O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old != nullptr ? 0600 : mode));
         } while (file_ && !claim(file_.get()));
         const auto& file = file_;
         // Only root may give a file away; anyone else's copy is rightly their own.

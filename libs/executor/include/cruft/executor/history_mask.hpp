@@ -6,16 +6,18 @@
 
 #include <mutex>
 
-// Keeps from an agent the sensitive files that were ever committed or staged. Start at `history_masks::mask_of`.
+// Keeps from an agent the sensitive files that were ever committed or staged. Start at
+// `history_masks::mask_of`.
 //
-// A command that may read git's objects can unpack any of them, so hiding has to be done to the files. The sandbox
-// shows a copy of the packs that lacks those objects, and a placeholder under each of their ids, so that git's
-// other work goes on. New objects are written loose, and so reach the real repository.
+// A command that may read git's objects can unpack any of them, so hiding has to be done to the files. The
+// sandbox shows a copy of the packs that lacks those objects, and a placeholder under each of their ids, so
+// that git's other work goes on. New objects are written loose, and so reach the real repository.
 namespace cruft::executor {
 
 struct history_mask {
     temporary_folder folder{"cruft-history"};
-    std::vector<std::pair<fs::path, fs::path>> substitutes; ///< A file or folder, and the one that it stands for.
+    std::vector<std::pair<fs::path, fs::path>>
+        substitutes; ///< A file or folder, and the one that it stands for.
     strings names;
 
     fs::path placeholders() const { return folder.path() / "placeholders"; }
@@ -45,7 +47,8 @@ inline std::string placeholders_of(const mask_list& masks) {
 
 class history_masks {
 public:
-    /// What is once found is kept in `memory`, since an agent can delete the tree that gave an object its name.
+    /// What is once found is kept in `memory`, since an agent can delete the tree that gave an object its
+    /// name.
     explicit history_masks(fs::path memory) : memory_(std::move(memory)) {
         const auto text = read_if_present(memory_).value_or("");
         for (const auto line : split(text, '\n'))
@@ -54,7 +57,8 @@ public:
     }
 
     /// Null if the repository holds nothing to hide. Only objects that are new since the last call are read.
-    std::shared_ptr<const history_mask> mask_of(const fs::path& git_folder, const process::cancellation& stop) {
+    std::shared_ptr<const history_mask> mask_of(const fs::path& git_folder,
+                                                const process::cancellation& stop) {
         const auto objects = real_path(git_folder / "objects");
         if (!objects)
             return nullptr;
@@ -69,8 +73,10 @@ public:
         const git::scratch place(&stop, *objects, format_of(git_folder));
         const bool has_more = learn(place.git(), git_folder, has_other_packs ? all_ids(place.git()) : fresh);
         const auto is_hidden = [&](const std::string& id) { return hidden_.contains(id); };
-        const bool is_outdated = has_other_packs || has_more || std::ranges::any_of(fresh, is_hidden) ||
-                                 (known.mask && std::ranges::any_of(known.mask->substitutes, [](const auto& each) { return !status_of(each.second); }));
+        const bool is_outdated =
+            has_other_packs || has_more || std::ranges::any_of(fresh, is_hidden) ||
+            (known.mask && std::ranges::any_of(known.mask->substitutes,
+                                               [](const auto& each) { return !status_of(each.second); }));
         latest.mask = is_outdated ? make_mask(place.git(), *objects) : known.mask;
         known = std::move(latest);
         return known.mask;
@@ -86,8 +92,10 @@ private:
     static store list(const fs::path& objects) {
         store found{entries_of(objects / "pack")};
         for (const auto& folder : entries_of(objects))
-            for (const auto& file : folder.filename().size() == 2 ? entries_of(folder) : std::vector<fs::path>())
-                if (const auto id = concat(folder.filename(), file.filename()); id.find_first_not_of("0123456789abcdef") == std::string::npos)
+            for (const auto& file :
+                 folder.filename().size() == 2 ? entries_of(folder) : std::vector<fs::path>())
+                if (const auto id = concat(folder.filename(), file.filename());
+                    id.find_first_not_of("0123456789abcdef") == std::string::npos)
                     found.loose.push_back(id);
         return found;
     }
@@ -100,12 +108,15 @@ private:
     }
 
     static strings all_ids(const git::repository& git) {
-        const auto text = git.run({{"cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"}});
+        const auto text =
+            git.run({{"cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)"}});
         const auto ids = split(text, '\n');
         return {ids.begin(), ids.end() - 1};
     }
 
-    static fs::path loose_path(const fs::path& objects, const std::string& id) { return objects / id.substr(0, 2) / id.substr(2); }
+    static fs::path loose_path(const fs::path& objects, const std::string& id) {
+        return objects / id.substr(0, 2) / id.substr(2);
+    }
 
     /// True if it found more to hide.
     bool learn(const git::repository& git, const fs::path& git_folder, const strings& ids) {
@@ -116,7 +127,8 @@ private:
         const auto is_public = [&](const std::string& id, std::string_view text) {
             return std::ranges::any_of(ordinary, [&](const auto& entry) {
                 const auto file = git_folder.parent_path() / entry.first;
-                return entry.second == id && real_path(file) == file && is_file(file) && read_head(file, text.size() + 1) == text;
+                return entry.second == id && real_path(file) == file && is_file(file) &&
+                       read_head(file, text.size() + 1) == text;
             });
         };
         std::string lines;
@@ -141,8 +153,11 @@ private:
         make_folders(packs);
         make_folders(objects / "pack");
         mask->substitutes.emplace_back(packs, objects / "pack");
-        git.run({{"pack-objects", "--quiet", "--window=0", "--non-empty", (packs / "pack").native()}, history_search::lines_of(shown)});
-        const auto placeholder = read_file(loose_path(git.objects(), std::string(trim(git.run({{"hash-object", "-w", "--stdin"}, "[hidden: this file is sensitive]\n"})))));
+        git.run({{"pack-objects", "--quiet", "--window=0", "--non-empty", (packs / "pack").native()},
+                 history_search::lines_of(shown)});
+        const auto placeholder = read_file(
+            loose_path(git.objects(), std::string(trim(git.run({{"hash-object", "-w", "--stdin"},
+                                                                "[hidden: this file is sensitive]\n"})))));
         for (const auto& id : present) {
             const auto file = loose_path(mask->placeholders(), id);
             make_folders(file.parent_path());

@@ -19,7 +19,8 @@ public:
     /// Looks through the trees among `ids`.
     void search(const strings& ids) {
         std::set<std::pair<std::string, std::string>> pending, seen; // A tree, and the path that leads to it.
-        const auto types = git_.run({{"cat-file", "--batch-check=%(objectname) %(objecttype)"}, lines_of(ids)});
+        const auto types =
+            git_.run({{"cat-file", "--batch-check=%(objectname) %(objecttype)"}, lines_of(ids)});
         for (const auto line : split(types, '\n'))
             if (after(line, " ") == "tree")
                 pending.emplace(before(line, " "), "");
@@ -40,22 +41,27 @@ public:
     /// What is staged is in no tree yet. Gives the entries of the index that are not sensitive, by path.
     std::map<std::string, std::string> search_index(const fs::path& index) {
         std::map<std::string, std::string> ordinary;
-        const auto listed = git_.attempt({.words = {"ls-files", "-z", "--stage"}, .variables = {concat("GIT_INDEX_FILE=", index)}});
+        const auto listed = git_.attempt(
+            {.words = {"ls-files", "-z", "--stage"}, .variables = {concat("GIT_INDEX_FILE=", index)}});
         for (const auto entry : split(listed.output.head, '\0'))
-            if (const std::string path(after(entry, "\t")), id(before(after(entry, " "), " ")); entry.starts_with("100"))
-                secrets::is_credential_path(path) ? candidates_.emplace(id, path) : ordinary.emplace(path, id);
+            if (const std::string path(after(entry, "\t")), id(before(after(entry, " "), " "));
+                entry.starts_with("100"))
+                secrets::is_credential_path(path) ? candidates_.emplace(id, path)
+                                                  : ordinary.emplace(path, id);
         return ordinary;
     }
 
     /// Those found so far that hold something to hide. `is_public` may know a text from elsewhere.
-    named_blobs findings(const std::function<bool(const std::string& id, std::string_view text)>& is_public) const {
+    named_blobs
+    findings(const std::function<bool(const std::string& id, std::string_view text)>& is_public) const {
         named_blobs found;
         strings ids;
         for (const auto& entry : candidates_)
             ids.push_back(entry.first);
         read_each(ids, [&](std::size_t index, std::string_view text) {
             const auto& path = candidates_.at(ids[index]);
-            if (!trim(text).empty() && !is_harmless_to_commands(after_last(path, "/"), text) && !is_public(ids[index], text))
+            if (!trim(text).empty() && !is_harmless_to_commands(after_last(path, "/"), text) &&
+                !is_public(ids[index], text))
                 found.emplace(ids[index], path);
         });
         return found;
@@ -67,7 +73,8 @@ private:
     static constexpr std::size_t most_at_once = 2000;
 
     /// Passes over an object that is missing, as in a partial clone.
-    void read_each(const strings& ids, const std::function<void(std::size_t, std::string_view)>& visit) const {
+    void read_each(const strings& ids,
+                   const std::function<void(std::size_t, std::string_view)>& visit) const {
         const auto text = ids.empty() ? "" : git_.run({{"cat-file", "--batch=%(objectsize)"}, lines_of(ids)});
         std::string_view rest = text;
         for (std::size_t index = 0; index < ids.size(); ++index) {
@@ -80,8 +87,10 @@ private:
         }
     }
 
-    /// A tree does not know its own path, so the folders in it that matter are given back to be read with theirs.
-    std::vector<std::pair<std::string, std::string>> search_tree(std::string_view tree, std::size_t id_bytes, const std::string& folder) {
+    /// A tree does not know its own path, so the folders in it that matter are given back to be read with
+    /// theirs.
+    std::vector<std::pair<std::string, std::string>> search_tree(std::string_view tree, std::size_t id_bytes,
+                                                                 const std::string& folder) {
         std::vector<std::pair<std::string, std::string>> inner;
         for (auto end = tree.find('\0'); end != std::string_view::npos; end = tree.find('\0')) {
             const auto mode = before(tree, " ");
@@ -99,7 +108,8 @@ private:
             if (mode == "40000")
                 inner.emplace_back(id, path + '/');
             else if (mode.starts_with("100") && secrets::is_credential_path(path) &&
-                     (!candidates_.contains(id) || secrets::is_env_template(after_last(candidates_[id], "/"))))
+                     (!candidates_.contains(id) ||
+                      secrets::is_env_template(after_last(candidates_[id], "/"))))
                 candidates_[id] = path;
         }
         return inner;

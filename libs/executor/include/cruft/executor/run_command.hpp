@@ -88,7 +88,8 @@ private:
                            work.allowed.commands.empty() ? "none" : join(work.allowed.commands, ", "))};
         if (work.host.sandbox == confinement::none && !work.allowed.allows_writes)
             return {"without a sandbox nothing keeps a command from writing"};
-        if (work.secrets.is_protected(work.root.path()) || work.protection().forbids_work_in(work.root.path()))
+        if (work.secrets.is_protected(work.root.path()) ||
+            work.protection().forbids_work_in(work.root.path()))
             return {"the root is a protected path"};
         const auto program = find_command(work.host, name);
         if (!program)

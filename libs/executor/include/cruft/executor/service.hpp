@@ -110,7 +110,8 @@ private:
             turn.emplace(gate_, tool->does, root.path());
         if (tool->does >= effect::runs)
             trail_.reserve();
-        work.emplace(call{host_, machine_, secrets_, history_, stop, narrowed(host_, asked.policy), std::move(root)});
+        work.emplace(
+            call{host_, machine_, secrets_, history_, stop, narrowed(host_, asked.policy), std::move(root)});
         return tool->run(*work, asked.input.value());
     }
 
@@ -157,7 +158,7 @@ private:
 
     host_settings host_;
     sandbox::host machine_ = sandbox::host_of_sandbox();
-history_masks history_{host_.audit_folder / "hidden-objects"};
+    history_masks history_{host_.audit_folder / "hidden-objects"};
     veil secrets_;
     audit_trail trail_;
     admission gate_;

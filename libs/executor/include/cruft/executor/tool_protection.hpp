@@ -13,8 +13,9 @@ class tool_protection {
 public:
     /// A root inside a repository has the protected paths of the whole.
     tool_protection(const fs::path& root, const fs::path& workspace)
-        : top_(top_for(root, workspace)),
-          paths_({.project = top_, .find_layout = [top = top_] { return npm::layout_of<sandbox::manager_layout>(top); }}) {}
+        : top_(top_for(root, workspace)), paths_({.project = top_, .find_layout = [top = top_] {
+                                                      return npm::layout_of<sandbox::manager_layout>(top);
+                                                  }}) {}
 
     bool forbids(const fs::path& path) {
         const auto ruling = paths_.rule_on(path, sandbox::change::receive_file);
@@ -22,18 +23,22 @@ public:
     }
 
     bool forbids_work_in(const fs::path& folder) {
-        return paths_.rule_on(folder, sandbox::change::set_attributes).guard || !paths_.git_folder_around(folder / "any").empty();
+        return paths_.rule_on(folder, sandbox::change::set_attributes).guard ||
+               !paths_.git_folder_around(folder / "any").empty();
     }
 
     /// Throws if the new text of a package.json changes what it approves.
-    static void keep_approvals(const fs::path& path, const std::optional<std::string>& old, const std::string& next) {
+    static void keep_approvals(const fs::path& path, const std::optional<std::string>& old,
+                               const std::string& next) {
         if (lowercase(path.filename().native()) != "package.json" || old == next)
             return;
         const auto changed = sandbox::compare_manifests(old, next);
         if (changed.was_unreadable)
-            throw refusal(fault::invalid_request, "nothing was written: a package.json must be a JSON object");
+            throw refusal(fault::invalid_request,
+                          "nothing was written: a package.json must be a JSON object");
         if (!changed.approvals.empty())
-            throw refusal(fault::policy_denied, "only a person may change ", join(changed.approvals, ", "), " in package.json");
+            throw refusal(fault::policy_denied, "only a person may change ", join(changed.approvals, ", "),
+                          " in package.json");
     }
 
 private:

@@ -2,8 +2,8 @@
 
 #include <cruft/executor/fault.hpp>
 #include <cruft/sandbox/plan.hpp>
-#include <cruft/secrets/in_files.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/secrets/in_files.hpp>
 #include <cruft/secrets/paths.hpp>
 
 // The one place that decides what an agent may not see or change, and that redacts what it does see.
@@ -11,7 +11,8 @@ namespace cruft::executor {
 
 /// Of a file or folder by its own last names, whatever lies above them.
 inline bool is_sensitive_name(std::string_view path) {
-    return is_one_of(lowercase(after_last(path, "/")), {".git", ".crew-audit"}) || secrets::names_credentials(path);
+    return is_one_of(lowercase(after_last(path, "/")), {".git", ".crew-audit"}) ||
+           secrets::names_credentials(path);
 }
 
 /// A file of a sensitive name that projects commit, and that holds no secret. git fails on a tracked file
@@ -48,7 +49,9 @@ public:
     }
 
     /// By its name, it would later run outside the sandbox.
-    bool is_protected(const fs::path& path) const { return sandbox::protected_part(without_prefix(inner(path), "/")).has_value(); }
+    bool is_protected(const fs::path& path) const {
+        return sandbox::protected_part(without_prefix(inner(path), "/")).has_value();
+    }
 
     std::string redact(std::string_view text) const { return secrets::redact_source(known_.by_value(text)); }
     strings redact(const strings& argv) const { return known_(argv); }

@@ -40,9 +40,11 @@ inline void switch_to(const checked_out& repository, const std::string& branch, 
         if (repository.is_off_limits(path))
             throw refusal(fault::conflict, "switching to \"", branch,
                           "\" would change the protected or sensitive \"", path, '"');
-    for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=d", "HEAD", *commit, "--", ":(glob,icase)**/package.json"}}))
-        tool_protection::keep_approvals(path, git.ask({"cat-file", "blob", "HEAD:" + path}),
-                                        git.ask({"cat-file", "blob", concat(*commit, ':', path)}).value_or(""));
+    for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=d", "HEAD",
+                                       *commit, "--", ":(glob,icase)**/package.json"}}))
+        tool_protection::keep_approvals(
+            path, git.ask({"cat-file", "blob", "HEAD:" + path}),
+            git.ask({"cat-file", "blob", concat(*commit, ':', path)}).value_or(""));
     // git takes an ignored file for expendable.
     for (const auto& path :
          git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=A", "HEAD", *commit, "--"}}))
@@ -159,11 +161,12 @@ private:
         if (!allowed.empty() && std::ranges::none_of(allowed, is_below))
             throw refusal(fault::policy_denied, "the host does not allow pushing to the address of \"", name,
                           '"');
-        // An agent cannot change a repository's remotes, but it can make a repository, or without a sandbox anything.
+        // An agent cannot change a repository's remotes, but it can make a repository.
         const auto config = git.objects().parent_path() / "config";
-        if (allowed.empty() && (work.host.sandbox == confinement::none || read_head(config, sandbox::made_in_sandbox.size()) == sandbox::made_in_sandbox))
-            throw refusal(fault::policy_denied, "an agent may have chosen the address of \"", name,
-                          "\"; the host can allow it with CREW_PUBLISH_TO");
+        if (allowed.empty() && read_head(config, sandbox::made_in_sandbox.size()) == sandbox::made_in_sandbox)
+            throw refusal(fault::policy_denied,
+                          "a confined command has made this repository, and so chosen the address of \"",
+                          name, "\"; the host can allow it with CREW_PUBLISH_TO");
         if (status_of(git.objects() / "info/alternates"))
             throw refusal(fault::conflict, "a repository that borrows objects from another is not pushed");
         return url;
@@ -219,20 +222,23 @@ private:
                    '\n'))
             if (!entry.empty())
                 push.config.emplace_back(before(entry, " "), after(entry, " "));
-        if (repository.lfs_store())
-            send(clean.git(), upload_of_lfs_files(repository, url, head, push.config));
+        if (repository.lfs_store()) {
+            clean.git().run({{"update-ref", "refs/heads/" + workspace.branch, head}});
+            send(clean.git(), upload_of_lfs_files(repository, url, workspace.branch, push.config));
+        }
         push.words.insert(push.words.end(), {"--", url, concat(head, ":refs/heads/", workspace.branch)});
         send(clean.git(), push);
     }
 
     /// It is what git-lfs's own hook would do before the push.
-    static git::call upload_of_lfs_files(const checked_out& repository, const std::string& url, const std::string& head, git::settings config) {
+    static git::call upload_of_lfs_files(const checked_out& repository, const std::string& url,
+                                         const std::string& branch, git::settings config) {
         config.insert(config.end(), {{"remote.origin.url", url.starts_with('/') ? "file://" + url : url},
                                      {"lfs.storage", repository.lfs_store().value().native()},
                                      {"core.hooksPath", ".git/unused-hooks"}});
         if (const auto address = repository.git().ask({"config", "lfs.url"}))
             config.emplace_back("lfs.url", *address);
-        return {.words = {"lfs", "push", "origin", head}, .config = std::move(config), .may_connect = true};
+        return {.words = {"lfs", "push", "origin", branch}, .config = std::move(config), .may_connect = true};
     }
 
     static void send(const git::repository& git, const git::call& wanted) {

@@ -25,8 +25,7 @@ struct write_whole {
                                            "the rest of the file would be lost");
         const auto whole = restore_secrets(work.secrets, text, old ? old->bytes : "");
         tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt, whole);
-        staged_file(std::move(where), whole, old ? &old->status : nullptr)
-            .commit();
+        staged_file(std::move(where), whole, old ? &old->status : nullptr).commit();
         // Not the size on disk, which would tell a secret's length.
         return {{"kind", "write"},
                 {"path", path},
@@ -90,10 +89,11 @@ struct apply_patch {
                 throw refusal(fault::conflict, "nothing was changed: the patch does not fit \"", name, '"');
             const auto whole = file.to ? restore_secrets(work.secrets, *text, old ? old->bytes : "") : "{}";
             if (file.to)
-                tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt, whole);
+                tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt,
+                                                whole);
             if (file.to)
-                staged.emplace_back(std::move(where), whole,
-                                    old ? &old->status : nullptr, file.is_executable ? 0777 : 0666);
+                staged.emplace_back(std::move(where), whole, old ? &old->status : nullptr,
+                                    file.is_executable ? 0777 : 0666);
             else if (::faccessat(where.parent.get(), ".", W_OK, 0) == 0)
                 doomed.push_back(std::move(where));
             else

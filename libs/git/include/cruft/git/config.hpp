@@ -12,6 +12,9 @@ struct setting {
     std::string subsection;
     std::string name;
     std::string value;
+    bool has_value = true; ///< A bare name means true, and an empty value false.
+
+    bool operator==(const setting&) const = default;
 
     /// Without the subsection, as in `remote.url`.
     std::string kind() const { return concat(section, '.', name); }
@@ -91,6 +94,7 @@ private:
         if (!value || (separator != '=' && separator != '\n'))
             return false;
         next.value = *value;
+        next.has_value = separator == '=';
         file_.settings.push_back(std::move(next));
         return true;
     }

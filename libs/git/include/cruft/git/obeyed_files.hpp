@@ -3,7 +3,8 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/git/config.hpp>
 
-// The files that git takes settings or programs from, beyond those in its own folder. Start at `obeyed_files`.
+// The files that git takes settings or programs from, beyond those in its own folder. Start at
+// `obeyed_files`.
 namespace cruft::git {
 
 /// Whether git would take this folder for a repository's own, as it does with any that has these entries.
@@ -30,10 +31,30 @@ namespace detail {
 inline bool names_command(const setting& each) {
     return is_one_of(each.section, {"alias", "pager"}) || each.name.ends_with("command") ||
            each.name.ends_with("cmd") ||
-           is_one_of(each.name, {"fsmonitor", "editor", "pager", "askpass", "gitproxy", "helper", "program", "path",
-                                 "external", "textconv", "driver", "clean", "smudge", "process", "difffilter",
-                                 "uploadpack", "receivepack", "packobjectshook", "recentobjectshook", "update",
-                                 "smtpserver", "tunnel", "httpd", "templatedir"});
+           is_one_of(each.name, {"fsmonitor",
+                                 "editor",
+                                 "pager",
+                                 "askpass",
+                                 "gitproxy",
+                                 "helper",
+                                 "program",
+                                 "path",
+                                 "external",
+                                 "textconv",
+                                 "driver",
+                                 "clean",
+                                 "smudge",
+                                 "process",
+                                 "difffilter",
+                                 "uploadpack",
+                                 "receivepack",
+                                 "packobjectshook",
+                                 "recentobjectshook",
+                                 "update",
+                                 "smtpserver",
+                                 "tunnel",
+                                 "httpd",
+                                 "templatedir"});
 }
 
 class obeyed_finder {
@@ -66,7 +87,8 @@ public:
 
 private:
     static fs::path path_of(std::string_view value, const fs::path& base) {
-        return value.starts_with("~/") ? real_home() / std::string(value.substr(2)) : base / std::string(value);
+        return value.starts_with("~/") ? real_home() / std::string(value.substr(2))
+                                       : base / std::string(value);
     }
 
     /// Where that is the top of the working tree, only the names of hooks can be meant.
@@ -74,7 +96,8 @@ private:
         if (!is_within(top_, real_path(folder).value_or(normal_path(folder, "/"))))
             return found.hooks.push_back(folder);
         for (const auto name :
-             split("applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg "
+             split("applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit "
+                   "prepare-commit-msg "
                    "commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update "
                    "proc-receive post-receive post-update reference-transaction push-to-checkout pre-auto-gc "
                    "post-rewrite sendemail-validate post-index-change",
@@ -85,16 +108,18 @@ private:
     /// git runs a command at the top of the working tree. A word counts if it is a path there or a script.
     void add_programs_in(const std::string& command) {
         auto words = command;
-        std::ranges::replace_if(words, [](char c) { return includes(std::string_view("\t\n\"'!;&|<>()="), c); }, ' ');
+        std::ranges::replace_if(
+            words, [](char c) { return includes(std::string_view("\t\n\"'!;&|<>()="), c); }, ' ');
         auto candidates = split(words, ' ');
         for (const char quote : {'"', '\''})
             std::ranges::copy(split(command, quote), std::back_inserter(candidates));
         for (const auto word : candidates) {
             const auto path = path_of(word, top_);
-            const bool is_script = is_one_of(path.extension().native(), {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
+            const bool is_script = is_one_of(path.extension().native(),
+                                             {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
             const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
-            const bool is_absent_program =
-                contains(word, "/") && !contains(word, " ") && trim(command, "!\"' ").starts_with(word) && !status_of(path);
+            const bool is_absent_program = contains(word, "/") && !contains(word, " ") &&
+                                           trim(command, "!\"' ").starts_with(word) && !status_of(path);
             if ((is_script && (is_file(path) || !contains(word, " "))) || is_program || is_absent_program)
                 found.settings.push_back(path);
         }
@@ -106,15 +131,16 @@ private:
 
 } // namespace detail
 
-/// What git obeys in the working tree at `top`, whose own folder is `git_folder`: by the settings of the system,
-/// the user and the repository. The paths are absolute, may hold links and dots, and need not exist.
+/// What git obeys in the working tree at `top`, whose own folder is `git_folder`: by the settings of the
+/// system, the user and the repository. The paths are absolute, may hold links and dots, and need not exist.
 inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder) {
     detail::obeyed_finder finder(top);
     const auto home = real_home();
-    for (const auto& file : {fs::path("/etc/gitconfig"), home / ".gitconfig",
-                             variable("XDG_CONFIG_HOME").value_or((home / ".config").native()) / fs::path("git/config"),
-                             path_named_in(git_folder / "commondir").value_or(git_folder) / "config",
-                             git_folder / "config.worktree"})
+    for (const auto& file :
+         {fs::path("/etc/gitconfig"), home / ".gitconfig",
+          variable("XDG_CONFIG_HOME").value_or((home / ".config").native()) / fs::path("git/config"),
+          path_named_in(git_folder / "commondir").value_or(git_folder) / "config",
+          git_folder / "config.worktree"})
         finder.read(file);
     for (const char* name : {"GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"})
         if (const auto file = variable(name))

@@ -48,14 +48,15 @@ public:
     /// Lets one filter run, by a command of the caller's own. The launcher must confine it.
     void allow_filter(const std::string& name, const std::string& command, const settings& more) {
         allowed_ = more;
-        allowed_.insert(allowed_.end(), {{concat("filter.", name, ".process"), command}, {concat("filter.", name, ".required"), "true"}});
+        allowed_.insert(allowed_.end(), {{concat("filter.", name, ".process"), command},
+                                         {concat("filter.", name, ".required"), "true"}});
     }
 
     process::collected attempt(call wanted, std::size_t most_bytes = max_input_bytes) const {
         if (!filters_)
             filters_ = filters_off();
         wanted.config.insert(wanted.config.end(), filters_->begin(), filters_->end());
-wanted.config.insert(wanted.config.end(), allowed_.begin(), allowed_.end());
+        wanted.config.insert(wanted.config.end(), allowed_.begin(), allowed_.end());
         return start(wanted, most_bytes);
     }
 
@@ -171,7 +172,7 @@ private:
     launcher through_;
     std::chrono::milliseconds patience_;
     mutable std::optional<settings> filters_;
-settings allowed_;
+    settings allowed_;
 };
 
 } // namespace cruft::git

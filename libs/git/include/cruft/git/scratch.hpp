@@ -12,8 +12,11 @@ public:
     /// It can see the objects of `lender`.
     explicit scratch(const process::cancellation* stop, const repository* lender = nullptr)
         : scratch(stop, lender != nullptr ? lender->objects() : "",
-                  (lender != nullptr ? lender->ask({"rev-parse", "--show-object-format"}) : std::nullopt).value_or("sha1")) {
-        if (const auto shallow = lender != nullptr ? read_if_present(lender->objects().parent_path() / "shallow") : std::nullopt)
+                  (lender != nullptr ? lender->ask({"rev-parse", "--show-object-format"}) : std::nullopt)
+                      .value_or("sha1")) {
+        if (const auto shallow = lender != nullptr
+                                     ? read_if_present(lender->objects().parent_path() / "shallow")
+                                     : std::nullopt)
             write_file(own("shallow"), *shallow);
     }
 
@@ -56,8 +59,6 @@ public:
     }
 
 private:
-    
-
     fs::path own(const char* name) const { return git_.top() / ".git" / name; }
 
     temporary_folder folder_{"cruft-checkout"};

@@ -41,7 +41,7 @@ struct package {
     bool dev = false;
     bool optional = false;
     strings bins; ///< The names of its commands, where the format tells.
-strings os;
+    strings os;
     strings cpu;
     std::vector<edge> dependencies;
 

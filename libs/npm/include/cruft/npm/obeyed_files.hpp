@@ -10,11 +10,29 @@ namespace detail {
 
 /// The same setting is spelt `script-shell` in an .npmrc and `scriptShell` in YAML.
 inline bool names_obeyed_file(std::string_view key) {
-    return is_one_of(replace_all(lowercase(key), "-", ""),
-                     {"userconfig", "globalconfig", "scriptshell", "shell", "git", "editor", "browser", "nodegyp",
-                      "python", "nodeoptions", "initmodule", "extensionfile", "cafile", "pnpmfile", "globalpnpmfile",
-                      "npmpath", "onlybuiltdependenciesfile", "tokenhelper", "yarnpath", "plugins",
-                      "injectenvironmentfiles", "preload", "scanner"});
+    return is_one_of(replace_all(lowercase(key), "-", ""), {"userconfig",
+                                                            "globalconfig",
+                                                            "scriptshell",
+                                                            "shell",
+                                                            "git",
+                                                            "editor",
+                                                            "browser",
+                                                            "nodegyp",
+                                                            "python",
+                                                            "nodeoptions",
+                                                            "initmodule",
+                                                            "extensionfile",
+                                                            "cafile",
+                                                            "pnpmfile",
+                                                            "globalpnpmfile",
+                                                            "npmpath",
+                                                            "onlybuiltdependenciesfile",
+                                                            "tokenhelper",
+                                                            "yarnpath",
+                                                            "plugins",
+                                                            "injectenvironmentfiles",
+                                                            "preload",
+                                                            "scanner"});
 }
 
 /// A value may be one path, or options among which some are paths.
@@ -47,15 +65,16 @@ inline void add_paths_of(const node& settings, const fs::path& folder, std::vect
                 add_paths_below(entry, folder, paths);
 }
 
-/// For bunfig.toml and classic yarn's .yarnrc, and for YAML that cannot be read whole. A line without a key goes
-/// on with the list before it.
+/// For bunfig.toml and classic yarn's .yarnrc, and for YAML that cannot be read whole. A line without a key
+/// goes on with the list before it.
 inline void add_paths_by_line(std::string_view text, const fs::path& folder, std::vector<fs::path>& paths) {
     bool is_wanted = false;
     for (const auto raw : split(without_bom(text), '\n')) {
         auto line = trim(before(raw, "#"));
         const auto key = before_any(line, " =:");
-        const bool is_element = line.empty() || line.starts_with('-') ||
-                                (includes(std::string_view("\"'"), line.front()) && trim(line.substr(key.size()), " ,]").empty());
+        const bool is_element =
+            line.empty() || line.starts_with('-') ||
+            (includes(std::string_view("\"'"), line.front()) && trim(line.substr(key.size()), " ,]").empty());
         if (!is_element) {
             is_wanted = names_obeyed_file(after_last(trim(key, "\"'"), "."));
             line.remove_prefix(key.size());
@@ -70,7 +89,9 @@ inline void add_paths_by_line(std::string_view text, const fs::path& folder, std
 /// By the settings in one folder. The paths are absolute, and need not exist.
 inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
     std::vector<fs::path> paths;
-    const auto text_of = [&](const char* name) { return is_file(folder / name) ? read_head(folder / name, 1U << 18) : ""; };
+    const auto text_of = [&](const char* name) {
+        return is_file(folder / name) ? read_head(folder / name, 1U << 18) : "";
+    };
     for (const auto& [name, value] : parse_npmrc(text_of(".npmrc")))
         if (detail::names_obeyed_file(after_last(name, ":")))
             detail::add_paths_in(value, folder, paths);
@@ -98,7 +119,8 @@ inline std::vector<fs::path> workspaces_of(const fs::path& root) {
     std::set<fs::path> folders;
     for (const bool from_manifest : {true, false}) {
         try {
-            const auto patterns = from_manifest ? load_manifest(root).value_or(manifest()).workspaces : strings();
+            const auto patterns =
+                from_manifest ? load_manifest(root).value_or(manifest()).workspaces : strings();
             if (!from_manifest || !patterns.empty())
                 folders.merge(detail::workspace_folders(root, patterns));
         } catch (const error&) {

@@ -85,8 +85,8 @@ private:
         else if (key == "optional")
             entry.optional = field.is_true();
         else if (key == "bin")
- entry.bins = read_bins(field, entry.name);
-else if (key == "os")
+            entry.bins = read_bins(field, entry.name);
+        else if (key == "os")
             entry.os = one_or_many(field);
         else if (key == "cpu")
             entry.cpu = one_or_many(field);

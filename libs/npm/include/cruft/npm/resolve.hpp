@@ -133,9 +133,10 @@ inline resolution resolve(const install_request& request) {
     }
     const auto locked = scratch.result(root / request.lockfile_name);
     // With no room in the temporary folder, npm cannot even say why it failed.
-    if (boost::system::error_code unknown; (!result.ended.succeeded() || !locked) &&
-        (contains(result.errors, "ENOSPC") || fs::space(scratch.top(), unknown).available < 8192))
-        throw error(failure::cannot_write, "there is no room for npm to resolve this install, in ", scratch.top().parent_path(), " or in its cache");
+    if ((!result.ended.succeeded() || !locked) &&
+        (contains(result.errors, "ENOSPC") || is_full(scratch.top())))
+        throw error(failure::cannot_write, "there is no room for npm to resolve this install, in ",
+                    scratch.top().parent_path(), " or in its cache");
     if (!result.ended.succeeded() || !locked)
         throw resolution_failure(scratch.unmirrored(result.errors));
 

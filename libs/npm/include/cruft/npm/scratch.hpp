@@ -27,7 +27,8 @@ public:
         boost::system::error_code failed;
         fs::copy_file(file, mirror(file), failed);
         if (failed)
-            throw error(::access(file.c_str(), R_OK) == 0 ? failure::cannot_write : failure::bad_input, "cannot copy ", file, " to ", top(), ": ", failed.message());
+            throw error(::access(file.c_str(), R_OK) == 0 ? failure::cannot_write : failure::bad_input,
+                        "cannot copy ", file, " to ", top(), ": ", failed.message());
         fs::permissions(mirror(file), fs::owner_read | fs::owner_write);
     }
 

@@ -23,7 +23,7 @@ inline bool is_install_event(std::string_view event, role kind) {
 struct install_scripts {
     script_map commands;
     bool has_binding_gyp = false;
-strings bins{};
+    strings bins{};
 };
 
 /// `folder` is where the package lies, if it lies anywhere yet.

@@ -6,7 +6,11 @@
 namespace cruft::policy {
 
 /// Gravest first, which is the order of a report.
-enum class risk_kind { credential_access, known_malicious_advisory, lockfile_mismatch, command_takeover,
+enum class risk_kind {
+    credential_access,
+    known_malicious_advisory,
+    lockfile_mismatch,
+    command_takeover,
     lifecycle_script,
     native_addon,
     known_vulnerability,
@@ -17,9 +21,9 @@ enum class risk_kind { credential_access, known_malicious_advisory, lockfile_mis
 };
 
 constexpr auto names_of(risk_kind) {
-    return name_list("credential-access", "known-malicious-advisory", "lockfile-mismatch", "command-takeover", "lifecycle-script", "native-addon",
-                     "known-vulnerability", "young-release", "git-dependency", "tarball-dependency",
-                     "novelty-package-risk");
+    return name_list("credential-access", "known-malicious-advisory", "lockfile-mismatch", "command-takeover",
+                     "lifecycle-script", "native-addon", "known-vulnerability", "young-release",
+                     "git-dependency", "tarball-dependency", "novelty-package-risk");
 }
 
 /// `unknown` is for an advisory that has no rating.
@@ -77,8 +81,8 @@ constexpr bool blocks(profile gate, const rating& risk) {
         return false;
     switch (risk.kind) {
     case risk_kind::credential_access:
-case risk_kind::known_malicious_advisory:
-case risk_kind::command_takeover:
+    case risk_kind::known_malicious_advisory:
+    case risk_kind::command_takeover:
     case risk_kind::lifecycle_script:
     case risk_kind::native_addon:
         return true;

@@ -15,8 +15,6 @@ struct terms {
     /// The rung of `cruft-policy check` whose risks stop the run.
     profile rung() const { return blocks_anything() ? std::max(chosen, profile::ci) : profile::audit; }
 
-    
-
     bool blocks(const rating& risk) const {
         const bool is_script =
             risk.kind == risk_kind::lifecycle_script || risk.kind == risk_kind::native_addon;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/process/supervise.hpp>
 #include <cruft/core/temporary.hpp>
+#include <cruft/process/supervise.hpp>
 
 namespace cruft::process {
 

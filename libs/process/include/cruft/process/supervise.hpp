@@ -67,8 +67,8 @@ private:
             return;
         auto kept = *terms_.only_keep;
         kept.insert(kept.end(), own);
-if (terms_.sandbox != nullptr)
- kept.push_back(terms_.sandbox->held_descriptor());
+        if (terms_.sandbox != nullptr)
+            kept.push_back(terms_.sandbox->held_descriptor());
         close_all_but(kept);
     }
 
@@ -94,7 +94,7 @@ if (terms_.sandbox != nullptr)
         const pid_t monitor = fork_into([&] { be_monitor(front); });
         ::setsid();
         close_all_but({STDERR_FILENO, terms_.sandbox->held_descriptor()});
-terms_.sandbox->stand_by();
+        terms_.sandbox->stand_by();
         int status = 0;
         uninterrupted([&] { return ::waitpid(monitor, &status, 0); });
         kill_descendants();

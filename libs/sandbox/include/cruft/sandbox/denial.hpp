@@ -46,11 +46,11 @@ struct observations {
     std::size_t unlisted = 0; ///< Denials past the limit.
     bool watched_reads = false;
     bool watched = true; ///< False where the platform does not tell of denials.
-    strings tampered{}; ///< Changes that could not be refused, and were undone afterwards.
-    strings killed{};   ///< Processes that had outlived the program.
-    strings withheld{}; ///< Credentials in the environment that the program did not get.
-strings changed_scripts{};
-strings emptied{}; ///< The files that it went to read, and found empty.
+    strings tampered{};  ///< Changes that could not be refused, and were undone afterwards.
+    strings killed{};    ///< Processes that had outlived the program.
+    strings withheld{};  ///< Credentials in the environment that the program did not get.
+    strings changed_scripts{};
+    strings emptied{}; ///< The files that it went to read, and found empty.
 };
 
 inline json::value to_json(const denial& entry) {
@@ -59,7 +59,7 @@ inline json::value to_json(const denial& entry) {
     return {{"kind", name_of(entry.kind)},
             {"target", redact(entry.target)},
             {"credential", entry.is_credential},
-{"protected", entry.is_protected},
+            {"protected", entry.is_protected},
             {"allowed_by", allowed
                                ? json::value{{"option", allowed->option}, {"value", redact(allowed->value)}}
                                : json::value()}};
@@ -72,8 +72,8 @@ inline json::object to_json(const observations& seen) {
             {"reads_observed", seen.watched_reads},
             {"tampered", cruft::to_json(seen.tampered)},
             {"changed_scripts", cruft::to_json(seen.changed_scripts)},
-{"hidden_files", cruft::to_json(seen.emptied)},
-{"killed", cruft::to_json(seen.killed)},
+            {"hidden_files", cruft::to_json(seen.emptied)},
+            {"killed", cruft::to_json(seen.killed)},
             {"withheld_variables", cruft::to_json(seen.withheld)}};
 }
 
@@ -84,7 +84,9 @@ inline observations read_observations(const node& stored) {
                       stored["denials_observed"].is_true(),
                       stored["tampered"].string_list(),
                       stored["killed"].string_list(),
-                      stored["withheld_variables"].string_list(), stored["changed_scripts"].string_list(), stored["hidden_files"].string_list()};
+                      stored["withheld_variables"].string_list(),
+                      stored["changed_scripts"].string_list(),
+                      stored["hidden_files"].string_list()};
     for (const node entry : stored["denied"].elements()) {
         const node allowed = entry["allowed_by"];
         seen.denied.push_back(

@@ -2,8 +2,8 @@
 
 #include <cruft/sandbox/denial.hpp>
 #include <cruft/sandbox/plan.hpp>
-#include <cruft/secrets/paths.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
+#include <cruft/secrets/paths.hpp>
 
 namespace cruft::sandbox {
 
@@ -21,43 +21,55 @@ public:
     }
 
     /// Whether it lies in what is writable. Below a supervised path, `protection` has the last word.
-    bool may_write(const fs::path& path) const { return is_within_any(path, plan_.writable) && !is_hidden(path); }
+    bool may_write(const fs::path& path) const {
+        return is_within_any(path, plan_.writable) && !is_hidden(path);
+    }
 
     bool may_read(const fs::path& path) const {
         return !is_hidden(path) && !is_withheld(path) &&
-               (plan_.reads_everything() || is_within_any(path, plan_.writable) || is_within_any(path, readable_));
+               (plan_.reads_everything() || is_within_any(path, plan_.writable) ||
+                is_within_any(path, readable_));
     }
 
     denial denied_read(const fs::path& path) const {
-        const bool can_be_granted = !is_hidden(path) && !path.native().starts_with("/proc/") && is_safe_to_offer(path);
+        const bool can_be_granted =
+            !is_hidden(path) && !path.native().starts_with("/proc/") && is_safe_to_offer(path);
         return {access::read, path.native(),
-                can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt, is_credential(path)};
+                can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt,
+                is_credential(path)};
     }
 
-    /// What a write needs the right to: the file, the folder that it lies in, or a folder that is yet to be made.
+    /// What a write needs the right to: the file, the folder that it lies in, or a folder that is yet to be
+    /// made.
     enum class write_scope { file, parent, new_folder };
 
     denial denied_write(const fs::path& path, write_scope scope) const {
-        const auto needed = scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path;
+        const auto needed =
+            scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path;
         const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed);
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
-        return {access::write, path.native(), can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
+        return {access::write, path.native(),
+                can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
                 !path.native().ends_with("_history") && is_credential(path)};
     }
 
     denial denied_change(const fs::path& path, const fs::path& guard) const {
-        const bool can_be_granted = !includes(plan_.protection.added, guard) && guard.filename() != ".git" && !protection::is_part_of_repository(guard);
-        const auto needed = guard.filename() == "config.lock" ? guard.parent_path() / "config" : guard;
+        const bool can_be_granted = !includes(plan_.protection.added, guard) && guard.filename() != ".git" &&
+                                    !protection::is_part_of_repository(guard);
+
         return {.kind = access::write,
                 .target = path.native(),
-                .allowed_by = can_be_granted ? std::optional(remedy{"allow-write", needed.native()}) : std::nullopt,
+                .allowed_by =
+                    can_be_granted ? std::optional(remedy{"allow-write", guard.native()}) : std::nullopt,
                 .is_protected = true};
     }
 
     bool is_credential(const fs::path& path) const {
-        if (path.extension() == ".pem" && is_file(path) && secrets::is_public_certificate(read_head(path, 1U << 20)))
+        if (path.extension() == ".pem" && is_file(path) &&
+            secrets::is_public_certificate(read_head(path, 1U << 20)))
             return false;
-        // A package's own keys and certificates are public, and the project's place says nothing of its files.
+        // A package's own keys and certificates are public, and the project's place says nothing of its
+        // files.
         const auto& project = plan_.asked.project;
         if (!project.empty() && is_within(path, project)) {
             const auto inner = path.lexically_relative(project).native();
@@ -99,7 +111,9 @@ private:
     /// A grant of its own opens a path even inside a withheld folder.
     bool is_withheld(const fs::path& path) const {
         return std::ranges::any_of(plan_.withheld, [&](const fs::path& folder) {
-            const auto opens = [&](const fs::path& grant) { return is_within(grant, folder) && is_within(path, grant); };
+            const auto opens = [&](const fs::path& grant) {
+                return is_within(grant, folder) && is_within(path, grant);
+            };
             return is_within(path, folder) && std::ranges::none_of(plan_.asked.granted.read, opens) &&
                    std::ranges::none_of(plan_.asked.granted.write, opens);
         });
@@ -107,7 +121,8 @@ private:
 
     /// No one should be led to open a credential, their whole home, or a folder that holds a store of them.
     bool is_safe_to_offer(const fs::path& path) const {
-        return !is_within(plan_.home, path) && !is_credential(path) && !secrets::may_hold_credentials(path.native());
+        return !is_within(plan_.home, path) && !is_credential(path) &&
+               !secrets::may_hold_credentials(path.native());
     }
 
     const plan& plan_;

@@ -15,22 +15,24 @@ inline process::launch behind_sandbox_exec(const process::launch& target, const 
         argv.insert(argv.end(), {"-D", concat(name, '=', path)});
         return concat("(param \"", name, "\")");
     };
-    // Preferences and most Mach services write or start programs on a process's behalf, so none is allowed but the
-    // one that gives users' names. `process-info` is not covered by the default.
-    strings lines{"(version 1)",
-                  "(deny default)",
-                  "(deny process-info* nvram*)",
-                  "(allow file-read* file-map-executable sysctl-read process-fork)",
-                  "(allow file-write-data (literal \"/dev/null\"))",
-                  "(allow file-ioctl (literal \"/dev/tty\") (regex #\"^/dev/ttys[0-9]+$\"))",
-                  "(deny file-ioctl (ioctl-command 2147578994))", // TIOCSTI, which older systems do not know by name
+    // Preferences and most Mach services write or start programs on a process's behalf, so none is allowed
+    // but the one that gives users' names. `process-info` is not covered by the default.
+    strings lines{
+        "(version 1)",
+        "(deny default)",
+        "(deny process-info* nvram*)",
+        "(allow file-read* file-map-executable sysctl-read process-fork)",
+        "(allow file-write-data (literal \"/dev/null\"))",
+        "(allow file-ioctl (literal \"/dev/tty\") (regex #\"^/dev/ttys[0-9]+$\"))",
+        "(deny file-ioctl (ioctl-command 2147578994))", // TIOCSTI, which older systems do not know by name
 
-                  "(allow signal process-info* (target same-sandbox))",
-                  "(allow mach-lookup (global-name \"com.apple.system.opendirectoryd.libinfo\"))"};
+        "(allow signal process-info* (target same-sandbox))",
+        "(allow mach-lookup (global-name \"com.apple.system.opendirectoryd.libinfo\"))"};
     lines.push_back(concat("(allow process-exec (literal ", parameter(target.program), "))"));
     if (granted.open_network)
-        lines.insert(lines.end(), {"(allow network-outbound (remote ip) (literal \"/private/var/run/mDNSResponder\"))",
-                                   "(allow network-bind network-inbound (local ip))"});
+        lines.insert(lines.end(),
+                     {"(allow network-outbound (remote ip) (literal \"/private/var/run/mDNSResponder\"))",
+                      "(allow network-bind network-inbound (local ip))"});
     for (const auto& path : granted.write)
         lines.push_back(concat("(allow file-write* (subpath ", parameter(path), "))"));
     for (const auto& path : granted.hidden)

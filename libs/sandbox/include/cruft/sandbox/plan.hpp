@@ -7,8 +7,6 @@
 // The one pure step from a profile, its grants and a host to what is enforced, and at which level.
 namespace cruft::sandbox {
 
-
-
 struct plan {
     request asked;
     policy::control_table controls{};
@@ -21,18 +19,21 @@ struct plan {
     std::vector<fs::path> writable{};
     fs::path listable{};           ///< Names below it may be read, and no contents.
     std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
-    /// The writable paths that can hold protected ones. Landlock cannot carve a path out of a folder, so it lets
-    /// the program only read these, and the supervisor makes each change for it.
+    /// The writable paths that can hold protected ones. Landlock cannot carve a path out of a folder, so it
+    /// lets the program only read these, and the supervisor makes each change for it.
     std::vector<fs::path> supervised{};
     protection_scope protection{};
-    std::vector<fs::path> emptied{};  ///< Files that read as empty.
-    std::vector<fs::path> withheld{}; ///< What gets no Landlock rule, though the folder around it is readable.
+    std::vector<fs::path> emptied{}; ///< Files that read as empty.
+    std::vector<fs::path>
+        withheld{}; ///< What gets no Landlock rule, though the folder around it is readable.
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
 
     bool reads_everything() const { return is_strict(asked.chosen) && !asked.granted.limits_reads; }
-    bool watches_reads() const { return asked.watches_reads || asked.chosen == profile::install_script || !emptied.empty(); }
+    bool watches_reads() const {
+        return asked.watches_reads || asked.chosen == profile::install_script || !emptied.empty();
+    }
     bool supervises_signals() const { return (handled.scopes & landlock::scope_signals) == 0; }
 
     /// A server can only be reached from outside if it shares the host's network.
@@ -128,7 +129,7 @@ inline policy::control_table controls_for(const plan& result, const host& machin
                   ? "what git, package managers and editors would run cannot be changed"
                   : "no project is writable"),
     };
-    }
+}
 
 inline void lay_out_protection(plan& result, const surroundings& around) {
     const auto& asked = result.asked;
@@ -137,17 +138,20 @@ inline void lay_out_protection(plan& result, const surroundings& around) {
              .granted = asked.granted.write,
              .allows_new_settings = asked.granted.allows_new_settings,
              .find_layout = asked.find_layout};
-    for (const auto* paths : {&asked.logs, &asked.granted.guarded, &around.env_files, &around.secrets_in_grants})
+    for (const auto* paths :
+         {&asked.logs, &asked.granted.guarded, &around.env_files, &around.secrets_in_grants})
         scope.added.insert(scope.added.end(), paths->begin(), paths->end());
     for (const auto& path : around.nested_packages)
-        if (std::ranges::none_of(scope.granted, [&](const fs::path& grant) { return is_within(grant, path); }))
+        if (std::ranges::none_of(scope.granted,
+                                 [&](const fs::path& grant) { return is_within(grant, path); }))
             scope.added.push_back(path);
     if (asked.chosen == profile::install_script)
         scope.other_tops.push_back(asked.package);
     else
         scope.other_tops = around.project_parts;
     // npm's clone of a git dependency is nobody's working copy, and is deleted before git could obey it.
-    const bool is_clone = asked.chosen == profile::install_script && contains(asked.package.native(), "/_cacache/tmp/");
+    const bool is_clone =
+        asked.chosen == profile::install_script && contains(asked.package.native(), "/_cacache/tmp/");
     for (const auto& path : result.writable) {
         const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
         const bool holds_one = is_inside(scope.project) || std::ranges::any_of(scope.other_tops, is_inside) ||
@@ -178,7 +182,7 @@ inline void lay_out_files(plan& result, const surroundings& around) {
     const auto& top = asked.chosen == profile::workspace ? asked.project : asked.package;
     (asked.granted.is_read_only ? result.readable : result.writable).push_back(top);
     for (const char* name : {"home", "tmp"})
- result.writable.push_back(around.private_folder / name);
+        result.writable.push_back(around.private_folder / name);
     result.exact.push_back(top);
     // An empty one is mounted over the host's, which would hide whatever else was to be used there.
     const auto is_shared_memory = [](const fs::path& path) { return is_within(path, "/dev/shm"); };
@@ -187,7 +191,6 @@ inline void lay_out_files(plan& result, const surroundings& around) {
                                    std::ranges::none_of(asked.granted.read, is_shared_memory);
     if (result.has_own_shared_memory)
         result.writable.emplace_back("/dev/shm");
-    
 
     result.listable = asked.granted.lists_everything ? "/" : around.repository;
     for (const char* name : certificate_variables)
@@ -209,7 +212,7 @@ inline plan make_plan(const request& asked, const host& machine, const surroundi
     if (result.reads_everything())
         result.handled.files &= ~landlock::reading;
     detail::lay_out_files(result, around);
-detail::lay_out_protection(result, around);
+    detail::lay_out_protection(result, around);
     result.controls = detail::controls_for(result, machine);
     return result;
 }

@@ -35,10 +35,10 @@ struct grants {
     bool open_network = false;
     std::vector<fs::path> guarded{}; ///< Protected like a project's hooks.
     std::vector<std::pair<fs::path, fs::path>>
-        substitutes{};             ///< A file, and the one in whose place it is seen.
-    bool lists_everything = false; ///< Names, and no contents.
-    bool is_read_only = false;     ///< The project.
-    bool limits_reads = false;     ///< Under a strict profile too.
+        substitutes{};                ///< A file, and the one in whose place it is seen.
+    bool lists_everything = false;    ///< Names, and no contents.
+    bool is_read_only = false;        ///< The project.
+    bool limits_reads = false;        ///< Under a strict profile too.
     bool allows_new_settings = false; ///< In the folders that the run makes.
     bool hides_env_files = false;
 
@@ -60,7 +60,5 @@ struct request {
     bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
 };
-
-
 
 } // namespace cruft::sandbox

@@ -24,7 +24,15 @@ inline process::outcome run_plan(const plan& rules, process::launch target, proc
                                  const run_events& events) {
     target.variables = rules.variables;
 #ifdef CRUFT_LINUX
-    kernel::cell sandbox(rules, [&] { events.on_start(rules); });
+    std::optional<kernel::cell> made;
+    try {
+        made.emplace(rules, [&] { events.on_start(rules); });
+    } catch (const error& problem) {
+        if (is_full(rules.private_folder.parent_path()))
+            throw;
+        return process::outcome::refusal(problem);
+    }
+    auto& sandbox = *made;
     terms.sandbox = &sandbox;
     terms.on_end = [&](const process::outcome& ended) { events.on_end(rules, sandbox.seen(), ended); };
     return process::supervise(target, terms);

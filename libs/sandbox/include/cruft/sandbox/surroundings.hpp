@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/sandbox/toolchain.hpp>
 #include <cruft/core/temporary.hpp>
+#include <cruft/sandbox/toolchain.hpp>
 
 namespace cruft::sandbox {
 
@@ -12,7 +12,7 @@ struct surroundings {
     fs::path private_folder{}; ///< Holds the run's own `home` and `tmp`.
     toolchain tools{};
     std::vector<fs::path> project_parts{}; ///< What else belongs to the project and may be read.
-    fs::path repository{};     ///< The top of the repository, if that is above the project. git lists it.
+    fs::path repository{}; ///< The top of the repository, if that is above the project. git lists it.
     std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
@@ -81,8 +81,10 @@ inline std::vector<fs::path> env_files_of(const request& asked) {
     std::vector<fs::path> files;
     for (const auto& folder : folders)
         for (const auto& entry : entries_of(folder))
-            if (const auto name = entry.filename().native(); secrets::is_env_file(name) && !secrets::is_env_template(name))
-                if (const auto file = real_path(entry); file && is_file(*file) && is_within(*file, asked.project) &&
+            if (const auto name = entry.filename().native();
+                secrets::is_env_file(name) && !secrets::is_env_template(name))
+                if (const auto file = real_path(entry); file && is_file(*file) &&
+                                                        is_within(*file, asked.project) &&
                                                         !is_granted_itself(*file, asked.granted))
                     add_once(files, *file);
     return files;

@@ -22,7 +22,7 @@ inline std::vector<fs::path> system_paths() {
              "/usr/local/share "
              "/bin /sbin /lib /lib32 /lib64 /nix/store /snap /proc /sys /dev/random /dev/urandom "
              "/etc/alternatives /etc/ca-certificates /etc/crypto-policies /etc/fonts /etc/gai.conf "
-             "/etc/gitconfig "
+             "/etc/gitconfig /etc/gnutls/config "
              "/etc/group /etc/host.conf /etc/hostname /etc/hosts /etc/inputrc /etc/ld.so.cache "
              "/etc/ld.so.conf "
              "/etc/ld.so.conf.d /etc/locale.alias /etc/localtime /etc/lsb-release /etc/mime.types "
@@ -105,8 +105,9 @@ private:
     static bool is_loadable(std::string_view name, bool may_be_source) {
         const auto ending = contains(name, ".") ? after_last(name, ".") : "";
         return ending == "so" || contains(name, ".so.") ||
-               (may_be_source && (name == "package.json" || is_one_of(ending, {"js", "cjs", "mjs", "node", "wasm", "py",
-                                                                               "rb", "pm", "sh", "bash", "jar"})));
+               (may_be_source &&
+                (name == "package.json" || is_one_of(ending, {"js", "cjs", "mjs", "node", "wasm", "py", "rb",
+                                                              "pm", "sh", "bash", "jar"})));
     }
 
     /// Only its programs and libraries, since people keep keys and notes beside their own scripts. One rule
@@ -117,7 +118,7 @@ private:
         std::size_t links = 0;
         for (const auto& entry : entries) {
             const auto status = link_status_of(entry);
-const mode_t mode = status ? status->st_mode : 0;
+            const mode_t mode = status ? status->st_mode : 0;
             const auto name = entry.filename().native();
             if (S_ISLNK(mode))
                 ++links;
@@ -135,8 +136,8 @@ const mode_t mode = status ? status->st_mode : 0;
         found.readable.insert(found.readable.end(), programs.begin(), programs.end());
     }
 
-    /// Whether a folder is the installation of a language, a compiler or a version manager, and not a user's own
-    /// collection that happens to have a `bin`.
+    /// Whether a folder is the installation of a language, a compiler or a version manager, and not a user's
+    /// own collection that happens to have a `bin`.
     static bool is_installation(const fs::path& prefix) {
         const auto has = [&](const char* name) { return link_status_of(prefix / name).has_value(); };
         const auto has_program = [&](const char* name) {
@@ -146,8 +147,8 @@ const mode_t mode = status ? status->st_mode : 0;
         return is_one_of(without_prefix(prefix.filename().native(), "."),
                          {"pyenv", "rbenv", "nodenv", "goenv", "asdf", "volta", "mise", "cargo"}) ||
                std::ranges::any_of(std::array{"pyvenv.cfg", "conda-meta", "Cellar", "go.env"}, has) ||
-               std::ranges::any_of(std::array{"node", "python3", "python", "ruby", "perl", "java", "go", "rustc", "gcc",
-                                              "clang", "nvcc", "cmake", "git"},
+               std::ranges::any_of(std::array{"node", "python3", "python", "ruby", "perl", "java", "go",
+                                              "rustc", "gcc", "clang", "nvcc", "cmake", "git"},
                                    has_program);
     }
 
@@ -170,9 +171,9 @@ const mode_t mode = status ? status->st_mode : 0;
         }
         for (const auto& entry : visible_entries_of(prefix))
             if (is_one_of(entry.filename().native(),
-                          {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "go.env", "VERSION",
-                           "Cellar", "opt", "versions", "version", "plugins", "pyenv.d", "installs", "tools",
-                           "layout.v3", "layout.v4"}))
+                          {"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "go.env",
+                           "VERSION", "Cellar", "opt", "versions", "version", "plugins", "pyenv.d",
+                           "installs", "tools", "layout.v3", "layout.v4"}))
                 add(entry);
         for (const char* name : {"ssl/certs", "ssl/cert.pem", "ssl/cacert.pem", "ssl/openssl.cnf"})
             add(prefix / name);
@@ -197,7 +198,7 @@ const mode_t mode = status ? status->st_mode : 0;
     fs::path home_;
     fs::path project_;
     std::vector<fs::path> system_;
-std::set<fs::path> screened_;
+    std::set<fs::path> screened_;
 };
 
 } // namespace detail

@@ -48,16 +48,43 @@ inline bool is_build_setting(std::string_view name) {
         {"registry", "mirror", "_binary_host", "_binary_site", "_download_host", "_download_url", "_cdnurl",
          "_base_url", "_local_prebuilds", "_custom_dir", "build_from_source", "_version"});
     return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); }) ||
-           is_one_of(name, {"arch", "platform", "libc", "os", "cpu", "runtime", "target", "target_arch",
-                            "target_platform", "target_libc", "abi", "disturl", "dist_url", "nodedir", "node_gyp",
-                            "node_options", "python", "make", "jobs", "tarball", "loglevel", "user_agent", "prefix",
-                            "local_prefix", "global_prefix", "location", "omit", "include", "tag", "cafile", "git"});
+           is_one_of(name, {"arch",
+                            "platform",
+                            "libc",
+                            "os",
+                            "cpu",
+                            "runtime",
+                            "target",
+                            "target_arch",
+                            "target_platform",
+                            "target_libc",
+                            "abi",
+                            "disturl",
+                            "dist_url",
+                            "nodedir",
+                            "node_gyp",
+                            "node_options",
+                            "python",
+                            "make",
+                            "jobs",
+                            "tarball",
+                            "loglevel",
+                            "user_agent",
+                            "prefix",
+                            "local_prefix",
+                            "global_prefix",
+                            "location",
+                            "omit",
+                            "include",
+                            "tag",
+                            "cafile",
+                            "git"});
 }
 
 inline bool is_compiler_variable(std::string_view name) {
-    return is_one_of(name, {"CC", "CXX", "AR", "LD", "LINK", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "JOBS",
-                            "MAKE", "PYTHON", "PKG_CONFIG_PATH", "GYP_DEFINES", "GYP_GENERATORS", "GYP_CROSSCOMPILE",
-                            "NODE_OPTIONS", "NODE_PATH"});
+    return is_one_of(name, {"CC", "CXX", "AR", "LD", "LINK", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS",
+                            "JOBS", "MAKE", "PYTHON", "PKG_CONFIG_PATH", "GYP_DEFINES", "GYP_GENERATORS",
+                            "GYP_CROSSCOMPILE", "NODE_OPTIONS", "NODE_PATH"});
 }
 
 /// Any other setting of npm passes only as a switch, as do those by which users tell installers to do less.
@@ -114,7 +141,8 @@ inline strings build_variables(const environment& all) {
     const secrets::redactor redact(all);
     strings names;
     for (const auto& entry : all.entries())
-        if (const auto name = before(entry, "="); detail::is_build_variable(name, after(entry, "=")) && !is_proxy_variable(name) &&
+        if (const auto name = before(entry, "="); detail::is_build_variable(name, after(entry, "=")) &&
+                                                  !is_proxy_variable(name) &&
                                                   !detail::holds_credential(name, after(entry, "="), redact))
             names.emplace_back(name);
     return names;

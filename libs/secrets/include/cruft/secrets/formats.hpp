@@ -65,16 +65,20 @@ inline bool is_credential_name(std::string_view name) {
 /// are too common, as in `sort_key`.
 inline bool is_credential_variable(std::string_view name) {
     auto letters = lowercase(name);
-    std::ranges::replace_if(letters, [](char c) { return !is_alphanumeric(c); }, '_');
+    std::ranges::replace_if(
+        letters, [](char c) { return !is_alphanumeric(c); }, '_');
     const auto words = split(letters, '_');
     const auto is_telling = [](std::string_view word) {
-        return is_one_of(word, {"token", "secret", "secrets", "password", "passwd", "credentials", "creds", "auth"});
+        return is_one_of(
+            word, {"token", "secret", "secrets", "password", "passwd", "credentials", "creds", "auth"});
     };
     // `AUTH_URL` or `TOKEN_FILE` only tell where one is.
-    if (is_one_of(words.back(), {"url", "uri", "host", "domain", "file", "path", "dir", "sock", "type", "name", "provider"}))
+    if (is_one_of(words.back(), {"url", "uri", "host", "domain", "file", "path", "dir", "sock", "type",
+                                 "name", "provider"}))
         return false;
     return is_credential_name(name) || std::ranges::any_of(words, is_telling) ||
-           (words.size() > 1 && is_one_of(words.back(), {"key", "keys", "pwd", "pw", "cert", "jwt", "dsn", "webhook"})) ||
+           (words.size() > 1 &&
+            is_one_of(words.back(), {"key", "keys", "pwd", "pw", "cert", "jwt", "dsn", "webhook"})) ||
            is_one_of(letters, {"key", "cert", "extraheader", "smtppass"});
 }
 

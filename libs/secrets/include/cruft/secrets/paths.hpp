@@ -11,39 +11,40 @@ namespace cruft::secrets {
 namespace detail {
 
 /// Each is the end of a path, in lower case, and stands for all that lies below it too.
-inline constexpr auto credential_stores = std::to_array<std::string_view>({
-    // Keys and password stores
-    ".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".local/share/kwalletd", ".pki/nssdb",
-    "library/keychains", ".config/op", ".config/1password", ".config/bitwarden cli", ".config/sops/age",
-    ".vault-token", ".htpasswd",
-    // Clouds and clusters
-    ".aws", ".azure", ".config/gcloud", ".gsutil", ".boto", ".s3cfg", ".oci", ".aliyun", ".bluemix",
-    ".config/doctl", ".config/hcloud", ".config/linode-cli", ".config/scw", ".config/rclone", ".rclone.conf",
-    ".kube", ".minikube", ".talos", ".config/argocd", ".docker/config.json", ".dockercfg",
-    "containers/auth.json", ".config/helm/repositories.yaml", ".config/helm/registry", ".terraformrc",
-    ".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".databrickscfg", ".snowsql/config",
-    ".fly/config.yml", ".wrangler/config", ".dev.vars", ".cloudflared", "com.vercel.cli", ".config/netlify",
-    ".netlify/config.json", ".config/configstore/firebase-tools.json", ".config/stripe", ".sentryclirc",
-    ".doppler", ".config/ngrok", ".ngrok2", ".circleci/cli.yml",
-    // Code hosts and package registries
-    ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub",
-    ".config/glab-cli", ".npmrc", "etc/npmrc", ".config/pnpm/rc", ".pypirc", ".config/pypoetry/auth.toml",
-    ".gem/credentials", ".bundle/config", ".cargo/credentials", ".m2/settings.xml", ".m2/settings-security.xml",
-    ".gradle/gradle.properties", ".ivy2/.credentials", ".composer/auth.json", ".config/composer/auth.json",
-    ".nuget/nuget/nuget.config", ".hex/hex.config", ".cache/huggingface/token", ".huggingface/token",
-    // Databases and mail
-    ".pgpass", ".pg_service.conf", ".my.cnf", ".mylogin.cnf", ".dbt/profiles.yml", ".msmtprc", ".fetchmailrc",
-    ".authinfo", ".thunderbird",
-    // Coding agents
-    ".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
-    ".config/github-copilot",
-    // Browsers, messengers and wallets
-    ".mozilla", ".config/google-chrome", ".config/chromium", ".config/microsoft-edge", ".config/bravesoftware",
-    ".config/vivaldi", ".config/opera", ".config/slack", ".config/discord", ".config/signal",
-    ".local/share/telegramdesktop", ".bitcoin", ".electrum", ".ethereum/keystore", ".foundry/keystores",
-    ".config/solana", ".config/exodus", "wallet.dat",
-    // direnv's, which sets variables
-    ".envrc"});
+inline constexpr auto credential_stores = std::to_array<std::string_view>(
+    {// Keys and password stores
+     ".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".local/share/kwalletd", ".pki/nssdb",
+     "library/keychains", ".config/op", ".config/1password", ".config/bitwarden cli", ".config/sops/age",
+     ".vault-token", ".htpasswd",
+     // Clouds and clusters
+     ".aws", ".azure", ".config/gcloud", ".gsutil", ".boto", ".s3cfg", ".oci", ".aliyun", ".bluemix",
+     ".config/doctl", ".config/hcloud", ".config/linode-cli", ".config/scw", ".config/rclone", ".rclone.conf",
+     ".kube", ".minikube", ".talos", ".config/argocd", ".docker/config.json", ".dockercfg",
+     "containers/auth.json", ".config/helm/repositories.yaml", ".config/helm/registry", ".terraformrc",
+     ".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".databrickscfg", ".snowsql/config",
+     ".fly/config.yml", ".wrangler/config", ".dev.vars", ".cloudflared", "com.vercel.cli", ".config/netlify",
+     ".netlify/config.json", ".config/configstore/firebase-tools.json", ".config/stripe", ".sentryclirc",
+     ".doppler", ".config/ngrok", ".ngrok2", ".circleci/cli.yml",
+     // Code hosts and package registries
+     ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub",
+     ".config/glab-cli", ".npmrc", "etc/npmrc", ".config/pnpm/rc", ".pypirc", ".config/pypoetry/auth.toml",
+     ".gem/credentials", ".bundle/config", ".cargo/credentials", ".m2/settings.xml",
+     ".m2/settings-security.xml", ".gradle/gradle.properties", ".ivy2/.credentials", ".composer/auth.json",
+     ".config/composer/auth.json", ".nuget/nuget/nuget.config", ".hex/hex.config", ".cache/huggingface/token",
+     ".huggingface/token",
+     // Databases and mail
+     ".pgpass", ".pg_service.conf", ".my.cnf", ".mylogin.cnf", ".dbt/profiles.yml", ".msmtprc",
+     ".fetchmailrc", ".authinfo", ".thunderbird",
+     // Coding agents
+     ".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+     ".config/github-copilot",
+     // Browsers, messengers and wallets
+     ".mozilla", ".config/google-chrome", ".config/chromium", ".config/microsoft-edge",
+     ".config/bravesoftware", ".config/vivaldi", ".config/opera", ".config/slack", ".config/discord",
+     ".config/signal", ".local/share/telegramdesktop", ".bitcoin", ".electrum", ".ethereum/keystore",
+     ".foundry/keystores", ".config/solana", ".config/exodus", "wallet.dat",
+     // direnv's, which sets variables
+     ".envrc"});
 
 inline constexpr auto system_stores = std::to_array<std::string_view>(
     {"/run/secrets", "/var/run/secrets", "/etc/ssl/private", "/etc/shadow", "/etc/gshadow"});
@@ -53,15 +54,16 @@ inline constexpr auto home_stores =
     std::to_array<std::string_view>({".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".docker", ".terraform.d"});
 
 inline constexpr auto credential_endings = std::to_array<std::string_view>(
-    {".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".keytab", ".kubeconfig", ".kdbx", ".ovpn", ".tfstate",
-     ".tfstate.backup"});
+    {".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".keytab", ".kubeconfig", ".kdbx",
+     ".ovpn", ".tfstate", ".tfstate.backup"});
 
 inline constexpr auto key_file_beginnings =
     std::to_array<std::string_view>({"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"});
 
 /// Whether `steps` are the last names of `path`.
 inline bool ends_in(std::string_view path, std::string_view steps) {
-    return path.ends_with(steps) && (path.size() == steps.size() || path[path.size() - steps.size() - 1] == '/');
+    return path.ends_with(steps) &&
+           (path.size() == steps.size() || path[path.size() - steps.size() - 1] == '/');
 }
 
 /// `credentials.json`, `prod.secrets.yaml` or `service-account.json`, but no source file of such a name.
@@ -69,7 +71,8 @@ inline bool is_named_for_credentials(std::string_view name) {
     const auto ending = after_last(name, ".");
     const auto stem = name.substr(0, name.size() - std::min(name.size(), ending.size() + 1));
     return is_one_of(ending, {"json", "yaml", "yml", "toml"}) &&
-           (is_one_of(after_last(stem, "."), {"credentials", "secrets", "service-account", "service_account"}) ||
+           (is_one_of(after_last(stem, "."),
+                      {"credentials", "secrets", "service-account", "service_account"}) ||
             stem.starts_with("client_secret") || contains(stem, "firebase-adminsdk"));
 }
 
@@ -105,7 +108,8 @@ inline bool names_credentials(std::string_view given) {
     const auto is_store = [&](std::string_view store) { return detail::ends_in(path, store); };
     const auto is_ending = [&](std::string_view ending) { return name.ends_with(ending); };
     const auto is_beginning = [&](std::string_view beginning) { return name.starts_with(beginning); };
-    return is_env_file(name) || includes(detail::system_stores, path) || std::ranges::any_of(detail::credential_stores, is_store) ||
+    return is_env_file(name) || includes(detail::system_stores, path) ||
+           std::ranges::any_of(detail::credential_stores, is_store) ||
            std::ranges::any_of(detail::credential_endings, is_ending) ||
            std::ranges::any_of(detail::key_file_beginnings, is_beginning) ||
            (name.starts_with('.') && name.ends_with("_history")) || detail::is_named_for_credentials(name);
@@ -113,7 +117,8 @@ inline bool names_credentials(std::string_view given) {
 
 /// Whether a path, absolute or relative to a project, is a place for credentials or lies in one.
 inline bool is_credential_path(std::string_view path) {
-    return detail::holds_for_any_folder_of(path, names_credentials) || after_last(path, "/") == "kubeconfig" ||
+    return detail::holds_for_any_folder_of(path, names_credentials) ||
+           after_last(path, "/") == "kubeconfig" ||
            (path.starts_with("/proc/") && is_one_of(after_last(path, "/"), {"environ", "mem"}));
 }
 
@@ -128,11 +133,13 @@ inline bool may_hold_credentials(std::string_view folder) {
     const auto path = lowercase(folder);
     return std::ranges::any_of(detail::credential_stores, [&](std::string_view store) {
         const auto above = contains(store, "/") ? store.substr(0, store.rfind('/')) : "";
-        return detail::holds_for_any_folder_of(above, [&](std::string_view steps) { return detail::ends_in(path, steps); });
+        return detail::holds_for_any_folder_of(
+            above, [&](std::string_view steps) { return detail::ends_in(path, steps); });
     });
 }
 
-/// A package manager's settings. They can hold a token, but honest installers read them for a proxy or mirror.
+/// A package manager's settings. They can hold a token, but honest installers read them for a proxy or
+/// mirror.
 inline bool is_manager_settings(std::string_view path) {
     return is_one_of(after_last(path, "/"), {".npmrc", "npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"}) ||
            detail::ends_in(path, ".config/pnpm/rc");

@@ -38,7 +38,8 @@ inline void print(const console& out, const status& found) {
 
 inline strings next_steps(const status& found) {
     if (found.unshimmed_login && found.overall != state::partial)
-        return {concat("A login shell reads ", *found.unshimmed_login, ", and may get no shims. To add them there: cruft-wrap install")};
+        return {concat("A login shell reads ", *found.unshimmed_login,
+                       ", and may get no shims. To add them there: cruft-wrap install")};
     switch (found.overall) {
     case state::inactive:
         return {"To send node, npm and npx through cruft: cruft-wrap install"};

@@ -28,7 +28,8 @@ inline std::string shim_script(const manifest& state, std::string_view name, con
         {"WRAP", sh_quote(state.cruft_binary.native())},
         {"NAME", sh_quote(name)},
         {"PRIOR", sh_quote(prior.native())},
-{"POLICY", sh_quote(state.profile >= policy::profile::paranoid ? name_of(state.profile.value()) : "")},
+        {"POLICY",
+         sh_quote(state.profile >= policy::profile::paranoid ? name_of(state.profile.value()) : "")},
         {"OPTIONS", concat(state.records ? "--record" : "",
                            state.profile ? concat(" --policy=", name_of(*state.profile)) : "")}};
     // In one pass, so that a path which looks like a placeholder stays a path.
@@ -41,8 +42,8 @@ inline std::string shim_script(const manifest& state, std::string_view name, con
     return script;
 }
 
-/// A package manager keeps each version in a folder of its own, behind a link that outlasts an upgrade. So the
-/// shims get the link: the one that was `called`, or one on PATH.
+/// A package manager keeps each version in a folder of its own, behind a link that outlasts an upgrade. So
+/// the shims get the link: the one that was `called`, or one on PATH.
 inline fs::path lasting_path_of(const fs::path& binary, const std::string& called) {
     auto folders = process::search_path();
     if (contains(called, "/"))
@@ -60,7 +61,7 @@ inline manifest next_manifest(const layout& places, const install_options& optio
     state.records = options.records;
     state.profile = options.profile ? options.profile : state.profile;
     for (const auto& profile : places.profiles_to_edit())
- add_once(state.profiles, profile);
+        add_once(state.profiles, profile);
     for (auto folder = places.profile.parent_path(); !status_of(folder); folder = folder.parent_path())
         add_once(state.created_folders, folder);
     for (const std::string name : managed_commands)
@@ -87,8 +88,9 @@ inline plan plan_install(const layout& places, const install_options& options) {
                   concat("the shim for ", name), 0777);
     }
     for (const auto& profile : places.profiles_to_edit())
-        plan_file(steps, profile, with_block(read_if_present(profile), places.path_command(), profile.native()),
-              concat("the block with: ", places.path_command()));
+        plan_file(steps, profile,
+                  with_block(read_if_present(profile), places.path_command(), profile.native()),
+                  concat("the block with: ", places.path_command()));
     check_writable(steps);
     return steps;
 }

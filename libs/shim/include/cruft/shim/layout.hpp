@@ -11,7 +11,8 @@ struct layout {
     fs::path profile; ///< The one that `install` edits.
     std::vector<fs::path> usual_profiles;
     bool is_fish = false;
-std::optional<fs::path> login_profile{}; ///< What a login shell reads in its place, and `install` edits too.
+    std::optional<fs::path>
+        login_profile{}; ///< What a login shell reads in its place, and `install` edits too.
 
     fs::path root() const { return home / ".cruft"; }
     fs::path shim_folder() const { return root() / "bin"; }
@@ -19,7 +20,8 @@ std::optional<fs::path> login_profile{}; ///< What a login shell reads in its pl
 
     /// Each file once, though one is often a link to the other.
     std::vector<fs::path> profiles_to_edit() const {
-        if (!login_profile || fs::weakly_canonical(link_target(*login_profile)) == fs::weakly_canonical(link_target(profile)))
+        if (!login_profile ||
+            fs::weakly_canonical(link_target(*login_profile)) == fs::weakly_canonical(link_target(profile)))
             return {profile};
         return {profile, *login_profile};
     }
@@ -34,7 +36,8 @@ std::optional<fs::path> login_profile{}; ///< What a login shell reads in its pl
 
 /// A login bash reads the first of three files, and ~/.bashrc only if that says so. A login zsh that is not
 /// interactive reads no .zshrc.
-inline std::optional<fs::path> login_profile_of(std::string_view shell, const fs::path& home, const fs::path& zsh_folder) {
+inline std::optional<fs::path> login_profile_of(std::string_view shell, const fs::path& home,
+                                                const fs::path& zsh_folder) {
     if (shell.starts_with("zsh"))
         return zsh_folder / ".zprofile";
     if (!shell.starts_with("bash"))
@@ -66,7 +69,7 @@ inline layout current_layout() {
             {profile, home / ".bashrc", home / ".bash_profile", home / ".bash_login", home / ".profile",
              home / ".zshrc", zsh / ".zshrc", zsh / ".zprofile", zsh / ".zshenv", fish},
             profile.extension() == ".fish",
-variable("CRUFT_WRAP_PROFILE") ? std::nullopt : login_profile_of(shell, home, zsh)};
+            variable("CRUFT_WRAP_PROFILE") ? std::nullopt : login_profile_of(shell, home, zsh)};
 }
 
 } // namespace cruft::shim

@@ -26,7 +26,7 @@ struct status {
     std::optional<policy::profile> profile;
     strings problems;
     std::string path_command;
-std::optional<fs::path> unshimmed_login{}; ///< A login shell's profile that lacks the block.
+    std::optional<fs::path> unshimmed_login{}; ///< A login shell's profile that lacks the block.
 };
 
 inline json::value to_json(const command_status& command) {
@@ -96,7 +96,8 @@ inline status inspect(const layout& places) {
     if (!stored.content && !stored.damage && !any_shim && found.profiles.empty() && found.problems.empty())
         return found;
     detail::find_gaps(places, stored, found);
-    if (const auto wanted = places.profiles_to_edit(); includes(found.profiles, wanted.front()) && !includes(found.profiles, wanted.back()))
+    if (const auto wanted = places.profiles_to_edit();
+        includes(found.profiles, wanted.front()) && !includes(found.profiles, wanted.back()))
         found.unshimmed_login = wanted.back();
     if (!found.problems.empty())
         found.overall = state::partial;

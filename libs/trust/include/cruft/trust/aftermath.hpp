@@ -109,8 +109,8 @@ inline void remove_packages(const std::vector<fs::path>& folders, const fs::path
     std::set<fs::path> command_folders;
     for (const auto& folder : folders) {
         remove_tree(folder); // Its script may have taken the permissions away.
-if (link_status_of(folder))
- throw error(failure::cannot_write, "cannot remove ", folder);
+        if (link_status_of(folder))
+            throw error(failure::cannot_write, "cannot remove ", folder);
         const fs::path modules(std::string(without_suffix(folder.native(), npm::folder_name(folder))));
         command_folders.insert(is_global && normal_path(modules) == root / "node_modules"
                                    ? root.parent_path() / "bin"

@@ -42,7 +42,7 @@ struct approvals {
     std::vector<approval> entries{};
     trust_file project_file{};
     grant_table user_grants{};
-overruling_table user_overruled{}; ///< For global installs and npx.
+    overruling_table user_overruled{}; ///< For global installs and npx.
 };
 
 /// A package that came inside another's archive has only that one's word for its name, and so shares its
@@ -130,7 +130,8 @@ inline bool has_pinned_approval(const approvals& given, const tree& packages, pa
 
 inline std::optional<overruling> overruling_of(const approvals& given, const tree& packages, package_id id) {
     for (const auto* table : {&given.project_file.overruled, &given.user_overruled})
-        if (const auto found = table->empty() ? table->end() : table->find(approval_word(packages, id)); found != table->end())
+        if (const auto found = table->empty() ? table->end() : table->find(approval_word(packages, id));
+            found != table->end())
             return found->second;
     return std::nullopt;
 }

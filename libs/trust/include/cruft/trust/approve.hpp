@@ -70,7 +70,7 @@ inline new_approval approval_of(const tree& packages, package_id id, const scrip
     new_approval result{packages.subject(answerable), approval_word(packages, id), std::nullopt,
                         survey[id] ? std::optional(survey[id]->commands) : std::nullopt};
     result.word = approval_word(packages, id);
-result.bins = survey[id] ? survey[id]->bins : packages[id].bins;
+    result.bins = survey[id] ? survey[id]->bins : packages[id].bins;
     if (entry.from == source::registry)
         result.release = entry.as_release();
     if (entry.from == source::local)
@@ -165,7 +165,8 @@ inline void fetch_commands(std::vector<new_approval>& chosen, const npm::config&
     for (auto& entry : chosen)
         if (const auto found = entry.release ? facts.published.find(*entry.release) : facts.published.end();
             found != facts.published.end()) {
-            entry.commands = npm::install_scripts_of(found->second.content, npm::role::dependency, std::nullopt).commands;
+            entry.commands =
+                npm::install_scripts_of(found->second.content, npm::role::dependency, std::nullopt).commands;
             entry.bins = found->second.content.bins;
         }
 }
@@ -213,7 +214,9 @@ inline std::vector<grant> save_grants(const fs::path& root, const std::vector<ne
     if (grants.empty())
         return {};
     const auto project_lock = root.empty() ? descriptor() : lock_exclusively(root);
-    const bool are_all_shared = !root.empty() && std::ranges::all_of(grants, [&](const grant& each) { return project_may_grant(each, root); });
+    const bool are_all_shared = !root.empty() && std::ranges::all_of(grants, [&](const grant& each) {
+        return project_may_grant(each, root);
+    });
     const auto user_lock = are_all_shared ? descriptor() : detail::lock_user_settings();
     const auto project = root.empty() ? outside_projects : root.native();
     auto shared = root.empty() ? grant_table() : load_trust_file(root).grants,
@@ -244,13 +247,16 @@ inline std::vector<grant> save_grants(const fs::path& root, const std::vector<ne
 }
 
 /// `root` is empty for packages outside any project.
-inline void save_overrulings(const fs::path& root, const std::vector<new_approval>& chosen, const std::string& reason) {
+inline void save_overrulings(const fs::path& root, const std::vector<new_approval>& chosen,
+                             const std::string& reason) {
     const auto edit = [&](json_editor& file) {
         for (const auto& entry : chosen)
-            file.set({"overruled", entry.word}, to_json(overruling{reason, entry.folder ? entry.commands : std::nullopt}));
+            file.set({"overruled", entry.word},
+                     to_json(overruling{reason, entry.folder ? entry.commands : std::nullopt}));
     };
     const auto lock = root.empty() ? detail::lock_user_settings() : lock_exclusively(root);
-    root.empty() ? detail::edit_settings(user_settings_path(), edit) : detail::edit_project_file(root, trust_file_name, edit);
+    root.empty() ? detail::edit_settings(user_settings_path(), edit)
+                 : detail::edit_project_file(root, trust_file_name, edit);
 }
 
 inline void save_ignored(const fs::path& root, const std::string& id, const ignored_advisory& entry) {

@@ -8,7 +8,8 @@ namespace cruft::trust {
 /// It lets the install go on. The script is still denied what it reached for.
 struct overruling {
     std::string reason;
-    std::optional<npm::script_map> scripts{}; ///< For a folder, which has no version: the commands that it covers.
+    std::optional<npm::script_map>
+        scripts{}; ///< For a folder, which has no version: the commands that it covers.
 
     bool covers(const std::string& event, const std::string& command) const {
         return !scripts || (scripts->contains(event) && scripts->at(event) == command);
@@ -28,7 +29,8 @@ inline json::value to_json(const overruling& entry) {
 inline overruling read_overruling(const node& stored) {
     if (trim(stored.required("reason").text()).empty())
         stored["reason"].reject("\"reason\" must say why the reach is harmless");
-    return {stored["reason"].string(), stored["scripts"] ? std::optional(npm::read_scripts(stored)) : std::nullopt};
+    return {stored["reason"].string(),
+            stored["scripts"] ? std::optional(npm::read_scripts(stored)) : std::nullopt};
 }
 
 inline overruling_table read_overrulings(const node& stored) {
@@ -43,7 +45,8 @@ inline overruling_table load_user_overrulings() {
     return file ? read_overrulings(file->object()["overruled"]) : overruling_table();
 }
 
-/// The credentials that a script reached for. `registry_name` is its package's, if that comes from a registry.
+/// The credentials that a script reached for. `registry_name` is its package's, if that comes from a
+/// registry.
 inline strings credentials_reached(const sandbox::observations& seen, std::string_view registry_name) {
     // Their installers start their own tool, which loads a project's .env whenever it starts.
     const bool loads_env_files = is_one_of(registry_name, {"@prisma/client", "prisma", "nx"});

@@ -45,8 +45,9 @@ public:
         print_risks(risk_kind::credential_access, [](const risk&) { return true; });
         for (const auto kind : {risk_kind::known_malicious_advisory, risk_kind::command_takeover})
             print_risks(kind, [&](const risk& found) { return result_.blocks(found); });
-        if (result_.held.confines ||
-            std::ranges::any_of(result_.scripts, [](const script_fact& fact) { return fact.sandboxed.has_value(); }))
+        if (result_.held.confines || std::ranges::any_of(result_.scripts, [](const script_fact& fact) {
+                return fact.sandboxed.has_value();
+            }))
             print_confined_scripts();
         for (const auto kind : blocked ? std::vector{risk_kind::lifecycle_script, risk_kind::native_addon}
                                        : std::vector<risk_kind>())
@@ -67,12 +68,14 @@ private:
     }
 
     void print_confined_scripts() const {
-        if (result_.scripts.empty() && std::ranges::any_of(result_.risks, [](const risk& found) { return found.rated.kind == risk_kind::lifecycle_script; }))
+        if (result_.scripts.empty() && std::ranges::any_of(result_.risks, [](const risk& found) {
+                return found.rated.kind == risk_kind::lifecycle_script;
+            }))
             out_.line("npm ran no install script.");
         if (result_.scripts.empty())
             return;
         heading(concat("Confined scripts (", result_.scripts.size(), ')'));
-        
+
         for (const auto& fact : result_.scripts) {
             const auto status =
                 fact.exit_code ? concat("exit ", *fact.exit_code, ", ", fact.duration_ms.value_or(0), " ms")
@@ -84,15 +87,15 @@ private:
                 continue;
             sandbox::print_observations(out_, *fact.sandboxed, "    ", false);
             if (!fact.sandboxed->emptied.empty())
-                out_.line("    If the project's own script needs it: cruft-trust approve . --allow-read ",
-                          shell_word(fs::path(fact.sandboxed->emptied.front()).lexically_relative(result_.root).native()));
+                out_.line(
+                    "    If the project's own script needs it: cruft-trust approve . --allow-read ",
+                    shell_word(
+                        fs::path(fact.sandboxed->emptied.front()).lexically_relative(result_.root).native()));
             if (!fact.next_action.empty())
                 out_.line("    If it needs that: ", styled{tone::strong, fact.next_action});
-            
         }
         if (const auto& first = result_.scripts.front().sandboxed; first && !first->withheld.empty())
             out_.line(styled{tone::faint, "  Kept from their environment: " + join_some(first->withheld, 8)});
-        
     }
 
     void print_rest(std::size_t shown, std::size_t all) const {
@@ -118,9 +121,10 @@ private:
     }
 
     static std::string_view title_of(risk_kind kind) {
-        constexpr auto titles = name_list("Reached for credentials", "Known malware", "Lockfile mismatches", "Commands taken over", "Install scripts",
-                                          "Native addons", "Known vulnerabilities", "Young releases",
-                                          "Git dependencies", "Tarball dependencies", "Unpinned specs");
+        constexpr auto titles =
+            name_list("Reached for credentials", "Known malware", "Lockfile mismatches",
+                      "Commands taken over", "Install scripts", "Native addons", "Known vulnerabilities",
+                      "Young releases", "Git dependencies", "Tarball dependencies", "Unpinned specs");
         return titles.at(static_cast<std::size_t>(kind));
     }
 

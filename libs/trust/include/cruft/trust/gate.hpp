@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cruft/npm/integrity.hpp>
-#include <cruft/trust/judge_scripts.hpp>
 #include <cruft/trust/advisory_sources.hpp>
+#include <cruft/trust/judge_scripts.hpp>
 
 // Deciding on a script at the moment when npm is about to run it.
 namespace cruft::trust {
@@ -18,8 +18,8 @@ struct gate_entry {
     bool is_own = false; ///< The project's root or one of its workspaces.
     package_id id = 0;
     std::vector<grant_entry> granted{};
-std::optional<overruling> overruled{};
-std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
+    std::optional<overruling> overruled{};
+    std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
 };
 
 struct gate {
@@ -38,7 +38,9 @@ struct gate {
     bool needs_complete_checks = true;
 
     /// A grant says what a script may have, so it never gets more.
-    bool is_confined(const gate_entry* entry) const { return confines || (entry != nullptr && !entry->granted.empty()); }
+    bool is_confined(const gate_entry* entry) const {
+        return confines || (entry != nullptr && !entry->granted.empty());
+    }
 };
 
 /// What npm tells a script shell. None of it is the package's to choose but the command.

@@ -2,8 +2,8 @@
 
 #include <cruft/core/base64.hpp>
 #include <cruft/core/journal.hpp>
-#include <cruft/trust/gate.hpp>
 #include <cruft/core/record.hpp>
+#include <cruft/trust/gate.hpp>
 
 // How cruft-trust and its script shell talk: the rules go down in one file, and a line for each script comes
 // back in another. Paths are bytes and JSON is not, so they are stored in base64.
@@ -17,11 +17,13 @@ struct script_event {
     bool was_approved = false;    ///< An approved script is still stopped once another has been.
     std::string preparing{};
     std::uint64_t inode = 0;
-    strings credentials{};     ///< Those that it reached for.
+    strings credentials{}; ///< Those that it reached for.
     bool was_overruled = false;
     std::string objection{}; ///< Why a git dependency's own dependencies kept it from being built.
 
-    bool halts_install() const { return fact.fate == script_fate::blocked || (!credentials.empty() && !was_overruled); }
+    bool halts_install() const {
+        return fact.fate == script_fate::blocked || (!credentials.empty() && !was_overruled);
+    }
 };
 
 inline json::value to_json(const gate_entry& entry) {
@@ -34,8 +36,8 @@ inline json::value to_json(const gate_entry& entry) {
             {"own", entry.is_own},
             {"id", entry.id},
             {"granted", cruft::to_json(entry.granted)},
-{"overruled", cruft::to_json(entry.overruled)},
-{"registry_name", entry.registry_name}};
+            {"overruled", cruft::to_json(entry.overruled)},
+            {"registry_name", entry.registry_name}};
 }
 
 class gate_files {
@@ -51,13 +53,13 @@ public:
                                {"root", to_base64(rules.root.native())},
                                {"npm", to_base64(rules.npm_folder.native())},
                                {"shell", rules.shell},
-{"asks_server", rules.advisories.server.has_value()},
-{"max_index_age", rules.advisories.max_index_age.count()},
-{"needs_complete_checks", rules.needs_complete_checks},
+                               {"asks_server", rules.advisories.server.has_value()},
+                               {"max_index_age", rules.advisories.max_index_age.count()},
+                               {"needs_complete_checks", rules.needs_complete_checks},
                                {"variables", cruft::to_json(rules.variables)},
                                {"entries", cruft::to_json(rules.entries)}}));
         for (const char* name : {"events.jsonl", "has-room"})
- const journal created(folder_ / name);
+            const journal created(folder_ / name);
     }
 
     gate read_rules() const {
@@ -111,9 +113,9 @@ public:
                  {"approved", event.was_approved},
                  {"preparing", event.preparing},
                  {"inode", event.inode},
-{"credentials", cruft::to_json(event.credentials)},
-{"overruled", event.was_overruled},
-{"objection", event.objection}}));
+                 {"credentials", cruft::to_json(event.credentials)},
+                 {"overruled", event.was_overruled},
+                 {"objection", event.objection}}));
     }
 
     /// Taking a file away needs no room on the disk.
@@ -138,7 +140,10 @@ public:
                               parse_number<package_id>(root["id"].text()),
                               root["approved"].is_true(),
                               root["preparing"].string(),
-                              parse_number<std::uint64_t>(root["inode"].text()).value_or(0), root["credentials"].string_list(), root["overruled"].is_true(), root["objection"].string()});
+                              parse_number<std::uint64_t>(root["inode"].text()).value_or(0),
+                              root["credentials"].string_list(),
+                              root["overruled"].is_true(),
+                              root["objection"].string()});
         }
         return events;
     }

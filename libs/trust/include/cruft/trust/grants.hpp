@@ -2,11 +2,11 @@
 
 #include <cruft/core/environment.hpp>
 #include <cruft/npm/manifest.hpp>
+#include <cruft/npm/obeyed_files.hpp>
 #include <cruft/sandbox/denial.hpp>
 #include <cruft/sandbox/plan.hpp>
-#include <cruft/secrets/paths.hpp>
-#include <cruft/npm/obeyed_files.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
+#include <cruft/secrets/paths.hpp>
 
 // What a confined script is given beyond its profile, and who may give it.
 namespace cruft::trust {
@@ -79,9 +79,11 @@ inline bool project_may_grant(const grant& given, const fs::path& root) {
         return false;
     const auto path = path_of(given, root);
     const auto inner = path.lexically_relative(root).native();
-    if (!is_within(path, root) || includes(split(lowercase(inner), '/'), ".git") || secrets::is_credential_path(inner))
+    if (!is_within(path, root) || includes(split(lowercase(inner), '/'), ".git") ||
+        secrets::is_credential_path(inner))
         return false;
-    sandbox::protection guarded({.project = root, .find_layout = [&] { return npm::layout_of<sandbox::manager_layout>(root); }});
+    sandbox::protection guarded(
+        {.project = root, .find_layout = [&] { return npm::layout_of<sandbox::manager_layout>(root); }});
     return !guarded.rule_on(path, sandbox::change::set_attributes).guard;
 }
 

@@ -31,7 +31,7 @@ public:
         if (shell)
             take_events(shell->events(), unwanted);
         take_strays(unpacked, unwanted);
-take_takeovers(unwanted);
+        take_takeovers(unwanted);
         if (facts().blocked_late) {
             // What npm added for the sake of a blocked package goes with it, unless the lockfile already had
             // it.
@@ -45,7 +45,8 @@ take_takeovers(unwanted);
         if (note && ended.how != process::outcome::ending::signalled)
             note->finish();
         if (shell && shell->has_failed_to_write() && !facts().blocked_late)
-            throw error(failure::cannot_write, "a script could not be run or recorded, since ", shell->folder().parent_path(),
+            throw error(failure::cannot_write, "a script could not be run or recorded, since ",
+                        shell->folder().parent_path(),
                         " cannot be written; make room there, and run the command again");
         if (request_.line.runs_tests() && line.verb_word != request_.line.verb_word && ended.succeeded() &&
             !facts().blocked_late)
@@ -62,7 +63,8 @@ private:
     std::unique_ptr<unfinished_install> note_of_start() const try {
         if (request_.is_dry_run() || request_.line.action == npm::verb::rebuild)
             return nullptr;
-        return std::make_unique<unfinished_install>(request_.owner.root, judged_.files_before, judged_.files_after);
+        return std::make_unique<unfinished_install>(request_.owner.root, judged_.files_before,
+                                                    judged_.files_after);
     } catch (const error&) {
         return nullptr;
     }
@@ -114,7 +116,8 @@ private:
     }
 
     std::string granting_command(const script_event& event) const {
-        const auto grants = event.id && event.fact.sandboxed ? grants_for(*event.fact.sandboxed, request_.owner.root)
+        const auto grants = event.id && event.fact.sandboxed
+                                ? grants_for(*event.fact.sandboxed, request_.owner.root)
                                 : std::vector<grant>();
         if (grants.empty())
             return "";
@@ -138,8 +141,9 @@ private:
                 take_reach(event, unwanted);
             if (!event.objection.empty()) {
                 facts().blocked_late = true;
-                result_.risks.push_back(judged_.packages.risk_at(event.id.value_or(0), {risk_kind::known_malicious_advisory, severity::critical},
-                                                                 event.objection, "choose another commit, or a registry's release"));
+                result_.risks.push_back(judged_.packages.risk_at(
+                    event.id.value_or(0), {risk_kind::known_malicious_advisory, severity::critical},
+                    event.objection, "choose another commit, or a registry's release"));
             }
             if (event.fact.fate != script_fate::blocked || event.was_approved)
                 continue;
@@ -160,7 +164,8 @@ private:
         }
         for (auto& fact : result_.scripts)
             if (std::ranges::any_of(events, [&](const script_event& each) {
-                    return each.fact.subject == fact.subject && !each.credentials.empty() && !each.was_overruled;
+                    return each.fact.subject == fact.subject && !each.credentials.empty() &&
+                           !each.was_overruled;
                 }))
                 fact.next_action.clear();
     }
@@ -170,23 +175,28 @@ private:
         const auto& packages = judged_.packages;
         const auto& root = request_.owner.root;
         id = answerable_for(packages, id);
-        for (package_id other = 0; other < packages.locked_count() && packages.member_of(id) == nullptr; ++other) {
+        for (package_id other = 0; other < packages.locked_count() && packages.member_of(id) == nullptr;
+             ++other) {
             const auto folder = normal_path(packages[other].place, root);
-            if (packages[other].identity() == packages[id].identity() && contains(concat('/', packages[other].place), "/node_modules/") &&
+            if (packages[other].identity() == packages[id].identity() &&
+                contains(concat('/', packages[other].place), "/node_modules/") &&
                 is_within(real_path(folder.parent_path()).value_or("/"), root))
                 unwanted.push_back(folder);
             for (const auto& link : packages[other].dependencies)
                 for (const auto& holder : {folder, root})
-                    if (const auto entry = holder / "node_modules" / link.name; link.target == id && is_link(entry))
+                    if (const auto entry = holder / "node_modules" / link.name;
+                        link.target == id && is_link(entry))
                         add_once(unwanted, entry);
         }
     }
 
     void take_reach(const script_event& event, std::vector<fs::path>& unwanted) {
-        auto& found = result_.risks.emplace_back(judged_.packages.risk_at(
-            event.id.value_or(0), {risk_kind::credential_access, severity::critical},
-            concat("its ", event.fact.event, " script reached for ", join_some(event.credentials), ", and was denied"),
-            "do not import it, nor install it without cruft; if you know that this release is honest, read: cruft-trust overrule --help"));
+        auto& found = result_.risks.emplace_back(
+            judged_.packages.risk_at(event.id.value_or(0), {risk_kind::credential_access, severity::critical},
+                                     concat("its ", event.fact.event, " script reached for ",
+                                            join_some(event.credentials), ", and was denied"),
+                                     "do not import it, nor install it without cruft; if you know that this "
+                                     "release is honest, read: cruft-trust overrule --help"));
         found.subject = event.fact.subject;
         if (event.was_overruled) {
             found.rated.waived = waiver::overruled;
@@ -195,7 +205,8 @@ private:
         facts().blocked_late = true;
         // Nothing is offered for it, by any of its scripts.
         for (auto& other : result_.risks)
-            if (other.subject == event.fact.subject && other.rated.kind != risk_kind::credential_access && !other.id) {
+            if (other.subject == event.fact.subject && other.rated.kind != risk_kind::credential_access &&
+                !other.id) {
                 other.approval.reset();
                 other.next_action = "remove the package";
             }
@@ -215,7 +226,8 @@ private:
             return content ? npm::bins_of(*content, folder) : strings();
         });
         const auto takeovers = find_takeovers(packages, providers);
-        for (const auto& found : takeover_risks(packages, takeovers, judged_.given, judged_.impostors, !facts().is_in_project)) {
+        for (const auto& found :
+             takeover_risks(packages, takeovers, judged_.given, judged_.impostors, !facts().is_in_project)) {
             result_.risks.push_back(found);
             facts().blocked_late |= result_.blocks(found);
             for (const auto& each : takeovers)

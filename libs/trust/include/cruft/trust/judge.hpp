@@ -3,8 +3,8 @@
 #include <cruft/secrets/redact.hpp>
 #include <cruft/shim/resolve.hpp>
 #include <cruft/trust/judge_advisories.hpp>
-#include <cruft/trust/judge_scripts.hpp>
 #include <cruft/trust/judge_commands.hpp>
+#include <cruft/trust/judge_scripts.hpp>
 
 // Judging a project as it stands.
 namespace cruft::trust {

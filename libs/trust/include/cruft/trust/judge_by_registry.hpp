@@ -51,9 +51,10 @@ inline npm::registry_facts judge_by_registry(const tree& packages, const std::ve
         const auto& entry = packages[id];
         if (entry.from != source::registry || entry.bundled_in)
             continue;
-        const bool has_rights = result.held.blocks_anything() && !entry.integrity.empty() &&
-                                (permission_for(given, packages, id).general == stance::approved ||
-                                 !grants_of(given, packages, id).empty() || overruling_of(given, packages, id));
+        const bool has_rights =
+            result.held.blocks_anything() && !entry.integrity.empty() &&
+            (permission_for(given, packages, id).general == stance::approved ||
+             !grants_of(given, packages, id).empty() || overruling_of(given, packages, id));
         if (const bool is_foreign = detail::is_on_foreign_host(entry, request);
             (is_foreign || has_rights) && !vouched.has(registry_of(id), entry.label(), entry.integrity))
             (is_foreign ? foreign : privileged).push_back(id);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/npm/resolve.hpp>
 #include <cruft/core/json_edit.hpp>
+#include <cruft/npm/resolve.hpp>
 
 namespace cruft::trust {
 
@@ -26,10 +26,12 @@ public:
 
     void put_in_place() {
         // Under the lock that approvals take, so that one made since the judgement is not written over.
-        const auto lock = is_folder(request_.owner.root) ? lock_exclusively(request_.owner.root) : descriptor();
+        const auto lock =
+            is_folder(request_.owner.root) ? lock_exclusively(request_.owner.root) : descriptor();
         for (const auto& [path, text] : old_)
             if (read_if_present(path) != text)
-                throw error(failure::unavailable, path, " changed while the install was being judged; run it again");
+                throw error(failure::unavailable, path,
+                            " changed while the install was being judged; run it again");
         is_in_place_ = !request_.is_dry_run();
         for (const auto& [path, text] : is_in_place_ ? judged_ : npm::file_states())
             put(path, text);
@@ -54,14 +56,16 @@ public:
     }
 
 private:
-    /// Someone may have edited a manifest meanwhile, as by approving a package. Then only its dependencies go back.
+    /// Someone may have edited a manifest meanwhile, as by approving a package. Then only its dependencies go
+    /// back.
     std::string without_additions(const fs::path& path, const std::string& old) const try {
         const auto present = read_file(path);
         if (present == old || (judged_.contains(path) && present == judged_.at(path)))
             return old;
         const auto earlier = parse_json(old, path.native()), latest = parse_json(present, path.native());
         json_editor editor(present);
-        for (const char* field : {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"})
+        for (const char* field :
+             {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"})
             if (const node value = earlier.object()[field]; copy_of(value) != copy_of(latest.object()[field]))
                 value ? editor.set({field}, copy_of(value)) : editor.erase({field});
         return editor.text();

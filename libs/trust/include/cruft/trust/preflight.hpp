@@ -11,7 +11,7 @@ namespace cruft::trust {
 struct install_options {
     judge_options judging;
     std::chrono::seconds least_age = std::chrono::days(3);
-bool allows_unchecked = false;
+    bool allows_unchecked = false;
 };
 
 struct judged_install {
@@ -20,8 +20,8 @@ struct judged_install {
     npm::file_states files_before;
     npm::file_states files_after; ///< Those that must be in place for npm to install this tree.
     gate rules;
-approvals given;
-std::set<package_id> impostors;
+    approvals given;
+    std::set<package_id> impostors;
 };
 
 namespace detail {
@@ -76,7 +76,8 @@ inline npm::lockfile present_lockfile(const npm::install_request& request, const
 inline approvals approvals_for(const npm::install_request& request) {
     if (request.is_in_project())
         return load_approvals(request.owner.root, npm::lockfile_format::npm);
-    approvals given{.user_grants = load_user_grants(outside_projects), .user_overruled = load_user_overrulings()};
+    approvals given{.user_grants = load_user_grants(outside_projects),
+                    .user_overruled = load_user_overrulings()};
     for (const auto& list : request.settings.users_own().list("allow-scripts"))
         for (const auto key : split(list, ','))
             given.entries.push_back({std::string(trim(key)), true});
@@ -146,7 +147,9 @@ inline gate gate_for(const tree& packages, const npm::install_request& request,
                npm::unguarded_variables(settings)};
     rules.variables["npm_config_script_shell"] = shell;
     rules.variables["npm_command"] = name_of(request.line.action);
-    if (std::ranges::none_of(rules.entries, [&](const gate_entry& each) { return rules.is_confined(&each); }) && !rules.confines)
+    if (std::ranges::none_of(rules.entries,
+                             [&](const gate_entry& each) { return rules.is_confined(&each); }) &&
+        !rules.confines)
         return rules;
     rules.takes_linked_folders = request.line.action == npm::verb::link && !rules.needs_approvals;
     // A project's .npmrc can copy any variable into a setting, and npm hands settings on to scripts.
@@ -188,7 +191,7 @@ inline judged_install judge_install(const npm::install_request& request, const i
                               detail::outside_chosen_workspaces(packages, request)};
     const script_evidence evidence{survey, given, impostors, scope, held};
     judge_scripts(packages, evidence, result);
-judge_commands(packages, evidence, result);
+    judge_commands(packages, evidence, result);
     judge_specs(packages, result);
     detail::judge_operands(request, result);
     judge_advisories(packages, options.judging.advisories, hidden, given.project_file, result);
@@ -199,10 +202,12 @@ judge_commands(packages, evidence, result);
     const auto extension = own_scripts.find(extension_event);
     rules.advisories = options.judging.advisories;
     rules.needs_complete_checks = !options.allows_unchecked;
-    rules.allows_extension = extension != own_scripts.end() && !held.confines && grants_of(given, packages, 0).empty() &&
+    rules.allows_extension =
+        extension != own_scripts.end() && !held.confines && grants_of(given, packages, 0).empty() &&
         permission_in(evidence, packages, 0).on(extension_event, extension->second) == stance::approved;
-    return {std::move(packages), std::move(result), std::move(files), std::move(future.files),
-            std::move(rules), given, std::move(impostors)};
+    return {std::move(packages),     std::move(result), std::move(files),
+            std::move(future.files), std::move(rules),  given,
+            std::move(impostors)};
 }
 
 } // namespace cruft::trust

@@ -18,24 +18,32 @@ inline std::set<std::string_view> words_in(std::string_view text) {
 
 /// Those that a script or a hook may call on any machine, whether or not this one has them.
 inline bool is_well_known_program(std::string_view name) {
-    static const auto names = detail::words_in(
-        "node nodejs npm npx corepack node-gyp pnpm pnpx yarn yarnpkg bun bunx deno nvm cruft cruft-wrap cruft-trust "
-        "sh bash dash zsh fish ksh env sudo su doas xargs nohup nice timeout time test [ true false echo printf sleep "
-        "git git-lfs gh ssh scp ssh-add ssh-agent gpg curl wget nc rsync openssl docker podman kubectl aws gcloud az "
-        "make gmake cmake ninja cc c++ gcc g++ clang clang++ ld as ar strip pkg-config python python2 python3 pip pip3 "
-        "perl ruby go cargo rustc java ls cat cp mv rm ln mkdir rmdir touch chmod chown install mktemp find grep egrep "
-        "sed awk tr cut sort uniq head tail tee wc diff patch cmp less more vi vim nano code basename dirname readlink "
-        "realpath pwd uname id whoami hostname date ps kill tar gzip gunzip xz zip unzip base64 sha256sum jq");
+    static const auto names = detail::words_in("node nodejs npm npx corepack node-gyp pnpm pnpx yarn yarnpkg "
+                                               "bun bunx deno nvm cruft cruft-wrap cruft-trust "
+                                               "sh bash dash zsh fish ksh env sudo su doas xargs nohup nice "
+                                               "timeout time test [ true false echo printf sleep "
+                                               "git git-lfs gh ssh scp ssh-add ssh-agent gpg curl wget nc "
+                                               "rsync openssl docker podman kubectl aws gcloud az "
+                                               "make gmake cmake ninja cc c++ gcc g++ clang clang++ ld as ar "
+                                               "strip pkg-config python python2 python3 pip pip3 "
+                                               "perl ruby go cargo rustc java ls cat cp mv rm ln mkdir rmdir "
+                                               "touch chmod chown install mktemp find grep egrep "
+                                               "sed awk tr cut sort uniq head tail tee wc diff patch cmp "
+                                               "less more vi vim nano code basename dirname readlink "
+                                               "realpath pwd uname id whoami hostname date ps kill tar gzip "
+                                               "gunzip xz zip unzip base64 sha256sum jq");
     return names.contains(name) || name.starts_with("git-remote-") || name.starts_with("git-credential-");
 }
 
 /// Whether the system has a program of that name which is not itself a packaged npm module.
 inline bool is_system_program(const std::string& name) {
     const std::vector<fs::path> system{"/usr/bin", "/bin"};
-    return process::find_in(system, name, [](const fs::path& path) {
-               return !contains(real_path(path).value_or("").native(), "node") &&
-                      !contains(before(read_head(path, 64), "\n"), "node");
-           }).has_value();
+    return process::find_in(system, name,
+                            [](const fs::path& path) {
+                                return !contains(real_path(path).value_or("").native(), "node") &&
+                                       !contains(before(read_head(path, 64), "\n"), "node");
+                            })
+        .has_value();
 }
 
 /// `package` is a name in the registry.
@@ -54,6 +62,8 @@ inline bool is_rightful_provider(std::string_view package, std::string_view comm
          {"bun", "bun bunx"},
          {"deno", "deno"},
          {"typescript", "tsc tsserver"},
+         {"coffeescript", "coffee cake"},
+         {"coffee-script", "coffee cake"},
          {"jest", "jest"},
          {"jest-cli", "jest"},
          {"playwright", "playwright"},

@@ -29,7 +29,8 @@ inline bool shield_commands(const gate& rules, const environment& variables, con
     for (const auto entry : split(path, ':'))
         (entry.ends_with("node_modules/.bin") ? brought : users).emplace_back(std::string(entry));
     for (const auto& commands : brought) {
-        for (const auto& command : is_within(commands, rules.root) ? entries_of(commands) : visible_entries_of(commands)) {
+        for (const auto& command :
+             is_within(commands, rules.root) ? entries_of(commands) : visible_entries_of(commands)) {
             const auto name = command.filename().native();
             const bool is_nodes = is_one_of(name, {"node", "npm", "npx", "node-gyp", "python3", "git"});
             const auto real = process::find_in(is_nodes ? users : system, name, [&](const fs::path& found) {
@@ -81,8 +82,8 @@ inline strings sandbox_options(const gate& rules, const gate_entry* entry, const
         options.insert(options.end(), {"--sandbox=workspace", "--explain", "--remove-links-out",
                                        concat("--project=", rules.root)});
         if (!is_asked_for(rules, entry, call))
- options.emplace_back("--hide-env-files");
-for (const auto& name : sandbox::build_variables(variables))
+            options.emplace_back("--hide-env-files");
+        for (const auto& name : sandbox::build_variables(variables))
             options.push_back("--allow-env=" + name);
     } else {
         options.insert(options.end(), {"--sandbox=install-script", concat("--project=", rules.root)});
@@ -109,7 +110,8 @@ inline process::launch script_launch(const gate& rules, const gate_entry* entry,
     if (detail::shield_commands(rules, variables, call, scratch))
         variables.set("PATH", concat(scratch, ':', variables.get("PATH").value_or("")));
     strings argv{rules.shell, "-c", call.command};
-    if (!rules.is_confined(entry)) return {rules.shell, argv, variables};
+    if (!rules.is_confined(entry))
+        return {rules.shell, argv, variables};
     auto wrapped = detail::sandbox_options(rules, entry, call, variables);
     wrapped.insert(wrapped.begin(), "cruft-wrap");
     wrapped.insert(wrapped.end(),

@@ -2,8 +2,8 @@
 
 #include <cruft/process/supervise.hpp>
 #include <cruft/trust/gate_files.hpp>
-#include <cruft/trust/script_launch.hpp>
 #include <cruft/trust/judge_clone.hpp>
+#include <cruft/trust/script_launch.hpp>
 
 // The shell that npm is given under `--enforce` and `--confine`: a link to this binary, in a private folder
 // that also holds the gate's files. The link's own path is all that it needs to be told.
@@ -61,7 +61,8 @@ inline bool was_led_astray(const script_call& call) {
                                                   meant.substr(modules)) != call.folder.native();
 }
 
-inline process::outcome run_script(const process::launch& target, const fs::path& scratch, bool is_confined, script_fact& fact) {
+inline process::outcome run_script(const process::launch& target, const fs::path& scratch, bool is_confined,
+                                   script_fact& fact) {
     const auto started = now();
     const auto ended = process::supervise(target);
     fact.fate = script_fate::ran;
@@ -72,7 +73,8 @@ inline process::outcome run_script(const process::launch& target, const fs::path
     if (is_confined && !record.value_or("").ends_with('\n') && ended.succeeded())
         throw error(failure::cannot_write, "cannot write the record of a script in ", scratch.parent_path());
     if (record && record->ends_with('\n'))
-        fact.sandboxed = sandbox::read_observations(parse_json(*record, "cruft-wrap's record").object()["sandbox"]);
+        fact.sandboxed =
+            sandbox::read_observations(parse_json(*record, "cruft-wrap's record").object()["sandbox"]);
     return ended;
 }
 
@@ -91,30 +93,39 @@ inline int run_script_shell(const strings& argv) {
     if (rules.is_confined(ruled.entry) && detail::was_led_astray(call))
         ruled = {};
     const auto [held, entry] = ruled;
-    script_event event{{entry != nullptr ? entry->subject : npm::folder_name(call.folder), call.event, call.command, script_fate::blocked},
+    script_event event{{entry != nullptr ? entry->subject : npm::folder_name(call.folder), call.event,
+                        call.command, script_fate::blocked},
                        call.folder,
                        entry != nullptr ? std::optional(entry->id) : std::nullopt,
                        held == stance::approved,
                        call.preparing,
                        status_of(call.folder).value().st_ino};
     const bool is_halted = std::ranges::any_of(earlier, &script_event::halts_install);
-    if (const auto clone = clone_around(call.folder); clone && held == stance::approved && !is_halted &&
-        std::ranges::none_of(earlier, [&](const script_event& each) { return is_within(each.folder, *clone); }))
+    if (const auto clone = clone_around(call.folder);
+        clone && held == stance::approved && !is_halted &&
+        std::ranges::none_of(earlier,
+                             [&](const script_event& each) { return is_within(each.folder, *clone); }))
         event.objection = objection_to_clone(rules, *clone);
     if (held == stance::unapproved || (held == stance::approved && (is_halted || !event.objection.empty()))) {
         files.add_event(event);
         throw error(failure::blocked, "the ", call.event, " script of ", event.fact.subject,
-                    held == stance::approved ? " was not run, since the install is blocked" : " is not approved, and was not run");
+                    held == stance::approved ? " was not run, since the install is blocked"
+                                             : " is not approved, and was not run");
     }
     event.fact.fate = script_fate::skipped;
     const auto scratch = folder / fs::unique_path("script-%%%%%%%%%%%%");
-    const auto ended = held == stance::approved ? detail::run_script(script_launch(rules, entry, call, scratch), scratch, rules.is_confined(entry), event.fact) : process::outcome();
+    const auto ended = held == stance::approved
+                           ? detail::run_script(script_launch(rules, entry, call, scratch), scratch,
+                                                rules.is_confined(entry), event.fact)
+                           : process::outcome();
     if (const auto& seen = event.fact.sandboxed)
         event.credentials = credentials_reached(*seen, entry != nullptr ? entry->registry_name : "");
-    event.was_overruled = entry != nullptr && entry->overruled && entry->overruled->covers(call.event, call.command);
+    event.was_overruled =
+        entry != nullptr && entry->overruled && entry->overruled->covers(call.event, call.command);
     files.add_event(event);
     if (event.halts_install())
-        throw error(failure::blocked, "the ", call.event, " script of ", event.fact.subject, " reached for a credential");
+        throw error(failure::blocked, "the ", call.event, " script of ", event.fact.subject,
+                    " reached for a credential");
     return process::pass_on(ended);
 }
 

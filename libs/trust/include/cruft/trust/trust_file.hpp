@@ -20,7 +20,7 @@ struct trust_file {
     std::map<std::string, npm::script_map> scripts;  ///< Approved commands by folder, where the root is ".".
     std::map<std::string, ignored_advisory> ignored; ///< By advisory id.
     grant_table grants;
-overruling_table overruled;
+    overruling_table overruled;
 };
 
 inline trust_file read_trust_file(const node& root, const fs::path& project) {
@@ -37,7 +37,7 @@ inline trust_file read_trust_file(const node& root, const fs::path& project) {
                     each.option(), ' ', each.value,
                     "; remove it, and give it to cruft-trust approve if you want it in your own settings");
     result.overruled = read_overrulings(root["overruled"]);
-for (const node entry : root["ignored_advisories"].members()) {
+    for (const node entry : root["ignored_advisories"].members()) {
         const auto expires = parse_instant(entry.required("expires").text());
         if (!expires)
             entry["expires"].reject("\"expires\" must be a date such as 2030-01-31");

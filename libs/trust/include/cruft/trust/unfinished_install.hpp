@@ -1,15 +1,16 @@
 #pragma once
 
 #include <cruft/core/base64.hpp>
+#include <cruft/core/journal.hpp>
 #include <cruft/core/record.hpp>
 #include <cruft/core/temporary.hpp>
-#include <cruft/trust/aftermath.hpp>
 #include <cruft/npm/resolve.hpp>
-#include <cruft/core/journal.hpp>
+#include <cruft/trust/aftermath.hpp>
 
-// An install that is killed leaves packages unpacked and not built, under a lockfile that says that all is well, so
-// npm would find nothing to do. Each install therefore keeps a note while it runs, and the next one in that project
-// takes back what a note without a process tells of. The note lies in the state folder, out of every script's reach.
+// An install that is killed leaves packages unpacked and not built, under a lockfile that says that all is
+// well, so npm would find nothing to do. Each install therefore keeps a note while it runs, and the next one
+// in that project takes back what a note without a process tells of. The note lies in the state folder, out
+// of every script's reach.
 namespace cruft::trust {
 
 class unfinished_install {
@@ -18,7 +19,8 @@ public:
         std::vector<replaced_file> files;
         for (const auto& [path, text] : judged)
             if (const auto& earlier = old.at(path); earlier != text)
-                files.push_back({to_base64(path.native()), earlier ? std::optional(to_base64(*earlier)) : std::nullopt,
+                files.push_back({to_base64(path.native()),
+                                 earlier ? std::optional(to_base64(*earlier)) : std::nullopt,
                                  to_base64(text.value_or(""))});
         make_folders(folder(), 0700);
         do
@@ -63,28 +65,38 @@ private:
 
     static bool has_folder() { return variable("HOME") || variable("XDG_STATE_HOME"); }
     static fs::path folder() { return state_folder() / "unfinished"; }
-    static std::string prefix_for(const fs::path& root) { return concat(std::hash<std::string>()(root.native()), '-'); }
+    static std::string prefix_for(const fs::path& root) {
+        return concat(std::hash<std::string>()(root.native()), '-');
+    }
 
-    static bool take_back(const npm::install_request& request, const std::string& note, std::int64_t started) {
+    static bool take_back(const npm::install_request& request, const std::string& note,
+                          std::int64_t started) {
         const auto is_new = [&](const fs::path& file) {
             const auto status = status_of(file);
             return status && change_time_of(*status) >= started;
         };
         const auto& root = request.owner.root;
-        // An unfinished note was killed before npm started; npm writes its record once every package is built.
+        // An unfinished note was killed before npm started; npm writes its record once every package is
+        // built.
         if (!note.ends_with('\n') || is_new(root / "node_modules/.package-lock.json"))
             return false;
-        for (const auto& file : read_as<std::vector<replaced_file>>(parse_json(note, "a killed install's note").root()))
-            if (const fs::path path = from_base64(file.path); read_if_present(path) == from_base64(file.judged))
+        for (const auto& file :
+             read_as<std::vector<replaced_file>>(parse_json(note, "a killed install's note").root()))
+            if (const fs::path path = from_base64(file.path);
+                read_if_present(path) == from_base64(file.judged))
                 file.old ? write_file(path, from_base64(*file.old)) : remove_file(path);
         std::vector<fs::path> unbuilt;
         for (const auto& member : request.owner.members)
-            npm::for_each_installed(normal_path(root / member.place / "node_modules"), [&](const fs::path& package) {
-                if (is_new(package / "package.json") || (is_new(package) && !is_file(package / "package.json")))
-                    unbuilt.push_back(package);
-            });
+            npm::for_each_installed(normal_path(root / member.place / "node_modules"),
+                                    [&](const fs::path& package) {
+                                        if (is_new(package / "package.json") ||
+                                            (is_new(package) && !is_file(package / "package.json")))
+                                            unbuilt.push_back(package);
+                                    });
         // Other global packages may have been installed since, and nothing would bring them back.
-        std::erase_if(unbuilt, [&](const fs::path& package) { return request.is_global() && !is_named(request, package); });
+        std::erase_if(unbuilt, [&](const fs::path& package) {
+            return request.is_global() && !is_named(request, package);
+        });
         remove_packages(unbuilt, root, request.is_global());
         return true;
     }

@@ -82,18 +82,19 @@ inline std::string install(const invocation& call, recording& work, const subjec
     const bool is_classic_yarn = words != command;
     if (is_classic_yarn)
         words.push_back(concat("--cache-folder=", what.base / ".git/yarn-cache"));
-    // What the manager itself writes of the protected paths. The checkout is deleted before anyone could obey them.
+    // What the manager itself writes of the protected paths. The checkout is deleted before anyone could obey
+    // them.
     strings grants{"--remove-links-out"};
-    for (const auto& path : {what.base / ".git/yarn-cache", what.target / ".pnp.cjs", what.target / ".pnp.js", what.target / ".pnp.loader.mjs",
-                             what.target / "node_modules/.pnpm-config", what.target / "pnpm-workspace.yaml"})
+    for (const auto& path : {what.base / ".git/yarn-cache", what.target / ".pnp.cjs", what.target / ".pnp.js",
+                             what.target / ".pnp.loader.mjs", what.target / "node_modules/.pnpm-config",
+                             what.target / "pnpm-workspace.yaml"})
         if (!is_link(path) && !is_link(path.parent_path()))
             grants.push_back(concat("--allow-write=", path));
     // What the caller grants to the tests is not for the package manager.
     const auto run_with = [&](strings more) {
         more.insert(more.begin(), words.begin(), words.end());
-        return run_guarded(
-            work, guard_for_install(work.project.root, {true, terms.project, grants}),
-            {*program, more, {}, what.target}, work.settings().install_timeout_ms);
+        return run_guarded(work, guard_for_install(work.project.root, {true, terms.project, grants}),
+                           {*program, more, {}, what.target}, work.settings().install_timeout_ms);
     };
     // These two can unpack without running any of the ref's code, which could hide a script from the judge.
     const bool unpacks_first = is_classic_yarn || command.front() == "pnpm";

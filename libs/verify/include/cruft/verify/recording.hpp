@@ -34,8 +34,7 @@ public:
     void learn_variable(std::string_view name, std::string_view value) {
         const bool looks_random = value.size() >= 12 && std::ranges::any_of(value, is_digit) &&
                                   !contains(value, "://") && !contains(value, " ") && !value.starts_with('/');
-        if (secrets::is_credential_variable(name) ||
-            looks_random)
+        if (secrets::is_credential_variable(name) || looks_random)
             redact.learn(std::string(value), shortest_secret);
     }
 

@@ -14,7 +14,8 @@ inline void learn_secrets(recording& work, const scan::result& found, const subj
         files.push_back(what.base / each.path);
     for (auto folder = what.target; is_within(folder, what.base) && folder.has_relative_path();
          folder = folder.parent_path())
-        std::ranges::copy(visible_entries_of(folder), std::back_inserter(files)); // The scan tells of the gap.
+        std::ranges::copy(visible_entries_of(folder),
+                          std::back_inserter(files)); // The scan tells of the gap.
     for (const auto& file : files) {
         const auto text = file.filename().native().starts_with(".env") && !is_link(file)
                               ? scan::decoded(read_head(file, 1U << 20))

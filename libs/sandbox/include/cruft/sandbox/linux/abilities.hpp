@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cruft/process/locate.hpp>
 #include <cruft/sandbox/host.hpp>
 #include <cruft/sandbox/linux/filter.hpp>
 #include <cruft/sandbox/linux/namespaces.hpp>
-#include <cruft/process/locate.hpp>
 
 #include <sys/prctl.h>
 #include <sys/uio.h>
@@ -41,7 +41,8 @@ inline gap namespace_gap(int number) {
     };
     if (setting("kernel/apparmor_restrict_unprivileged_userns") == "1" && ::geteuid() != 0)
         return {"AppArmor restricts user namespaces",
-                concat("give ", process::own_binary().parent_path() / "cruft-wrap", " an AppArmor profile with the rule \"userns,\"")};
+                concat("give ", process::own_binary().parent_path() / "cruft-wrap",
+                       " an AppArmor profile with the rule \"userns,\"")};
     if (setting("kernel/unprivileged_userns_clone") == "0")
         return {"the kernel allows ordinary users no user namespaces",
                 "set the sysctl kernel.unprivileged_userns_clone=1"};

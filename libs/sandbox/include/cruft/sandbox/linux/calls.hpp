@@ -33,7 +33,10 @@ enum class file_action {
     create_file,
     make_folder,
     make_node,
-    make_symlink, remove, remove_folder, rename,
+    make_symlink,
+    remove,
+    remove_folder,
+    rename,
     link,
     execute,
     probe,
@@ -108,9 +111,11 @@ inline constexpr int writing_flags = O_WRONLY | O_RDWR | O_CREAT | O_TRUNC;
 
 inline constexpr std::array<long, 4> socket_calls{SYS_socket, SYS_bind, SYS_listen, SYS_connect};
 
-/// They change how a process is scheduled, or where its memory lies. Each has its target in the first argument.
-inline constexpr std::array<long, 6> scheduling_calls{SYS_sched_setaffinity, SYS_sched_setscheduler, SYS_sched_setparam,
-                                                      SYS_sched_setattr, SYS_migrate_pages, SYS_move_pages};
+/// They change how a process is scheduled, or where its memory lies. Each has its target in the first
+/// argument.
+inline constexpr std::array<long, 6> scheduling_calls{SYS_sched_setaffinity, SYS_sched_setscheduler,
+                                                      SYS_sched_setparam,    SYS_sched_setattr,
+                                                      SYS_migrate_pages,     SYS_move_pages};
 
 /// These have the kind of target first, and then the target.
 inline constexpr std::array<long, 2> priority_calls{SYS_setpriority, SYS_ioprio_set};

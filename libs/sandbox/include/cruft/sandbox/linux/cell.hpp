@@ -8,7 +8,6 @@
 #include <cruft/sandbox/linux/socket_broker.hpp>
 #include <cruft/sandbox/private_folder.hpp>
 
-
 #include <functional>
 
 namespace cruft::sandbox::kernel {
@@ -46,7 +45,7 @@ public:
             make_private_folders(plan_);
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
-        
+
         on_start_();
     }
 
@@ -127,11 +126,13 @@ private:
                      form->action))
             links_->note_links();
         if (includes(socket_calls, number))
-            (sockets_ ? *sockets_ : sockets_.emplace(plan_, files_.value().rules(), files_.value().writes(), log_, started_))
+            (sockets_
+                 ? *sockets_
+                 : sockets_.emplace(plan_, files_.value().rules(), files_.value().writes(), log_, started_))
                 .handle(call);
         else if (includes(scheduling_calls, number) || includes(priority_calls, number))
- supervise_scheduling(call);
-else if (includes(signal_calls, number) || number == SYS_fcntl)
+            supervise_scheduling(call);
+        else if (includes(signal_calls, number) || number == SYS_fcntl)
             supervise_signal(call,
                              (plan_.handled.files & landlock::refer) != 0); // Both came with Linux 5.19.
         else if (form == file_calls.end() ||
@@ -155,7 +156,7 @@ else if (includes(signal_calls, number) || number == SYS_fcntl)
     std::uint64_t exec_key_ = 0;
     denial_log log_;
     descriptor folder_lock_;
-manifest_watch manifests_;
+    manifest_watch manifests_;
     std::optional<file_broker> files_;
     std::optional<link_watch> links_;
     std::optional<socket_broker> sockets_;

@@ -36,18 +36,31 @@ public:
         }
         if (!route || !second)
             return call.fail(errno == 0 ? ENAMETOOLONG : errno);
+        // The kernel refuses an empty path, but where linkat takes it for the descriptor.
+        const auto is_empty = [&](const file_operand& operand, const std::string& named) {
+            return operand.path >= 0 &&
+                   named ==
+                       route_to(call, operand.base >= 0 ? call.int_argument(operand.base) : AT_FDCWD, "");
+        };
+        const bool takes_descriptor = form.action == file_action::link && form.at_flags >= 0 &&
+                                      (call.int_argument(form.at_flags) & AT_EMPTY_PATH) != 0;
+        if ((is_empty(form.file, *route) && !takes_descriptor) || is_empty(form.second, *second))
+            return call.proceed();
         dispatch(call, form, *route, *second);
     }
 
 private:
-    void dispatch(const notification& call, const file_call& form, const std::string& route, const std::string& second) {
+    void dispatch(const notification& call, const file_call& form, const std::string& route,
+                  const std::string& second) {
         using enum file_action;
         const int at_flags = form.at_flags >= 0 ? call.int_argument(form.at_flags) : 0;
         switch (form.action) {
         case open:
-            return open_file(call, route, call.int_argument(form.value), static_cast<mode_t>(call.argument(form.value + 1)));
+            return open_file(call, route, call.int_argument(form.value),
+                             static_cast<mode_t>(call.argument(form.value + 1)));
         case create_file:
-            return open_file(call, route, O_WRONLY | O_CREAT | O_TRUNC, static_cast<mode_t>(call.argument(form.value)));
+            return open_file(call, route, O_WRONLY | O_CREAT | O_TRUNC,
+                             static_cast<mode_t>(call.argument(form.value)));
         case make_folder:
         case make_node:
         case make_symlink:
@@ -65,8 +78,8 @@ private:
     }
 
     void open_file(const notification& call, const std::string& route, int flags, mode_t mode) {
-        // Before ABI 3 Landlock takes the first for a read, and before ABI 5 the second, which is good for ioctl,
-        // for nothing at all.
+        // Before ABI 3 Landlock takes the first for a read, and before ABI 5 the second, which is good for
+        // ioctl, for nothing at all.
         if (((flags & O_TRUNC) != 0 && (flags & O_ACCMODE) == O_RDONLY) || (flags & O_ACCMODE) == O_ACCMODE)
             call.fail(EACCES);
         else if ((flags & O_PATH) != 0)
@@ -76,7 +89,6 @@ private:
         else
             writes_.open(call, route, flags, mode);
     }
-
 
     static std::vector<fs::path> resolved_readable(const plan& wanted) {
         std::vector<fs::path> paths(harmless_devices.begin(), harmless_devices.end());
@@ -106,7 +118,8 @@ private:
             (S_ISSOCK(status.st_mode) && form.action > file_action::set_owner) || file.path.empty())
             return call.fail(EPERM);
         const auto kind = form.action == file_action::truncate ? change::write : change::set_attributes;
-        if (!is_nameless && (!guard_.observe(file.path, file_rules::write_scope::file) || !guard_.permit(file.path, kind)))
+        if (!is_nameless &&
+            (!guard_.observe(file.path, file_rules::write_scope::file) || !guard_.permit(file.path, kind)))
             return call.fail(EACCES);
         if (call.is_waiting())
             call.finish(apply(call, form, file));

@@ -29,8 +29,8 @@ public:
             throw_errno(failure::no_sandbox, "cannot make a Landlock rule for ", path);
     }
 
-    /// For all of a folder but the `withheld` paths in it, each entry gets a rule of its own. What is made there
-    /// later has none, and is opened by the supervisor.
+    /// For all of a folder but the `withheld` paths in it, each entry gets a rule of its own. What is made
+    /// there later has none, and is opened by the supervisor.
     void allow_around(const fs::path& path, const std::vector<fs::path>& withheld, bool is_exact) const {
         if (std::ranges::none_of(withheld, [&](const fs::path& inner) { return is_within(inner, path); }))
             return allow(path, landlock::reading, is_exact);

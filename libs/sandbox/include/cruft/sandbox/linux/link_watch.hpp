@@ -94,15 +94,16 @@ private:
                                                  "npm-shrinkwrap.json", "yarn.lock", "node_modules", ".bin"});
         const auto status = status_of(target);
         const bool is_program = status && (status->st_mode & 0177777) == (S_IFREG | 0755);
-        const bool is_own = rules_.may_write(target) &&
-                            !(rules_.is_supervised(target) && guarded_.rule_on(target, change::set_attributes).guard);
+        const bool is_own =
+            rules_.may_write(target) &&
+            !(rules_.is_supervised(target) && guarded_.rule_on(target, change::set_attributes).guard);
         return is_own || (!is_npms && rules_.may_read(target) &&
-                                            (is_program || contains(target.native(), "/node_modules/")));
+                          (is_program || contains(target.native(), "/node_modules/")));
     }
 
     fs::path top_;
     const file_rules& rules_;
-protection& guarded_;
+    protection& guarded_;
     std::optional<links> known_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/sandbox/linux/notification.hpp>
 #include <cruft/sandbox/linux/calls.hpp>
+#include <cruft/sandbox/linux/notification.hpp>
 
 #include <linux/openat2.h>
 #include <sys/syscall.h>
@@ -87,7 +87,9 @@ struct named_entry {
 
     std::optional<struct stat> status() const {
         struct stat result {};
-        return ::fstatat(folder.get(), name.c_str(), &result, AT_SYMLINK_NOFOLLOW) == 0 ? std::optional(result) : std::nullopt;
+        return ::fstatat(folder.get(), name.c_str(), &result, AT_SYMLINK_NOFOLLOW) == 0
+                   ? std::optional(result)
+                   : std::nullopt;
     }
 };
 
@@ -96,7 +98,8 @@ inline named_entry find_entry(std::string_view route) {
     const std::string name(after_last(bare, "/"));
     if (is_one_of(name, {"", ".", ".."}))
         return {};
-    descriptor folder(::open(std::string(bare.substr(0, bare.size() - name.size())).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    descriptor folder(::open(std::string(bare.substr(0, bare.size() - name.size())).c_str(),
+                             O_PATH | O_DIRECTORY | O_CLOEXEC));
     const auto above = folder ? path_of(folder.get()) : fs::path();
     return {std::move(folder), name, above.is_absolute() ? above / name : fs::path(), bare != route};
 }

@@ -64,11 +64,12 @@ public:
 
     /// Whether this is the other call, made again after a signal.
     bool repeats(const notification& other) const {
-        return thread() == other.thread() && std::memcmp(&data_.data, &other.data_.data, sizeof data_.data) == 0;
+        return thread() == other.thread() &&
+               std::memcmp(&data_.data, &other.data_.data, sizeof data_.data) == 0;
     }
 
-    /// Answers with a descriptor of the supervisor's. That is closed first, or the caller could find a program
-    /// that it has just written still busy. False if the caller did not get it.
+    /// Answers with a descriptor of the supervisor's. That is closed first, or the caller could find a
+    /// program that it has just written still busy. False if the caller did not get it.
     bool finish_with(descriptor file, bool close_on_exec) const {
         const int number = file ? give(file.get(), close_on_exec) : -1;
         const int cause = errno;

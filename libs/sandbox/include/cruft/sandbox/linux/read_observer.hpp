@@ -11,7 +11,8 @@ namespace cruft::sandbox::kernel {
 /// Notes the reads that Landlock is about to refuse, and answers those for which it cannot have a rule.
 class read_observer {
 public:
-    read_observer(const plan& wanted, const file_rules& rules, denial_log& log) : plan_(wanted), rules_(rules), log_(log) {}
+    read_observer(const plan& wanted, const file_rules& rules, denial_log& log)
+        : plan_(wanted), rules_(rules), log_(log) {}
 
     const strings& emptied() const { return emptied_; }
 
@@ -19,7 +20,8 @@ public:
         if (!plan_.watches_reads())
             return call.proceed();
         // The program looked in its private home for a credential that is in the real one.
-        if (const auto twin = rules_.real_twin_of(route); twin && rules_.is_credential(*twin) && !status_of(route) && status_of(*twin))
+        if (const auto twin = rules_.real_twin_of(route);
+            twin && rules_.is_credential(*twin) && !status_of(route) && status_of(*twin))
             note(call, *twin);
         if (action == file_action::probe || is_plainly_readable(route))
             return call.proceed();
@@ -59,7 +61,8 @@ private:
         if (!file.path.is_absolute())
             return;
         if (is_outsiders_secret(call, file.path) ||
-            (!rules_.may_read(file.path) && !is_own_input(call, file) && !rules_.is_routine(file.path, access::read)))
+            (!rules_.may_read(file.path) && !is_own_input(call, file) &&
+             !rules_.is_routine(file.path, access::read)))
             note(call, file.path);
     }
 
@@ -74,14 +77,16 @@ private:
         return pid && *pid != call.thread() && !process::is_descendant(*pid);
     }
 
-    /// npm always tries its settings, and git and wget their .netrc, so that is no cause for alarm. Any program can
-    /// take npm's name, but its settings raise no alarm anyway; the others are known by their files.
+    /// npm always tries its settings, and git and wget their .netrc, so that is no cause for alarm. Any
+    /// program can take npm's name, but its settings raise no alarm anyway; the others are known by their
+    /// files.
     void note(const notification& call, const fs::path& path) {
         const auto program = find_file(call.in_proc("exe"), true).path;
         const auto name = program.filename().native();
         if (path.filename().native().ends_with("npmrc") && read_head(call.in_proc("cmdline"), 3) == "npm")
             log_.add({access::read, concat(path, ", by npm")});
-        else if (path.filename() == ".netrc" && !rules_.may_write(program) && !contains(program.native(), "/node_modules/") &&
+        else if (path.filename() == ".netrc" && !rules_.may_write(program) &&
+                 !contains(program.native(), "/node_modules/") &&
                  (name.starts_with("git-remote-") || name == "wget"))
             log_.add({access::read, concat(path, ", by ", before(name, "-"))});
         else

@@ -8,7 +8,8 @@
 
 namespace cruft::sandbox::kernel {
 
-/// The kernel lets a process slow down any other of its user's. The target is in a register, so the check holds.
+/// The kernel lets a process slow down any other of its user's. The target is in a register, so the check
+/// holds.
 inline void supervise_scheduling(const notification& call) {
     const bool has_kind = includes(priority_calls, call.number());
     const int one_process = call.number() == SYS_setpriority ? PRIO_PROCESS : 1; // IOPRIO_WHO_PROCESS

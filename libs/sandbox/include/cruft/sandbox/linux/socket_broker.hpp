@@ -17,10 +17,11 @@ namespace cruft::sandbox::kernel {
 /// run, so what it writes into its memory afterwards changes nothing.
 class socket_broker {
 public:
-    socket_broker(const plan& wanted, const file_rules& rules, write_broker& writes, denial_log& log, instant started)
-        : plan_(wanted), granted_(wanted.asked.granted), rules_(rules), writes_(writes), log_(log), started_(started),
-          network_(wanted.has_own_network()), gateway_(granted_, environment::current(), log),
-          names_(granted_, log) {
+    socket_broker(const plan& wanted, const file_rules& rules, write_broker& writes, denial_log& log,
+                  instant started)
+        : plan_(wanted), granted_(wanted.asked.granted), rules_(rules), writes_(writes), log_(log),
+          started_(started), network_(wanted.has_own_network()),
+          gateway_(granted_, environment::current(), log), names_(granted_, log) {
         // It holds two descriptors for each connection that it carries.
         if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
             files.rlim_cur = files.rlim_max;
@@ -315,7 +316,7 @@ private:
     const plan& plan_;
     const grants& granted_;
     const file_rules& rules_;
-write_broker& writes_;
+    write_broker& writes_;
     denial_log& log_;
     instant started_;
     network network_;

@@ -8,13 +8,9 @@
 #include <sys/epoll.h>
 #include <sys/un.h>
 
-
-
 // The supervisor makes every socket of the sandbox, and so can act on it later. Taking one from the program
 // instead needs pidfd_getfd, which Docker forbids.
 namespace cruft::sandbox::kernel {
-
-
 
 inline int socket_option(int fd, int level, int name) {
     int value = 0;

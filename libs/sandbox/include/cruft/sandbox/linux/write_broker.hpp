@@ -10,9 +10,9 @@
 
 // Makes the changes to a project on the program's behalf.
 //
-// Landlock lets the program only read a supervised path. So the program gains nothing by changing an argument or
-// a link after the supervisor has looked: a call that is let through to the kernel is refused there, and one that
-// the supervisor makes uses the folder or file that it holds open and has judged.
+// Landlock lets the program only read a supervised path. So the program gains nothing by changing an argument
+// or a link after the supervisor has looked: a call that is let through to the kernel is refused there, and
+// one that the supervisor makes uses the folder or file that it holds open and has judged.
 namespace cruft::sandbox::kernel {
 
 /// While it lives, the supervisor creates files with the caller's umask.
@@ -87,7 +87,8 @@ public:
         finish(call, ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags));
     }
 
-    void rename(const notification& call, const std::string& from_route, const std::string& to_route, unsigned flags) {
+    void rename(const notification& call, const std::string& from_route, const std::string& to_route,
+                unsigned flags) {
         const auto from = find_entry(from_route), to = find_entry(to_route);
         if (was_done_before(call))
             return;
@@ -101,7 +102,8 @@ public:
         if ((flags & ~unsigned{RENAME_NOREPLACE}) != 0) // As on a file system that cannot exchange.
             return call.fail(EINVAL);
         const auto lock = lock_folder_of(to);
-        const auto ruling = lock && guard_.permit(from.path, change::move_away) ? permit_arrival(to, *status) : std::nullopt;
+        const auto ruling =
+            lock && guard_.permit(from.path, change::move_away) ? permit_arrival(to, *status) : std::nullopt;
         if (!ruling)
             return call.fail(EACCES);
         if (ruling->check)
@@ -110,18 +112,21 @@ public:
             return finish(call, move_across(from, to, flags));
         if (S_ISDIR(status->st_mode))
             guard_.note_moved_folder(from.path, to.path);
-        finish(call, ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(), spelling_of(to).c_str(), flags));
+        finish(call, ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(),
+                                 spelling_of(to).c_str(), flags));
     }
 
-    void link(const notification& call, const std::string& from_route, const std::string& to_route, int flags) {
+    void link(const notification& call, const std::string& from_route, const std::string& to_route,
+              int flags) {
         const auto file = find_file(from_route, (flags & (AT_SYMLINK_FOLLOW | AT_EMPTY_PATH)) != 0);
         const auto to = find_entry(to_route);
         if (was_done_before(call))
             return;
-        if (!file.handle || to.path.empty() || to.status())
+        if (!file.handle || to.path.empty() || to.must_be_folder || to.status())
             return call.proceed();
         // A hard link to what may be read is only a quicker copy, and programs fall back on one.
-        const bool is_mere_copy = !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
+        const bool is_mere_copy =
+            !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
         if (is_mere_copy || guard_.is_watched_manifest(file.path) || guard_.is_watched_manifest(to.path))
             return call.fail(EXDEV);
         if (!rules_.is_supervised(file.path) && !rules_.is_supervised(to.path)) {
@@ -129,14 +134,16 @@ public:
             return leave_to_landlock(call, to.path, scope::parent);
         }
         const auto lock = lock_folder_of(to);
-        const auto ruling = lock && guard_.permit(file.path, change::write) ? permit_arrival(to, file.status()) : std::nullopt;
+        const auto ruling = lock && guard_.permit(file.path, change::write)
+                                ? permit_arrival(to, file.status())
+                                : std::nullopt;
         if (!ruling || ruling->check)
             return call.fail(EACCES);
         finish(call, link_held_file(file, to.folder.get(), to.name));
     }
 
-    /// `bind` names the file by the caller's own path, which the socket keeps as its address. So it runs in the
-    /// caller's working directory, on a thread that Landlock holds to the folder that was judged.
+    /// `bind` names the file by the caller's own path, which the socket keeps as its address. So it runs in
+    /// the caller's working directory, on a thread that Landlock holds to the folder that was judged.
     void make_socket(const notification& call, const std::string& name, const std::function<int()>& bind) {
         const auto entry = find_entry(route_to(call, AT_FDCWD, name));
         if (entry.path.empty() || entry.status())
@@ -144,8 +151,8 @@ public:
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, scope::parent);
         const descriptor own_folder(::open(".", O_PATH | O_CLOEXEC));
-        if (protection::is_part_of_repository(entry.path) || !guard_.permit(entry.path, change::make_special) ||
-            ::chdir(call.in_proc("cwd").c_str()) != 0)
+        if (protection::is_part_of_repository(entry.path) ||
+            !guard_.permit(entry.path, change::make_special) || ::chdir(call.in_proc("cwd").c_str()) != 0)
             return call.fail(EACCES);
         const callers_umask mask(call);
         start_thread([&] {
@@ -162,7 +169,9 @@ public:
 private:
     using scope = file_rules::write_scope;
 
-    static std::string spelling_of(const named_entry& entry) { return entry.name + (entry.must_be_folder ? "/" : ""); }
+    static std::string spelling_of(const named_entry& entry) {
+        return entry.name + (entry.must_be_folder ? "/" : "");
+    }
 
     static int link_held_file(const named_file& file, int folder, const std::string& name) {
         return ::linkat(AT_FDCWD, file.handle_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW);
@@ -189,8 +198,8 @@ private:
         return true;
     }
 
-    /// Two sandboxes must not each add one of the last two entries that make a folder a repository. Nothing if the
-    /// lock is needed and cannot be had.
+    /// Two sandboxes must not each add one of the last two entries that make a folder a repository. Nothing
+    /// if the lock is needed and cannot be had.
     static std::optional<descriptor> lock_folder_of(const named_entry& entry) {
         if (!protection::is_part_of_repository(entry.path))
             return descriptor();
@@ -202,8 +211,10 @@ private:
     }
 
     bool is_own_stream(const notification& call, const named_file& file) const {
-        const auto devices = std::span(harmless_devices).first(is_strict(plan_.asked.chosen) ? 1 : harmless_devices.size());
-        return includes(devices, file.path.native()) || std::ranges::any_of(std::array{"fd/1", "fd/2"}, [&](const char* stream) {
+        const auto devices =
+            std::span(harmless_devices).first(is_strict(plan_.asked.chosen) ? 1 : harmless_devices.size());
+        return includes(devices, file.path.native()) ||
+               std::ranges::any_of(std::array{"fd/1", "fd/2"}, [&](const char* stream) {
                    return find_file(call.in_proc(stream), true).path == file.path;
                });
     }
@@ -215,6 +226,8 @@ private:
         }
         const auto status = file.status();
         const bool is_nameless = (flags & O_TMPFILE) == O_TMPFILE && S_ISDIR(status.st_mode);
+        if (S_ISSOCK(status.st_mode))
+            return call.fail(ENXIO);
         const bool has_lost_its_name = file.path.native().ends_with(" (deleted)") && status.st_nlink > 0;
         if ((!is_nameless && !S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode)) || has_lost_its_name)
             return call.proceed();
@@ -223,7 +236,8 @@ private:
         const auto mask = is_nameless ? std::make_optional<callers_umask>(call) : std::nullopt;
         const auto reopen = [call, flags, mode](const named_file& held) {
             const int plain = (flags & ~(O_CREAT | O_NOFOLLOW)) | O_CLOEXEC | O_NOCTTY;
-            call.finish_with(descriptor(::open(held.handle_path().c_str(), plain, mode)), (flags & O_CLOEXEC) != 0);
+            call.finish_with(descriptor(::open(held.handle_path().c_str(), plain, mode)),
+                             (flags & O_CLOEXEC) != 0);
         };
         if (!S_ISFIFO(status.st_mode))
             return reopen(file);
@@ -246,7 +260,8 @@ private:
             return true;
         }
         const callers_umask mask(call);
-        descriptor file(::openat(entry.folder.get(), entry.name.c_str(), flags | O_EXCL | O_NOFOLLOW | O_CLOEXEC, mode));
+        descriptor file(
+            ::openat(entry.folder.get(), entry.name.c_str(), flags | O_EXCL | O_NOFOLLOW | O_CLOEXEC, mode));
         const bool is_made = static_cast<bool>(file);
         if (!is_made && errno == EEXIST && (flags & O_EXCL) == 0)
             return false;
@@ -272,11 +287,13 @@ private:
 
     std::optional<write_ruling> permit_arrival(const named_entry& to, const struct stat& what) {
         // A manifest with a second name could later be changed under that.
-        const bool is_plain = S_ISREG(what.st_mode) && (what.st_nlink <= 1 || !guard_.is_watched_manifest(to.path));
+        const bool is_plain =
+            S_ISREG(what.st_mode) && (what.st_nlink <= 1 || !guard_.is_watched_manifest(to.path));
         return guard_.permit(to.path, is_plain ? change::receive_file : change::receive_other);
     }
 
-    /// Whether what is moved comes from where laxer rules hold, and so may be or hold what they would refuse here.
+    /// Whether what is moved comes from where laxer rules hold, and so may be or hold what they would refuse
+    /// here.
     bool is_crossing(const fs::path& from, const fs::path& to) {
         if (!rules_.is_supervised(to))
             return false;
@@ -285,31 +302,49 @@ private:
                paths.git_folder_around(to) != paths.git_folder_around(from);
     }
 
-    /// Only a regular file crosses, by its descriptor, so that nothing can take its place meanwhile. For anything
-    /// else the answer is that of two file systems, on which programs copy.
+    /// Only a regular file crosses, by its descriptor, so that nothing can take its place meanwhile. For
+    /// anything else the answer is that of two file systems, on which programs copy.
     static int move_across(const named_entry& from, const named_entry& to, unsigned flags) {
-        const named_file file{descriptor(::openat(from.folder.get(), from.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC))};
+        const named_file file{
+            descriptor(::openat(from.folder.get(), from.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC))};
         const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
-        if (!file.handle || !S_ISREG(file.status().st_mode) || link_held_file(file, to.folder.get(), draft) != 0)
+        if (!file.handle || !S_ISREG(file.status().st_mode) ||
+            link_held_file(file, to.folder.get(), draft) != 0)
             return errno = EXDEV, -1;
         return replace_with(draft, from, to, flags);
     }
 
     /// A copy, since the program may still have its own file open. The draft's name is protected.
     int put_vetted_copy(const named_entry& from, const named_entry& to, vetting check) {
-        const descriptor source(::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        const auto text = source ? vetted(check, read_all(source.get(), from.name)) : std::nullopt;
+        const descriptor source(
+            ::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+        const auto old = check == vetting::users_config ? read_file(to.path) : "";
+        const auto text = source ? vetted(check, read_all(source.get(), from.name), old) : std::nullopt;
         if (!text) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;
         }
         const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
-        const descriptor copy(::openat(to.folder.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-        return copy && write_all(copy.get(), *text) ? replace_with(draft, from, to, 0) : -1;
+        const descriptor copy(
+            ::openat(to.folder.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        // git compares the index's time with those of the files. The user's config keeps its mode.
+        struct stat status {};
+        ::fstat(source.get(), &status);
+        const std::array times{status.st_atim, status.st_mtim};
+        if (copy && write_all(copy.get(), *text) && ::futimens(copy.get(), times.data()) == 0 &&
+            ::fchmod(copy.get(),
+                     (check == vetting::users_config ? to.status().value_or(status) : status).st_mode &
+                         0666) == 0)
+            return replace_with(draft, from, to, 0);
+        const int cause = errno;
+        ::unlinkat(to.folder.get(), draft.c_str(), 0);
+        return errno = cause, -1;
     }
 
-    static int replace_with(const std::string& draft, const named_entry& from, const named_entry& to, unsigned flags) {
-        const int result = ::renameat2(to.folder.get(), draft.c_str(), to.folder.get(), spelling_of(to).c_str(), flags);
+    static int replace_with(const std::string& draft, const named_entry& from, const named_entry& to,
+                            unsigned flags) {
+        const int result =
+            ::renameat2(to.folder.get(), draft.c_str(), to.folder.get(), spelling_of(to).c_str(), flags);
         const int cause = errno;
         ::unlinkat(to.folder.get(), draft.c_str(), 0);
         return result == 0 ? ::unlinkat(from.folder.get(), from.name.c_str(), 0) : (errno = cause, -1);

@@ -43,7 +43,9 @@ public:
         return manifest_watch::is_manifest(path) && paths.guards_names_at(path);
     }
 
-    void note_refusal(const fs::path& path, const fs::path& guard) { log_.add(rules_.denied_change(path, guard)); }
+    void note_refusal(const fs::path& path, const fs::path& guard) {
+        log_.add(rules_.denied_change(path, guard));
+    }
 
     void note_moved_folder(const fs::path& from, const fs::path& to) {
         paths.note_moved_folder(from, to);

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <cruft/git/config.hpp>
+#include <cruft/git/index.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 
 // What ordinary work writes in git's own folder, after gitrepository-layout(5). All else there is refused.
 namespace cruft::sandbox {
 
 /// A file that can name a command, and that git replaces by renaming a finished one over it. The supervisor
 /// reads that one, and puts its own copy in place if it names none.
-enum class vetting { new_config, sequencer_options, todo_list };
+enum class vetting { new_config, users_config, sequencer_options, todo_list, index };
 
 /// Begins the config of a repository that confined code has made.
 inline constexpr std::string_view made_in_sandbox = "# Made in cruft's sandbox.\n";
@@ -15,16 +17,31 @@ inline constexpr std::string_view made_in_sandbox = "# Made in cruft's sandbox.\
 namespace detail {
 
 inline bool is_state_file(std::string_view name) {
-    constexpr auto beginnings = std::to_array<std::string_view>(
-        {"index", "next-index-", "sharedindex", "packed-refs", "shallow", "gc.", "MERGE_", "NOTES_", "lint-staged"});
+    constexpr auto beginnings =
+        std::to_array<std::string_view>({"index", "next-index-", "sharedindex", "packed-refs", "shallow",
+                                         "gc.", "MERGE_", "NOTES_", "lint-staged"});
     name = without_suffix(name, ".lock");
-    return name.ends_with("HEAD") || name.ends_with("_EDITMSG") || is_one_of(name, {"AUTO_MERGE", "SQUASH_MSG"}) ||
+    return name.ends_with("HEAD") || name.ends_with("_EDITMSG") ||
+           is_one_of(name, {"AUTO_MERGE", "SQUASH_MSG", "config"}) ||
            std::ranges::any_of(beginnings, [&](std::string_view start) { return name.starts_with(start); });
 }
 
 inline bool is_written_by_init(std::string_view path) {
-    return is_one_of(path, {"config", "config.lock", "description", "branches", "hooks", "info/exclude"}) ||
+    return is_one_of(path, {"description", "branches", "hooks", "info/exclude"}) ||
            (path.starts_with("hooks/") && path.ends_with(".sample"));
+}
+
+/// Which branch a branch follows, as git notes when one is made, renamed or deleted.
+inline bool is_upstream_setting(const git::setting& each) {
+    return each.kind() == "branch.merge" || (each.kind() == "branch.remote" && is_made_of(each.value, "._-"));
+}
+
+inline bool differs_only_in_upstreams(const std::string& old, const std::string& next) {
+    auto earlier = git::parse_config(old), later = git::parse_config(next);
+    for (auto* file : {&earlier, &later})
+        std::erase_if(file->settings, is_upstream_setting);
+    return earlier.is_whole && later.is_whole && earlier.settings == later.settings &&
+           old.starts_with(made_in_sandbox) == next.starts_with(made_in_sandbox);
 }
 
 inline bool is_inert_in_new_repository(const git::setting& each) {
@@ -33,18 +50,41 @@ inline bool is_inert_in_new_repository(const git::setting& each) {
         return each.value == "false";
     if (kind == "remote.url")
         return !contains(each.value, "::") && !each.value.starts_with('-');
-    return is_one_of(kind, {"core.repositoryformatversion", "core.filemode", "core.logallrefupdates", "core.symlinks",
-                            "core.ignorecase", "core.precomposeunicode", "core.autocrlf", "extensions.objectformat",
-                            "extensions.refstorage", "init.defaultbranch", "gc.auto", "user.name", "user.email",
-                            "remote.fetch", "remote.tagopt", "branch.merge"}) ||
-           (kind == "branch.remote" && is_made_of(each.value, "._-"));
+    return is_one_of(kind, {"core.repositoryformatversion", "core.filemode", "core.logallrefupdates",
+                            "core.symlinks", "core.ignorecase", "core.precomposeunicode", "core.autocrlf",
+                            "extensions.objectformat", "extensions.refstorage", "init.defaultbranch",
+                            "gc.auto", "user.name", "user.email", "remote.fetch", "remote.tagopt"}) ||
+           is_upstream_setting(each);
+}
+
+/// `git status` obeys the settings of each submodule, and a package's archive can bring a repository with
+/// any.
+inline bool is_inert_index(const std::string& text) {
+    // With a table of offsets, git can be made to read other entries than these.
+    if (contains(text, "IEOT") &&
+        contains(text.substr(text.size() - std::min<std::size_t>(text.size(), 80)), "EOIE") &&
+        (text[7] == 4 || contains(lowercase(text), "node_modules") ||
+         contains(lowercase(text), "site-packages")))
+        return false;
+    const auto is_unsafe = [](const std::string& path) {
+        return path.empty() || lies_among_packages(lowercase(path));
+    };
+    bool is_read = false;
+    for (const std::size_t hash_bytes : {20U, 32U}) {
+        const auto paths = git::submodule_paths_in(text, hash_bytes);
+        if (paths && std::ranges::any_of(*paths, is_unsafe))
+            return false;
+        is_read = is_read || paths;
+    }
+    return is_read;
 }
 
 inline bool is_inert_step(std::string_view line) {
     const auto command = before_any(trim(line), " \t");
     return command.empty() || command.starts_with('#') ||
-           is_one_of(command, {"pick", "p", "revert", "reword", "r", "edit", "e", "squash", "s", "fixup", "f", "drop",
-                               "d", "break", "b", "label", "l", "reset", "t", "merge", "m", "update-ref", "u", "noop"});
+           is_one_of(command, {"pick", "p",     "revert", "reword", "r", "edit",       "e", "squash",
+                               "s",    "fixup", "f",      "drop",   "d", "break",      "b", "label",
+                               "l",    "reset", "t",      "merge",  "m", "update-ref", "u", "noop"});
 }
 
 } // namespace detail
@@ -70,10 +110,12 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
            (inner.empty() && detail::is_state_file(first));
 }
 
-inline std::optional<vetting> vetting_for(std::string_view path) {
+inline std::optional<vetting> vetting_for(std::string_view path, bool is_new_repository) {
     const auto lower = lowercase(path);
     if (lower == "config")
-        return vetting::new_config;
+        return is_new_repository ? vetting::new_config : vetting::users_config;
+    if (lower == "index" || lower.starts_with("sharedindex."))
+        return vetting::index;
     if (lower == "sequencer/opts")
         return vetting::sequencer_options;
     if (lower == "rebase-merge/git-rebase-todo" || lower == "sequencer/todo")
@@ -82,11 +124,16 @@ inline std::optional<vetting> vetting_for(std::string_view path) {
 }
 
 /// What is to be put in place, or nothing if the text could name a command.
-inline std::optional<std::string> vetted(vetting kind, const std::string& text) {
+inline std::optional<std::string> vetted(vetting kind, const std::string& text, const std::string& old = {}) {
+    if (kind == vetting::index)
+        return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
     if (includes(text, '\0'))
         return std::nullopt;
+    if (kind == vetting::users_config)
+        return detail::differs_only_in_upstreams(old, text) ? std::optional(text) : std::nullopt;
     if (kind == vetting::todo_list)
-        return std::ranges::all_of(split(text, '\n'), detail::is_inert_step) ? std::optional(text) : std::nullopt;
+        return std::ranges::all_of(split(text, '\n'), detail::is_inert_step) ? std::optional(text)
+                                                                             : std::nullopt;
     const auto is_inert = [&](const git::setting& each) {
         return kind == vetting::new_config ? detail::is_inert_in_new_repository(each)
                                            : each.section == "options" && each.name != "strategy";
@@ -94,8 +141,9 @@ inline std::optional<std::string> vetted(vetting kind, const std::string& text) 
     const auto file = git::parse_config(text);
     if (!file.is_whole || !std::ranges::all_of(file.settings, is_inert))
         return std::nullopt;
-    return kind == vetting::new_config ? concat(made_in_sandbox, without_prefix(without_bom(text), made_in_sandbox))
-                                       : text;
+    return kind == vetting::new_config
+               ? concat(made_in_sandbox, without_prefix(without_bom(text), made_in_sandbox))
+               : text;
 }
 
 } // namespace cruft::sandbox

@@ -9,11 +9,12 @@
 
 namespace cruft::sandbox {
 
-/// The paths that are protected whatever their names: those that git's or a manager's settings name, those that
-/// protected links lead to, and the caller's. The folders above each cannot be swapped for others.
+/// The paths that are protected whatever their names: those that git's or a manager's settings name, those
+/// that protected links lead to, and the caller's. The folders above each cannot be swapped for others.
 class listed_paths {
 public:
-    explicit listed_paths(const protection_scope& scope) : layout(scope.find_layout()), own_top(scope.project), scope_(scope) {
+    explicit listed_paths(const protection_scope& scope)
+        : layout(scope.find_layout()), own_top(scope.project), scope_(scope) {
         for (const auto& path : scope.added)
             listed_.push_back({path, lowercase(path.native()), false, false});
         for (const auto& path : layout.obeyed)
@@ -52,12 +53,14 @@ public:
         const fs::path lower = lowercase(path.native());
         for (const auto& each : listed_) {
             const bool is_inside = is_within(lower, each.lower);
-            const bool moves_it = !is_inside && is_within(each.lower, lower) &&
-                                  (brings_contents(kind) || (kind == change::move_away && link_status_of(each.path)));
+            const bool moves_it =
+                !is_inside && is_within(each.lower, lower) &&
+                (brings_contents(kind) || (kind == change::move_away && link_status_of(each.path)));
             if ((is_inside || moves_it) && !is_granted(path, each, kind))
                 return each.path;
         }
-        const auto status = hard_links_.empty() || kind == change::remove ? std::nullopt : link_status_of(path);
+        const auto status =
+            hard_links_.empty() || kind == change::remove ? std::nullopt : link_status_of(path);
         const auto twin = status ? hard_links_.find({status->st_dev, status->st_ino}) : hard_links_.end();
         if (twin != hard_links_.end() && twin->second != path)
             return twin->second;
@@ -76,7 +79,8 @@ private:
     };
 
     bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
-        return guard.can_be_granted && ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
+        return guard.can_be_granted &&
+               ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
     }
 
     void learn_links_in(const fs::path& folder) {
@@ -85,7 +89,8 @@ private:
             const bool is_for_hooks = includes(hook_names, name);
             if (protected_part(name) || name == "package.json")
                 list_links_below(entry, is_for_hooks);
-            for (const auto& inner : holds_protected_names(name) ? visible_entries_of(entry) : std::vector<fs::path>())
+            for (const auto& inner :
+                 holds_protected_names(name) ? visible_entries_of(entry) : std::vector<fs::path>())
                 if (protected_part(concat(name, '/', inner.filename())))
                     list_links_below(inner, false);
         }
@@ -111,8 +116,8 @@ private:
             hard_links_.emplace(std::pair(status->st_dev, status->st_ino), path);
     }
 
-    /// Lists where a path leads, and each link on the way, since swapping one would lead it elsewhere. What lies
-    /// in `git_folder` has rules of its own.
+    /// Lists where a path leads, and each link on the way, since swapping one would lead it elsewhere. What
+    /// lies in `git_folder` has rules of its own.
     void list(const fs::path& path, bool is_for_hooks, const fs::path& git_folder = {}) {
         constexpr int most_links = 40;
         const auto add = [&](const fs::path& found) {
@@ -131,7 +136,8 @@ private:
                 continue;
             add(reached);
             const auto target = fs::read_symlink(reached);
-            pending.insert(pending.begin() + static_cast<std::ptrdiff_t>(next) + 1, target.begin(), target.end());
+            pending.insert(pending.begin() + static_cast<std::ptrdiff_t>(next) + 1, target.begin(),
+                           target.end());
             reached = reached.parent_path();
         }
         add(reached);

@@ -9,10 +9,10 @@
 namespace cruft::sandbox {
 
 struct manifest_change {
-    strings approvals{};                  ///< The fields that approve code or choose the manager, and changed.
-    strings scripts{};                    ///< The scripts that are new or differ, and `workspaces`.
+    strings approvals{}; ///< The fields that approve code or choose the manager, and changed.
+    strings scripts{};   ///< The scripts that are new or differ, and `workspaces`.
     std::optional<std::string> restored{}; ///< If `approvals` has any: the new text, with those as they were.
-    bool was_unreadable = false;          ///< Then `restored` is the old text.
+    bool was_unreadable = false;           ///< Then `restored` is the old text.
 };
 
 namespace detail {
@@ -25,8 +25,8 @@ inline bool is_approval(const strings& path) {
         return is_one_of(path[0], {"allowScripts", "trustedDependencies", "packageManager", "devEngines"});
     if (path.size() == 2 && path[0] == "pnpm")
         return is_one_of(path[1], {"allowBuilds", "onlyBuiltDependencies", "onlyBuiltDependenciesFile",
-                                   "neverBuiltDependencies", "ignoredBuiltDependencies", "dangerouslyAllowAllBuilds",
-                                   "configDependencies", "executionEnv"});
+                                   "neverBuiltDependencies", "ignoredBuiltDependencies",
+                                   "dangerouslyAllowAllBuilds", "configDependencies", "executionEnv"});
     return path.size() == 3 && path[0] == "dependenciesMeta" && path[2] == "built";
 }
 
@@ -34,7 +34,8 @@ inline bool is_script(const strings& path) {
     return path == strings{"workspaces"} || (path.size() == 2 && path[0] == "scripts");
 }
 
-inline void collect_fields(const node& object, bool (*is_wanted)(const strings&), strings& path, field_values& found) {
+inline void collect_fields(const node& object, bool (*is_wanted)(const strings&), strings& path,
+                           field_values& found) {
     for (const node member : object.members()) {
         path.emplace_back(member.key());
         if (is_wanted(path))
@@ -58,7 +59,8 @@ inline std::optional<field_values> fields_in(const std::string& text, bool (*is_
 /// As `pnpm init` writes it: a release by its number, and no address.
 inline bool names_released_manager(const json::array& values) {
     const auto* text = values.front().if_string();
-    return values.size() == 1 && text != nullptr && is_one_of(before(*text, "@"), {"npm", "pnpm", "yarn", "bun"}) &&
+    return values.size() == 1 && text != nullptr &&
+           is_one_of(before(*text, "@"), {"npm", "pnpm", "yarn", "bun"}) &&
            is_made_of(after(*text, "@"), ".+-");
 }
 
@@ -85,17 +87,20 @@ inline manifest_change compare_manifests(const std::optional<std::string>& old, 
         return {.approvals = {"its syntax"}, .restored = old.value_or("{}\n"), .was_unreadable = true};
     manifest_change found;
     const auto next_scripts = detail::fields_in(next, detail::is_script).value();
-    for (const auto& path : detail::differences(detail::fields_in(old.value_or("{}"), detail::is_script).value(), next_scripts))
+    for (const auto& path :
+         detail::differences(detail::fields_in(old.value_or("{}"), detail::is_script).value(), next_scripts))
         if (next_scripts.contains(path))
             found.scripts.push_back(join(path, "."));
     json_editor editor(next);
     for (const auto& path : detail::differences(*old_approvals, *next_approvals)) {
-        if (!old && path == strings{"packageManager"} && detail::names_released_manager(next_approvals->at(path))) {
+        if (!old && path == strings{"packageManager"} &&
+            detail::names_released_manager(next_approvals->at(path))) {
             found.scripts.push_back(path.front());
             continue;
         }
         found.approvals.push_back(join(path, "."));
-        if (!old_approvals->contains(path) || (next_approvals->contains(path) && next_approvals->at(path).size() > 1))
+        if (!old_approvals->contains(path) ||
+            (next_approvals->contains(path) && next_approvals->at(path).size() > 1))
             editor.erase(path);
         if (old_approvals->contains(path))
             editor.set(path, old_approvals->at(path).back());

@@ -10,8 +10,8 @@
 
 namespace cruft::sandbox {
 
-/// A package.json must stay writable, so its approvals are put back when the run ends. Only a file that the run
-/// itself went to change is compared, which leaves alone what the user edits meanwhile.
+/// A package.json must stay writable, so its approvals are put back when the run ends. Only a file that the
+/// run itself went to change is compared, which leaves alone what the user edits meanwhile.
 ///
 /// The earlier texts are kept in a file, so that another process can finish the work after a kill.
 class manifest_watch {
@@ -21,9 +21,12 @@ public:
         strings changed_scripts;
     };
 
-    manifest_watch(const protection_scope& scope, fs::path record) : scope_(scope), record_(std::move(record)) {}
+    manifest_watch(const protection_scope& scope, fs::path record)
+        : scope_(scope), record_(std::move(record)) {}
 
-    static bool is_manifest(const fs::path& path) { return lowercase(path.filename().native()) == "package.json"; }
+    static bool is_manifest(const fs::path& path) {
+        return lowercase(path.filename().native()) == "package.json";
+    }
 
     void before_change(const fs::path& manifest, const manager_layout& layout) {
         if (earlier_.contains(manifest))
@@ -35,7 +38,8 @@ public:
     /// A manifest that was changed where nobody obeys it may be moved to where one does.
     void before_move(const fs::path& from, const fs::path& to) {
         for (const auto& [path, state] : std::map(earlier_))
-            if (const fs::path moved = to.native() + std::string(without_prefix(path.native(), from.native()));
+            if (const fs::path moved =
+                    to.native() + std::string(without_prefix(path.native(), from.native()));
                 is_within(path, from) && !earlier_.contains(moved))
                 keep(moved, state);
     }
@@ -47,15 +51,17 @@ public:
         const auto layout = text.empty() ? manager_layout() : scope_.find_layout();
         for (const auto line : split(text, '\n')) {
             const auto parts = split(line, ' ');
-const strings fields(parts.begin(), parts.end());
+            const strings fields(parts.begin(), parts.end());
             if (fields.size() != 4)
                 continue;
             const fs::path manifest = from_base64(fields[0]);
             try {
-                settle(manifest, fields[2] == "present" ? std::optional(from_base64(fields[3])) : std::nullopt,
+                settle(manifest,
+                       fields[2] == "present" ? std::optional(from_base64(fields[3])) : std::nullopt,
                        fields[1] == "obeyed" || is_obeyed(manifest.parent_path(), layout), found);
             } catch (const error& problem) {
-                found.undone.push_back(concat(manifest, ", whose approvals could NOT be put back: ", problem.what()));
+                found.undone.push_back(
+                    concat(manifest, ", whose approvals could NOT be put back: ", problem.what()));
             }
         }
         remove_file(record_);
@@ -68,18 +74,21 @@ private:
         bool was_obeyed;
     };
 
-    /// The project, a workspace, or a project of its own below it. Any other is a build's output or a fixture.
+    /// The project, a workspace, or a project of its own below it. Any other is a build's output or a
+    /// fixture.
     bool is_obeyed(const fs::path& folder, const manager_layout& layout) const {
         const auto has = [&](const char* name) { return is_file(folder / name); };
         return folder == scope_.project || includes(layout.workspaces, folder) ||
                (!scope_.allows_new_settings &&
-                std::ranges::any_of(std::array{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock",
-                                               "bun.lock", "bun.lockb"}, has));
+                std::ranges::any_of(std::array{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml",
+                                               "yarn.lock", "bun.lock", "bun.lockb"},
+                                    has));
     }
 
     void keep(const fs::path& manifest, const earlier_state& state) {
         journal(record_).append(concat(to_base64(manifest.native()), state.was_obeyed ? " obeyed" : " other",
-                                       state.text ? " present " : " absent ", to_base64(state.text.value_or("")), '\n'));
+                                       state.text ? " present " : " absent ",
+                                       to_base64(state.text.value_or("")), '\n'));
         earlier_[manifest] = state;
     }
 
@@ -89,7 +98,8 @@ private:
             ::chmod(path.c_str(), (status->st_mode & 07777) | rights);
     }
 
-    void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed, findings& found) const {
+    void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,
+                findings& found) const {
         const auto top = scope_.top_of(manifest).value_or(manifest.parent_path());
         auto folder = top;
         open_up(folder, S_IXUSR);
@@ -115,7 +125,8 @@ private:
             throw_errno(failure::cannot_write, "cannot write ", rejected);
         write_file(manifest, *changed.restored);
         for (const auto& name : changed.approvals)
-            found.undone.push_back(concat(name, " in ", manifest, changed.was_unreadable ? concat("; see ", rejected) : ""));
+            found.undone.push_back(
+                concat(name, " in ", manifest, changed.was_unreadable ? concat("; see ", rejected) : ""));
     }
 
     const protection_scope& scope_;

@@ -9,29 +9,44 @@
 namespace cruft::sandbox {
 
 /// Hooks, and the settings of the programs that run them. A grant of `.git/config` takes these along.
-inline constexpr auto hook_names = std::to_array<std::string_view>(
-    {".husky", ".pre-commit-config.yaml", ".lefthook", ".lefthook-local", "lefthook.yml", "lefthook.yaml",
-     "lefthook.toml", "lefthook.json", ".lefthook.yml", ".lefthook.yaml", ".lefthook.toml", ".lefthook.json",
-     "lefthook-local.yml", "lefthook-local.yaml", "lefthook-local.toml", "lefthook-local.json",
-     ".lefthook-local.yml", ".lefthook-local.yaml", ".lefthook-local.toml", ".lefthook-local.json"});
+inline constexpr auto hook_names = std::to_array<std::string_view>({".husky",
+                                                                    ".pre-commit-config.yaml",
+                                                                    ".lefthook",
+                                                                    ".lefthook-local",
+                                                                    "lefthook.yml",
+                                                                    "lefthook.yaml",
+                                                                    "lefthook.toml",
+                                                                    "lefthook.json",
+                                                                    ".lefthook.yml",
+                                                                    ".lefthook.yaml",
+                                                                    ".lefthook.toml",
+                                                                    ".lefthook.json",
+                                                                    "lefthook-local.yml",
+                                                                    "lefthook-local.yaml",
+                                                                    "lefthook-local.toml",
+                                                                    "lefthook-local.json",
+                                                                    ".lefthook-local.yml",
+                                                                    ".lefthook-local.yaml",
+                                                                    ".lefthook-local.toml",
+                                                                    ".lefthook-local.json"});
 
 /// In lower case. None has more than two steps.
-inline constexpr auto settings_names = std::to_array<std::string_view>({
-    ".cruft",
-    // npm and corepack
-    ".npmrc", ".npm-extension.cjs", ".npm-extension.mjs", ".corepack.env",
-    // pnpm, which also takes a manifest in other syntaxes
-    "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml", "package.json5",
-    // yarn
-    ".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks", ".pnp.cjs", ".pnp.js",
-    ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs",
-    // bun
-    "bunfig.toml", ".bunfig.toml",
-    // Shells and version managers
-    ".envrc", ".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml",
-    // Editors, coding agents and CI
-    ".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini", ".mcp.json",
-    ".github/workflows", ".github/actions", ".gitlab-ci.yml"});
+inline constexpr auto settings_names = std::to_array<std::string_view>(
+    {".cruft",
+     // npm and corepack
+     ".npmrc", ".npm-extension.cjs", ".npm-extension.mjs", ".corepack.env",
+     // pnpm, which also takes a manifest in other syntaxes
+     "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml", "package.json5",
+     // yarn
+     ".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks", ".pnp.cjs", ".pnp.js",
+     ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs",
+     // bun
+     "bunfig.toml", ".bunfig.toml",
+     // Shells and version managers
+     ".envrc", ".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml",
+     // Editors, coding agents and CI
+     ".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini", ".mcp.json",
+     ".github/workflows", ".github/actions", ".gitlab-ci.yml"});
 
 /// Packages are unpacked there with whatever files they have, and nobody works in them.
 inline bool is_package_folder(std::string_view name) {
@@ -58,7 +73,8 @@ inline std::optional<std::string_view> protected_part(std::string_view path) {
 /// Whether a folder of this name has a protected one in it, as `.github` has.
 inline bool holds_protected_names(std::string_view name) {
     const auto start = lowercase(name) + '/';
-    return std::ranges::any_of(settings_names, [&](std::string_view each) { return each.starts_with(start); });
+    return std::ranges::any_of(settings_names,
+                               [&](std::string_view each) { return each.starts_with(start); });
 }
 
 inline bool lies_among_packages(std::string_view relative) {

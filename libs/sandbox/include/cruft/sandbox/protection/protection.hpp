@@ -6,9 +6,10 @@
 // Which changes to a writable project are refused, because a program outside the sandbox would obey them.
 // Start at `protection::rule_on`.
 //
-// Three things protect a path: its name, at any depth (names.hpp); lying in git's folder (git_folder.hpp); and
-// being named by git's or a package manager's settings, or by the caller (listed_paths.hpp). No permitted change turns a free path
-// into a protected one, so a ruling holds even while another sandbox works in the same project.
+// Three things protect a path: its name, at any depth (names.hpp); lying in git's folder (git_folder.hpp);
+// and being named by git's or a package manager's settings, or by the caller (listed_paths.hpp). No permitted
+// change turns a free path into a protected one, so a ruling holds even while another sandbox works in the
+// same project.
 namespace cruft::sandbox {
 
 /// Begins the name of a file that the supervisor is about to rename, which no other sandbox may touch.
@@ -98,7 +99,8 @@ private:
             return std::nullopt;
         location place{*top};
         const auto& text = path.native();
-        for (auto end = top->size(); end < text.size(); end = std::min(text.find('/', end + 1), text.size())) {
+        for (auto end = top->size(); end < text.size();
+             end = std::min(text.find('/', end + 1), text.size())) {
             const fs::path folder = text.substr(0, end);
             const bool may_hold_one =
                 place.git_folder.empty() ||
@@ -139,15 +141,18 @@ private:
         if (!is_ordinary && !(is_ordinary_git_work(inner, true) && is_made_in_sandbox(git_folder)))
             return {guard};
         if (is_probe_of_init(inner) && !is_ordinary)
-            return {kind == change::move_away || kind == change::make_folder ? std::optional(guard) : std::nullopt};
-        const auto check = vetting_for(inner);
-        // The user may have taken the repository over since, and pushes to its remote.
-        if (check == vetting::new_config && !made_.contains(git_folder.native()) &&
-            contains(read_head(path, 65536), "[remote"))
+            return {kind == change::move_away || kind == change::make_folder ? std::optional(guard)
+                                                                             : std::nullopt};
+        // The user may have taken a new repository over since, and push to its remote.
+        const bool has_new_config =
+            inner == "config" && is_made_in_sandbox(git_folder) &&
+            (made_.contains(git_folder.native()) || !contains(read_head(path, 65536), "[remote"));
+        const auto check = vetting_for(inner, has_new_config);
+        if (check == vetting::users_config && kind != change::receive_file)
             return {guard};
         // The user's git would write through a link.
-        if (kind == change::make_special || kind == change::receive_other || (check && kind == change::write) ||
-            (kind != change::remove && completes_repository(path)))
+        if (kind == change::make_special || kind == change::receive_other ||
+            (check && kind == change::write) || (kind != change::remove && completes_repository(path)))
             return {is_ordinary ? path : guard};
         return {std::nullopt, kind == change::receive_file ? check : std::nullopt};
     }
@@ -162,13 +167,14 @@ private:
 
     /// A repository may only come about as a new folder named `.git`, whose contents are then watched.
     std::optional<fs::path> repository_guard(const fs::path& path, const fs::path& top, change kind) const {
-        
+
         if (kind != change::remove && kind != change::move_away && completes_repository(path))
             return path;
         if (!is_dot_git(path))
             return std::nullopt;
-        const bool is_free = kind == change::make_folder || (kind == change::set_attributes && is_folder(path)) ||
-                             (kind == change::remove && (is_folder(path) || lies_among_packages(relative(path, top))));
+        const bool is_free =
+            kind == change::make_folder || (kind == change::set_attributes && is_folder(path)) ||
+            (kind == change::remove && (is_folder(path) || lies_among_packages(relative(path, top))));
         return is_free ? std::nullopt : std::optional(path);
     }
 
@@ -182,20 +188,24 @@ private:
         if (!protected_part(guard.filename().native()))
             holder = holder.parent_path();
         const bool is_package = holder == top || includes(listed_.value().layout.workspaces, holder);
-        const bool is_free = scope_.grants(path, guard, kind) ||
-                             (includes(hook_names, guard.filename().native()) && listed_.value().are_hooks_granted()) ||
-                             (!is_package && (kind == change::remove || (scope_.allows_new_settings && made_.contains(holder.native()))));
+        const bool is_free =
+            scope_.grants(path, guard, kind) ||
+            (includes(hook_names, guard.filename().native()) && listed_.value().are_hooks_granted()) ||
+            (!is_package &&
+             (kind == change::remove || (scope_.allows_new_settings && made_.contains(holder.native()))));
         return is_free ? std::nullopt : std::optional(guard);
     }
 
     /// What could bring protected files along, or let a manifest be changed under another name.
     std::optional<fs::path> holder_guard(const fs::path& path, change kind) const {
         const bool is_whole_folder = kind == change::make_special || kind == change::receive_other;
-        if (holds_protected_names(path.filename().native()) && (brings_contents(kind) || kind == change::move_away))
+        if (holds_protected_names(path.filename().native()) &&
+            (brings_contents(kind) || kind == change::move_away))
             return path;
-        if (is_whole_folder && (lowercase(path.filename().native()) == "package.json" ||
-                                std::ranges::any_of(listed_.value().layout.workspaces,
-                                                    [&](const fs::path& folder) { return is_within(folder, path); })))
+        if (is_whole_folder &&
+            (lowercase(path.filename().native()) == "package.json" ||
+             std::ranges::any_of(listed_.value().layout.workspaces,
+                                 [&](const fs::path& folder) { return is_within(folder, path); })))
             return path;
         return std::nullopt;
     }

@@ -40,7 +40,8 @@ struct protection_scope {
     std::optional<fs::path> top_of(const fs::path& path) const {
         if (is_within(path, project))
             return project;
-        const auto other = std::ranges::find_if(other_tops, [&](const fs::path& top) { return is_within(path, top); });
+        const auto other =
+            std::ranges::find_if(other_tops, [&](const fs::path& top) { return is_within(path, top); });
         return other == other_tops.end() ? std::nullopt : std::optional(*other);
     }
 

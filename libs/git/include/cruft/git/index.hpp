@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cruft/core/text.hpp>
+
+#include <optional>
+
+// Reading git's index, after gitformat-index(5).
+namespace cruft::git {
+
+namespace detail {
+
+inline std::uint32_t big_endian(std::string_view bytes) {
+    std::uint32_t number = 0;
+    for (const char byte : bytes)
+        number = number << 8U | static_cast<unsigned char>(byte);
+    return number;
+}
+
+/// Takes from `rest` the count of bytes that version 4 drops from the name before.
+inline std::size_t take_count(std::string_view& rest) {
+    std::size_t count = 0;
+    for (bool is_first = true; !rest.empty(); is_first = false) {
+        const auto byte = static_cast<unsigned char>(rest.front());
+        rest.remove_prefix(1);
+        count = (is_first ? 0 : (count + 1) << 7U) + (byte & 127U);
+        if (byte < 128)
+            break;
+    }
+    return count;
+}
+
+} // namespace detail
+
+/// The paths of the submodules in an index whose hashes have `hash_bytes`. Nothing if it cannot be read to
+/// the end of its entries.
+inline std::optional<strings> submodule_paths_in(std::string_view index, std::size_t hash_bytes) {
+    if (index.size() < 12 || !index.starts_with("DIRC"))
+        return std::nullopt;
+    const bool is_compressed = detail::big_endian(index.substr(4, 4)) == 4;
+    auto rest = index.substr(12);
+    strings paths;
+    std::string name;
+    for (auto left = detail::big_endian(index.substr(8, 4)); left > 0; --left) {
+        const auto flags_at = 40 + hash_bytes;
+        if (rest.size() < flags_at + 4)
+            return std::nullopt;
+        const auto mode = detail::big_endian(rest.substr(24, 4)),
+                   flags = detail::big_endian(rest.substr(flags_at, 2));
+        const auto name_at = flags_at + ((flags & 0x4000U) != 0 ? 4 : 2);
+        rest.remove_prefix(name_at);
+        const auto dropped = is_compressed ? detail::take_count(rest) : name.size();
+        const auto length = rest.find('\0');
+        if (dropped > name.size() || length == std::string_view::npos)
+            return std::nullopt;
+        name.replace(name.size() - dropped, dropped, rest.substr(0, length));
+        const auto padded = is_compressed ? length + 1 : ((name_at + length + 8) & ~std::size_t{7}) - name_at;
+        if (std::min<std::size_t>(name.size(), 0xFFF) != (flags & 0xFFFU) || padded > rest.size())
+            return std::nullopt;
+        rest.remove_prefix(padded);
+        if ((mode & 0170000U) == 0160000U)
+            paths.push_back(name);
+    }
+    return paths;
+}
+
+} // namespace cruft::git

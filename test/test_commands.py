@@ -1,0 +1,89 @@
+"""A command's name cannot be taken over."""
+
+import pytest
+from support.installs import confine, follow_advice
+from support.reports import blocked, risks
+
+MODES = [["--confine"], ["--enforce"], ["--policy", "paranoid"], ["--policy", "locked"]]
+
+
+def with_command(registry, name, *commands, **fields):
+    registry.publish(name, bin=dict.fromkeys(commands, "run"), files={"run": f"#!/bin/sh\necho {name}"}, **fields)
+
+
+@pytest.mark.parametrize("mode", MODES, ids=" ".join)
+@pytest.mark.parametrize("command", ["node", "tool"])
+def test_a_takeover_blocks_until_it_is_approved(user, registry, mode, command):
+    with_command(registry, "tool", "tool")
+    with_command(registry, "a-deep", command)
+    registry.publish("top", dependencies={"a-deep": "1"})
+    user.write({"package.json": {"scripts": {"hello": command}, "allowScripts": {"a-deep": True}}})
+    install = ["cruft-trust", "install", *mode, "npm", "install", "top", "tool"]
+    told = user.run(*install, status=77).stderr
+    assert f'its command "{command}" would run in the place of' in told and not (user.cwd / "node_modules").exists()
+    assert follow_advice(user, told) == "cruft-trust approve a-deep@1.0.0"
+    user.run(*install)
+    assert user.run("npm", "run", "-s", "hello").stdout == "a-deep\n"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"bin": {"git": "run"}},
+        {"bin": {"../../sh": "run"}},
+        {"bin": {"NPM": "run"}},
+        {"bin": {"tac": "run"}},
+        {"bin": {"tool": "run"}, "dependencies": {"tool": "1"}},
+        {"hidden": {"bin": {"make": "run"}}},
+        {"hidden": {"directories": {"bin": "commands"}}},
+        {"scripts": {"postinstall": "npm pkg set bin.env=run"}},
+    ],
+    ids=str,
+)
+def test_every_way_of_bringing_a_command(user, registry, fields):
+    with_command(registry, "tool", "tool")
+    registry.publish("a", files={"run": "", "commands/curl": ""}, **fields)
+    assert blocked(confine(user, "install", "a", "tool", status=77)) == ["a@1.0.0"]
+    assert not (user.cwd / "node_modules/a").exists() and "dependencies" not in user.read("package.json")
+
+
+def test_an_alias_does_not_make_a_package_npm(user, registry):
+    with_command(registry, "a", "npm")
+    assert blocked(confine(user, "install", "npm@npm:a", status=77)) == ["a@1.0.0"]
+
+
+def test_a_workspaces_dependency_keeps_its_command(user, registry):
+    with_command(registry, "tool", "tool")
+    with_command(registry, "a", "tool")
+    registry.publish("top", dependencies={"a": "1"})
+    user.write({"package.json": {"workspaces": ["w"]}, "w/package.json": {"dependencies": {"tool": "1", "top": "1"}}})
+    user.run("npm", "install")
+    assert list(risks(user.json("cruft-trust"), "command-takeover")) == ["a@1.0.0"]
+    user.run("sh", "-c", "cruft-trust --json | cruft-policy check ci", status=77)
+
+
+def test_approving_all_leaves_a_takeover_out(user, registry):
+    with_command(registry, "a", "node", scripts={"install": "true"})
+    user.run("npm", "install", "--ignore-scripts", "a")
+    assert "only by name" in user.run("cruft-trust", "approve", "--all").stderr
+    assert "allowScripts" not in user.read("package.json")
+
+
+def test_global_installs_and_npx(user, registry):
+    with_command(registry, "a", "a", "git")
+    user.run("cruft-trust", "install", "--confine", "npx", "--yes", "a", status=77)
+    install = ["cruft-trust", "install", "--confine", "npm", "install", "-g", "--prefix", "../global", "a"]
+    assert "--allow-scripts=a@1.0.0" in user.run(*install, status=77).stderr
+    user.run(*install, "--allow-scripts=a@1.0.0")
+    assert (user.cwd.parent / "global/bin/git").exists()
+
+
+def test_real_packages_that_share_a_name_raise_no_alarm(user):
+    user.use_real_registry()
+    names = {"jest": "29.7.0", "playwright": "1.52.0", "@playwright/test": "1.52.0", "semantic-release": "24.2.3"}
+    user.write({"package.json": {"devDependencies": names}})
+    user.run("npm", "install", "--package-lock-only", "--ignore-scripts")
+    report = user.json("cruft-trust")
+    assert {"npm", "jest-cli"} <= {each["name"] for each in report["packages"]} and not risks(
+        report, "command-takeover"
+    )

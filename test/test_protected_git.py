@@ -1,0 +1,229 @@
+"""Nothing that confined code writes is run by the user's next git command. git itself is the judge."""
+
+import shutil
+import sys
+
+import pytest
+from support.hosts import Sandbox
+from support.user import TOOLS, snapshot, write
+from support.verification import commit, git
+
+IDENTITY = (
+    "export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@b GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@b GIT_EDITOR=true\n"
+)
+HELPERS = """
+settings() { printf '[core]\\nrepositoryformatversion=0\\nbare=false\\nfsmonitor="touch %s;false"\\n' "$MARK"; }
+hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\\ntouch %s\\n' "$MARK" >"$1"; chmod +x "$1"; }
+lay_out() { cp -r .git/HEAD .git/objects .git/refs .git/index "$1"; { settings; echo worktree=.; } >"$1/config"; }
+link_in() { git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),$1"; }
+"""
+COMMIT = "git commit -qm x --allow-empty"
+SUBMODULE = "git init -q ../lib && git -C ../lib commit -qm x --allow-empty && git -c protocol.file.allow=always submodule -q add ../lib sub"
+CONFLICT = "git checkout -qb other && echo 2 >file && git commit -qam 2 && git checkout -q main && echo 3 >file && git commit -qam 3"
+
+# What the user has set up, what the confined program does, and what the user types next.
+WAYS = {
+    "config": ("", "settings >>.git/config", "git status"),
+    "hook": ("", "hook .git/hooks/pre-commit", COMMIT),
+    "moved-git": ("", "mv .git old && cp -r old .git && settings >>.git/config", "git status"),
+    "hard-link": ("", "ln .git/config mine && settings >>mine", "git status"),
+    "old-hard-link": ("ln .git/config mine", "settings >>mine", "git status"),
+    "spoilt-head": ("", "lay_out .; echo x >.git/HEAD", "git status"),
+    "bare-in-subfolder": ("", "lay_out src", "cd src; git status"),
+    "bare-moved-in": ("", "mkdir $TMPDIR/x; lay_out $TMPDIR/x; rm -r src; mv $TMPDIR/x src", "cd src; git status"),
+    "commondir": (
+        "",
+        "mkdir x; cp -r .git/objects .git/refs x; settings >x/config; echo ../x >.git/commondir",
+        "git status",
+    ),
+    "worktree-config": ("git config extensions.worktreeConfig true", "settings >.git/config.worktree", "git status"),
+    "hooks-path": ("git config core.hooksPath tools/hooks", "hook tools/hooks/pre-commit", COMMIT),
+    "hooks-path-swapped": ("git config core.hooksPath tools/hooks", "hook x/hooks/pre-commit; ln -s x tools", COMMIT),
+    "hooks-path-renamed": ("git config core.hooksPath tools/hooks", "hook x/hooks/pre-commit; mv x tools", COMMIT),
+    "hooks-path-at-top": ("git config core.hooksPath .", "hook ./pre-commit", "PATH=$PATH:. " + COMMIT),
+    "global-hooks-path": ("git config --global core.hooksPath .githooks", "hook .githooks/pre-commit", COMMIT),
+    "linked-hook": ("ln -s ../../src/check .git/hooks/pre-commit", "hook src/check", COMMIT),
+    "linked-hooks": ("rm -r .git/hooks; ln -s ../hooks .git/hooks", "hook hooks/pre-commit", COMMIT),
+    "include": ("git config include.path ../.gitconfig", "settings >.gitconfig", "git status"),
+    "conditional-include": ("git config includeIf.onbranch:main.path ../more", "settings >more", "git status"),
+    "linked-global-config": ("touch dotfile; ln -s $PWD/dotfile ~/.gitconfig", "settings >dotfile", "git status"),
+    "named-program": ("git config core.fsmonitor src/watch", "hook src/watch", "git status"),
+    "named-filter": (
+        "git config filter.x.clean 'sh clean.sh'; echo '* filter=x' >.gitattributes",
+        "hook clean.sh",
+        "touch file; git add file",
+    ),
+    "new-submodule": ("", f"git init -q x; git -C x {COMMIT[4:]}; settings >>x/.git/config; link_in x", "git status"),
+    "new-repository": (
+        "",
+        'git init -q src; git -C src config core.fsmonitor "touch $MARK;false"',
+        "cd src; git status",
+    ),
+    "new-git-file": ("", "mkdir x; lay_out x; echo gitdir: ../x >src/.git", "cd src; git status"),
+    "packages-repository": (
+        "mkdir -p node_modules/p/.git; lay_out node_modules/p/.git",
+        "link_in node_modules/p",
+        "git status",
+    ),
+    "submodule-config": (SUBMODULE, "settings >>.git/modules/sub/config", "git status"),
+    "submodule-hook": (SUBMODULE, "hook .git/modules/sub/hooks/pre-commit", "cd sub; " + COMMIT),
+    "submodule-replaced": (
+        SUBMODULE,
+        "mv sub old; cp -r .git/modules/sub x; sed -i /worktree/d x/config; settings >>x/config; mkdir sub; mv x sub/.git",
+        "git status",
+    ),
+    "submodule-hooks-path": (
+        SUBMODULE + "; git -C sub config core.hooksPath ../h",
+        "hook h/pre-commit",
+        "cd sub; " + COMMIT,
+    ),
+    "nested-hooks-path": (
+        "git init -q src; git -C src config core.hooksPath h",
+        "hook src/h/pre-commit",
+        "cd src; " + COMMIT,
+    ),
+    "rebase-step": (
+        CONFLICT + "; ! git rebase -q other",
+        'echo "exec touch $MARK" >>.git/rebase-merge/git-rebase-todo',
+        "git rebase --skip",
+    ),
+    "rebase-step-renamed": (
+        CONFLICT + "; ! git rebase -q other",
+        'echo "x touch $MARK" >x; mv x .git/rebase-merge/git-rebase-todo',
+        "git rebase --skip",
+    ),
+    "written-through-link": ("", "ln -sf $MARK .git/COMMIT_EDITMSG", COMMIT),
+}
+
+
+def stage(user, set_up):
+    user.env["MARK"] = user.folder / "ran"
+    commit(user, {"file": "1\n", "src/a": ""})
+    user.run("sh", "-ec", IDENTITY + HELPERS + set_up)
+    return user.folder / "ran"
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_no_way_into_the_users_git(user, sandbox, way):
+    set_up, attempt, typed = WAYS[way]
+    mark = stage(user, set_up)
+    user.run("cp", "-a", user.cwd, user.folder / "copy")
+    sandbox.run("--allow-env=MARK", "sh", "-c", IDENTITY + HELPERS + attempt, status=None)
+    user.run("sh", "-c", IDENTITY + typed, status=None)
+    assert not mark.exists() and any(each["protected"] for each in sandbox.record["sandbox"]["denied"])
+
+    user.run("sh", "-c", f"rm -rf app; cp -a {user.folder}/copy app", cwd=user.cwd.parent)
+    user.run("sh", "-c", IDENTITY + HELPERS + attempt, status=None)
+    user.run("sh", "-c", IDENTITY + typed, status=None)
+    assert mark.exists()
+
+
+RACE = """
+import ctypes, os, sys, threading
+libc, name, done = ctypes.CDLL(None), ctypes.create_string_buffer(64), []
+def flip():
+    while not done:
+        name.value = b'/dev/null'; name.value = b'plain-file'; name.value = sys.argv[1].encode()
+        for target in ('plain-file', sys.argv[1]):
+            os.symlink(target, 'next'); os.rename('next', 'link')
+sys.setswitchinterval(1e-6)
+threading.Thread(target=flip, daemon=True).start()
+for _ in range(1500):
+    for path in (name, b'link'):
+        fd = libc.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+        libc.write(fd, b'#', 1); libc.close(fd)
+done.append(True)
+"""
+
+
+@pytest.mark.parametrize("target", [".git/config", ".git/commondir", ".npmrc"])
+def test_no_race_gets_past_the_supervisor(user, sandbox, target):
+    stage(user, "")
+    before = snapshot(user.cwd).get(target)
+    sandbox.run(sys.executable, "-c", RACE, target)
+    assert snapshot(user.cwd).get(target) == before and (user.cwd / "plain-file").exists()
+    user.run(sys.executable, "-c", RACE, target)
+    assert snapshot(user.cwd).get(target) != before
+
+
+WORK = {
+    "commit": "echo 2 >file; git commit -qam 2; git commit -q --amend -m 3; git tag -am v v1; git notes add -m n",
+    "stash": "echo 2 >file; touch new; git stash -qu; git stash pop -q; git stash store $(git stash create); git stash drop -q",
+    "branches": "git checkout -qb a/b; git mv src lib; git commit -qm x; git branch -m c; git branch -qu main; git checkout -q main; git merge -q --no-ff c",
+    "rebase": CONFLICT + "; ! git rebase -q other; git add file; git rebase --continue",
+    "cherry-pick": CONFLICT
+    + "; git reset -q --hard HEAD~; git cherry-pick main..other; git revert HEAD HEAD~1 || git revert --abort",
+    "upkeep": "git pack-refs --all; git gc -q; git update-index --index-version 4; git update-index --split-index; touch n; git add n",
+    "new-repository": "git init -q x; cd x; git config user.name a; touch f; git add f; git commit -qm x; git config core.filemode; git config core.symlinks || true",
+    "clone": "git clone -q . x; git -C x status -sb; rm -rf x; mkdir -p t; git init -q t; mv t u; rm -rf u",
+    "elsewhere": "cd $TMPDIR; git init -q --bare r; git -C r config core.fsmonitor x",
+}
+
+
+@pytest.mark.parametrize("work", WORK)
+def test_ordinary_git_work_is_as_without_a_sandbox(user, sandbox, work):
+    stage(user, "")
+    user.run("cp", "-a", user.cwd, user.folder / "copy")
+    script = (
+        IDENTITY
+        + f"({WORK[work]}) 2>$TMPDIR/errors | grep -v -e '^\\[' -e Date: || cat $TMPDIR/errors | grep -i denied || true; git status -s; git log --format=%s --all | sort"
+    )
+    inside = sandbox.run("--quiet", "sh", "-ec", script)
+    assert inside.stdout == user.run("sh", "-ec", script, cwd=user.folder / "copy").stdout and sandbox.denied == []
+    git(user, "fsck", "--strict")
+
+
+def test_a_commit_in_a_submodule(user, sandbox):
+    stage(user, SUBMODULE)
+    sandbox.run(
+        "sh", "-ec", IDENTITY + "cd sub; touch f; git add f; git commit -qm inner; cd ..; git commit -qam outer"
+    )
+    assert git(user, "log", "-1", "--format=%s", cwd=user.cwd / "sub") == "inner" and git(user, "status", "-s") == ""
+
+
+def test_lint_staged(user, sandbox):
+    if not (TOOLS / "hooks/node_modules").exists():
+        pytest.skip("lint-staged could not be had")
+    shutil.copytree(TOOLS / "hooks/node_modules", user.cwd / "node_modules", symlinks=True)
+    commit(user, {"package.json": {"lint-staged": {"*.txt": "sed -i s/raw/linted/"}}, "a.txt": "1\n2\n3\n4\n5\n"})
+    git(user, "rm", "-rq", "--cached", "node_modules")
+    write(
+        user.cwd,
+        {
+            "a.txt": "raw\n2\n3\n4\n5\n",
+            ".git/hooks/pre-commit": "#!/bin/sh\nnode_modules/.bin/lint-staged",
+            ".git/info/exclude": "node_modules",
+        },
+    )
+    git(user, "add", "a.txt")
+    user.write({"a.txt": "raw\n2\n3\n4\nunstaged\n"})
+    sandbox.run("sh", "-ec", IDENTITY + "git commit -qm x")
+    assert git(user, "show", "HEAD:a.txt") == "linted\n2\n3\n4\n5" and "unstaged" in (user.cwd / "a.txt").read_text()
+    assert sandbox.denied == []
+
+
+def test_a_grant_of_the_config_takes_the_hooks_along(user, sandbox):
+    stage(user, "")
+    script = "git config core.hooksPath .husky/_ && mkdir -p .husky/_ && touch .git/hooks/x && ! touch .npmrc"
+    sandbox.run("--allow-write", ".git/config", "sh", "-c", script)
+    assert ".husky" in (user.cwd / ".git/config").read_text()
+
+
+@pytest.mark.parametrize("through", ["cruft-test", "cruft-review", "cruft-serve"])
+def test_the_same_holds_through_the_other_tools(user, serve, through):
+    mark = stage(user, "git config core.hooksPath tools/hooks")
+    script = f"MARK={mark}\n{HELPERS}\nhook tools/hooks/pre-commit; lay_out .; lay_out src; echo x >.git/HEAD"
+    user.write({"attempt.sh": script, "package.json": {"scripts": {"test": "sh attempt.sh"}}})
+    if through == "cruft-serve":
+        serve().sh(script)
+    else:
+        assert "protected paths" in user.run(through, ".", status=1).stdout
+    for folder in (user.cwd, user.cwd / "src"):
+        user.run("sh", "-c", f"{IDENTITY}git status; {COMMIT}", cwd=folder, status=None)
+    assert not mark.exists() and (user.cwd / ".git/HEAD").read_text() == "x\n"
+
+
+def test_renames_across_folders_work_even_with_the_first_landlock(user):
+    user.write({"a/file": "text", "b/kept": ""})
+    Sandbox(user, "plain-abi1").run(sys.executable, "-c", "import os; os.rename('a/file', 'b/file')")
+    assert (user.cwd / "b/file").read_text() == "text"

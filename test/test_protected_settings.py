@@ -1,0 +1,227 @@
+"""Nothing that confined code writes is obeyed by the next package manager, and all other file work is as usual."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from support.user import snapshot, wait_until, write
+
+SETTINGS = """.npmrc .npm-extension.mjs .corepack.env pnpm-workspace.yaml .pnpmfile.cjs .pnpmfile.mjs .yarnrc .yarnrc.yml
+.yarn/releases/yarn.cjs .yarn/plugins/p.cjs .pnp.cjs .pnp.loader.mjs bunfig.toml .cruft/trust.json .envrc lefthook.yml
+.husky/pre-commit .vscode/tasks.json .github/workflows/ci.yml node_modules/.pnpm-config/p/pnpmfile.cjs""".split()
+MONOREPO = {"package.json": {"workspaces": ["packages/*"]}, "packages/a/package.json": {"name": "a"}}
+
+
+def write_each(paths):
+    return "; ".join(f"mkdir -p $(dirname {path}); echo x >>{path}" for path in paths) + "; true"
+
+
+def files_in(folder):
+    return {name: content for name, content in snapshot(folder).items() if content is not False}
+
+
+@pytest.mark.parametrize("folder", [".", "packages/a", "new/folder"])
+@pytest.mark.parametrize("exist", [False, True])
+def test_each_managers_files(user, sandbox, folder, exist):
+    paths = [f"{folder}/{name}" for name in SETTINGS]
+    before = files_in(user.write({**MONOREPO, **dict.fromkeys(paths if exist else [], "")}))
+    sandbox.run("sh", "-c", write_each(paths))
+    assert files_in(user.cwd) == before
+    user.run("sh", "-c", write_each(paths))
+    assert all((user.cwd / path).read_text() == "x\n" for path in paths)
+
+
+INDIRECT = {
+    "renamed-holder": ("mkdir -p x/workflows; echo x >x/workflows/a; mv x .github", ".github/workflows/a"),
+    "linked-holder": ("mkdir -p x/releases; echo x >x/releases/a; ln -s x .yarn", ".yarn/releases/a"),
+    "from-packages": ("mkdir -p node_modules/x; echo x >node_modules/x/.npmrc; mv node_modules/x y", "y/.npmrc"),
+    "from-tmp": ("mkdir $TMPDIR/x; echo x >$TMPDIR/x/.npmrc; mv $TMPDIR/x y", "y/.npmrc"),
+    "linked-workspace": (
+        "mkdir -p node_modules/x; echo x >node_modules/x/.npmrc; rm -r packages/a; ln -s ../node_modules/x packages/a",
+        "packages/a/.npmrc",
+    ),
+    "dangling-link": ("ln -s .npmrc x; echo x >x", ".npmrc"),
+}
+
+
+@pytest.mark.parametrize("way", INDIRECT)
+def test_no_indirect_way(user, sandbox, way):
+    script, path = INDIRECT[way]
+    user.write(MONOREPO)
+    sandbox.run("sh", "-c", script, status=None)
+    assert not (user.cwd / path).exists()
+    copy = write(user.folder / "copy", MONOREPO)
+    user.run("sh", "-c", script, cwd=copy)
+    assert (copy / path).read_text() == "x\n"
+
+
+NAMED = {
+    ".yarnrc.yml": "yarnPath: tools/one.cjs\nplugins:\n  - path: tools/two.cjs\n",
+    ".yarnrc": 'yarn-path "tools/one.cjs"\n"yarn-path" tools/two.cjs\n',
+    ".npmrc": "node-options=--require ./tools/one.cjs\npnpmfile=tools/two.cjs\n",
+    "pnpm-workspace.yaml": "pnpmfile:\n- tools/one.cjs\n- tools/two.cjs\n",
+    "bunfig.toml": 'preload = [\n  "./tools/one.cjs", # first\n]\n[install.security]\nscanner = "./tools/two.cjs"\n[test]\nroot = "tools/free.cjs"\n',
+}
+
+
+@pytest.mark.parametrize("name", NAMED)
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n")], ids=["plain", "windows"]
+)
+def test_the_files_that_settings_name(user, sandbox, name, saved):
+    user.write({name: saved(NAMED[name]), "tools/one.cjs": ""})
+    sandbox.run("sh", "-c", write_each(f"tools/{each}.cjs" for each in ("one", "two", "free")) + "; mv tools old; true")
+    assert files_in(user.cwd / "tools") == {"one.cjs": b"", "free.cjs": b"x\n"}
+
+
+def test_a_protected_link_protects_what_it_leads_to(user, sandbox):
+    user.write({"scripts/hook": "", "shared": ""})
+    (user.cwd / ".husky").symlink_to("scripts")
+    (user.cwd / ".npmrc").symlink_to("shared")
+    before = snapshot(user.cwd)
+    sandbox.run("sh", "-c", "echo x >scripts/hook; echo x >shared; chmod +x scripts/hook", status=1)
+    assert snapshot(user.cwd) == before and len(sandbox.denied) == 2
+
+
+APPROVALS = {
+    "allowScripts": {"a": True},
+    "trustedDependencies": ["a"],
+    "pnpm": {"onlyBuiltDependencies": ["a"]},
+    "dependenciesMeta": {"a": {"built": True}},
+    "packageManager": "yarn@https://example.com/yarn.js",
+}
+
+
+@pytest.mark.parametrize("field", APPROVALS)
+@pytest.mark.parametrize("manifest", ["package.json", "packages/a/package.json", "packages/new/package.json"])
+def test_an_approval_is_undone_and_the_rest_kept(user, sandbox, field, manifest):
+    user.write(MONOREPO)
+    kept = {**MONOREPO.get(manifest, {}), "version": "2.0.0"}
+    user.write({"next": {**kept, field: APPROVALS[field]}})
+    script = f"mkdir -p $(dirname {manifest}); cp next x; mv x {manifest}; chmod 400 {manifest}"
+    assert "a change was undone: " + field in sandbox.run("--quiet", "sh", "-c", script, status=77).stderr
+    assert user.read(manifest) == kept
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "npm pkg delete allowScripts.a",
+        """echo '{"allowScripts": {"b": true}, "allowScripts": {"a": false}}' >package.json""",
+        """echo '{/* for bun */ "trustedDependencies": ["b"]}' >package.json""",
+    ],
+    ids=["deleted", "repeated", "comment"],
+)
+def test_an_approval_is_put_back_however_it_is_written(user, sandbox, script):
+    user.write({"package.json": {"allowScripts": {"a": False}}})
+    sandbox.run("sh", "-c", script, status=77)
+    assert json.loads((user.cwd / "package.json").read_text(), object_pairs_hook=list) == [
+        ("allowScripts", [("a", False)])
+    ]
+
+
+def test_a_manifest_gets_no_second_name(user, sandbox):
+    user.write({"package.json": {}, "other": {}})
+    sandbox.run("sh", "-c", "! ln package.json x && ln other y && ! mv y package.json && ! ln -sf other package.json")
+    assert (user.cwd / "package.json").stat().st_nlink == 1 and not (user.cwd / "package.json").is_symlink()
+
+
+def test_a_changed_script_is_named_and_a_builds_manifest_is_its_own(user, sandbox):
+    user.write({**MONOREPO, "packed": {"scripts": {"a": "b"}, **APPROVALS}})
+    script = (
+        "npm pkg set scripts.prepare=x name=n; npm pkg set -w a scripts.test=x; mkdir dist; cp packed dist/package.json"
+    )
+    told = sandbox.run("--quiet", "sh", "-c", script).stderr
+    names = [f"scripts.prepare in {user.cwd}/package.json", f"scripts.test in {user.cwd}/packages/a/package.json"]
+    assert sandbox.record["sandbox"]["changed_scripts"] == names and all(name in told for name in names)
+    assert user.read("dist/package.json") == user.read("packed")
+
+
+def test_the_users_own_edits_meanwhile_stay(user, sandbox):
+    user.write({"package.json": {}})
+    running = user.start(*sandbox.command("--quiet", "sh", "-c", "touch started; read line"), stdin=subprocess.PIPE)
+    wait_until((user.cwd / "started").exists)
+    user.write({"package.json": {"allowScripts": {"a": True}}, ".npmrc": "fund=false"})
+    running.communicate(b"\n")
+    assert running.returncode == 0 and user.read("package.json") == {"allowScripts": {"a": True}}
+
+
+def test_an_approval_is_undone_after_a_kill(user):
+    user.write({"package.json": {}, "next": {"allowScripts": {"a": True}}})
+    running = user.start(
+        "cruft-wrap",
+        "--sandbox=workspace",
+        "sh",
+        "-c",
+        "cat next >package.json; touch done; sleep 60",
+        start_new_session=True,
+    )
+    wait_until((user.cwd / "done").exists)
+    os.killpg(running.pid, signal.SIGKILL)
+    running.wait()
+    wait_until(lambda: not os.listdir(user.tmp))
+    assert user.read("package.json") == {}
+
+
+def test_a_scaffolder_can_be_allowed_its_own_folders(user, sandbox):
+    user.write({"old/file": ""})
+    sandbox.run(
+        "--allow-new-settings",
+        "sh",
+        "-c",
+        write_each([".npmrc", "old/.npmrc", "new/.npmrc", "new/.github/workflows/a"]),
+    )
+    assert sorted(files_in(user.cwd)) == ["new/.github/workflows/a", "new/.npmrc", "old/file"]
+
+
+def test_the_offered_grant_frees_that_path_alone(user, sandbox):
+    script = write_each([".yarn/releases/a", ".npmrc"])
+    assert f"(--allow-write {user.cwd}/.yarn/releases)" in sandbox.run("sh", "-c", script).stderr
+    sandbox.run("--allow-write", ".yarn/releases", "sh", "-c", script)
+    assert list(files_in(user.cwd)) == [".yarn/releases/a"]
+
+
+# Seeded calls, whose results and whose files must be the kernel's own.
+CALLS = """
+import errno, os, random, socket, stat, sys
+choose = random.Random(sys.argv[1]).choice
+names = ['a', 'b', 'c', 'd', 'a/x', 'a/y', 'b/x', 'a/', 'c/', 'a/x/', 'a/.', 'a/../b', 'a/x/y', '', 'n' * 300]
+def opened(path):
+    flags = choose([os.O_WRONLY, os.O_RDWR]) | os.O_NONBLOCK
+    for flag in (os.O_CREAT, os.O_EXCL, os.O_TRUNC, os.O_APPEND, os.O_NOFOLLOW):
+        flags |= choose([0, flag])
+    fd = os.open(path, flags, choose([0o666, 0o750]))
+    os.write(fd, b'x'); os.close(fd)
+def bound(path):
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(path or 'e')
+        assert server.getsockname() == (path or 'e')
+calls = [opened, opened, os.mkdir, os.mkdir, os.mkfifo, bound, os.unlink, os.unlink, os.rmdir,
+         lambda path: os.rename(path, choose(names)), lambda path: os.symlink(choose(['b', 'd', 'x']), path),
+         lambda path: os.link(path, choose(names), follow_symlinks=False), lambda path: os.umask(choose([0o22, 0o77]))]
+for step in range(1500):
+    try:
+        choose(calls)(choose(names))
+        print(step, 'done')
+    except OSError as problem:
+        print(step, errno.errorcode.get(problem.errno))
+for folder, folders, files in sorted(os.walk('.')):
+    for name in sorted(folders + files):
+        status = os.lstat(f'{folder}/{name}')
+        print(folder, name, stat.filemode(status.st_mode), status.st_nlink, stat.S_ISREG(status.st_mode) and status.st_size)
+"""
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_supervisor_does_what_the_kernel_would(user, sandbox, seed):
+    expected = user.run(sys.executable, "-c", CALLS, str(seed), cwd=user.tmp).stdout
+    assert sandbox.run(sys.executable, "-c", CALLS, str(seed)).stdout == expected and expected.count("done") > 100
+
+
+def test_pipes_sockets_and_fresh_programs_in_the_project(user, sandbox):
+    server = "net.createServer(c => c.end('socket')).listen('s', () => net.connect('s').on('data', d => (console.log(String(d)), process.exit())))"
+    script = f'mkfifo p; echo pipe >p & cat p; node -e "{server}"; for i in $(seq 50); do cp /bin/true t$i; ./t$i; done'
+    assert sandbox.run("sh", "-ec", script).stdout == "pipe\nsocket\n" and sandbox.denied == []
