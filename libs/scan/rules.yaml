@@ -13,6 +13,8 @@
 # argument     `built`: it is not constant. `request`: it holds what a client sent. `position` says which; else the first.
 # matches, unless
 #              Patterns that the judged text must and must not match.
+# unless_assigned
+#              Patterns that a match must not match, when it is read from the start of the name that holds the keyword.
 # finds, passes
 #              Examples by file name, which run as tests. TOKEN_OF_N stands for N random characters.
 
@@ -51,6 +53,14 @@ shared:
   - &prose '(?i)\.(md|markdown|mdx|rst|html?|[1-9]|map|d\.[cm]?ts|po)$|(^|/)(locales?|i18n)/'
   - &placeholder '(?i)example|sample|dummy|placeholder|redacted|change[_-]?(me|this|it)|your[_-]?|xxxx|\*\*\*|\.\.\.|<.*>|\$\{|\$\(|\{\{|#\{|%[s(]|^\{.*\}$|^\$([A-Z_0-9]+|[a-z_]+)$|^%\w+%$|todo|fake|0000000000|1234567890|abcdefghij'
   - &no_secret '^(sha(1|256|384|512)[-:]|[./~]+[\w./-]*$|\w+://|[\^~>=]*\d+\.\d+\.\d+|([\w@-]+/)*[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$|--?[a-z]|[^A-Za-z0-9]*$)'
+  # What sops, eyaml, dotenvx, Jasypt, Spring, Vault, Ansible, Sealed Secrets, KMS, Jenkins, Maven and age write; hashes.
+  - &ciphertext '(?i:^(ENC[\[(]|encrypted:|\{(cipher|aes\w*|bcrypt|scrypt|argon2|pbkdf2|s?sha\d*|s?md5|crypt)\}|vault:v\d+:|\$ANSIBLE_VAULT|pbkdf2[_:-]|scrypt:|SCRAM-SHA))|^\$(2[abxy]?|[156y]|apr1|argon2\w*|scrypt|pbkdf2[\w-]*)\$|^(Ag[A-D]|AQICAH|AQECAH|CiQA)[\w+/=-]{80}|^(U2FsdGVkX1|YWdlLWVuY3J5cHRpb24)|^v1:[\w+/=]{16}:[\w+/=]{20}'
+  # Where a secret is kept, and not the secret.
+  - &reference '^(ref\+\w+://|arn:aws[\w-]*:|projects/[^/]+/secrets/|@Microsoft\.KeyVault|\$\w+:|(vault|ssm|secrets?|secretsmanager|secretref|keyring|keychain|kms|env|file|exec):|(os\.environ|secrets?|kv)/|(process\.env|import\.meta\.env|os\.environ|env|secrets|vars?|local|data|module|inputs|steps|needs|\.?Values)[.\[]|(?i:env|getenv|file|lookup|secret)\(|__\w+__$|@\w+@$)|^([a-z0-9]{1,15}[-_])+(creds|credentials|tls|certs?)([-_]v?[0-9]{1,2})?$'
+  # The name says that the value is encrypted, or is that of a Kubernetes Secret or of a key in one.
+  - &names_no_secret '^[\w.-]*(?i:existing|encrypted|hashed|sealed)[\w.-]*["'']?\s*[:=]|^(\w*(Pull|[tT]ls|TLS|[cC]ert|[cC]ertificate|[cC]redentials?|[cC]reds|[pP]assword|[aA]uth|[tT]oken|[kK]ey|[cC]onfig|[eE]nv|[eE]xternal|[fF]rom|[aA]dmin|[dD]b|[dD]atabase)Secret(Key)?|from_secret)["'']?\s*[:=]\s*["'']?([a-z][a-z0-9]{0,14}[._-])+[a-z0-9]{1,10}\b'
+  - &random '[0-9]|[a-z][A-Z]+[a-z]{1,2}[A-Z]+[a-z]{1,2}[A-Z]|[A-Za-z]{12}=$'
+  - &templates '(?i)\.(example|sample|template)$|lock\.yaml$'
   - &move_secret Revoke it, and read the new one from the environment or a secret store.
   - &no_shell Pass the arguments as a list, with no shell in between.
 
@@ -100,7 +110,7 @@ rules:
     keywords: ["://"]
     at_keyword: '://[\w.%+-]{0,64}:([^\s/@"''`\\]{4,128})@[\w\[]'
     not_files: [*tests, '(?i)\.d\.[cm]?ts$|(^|/)(readme|changelog|history)[^/]*$']
-    unless: [*placeholder, '(?i)^(\W*(my|the|some)?[_-]?(pass(word|wd)?|pwd|secret|token)\W*|bar|baz|test|user|postgres|root|guest|x-oauth-basic)$']
+    unless: [*placeholder, *ciphertext, *reference, '(?i)^(\W*(my|the|some)?[_-]?(pass(word|wd)?|pwd|secret|token)\W*|bar|baz|test|user|postgres|root|guest|x-oauth-basic)$']
     finds:
       - a.py: "DATABASE = 'postgres://app:TOKEN_OF_12@db.internal/app'"
     passes:
@@ -115,7 +125,8 @@ rules:
     keywords: [passw, Passw, PASSW, passphrase, Passphrase, PASSPHRASE, _pass, _PASS, dbPass, secret, Secret, SECRET]
     at_keyword: '(?i)(?:passw(?:or)?d\d?|passphrase|(?:_|db)pass|secret(?:_?key(?:_base)?)?)(?:["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=|\|\||\?\?))\s{0,40}(?:\[\]byte\(|[br]?""|[br])?["''`]([!#-&(-_a-~]{6,200})["''`]'
     not_files: [*tests, *prose]
-    unless: [*placeholder, *no_secret, '(?i)^[a-z_.:-]*pass(word|wd|phrase)?[a-z_.-]*$', '^[A-Za-z][a-z]{0,11}$|^([a-z]+[_.:-])*secret([_.:-][a-z]+)*$|^[a-z]+([A-Z][a-z]+)+$|^[a-z]+_[a-z]+$|^[,;:)+\]]']
+    unless_assigned: [*names_no_secret]
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '(?i)^[a-z_.:-]*pass(word|wd|phrase)?[a-z_.-]*$', '^[A-Za-z][a-z]{0,11}$|^([a-z]+[_.:-])*secret([_.:-][a-z]+)*$|^[a-z]+([A-Z][a-z]+)+$|^[a-z]+_[a-z]+$|^[,;:)+\]]']
     finds:
       - a.js: 'const config = { password: "TOKEN_OF_12" }'
       - a.py: "app.config['SECRET_KEY'] = 'TOKEN_OF_24'"
@@ -129,6 +140,7 @@ rules:
       - a.js: 'if (password === "TOKEN_OF_12") ask({ password: "Enter a password" }, "password=" + encode(p) + "&x")'
       - a.js: "const RESET_PASSWORD = 'auth/RESET_PASSWORD'"
       - test/a.js: 'login({ password: "TOKEN_OF_12" })'
+      - a.json: '{"password": "$2b$10$TOKEN_OF_32", "secret": "ENC[AES256_GCM,data:TOKEN_OF_12]", "existingSecret": "db2-main"}'
 
   - name: password-in-passing
     category: secret
@@ -140,7 +152,8 @@ rules:
     at_keyword: '(?:[A-Z_]{5,8}["''], ?["'']|<password>|[ ;][pP]assword=)([^\s"''`;<&]{8,200})["''`;< ]'
     not_files: [*tests, *prose]
     matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
-    unless: [*placeholder, *no_secret, '[(),]|^[a-z_.]+[0-9]$']
+    unless_assigned: [*names_no_secret]
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '[(),]|^[a-z_.]+[0-9]$']
     finds:
       - a.py: "value = os.getenv('DB_PASSWORD', 'TOKEN_OF_12')"
       - settings.xml: "<password>TOKEN_OF_12</password>"
@@ -159,7 +172,8 @@ rules:
     at_keyword: '(?i)(?:token|(?:api|access|private)[_-]?key|authorization)(?:["'']?\]?[ \t]{0,40}(?:: ?\w{1,12} ?|string )?(?::=|=>|:|=|\|\||\?\?))\s{0,40}(?:\[\]byte\(|[br]?""|[br])?["''`](?:bearer |basic |token )?([\w+/=.~-]{12,400})["''`]'
     not_files: [*tests, *prose]
     matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
-    unless: [*placeholder, *no_secret, '^([a-z]+[0-9]{0,3}[._-])+[a-z]+[0-9]{0,3}$']
+    unless_assigned: [*names_no_secret]
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '^([a-z]+[0-9]{0,3}[._-])+[a-z]+[0-9]{0,3}$']
     finds:
       - a.js: "const apiKey = 'TOKEN_OF_32'"
       - a.json: '{"Authorization": "Bearer TOKEN_OF_32"}'
@@ -173,18 +187,138 @@ rules:
     confidence: medium
     message: A setting holds a credential.
     action: *move_secret
-    keywords: [passw, Passw, PASSW, _PASS, secret, Secret, SECRET, token, Token, TOKEN, api_key, apiKey, API_KEY, access_key, ACCESS_KEY, _auth]
-    at_keyword: '(?im)(?:passw(?:or)?d|_pass|secret(?:_?key)?|token|(?:api|access)_?key|_auth)[ \t]{0,40}[:=][ \t]{0,40}([!#-&(-_a-~]{8,400})[ \t]*(?:\r?$| #)'
-    files: '(?i)(^|/)(\.env[^/]*|\.npmrc|\.pypirc|credentials|Dockerfile[^/]*)$|\.(env|ya?ml|ini|cfg|conf|properties|sh)$'
-    not_files: [*tests, '(?i)\.(example|sample|template)$|lock\.yaml$']
-    matches: '[0-9]'
-    unless: [*placeholder, *no_secret, '^[$!&*@]']
+    keywords: [passw, Passw, PASSW, passphrase, PASSPHRASE, _pass, _PASS, _pwd, _PWD, secret, Secret, SECRET, token, Token, TOKEN,
+               api_key, api-key, apikey, apiKey, ApiKey, API_KEY, APIKEY, access_key, access-key, accessKey, ACCESS_KEY, private_key,
+               PRIVATE_KEY, _auth, _AUTH, client-key-data]
+    at_keyword: '(?im)(?:passw(?:or)?d|passphrase|_pass|_pwd|secret(?:[_-]?key(?:_base)?)?|token|(?:api|access|private)[_-]?key|_auth|client-key-data)[ \t]{0,40}(?:[:?]?=|:)[ \t]{0,40}([!#-&(-_a-~]{8,400}?)(?:["'';]?[ \t]*(?:\r?$| [#\\&|])| +(?-i:[A-Z_]+=|[a-z./][\w./-]*(?: |\r?$)))'
+    files: '(?i)(^|/)(\.env[^/]*|\.?(npm|pypi|yarn|bash|zsh|terraform)rc|\.(bash_|z)?profile|\.zshenv|\.dev\.vars|\.s3cfg|credentials|config|kubeconfig|(Docker|Container|Make|Proc)file[^/]*)$|\.(env|ya?ml|ini|cfg|cnf|conf|properties|(ba|z)?sh|bat|cmd|mk|service|dockerfile)$'
+    not_files: [*tests, *templates]
+    matches: *random
+    unless_assigned: [*names_no_secret]
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '^[$!&*@]']
     finds:
       - .env: "DB_PASSWORD=TOKEN_OF_12\r\n"
       - deploy.yaml: "auth:\n  api_key: TOKEN_OF_32 # production"
+      - values.yaml: "auth:\n  password: correct-horse-42"
+      - values.yaml: "clientSecret: TOKEN_OF_24"
+      - Dockerfile: "ENV MODE=1 API_TOKEN=TOKEN_OF_24 PORT=80"
+      - Containerfile: "ENV API_TOKEN=TOKEN_OF_24 \\\n    PORT=80"
+      - deploy.sh: "export MYSQL_PWD=TOKEN_OF_12 && mysql"
+      - deploy.sh: "PGPASSWORD=TOKEN_OF_12 psql -h db"
+      - Makefile: "API_KEY ?= TOKEN_OF_32"
+      - app.service: 'Environment="API_TOKEN=TOKEN_OF_24"'
     passes:
       - ci.yml: "token: ${{ secrets.TOKEN_2 }}\nid-token: write"
       - .env.example: "DB_PASSWORD=TOKEN_OF_12"
+      - secrets.yaml: "password: ENC[AES256_GCM,data:TOKEN_OF_12,iv:TOKEN_OF_32,type:str]\ntoken: vault:v1:TOKEN_OF_32"
+      - sealed.yaml: "encryptedData:\n  password: AgBTOKEN_OF_64TOKEN_OF_64"
+      - app.properties: "db.password=ENC(TOKEN_OF_24)\napi.secret={cipher}TOKEN_OF_64\nencrypted_token=TOKEN_OF_24"
+      - .env: "A_TOKEN=encrypted:TOKEN_OF_64\nB_TOKEN=op://vault2/item/field\nC_TOKEN=arn:aws:ssm:eu-west-1:1:parameter/c"
+      - values.yaml: "existingSecret: db2-main\nimagePullSecret: registry-2\ntlsSecret: wildcard-2025\nsecret: pg14-creds"
+      - app.yaml: "password: ref+vault://kv2/db\ntoken: projects/p1/secrets/t/versions/3\napi_key: os.environ/KEY_2"
+
+  - name: setting-without-equals
+    category: secret
+    severity: high
+    confidence: medium
+    message: A declaration or an option holds a credential.
+    action: *move_secret
+    keywords: ["ENV ", "setenv ", "#define ", "set -", --password, --token, --api-key, --secret, --client-secret, --auth-token, --access-token]
+    at_keyword: '(?:(?:\bENV|\bsetenv|#define|\bset -[gUx]+)[ \t]+\w{0,60}(?:PASSW(?:OR)?D|_PASS|_PWD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_?KEY|_AUTH)[ \t]+|--(?:password|(?:auth-|access-)?token|api-key|(?:client-)?secret)[ =])["'']?([!#-&(-_a-~]{8,400})'
+    not_files: [*tests, *prose, *templates]
+    matches: *random
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '^[$=(]|^id=|^(0x)?[0-9A-F]{1,8}$|^([a-z]+[0-9]{0,3}[._-])+[a-z]*[0-9]{0,3}$']
+    finds:
+      - Dockerfile: "FROM scratch\nENV DEPLOY_TOKEN TOKEN_OF_32"
+      - web.dockerfile: 'ENV  DB_PASSWORD "TOKEN_OF_12"'
+      - keys.h: '#define MAPS_API_KEY "TOKEN_OF_32"'
+      - config.fish: "set -gx API_TOKEN TOKEN_OF_32"
+      - package.json: '{"scripts": {"deploy": "vercel --token TOKEN_OF_24"}}'
+    passes:
+      - Dockerfile: "ENV API_TOKEN $TOKEN_2\nENV API_TOKEN_FILE /run/secrets/token2\nENV DB_PASSWORD /run/secrets/db2"
+      - build.sh: "docker build --secret id=npm2,src=.npmrc . && login --password-stdin && get --secret db-main-2"
+      - lexer.h: "#define END_TOKEN 0x00000100"
+
+  - name: registry-login
+    category: secret
+    severity: high
+    confidence: high
+    message: A registry's login is in the file.
+    action: *move_secret
+    keywords: [_auth, _AUTH, ":_password", npmAuth, NPM_AUTH_IDENT]
+    at_keyword: '(?:\b_auth(?:Token)?|:_password|npmAuth(?:Ident|Token)|NPM_AUTH_IDENT)(?:["'']?[ \t]*[:=][ \t]*|"? )["'']?([!#-&(-_a-~]{8,400})'
+    not_files: [*tests, *prose, *templates]
+    matches: '^[\w+/-]*([0-9]|[A-Z][a-z]?[A-Z])[\w+/-]*={0,2}$|^[\w.@-]+:[^:]{4,}$'
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '(?i)^(user(name)?|login):pass(word)?$|^dXNlcjpwYXNz|^dXNlcm5hbWU6cGFzc3dvcmQ', '\$|^[A-Z_]+$|^_?[a-z]+([A-Z][a-z]+)*[0-9]{0,2}$']
+    finds:
+      - npmrc.ci: "_auth=YWJjOmRlZmdoaWprbA=="
+      - npmrc.ci: "//registry.test/:_password=TOKEN_OF_12"
+      - .yarnrc: '"//registry.test/:_authToken" "TOKEN_OF_36"'
+      - .yarnrc.yml: "npmAuthIdent: 'builder:horse-staple'"
+      - ci.sh: "npm config set //registry.test/:_auth TOKEN_OF_24 --location=user"
+    passes:
+      - .npmrc: "//registry.test/:_auth=${NPM_AUTH}\n_auth=NPM_AUTH_VALUE"
+      - .yarnrc.yml: 'npmAuthIdent: "${USER}:${PASSWORD}"'
+      - a.js: "const _auth = authBase64\nthis._auth = options.auth2; o = { _authToken: getToken2() }"
+
+  - name: login-file
+    category: secret
+    severity: high
+    confidence: high
+    message: A file of logins holds a password.
+    action: *move_secret
+    keywords: [password, '"auth"', '"identitytoken"']
+    at_keyword: '(?:\bpassword[ \t]+"?|"(?:auth|identitytoken)": ?")([^\s"]{6,400})'
+    files: '(^|/)([._]netrc|\.authinfo|\.dockercfg|\.?dockerconfigjson|(auth|config|docker[\w.-]*)\.json)$'
+    not_files: [*tests]
+    matches: '[0-9]|[A-Z][a-z]?[A-Z]|[a-z]-[a-z]+-[a-z]'
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '(?i)^(oauth2?|x-oauth-basic)$|^dXNlcjpwYXNz']
+    finds:
+      - .netrc: "machine host.test login me password TOKEN_OF_12"
+      - .docker/config.json: '{"auths": {"host.test": {"auth": "TOKEN_OF_24"}}}'
+    passes:
+      - .netrc: "machine host.test login me password ${PASSWORD_2}"
+      - config.json: '{"auth": "oauth2", "hint": "A password should be long"}'
+
+  - name: credential-in-request
+    category: secret
+    severity: high
+    confidence: medium
+    message: A header, a login or a connection string holds a credential.
+    action: *move_secret
+    keywords: ["Authorization: ", "authorization: ", "-API-Key: ", "-Api-Key: ", "-api-key: ", "-TOKEN: ", "-Token: ", "curl ", AccountKey=, SharedAccessKey=]
+    at_keyword: '(?:(?i:authorization: (?:bearer|basic|token)|-api-key:|-token:) |curl [^\n]{0,200}?(?:-u|--user) ["'']?[\w.@-]+:|(?:Account|SharedAccess)Key=)([\w+/=.~-]{10,400})'
+    not_files: [*tests, *prose, *templates]
+    matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
+    # The key of Azure's emulator, and the examples in the standards for HTTP and OAuth.
+    unless: [*placeholder, *no_secret, *reference, '^(Eby8vdM02xNOcqFl|QWxhZGRpbjpvcGVu|dXNlcjpwYXNz|czZCaGRSa3F0Mzp|mF_9\.B5f|h480djs93hd8|SlAV32hkKG)',
+             '^([a-z]+[0-9]{0,3}[._-])*[a-z]+[0-9]{0,3}$']
+    finds:
+      - a.sh: 'curl -H "Authorization: Bearer TOKEN_OF_32" https://host.test'
+      - a.sh: "curl -s -u deploy:TOKEN_OF_12 https://host.test"
+      - appsettings.json: '{"Storage": "AccountName=a;AccountKey=TOKEN_OF_64;EndpointSuffix=host.test"}'
+    passes:
+      - a.sh: 'curl -u "deploy:$PASSWORD_2" -H "Authorization: Bearer $TOKEN_2" https://host.test'
+
+  - name: name-and-value
+    category: secret
+    severity: high
+    confidence: medium
+    message: A value is paired with a credential's name.
+    action: *move_secret
+    keywords: [PASSWORD, Password", password", SECRET, Secret", TOKEN, Token", _KEY, ApiKey"]
+    at_keyword: '(?i)(?:password|secret(?:_(?:access_)?key)?|token|_?(?:api_?)?key)(?:["'']?,?\s{1,40}"?value"?: *["'']?|" value=")([!#-&(-_a-~]{8,400})'
+    files: '(?i)\.(ya?ml|json|xml|config)$'
+    not_files: [*tests, *prose, *templates]
+    matches: '[0-9][A-Za-z]|[A-Za-z][0-9]'
+    unless_assigned: ['(?i)^\w*(public|publishable|cache|sort|partition|site|encrypted|existing)']
+    unless: [*placeholder, *no_secret, *ciphertext, *reference, '^[$!&*@]|^([a-z]+[0-9]{0,3}[._/-])+[a-z]*[0-9]{0,3}$']
+    finds:
+      - pod.yaml: "env:\n  - name: DB_PASSWORD\n    value: TOKEN_OF_12"
+      - task.json: '{"name": "API_TOKEN", "value": "TOKEN_OF_24"}'
+      - nuget.config: '<add key="ClearTextPassword" value="TOKEN_OF_24" />'
+    passes:
+      - pod.yaml: "- name: DB_PASSWORD\n  valueFrom: {secretKeyRef: {name: db2}}\n- name: PUBLIC_KEY\n  value: TOKEN_OF_32"
 
   - name: javascript-shell
     category: shell

@@ -34,6 +34,16 @@ BOOST_AUTO_TEST_CASE(values_are_known_by_their_names) {
         BOOST_TEST(!contains(join(redact(argv), " "), "decoy"));
 }
 
+BOOST_AUTO_TEST_CASE(the_results_of_tests_are_no_passwords) {
+    const secrets::redactor redact{environment()};
+    for (const char* text : {"# { total: 528, pass: 528 }", "{\"pass\": 12, \"fail\": 0}", "Pass: 3, Fail: 0",
+                             "pass=7 fail=0", "--- PASS: TestSum (0.00s)", "{ pass: true }"})
+        BOOST_TEST(redact(text) == text);
+    for (const char* text : {"pass: decoy", "pass: 1decoy", "PASS=decoy", "{ PASS: 'decoy' }",
+                             "pass: 20250101", "db_pass: 2025", "npmAuthIdent: me:decoy"})
+        BOOST_TEST(contains(redact(text), secrets::redacted), text);
+}
+
 BOOST_AUTO_TEST_CASE(the_longest_known_value_goes) {
     secrets::redactor redact{environment()};
     for (const char* value : {"decoy-aa", "decoy-aa-long", "decoy-aab"})

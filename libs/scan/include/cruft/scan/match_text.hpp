@@ -25,6 +25,15 @@ inline bool is_in_comment_line(std::string_view text, std::size_t at) {
     return line.starts_with('#') || line.starts_with("//");
 }
 
+/// A match of `length` at a keyword, with the beginning of the name that the keyword is part of.
+inline std::string_view with_whole_name(std::string_view text, std::size_t at, std::size_t length) {
+    constexpr std::size_t longest_name = 80;
+    auto start = at;
+    while (start > 0 && at - start < longest_name && is_made_of(text.substr(start - 1, 1), "_-"))
+        --start;
+    return text.substr(start, at - start + length);
+}
+
 } // namespace detail
 
 /// One pass over the whole text, so that no match is lost at the edge of a chunk.
@@ -51,6 +60,7 @@ inline text_matches match_text(const rule_set& set, std::string_view path, std::
                 found.need_syntax.push_back(&each);
             until = SIZE_MAX;
         } else if (each.accepts(match->group) &&
+                   each.accepts_assignment(detail::with_whole_name(text, at, match->whole.size())) &&
                    (each.kind == category::secret || !detail::is_in_comment_line(text, at))) {
             const auto start = static_cast<std::size_t>(match->group.data() - text.data());
             found.hits.push_back({&each, start, start + match->group.size()});

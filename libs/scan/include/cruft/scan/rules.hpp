@@ -47,6 +47,7 @@ struct rule {
     pattern needs{};
     pattern matches{};
     std::vector<pattern> unless{};
+    std::vector<pattern> unless_assigned{};
     std::vector<example> examples{};
 
     bool covers(std::string_view path, std::optional<language> written_in) const {
@@ -57,6 +58,8 @@ struct rule {
     bool accepts(std::string_view text) const {
         return (!matches || matches.found_in(text)) && !is_any_in(unless, text);
     }
+
+    bool accepts_assignment(std::string_view text) const { return !is_any_in(unless_assigned, text); }
 
 private:
     static bool is_any_in(const std::vector<pattern>& patterns, std::string_view text) {
@@ -127,6 +130,8 @@ private:
             result.not_files.push_back(compiled(each));
         for (const node each : entry["unless"].elements())
             result.unless.push_back(compiled(each));
+        for (const node each : entry["unless_assigned"].elements())
+            result.unless_assigned.push_back(compiled(each));
         for (const char* list : {"finds", "passes"})
             for (const node pair : entry.required(list).elements())
                 for (const node each : pair.members())

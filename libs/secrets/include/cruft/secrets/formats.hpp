@@ -48,7 +48,7 @@ inline bool is_credential_name(std::string_view name) {
     // Most names end in two letters that none of these does.
     const auto tail = name.size() < 3 ? "" : lowercase(name.substr(name.size() - 2));
     if (tail.empty() ||
-        (is_made_of(tail, "") && !contains("en et rd wd se ey al ls on th ie tp ss at", tail)))
+        (is_made_of(tail, "") && !contains("en et rd wd se ey al ls on th ie tp ss at nt", tail)))
         return false;
     auto letters = lowercase(name);
     if (letters.ends_with("_pass") || letters.ends_with("-pass") || letters.ends_with("_pat"))
@@ -56,7 +56,7 @@ inline bool is_credential_name(std::string_view name) {
     std::erase_if(letters, [](char c) { return !is_alphanumeric(c); });
     constexpr auto endings = std::to_array<std::string_view>(
         {"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey",
-         "privatekey", "credential", "credentials", "authorization", "auth", "cookie"});
+         "privatekey", "credential", "credentials", "authorization", "auth", "authident", "cookie"});
     return is_one_of(letters, {"otp", "pass", "npmconfigotp"}) ||
            std::ranges::any_of(endings, [&](std::string_view ending) { return letters.ends_with(ending); });
 }

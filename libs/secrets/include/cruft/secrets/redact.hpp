@@ -66,13 +66,24 @@ inline std::optional<match> value_at(std::string_view text, std::size_t at) {
     return end > start ? std::optional(match{start, end - start}) : std::nullopt;
 }
 
+/// Test runners use the word "pass" too: `pass: 528`, `"pass": true`, `--- PASS: TestSum`. `rest` follows it.
+inline bool is_test_result(std::string_view name, std::string_view rest) {
+    if (lowercase(name) != "pass")
+        return false;
+    const auto value = before_any(trim(rest.substr(0, 40), "\"':= "), " \t\r\n,;|})]\x1b");
+    const bool is_count = value.size() <= 5 && parse_number<std::uint32_t>(value);
+    const bool is_verdict =
+        name == "PASS" && rest.starts_with(": ") && !rest.starts_with(": \"") && !rest.starts_with(": '");
+    return is_count || is_verdict || is_one_of(value, {"true", "false"});
+}
+
 /// `name=value`, `"name": "value"`, `--name value` and `Bearer value`, where the name is a credential's.
 inline std::optional<match> named_value(std::string_view text) {
     const auto name = text.substr(0, run_of(text, "_-"));
     if (name.empty() || (name != "Bearer" && !is_credential_name(name)))
         return std::nullopt;
     const auto next = text.find_first_not_of("\"' ", name.size());
-    if (next == std::string_view::npos)
+    if (next == std::string_view::npos || is_test_result(name, text.substr(name.size())))
         return std::nullopt;
     // `auth:test` is a script's name and `token://` a scheme, where `password:x` is neither.
     const bool is_key = text[next] == ':' && !text.substr(next).starts_with("://") &&
