@@ -3,6 +3,7 @@ import resource
 import signal
 import stat
 import subprocess
+import sys
 
 import pytest
 from support.user import is_gone, records, wait_until
@@ -81,3 +82,19 @@ def test_a_record_that_does_not_fit_is_taken_back(user, log):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
     )
     assert "cannot write" in result.stderr and len(records(log)) == 1
+
+
+def test_the_end_of_a_log_that_is_larger_than_memory(user, log):
+    user.run("cruft-wrap", "--audit-log", log, "true", "x" * 4000)
+    record = log.read_text()
+    with open(log, "a") as file:
+        file.writelines([record] * ((300 << 20) // len(record)))
+        file.write("torn\n")
+    user.run("cruft-wrap", "--audit-log", log, "echo", "last")
+    # A sanitizer reserves far more address space than it uses, so the peak is measured and not limited.
+    measure = "import os, subprocess, sys; print(os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)[2].ru_maxrss)"
+    words = (sys.executable, "-c", measure, "cruft-audit", "log", log, "--limit", "2")
+    result = user.run(*words, env={"ASAN_OPTIONS": "quarantine_size_mb=1"})
+    log.unlink()
+    _, last, kilobytes = result.stdout.splitlines()
+    assert "echo last" in last and int(kilobytes) < 150_000 and "left out what is no whole record" in result.stderr

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cruft/core/json_reader.hpp>
+#include <cruft/core/line_reader.hpp>
 #include <cruft/core/record.hpp>
 #include <cruft/evidence/audit_log.hpp>
+
+#include <deque>
+#include <functional>
 
 // The audit log of cruft-wrap and cruft-trust, as a person wants to see it.
 namespace cruft::audit {
@@ -59,32 +63,82 @@ inline logged_run read_logged_run(const node& root) {
     return found;
 }
 
-struct log_content {
-    std::vector<logged_run> runs{};
-    strings damaged{}; ///< Lines that are no record, which a full disk can leave.
+/// Which runs to show.
+struct selection {
+    bool only_denied = false;
+    std::optional<std::size_t> last{};
 
-    void read(std::string_view text, const std::string& name) {
-        std::size_t number = 0;
-        for (const auto line : split(text, '\n')) {
-            ++number;
-            try {
-                if (!trim(line).empty())
-                    runs.push_back(read_logged_run(parse_json(std::string(line), name).object()));
-            } catch (const error&) {
-                damaged.push_back(concat(name, ':', number));
-            }
-        }
+    bool covers(const logged_run& run) const {
+        return !only_denied || !run.denied.empty() || run.exit_code == exit_code_of(failure::blocked);
     }
 };
 
-/// With its rotated files, oldest first.
-inline log_content read_default_log() {
-    log_content content;
-    for (int age = evidence::log_generations; age >= 0; --age) {
-        const auto name = concat(evidence::default_log_path(), age > 0 ? concat('.', age) : "");
-        content.read(read_if_present(name).value_or(""), name);
+/// Reads logs of any size. It holds no runs but those that may turn out to be the last.
+class log_reader {
+public:
+    /// `show` gets the selected runs, oldest first.
+    log_reader(selection wanted, std::function<void(const logged_run&)> show)
+        : wanted_(wanted), show_(std::move(show)) {}
+
+    /// A file, a pipe, or `-` for standard input.
+    void read(const std::string& name) {
+        const descriptor file(name == "-" ? ::dup(STDIN_FILENO) : ::open(name.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!file)
+            throw_errno(failure::bad_input, "cannot read ", name);
+        line_reader lines(file.get(), name, longest_record);
+        for (std::size_t number = 1; auto line = lines.next(); ++number) {
+            if (!line->is_cut && trim(line->text).empty())
+                continue;
+            if (auto run = line->is_cut ? std::nullopt : parse(std::move(line->text)))
+                take(std::move(*run));
+            else if (++damaged_count <= most_damaged)
+                damaged.push_back(concat(name, ':', number));
+        }
     }
-    return content;
-}
+
+    /// With its rotated files, oldest first.
+    void read_default_log() {
+        for (int age = evidence::log_generations; age >= 0; --age) {
+            const auto name = concat(evidence::default_log_path(), age > 0 ? concat('.', age) : "");
+            if (is_file(name))
+                read(name);
+            else if (status_of(name) || (errno != ENOENT && errno != ENOTDIR))
+                throw error(failure::bad_input, name, " is no regular file that can be read");
+        }
+    }
+
+    void finish() {
+        for (const auto& run : std::exchange(latest_, {}))
+            show_(run);
+    }
+
+    std::size_t record_count = 0;
+    std::size_t damaged_count = 0; ///< Of lines that are no record, which a full disk can leave.
+    strings damaged;               ///< The places of the first of them.
+
+private:
+    static constexpr std::size_t longest_record = std::size_t{64} << 20, most_damaged = 1000;
+
+    static std::optional<logged_run> parse(std::string line) try {
+        return read_logged_run(parse_json(std::move(line), "the record").object());
+    } catch (const error&) {
+        return std::nullopt;
+    }
+
+    void take(logged_run run) {
+        ++record_count;
+        if (!wanted_.covers(run))
+            return;
+        if (!wanted_.last)
+            return show_(run);
+        latest_.push_back(std::move(run));
+        if (latest_.size() > *wanted_.last)
+            latest_.pop_front();
+    }
+
+    selection wanted_;
+    std::function<void(const logged_run&)> show_;
+    std::deque<logged_run> latest_;
+};
 
 } // namespace cruft::audit

@@ -4,6 +4,8 @@
 #include <cruft/runs/options.hpp>
 #include <cruft/runs/store.hpp>
 
+#include <span>
+
 namespace {
 
 using namespace cruft;
@@ -11,8 +13,7 @@ using namespace cruft;
 constexpr cruft::option limit_option{"limit", "N", "Only the last N"};
 constexpr cruft::option denied_option{"denied", "", "Only the runs in which something was denied or blocked"};
 
-template <class Entry>
-void keep_last(std::vector<Entry>& entries, const arguments& args) {
+void keep_last(std::vector<runs::event>& entries, const arguments& args) {
     entries.erase(entries.begin(),
                   entries.end() - std::min<std::ptrdiff_t>(std::ssize(entries),
                                                            args.count(limit_option).value_or(UINT32_MAX)));
@@ -49,31 +50,43 @@ void print(const console& out, const audit::logged_run& each) {
                  denial.by.value_or(""), styled{tone::bad, denial.is_credential ? "  CREDENTIAL" : ""});
 }
 
+void report_damage(const invocation& call, const audit::log_reader& log) {
+    if (log.damaged.empty())
+        return;
+    if (log.record_count == 0)
+        throw error(failure::bad_input, log.damaged.front(), ": not a record of cruft-wrap or cruft-trust");
+    const auto named = std::span(log.damaged).first(std::min<std::size_t>(log.damaged.size(), 3));
+    const auto others = log.damaged_count - named.size();
+    call.err.line(call.tool, ": left out what is no whole record: ", join(named, ", "),
+                  others == 0 ? "" : concat(" and ", others, " more"));
+}
+
 int show_log(const invocation& call) {
-    auto content = call.args.operands().empty() ? audit::read_default_log() : audit::log_content();
-    for (const auto& name : call.args.operands())
-        content.read(read_named(name), name);
-    if (content.runs.empty() && !content.damaged.empty())
-        throw error(failure::bad_input, content.damaged.front(),
-                    ": not a record of cruft-wrap or cruft-trust");
-    if (!content.damaged.empty())
-        call.err.line(call.tool, ": left out what is no whole record: ", join_some(content.damaged));
-    if (call.args.has(denied_option))
-        std::erase_if(content.runs, [](const audit::logged_run& each) {
-            return each.denied.empty() && each.exit_code != exit_code_of(failure::blocked);
+    json::array listed;
+    bool has_shown_any = false;
+    audit::log_reader log(
+        {.only_denied = call.args.has(denied_option), .last = call.args.count(limit_option)},
+        [&](const audit::logged_run& run) {
+            has_shown_any = true;
+            if (call.wants_json())
+                listed.push_back(to_json(run));
+            else
+                print(call.out, run);
         });
-    keep_last(content.runs, call.args);
+    if (call.args.operands().empty())
+        log.read_default_log();
+    for (const auto& name : call.args.operands())
+        log.read(name);
+    report_damage(call, log);
+    log.finish();
     if (call.wants_json()) {
         auto document = call.document();
-        document["runs"] = to_json(content.runs);
-        document["damaged"] = to_json(content.damaged);
+        document["runs"] = std::move(listed);
+        document["damaged"] = to_json(log.damaged);
         call.print(document);
-        return 0;
-    }
-    for (const auto& each : content.runs)
-        print(call.out, each);
-    if (content.runs.empty())
+    } else if (!has_shown_any) {
         call.out.line("No such run is on record.");
+    }
     return 0;
 }
 
