@@ -90,6 +90,8 @@ private:
         write_file(file,
                    concat("[user]\nname = crew-agent\nemail = crew-agent@local\n[core]\nexcludesFile = \"",
                           excludes, "\"\n",
+                          // Another user may own the repository, and what it names runs confined anyway.
+                          "[safe]\ndirectory = *\n",
                           // Without git-lfs a commit then fails, and does not take the whole file.
                           "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
                           masks_.empty() ? "" : "[gc]\nauto = 0\n"),

@@ -40,6 +40,24 @@ inline denial denied_host(const destination& wanted) {
             remedy{"allow-host", is_web && !wanted.address() ? wanted.host : wanted.text()}};
 }
 
+inline strings targets_of(const std::vector<denial>& denied, access kind) {
+    strings targets;
+    for (const auto& each : denied)
+        if (each.kind == kind)
+            targets.push_back(each.target);
+    return targets;
+}
+
+/// The values of `--allow-host` that would have allowed the first few denied connections.
+inline strings host_grants_for(const std::vector<denial>& denied) {
+    constexpr std::size_t most = 5;
+    strings hosts;
+    for (const auto& each : denied)
+        if (each.allowed_by && each.allowed_by->option == "allow-host" && hosts.size() < most)
+            add_once(hosts, each.allowed_by->value);
+    return hosts;
+}
+
 /// What is known of a run once it has ended.
 struct observations {
     std::vector<denial> denied{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/quote.hpp>
 #include <cruft/policy/terms.hpp>
 #include <cruft/sandbox/host.hpp>
 #include <cruft/sandbox/variables.hpp>
@@ -29,6 +30,9 @@ struct plan {
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
+    /// Root keeps its power over the permissions of files, within the paths that Landlock opens.
+    bool overrides_permissions = false;
+    std::optional<std::string> ownership_obstacle{}; ///< Why root may be denied what it could do outside.
 
     bool reads_everything() const { return is_strict(asked.chosen) && !asked.granted.limits_reads; }
     bool watches_reads() const {
@@ -166,6 +170,19 @@ inline void lay_out_protection(plan& result, const surroundings& around) {
         result.withheld.insert(result.withheld.end(), result.emptied.begin(), result.emptied.end());
 }
 
+/// Only where Landlock bounds reading too, or the sandbox would open every other user's files.
+inline void settle_ownership(plan& result, const surroundings& around) {
+    if (!around.foreign || result.asked.chosen == profile::macos_strict)
+        return;
+    result.overrides_permissions = !result.reads_everything();
+    if (!result.overrides_permissions)
+        result.ownership_obstacle = concat(around.foreign->path, " belongs to user ", around.foreign->owner,
+                                           ", and where it may read everything, root has no power over other "
+                                           "users' files; run as that user, "
+                                           "or add: --limit-reads --allow-read ",
+                                           shell_word(around.foreign->path.native()));
+}
+
 inline void lay_out_files(plan& result, const surroundings& around) {
     const auto& asked = result.asked;
     result.writable = asked.granted.write;
@@ -213,6 +230,7 @@ inline plan make_plan(const request& asked, const host& machine, const surroundi
         result.handled.files &= ~landlock::reading;
     detail::lay_out_files(result, around);
     detail::lay_out_protection(result, around);
+    detail::settle_ownership(result, around);
     result.controls = detail::controls_for(result, machine);
     return result;
 }

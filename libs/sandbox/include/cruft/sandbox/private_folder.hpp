@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/atomic_file.hpp>
 #include <cruft/core/clock.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/file_rules.hpp>
@@ -29,6 +30,9 @@ inline void make_private_folders(const plan& wanted) {
         make_folders(link.parent_path());
         fs::create_symlink(path, link);
     }
+    // git refuses another user's repository for fear of what it names, which here would run confined too.
+    if (wanted.overrides_permissions && !is_link(home / ".gitconfig"))
+        write_file(home / ".gitconfig", "[safe]\ndirectory = *\n");
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

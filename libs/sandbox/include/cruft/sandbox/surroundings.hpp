@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/temporary.hpp>
+#include <cruft/sandbox/ownership.hpp>
 #include <cruft/sandbox/toolchain.hpp>
 
 namespace cruft::sandbox {
@@ -16,6 +17,7 @@ struct surroundings {
     std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
+    std::optional<foreign_path> foreign{};
 };
 
 /// A `.git` file is the project's to write, so the folder that it names must name the project in turn, or
@@ -123,6 +125,7 @@ inline std::vector<fs::path> secrets_in_grants(const request& asked) {
 inline surroundings survey(const request& asked, const std::vector<fs::path>& programs) {
     surroundings found{environment::current()};
     found.home = variable("HOME").value_or("/");
+    found.foreign = find_foreign_path(asked, programs);
     if (is_strict(asked.chosen)) {
         if (asked.granted.limits_reads)
             found.tools = find_toolchain(real_home(), "/nonexistent", programs);

@@ -103,7 +103,7 @@ int try_apart(Step step) {
 
 inline host probe_abilities() {
     auto machine = assume_abilities();
-    if (const int number = try_apart(enter_namespaces))
+    if (const int number = try_apart([] { return enter_namespaces(mapped_ids::own); }))
         machine.no_namespaces = namespace_gap(number);
     if (const int number =
             try_apart([] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter({}, 0); }))

@@ -37,7 +37,8 @@ public:
     void stand_by() override { temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path()); }
 
     void prepare() override {
-        if (plan_.uses_namespaces && !enter_namespaces())
+        if (plan_.uses_namespaces &&
+            !enter_namespaces(owner_capabilities_ != 0 ? mapped_ids::all : mapped_ids::own))
             throw error(failure::no_sandbox, no_namespaces, errno);
         if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
             throw_errno(failure::no_sandbox, "cannot get a random number");
@@ -56,7 +57,8 @@ public:
         if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
             throw_errno(failure::no_sandbox, "cannot give up new privileges");
         restrict_files(plan_);
-        hold_capabilities(capabilities::none);
+        // It needs no more, since the supervisor changes modes and times for it.
+        hold_capabilities(capabilities::none, owner_capabilities_ & CAP_TO_MASK(CAP_DAC_OVERRIDE));
         auto listener = load_filter(
             {is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()}, exec_key_);
         if (!listener)
@@ -72,7 +74,7 @@ public:
 
         prefer_direct_wakeups(listener_.get());
         // What the supervisor does for the program, it does with no more rights than the program has.
-        hold_capabilities(capabilities::suspended);
+        hold_capabilities(capabilities::suspended, owner_capabilities_);
         files_.emplace(plan_, manifests_, log_);
         if (plan_.asked.removes_links_out)
             links_.emplace(plan_, files_->rules(), files_->protected_paths());
@@ -118,6 +120,14 @@ public:
     }
 
 private:
+    /// What lets root treat another user's files as its own. It is asked for before a user namespace, which
+    /// would give root capabilities that it did not have.
+    static std::uint32_t owner_capabilities_for(const plan& wanted) {
+        if (!wanted.overrides_permissions || !holds_capability(CAP_DAC_OVERRIDE))
+            return 0;
+        return CAP_TO_MASK(CAP_DAC_OVERRIDE) | (holds_capability(CAP_FOWNER) ? CAP_TO_MASK(CAP_FOWNER) : 0U);
+    }
+
     void dispatch(const notification& call) {
         const auto number = call.number();
         const auto* const form = std::ranges::find(file_calls, number, &file_call::number);
@@ -150,6 +160,7 @@ private:
     }
 
     const plan& plan_;
+    std::uint32_t owner_capabilities_ = owner_capabilities_for(plan_);
     std::function<void()> on_start_;
     instant started_ = now();
     descriptor listener_;

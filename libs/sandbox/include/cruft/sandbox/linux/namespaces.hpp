@@ -8,36 +8,108 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 namespace cruft::sandbox::kernel {
 
 enum class capabilities { none, suspended, all };
 
-/// For the calling thread. `suspended` keeps them permitted, so that `all` can bring them back.
-inline void hold_capabilities(capabilities wanted) {
+/// For the calling thread. `suspended` keeps them permitted, so that `all` can bring them back. Those in the
+/// mask `spared` stay as they are.
+inline void hold_capabilities(capabilities wanted, std::uint32_t spared = 0) {
     __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
     std::array<__user_cap_data_struct, 2> sets{};
-    if (wanted != capabilities::none && ::syscall(SYS_capget, &header, sets.data()) != 0)
+    if ((wanted != capabilities::none || spared != 0) && ::syscall(SYS_capget, &header, sets.data()) != 0)
         throw_errno(failure::no_sandbox, "cannot read the capabilities");
-    for (auto& set : sets)
+    spared &= sets[0].permitted;
+    for (auto& set : sets) {
+        if (wanted == capabilities::none)
+            set = {};
         set.effective = wanted == capabilities::all ? set.permitted : 0;
+    }
+    sets[0].permitted |= spared;
+    sets[0].effective |= spared;
     if (::syscall(SYS_capset, &header, sets.data()) != 0)
         throw_errno(failure::no_sandbox, "cannot set the capabilities");
 }
 
-/// Enters a user and a mount namespace, under the same ids. False with errno set if the host does not let it;
-/// the process may then be half-way in, and is of no further use. On Ubuntu 24.04 only the later steps fail.
-inline bool enter_namespaces() {
-    const auto put = [](const char* path, const std::string& text) {
-        const descriptor file(::open(path, O_WRONLY | O_CLOEXEC));
-        return file && write_all(file.get(), text);
+/// Whose ids a user namespace knows. A capability counts only for the files of those.
+enum class mapped_ids { own, all };
+
+namespace detail {
+
+inline bool write_setting(const std::string& path, const std::string& text) {
+    const descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    return file && write_all(file.get(), text);
+}
+
+/// Maps each id that this process knows to itself. `map` is uid_map or gid_map.
+inline bool map_all_ids_for(pid_t process, const char* map) {
+    const auto known = read_head(concat("/proc/self/", map), 4096);
+    std::string ranges;
+    for (const auto line : split(trim(known), '\n')) {
+        const auto first = before(trim(line), " ");
+        ranges += concat(first, ' ', first, ' ', after_last(line, " "), '\n');
+    }
+    return write_setting(concat("/proc/", process, '/', map), ranges);
+}
+
+/// Only a process that stays outside may map more than one id.
+inline bool unshare_with_all_ids() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        return false;
+    descriptor own_end(ends[0]), helpers_end(ends[1]);
+    const pid_t self = ::getpid(), helper = ::fork();
+    char word = 0;
+    const auto send = [&](const descriptor& end) { return ::send(end.get(), &word, 1, MSG_NOSIGNAL) == 1; };
+    const auto receive = [&](const descriptor& end) {
+        return uninterrupted([&] { return ::read(end.get(), &word, 1); }) == 1;
     };
+    if (helper == 0) {
+        own_end.close();
+        ::_exit(receive(helpers_end) && map_all_ids_for(self, "uid_map") &&
+                        map_all_ids_for(self, "gid_map") && send(helpers_end)
+                    ? 0
+                    : 1);
+    }
+    if (helper < 0)
+        return false;
+    helpers_end.close();
+    errno = EPERM;
+    const bool is_mapped = ::unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+                           write_setting("/proc/self/setgroups", "deny") && send(own_end) && receive(own_end);
+    const int cause = errno;
+    own_end.close();
+    uninterrupted([&] { return ::waitpid(helper, nullptr, 0); });
+    errno = cause;
+    return is_mapped;
+}
+
+inline bool unshare_with_own_ids() {
     const auto user = ::geteuid();
     const auto group = ::getegid();
-    return ::unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && put("/proc/self/setgroups", "deny") &&
-           put("/proc/self/uid_map", concat(user, ' ', user, " 1")) &&
-           put("/proc/self/gid_map", concat(group, ' ', group, " 1")) &&
+    return ::unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting("/proc/self/setgroups", "deny") &&
+           write_setting("/proc/self/uid_map", concat(user, ' ', user, " 1")) &&
+           write_setting("/proc/self/gid_map", concat(group, ' ', group, " 1"));
+}
+
+} // namespace detail
+
+/// Whether the calling thread holds a capability, such as CAP_DAC_OVERRIDE.
+inline bool holds_capability(unsigned number) {
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    std::array<__user_cap_data_struct, 2> sets{};
+    return ::syscall(SYS_capget, &header, sets.data()) == 0 &&
+           (sets.at(CAP_TO_INDEX(number)).effective & CAP_TO_MASK(number)) != 0;
+}
+
+/// Enters a user and a mount namespace, under the same ids. False with errno set if the host does not let it;
+/// the process may then be half-way in, and is of no further use. On Ubuntu 24.04 only the later steps fail.
+inline bool enter_namespaces(mapped_ids ids) {
+    return (ids == mapped_ids::all ? detail::unshare_with_all_ids() : detail::unshare_with_own_ids()) &&
            ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;
 }
 
