@@ -8,7 +8,7 @@ import pytest
 import yaml
 from support.user import BIN, TOOLS, TOP, is_gone, wait_until
 
-CLIENT = """
+CONNECT = """
 const [library, options] = process.argv.slice(1);
 const { Client } = require(library.includes('sdk') ? `${library}/client/index.js` : library);
 const { StdioClientTransport } = require(library.includes('sdk') ? `${library}/client/stdio.js` : `${library}/stdio`);
@@ -16,6 +16,10 @@ const { StdioClientTransport } = require(library.includes('sdk') ? `${library}/c
   const client = new Client({ name: 'test', version: '1' }, JSON.parse(options));
   await client.connect(new StdioClientTransport({ command: 'cruft-serve', args: ['--mcp', '--workspace-root=..', '--allowed-commands=cat'] }));
   const call = (name, input) => client.callTool({ name, arguments: { root: 'app', ...input } });
+"""
+CLIENT = (
+    CONNECT
+    + """
   console.log(JSON.stringify([
     (await client.listTools()).tools,
     await call('write-repo-file', { path: 'a', content: 'text' }),
@@ -27,6 +31,7 @@ const { StdioClientTransport } = require(library.includes('sdk') ? `${library}/c
   await client.close();
 })();
 """
+)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +60,36 @@ def test_the_official_clients(user, library, options, revision):
     )
     assert refused["isError"] and negotiated == revision
     assert len((user.home / ".local/state/cruft/executor/crew-node-audit.jsonl").read_text().splitlines()) == 4
+
+
+AWKWARD_CLIENT = (
+    CONNECT
+    + r"""
+  const outcome = (content) => call('write-repo-file', { path: 'a', content }).then(() => 'answered', (error) => error.message);
+  console.log(JSON.stringify([await outcome('"id": 77, }'.repeat(200000)), await outcome('half \ud83d'), await outcome('')]));
+  await client.close();
+})();
+"""
+)
+
+
+@pytest.mark.parametrize("library", ["sdk", "client"])
+def test_the_official_clients_are_not_left_waiting(user, library):
+    modules = TOOLS / "mcp/node_modules"
+    if not modules.exists() or user.node_version() < (20,):
+        pytest.skip("the MCP SDK, or a Node for it, could not be had")
+    words = ("node", "-e", AWKWARD_CLIENT, f"@modelcontextprotocol/{library}", "{}")
+    large, half, plain = json.loads(user.run(*words, env={"NODE_PATH": modules}).stdout)
+    assert "larger than the limit" in large and "timed out" not in half and plain == "answered"
+
+
+@pytest.mark.parametrize("id", [0, 2**63, 1.5, 'a,"}\u00fc'])
+def test_a_refused_message_is_answered_with_its_id(user, id):
+    params = [{"id": 9, "padding": "x" * 3000}, {"nested": json.loads("[" * 600 + "]" * 600)}, {"id": float("nan")}]
+    lines = [json.dumps({"jsonrpc": "2.0", "method": "sing", "params": each, "id": id}) for each in params]
+    words = ("--mcp", "--workspace-root=.", "--request-max-bytes=2000")
+    answers = user.run("cruft-serve", *words, input="\n".join(lines)).stdout.splitlines()
+    assert [json.loads(each)["id"] for each in answers] == [id] * 3
 
 
 def test_wrong_messages_and_cancellation(user):

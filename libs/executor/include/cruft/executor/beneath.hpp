@@ -31,6 +31,22 @@ public:
         return inner == path_ ? "." : inner.native().substr(without_suffix(path_.native(), "/").size() + 1);
     }
 
+    /// An absolute path may reach this folder through links outside it, as when the workspace was named by
+    /// one. This spells that beginning without them, and leaves the rest for `resolve` to walk.
+    std::string respelt(std::string_view given) const {
+        if (!given.starts_with('/') || is_within(std::string(given), path_))
+            return std::string(given);
+        for (std::size_t end = 0; end < given.size();) {
+            end = std::min(given.find('/', end + 1), given.size());
+            const auto folder = real_path(std::string(given.substr(0, end)));
+            if (!folder || !is_folder(*folder))
+                break;
+            if (is_within(*folder, path_))
+                return concat(*folder, given.substr(end));
+        }
+        return std::string(given);
+    }
+
     /// Follows links while they stay inside; the last one only if `follows_last`.
     place resolve(std::string_view given, bool follows_last = true) const {
         if (given.size() > max_path || includes(given, '\0'))
@@ -77,7 +93,9 @@ private:
             throw refusal(fault::policy_denied, '"', given, "\" leads out of the root");
         }
 
-        void push(std::string_view path) {
+        void push(std::string_view written) {
+            const auto spelling = top.respelt(written);
+            std::string_view path = spelling;
             if (path.starts_with('/')) {
                 if (!is_within(std::string(path), top.path()))
                     escape();

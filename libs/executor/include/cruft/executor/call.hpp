@@ -58,7 +58,8 @@ struct call {
                           "\" lies in a submodule or a nested repository, where no diff would show the "
                           "change; make that the root");
 
-        if (secrets.is_protected(found.path) || secrets.is_protected(normal_path(given, root.path())) ||
+        if (secrets.is_protected(found.path) ||
+            secrets.is_protected(normal_path(root.respelt(given), root.path())) ||
             protection().forbids(found.path))
             throw refusal(fault::policy_denied, '"', given,
                           "\" is protected, since it would run outside the sandbox");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/executor/message_id.hpp>
 #include <cruft/executor/service.hpp>
 #include <cruft/executor/threads.hpp>
 
@@ -15,27 +16,22 @@ public:
     /// Until its input ends or `draining` is requested, and then until the calls under way are answered.
     void serve(const process::cancellation& draining) {
         thread_group calls(max_calls);
-        std::string pending, piece(std::size_t{64} << 10, '\0');
-        for (bool is_too_long = false; !draining.is_requested() && !has_lost_client_;) {
+        std::string buffer(std::size_t{64} << 10, '\0');
+        incoming message;
+        while (!draining.is_requested() && !has_lost_client_) {
             pollfd source{STDIN_FILENO, POLLIN, 0};
             if (::poll(&source, 1, 100) <= 0)
                 continue;
-            const auto got = uninterrupted([&] { return ::read(STDIN_FILENO, piece.data(), piece.size()); });
-            for (const char c :
-                 got > 0 ? std::string_view(piece.data(), static_cast<std::size_t>(got)) : "\n") {
-                if (c != '\n') {
-                    is_too_long = is_too_long || pending.size() == tools_.host().request_max_bytes;
-                    pending.append(is_too_long ? 0 : 1, c);
-                } else if (std::exchange(is_too_long, false)) {
-                    fail(id_in_fragment(std::exchange(pending, {})), invalid_request,
-                         concat("the message is larger than the limit of ", tools_.host().request_max_bytes,
-                                " bytes"));
-                } else if (!trim(pending).empty()) {
-                    take(std::exchange(pending, {}), calls);
-                }
-            }
+            const auto got =
+                uninterrupted([&] { return ::read(STDIN_FILENO, buffer.data(), buffer.size()); });
             if (got <= 0)
-                break;
+                return take(std::move(message), calls);
+            bool follows_line_end = false;
+            for (const auto piece : split({buffer.data(), static_cast<std::size_t>(got)}, '\n')) {
+                if (std::exchange(follows_line_end, true))
+                    take(std::exchange(message, {}), calls);
+                message.append(piece, tools_.host().request_max_bytes);
+            }
         }
     }
 
@@ -48,16 +44,24 @@ private:
 
     static json::value id_of(const node& id) {
         const auto number = id.is(node_kind::number) ? parse_number<std::int64_t>(id.text()) : std::nullopt;
-        return number                     ? json::value(*number)
-               : id.is(node_kind::string) ? json::value(id.text())
-                                          : json::value();
+        if (number)
+            return *number;
+        return id.is(node_kind::string) ? json::value(id.text()) : json::value();
     }
 
-    /// So that the client is not left waiting, if the id came early enough.
-    static json::value id_in_fragment(std::string_view start) {
-        return to_json(parse_number<std::int64_t>(
-            trim(before_any(after(before(start, "\"params\""), "\"id\":"), ",}"))));
-    }
+    /// A line, as far as it has arrived.
+    struct incoming {
+        std::string text;
+        id_finder finder;
+        bool is_too_large = false;
+
+        void append(std::string_view piece, std::size_t limit) {
+            finder.feed(piece);
+            is_too_large = is_too_large || text.size() + piece.size() > limit;
+            if (!is_too_large)
+                text += piece;
+        }
+    };
 
     static json::array supported() { return to_json(strings(revisions.begin(), revisions.end())).as_array(); }
 
@@ -87,14 +91,19 @@ private:
         send(id, "result", std::move(result));
     }
 
-    void take(std::string line, thread_group& calls) {
-        json::value id;
+    void take(incoming line, thread_group& calls) {
+        const auto& id = line.finder.id();
+        if (line.is_too_large)
+            return fail(id, invalid_request,
+                        concat("the message is larger than the limit of ", tools_.host().request_max_bytes,
+                               " bytes"));
+        if (trim(line.text).empty())
+            return;
         int code = parse_error;
         try {
-            const auto message = std::make_shared<document>(parse_json(std::move(line), "the message"));
+            const auto message = std::make_shared<document>(parse_json(std::move(line.text), "the message"));
             code = invalid_request;
             const node root = message->object(), params = root["params"];
-            id = id_of(root["id"]);
             if (!root["method"] && (root["result"] || root["error"]))
                 return;
             const auto method = root.required("method").text();

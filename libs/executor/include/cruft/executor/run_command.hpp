@@ -51,14 +51,21 @@ struct run_command {
         if (work.secrets.is_sensitive(folder))
             throw refusal(fault::policy_denied, '"', cwd.value_or("."), "\" is sensitive");
         const auto started = now();
-        auto [denial, printed] = attempt(work, folder);
+        auto [denial, printed, stopped] = attempt(work, folder);
         const bool timed_out = printed.ended.how == process::outcome::ending::timed_out;
         work.exit_code = denial ? 1 : printed.ended.shell_status();
         if (*work.exit_code != 0)
             work.failure = denial.value_or(timed_out ? "timed out" : concat("exit status ", *work.exit_code));
+        const auto hosts = sandbox::targets_of(stopped, sandbox::access::network);
+        if (work.failure && !hosts.empty())
+            *work.failure += "; denied network " + join_some(hosts);
         std::string output, errors;
         const bool output_is_cut = present(work, printed.output, output),
                    errors_are_cut = present(work, printed.errors, errors);
+        // A client may show nothing but the streams, and a program that retries in silence has said nothing.
+        if (const auto note = work.failure ? note_on_hosts(work, stopped) : "";
+            errors.size() + note.size() <= work.allowed.output_bytes)
+            errors += note;
         const auto finished = now();
         return {{"argv", to_json(work.argv)},
                 {"cwd", folder.native()},
@@ -71,6 +78,7 @@ struct run_command {
                 {"stdoutTruncated", output_is_cut},
                 {"stderrTruncated", errors_are_cut},
                 {"timedOut", timed_out},
+                {"denied", listed_denials(work, stopped)},
                 {"startedAt", format_instant(started)},
                 {"finishedAt", format_instant(finished)}};
     }
@@ -79,7 +87,33 @@ private:
     struct attempted {
         std::optional<std::string> denial{};
         process::collected printed{};
+        std::vector<sandbox::denial> stopped{}; ///< By the sandbox, while the command ran.
     };
+
+    static json::array listed_denials(const call& work, std::span<const sandbox::denial> stopped) {
+        constexpr std::size_t most = 20;
+        json::array listed;
+        for (const auto& each : stopped.first(std::min(stopped.size(), most)))
+            listed.push_back(
+                json::object{{"kind", name_of(each.kind)}, {"target", work.secrets.redact(each.target)}});
+        return listed;
+    }
+
+    static std::string note_on_hosts(const call& work, const std::vector<sandbox::denial>& stopped) {
+        const auto hosts = sandbox::targets_of(stopped, sandbox::access::network);
+        if (hosts.empty())
+            return {};
+        auto grants = sandbox::host_grants_for(stopped);
+        std::erase_if(grants, [&](const std::string& host) { return includes(work.host.most.hosts, host); });
+        const auto setting = concat(join(work.host.most.hosts, ","), work.host.most.hosts.empty() ? "" : ",",
+                                    join(grants, ","));
+        return work.secrets.redact(concat(
+            "\ncruft-serve: the sandbox denied network ", join_some(hosts),
+            grants.empty()
+                ? ""
+                : "; the server's operator can allow that with CREW_ALLOWED_HOSTS=" + shell_word(setting),
+            '\n'));
+    }
 
     attempted attempt(const call& work, const fs::path& folder) const {
         const auto& name = argv.front();
@@ -114,7 +148,7 @@ private:
                                    work.allowed.output_bytes + redaction_margin, 0, &work.stop});
         if (ran.printed.ended.how == process::outcome::ending::refused)
             return {work.secrets.redact(ran.printed.ended.cause_text())};
-        return {{}, std::move(ran.printed)};
+        return {{}, std::move(ran.printed), std::move(ran.seen.denied)};
     }
 };
 

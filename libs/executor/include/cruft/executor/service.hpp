@@ -115,7 +115,7 @@ private:
         return tool->run(*work, asked.input.value());
     }
 
-    /// An absolute root may be spelt through links, as the workspace itself may.
+    /// An absolute root may be spelt through any links that end in the workspace.
     open_folder open_root(const std::string& given) const {
         open_folder top(open_folder_at(AT_FDCWD, host_.workspace.c_str()), host_.workspace);
         if (top.fd() < 0)

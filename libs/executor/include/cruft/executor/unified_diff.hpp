@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/error.hpp>
+#include <cruft/git/quoted_path.hpp>
 
 #include <span>
 
@@ -22,11 +23,30 @@ struct file_patch {
 
 namespace detail {
 
+/// What stands before the old and the new name.
+struct name_prefixes {
+    std::string_view from = "a/", to = "b/";
+};
+
+/// `names` are those of a `diff --git` line. diff.noprefix and diff.mnemonicPrefix change their prefixes.
+inline name_prefixes prefixes_in(std::string_view names) {
+    const auto from = without_prefix(names.substr(0, names.size() / 2), "\""),
+               to = without_prefix(names.substr(std::min(names.size() / 2 + 1, names.size())), "\"");
+    if (from == to && !is_one_of(from, {"", "/dev/null"}))
+        return {"", ""};
+    if (from.find('/') == 1 && to.find('/') == 1 && from.substr(1) == to.substr(1))
+        return {from.substr(0, 2), to.substr(0, 2)};
+    return {};
+}
+
 inline std::optional<std::string> patched_path(std::string_view header, std::string_view prefix) {
-    const auto name = before(header.substr(4), "\t");
-    if (name.starts_with('"'))
-        throw error(failure::bad_input, "the patch quotes the name ", name, "; give it as it is");
-    return name == "/dev/null" ? std::nullopt : std::optional<std::string>(without_prefix(name, prefix));
+    const auto written = before(header.substr(4), "\t");
+    if (written == "/dev/null")
+        return std::nullopt;
+    const auto name = written.starts_with('"') ? git::unquote_path(written) : std::string(written);
+    if (!name)
+        throw error(failure::bad_input, "the patch does not quote the name ", written, " as git does");
+    return std::string(without_prefix(*name, prefix));
 }
 
 /// `lines` starts at the hunk's header, and is left after the hunk.
@@ -70,6 +90,7 @@ inline std::vector<file_patch> parse_patch(std::string_view text) {
     std::vector<file_patch> files;
     bool is_executable = false;
     std::size_t announced = 0;
+    detail::name_prefixes prefixes;
     for (std::span<const std::string_view> lines = all; !lines.empty();) {
         const auto line = lines.front();
         if (line.starts_with("@@") && !files.empty()) {
@@ -78,7 +99,8 @@ inline std::vector<file_patch> parse_patch(std::string_view text) {
         }
         const bool is_header = line.starts_with("--- ") && lines.size() > 1 && lines[1].starts_with("+++ ");
         if (is_header)
-            files.push_back({detail::patched_path(line, "a/"), detail::patched_path(lines[1], "b/"),
+            files.push_back({detail::patched_path(line, prefixes.from),
+                             detail::patched_path(lines[1], prefixes.to),
                              std::exchange(is_executable, false)});
         else if (!files.empty() && (line.starts_with('+') || line.starts_with('-')) &&
                  !is_one_of(line, {"-- ", "---"}))
@@ -88,7 +110,12 @@ inline std::vector<file_patch> parse_patch(std::string_view text) {
             if (line.starts_with(unsupported))
                 throw error(failure::bad_input, "a patch can change only the text of files, not: ", line);
         is_executable = is_executable || line == "new file mode 100755";
-        announced += line.starts_with("diff --git ") ? 1U : 0U;
+        if (line.starts_with("diff --git ")) {
+            ++announced;
+            prefixes = detail::prefixes_in(after(line, "diff --git "));
+        } else if (is_header) {
+            prefixes = {};
+        }
         lines = lines.subspan(is_header ? 2 : 1);
     }
     if (files.empty() || announced > files.size() || std::ranges::any_of(files, [](const file_patch& each) {
