@@ -6,6 +6,19 @@ cruft_wrap=@WRAP@
 cruft_name=@NAME@
 cruft_prior=@PRIOR@
 cruft_policy=@POLICY@
+cruft_home=@HOME@
+
+# If the home folder has moved, what lay in it has come along.
+case $0 in
+/*/.cruft/bin/"$cruft_name")
+    case $cruft_wrap in
+    "$cruft_home"/*) [ -x "$cruft_wrap" ] || cruft_wrap=${0%/.cruft/bin/*}${cruft_wrap#"$cruft_home"} ;;
+    esac
+    case $cruft_prior in
+    "$cruft_home"/*) [ -x "$cruft_prior" ] || cruft_prior=${0%/.cruft/bin/*}${cruft_prior#"$cruft_home"} ;;
+    esac
+    ;;
+esac
 
 if [ -x "$cruft_wrap" ]; then
     exec "$cruft_wrap" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@"
@@ -28,19 +41,33 @@ if [ -n "$cruft_policy" ]; then
 fi
 
 # cruft has been deleted: run the next real one on PATH, else the one that this shim first shadowed.
-cruft_is_real() {
-    [ -f "$1" ] && [ -x "$1" ] &&
-        ! { read -r cruft_line && [ "${cruft_line#??}" != "$cruft_line" ] && read -r cruft_line &&
-            [ "$cruft_line" = '# BEGIN CRUFT MANAGED NODE WRAPPER' ]; } 2>/dev/null <"$1"
+cruft_is_shim() {
+    [ -f "$1" ] && { read -r cruft_line && [ "${cruft_line#??}" != "$cruft_line" ] && read -r cruft_line &&
+        [ "$cruft_line" = '# BEGIN CRUFT MANAGED NODE WRAPPER' ]; } 2>/dev/null <"$1"
 }
 
-cruft_rest=$PATH:
-case :$cruft_rest in
-*:"${0%/*}":*) cruft_rest=${cruft_rest#*"${0%/*}":}$PATH: ;;
+cruft_is_real() {
+    [ -f "$1" ] && [ -x "$1" ] && ! cruft_is_shim "$1"
+}
+
+cruft_order=$PATH:
+case :$cruft_order in
+*:"${0%/*}":*) cruft_order=${cruft_order#*"${0%/*}":}$PATH: ;;
 esac
+
+# The shims leave PATH, or a version manager's shim would call them back without end.
+cruft_rest=$PATH:
+cruft_path=
 while [ -n "$cruft_rest" ]; do
     cruft_folder=${cruft_rest%%:*}
     cruft_rest=${cruft_rest#*:}
+    cruft_is_shim "${cruft_folder:-.}/$cruft_name" || cruft_path=$cruft_path:$cruft_folder
+done
+[ -z "$cruft_path" ] || PATH=${cruft_path#:}
+
+while [ -n "$cruft_order" ]; do
+    cruft_folder=${cruft_order%%:*}
+    cruft_order=${cruft_order#*:}
     if cruft_is_real "${cruft_folder:-.}/$cruft_name"; then
         exec "${cruft_folder:-.}/$cruft_name" "$@"
     fi

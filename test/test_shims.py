@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from support.servers import advisory
-from support.user import BIN, User, records, snapshot, write
+from support.user import BIN, TOOLS, User, records, snapshot, write
 
 BEGIN, END = "# BEGIN CRUFT MANAGED NODE WRAPPER", "# END CRUFT MANAGED NODE WRAPPER"
 PROFILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
@@ -306,3 +306,174 @@ def test_status_names_a_login_profile_without_the_block(user):
     assert f"A login shell reads {user.home}/.profile" in user.run("cruft-wrap", "status").stdout
     user.run("cruft-wrap", "install")
     assert "A login shell" not in user.run("cruft-wrap", "status").stdout
+
+
+# What version managers' shims do when they have no version of their own. Each gives up before it can do harm.
+COUNT_ROUNDS = (
+    '#!/bin/sh\nname=${0##*/} own=${0%/*}; echo >>"$own/rounds"; [ "$(wc -l <"$own/rounds")" -lt 20 ] || exit 99\n'
+)
+FIND_OTHER = 'IFS=:; for each in $PATH; do [ "$each" != "$own" ] && [ -x "$each/$name" ] && break; done\n'
+OTHER_SHIMS = {
+    "first-other": FIND_OTHER + 'exec "$each/$name" "$@"',
+    "as-a-child": FIND_OTHER + '"$each/$name" "$@"; exit',
+    "adds-an-option": FIND_OTHER + 'exec "$each/$name" --no-deprecation "$@"',
+    "leaves-path": 'PATH=$(echo "$PATH" | sed "s#$own:##"); exec "$name" "$@"',
+}
+
+
+def other_shims(user, folder, script):
+    return write(user.folder / folder, {name: COUNT_ROUNDS + script for name in ("node", "npm")})
+
+
+@pytest.mark.parametrize("script", OTHER_SHIMS.values(), ids=OTHER_SHIMS)
+def test_shims_get_past_another_tools_shims(user, shims, script):
+    other = other_shims(user, "other", script)
+    for front in (f"{shims}:{other}", f"{other}:{shims}"):
+        default_log(user).unlink(missing_ok=True)
+        shown = user.run("node", "-p", "Object.keys(process.env).join()", env={"PATH": f"{front}:{user.env['PATH']}"})
+        assert "PATH" in shown.stdout and "CRUFT_SHIM" not in shown.stdout
+        assert not default_log(user).exists() or len(records(default_log(user))) == 1
+    assert user.run("npm", "--version", env={"PATH": f"{shims}:{other}:{user.env['PATH']}"}).stdout[0].isdigit()
+
+
+def test_two_other_shims_and_a_pinned_one(user):
+    user.run("cruft-wrap", "install")
+    for folder in ("one", "two"):
+        user.prepend_path(other_shims(user, folder, OTHER_SHIMS["first-other"]))
+    activate(user)
+    assert user.run("node", "-p", "1", env={"CRUFT_NODE": user.folder / "one/node"}).stdout == "1\n"
+    assert (
+        user.run(
+            "cruft-wrap",
+            "--sandbox=workspace",
+            "--allow-write",
+            user.folder / "one",
+            "--allow-write",
+            user.folder / "two",
+            "node",
+            "-p",
+            "2",
+        ).stdout
+        == "2\n"
+    )
+
+
+def test_another_tools_shim_with_nothing_behind_it(user):
+    tools = user.folder / "tools"
+    tools.mkdir()
+    (tools / "wc").symlink_to(shutil.which("wc"))
+    path = f"{other_shims(user, 'other', OTHER_SHIMS['first-other'])}:{tools}"
+    user.run(BIN / "cruft-wrap", "install", env={"PATH": path})
+    assert "not found" in user.run("node", env={"PATH": f"{user.home}/.cruft/bin:{path}"}, status=127).stderr
+
+
+def test_a_node_that_starts_itself_again_gets_the_version_manager_again(user):
+    real = user.run("node", "-p", "process.execPath").stdout.strip()
+    user.prepend_path(write(user.folder / "manager", {"node": f'#!/bin/sh\necho managed; exec "{real}" "$@"'}))
+    user.run("cruft-wrap", "install")
+    activate(user)
+    again = "const n = +process.env.N; if (n) require('child_process').execSync(`N=${n - 1} node a.js`, { stdio: 'inherit' })"
+    user.write({"a.js": again})
+    assert user.run("node", "a.js", env={"N": 3}).stdout == "managed\n" * 4 and len(records(default_log(user))) == 4
+
+
+@pytest.mark.parametrize("name", ["node", "npm"])
+def test_another_tools_shim_that_is_written_for_node(user, name):
+    real = user.run("node", "-p", "process.execPath").stdout.strip()
+    script = f"""#!{real}
+        const N = +(process.env.N ?? 0) + 1, options = {{ stdio: 'inherit', env: {{ ...process.env, N }} }};
+        process.exit(N > 20 ? 99 : require('child_process').spawnSync('{name}', process.argv.slice(2), options).status)"""
+    user.run("cruft-wrap", "install")
+    user.prepend_path(write(user.folder / "other", {name: script}))
+    activate(user)
+    assert "." in user.run(name, "--version").stdout
+
+
+def test_the_policy_holds_in_front_of_mise(user, registry):
+    mise = TOOLS / "mise/bin/mise"
+    if not mise.exists():
+        pytest.skip("mise could not be had")
+    folder = user.home / ".local/share/mise/shims"
+    folder.mkdir(parents=True)
+    for name in ("node", "npm", "npx"):
+        (folder / name).symlink_to(mise.resolve())
+    user.env["MISE_OFFLINE"] = 1
+    user.prepend_path(folder)
+    registry.publish("good")
+    registry.publish("evil")
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    user.run("cruft-wrap", "install", "--policy", "paranoid")
+    activate(user)
+    # The time-out ends every descendant, should they ever multiply.
+    bounded = ("cruft-wrap", "--timeout-ms=60000", "env")
+    assert user.run(*bounded, "node", "-p", "7").stdout == "7\n"
+    user.run(*bounded, "npm", "install", "evil", status=77)
+    user.run(*bounded, "npm", "install", "good")
+    assert (user.cwd / "node_modules/good").exists()
+
+
+def move_home(user, how):
+    how(user.home, user.folder / "moved")
+    user.home = user.folder / "moved"
+    user.env["HOME"] = user.home
+
+
+@pytest.mark.parametrize("shell", PROFILES)
+def test_a_moved_home_that_holds_cruft_and_node(user, shell):
+    write(user.home, {"node/node": "#!/bin/sh\necho mine"})
+    wrap = shutil.copy(BIN / "cruft-wrap", user.home)
+    user.env["SHELL"] = shutil.which(shell)
+    user.run(wrap, "install", env={"PATH": user.home / "node"})
+    move_home(user, os.rename)
+    assert user.run(
+        shell, "-ic", "node -p 7", env={"PATH": user.env["PATH"].replace(f"{BIN}:", "")}, start_new_session=True
+    ).stdout.endswith("7\n")
+    assert len(records(default_log(user))) == 1 and state(user) == "active-next-shell"
+    assert user.run("node", env={"PATH": user.home / ".cruft/bin"}).stdout == "mine\n"
+
+
+def test_a_copied_home_leaves_the_first_alone(user):
+    user.run("cruft-wrap", "install", env={"CRUFT_WRAP_PROFILE": user.home / "own/rc"})
+    first, before = user.home, snapshot(user.home)
+    move_home(user, shutil.copytree)
+    user.run("cruft-unwrap")
+    assert snapshot(first) == before and snapshot(user.home) == {}
+
+
+def test_a_block_that_spells_out_a_former_home_is_a_problem(user):
+    user.run("cruft-wrap", "install")
+    block = f"{BEGIN}\nexport PATH='{user.home}/.cruft/bin':$PATH\n{END}\n"
+    write(user.home, {".bashrc": block, ".zshrc": block})
+    assert state(user) == "active-next-shell"
+    move_home(user, os.rename)
+    assert state(user) == "partial" and "the home folder has moved" in user.run("cruft-wrap", "status").stdout
+    user.run("cruft-wrap", "install")
+    for shell in ("bash", "zsh"):
+        assert user.run(shell, "-ic", "command -v node", start_new_session=True).stdout.endswith(
+            f"{user.home}/.cruft/bin/node\n"
+        )
+
+
+def test_shims_and_a_manifest_of_the_first_release(user):
+    folder = user.home / ".cruft/bin"
+    shim = f"""#!/bin/bash -p\n{BEGIN}\ncruft_wrap='{BIN}/cruft-wrap'\ncruft_prior=''\nexec "$cruft_wrap" shim --record --policy=ci -- "$0" "$cruft_prior" "$@"\n{END}\n"""
+    manifest = {
+        "version": 1,
+        "shim_dir": str(folder),
+        "profile_blocks": [str(user.home / ".bashrc")],
+        "created_directories": [],
+        "cruft_binary": str(BIN / "cruft-wrap"),
+        "prior_commands": {},
+        "record": True,
+        "policy": "ci",
+    }
+    block = f"mine\n{BEGIN}\nexport PATH='{folder}':$PATH\n{END}\n"
+    write(folder, dict.fromkeys(("node", "npm", "npx"), shim))
+    write(user.home, {".cruft/node-wrapper/manifest.json": manifest, ".bashrc": block})
+    user.prepend_path(other_shims(user, "other", OTHER_SHIMS["first-other"]))
+    activate(user)
+    assert user.run("node", "-p", "7").stdout == "7\n" and state(user) == "active-current-shell"
+    user.run("cruft-wrap", "install")
+    assert user.json("cruft-wrap", "status")["policy"] == "ci"
+    user.run("cruft-unwrap")
+    assert (user.home / ".bashrc").read_text() == "mine\n" and not folder.exists()

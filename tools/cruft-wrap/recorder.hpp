@@ -1,6 +1,7 @@
 #pragma once
 
 #include "options.hpp"
+#include <cruft/npm/purpose.hpp>
 
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/npm/installation.hpp>
@@ -13,10 +14,10 @@ namespace cruft::wrap {
 class recorder {
 public:
     recorder(const invocation& call, const strings& argv, std::optional<fs::path> program,
-             std::optional<policy::profile> profile, bool is_guarded_install)
+             std::optional<policy::profile> profile, npm::purpose purpose, bool uses_default_log)
         : call_(call), record_{"cruft wrap", argv, std::move(program)},
-          is_guarded_install_(is_guarded_install),
-          log_(call.args.value(log_option), call.args.has(record_option)) {
+          is_guarded_install_(purpose == npm::purpose::installs),
+          log_(call.args.value(log_option), uses_default_log) {
         const auto& args = call.args;
         record_.profile = profile;
         // A shim has a profile too, but never speaks.
@@ -98,9 +99,11 @@ private:
         const bool misses_reads = !seen.watched_reads &&
                                   rules.level_of(policy::control::filesystem_read) == policy::level::enforced;
         if (!explains_ && !has_succeeded)
-            call_.err.line("cruft wrap: this ran in the workspace sandbox; to see what it could not read: "
-                           "cruft wrap --policy locked --explain -- ",
-                           record_.argv.front(), " ...");
+            call_.err.line("cruft wrap: this ran in the workspace sandbox; to see what it could not read: ",
+                           "cruft-wrap --policy locked --explain -- ",
+                           shell_command(secrets::redactor()(record_.argv)));
+        if (!has_succeeded && rules.ownership_obstacle)
+            call_.err.line("cruft wrap: ", *rules.ownership_obstacle);
         if (!explains_)
             return;
         if (!seen.watched)

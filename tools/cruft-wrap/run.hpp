@@ -14,6 +14,7 @@ struct job {
     std::optional<fs::path> program; ///< Nothing if it was not found.
     std::string argv0;
     std::optional<policy::profile> profile;
+    bool is_on_record = false; ///< Already, since another tool's shim has handed it back.
 
     process::launch launch() const {
         process::launch target{program.value(), typed};
@@ -104,7 +105,8 @@ inline int carry_out(const invocation& call, const job& task) {
             throw error(failure::usage, "--", grant.name, " needs --sandbox");
 
     process::supervision terms{timeout_of(args)};
-    const recorder witness(call, task.typed, task.program, task.profile, purpose == npm::purpose::installs);
+    const recorder witness(call, task.typed, task.program, task.profile, purpose,
+                           args.has(record_option) && !task.is_on_record);
     terms.only_keep = {{STDERR_FILENO, witness.log_descriptor()}};
     if (!task.program) {
         witness.end({process::outcome::ending::not_started, ENOENT});
@@ -141,9 +143,14 @@ inline int run_for_shim(const invocation& call) {
     const fs::path shim_path = operands[0];
     strings typed(operands.begin() + 1, operands.end());
     typed.front() = shim_path.filename().native();
-    const auto pinned = shim::pinned(typed.front());
-    const job task{typed, pinned ? shim::real_program(*pinned) : shim::program_behind(shim_path, operands[1]),
-                   pinned.value_or(typed.front()), policy_of(call.args)};
+    const shim::handover command(typed);
+    const job task{.typed = typed,
+                   .program = shim::program_behind(shim_path, operands[1], command),
+                   .argv0 = shim::pinned(typed.front()).value_or(typed.front()),
+                   .profile = policy_of(call.args),
+                   .is_on_record = command.has_come_back()};
+    if (task.program)
+        command.hand_to(*task.program);
     // Inside a sandbox the policy is already being held, and the log is out of reach.
     if (task.program && sandbox::is_confined())
         process::exec(task.launch());

@@ -39,12 +39,16 @@ inline void print(const console& out, const status& found) {
 inline strings next_steps(const status& found) {
     if (found.unshimmed_login && found.overall != state::partial)
         return {concat("A login shell reads ", *found.unshimmed_login,
-                       ", and may get no shims. To add them there: cruft-wrap install")};
+                       ", and may get no shims. To add them there: ", found.install_command)};
     switch (found.overall) {
     case state::inactive:
         return {"To send node, npm and npx through cruft: cruft-wrap install"};
-    case state::partial:
-        return {"To repair the shims: cruft-wrap install", "To remove what is left of them: cruft-unwrap"};
+    case state::partial: {
+        auto steps = found.manual_steps;
+        steps.insert(steps.end(), {"To repair the shims: " + found.install_command,
+                                   "To remove what is left of them: cruft-unwrap"});
+        return steps;
+    }
     case state::active_next_shell:
         return {concat("Open a new shell, or run: ", found.path_command),
                 "If a new shell is no different, something later in its profile (nvm, fnm, asdf, Volta, "

@@ -26,6 +26,7 @@ inline std::string shim_script(const manifest& state, std::string_view name, con
     const std::map<std::string_view, std::string> values{
         {"INTERPRETER", std::string(shim_interpreter())},
         {"WRAP", sh_quote(state.cruft_binary.native())},
+        {"HOME", sh_quote(state.home().native())},
         {"NAME", sh_quote(name)},
         {"PRIOR", sh_quote(prior.native())},
         {"POLICY",
@@ -55,7 +56,7 @@ inline fs::path lasting_path_of(const fs::path& binary, const std::string& calle
 }
 
 inline manifest next_manifest(const layout& places, const install_options& options) {
-    auto state = load_manifest(places).content.value_or(manifest());
+    auto state = installed_state(places, load_manifest(places)).value_or(manifest());
     state.shim_folder = places.shim_folder();
     state.cruft_binary = options.wrap_binary;
     state.records = options.records;
@@ -68,6 +69,27 @@ inline manifest next_manifest(const layout& places, const install_options& optio
         if (const auto real = process::find_in(process::search_path(), name, is_real))
             state.prior_commands[name] = normal_path(*real);
     return state;
+}
+
+/// After the home folder has moved, the profiles of the user's other shells may lead to the old one too.
+inline void plan_former_blocks(plan& steps, const layout& places) {
+    const auto stored = load_manifest(places);
+    if (!stored.former_shim_folder)
+        return;
+    for (const auto& profile : known_profiles(places, stored.content)) {
+        const auto text = read_if_present(profile);
+        const auto is_planned = [&](const change& step) {
+            return real_path(step.path) == real_path(profile);
+        };
+        if (!has_block(text, profile.native()) || std::ranges::any_of(steps, is_planned))
+            continue;
+        const layout own{.home = places.home,
+                         .profile = profile,
+                         .usual_profiles = {},
+                         .is_fish = profile.extension() == ".fish"};
+        plan_file(steps, profile, with_block(text, own.block_command(), profile.native()),
+                  concat("the block with: ", own.block_command()));
+    }
 }
 
 inline plan plan_install(const layout& places, const install_options& options) {
@@ -89,8 +111,9 @@ inline plan plan_install(const layout& places, const install_options& options) {
     }
     for (const auto& profile : places.profiles_to_edit())
         plan_file(steps, profile,
-                  with_block(read_if_present(profile), places.path_command(), profile.native()),
-                  concat("the block with: ", places.path_command()));
+                  with_block(read_if_present(profile), places.block_command(), profile.native()),
+                  concat("the block with: ", places.block_command()));
+    plan_former_blocks(steps, places);
     check_writable(steps);
     return steps;
 }

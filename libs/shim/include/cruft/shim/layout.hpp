@@ -32,6 +32,14 @@ struct layout {
         return is_fish ? concat("set -gx PATH ", fish_quote(folder), " $PATH")
                        : concat("export PATH=", sh_quote(folder), ":$PATH");
     }
+
+    /// The same for a profile. One in the home folder moves along with it, and so does not spell it out.
+    std::string block_command() const {
+        if (!is_within(profile, home))
+            return path_command();
+        return is_fish ? R"(set -gx PATH "$HOME/.cruft/bin" $PATH)"
+                       : R"(export PATH="$HOME/.cruft/bin:$PATH")";
+    }
 };
 
 /// A login bash reads the first of three files, and ~/.bashrc only if that says so. A login zsh that is not

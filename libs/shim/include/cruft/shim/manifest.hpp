@@ -19,6 +19,25 @@ struct manifest {
     std::map<std::string, fs::path> prior_commands;
     bool records = true;
     std::optional<policy::profile> profile;
+
+    fs::path home() const { return shim_folder.parent_path().parent_path(); }
+
+    /// After the home folder has been moved or copied. The old one's files are no longer this user's to edit.
+    void move_to(const layout& places) {
+        const auto follow = [&, old = home()](fs::path& path) {
+            if (is_within(path, old))
+                path = normal_path(path.lexically_relative(old), places.home);
+        };
+        std::ranges::for_each(profiles, follow);
+        std::ranges::for_each(created_folders, follow);
+        // As the shims do it.
+        if (!process::is_executable(cruft_binary))
+            follow(cruft_binary);
+        for (auto& [name, program] : prior_commands)
+            if (!process::is_executable(program))
+                follow(program);
+        shim_folder = places.shim_folder();
+    }
 };
 
 inline json::value to_json(const manifest& state) {
@@ -38,6 +57,7 @@ inline json::value to_json(const manifest& state) {
 struct stored_manifest {
     std::optional<manifest> content;
     std::optional<std::string> damage;
+    std::optional<fs::path> former_shim_folder{}; ///< If the home folder has moved since.
 };
 
 inline stored_manifest load_manifest(const layout& places) try {
@@ -59,9 +79,34 @@ inline stored_manifest load_manifest(const layout& places) try {
     state.records = !root["record"].is_false();
     if (root["policy"])
         state.profile = root["policy"].as<policy::profile>();
-    return {state, std::nullopt};
+    const auto former = state.shim_folder;
+    if (former == places.shim_folder())
+        return {state, std::nullopt};
+    state.move_to(places);
+    return {state, std::nullopt, former};
 } catch (const error& problem) {
     return {std::nullopt, problem.what()};
+}
+
+/// The manifest, or where that is lost, as much of it as the shims themselves tell. So a repair keeps the
+/// policy.
+inline std::optional<manifest> installed_state(const layout& places, const stored_manifest& stored) {
+    if (stored.content)
+        return stored.content;
+    for (const char* name : managed_commands) {
+        const auto shim = places.shim_folder() / name;
+        if (!is_shim(shim))
+            continue;
+        manifest state;
+        state.records = false;
+        for (const auto& word : options_of_shim(shim)) {
+            state.records = state.records || word == "--record";
+            if (word.starts_with("--policy="))
+                state.profile = from_name<policy::profile>(after(word, "="));
+        }
+        return state;
+    }
+    return std::nullopt;
 }
 
 /// Every profile that may hold a block, once, however many links lead to it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/process/locate.hpp>
+#include <cruft/shim/handover.hpp>
 #include <cruft/shim/markers.hpp>
 
 // Finding the real node, npm and npx behind the shims.
@@ -12,6 +13,16 @@ inline constexpr std::array managed_commands{"node", "npm", "npx"};
 inline bool is_shim(const fs::path& path) {
     const auto head = read_head(path, 256);
     return head.starts_with("#!") && after(head, "\n").starts_with(begin_marker);
+}
+
+/// The options that an installed shim gives to cruft-wrap.
+inline strings options_of_shim(const fs::path& path) {
+    const auto script = is_shim(path) ? read_head(path, std::size_t{32} << 10) : "";
+    strings options;
+    for (const auto word : split(before(after(script, "exec \"$cruft_wrap\" shim "), " -- "), ' '))
+        if (!word.empty())
+            options.emplace_back(word);
+    return options;
 }
 
 inline bool is_real(const fs::path& path) {
@@ -51,15 +62,20 @@ inline environment without_shims(environment variables) {
 
 /// What the shim at `shim` runs. The search starts after its own folder, since whatever stands before it on
 /// PATH may be another wrapper that has just called it.
-inline std::optional<fs::path> program_behind(const fs::path& shim, const fs::path& prior) {
+inline std::optional<fs::path> program_behind(const fs::path& shim, const fs::path& prior,
+                                              const handover& command) {
+    if (const auto name = pinned(shim.filename().native()))
+        if (auto program = real_program(*name); !program || !command.has_tried(*program))
+            return program;
+    const auto is_candidate = [&](const fs::path& path) { return is_real(path) && !command.has_tried(path); };
     auto folders = process::search_path();
     const auto own = std::ranges::find_if(folders, [&](const fs::path& folder) {
         return (folder / shim.filename()).lexically_normal() == shim.lexically_normal();
     });
     std::rotate(folders.begin(), own, folders.end());
-    if (auto found = process::find_in(folders, shim.filename().native(), is_real))
+    if (auto found = process::find_in(folders, shim.filename().native(), is_candidate))
         return found;
-    return process::is_executable(prior) && is_real(prior) ? std::optional(prior) : std::nullopt;
+    return process::is_executable(prior) && is_candidate(prior) ? std::optional(prior) : std::nullopt;
 }
 
 } // namespace cruft::shim

@@ -26,7 +26,9 @@ struct status {
     std::optional<policy::profile> profile;
     strings problems;
     std::string path_command;
-    std::optional<fs::path> unshimmed_login{}; ///< A login shell's profile that lacks the block.
+    std::optional<fs::path> unshimmed_login{};          ///< A login shell's profile that lacks the block.
+    std::string install_command = "cruft-wrap install"; ///< With the options that keep the shims as they are.
+    strings manual_steps{}; ///< What that command cannot do, and needs done first.
 };
 
 inline json::value to_json(const command_status& command) {
@@ -54,13 +56,26 @@ inline command_status inspect_command(const std::string& name) {
     return {name, on_path, real_program(name), on_path && is_shim(*on_path)};
 }
 
+/// Whether a profile still spells out where the shims were before the home folder moved.
+inline bool names_former_folder(std::string_view text, const layout& places, const stored_manifest& stored) {
+    const auto& former = stored.former_shim_folder;
+    return former && real_path(*former) != real_path(places.shim_folder()) &&
+           (contains(text, sh_quote(former->native())) || contains(text, fish_quote(former->native())));
+}
+
 inline void find_profiles(const layout& places, const stored_manifest& stored, status& found) {
     for (const auto& profile : known_profiles(places, stored.content)) {
         try {
-            if (has_block(read_if_present(profile), profile.native()))
-                found.profiles.push_back(profile);
+            const auto text = read_if_present(profile);
+            if (!has_block(text, profile.native()))
+                continue;
+            found.profiles.push_back(profile);
+            if (names_former_folder(text.value(), places, stored))
+                found.problems.push_back(concat("the home folder has moved, and ", profile, " still puts ",
+                                                stored.former_shim_folder.value(), " on PATH"));
         } catch (const error& problem) {
             found.problems.emplace_back(problem.what());
+            found.manual_steps.push_back(concat("First correct ", profile, ", as said above"));
         }
     }
 }
@@ -71,9 +86,14 @@ inline void find_gaps(const layout& places, const stored_manifest& stored, statu
             stored.damage.value_or(concat("the manifest ", places.manifest(), " is missing")));
     else if (!process::is_executable(stored.content->cruft_binary))
         found.problems.push_back(concat("the shims call ", stored.content->cruft_binary, ", which is gone"));
-    for (const char* name : managed_commands)
-        if (const auto shim = places.shim_folder() / name; !process::is_executable(shim) || !is_shim(shim))
+    for (const char* name : managed_commands) {
+        const auto shim = places.shim_folder() / name;
+        if (!process::is_executable(shim) || !is_shim(shim))
             found.problems.push_back(concat("the shim ", shim, " is missing or not executable"));
+        if (is_link(shim) || (status_of(shim) && !is_shim(shim)))
+            found.manual_steps.push_back("First move away what is no shim of cruft's: " +
+                                         shell_command({"mv", shim.native(), shim.native() + ".old"}));
+    }
     if (found.profiles.empty())
         found.problems.emplace_back("no shell profile holds cruft's PATH block");
 }
@@ -85,8 +105,11 @@ inline status inspect(const layout& places) {
     status found;
     found.shim_folder = places.shim_folder();
     found.path_command = places.path_command();
-    found.records = stored.content && stored.content->records;
-    found.profile = stored.content ? stored.content->profile : std::nullopt;
+    if (const auto installed = installed_state(places, stored)) {
+        found.records = installed->records;
+        found.profile = installed->profile;
+        found.install_command += installed->records ? "" : " --no-record";
+    }
     for (const char* name : managed_commands)
         found.commands.push_back(detail::inspect_command(name));
     detail::find_profiles(places, stored, found);
