@@ -11,7 +11,20 @@ import yaml
 from support.reports import locked, project
 from support.servers import Server, advisory
 from support.user import TOP, snapshot, wait_until, write
-from support.verification import DEMO, PASSING, PASSWORD, GitHub, Model, commit, counts, git, places, stage, stored_text
+from support.verification import (
+    DEMO,
+    PASSING,
+    PASSWORD,
+    GitHub,
+    Model,
+    commit,
+    counts,
+    git,
+    places,
+    sarif,
+    stage,
+    stored_text,
+)
 
 PULL_REQUEST = "https://github.com/o/r/pull/7"
 CLEAN = {"package.json": DEMO["package.json"], "a.test.js": PASSING}
@@ -155,7 +168,7 @@ def test_known_malware_in_a_ref_is_not_installed(user, registry):
     commit(user, {**project({"evil": locked("evil")}, scripts={"test": "node --test"})})
     user.advise(advisory("MAL-1", "evil", "1.0.0"))
     assert (
-        "known malware" in stage(user.json("cruft-review", "main", status=3), "install")["reason"]
+        "known malware" in stage(user.json("cruft-review", "main", status=1), "install")["reason"]
         and registry.requests == []
     )
 
@@ -231,6 +244,13 @@ def test_only_the_user_can_turn_analysis_on(user, model):
     [
         ((200, {"error": {"code": 402, "message": "no credit for decoy-openai-key"}}), "no credit for [REDACTED]"),
         ((200, {"choices": [{"message": {"content": None}}]}), "has no text"),
+        ((401, {"error": {"message": "x" * 490 + "decoy-openai-key"}}), "x[REDACTED]"),
+        ((400, {"error": {"message": "Failed", "metadata": {"raw": "too long"}}}), "400): Failed: too long"),
+        ((404, [{"error": {"message": "no such model"}}]), "no such model"),
+        ((422, {"detail": [{"msg": "field required"}]}), "field required"),
+        ((502, b"upstream\nis down"), "upstream is down"),
+        ((200, b"please log in"), "please log in"),
+        ((200, {"choices": [{"message": {"content": None, "refusal": "I cannot"}}]}), "I cannot"),
         ((429, {}, {"retry-after": 3600}), "429"),
         ((307, {}, {"location": "/elsewhere"}), "307"),
         (None, "did not answer"),
@@ -339,3 +359,21 @@ def test_the_ci_recipe_gives_a_pull_request_no_say(user, github):
     assert "MAL-1" in user.run("sh", "-c", review, env={"TARGET": PULL_REQUEST}, status=1).stdout
     user.write(change)
     user.run("sh", "-c", review, env={"TARGET": "."})
+
+
+def test_blocked_tests_hide_no_finding_and_fail_no_upload(user):
+    user.write({"package.json": {"scripts": {"test": "node --test"}}})
+    for files, status, findings in (({}, 3, 0), ({"a.js": "eval(x)"}, 1, 1)):
+        user.write(files)
+        assert "tests blocked" in user.run("cruft-review", status=status).stdout
+        report = sarif(user.run("cruft-report", "latest", "--sarif").stdout)
+        (invocation,) = report["invocations"]
+        (note,) = invocation["toolExecutionNotifications"]
+        assert invocation["executionSuccessful"] and len(report["results"]) == findings
+        assert note["level"] == "warning" and "no test ran" in note["message"]["text"]
+
+
+def test_sarif_of_a_target_that_was_never_seen_is_unsuccessful(user, github):
+    github.intercept = lambda request: (404, {})
+    (invocation,) = sarif(user.run("cruft-review", PULL_REQUEST, "--sarif", status=3).stdout)["invocations"]
+    assert not invocation["executionSuccessful"] and invocation["toolExecutionNotifications"][0]["level"] == "error"

@@ -30,8 +30,8 @@ def scripted(user, script, **files):
     )
 
 
-def install_runner(user, name):
-    modules = TOOLS / "work/node_modules"
+def install_runner(user, name, folder="work"):
+    modules = (TOOLS / folder / "node_modules").resolve()
     if not (modules / name).exists():
         pytest.skip(f"{name} could not be had")
     user.write({"package.json": {"devDependencies": {name: "*"}}})
@@ -54,6 +54,91 @@ def test_counts_when_passing_failing_and_empty(user, runner):
     user.write({name: "package a\n" if runner == "go" else head})
     run = user.json("cruft-test", *words, status=3)
     assert counts(run) == ("blocked", 0, 0, 0) and "no test ran" in run["testSummary"]["reason"]
+
+
+ASSERTING = "test('a', async t => { t.ok(1) }); test('b', async t => { t.ok(1) });"
+FAILING_ASSERTION = "test('d', async t => { t.ok(0) })"
+NODE_TEST = "const { test } = require('node:test');"
+# The package, the script, the head of the file, its tests, one that fails, and the number that are skipped.
+SCRIPTS = {
+    "tap": (
+        "tap",
+        "tap --disable-coverage --allow-empty-coverage a.test.js",
+        "const { test } = require('tap');",
+        ASSERTING,
+        FAILING_ASSERTION,
+        0,
+    ),
+    "tape": ("tape", "tape a.test.js", "const test = require('tape');", ASSERTING, FAILING_ASSERTION, 0),
+    "qunit": ("qunit", "qunit a.test.js", "const { test } = QUnit;", ASSERTING, FAILING_ASSERTION, 0),
+    "ava": (
+        "ava",
+        "ava --tap a.test.js",
+        "const test = require('ava');",
+        ASSERTING.replace("ok", "truthy"),
+        FAILING,
+        0,
+    ),
+    "uvu": (
+        "uvu",
+        "node a.test.js",
+        "const { test } = require('uvu'); setImmediate(test.run);",
+        JAVASCRIPT,
+        FAILING,
+        1,
+    ),
+    "jasmine": ("jasmine", "jasmine a.test.js", "const test = it; test.skip = xit;", JAVASCRIPT, FAILING, 1),
+    "playwright": (
+        "@playwright/test",
+        "playwright test",
+        "const { test } = require('@playwright/test');",
+        JAVASCRIPT,
+        FAILING,
+        1,
+    ),
+    "bun": (None, "bun test", "const { test } = require('bun:test');", JAVASCRIPT, FAILING, 1),
+    **{
+        f"mocha-{name}": ("mocha", f"mocha -R {name} a.test.js", "const test = it;", JAVASCRIPT, FAILING, 1)
+        for name in ("spec", "json", "xunit")
+    },
+    **{
+        f"node-{name}": (None, f"node --test --test-reporter={name}", NODE_TEST, JAVASCRIPT, FAILING, 1)
+        for name in ("tap", "spec", "junit")
+    },
+}
+
+
+@pytest.mark.parametrize("runner", SCRIPTS)
+def test_the_summaries_of_other_runners(user, runner):
+    package, script, head, passing, failing, skipped = SCRIPTS[runner]
+    if user.node_version() < (20, 8):
+        pytest.skip("these runners need a newer Node")
+    words = ["--timeout=200000", *(install_runner(user, package, "runners") if package else [])]
+    if runner == "bun":
+        folders = list((TOOLS / "bun").resolve().glob("node_modules/@oven/*/bin"))
+        user.prepend_path(folders[0] if folders else pytest.skip("Bun could not be had"))
+    scripted(user, script, a=head + passing)
+    assert counts(user.json("cruft-test", *words)) == ("passed", 2, 0, skipped)
+    assert "REDACTED" not in stored_text(user)
+    scripted(user, script, a=head + passing + failing)
+    assert counts(user.json("cruft-test", *words, status=1)) == ("failed", 2, 1, skipped)
+    scripted(user, script, a=head)
+    empty = user.run("cruft-test", *words, status=None)
+    # Some count the empty file as a test that failed.
+    assert (empty.returncode, "no test ran" in empty.stdout) == (
+        (1, False) if runner in ("ava", "qunit") else (3, True)
+    )
+
+
+@pytest.mark.parametrize("script", ["node a.test.js", "node --test", "node --test --test-reporter=dot"])
+def test_a_command_without_a_summary_is_reported_as_that(user, script):
+    scripted(user, script, a="require('assert').equal(1 + 1, 2); console.log('0 failed')")
+    for tool in ("cruft-test", "cruft-review"):
+        run = user.json(tool)
+        assert run["status"] == "completed" and counts(run) == ("no_summary", 0, 0, 0)
+    assert "tests exited 0 with no summary" in user.run("cruft-report", "latest").stdout
+    scripted(user, script, a="require('assert').equal(1 + 1, 3)")
+    assert counts(user.json("cruft-test", status=1))[0] == "failed"
 
 
 @pytest.mark.parametrize("manager, lockfile", [("pnpm", "pnpm-lock.yaml"), ("yarn", "yarn.lock")])
@@ -82,7 +167,7 @@ def test_nothing_to_run_blocks_test_and_not_review(user):
     assert counts(user.json("cruft-test", status=3))[0] == counts(user.json("cruft-review"))[0] == "not_executed"
 
 
-@pytest.mark.parametrize("script", ["true", "jest", "npx jest", "python3 -m unittest"])
+@pytest.mark.parametrize("script", ["node --test", "jest", "npx jest", "python3 -m unittest"])
 def test_what_ran_no_test_is_blocked(user, registry, script):
     registry.publish("jest", bin={"jest": "index.js"})
     scripted(user, script)

@@ -146,7 +146,10 @@ def test_dependencies_are_findings_and_a_gap_hides_nothing(user, osv):
     assert piped["results"][0]["partialFingerprints"]["cruft/v1"] == run["findings"][0]["fingerprint"]
     osv.intercept = lambda request: (403, {})
     assert stage(user.json("cruft-review", status=3), "dependencies")["status"] == "unavailable"
-    assert not sarif(user.run("cruft-report", "latest", "--sarif").stdout)["invocations"][0]["executionSuccessful"]
+    (invocation,) = sarif(user.run("cruft-report", "latest", "--sarif").stdout)["invocations"]
+    assert invocation["executionSuccessful"] and "dependencies unavailable" in str(
+        invocation["toolExecutionNotifications"]
+    )
     user.write({"a.js": "eval(x)"})
     assert "1 finding; dependencies unavailable" in user.run("cruft-review", status=1).stdout
 

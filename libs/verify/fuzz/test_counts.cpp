@@ -7,7 +7,5 @@ void check(std::string_view input) {
     whole.feed(input);
     halves.feed(input.substr(0, input.size() / 2));
     halves.feed(input.substr(input.size() / 2));
-    whole.finish();
-    halves.finish();
-    expect(whole.counts == halves.counts);
+    expect(whole.finish().counts() == halves.finish().counts());
 }

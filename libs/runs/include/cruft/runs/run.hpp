@@ -63,10 +63,11 @@ struct stage {
     }
 };
 
-enum class test_status { not_executed, passed, blocked, failed };
+/// From best to worst. `no_summary` is a command that exited 0 and printed no count of tests.
+enum class test_status { not_executed, passed, no_summary, blocked, failed };
 
 constexpr auto names_of(test_status) {
-    return name_list("not_executed", "passed", "blocked", "failed");
+    return name_list("not_executed", "passed", "no_summary", "blocked", "failed");
 }
 
 struct test_counts {
@@ -237,6 +238,8 @@ struct run {
         return static_cast<std::size_t>(std::ranges::count_if(findings, &finding::counts));
     }
 
+    bool has_findings() const { return counting_findings() != 0 || tests.status == test_status::failed; }
+
     static void fields(auto& self, auto field) {
         field("schema_version", self.format);
         field("tool", self.tool);
@@ -268,17 +271,20 @@ struct event {
     }
 };
 
-/// A lesser gap does not hide what was found, but keeps a run without findings from reading as clean.
+/// No gap hides what was found, but any gap keeps a run without findings from reading as clean.
 inline run_status status_of(const run& done) {
-    if (std::ranges::count(done.stages, stage_status::blocked, &stage::status) != 0)
-        return run_status::blocked;
-    if (done.counting_findings() != 0 || done.tests.status == test_status::failed)
+    if (done.has_findings())
         return run_status::completed_with_findings;
     return std::ranges::any_of(done.stages, &stage::leaves_gap) ? run_status::blocked : run_status::completed;
 }
 
 inline std::string describe(const test_counts& counts) {
     return concat(counts.passed, " passed, ", counts.failed, " failed, ", counts.skipped, " skipped");
+}
+
+inline std::string describe(test_status status) {
+    return status == test_status::no_summary ? "exited 0 with no summary"
+                                             : replace_all(name_of(status), "_", " ");
 }
 
 /// What the status rests on, in a few words.
@@ -293,7 +299,7 @@ inline std::string describe_outcome(const run& done) {
                                                existing, " existing"));
     for (const auto& each : done.stages) {
         if (each.name == stage_name::tests && each.status != stage_status::cancelled)
-            parts.push_back(concat("tests ", replace_all(name_of(done.tests.status), "_", " ")));
+            parts.push_back(concat("tests ", describe(done.tests.status)));
         else if (each.leaves_gap())
             parts.push_back(concat(name_of(each.name), ' ', name_of(each.status)));
     }

@@ -62,11 +62,47 @@ inline json::object sarif_result(const finding& each, std::size_t rule_index) {
     return result;
 }
 
+/// Whether the results may stand for the target. A gap does not change that, and GitHub rejects a run that
+/// says otherwise. But it closes every alert that a successful run lacks, so one must have seen its target.
+inline bool is_successful(const run& done) {
+    const auto lacks_target = [](const stage& each) {
+        return each.name == stage_name::context && each.leaves_gap();
+    };
+    return !includes(std::array{run_status::failed, run_status::cancelled, run_status::planned},
+                     done.status) &&
+           std::ranges::none_of(done.stages, lacks_target);
+}
+
+inline json::object sarif_invocation(const run& done) {
+    const bool has_succeeded = is_successful(done);
+    json::array notes;
+    const auto note = [&](const char* level, const std::string& text) {
+        notes.push_back({{"level", level}, {"message", sarif_message(text)}});
+    };
+    if (done.findings.size() > max_sarif_results)
+        note("warning", concat("Only the gravest ", max_sarif_results, " of ", done.findings.size(),
+                               " findings are listed."));
+    const bool tests_need_note =
+        includes(std::array{test_status::failed, test_status::no_summary}, done.tests.status);
+    for (const auto& each : done.stages) {
+        // In SARIF, a notification of the level "error" means that the run has failed.
+        if (each.leaves_gap())
+            note(has_succeeded ? "warning" : "error",
+                 concat(name_of(each.name), ' ', name_of(each.status), ": ", each.reason));
+        else if (each.name == stage_name::tests && tests_need_note)
+            note("warning", concat("tests ", describe(done.tests.status), ": ", each.reason));
+    }
+    for (const auto& each : done.scan ? done.scan->left_out : std::vector<skipped>())
+        if (each.reason == omission::too_large)
+            note("warning", "Too large to scan: " + each.path);
+    return {{"executionSuccessful", has_succeeded}, {"toolExecutionNotifications", std::move(notes)}};
+}
+
 } // namespace detail
 
 /// What was not checked, and failed tests, are notifications.
 inline json::object to_sarif(const run& done, std::string_view tool_version) {
-    json::array rules, results, notes;
+    json::array rules, results;
     std::map<std::string, std::size_t> indices;
     for (const auto& group : by_rule(done.findings)) {
         indices[group.front()->rule_id] = rules.size();
@@ -74,26 +110,11 @@ inline json::object to_sarif(const run& done, std::string_view tool_version) {
     }
     for (const auto& each : std::span(done.findings).first(std::min(done.findings.size(), max_sarif_results)))
         results.push_back(detail::sarif_result(each, indices[each.rule_id]));
-    const auto note = [&](const std::string& text) {
-        notes.push_back({{"level", "error"}, {"message", detail::sarif_message(text)}});
-    };
-    if (results.size() < done.findings.size())
-        note(concat("Only the gravest ", results.size(), " of ", done.findings.size(),
-                    " findings are listed."));
-    for (const auto& each : done.stages)
-        if (each.leaves_gap() || (each.name == stage_name::tests && done.tests.status == test_status::failed))
-            note(concat(name_of(each.name), ' ', name_of(each.status), ": ", each.reason));
-    for (const auto& each : done.scan ? done.scan->left_out : std::vector<skipped>())
-        if (each.reason == omission::too_large)
-            notes.push_back({{"level", "warning"},
-                             {"message", detail::sarif_message("Too large to scan: " + each.path)}});
-    const bool is_whole =
-        done.status != run_status::planned && std::ranges::none_of(done.stages, &stage::leaves_gap);
+
     json::object only{
         {"tool", {{"driver", {{"name", done.tool}, {"version", tool_version}, {"rules", std::move(rules)}}}}},
         {"columnKind", "unicodeCodePoints"},
-        {"invocations", json::array{json::object{{"executionSuccessful", is_whole},
-                                                 {"toolExecutionNotifications", std::move(notes)}}}},
+        {"invocations", json::array(1, detail::sarif_invocation(done))},
         {"results", std::move(results)}};
     json::array all;
     all.emplace_back(std::move(only));

@@ -26,6 +26,63 @@ inline std::string excerpt_of(const recording& work, const fs::path& base, const
     return excerpt;
 }
 
+/// What a provider says of a failure. Each has its own place for that, and a gateway sends no JSON at all.
+inline std::string complaint_in(const node& answer) {
+    if (answer.is(node_kind::string))
+        return answer.string();
+    if (answer.is(node_kind::array))
+        return answer.elements().empty() ? "" : complaint_in(*answer.elements().begin());
+    if (!answer.is(node_kind::object))
+        return {};
+    // OpenRouter's own message is only that the model's host has failed.
+    const node details = answer["metadata"];
+    const auto cause = details.is(node_kind::object) ? complaint_in(details["raw"]) : "";
+    for (const char* key : {"error", "errors", "message", "detail", "msg"})
+        if (const auto text = complaint_in(answer[key]); !text.empty())
+            return cause.empty() ? text : concat(text, ": ", cause);
+    return {};
+}
+
+/// On one line. It is redacted before it is cut, since a provider may quote the key.
+inline std::string complaint_of(const recording& work, const std::string& body) {
+    constexpr std::size_t longest = 500;
+    std::string text;
+    try {
+        text = complaint_in(parse_json(body, "the provider's answer").root());
+    } catch (const error&) {
+        text = body;
+    }
+    text = work.redact(text.empty() ? body : text);
+    std::ranges::replace_if(
+        text, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
+    return valid_utf8(trim(text).substr(0, longest));
+}
+
+inline std::string text_of_answer(const recording& work, const http::response& answer) {
+    const auto failed = [&](const std::string& cause, const std::string& complaint) {
+        return error(failure::unavailable, cause, complaint.empty() ? "" : ": ", complaint);
+    };
+    if (answer.status == 0)
+        throw failed("the provider did not answer", answer.failure);
+    if (!answer.ok())
+        throw failed(concat("the provider's answer failed (", answer.failure, ')'),
+                     complaint_of(work, answer.body));
+    if (!trim(answer.body).starts_with('{'))
+        throw failed("the provider's answer is no JSON object", complaint_of(work, answer.body));
+    const auto parsed = parse_json(answer.body, "the provider's answer");
+    const auto choices = parsed.object()["choices"].elements();
+    // OpenRouter sends some errors with status 200.
+    if (choices.empty() || parsed.object()["error"])
+        throw failed("the provider reports an error", complaint_of(work, answer.body));
+    const node choice = *choices.begin();
+    if (choice["error"])
+        throw failed("the provider reports an error", complaint_of(work, complaint_in(choice["error"])));
+    if (trim(choice["message"]["content"].text()).empty())
+        throw failed("the provider's answer has no text",
+                     complaint_of(work, complaint_in(choice["message"]["refusal"])));
+    return std::string(trim(choice["message"]["content"].text()));
+}
+
 inline std::string ask_model(const recording& work, const std::string& question) {
     const auto& settings = work.settings().analysis;
     const auto* const key_name = facts_of(settings.by).key_variable;
@@ -52,18 +109,7 @@ inline std::string ask_model(const recording& work, const std::string& question)
                      .max_body_bytes = std::size_t{1} << 20,
                      .follows_redirects = false,
                      .on_tick = [&] { work.stop.check(); }});
-    if (!answer.ok())
-        throw error(failure::unavailable, "the provider did not answer: ", answer.failure);
-    const auto parsed = parse_json(answer.body, "the provider's answer");
-    const auto choices = parsed.object()["choices"].elements();
-    const node choice = choices.empty() ? parsed.object().missing() : *choices.begin();
-    // OpenRouter sends some errors with status 200.
-    if (const node problem = parsed.object()["error"] ? parsed.object()["error"] : choice["error"])
-        throw error(failure::unavailable, "the provider reports an error: ",
-                    (problem.is(node_kind::object) ? problem["message"] : problem).text().substr(0, 500));
-    if (trim(choice["message"]["content"].text()).empty())
-        throw error(failure::unavailable, "the provider's answer has no text");
-    return std::string(trim(choice["message"]["content"].text()));
+    return text_of_answer(work, answer);
 }
 
 } // namespace detail

@@ -111,8 +111,10 @@ inline int carry_out(const invocation& call, recording& work, const std::functio
             throw error(problem.kind(), work.redact(problem.what()));
         work.note("run.stopped", problem.what());
         call.err.line(call.tool, ": ", work.redact(problem.what()));
-        status = code == exit_code_of(runs::run_status::blocked) ? runs::run_status::blocked
-                                                                 : runs::run_status::failed;
+        status = runs::run_status::failed;
+        if (code == exit_code_of(runs::run_status::blocked))
+            status = work.run.has_findings() ? runs::run_status::completed_with_findings
+                                             : runs::run_status::blocked;
     }
     const auto stored = work.finish(is_plan ? runs::run_status::planned : status);
     runs::print(call, work.run);

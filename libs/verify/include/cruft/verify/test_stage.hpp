@@ -8,40 +8,82 @@ namespace cruft::verify {
 
 using runs::test_status;
 
-/// What an ended command and its summaries amount to. A pass needs a count above zero.
-inline std::pair<test_status, std::string> judge_suite(const evidence::wrapped_run& ran,
-                                                       const summary_reader& read) {
+struct suite_verdict {
+    test_status status;
+    std::string reason;
+};
+
+namespace detail {
+
+/// A program that retries a denied connection may fail or hang without a word on it.
+inline std::string note_on_hosts(const std::vector<sandbox::denial>& denied) {
+    const auto hosts = sandbox::targets_of(denied, sandbox::access::network);
+    strings options;
+    for (const auto& host : sandbox::host_grants_for(denied))
+        options.push_back(sandbox::remedy{"allow-host", host}.text());
+    if (hosts.empty())
+        return {};
+    return concat("; the sandbox denied network ", join_some(hosts),
+                  options.empty() ? "" : concat(" (", join(options, " "), ')'));
+}
+
+/// For a command that ran to its end. A pass needs a count above zero.
+inline suite_verdict judge_output(const evidence::wrapped_run& ran, const test_output& read) {
+    const auto& ended = ran.printed.ended;
+    const auto counts = read.counts();
+    const bool ran_none = counts.passed + counts.failed == 0;
+    if (ended.succeeded() && ran_none) {
+        if ((read.has_counts() || read.found_none) && !read.has_uncounted_passes)
+            return {test_status::blocked, "no test ran"};
+        return {test_status::no_summary, "exited 0 and printed no summary of tests"};
+    }
+    if (ran_none && read.found_none && counts.skipped == 0)
+        return {test_status::blocked, "no test ran"};
+    if (ended.succeeded() && counts.failed == 0)
+        return {test_status::passed, describe(counts)};
+    return {test_status::failed,
+            concat(describe(counts),
+                   counts.failed == 0 ? concat(", and exit status ", ended.shell_status()) : "",
+                   note_on_hosts(ran.seen.denied))};
+}
+
+/// node:test also runs files that check things without declaring a test. Its output does not tell those from
+/// a file whose tests are all gone.
+inline bool is_asserting_script(const subject& what, const std::string& name) {
+    const auto file = real_path(normal_path(name, what.target));
+    const auto text = file && is_within(*file, what.base) ? read_head(*file, 1U << 20) : "";
+    return !contains(text, "node:test") &&
+           std::ranges::any_of(std::array{"assert", "expect", "throw", "process.exit"},
+                               [&](const char* word) { return contains(text, word); });
+}
+
+} // namespace detail
+
+/// What an ended command and its output amount to.
+inline suite_verdict judge_suite(const evidence::wrapped_run& ran, const test_output& read) {
     using ending = process::outcome::ending;
     const auto& ended = ran.printed.ended;
-    const bool ran_none = read.counts.passed + read.counts.failed == 0;
+    const auto counts = read.counts();
     if (ended.how == ending::refused)
         return {test_status::blocked,
                 concat(ended.cause_text(), "; --no-sandbox runs the tests without one")};
     if (ended.how == ending::timed_out)
-        return {read.counts.failed > 0 ? test_status::failed : test_status::blocked,
-                "timed out; raise --timeout or tests.timeoutMs"};
+        return {counts.failed > 0 ? test_status::failed : test_status::blocked,
+                concat("timed out", detail::note_on_hosts(ran.seen.denied),
+                       "; raise --timeout or tests.timeoutMs")};
     auto protected_paths = ran.seen.tampered;
     for (const auto& each : ran.seen.denied)
         if (each.is_protected)
             protected_paths.push_back(each.target);
     if (!protected_paths.empty())
         return {test_status::failed, "the tests went for protected paths: " + join_some(protected_paths)};
-    if (ended.how == ending::not_started ||
-        (ran_none && (read.lacks_runner || ended.shell_status() == exit_code_of(failure::not_found))))
+    const bool lacks_runner = read.lacks_runner || ended.shell_status() == exit_code_of(failure::not_found);
+    if (ended.how == ending::not_started || (counts.passed + counts.failed == 0 && lacks_runner))
         return {test_status::blocked,
                 "the runner is not installed, or lies where the sandbox cannot read it"};
     if (read.lacks_module && !ended.succeeded())
         return {test_status::blocked, "the project's dependencies are not installed"};
-    if (ran_none && (read.found_none || read.counts.skipped > 0) &&
-        (ended.succeeded() || read.counts.skipped == 0))
-        return {test_status::blocked, "no test ran"};
-    if (ran_none && ended.succeeded())
-        return {test_status::blocked, "no test ran, as far as the output tells"};
-    if (ended.succeeded() && read.counts.failed == 0)
-        return {test_status::passed, describe(read.counts)};
-    return {test_status::failed,
-            concat(describe(read.counts),
-                   read.counts.failed == 0 ? concat(", and exit status ", ended.shell_status()) : "")};
+    return detail::judge_output(ran, read);
 }
 
 /// What is asked of the tests: by cruft-test that they run, and of a ref that it keeps those of its base.
@@ -130,18 +172,18 @@ private:
             run_guarded(work_, each.is_go() ? guard_for_go(work_, what_, terms_) : terms_, *command,
                         work_.settings().test_timeout_ms,
                         [&](int stream, std::string_view piece) { readers.at(stream - 1).feed(piece); });
-        auto& [read, more] = readers;
-        read.finish();
-        more.finish();
-        read.counts += more.counts;
-        read.found_none |= more.found_none;
-        read.lacks_runner |= more.lacks_runner;
-        read.lacks_module = (read.lacks_module || more.lacks_module) && awaits_install(own);
+        auto read = readers[0].finish();
+        read += readers[1].finish();
+        read.lacks_module = read.lacks_module && awaits_install(own);
+        read.has_uncounted_passes |= std::ranges::any_of(read.plain_files, [&](const std::string& name) {
+            return detail::is_asserting_script(own, name);
+        });
 
         const auto& ended = done.ran.printed.ended;
-        std::tie(result.status, result.reason) = judge_suite(done.ran, read);
-        result.reason = work_.redact(result.reason);
-        result.counts = read.counts;
+        const auto verdict = judge_suite(done.ran, read);
+        result.status = verdict.status;
+        result.reason = work_.redact(verdict.reason);
+        result.counts = read.counts();
         result.timed_out = ended.how == process::outcome::ending::timed_out;
         if (ended.how == process::outcome::ending::exited || ended.how == process::outcome::ending::signalled)
             result.exit_code = ended.shell_status();
@@ -152,7 +194,7 @@ private:
             work_.add_artifact(stage, evidence_kind::command,
                                concat(shell_command(result.command), " gave ", ended.shell_status()),
                                concat("tests-", work_.run.tests.suites.size() + 1, ".log"), done.log)};
-        show_log(call_, done.log, result.status != test_status::passed);
+        show_log(call_, done.log, result.status > test_status::no_summary);
         return result;
     }
 
