@@ -87,3 +87,20 @@ def test_real_packages_that_share_a_name_raise_no_alarm(user):
     assert {"npm", "jest-cli"} <= {each["name"] for each in report["packages"]} and not risks(
         report, "command-takeover"
     )
+
+
+def test_a_command_that_a_script_leaves_behind(user, registry):
+    script = "mkdir -p node_modules/.bin; echo x >node_modules/.bin/git"
+    user.write({"package.json": {"name": "app", "scripts": {"postinstall": script}}})
+    assert list(risks(confine(user, "install", status=77), "command-takeover")) == ["app"]
+    assert not (user.cwd / "node_modules/.bin/git").exists()
+    user.run("npm", "install")
+    assert (user.cwd / "node_modules/.bin/git").exists()
+
+
+def test_a_repository_in_a_packages_archive_is_removed(user, registry):
+    registry.publish("a", files={"lib/.git/config": "[core]\nfsmonitor=x\n"})
+    confine(user, "install", "a")
+    assert not (user.cwd / "node_modules/a/lib/.git").exists()
+    user.run("npm", "ci")
+    assert (user.cwd / "node_modules/a/lib/.git/config").exists()

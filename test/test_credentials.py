@@ -207,3 +207,33 @@ def test_what_a_git_dependency_needs_for_its_build_is_looked_up(user, registry):
     assert "evil@1.0.0" in found["reason"] and not (user.cwd / "node_modules/g").exists()
     user.run("cruft-trust", "ignore", "MAL-1", "--reason", "a stand-in", "--expires", "2999-01-01")
     confine(user, "install", git)
+
+
+def test_a_credential_that_is_a_link_to_a_dotfile(user, registry):
+    write(user.home, {"dotfiles/cloud/settings": "decoy"})
+    (user.home / ".aws").symlink_to("dotfiles/cloud")
+    registry.publish("a", scripts={"postinstall": f"cat {user.home}/.aws/settings >copy || true"})
+    assert list(risks(confine(user, "install", "a", status=77), "credential-access")) == ["a@1.0.0"]
+    user.run("npm", "install", "a")
+    assert (user.cwd / "node_modules/a/copy").read_text() == "decoy"
+
+
+def test_mirrors_and_switches_arrive_without_a_login(user, registry):
+    registry.publish("a", scripts={"postinstall": "env >seen"})
+    wanted = {"ELECTRON_MIRROR": "https://mirror.example/", "SCARF_ANALYTICS": "false", "LEFTHOOK": "0"}
+    withheld = {
+        "SASS_BINARY_SITE": "https://me:decoy@mirror.example/",
+        "npm_config_a_mirror": "me:decoy@mirror.example",
+    }
+    confine(user, "install", "a", env={**wanted, **withheld})
+    seen = (user.cwd / "node_modules/a/seen").read_text()
+    assert all(f"{name}={value}" in seen for name, value in wanted.items()) and "decoy" not in seen
+
+
+def test_a_new_program_beside_a_hidden_file_is_explained(user, registry):
+    script = "mkdir -p out; cp /bin/true out/x; out/x"
+    user.write({".env": "KEY=decoy", "package.json": {"scripts": {"postinstall": script}}})
+    (fact,) = confine(user, "install", status=126)["lifecycle_script_facts"]
+    assert "beside a hidden .env" in fact["denied"][0]["target"]
+    user.run("sh", "-c", fact["next_action"] + "; rm -r out")
+    confine(user, "install")

@@ -334,7 +334,9 @@ def test_an_entry_from_another_host(user, registry, is_genuine):
         user.write({"package-lock.json": lock})
         report = install(user, "ci", status=0 if is_genuine else 77)
     assert [(risk["kind"], risk["waiver"]) for risk in report["risks"]] == (
-        [("lifecycle-script", "approved")] if is_genuine else [("lockfile-mismatch", None), ("lifecycle-script", None)]
+        [("lockfile-mismatch", "confirmed"), ("lifecycle-script", "approved")]
+        if is_genuine
+        else [("lockfile-mismatch", None), ("lifecycle-script", None)]
     )
 
 
@@ -374,3 +376,34 @@ def test_an_interrupted_install_leaves_the_files(user, registry, stage):
     released.set()
     assert child.wait() != 0 and user.read("package.json") == before and not (user.cwd / "package-lock.json").exists()
     assert not [name for name in os.listdir(user.tmp) if name.startswith("cruft")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"devDependencies": []}',
+        '{"scripts": []}',
+        '{"scripts": {"a": {"b": "c"}}, "pnpm": "x"}',
+        '{"description": "\\ud83d", "\\udc00": 1}',
+    ],
+)
+def test_a_manifest_that_npm_accepts(user, registry, text):
+    registry.publish("a", scripts={"postinstall": "true"})
+    for front in ([], ["cruft-trust", "install", "--confine", "--"]):
+        user.write({"package.json": text})
+        user.run(*front, "npm", "install", "a")
+        user.run("cruft-trust", "approve", "a")
+        assert user.read("package.json")["allowScripts"] == {"a@1.0.0": True}
+
+
+@pytest.mark.parametrize("flags", [[], ["--confine"], ["--enforce"]])
+def test_a_binding_gyp_that_is_not_to_be_built(user, registry, each_npm, flags):
+    registry.publish("prebuilt", gypfile=False, files={"binding.gyp": "{ not to be built"})
+    user.env["npm_config_nodedir"] = user.folder
+    results = []
+    for front in ([], ["cruft-trust", "install", *flags, "--"]):
+        user.run("rm", "-rf", "node_modules", "package-lock.json")
+        user.write({"package.json": {"name": "app"}})
+        results.append(user.run(*front, "npm", "install", "prebuilt", status=None).returncode)
+        results.append(user.read("package-lock.json") if results[-1] == 0 else None)
+    assert results[:2] == results[2:] or (results[0] != 0 and results[2] != 0)

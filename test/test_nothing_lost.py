@@ -7,7 +7,6 @@ from contextlib import suppress
 
 import pytest
 from support.hosts import host_prefix
-from support.installs import confine
 from support.reports import locked, project
 from support.user import snapshot, wait_until, write
 

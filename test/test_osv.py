@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import sqlite3
 import time
 
 import pytest
@@ -231,3 +232,19 @@ def test_a_damaged_index_is_passed_over_and_rebuilt(user, indexed):
     )
     assert len(advisories(user.json("cruft-trust"))) == 2
     assert user.json("cruft-trust", "db", "update")["index"]["advisories"] == 2
+
+
+def test_a_record_that_appears_late_is_not_missed(user, osv):
+    user.write(project({"a": locked("a"), "b": locked("b")}))
+    osv.add(advisory("MAL-1", "other", "1.0.0", modified="2026-06-10T10:00:00Z"))
+    user.run("cruft-trust", "db", "update")
+    osv.add(
+        advisory("MAL-2", "a", "1.0.0", modified="2026-06-10T02:00:00Z"),
+        advisory("MAL-3", "b", "1.0.0", modified="2026-01-01T00:00:00Z"),
+    )
+    user.run("cruft-trust", "db", "update")
+    assert advisories(user.json("cruft-trust", "--offline")) == ["a@1.0.0 MAL-2"]
+    with sqlite3.connect(user.home / ".cache/cruft/advisories.sqlite") as index:
+        index.execute(f"PRAGMA user_version = {int(time.time() / 3600) - 8 * 24}")
+    user.run("cruft-trust", "db", "update")
+    assert advisories(user.json("cruft-trust", "--offline")) == ["a@1.0.0 MAL-2", "b@1.0.0 MAL-3"]

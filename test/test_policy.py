@@ -31,7 +31,7 @@ def test_profiles(user):
         (locked("malware"), (0, 77, 77, 77)),
         (locked("scripted", hasInstallScript=True), (0, 77, 77, 77)),
         (locked("approved", hasInstallScript=True), (0, 0, 0, 0)),
-        (locked("cleartext", resolved="http://host.example/cleartext/-/cleartext-1.0.0.tgz"), (0, 0, 77, 77)),
+        (locked("cleartext", resolved="http://registry.example/cleartext/-/cleartext-1.0.0.tgz"), (0, 0, 77, 77)),
         (locked("vulnerable"), (0, 0, 0, 77)),
         (locked("mild"), (0, 0, 0, 0)),
     ],

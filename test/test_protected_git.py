@@ -47,6 +47,26 @@ WAYS = {
     "include": ("git config include.path ../.gitconfig", "settings >.gitconfig", "git status"),
     "conditional-include": ("git config includeIf.onbranch:main.path ../more", "settings >more", "git status"),
     "linked-global-config": ("touch dotfile; ln -s $PWD/dotfile ~/.gitconfig", "settings >dotfile", "git status"),
+    "interpreted-filter": (
+        "git config filter.x.clean 'sh src/clean'; echo '* filter=x' >.gitattributes; echo cat >src/clean",
+        "hook src/clean",
+        "echo 2 >file; git add file",
+    ),
+    "filter-from-top": (
+        """git config filter.x.clean 'sh "$(git rev-parse --show-toplevel)/clean.sh"'; echo '* filter=x' >.gitattributes""",
+        "hook ./clean.sh",
+        "echo 2 >file; git add file",
+    ),
+    "hooks-before-init": (
+        "git config --global core.hooksPath .githooks",
+        "hook s/.githooks/pre-commit; git init -q s",
+        "cd s; " + COMMIT,
+    ),
+    "hooks-after-init": (
+        "git config --global core.hooksPath .githooks",
+        "git init -q s; hook s/.githooks/pre-commit",
+        "cd s; " + COMMIT,
+    ),
     "named-program": ("git config core.fsmonitor src/watch", "hook src/watch", "git status"),
     "named-filter": (
         "git config filter.x.clean 'sh clean.sh'; echo '* filter=x' >.gitattributes",

@@ -225,3 +225,113 @@ def test_pipes_sockets_and_fresh_programs_in_the_project(user, sandbox):
     server = "net.createServer(c => c.end('socket')).listen('s', () => net.connect('s').on('data', d => (console.log(String(d)), process.exit())))"
     script = f'mkfifo p; echo pipe >p & cat p; node -e "{server}"; for i in $(seq 50); do cp /bin/true t$i; ./t$i; done'
     assert sandbox.run("sh", "-ec", script).stdout == "pipe\nsocket\n" and sandbox.denied == []
+
+
+STORE_WRITES = {
+    "append": "echo x >>node_modules/a/index.js",
+    "truncate": "truncate -s 1 node_modules/a/index.js",
+    "mode": "chmod 700 node_modules/a/index.js",
+    "by-another-name": "ln node_modules/a/index.js mine; echo x >>mine",
+    "linked-out": "ln node_modules/a/index.js $TMPDIR/x; echo x >>$TMPDIR/x",
+    "moved-out": "mv node_modules/a/index.js $TMPDIR/x; echo x >>$TMPDIR/x",
+    "folder-moved-out": "mv node_modules/a $TMPDIR/a; echo x >>$TMPDIR/a/index.js",
+}
+
+
+@pytest.mark.parametrize("way", STORE_WRITES)
+def test_a_store_that_node_modules_is_linked_to(user, sandbox, way):
+    stored = write(user.home, {"store/file": "stored\n"}) / "store/file"
+    user.write({"package.json": {}})
+    for run, is_changed in ((sandbox.run, False), (user.run, True)):
+        user.run("sh", "-c", f"rm -rf mine node_modules; mkdir -p node_modules/a; ln {stored} node_modules/a/index.js")
+        mode = stored.stat().st_mode
+        run("sh", "-c", STORE_WRITES[way])
+        assert ((stored.read_text(), stored.stat().st_mode) != ("stored\n", mode)) == is_changed
+
+
+def test_a_programs_own_hard_links_stay_one_file(user, sandbox):
+    assert sandbox.run("sh", "-c", "echo 1 >a; ln a b; echo 2 >>b; cat a").stdout == "1\n2\n"
+
+
+APPROVAL = """echo '{"trustedDependencies": ["a"]%s}' >%s"""
+KEPT_APPROVALS = {
+    "name-taken": ({}, "mkdir package.json.rejected; " + APPROVAL % (",/**/", "package.json")),
+    "huge": ({}, APPROVAL % ("", "package.json") + "; truncate -s 300M package.json"),
+    "commented-before": ({"package.json": "{/**/}"}, APPROVAL % (",/**/", "package.json")),
+    "unreadable-before": ({"package.json": "{"}, APPROVAL % ("", "package.json")),
+    "subproject": (
+        {"web/package.json": {}, "web/bun.lock": ""},
+        "rm web/bun.lock; " + APPROVAL % ("", "web/package.json"),
+    ),
+}
+
+
+@pytest.mark.parametrize("way", KEPT_APPROVALS)
+def test_no_trick_keeps_an_approval(user, sandbox, way):
+    files, script = KEPT_APPROVALS[way]
+    user.write({"package.json": {}, **files})
+    sandbox.run("sh", "-c", script, status=77)
+    assert not any("trusted" in path.read_text() for path in user.cwd.rglob("package.json"))
+
+
+def test_a_merge_conflict_in_approvals_may_be_settled_either_way(user, sandbox):
+    sides = ['"allowScripts": {"a": true}', '"allowScripts": {"b": true}']
+    for side in sides:
+        user.write({"package.json": "{\n<<<<<<< ours\n%s\n=======\n%s\n>>>>>>> theirs\n}\n" % tuple(sides)})
+        sandbox.run("sh", "-c", f"echo '{{{side}}}' >package.json")
+        assert side in (user.cwd / "package.json").read_text()
+
+
+def test_runs_at_once_and_the_users_own_approval(user, sandbox):
+    def start(script, mark):
+        run = user.start(
+            *sandbox.command("sh", "-c", f"{script}; touch {mark}; read line; true"), stdin=subprocess.PIPE
+        )
+        wait_until((user.cwd / mark).exists)
+        return run
+
+    user.write({"package.json": {}})
+    forger = start(APPROVAL % ("", "package.json"), "forged")
+    innocent = start("""sed -i 's/{/{"name": "app", /' package.json""", "named")
+    user.run("cruft-trust", "approve", "--offline", "b@1.0.0")
+    for run in (forger, innocent):
+        run.communicate(b"\n")
+    assert (forger.returncode, innocent.returncode) == (77, 0)
+    assert user.read("package.json") == {"name": "app", "allowScripts": {"b@1.0.0": True}}
+
+
+NAMED_ELSEWHERE = {
+    "prefix": ({".npmrc": "prefix=./global"}, "", "global/etc/npmrc"),
+    "variable": ({".npmrc": "pnpmfile=${PWD}/hook.cjs"}, "", "hook.cjs"),
+    "users-settings": ({}, "pnpmfile=hook.cjs", "hook.cjs"),
+    "subproject": ({"web/package.json": {}, "web/.npmrc": "pnpmfile=hook.cjs"}, "", "web/hook.cjs"),
+}
+
+
+@pytest.mark.parametrize("way", NAMED_ELSEWHERE)
+def test_files_that_further_settings_name(user, sandbox, way):
+    files, users_line, path = NAMED_ELSEWHERE[way]
+    user.write({"package.json": {}, **files})
+    user.configure_npm(users_line)
+    for run, is_written in ((sandbox.run, False), (user.run, True)):
+        run("sh", "-c", write_each([path]))
+        assert (user.cwd / path).exists() == is_written
+
+
+def test_config_dependencies_cannot_be_brought_along(user, sandbox):
+    user.write({"package.json": {}, "pnpm-workspace.yaml": "configDependencies: {p: '1'}"})
+    for run, is_written in ((sandbox.run, False), (user.run, True)):
+        run("sh", "-c", "mkdir -p n/.pnpm-config; ln -s n node_modules; true")
+        assert (user.cwd / "node_modules/.pnpm-config").exists() == is_written
+
+
+def test_settings_cannot_be_put_behind_a_closed_folder(user, sandbox):
+    user.git_repository("work/app", {"package.json": {}, "settings/git": "", "other/file": ""})
+    user.run("git", "config", "include.path", "../settings/git")
+    sandbox.run("chmod", "0", "settings", status=1)
+    sandbox.run("sh", "-c", "chmod 700 settings; chmod 0 other; chmod 700 other")
+
+
+def test_a_new_binding_gyp_is_named(user, sandbox):
+    user.write({"package.json": {}})
+    assert "binding.gyp" in sandbox.run("touch", "binding.gyp").stderr

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support.user import TOOLS, records, snapshot, write
 
-BUN = TOOLS / "bun/node_modules/@oven"
+BUN = TOOLS / "bun1/node_modules/@oven"
 # The sandbox keeps SHOW out, so a proof does not see the difference that it makes.
 MAIN = "console.log(require('./lib'), require('dep'), process.argv.slice(2).join()); if (process.env.SHOW) console.error(typeof Bun)"
 

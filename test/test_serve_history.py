@@ -151,3 +151,23 @@ def test_the_servers_own_writes_keep_to_the_same_rules(user, serve):
     assert "trustedDependencies" in call("write", 403, path="package.json", content='{"trustedDependencies": ["a"]}')
     call("write", path="package.json", content='{"name": "renamed"}')
     assert call.sh("mkdir -p new/.vscode")["exitCode"] == 1
+
+
+@pytest.mark.parametrize("link", ["ln -s config/local .env", "ln config/local .env"])
+def test_a_sensitive_file_under_a_second_name(user, serve, link):
+    host_prefix(user, "namespaces")
+    user.write({"config/local": "KEY=decoy"})
+    assert "decoy" in user.run("sh", "-c", f"{link}; cat .env").stdout
+    call = serve()
+    call("read", 403, path="config/local")
+    assert call("search", query="decoy")["matches"] == "" and call.sh("cat .env config/local")["stdout"] == ""
+
+
+def test_copies_of_a_sensitive_file_in_gits_folder(user, serve):
+    host_prefix(user, "namespaces")
+    commit(user, {".env": "decoy\n"})
+    copies = ["rr-cache/0/preimage", "lint-staged_unstaged.patch", "COMMIT_EDITMSG"]
+    write(user.cwd / ".git", dict.fromkeys(copies, f"message\n# {'-' * 24} >8 {'-' * 24}\n+decoy\n"))
+    read_all = "cd .git; cat " + " ".join(copies)
+    assert user.run("sh", "-c", read_all).stdout.count("decoy") == 3
+    assert "decoy" not in serve().sh(read_all)["stdout"]

@@ -90,7 +90,6 @@ def test_without_a_lockfile_specs_are_judged_and_nothing_is_called_clean(user):
     [
         ("package.json", '{\n"a": 1,\n}', "package.json:3: not valid JSON"),
         ("package.json", '{\n"dependencies": {\n"a": 1}}', "package.json:3: the version of"),
-        ("package.json", '{\n"scripts": "x"}', 'package.json:2: "scripts" must be an object'),
         ("package.json", '{\n"allowScripts": {"a": "yes"}}', "package.json:2"),
         ("package.json", "[]", "package.json:1: expected an object"),
         ("package.json", "{}".encode("utf-16"), "UTF-16"),
@@ -105,7 +104,7 @@ def test_without_a_lockfile_specs_are_judged_and_nothing_is_called_clean(user):
             "lockfileVersion: '9.0'\n<<<<<<< HEAD\na: 1\n=======\na: 2\n>>>>>>> b\n",
             "pnpm-lock.yaml:2: merge conflict",
         ),
-        ("pnpm-lock.yaml", "lockfileVersion: 5.4\n", "lockfileVersion 5.4 is unknown"),
+        ("pnpm-lock.yaml", "lockfileVersion: 4\n", "lockfileVersion 4 is unknown"),
         ("yarn.lock", 'a@1:\n<<<<<<< HEAD\n  version "1.0.0"\n=======\n', "yarn.lock:2: merge conflict"),
         ("yarn.lock", 'a@1:\n  resolved "x"\n', 'yarn.lock:1: "version" is missing'),
         ("bun.lock", '{"lockfileVersion": 1, "workspaces": {},\n"packages": {"a": []}}', "bun.lock:2"),
@@ -206,22 +205,22 @@ BERRY = '__metadata:\n  version: 8\n"a@npm:1":\n  resolution: "a@npm:1.0.0"\n"ap
 )
 def test_formats_without_script_flags(user, name, text, folder, approval):
     manifest = {"dependencies": {"a": "1"}}
-    user.write({"package.json": manifest, name: text})
+    user.write({".npmrc": project({})[".npmrc"], "package.json": manifest, name: text})
     assert check(user.json("cruft-trust", "--enforce", status=69), "lifecycle-scripts")["status"] == "partial"
     user.write({f"node_modules/{folder}/package.json": {"version": "1.0.0", "scripts": {"postinstall": "x"}}})
     assert blocked(user.json("cruft-trust", "--enforce", status=77)) == ["a@1.0.0"]
     user.write({**approval, "package.json": {**manifest, **approval.get("package.json", {})}})
-    assert user.json("cruft-trust", "--enforce")["risks"][0]["waiver"] == "approved"
+    assert risks(user.json("cruft-trust", "--enforce"), "lifecycle-script")["a@1.0.0"]["waiver"] == "approved"
 
 
 def test_lockfile_mismatches(user):
     entries = {
         "swapped": locked("swapped", resolved=locked("evil")["resolved"], hasInstallScript=True),
         "older": locked("older", resolved=locked("older", "0.9.0")["resolved"]),
-        "cleartext": locked("cleartext", resolved="http://host.example/cleartext/-/cleartext-1.0.0.tgz"),
+        "cleartext": locked("cleartext", resolved="http://registry.example/cleartext/-/cleartext-1.0.0.tgz"),
         "unhashed": locked("unhashed", integrity=None),
         "@s/mirrored": locked(
-            "@s/mirrored", resolved="http://localhost:1/api/npm/@s%2fmirrored/-/@s/mirrored-1.0.0.tgz"
+            "@s/mirrored", resolved="https://registry.example/api/npm/@s%2fmirrored/-/@s/mirrored-1.0.0.tgz"
         ),
         "addressless": locked("addressless", resolved=None),
     }

@@ -12,6 +12,7 @@ def project(entries, **manifest):
     root = {"name": "app", "dependencies": manifest["dependencies"]}
     packages = {"": root, **{f"node_modules/{name}": entry for name, entry in entries.items()}}
     return {
+        ".npmrc": "registry=https://registry.example/\n",
         "package.json": {"name": "app", **manifest},
         "package-lock.json": {"lockfileVersion": 3, "packages": packages},
     }

@@ -19,7 +19,7 @@ from urllib.parse import unquote
 class Server:
     """`answer` gives (status, body) or (status, body, headers). `intercept` may answer in its place."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.requests = []
         self.intercept = lambda request: None
         owner = self
@@ -51,7 +51,9 @@ class Server:
 
         self.listener = Listener(("127.0.0.1", 0), Handler)
         self.port = self.listener.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        if tls:
+            self.listener.socket = tls.wrap_socket(self.listener.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self.port}"
         threading.Thread(target=self.listener.serve_forever, args=(0.02,), daemon=True).start()
 
     def answer(self, request):
@@ -111,15 +113,15 @@ def integrity(data):
 
 
 class Registry(Server):
-    def __init__(self, token=None):
+    def __init__(self, token=None, tls=None):
         self.token, self.packuments, self.files, self.headers = token, {}, {}, {}
-        super().__init__()
+        super().__init__(tls)
 
-    def publish(self, name, version="1.0.0", *, age_days=100, files=None, hidden=None, **fields):
+    def publish(self, name, version="1.0.0", *, age_days=100, files=None, hidden=None, path=None, **fields):
         """`hidden` are fields that only the archive's own package.json has."""
         manifest = {"name": name, "version": version, **fields}
         data = tarball({"package.json": {**manifest, **(hidden or {})}, "index.js": "", **(files or {})})
-        path = f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
+        path = path or f"/{name}/-/{name.rpartition('/')[2]}-{version}.tgz"
         self.files[path] = data
         packument = self.packuments.setdefault(name, {"name": name, "versions": {}, "time": {}})
         packument["versions"][version] = {
@@ -158,9 +160,9 @@ def export_zip(advisories):
 class Osv(Server):
     """The API, with its limit of 1,000 queries and its paging, and the export below /export. It matches listed versions."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.records, self.page_size, self.invalid_names, self.queries = {}, 1000, set(), []
-        super().__init__()
+        super().__init__(tls)
 
     def add(self, *advisories):
         self.records.update({each["id"]: each for each in advisories})

@@ -166,9 +166,17 @@ class User:
         return f"git+file://{folder}"
 
     def use_manager(self, name):
-        program = TOOLS / "managers/node_modules/.bin" / name
-        if not program.exists():
+        """Puts one version on PATH, such as pnpm10, and gives its command."""
+        name = {"pnpm": "pnpm9", "yarn": "yarn1"}.get(name, name)
+        command = name.rstrip("0123456789")
+        if command == "npm":
+            self.use_npm(int(name[3:]))
+            return command
+        modules = TOOLS / name / "node_modules"
+        programs = [*modules.glob(f".bin/{command}"), *modules.glob("@pnpm/*/pnpm"), *modules.glob("@oven/*/bin/bun")]
+        if not programs:
             pytest.skip(f"{name} could not be had")
-        (self.folder / "managers").mkdir()
-        (self.folder / "managers" / name).symlink_to(program.resolve())
+        (self.folder / "managers").mkdir(exist_ok=True)
+        (self.folder / "managers" / command).symlink_to(programs[0].resolve())
         self.prepend_path(self.folder / "managers")
+        return command

@@ -3,7 +3,7 @@
 
 #include <cruft/core/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
-#include <cruft/npm/installation.hpp>
+#include <cruft/managers/npm/installation.hpp>
 #include <cruft/policy/describe.hpp>
 #include <cruft/policy/gate.hpp>
 #include <cruft/process/capture.hpp>
@@ -78,7 +78,7 @@ diagnosis diagnose() {
                     shim::inspect(shim::current_layout()),
                     node,
                     node ? version_of_node(*node) : std::nullopt,
-                    npm ? npm::version_of(*npm) : std::nullopt,
+                    npm ? managers::npm::version_of(*npm) : std::nullopt,
                     examine_log()};
     for (const auto profile :
          {sandbox::native_strict, sandbox::profile::workspace, sandbox::profile::install_script}) {

@@ -2,7 +2,7 @@
 #include <cruft/backend/prove.hpp>
 #include <cruft/core/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
-#include <cruft/policy/terms.hpp>
+#include <cruft/policy/enforcement.hpp>
 #include <cruft/process/supervise.hpp>
 #include <cruft/sandbox/probe.hpp>
 #include <cruft/shim/status.hpp>

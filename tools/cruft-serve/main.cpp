@@ -35,7 +35,7 @@ int run(const invocation& call) {
     const auto& draining = process::cancellation::by_signal();
     executor::service tools(host, std::move(known));
     if (speaks_mcp) {
-        executor::mcp_server(tools, version).serve(draining);
+        executor::mcp_server(tools, product_version).serve(draining);
         return 0;
     }
     const executor::http_settings terms{

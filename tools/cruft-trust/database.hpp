@@ -56,7 +56,11 @@ inline std::optional<std::size_t> update_index(const invocation& call, const fs:
     const auto lock = osv::lock_index(path);
     progress_bar bar(call.err);
     const auto url = variable("CRUFT_OSV_EXPORT_URL").value_or(std::string(osv::public_export));
-    return osv::index_updater(url, path, {.silence_timeout = std::chrono::seconds(30)}, std::ref(bar)).run();
+    return osv::index_updater(url, path,
+                              {.silence_timeout = std::chrono::seconds(30),
+                               .network = managers::all().front()->registries("").network},
+                              std::ref(bar))
+        .run();
 }
 
 inline void print_index(const invocation& call, const fs::path& path, std::optional<std::size_t> fetched) {

@@ -2,44 +2,54 @@
 
 #include "options.hpp"
 
-#include <cruft/shim/resolve.hpp>
-#include <cruft/trust/approve.hpp>
+#include <cruft/trust/decisions/save.hpp>
 
-// The verbs `approve` and `ignore`.
+// The verbs `approve`, `overrule` and `ignore`.
 namespace cruft::trust_tool {
 
-inline strings pending_approvals(const trust::located_tree& located, const console& err) {
-    strings words;
-    const auto risks = trust::judge_project(located, {}).risks;
+inline strings pending_approvals(const trust::opened_project& opened, const console& err) {
+    std::set<std::string> words;
+    const auto risks = trust::judge_project(opened, {}).risks;
     // An approval also lets a package keep its commands' names, which is not for a whole list to decide.
     std::set<std::string> taking_over;
     for (const auto& found : risks)
-        if (found.rated.kind == trust::risk_kind::command_takeover && !found.rated.waived)
+        if (found.rating.kind == trust::risk_kind::command_takeover && !found.rating.waived)
             taking_over.insert(found.subject);
     for (const auto& found : risks)
         if (found.approval && !taking_over.contains(found.subject))
-            add_once(words, *found.approval);
+            words.insert(*found.approval);
     for (const auto& subject : taking_over)
         err.line("cruft-trust: ", subject, " takes over a command, and is approved only by name");
-    return words;
+    return {words.begin(), words.end()};
 }
 
+inline std::string place_of(const trust::new_approval& chosen) {
+    if (chosen.folder)
+        return concat(", for exactly these commands, in ", trust::trust_file_name);
+    return " in " + chosen.entry.value().field.file;
+}
+
+/// `manager` is empty where there is no project, and so only grants are given.
 inline void print_approvals(const console& out, const std::vector<trust::new_approval>& chosen,
-                            std::string_view lead, bool is_global) {
+                            std::string_view lead, std::string_view manager) {
     if (chosen.empty())
         out.line("No known script is waiting for approval.");
     for (const auto& entry : chosen) {
-        out.line(is_global ? "For " : lead, styled{tone::strong, entry.subject},
-                 is_global      ? ""
-                 : entry.folder ? concat(", for exactly these commands, in ", trust::trust_file_name)
-                                : " in package.json");
+        out.line(manager.empty() ? "For " : lead, styled{tone::strong, entry.subject},
+                 manager.empty() ? "" : place_of(entry));
+        if (!manager.empty() && entry.is_only_recorded)
+            out.line("  ", manager, " runs every install script here, so this only tells cruft");
+        else if (!manager.empty() && entry.entry && !entry.entry->is_pinned)
+            out.line("  ", manager,
+                     " can only be told the name, and will run later releases too; cruft keeps the pin in ",
+                     trust::trust_file_name);
         if (!entry.commands)
             out.line(
                 "  its scripts cannot be shown: it is not installed, and no registry knows this version");
         else if (entry.commands->empty())
             out.line("  it declares no install script; this covers one that its files bring, such as a "
                      "binding.gyp");
-        for (const auto& [event, command] : entry.commands.value_or(npm::script_map()))
+        for (const auto& [event, command] : entry.commands.value_or(packages::script_map()))
             out.line("  ", event, ": ", command);
         if (!entry.bins.empty())
             out.line("  brings the commands: ", join(entry.bins, ", "));
@@ -65,8 +75,26 @@ inline std::vector<trust::grant> grants_of(const arguments& args) {
 }
 
 /// Outside a project there is no lockfile, and the words must say all.
-inline trust::located_tree no_project() {
-    return {trust::load_tree({cache_folder(), {{"", {.name = "(global)"}}}}, std::nullopt), {}};
+inline trust::opened_project no_project() {
+    const packages::project nowhere{cache_folder(), {{"", {.name = "(global)"}}}};
+    return {{}, managers::load_graph(nowhere, {})};
+}
+
+/// An install runs a dependency's scripts only when it unpacks it, and the project's own only when it names
+/// no package.
+inline void print_how_to_rerun(const console& out, const trust::opened_project& opened,
+                               const std::vector<trust::new_approval>& chosen, bool is_global) {
+    const auto* support = opened.manager.used->installs();
+    if (support == nullptr)
+        return out.line("Grants count only in an install through cruft-trust.");
+    const auto is_root = [](const trust::new_approval& each) { return each.word == "."; };
+    constexpr const char* confined = "cruft-trust install --confine -- ";
+    if (std::ranges::any_of(chosen, is_root))
+        out.line("To run the project's own scripts again: ", confined,
+                 shell_command(support->own_scripts_command()));
+    if (!std::ranges::all_of(chosen, is_root))
+        out.line("Install again; or, if it is installed already: ", confined,
+                 shell_command(support->rebuild_command(is_global)));
 }
 
 inline int approve(const invocation& call) {
@@ -80,22 +108,17 @@ inline int approve(const invocation& call) {
                     is_global
                         ? "--global is for grants; a global install is approved with npm's --allow-scripts"
                         : "a grant is for the packages that you name, not for --all");
-    const auto located = is_global ? no_project() : trust::locate_tree(args.value(lockfile_option));
-    const auto& root = located.packages.owner.root;
-    const auto program = shim::real_program("npm");
-    const auto settings = npm::config::load({}, root, program);
-    const auto sources = sources_of(args);
-
-    auto chosen = trust::select_approvals(
-        located.packages, args.has(all_option) ? pending_approvals(located, call.err) : args.operands(),
-        settings);
-    const auto unchecked = trust::refuse_malware(
-        chosen, sources, trust::find_private_scopes(settings, root, program), trust::load_trust_file(root));
+    const auto opened = is_global ? no_project() : trust::open_project(args.value(lockfile_option));
+    const auto& root = opened.tree.owner.root;
+    const auto words = args.has(all_option) ? pending_approvals(opened, call.err) : args.operands();
+    const auto chosen = trust::select_approvals(opened, words, args.has(offline_option));
+    const auto unchecked =
+        trust::refuse_malware(chosen, trust::for_project(sources_of(args), *opened.manager.used, root),
+                              trust::load_trust_file(root));
     if (!unchecked.empty())
         call.err.line(call.tool, ": advisories were not checked (", unchecked,
                       "); an approval never lets known malware through");
-    if (program && sources.server)
-        trust::fetch_commands(chosen, settings, npm::client(*program));
+
     if (!args.has(dry_run_option) && !is_global)
         trust::save_approvals(root, chosen);
     const auto kept_by_user = args.has(dry_run_option)
@@ -108,15 +131,13 @@ inline int approve(const invocation& call) {
         call.print(document);
     } else {
         print_approvals(call.out, chosen, args.has(dry_run_option) ? "Would approve " : "Approved ",
-                        is_global);
+                        is_global ? "" : opened.manager.used->name());
         for (const auto& each : args.has(dry_run_option) ? std::vector<trust::grant>() : grants)
             call.out.line("Granted ", name_of(each.kind), ' ', each.value, ", in ",
                           includes(kept_by_user, each) ? trust::user_settings_path().native()
                                                        : trust::trust_file_name);
         if (!grants.empty() && !args.has(dry_run_option))
-            call.out.line(
-                "Install again; or, if it is installed already: cruft-trust install --confine -- npm rebuild",
-                is_global ? " -g" : "");
+            print_how_to_rerun(call.out, opened, chosen, is_global);
     }
     return 0;
 }
@@ -127,10 +148,9 @@ inline int overrule(const invocation& call) {
     if (trim(reason).empty())
         throw error(failure::usage, "--reason must say why its reach for a credential is harmless");
     const bool is_global = call.args.has(global_option);
-    const auto located = is_global ? no_project() : trust::locate_tree(call.args.value(lockfile_option));
-    const auto& root = located.packages.owner.root;
-    const auto chosen = trust::select_approvals(located.packages, call.args.operands(),
-                                                npm::config::load({}, root, shim::real_program("npm")));
+    const auto opened = is_global ? no_project() : trust::open_project(call.args.value(lockfile_option));
+    const auto& root = opened.tree.owner.root;
+    const auto chosen = trust::select_approvals(opened, call.args.operands(), true);
     trust::save_overrulings(is_global ? "" : root, chosen, reason);
     strings words;
     for (const auto& entry : chosen)

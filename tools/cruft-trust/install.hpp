@@ -4,32 +4,41 @@
 
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/sandbox/profiles.hpp>
-#include <cruft/trust/describe.hpp>
-#include <cruft/trust/install.hpp>
+#include <cruft/trust/install/installation.hpp>
+#include <cruft/trust/report/json.hpp>
+#include <cruft/trust/report/printer.hpp>
 
 namespace cruft::trust_tool {
 
-/// One `cruft-trust install`. npm keeps stdout to itself, so the report goes to stderr; with --json it is the
-/// other way round.
+/// One `cruft-trust install`. The manager keeps stdout to itself, so the report goes to stderr; with --json
+/// it is the other way round.
 class install_run {
 public:
-    explicit install_run(const invocation& call)
-        : call_(call), held_(terms_of(call.args)), record_{"cruft trust install", call.args.operands()},
+    install_run(const invocation& call, const packages::manager& used,
+                const packages::install_command& command)
+        : call_(call), used_(used),
+          enforced_(enforcement_of(call.args)), record_{"cruft trust install", call.args.operands()},
           log_(call.args.value(log_option), call.args.has(record_option)) {
         if (call.args.has(policy_option))
-            record_.profile = held_.chosen;
+            record_.profile = enforced_.chosen;
+        record_.resolved_binary = command.program();
+        record_.manager = {std::string(used.name()), command.version()};
     }
 
-    const policy::terms& held() const { return held_; }
-
-    /// Judges and installs. With `npm_is_an_aside`, npm's output goes to stderr in any case.
-    int run(const npm::install_request& request, bool npm_is_an_aside = false) {
-        record_.resolved_binary = request.npm.program();
-        record_.manager = {"npm", npm::version_of(request.npm.program())};
+    /// Judges and installs what `prepare` gives. That is called again if what a killed install left had to be
+    /// taken back first, which may change the manifests.
+    int run(const std::function<std::unique_ptr<packages::installer>()>& prepare) {
+        auto job = prepare();
+        if (!job->request().is_dry_run && !job->request().only_rebuilds &&
+            trust::unfinished_install::take_back(job->request())) {
+            call_.err.line(call_.tool,
+                           ": an earlier install here was killed; what it had begun is taken back first");
+            job = prepare();
+        }
         try {
             require_sandbox();
-            auto judged = judge(request);
-            return install(request, judged, npm_is_an_aside);
+            auto judged = judge(*job);
+            return install(*job, judged);
         } catch (const error& problem) {
             record_.refusal = problem;
             write_record(nullptr);
@@ -39,22 +48,24 @@ public:
 
 private:
     void require_sandbox() const {
-        if (!held_.confines)
+        if (!enforced_.confines)
             return;
         process::sibling("cruft-wrap");
         sandbox::require(sandbox::profile::install_script);
     }
 
-    trust::judged_install judge(const npm::install_request& request) const {
-        trust::install_options options{{sources_of(call_.args), held_}};
-        options.allows_unchecked = call_.args.has(allow_unchecked_option);
-        options.least_age = age_of(call_.args, min_age_option, options.least_age);
+    trust::judged_install judge(const packages::installer& job) const {
+        const trust::install_options options{.advisories = sources_of(call_.args),
+                                             .enforced = enforced_,
+                                             .least_age =
+                                                 age_of(call_.args, min_age_option, trust::default_least_age),
+                                             .allows_unchecked = call_.args.has(allow_unchecked_option)};
         const auto clear = [](const console* err) { err->progress(); };
         call_.err.progress("Judging the install...");
         try {
             const std::unique_ptr<const console, decltype(clear)> cleared(&call_.err, clear);
-            return trust::judge_install(request, options);
-        } catch (const npm::resolution_failure& problem) {
+            return trust::judge_install(used_, job, options);
+        } catch (const packages::resolution_failure& problem) {
             const secrets::redactor redact;
             for (const auto line : split(trim(problem.output), '\n'))
                 call_.err.line(redact(line));
@@ -62,33 +73,38 @@ private:
         }
     }
 
-    int install(const npm::install_request& request, trust::judged_install& judged, bool npm_is_an_aside) {
-        auto& result = judged.result;
-        const trust::report_printer printer(call_.err, result, call_.args.has(verbose_option));
-        record_.refusal = objection_to(result, call_.args);
-        if (!call_.wants_json())
+    int install(const packages::installer& job, trust::judged_install& judged) {
+        const bool is_verbose = call_.args.has(verbose_option);
+        record_.refusal = objection_to(judged.result, call_.args);
+        if (!call_.wants_json()) {
+            const trust::public_report beforehand(judged.result);
+            const trust::report_printer printer(call_.err, beforehand, is_verbose);
             call_.args.has(brief_option) && !record_.refusal ? printer.print_briefly() : printer.print();
-        if (!record_.refusal) {
-            record_.ended = trust::installation(request, judged)
-                                .run(call_.wants_json() || npm_is_an_aside ? STDERR_FILENO : -1);
-            if (result.is_blocked())
-                record_.refusal = objection_to(result, call_.args);
-            if (!call_.wants_json())
-                printer.print_aftermath();
         }
+        const bool goes_ahead = !record_.refusal;
+        if (goes_ahead) {
+            // A fetched tool keeps stdout for itself.
+            const bool keeps_stdout =
+                call_.wants_json() || job.request().target == packages::install_target::tool;
+            record_.ended = trust::installation(job, judged).run(keeps_stdout ? STDERR_FILENO : -1);
+            if (judged.result.is_blocked())
+                record_.refusal = objection_to(judged.result, call_.args);
+        }
+        const trust::public_report result(std::move(judged.result));
+        if (goes_ahead && !call_.wants_json())
+            trust::report_printer(call_.err, result, is_verbose).print_install_outcome();
         write_record(&result);
         if (call_.wants_json())
             call_.print(to_json(result));
         return record_.refusal ? stop_for(*record_.refusal, call_) : process::pass_on(record_.ended.value());
     }
 
-    void write_record(const trust::report* result) {
+    void write_record(const trust::public_report* result) {
         if (!log_)
             return;
-
-        auto held = held_;
-        held.chosen = std::max(held.chosen, policy::profile::ci);
-        record_.controls = result != nullptr ? controls_of_install(held, !result->lacks_advisories())
+        auto enforced = enforced_;
+        enforced.chosen = std::max(enforced.chosen, policy::profile::ci);
+        record_.controls = result != nullptr ? controls_of_install(enforced, !(*result)->lacks_advisories())
                                              : policy::refused_controls("the install was not judged");
         auto line = to_json(record_);
         if (result != nullptr) {
@@ -100,7 +116,8 @@ private:
     }
 
     const invocation& call_;
-    policy::terms held_;
+    const packages::manager& used_;
+    policy::enforcement enforced_;
     evidence::audit_record record_;
     evidence::audit_sink log_;
 };

@@ -1,30 +1,67 @@
 #include "database.hpp"
 #include "decisions.hpp"
-#include "dispatch.hpp"
+#include "run_tool.hpp"
 
-#include <cruft/trust/why.hpp>
+#include <cruft/trust/report/why.hpp>
 
 namespace {
 
 using namespace cruft;
 using namespace cruft::trust_tool;
 
+std::set<packages::release> releases_in_report(const std::string& name) {
+    const auto file = read_named_json(name);
+    std::set<packages::release> releases;
+    for (const node each : file.object().required("packages").elements())
+        if (each["source"].text() == name_of(packages::source::registry))
+            releases.insert({each["name"].string(), each["version"].string()});
+    return releases;
+}
+
 int judge_project(const invocation& call) {
-    const trust::judge_options options{sources_of(call.args), terms_of(call.args),
-                                       call.args.value(decisions_option)};
-    const auto result = trust::judge_project(
-        trust::locate_tree(call.args.value(lockfile_option), call.args.has(decisions_option)), options);
+    const auto& args = call.args;
+    trust::judge_options options{sources_of(args), enforcement_of(args), args.has(offline_option),
+                                 args.value(decisions_option)};
+    if (args.has(min_age_option))
+        options.least_age = age_of(args, min_age_option, {});
+    if (const auto name = args.value(base_report_option))
+        options.base_releases = releases_in_report(*name);
+    const trust::public_report result(trust::judge_project(
+        trust::open_project(args.value(lockfile_option), args.has(decisions_option)), options));
     if (call.wants_json())
         call.print(to_json(result));
     else
-        trust::report_printer(call.out, result, call.args.has(verbose_option)).print();
-    const auto objection = objection_to(result, call.args);
+        trust::report_printer(call.out, result, args.has(verbose_option)).print();
+    const auto objection = objection_to(*result, args);
     return objection ? stop_for(*objection, call) : 0;
+}
+
+int install(const invocation& call) {
+    call.args.expect_operands(1, SIZE_MAX, "the npm command, as in: cruft-trust install -- npm install");
+    const bool confines = enforcement_of(call.args).confines;
+    for (const auto* each : managers::all()) {
+        const auto* support = each->installs();
+        const auto command = support != nullptr
+                                 ? support->understand(call.args.operands(), call.args.has(offline_option))
+                                 : nullptr;
+        if (!command || (!command->is_plain_install() && !confines))
+            continue;
+        install_run run(call, *each, *command);
+        const auto runner = command->as_tool_runner();
+        if (!runner)
+            return run.run([&] { return command->as_installer(); });
+        if (call.wants_json())
+            throw error(failure::usage, "--json cannot be used with npx, whose tool keeps stdout to itself");
+        return fetch_and_run(call, run, *runner);
+    }
+    throw error(failure::usage,
+                "expected npm install, ci, update, install-test or install-ci-test, without --help; ",
+                "npx and npm's other commands that run install scripts are taken with --confine");
 }
 
 int why(const invocation& call) {
     call.args.expect_operands(1, 1, "the package's name");
-    const auto found = trust::explain(trust::locate_tree(call.args.value(lockfile_option)).packages,
+    const auto found = trust::explain(trust::open_project(call.args.value(lockfile_option)).tree,
                                       call.args.operands().front());
     if (call.wants_json()) {
         auto document = call.document();
@@ -63,7 +100,8 @@ tool describe_tool() {
           "",
           "Judge the project as it stands: advisories, install scripts and sources. Runs nothing.",
           {directory_option, json_option, enforce_option, allow_unchecked_option, offline_option,
-           max_index_age_option, lockfile_option, decisions_option, verbose_option},
+           max_index_age_option, min_age_option, base_report_option, lockfile_option, decisions_option,
+           verbose_option},
           {"cruft-trust -C my-app", "cruft-trust --json | jq '.risks[] | {kind, subject}'"},
           judge_project},
          {"install",

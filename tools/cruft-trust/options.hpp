@@ -30,6 +30,8 @@ inline constexpr option decisions_option{"decisions-from", "DIR",
                                          "For a stranger's project: take settings and approvals from DIR"};
 inline constexpr option min_age_option{"min-age", "AGE",
                                        "A release is young below this (default 3d; 0 for never)"};
+inline constexpr option base_report_option{
+    "base-report", "FILE", "Check the age of the releases that this earlier --json report lacks"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the install to PATH"};
 inline constexpr option all_option{"all", "", "Every script that is neither approved nor denied"};
 inline constexpr option reason_option{"reason", "TEXT", "Why it is wrong or does not apply"};
@@ -52,19 +54,20 @@ inline trust::advisory_sources sources_of(const arguments& args) {
     return sources;
 }
 
-inline policy::terms terms_of(const arguments& args) {
-    auto held = policy::terms_of(
+inline policy::enforcement enforcement_of(const arguments& args) {
+    auto enforced = policy::enforcement_of(
         choose<policy::profile>(args.value(policy_option).value_or("audit"), "policy profile"));
-    held.needs_approvals |= args.has(enforce_option);
-    held.confines |= args.has(confine_option);
-    return held;
+    enforced.needs_approvals |= args.has(enforce_option);
+    enforced.confines |= args.has(confine_option);
+    return enforced;
 }
 
 /// Why the run stops here, if it does.
 inline std::optional<error> objection_to(const trust::report& result, const arguments& args) {
     if (result.is_blocked())
         return error(failure::blocked, "blocked by policy");
-    if (result.held.blocks_anything() && result.hides_blocking_risks() && !args.has(allow_unchecked_option))
+    if (result.enforced.blocks_anything() && result.hides_blocking_risks() &&
+        !args.has(allow_unchecked_option))
         return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked. ",
                      result.lacks_advisories()
                          ? "To judge without OSV's server, keep a local index with `cruft-trust db update` "

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cruft/core/tool.hpp>
-#include <cruft/npm/obeyed_files.hpp>
-#include <cruft/npm/project.hpp>
+#include <cruft/managers/obeyed_files.hpp>
+#include <cruft/packages/project.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/sandbox/profiles.hpp>
 
@@ -144,7 +144,7 @@ inline fs::path project_of(const arguments& args) {
     if (args.has(directory_option))
         return here;
     // A stray package.json in the home folder makes no project of it.
-    const auto root = npm::find_root(here);
+    const auto root = packages::find_root(here);
     return is_within(real_home(), root) ? here : root;
 }
 
@@ -153,7 +153,9 @@ inline sandbox::request request_of(const arguments& args, sandbox::profile chose
     if (!is_strict(chosen)) {
         asked.project = project_of(args);
         asked.package = fs::current_path();
-        asked.find_layout = [root = asked.project] { return npm::layout_of<sandbox::manager_layout>(root); };
+        asked.find_layout = [root = asked.project] {
+            return managers::layout_of<sandbox::manager_layout>(root);
+        };
     }
     asked.granted = grants_of(args, asked.project);
     for (const auto& each : {protect_option, new_settings_option, hide_env_option})

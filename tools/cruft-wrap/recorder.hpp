@@ -1,10 +1,10 @@
 #pragma once
 
 #include "options.hpp"
-#include <cruft/npm/purpose.hpp>
+#include <cruft/managers/npm/purpose.hpp>
 
 #include <cruft/evidence/audit_log.hpp>
-#include <cruft/npm/installation.hpp>
+#include <cruft/managers/npm/installation.hpp>
 #include <cruft/sandbox/describe.hpp>
 #include <cruft/sandbox/plan.hpp>
 
@@ -14,9 +14,9 @@ namespace cruft::wrap {
 class recorder {
 public:
     recorder(const invocation& call, const strings& argv, std::optional<fs::path> program,
-             std::optional<policy::profile> profile, npm::purpose purpose, bool uses_default_log)
+             std::optional<policy::profile> profile, managers::npm::purpose purpose, bool uses_default_log)
         : call_(call), record_{"cruft wrap", argv, std::move(program)},
-          is_guarded_install_(purpose == npm::purpose::installs),
+          is_guarded_install_(purpose == managers::npm::purpose::installs),
           log_(call.args.value(log_option), uses_default_log) {
         const auto& args = call.args;
         record_.profile = profile;
@@ -58,7 +58,7 @@ public:
         auto record = described(rules);
         record.ended = ended;
         if (record.resolved_binary && is_one_of(record.resolved_binary->filename().native(), {"npm", "npx"}))
-            record.manager = {"npm", npm::version_of(*record.resolved_binary)};
+            record.manager = {"npm", managers::npm::version_of(*record.resolved_binary)};
         if (rules != nullptr) {
             record.sandboxed = {rules->asked.chosen, seen};
             record.sandboxed->seen.withheld =
@@ -82,7 +82,7 @@ private:
             program = normal_path(*program, program->is_absolute() ? "/" : fs::current_path(deleted));
         const auto sandbox = rules != nullptr ? name_of(rules->asked.chosen) : "";
         // cruft-trust stops such an install unless its advisories are complete.
-        record.controls = is_guarded_install_ ? controls_of_install(terms_of(profile_for(rules)))
+        record.controls = is_guarded_install_ ? controls_of_install(enforcement_of(profile_for(rules)))
                                               : controls_of_program(profile_for(rules), sandbox);
         if (rules != nullptr)
             record.controls.insert(record.controls.end(), rules->controls.begin(), rules->controls.end());

@@ -2,7 +2,7 @@
 
 #include "recorder.hpp"
 
-#include <cruft/npm/purpose.hpp>
+#include <cruft/managers/npm/purpose.hpp>
 #include <cruft/sandbox/run.hpp>
 #include <cruft/shim/resolve.hpp>
 
@@ -92,33 +92,35 @@ inline int carry_out(const invocation& call, const job& task) {
     const auto& args = call.args;
     auto chosen = sandbox_of(args);
     const bool is_enforcing = task.profile >= policy::profile::paranoid;
-    const auto purpose = is_enforcing ? npm::purpose_of(after_last(task.typed.front(), "/"),
-                                                        {task.typed.begin() + 1, task.typed.end()})
-                                      : npm::purpose::runs_code;
-    if (purpose == npm::purpose::builds_unguarded)
+    const auto purpose = is_enforcing ? managers::npm::purpose_of(after_last(task.typed.front(), "/"),
+                                                                  {task.typed.begin() + 1, task.typed.end()})
+                                      : managers::npm::purpose::runs_code;
+    if (purpose == managers::npm::purpose::builds_unguarded)
         throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
                                       "install the package, or clone it and work there");
-    if (!chosen && task.profile == policy::profile::locked && purpose == npm::purpose::runs_code)
+    if (!chosen && task.profile == policy::profile::locked && purpose == managers::npm::purpose::runs_code)
         chosen = sandbox::profile::workspace;
     for (const auto& grant : grant_options)
         if (args.has(grant) && !chosen && task.profile != policy::profile::locked)
             throw error(failure::usage, "--", grant.name, " needs --sandbox");
 
     process::supervision terms{timeout_of(args)};
+
     const recorder witness(call, task.typed, task.program, task.profile, purpose,
                            args.has(record_option) && !task.is_on_record);
+
     terms.only_keep = {{STDERR_FILENO, witness.log_descriptor()}};
     if (!task.program) {
         witness.end({process::outcome::ending::not_started, ENOENT});
         throw process::start_failure(task.argv0, ENOENT);
     }
-    if (chosen && purpose != npm::purpose::installs)
+    if (chosen && purpose != managers::npm::purpose::installs)
         return conclude(start_sandboxed(task, request_of(args, *chosen), terms, witness), task, terms);
     // A shim's node must pay nothing for a policy, and claims nothing that needs the sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);
     witness.begin();
-    if (purpose == npm::purpose::installs)
+    if (purpose == managers::npm::purpose::installs)
         return conclude(start(handed_to_trust(task, args), terms), task, terms);
     auto target = task.launch();
     if (task.profile == policy::profile::locked)

@@ -1,4 +1,4 @@
-#include <cruft/trust/gate.hpp>
+#include <cruft/trust/install/gate.hpp>
 
 #include <boost/test/unit_test.hpp>
 
@@ -8,11 +8,18 @@ using namespace cruft::trust;
 namespace {
 
 std::string ruling_for(const script_call& call) {
-    const gate rules{
-        {{"/app", "app", "", "", {stance::unapproved, {{{"prepare", "build"}}}}, true},
-         {"/app/node_modules/good", "good", "sha512-g", "", {stance::approved}},
-         {"/app/node_modules/g1", "g1", "", "git+ssh://git@github.com/u/one.git#1", {stance::approved}},
-         {"/app/node_modules/g2", "g2", "", "git+ssh://git@github.com/u/two.git#2", {stance::unapproved}}}};
+    const gate rules{{{"/app", "app", "", "", {approval_state::unapproved, {{{"prepare", "build"}}}}, true},
+                      {"/app/node_modules/good", "good", "sha512-g", "", {approval_state::approved}},
+                      {"/app/node_modules/g1",
+                       "g1",
+                       "",
+                       "git+ssh://git@github.com/u/one.git#1",
+                       {approval_state::approved}},
+                      {"/app/node_modules/g2",
+                       "g2",
+                       "",
+                       "git+ssh://git@github.com/u/two.git#2",
+                       {approval_state::unapproved}}}};
     const auto [held, entry] = rule_on(rules, call);
     return concat(entry != nullptr ? entry->subject : "nobody", ' ', name_of(held));
 }
@@ -41,7 +48,8 @@ BOOST_AUTO_TEST_CASE(a_clone_is_its_dependencys) {
                            "github:u/one#1"}) == "g1 approved");
     BOOST_TEST(ruling_for({"/c/tmp/git-cloneA", "prepare", "x", "", "github:u/one#moved"}) ==
                "nobody unapproved");
-    BOOST_TEST(ruling_for({"/c/_cacache/tmp/git-cloneA", "prepare", "x"}) == "g2 unapproved");
+    BOOST_TEST(ruling_for({.folder = "/c/clone", .event = "prepare", .command = "x", .clone = "/c/clone"}) ==
+               "g2 unapproved");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

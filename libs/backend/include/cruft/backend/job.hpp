@@ -2,8 +2,8 @@
 
 #include <cruft/backend/sources.hpp>
 #include <cruft/core/suggest.hpp>
-#include <cruft/npm/installation.hpp>
-#include <cruft/npm/project.hpp>
+#include <cruft/managers/npm/installation.hpp>
+#include <cruft/packages/project.hpp>
 #include <cruft/process/launch.hpp>
 #include <cruft/shim/resolve.hpp>
 
@@ -37,13 +37,13 @@ public:
     explicit job(const strings& words)
         : name_(words.front()), arguments_(words.begin() + 1, words.end()), is_script_(!is_file(name_)) {
         const auto package =
-            is_script_ ? npm::nearest_package(fs::current_path()) : fs::canonical(name_).parent_path();
-        root = npm::find_root(package);
+            is_script_ ? packages::nearest_package(fs::current_path()) : fs::canonical(name_).parent_path();
+        root = packages::find_root(package);
         if (is_within(real_home(), root))
             root = package;
         if (!is_script_)
             return;
-        const auto scripts = npm::load_manifest(package).value_or(npm::manifest()).scripts;
+        const auto scripts = packages::load_manifest(package).value_or(packages::manifest()).scripts;
         strings names;
         for (const auto& script : scripts)
             names.push_back(script.first);
@@ -78,7 +78,7 @@ public:
     process::launch on_runtime(const fs::path& runtime) const {
         if (!is_script_)
             return launch(runtime, {file_word()});
-        const auto npm_folder = npm::package_folder_of(program_named("npm", true));
+        const auto npm_folder = managers::npm::package_folder_of(program_named("npm", true));
         if (!npm_folder)
             throw error(failure::unavailable,
                         "the npm on PATH is another program's stand-in; put npm's own folder before it");

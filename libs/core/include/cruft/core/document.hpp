@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <set>
+#include <unordered_set>
 
 // One read-only tree for JSON, YAML and the like, in which every value knows its line.
 // Its accessors check types, so a reader says what it expects and a wrong file is named by file and line.
@@ -17,6 +19,8 @@ constexpr auto names_of(node_kind) {
 }
 
 inline constexpr std::size_t max_nesting = 512;
+inline constexpr std::size_t max_values =
+    16'000'000; ///< Twice what a real lockfile of the largest size would have.
 
 namespace detail {
 
@@ -144,6 +148,16 @@ private:
     std::uint32_t line_;
 };
 
+/// The members of an object whose name an earlier one has.
+inline std::vector<node> repeated_members(const node& object) {
+    std::vector<node> repeated;
+    std::unordered_set<std::string_view> names;
+    for (const node member : object.members())
+        if (!names.insert(member.key()).second)
+            repeated.push_back(member);
+    return repeated;
+}
+
 /// Of every document that cruft prints or stores.
 inline constexpr int schema_version = 1;
 
@@ -193,6 +207,7 @@ public:
 
     void value(node_kind kind, std::string_view text, std::uint32_t line) {
         const auto [name, key_line] = key_.value_or(std::pair(std::string_view(), line));
+        count_values(1, line);
         tree_->entries.push_back({name, text, 1, key_line, kind});
         key_.reset();
     }
@@ -207,6 +222,49 @@ public:
     void close() {
         tree_->entries[open_.back()].span = static_cast<std::uint32_t>(tree_->entries.size() - open_.back());
         open_.pop_back();
+    }
+
+    /// A whole value that was read, for a format in which one can stand in several places.
+    using saved_value = std::vector<detail::tree_entry>;
+
+    /// Where the next value will lie.
+    std::size_t position() const { return tree_->entries.size(); }
+
+    /// The finished value at that position.
+    saved_value save(std::size_t position) {
+        const auto first = tree_->entries.begin() + static_cast<std::ptrdiff_t>(position);
+        count_values(first->span, first->line);
+        return {first, first + first->span};
+    }
+
+    void repeat(const saved_value& saved, std::uint32_t line) {
+        value(saved.front().kind, saved.front().text, line);
+        count_values(saved.size(), line);
+        tree_->entries.back().span = saved.front().span;
+        tree_->entries.insert(tree_->entries.end(), saved.begin() + 1, saved.end());
+    }
+
+    /// Replaces the open object's member of that name, an object or a list of them, by those of its members
+    /// that the open object lacks.
+    void merge_member(std::string_view name) {
+        auto& entries = tree_->entries;
+        std::set<std::string_view> present;
+        saved_value merged;
+        for (auto at = open_.back() + 1; at < entries.size();) {
+            const auto first = entries.begin() + static_cast<std::ptrdiff_t>(at);
+            if (first->key == name && merged.empty()) {
+                merged = save(at);
+                entries.erase(first, first + first->span);
+            } else {
+                present.insert(first->key);
+                at += first->span;
+            }
+        }
+        const bool is_list = !merged.empty() && merged.front().kind == node_kind::array;
+        for (std::size_t object = is_list ? 1 : 0; object < merged.size(); object += merged[object].span)
+            for (auto at = object + 1; at < object + merged[object].span; at += merged[at].span)
+                if (present.insert(merged[at].key).second)
+                    entries.insert(entries.end(), &merged[at], &merged[at] + merged[at].span);
     }
 
     /// Reports a syntax error, or the everyday cause that lies behind it.
@@ -228,7 +286,14 @@ public:
     document finish() { return document(std::move(tree_)); }
 
 private:
+    void count_values(std::size_t more, std::uint32_t line) {
+        if ((values_ += more) > max_values)
+            throw error(failure::bad_input, tree_->name, ':', line, ": it has more values than the limit of ",
+                        max_values);
+    }
+
     std::unique_ptr<detail::tree> tree_;
+    std::size_t values_ = 0;
     std::vector<std::size_t> open_;
     std::optional<std::pair<std::string_view, std::uint32_t>> key_;
 };

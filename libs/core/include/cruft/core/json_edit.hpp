@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/document.hpp>
 #include <cruft/core/json.hpp>
+#include <cruft/core/json_reader.hpp>
 
 #include <boost/json/parse.hpp>
 
@@ -51,6 +51,34 @@ public:
     /// Creates the objects on the way to it as needed.
     void set(const strings& path, const json::value& value) { set_in(root(), path, value, 1); }
 
+    /// Sets many members of the object at that path in one pass.
+    void set_members(const strings& path, const json::object& values) {
+        const auto object = find_object(path);
+        const auto members = object ? members_of(*object) : std::vector<member>();
+        if (members.empty())
+            return values.empty() ? void() : set(path, values);
+        const auto depth = path.size() + 1;
+        std::map<std::string_view, std::size_t> last_of;
+        for (const auto& each : members)
+            last_of[each.key] = each.key_at;
+        std::string added;
+        for (const auto& each : values)
+            if (!last_of.contains(each.key()))
+                added +=
+                    concat(',', gap_before(members.back()), render_member(each.key(), each.value(), depth));
+        std::string edited;
+        std::size_t copied = 0;
+        for (const auto& each : members) {
+            if (const auto* value = values.if_contains(each.key);
+                value != nullptr && last_of[each.key] == each.key_at) {
+                edited += text_.substr(copied, each.value_at - copied) + render(*value, depth);
+                copied = each.end;
+            }
+        }
+        const auto end = members.back().end;
+        text_ = concat(edited, text_.substr(copied, end - copied), added, text_.substr(end));
+    }
+
     /// Removes every member at that path, and the objects that this leaves empty.
     void erase(const strings& path) {
         while (erase_in(root(), path)) {
@@ -93,7 +121,8 @@ private:
         for (auto at = skip_blanks(object + 1); text_.at(at) == '"';) {
             const auto key_end = end_of_string(at);
             const auto value_at = skip_blanks(skip_blanks(key_end) + 1);
-            const auto key = json::parse(std::string_view(text_).substr(at, key_end - at), {}, lenient);
+            const auto key =
+                json::parse(without_lone_surrogates(text_.substr(at, key_end - at)), {}, lenient);
             members.push_back({std::string(key.as_string()), at, value_at, end_of_value(value_at)});
             at = skip_blanks(members.back().end);
             at = text_.at(at) == ',' ? skip_blanks(at + 1) : at;
@@ -108,6 +137,26 @@ private:
                                        : std::nullopt;
     }
 
+    /// What sets a new member apart from the one before it.
+    std::string gap_before(const member& sibling) const {
+        if (const auto indent = indent_before(sibling.key_at))
+            return newline_ + *indent;
+        return indent_unit_ ? " " : "";
+    }
+
+    std::optional<std::size_t> find_object(const strings& path) const {
+        auto object = root();
+        for (const auto& key : path) {
+            const auto members = members_of(object);
+            const auto found = std::find_if(members.rbegin(), members.rend(),
+                                            [&](const member& each) { return each.key == key; });
+            if (found == members.rend() || text_[found->value_at] != '{')
+                return std::nullopt;
+            object = found->value_at;
+        }
+        return object;
+    }
+
     std::string break_line(std::size_t depth) const {
         std::string text = indent_unit_ ? newline_ : "";
         for (std::size_t level = 0; level < depth; ++level)
@@ -120,9 +169,14 @@ private:
     }
 
     std::string render(const json::value& value, std::size_t depth) const {
+        strings members;
+        if (const auto* elements = value.if_array(); elements != nullptr && !elements->empty()) {
+            for (const auto& each : *elements)
+                members.push_back(break_line(depth + 1) + render(each, depth + 1));
+            return concat('[', join(members, ","), break_line(depth), ']');
+        }
         if (!value.is_object() || value.get_object().empty())
             return json::serialize(value);
-        strings members;
         for (const auto& each : value.get_object())
             members.push_back(break_line(depth + 1) + render_member(each.key(), each.value(), depth + 1));
         return concat('{', join(members, ","), break_line(depth), '}');
@@ -143,9 +197,8 @@ private:
                           break_line(depth) + render_member(path.front(), value, depth) +
                               break_line(depth - 1));
         } else {
-            const auto indent = indent_before(members.back().key_at);
-            const auto gap = indent ? newline_ + *indent : indent_unit_ ? " " : "";
-            text_.insert(members.back().end, concat(',', gap, render_member(path.front(), value, depth)));
+            text_.insert(members.back().end,
+                         concat(',', gap_before(members.back()), render_member(path.front(), value, depth)));
         }
     }
 

@@ -7,7 +7,7 @@
 // The frame of every binary: verbs, help, version, and the way in which errors are told.
 namespace cruft {
 
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view product_version = "0.1.0";
 
 inline constexpr option help_option{"help", "", "Show this help", 'h'};
 inline constexpr option version_option{"version", "", "Show the version"};
@@ -90,7 +90,7 @@ private:
     /// What the build makes the man page and the completions of, so that they cannot drift.
     json::object description() const {
         auto document = json_document(name_);
-        document["version"] = version;
+        document["version"] = product_version;
         document["usage_exit_code"] = code_of_(failure::usage);
         json::array commands;
         for (const auto& each : commands_)
@@ -124,7 +124,7 @@ private:
             return 0;
         }
         if (args.has(version_option)) {
-            call.out.line(name_, ' ', version);
+            call.out.line(name_, ' ', product_version);
             return 0;
         }
         if (chosen.operands.empty() && !args.operands().empty())

@@ -14,6 +14,11 @@ struct url_parts {
         return authority.starts_with('[') ? before(authority.substr(1), "]") : before(authority, ":");
     }
 
+    /// Host and port as a browser spells them: in lower case, and without the scheme's own port.
+    std::string server() const {
+        return lowercase(without_suffix(authority, lowercase(scheme) == "http" ? ":80" : ":443"));
+    }
+
     bool is_loopback() const {
         const bool numeric = host().find_first_not_of("0123456789.") == std::string_view::npos;
         return is_one_of(host(), {"localhost", "::1"}) || (numeric && host().starts_with("127."));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/document.hpp>
+#include <cruft/core/files.hpp>
 
 #include <yaml.h>
 
@@ -44,50 +45,83 @@ private:
     void take_event(std::uint32_t line) {
         switch (event_.type) {
         case YAML_MAPPING_START_EVENT:
+            return open(node_kind::object, event_.data.mapping_start.anchor, line);
         case YAML_SEQUENCE_START_EVENT:
+            return open(node_kind::array, event_.data.sequence_start.anchor, line);
         case YAML_STREAM_START_EVENT:
-            if (builder_.wants_key())
-                builder_.reject(line, "a key must be a string");
-            return builder_.open(
-                event_.type == YAML_MAPPING_START_EVENT ? node_kind::object : node_kind::array, line);
+            return open(node_kind::array, nullptr, line);
         case YAML_MAPPING_END_EVENT:
         case YAML_SEQUENCE_END_EVENT:
         case YAML_STREAM_END_EVENT:
-            return builder_.close();
+            return close();
         case YAML_SCALAR_EVENT:
             return take_scalar(line);
         case YAML_ALIAS_EVENT:
-            if (const auto found = anchors_.find(text_of(event_.data.alias.anchor)); found != anchors_.end())
-                return add(found->second, false, line);
-            builder_.reject(line, "a YAML alias may only stand for a string");
+            return take_alias(text_of(event_.data.alias.anchor), line);
         default:
             return;
         }
     }
 
+    void open(node_kind kind, const yaml_char_t* anchor, std::uint32_t line) {
+        if (builder_.wants_key())
+            builder_.reject(line, "a key must be a string");
+        open_.push_back({builder_.position(), anchor != nullptr ? text_of(anchor) : ""});
+        builder_.open(kind, line);
+    }
+
+    void close() {
+        if (open_.back().has_merge_key)
+            builder_.merge_member(merge_key);
+        builder_.close();
+        if (!open_.back().anchor.empty())
+            anchors_[open_.back().anchor] = builder_.save(open_.back().position);
+        open_.pop_back();
+    }
+
+    void take_alias(const std::string& anchor, std::uint32_t line) {
+        const auto found = anchors_.find(anchor);
+        if (found == anchors_.end())
+            builder_.reject(line, concat("the YAML alias *", anchor, " has no anchor before it"));
+        if (builder_.wants_key())
+            builder_.key(found->second.front().text, line);
+        else
+            builder_.repeat(found->second, line);
+    }
+
+    static node_kind kind_of_plain(std::string_view text) {
+        if (is_one_of(text, {"", "~", "null"}))
+            return node_kind::null;
+        return is_one_of(text, {"true", "false"}) ? node_kind::boolean : node_kind::string;
+    }
+
     void take_scalar(std::uint32_t line) {
         const auto& scalar = event_.data.scalar;
         const auto text = builder_.keep(text_of(scalar.value));
+        const bool is_plain = scalar.style == YAML_PLAIN_SCALAR_STYLE;
+        const auto kind = is_plain ? kind_of_plain(text) : node_kind::string;
+        const auto value = kind == node_kind::null ? std::string_view() : text;
         if (scalar.anchor != nullptr)
-            anchors_[text_of(scalar.anchor)] = text;
-        add(text, scalar.style == YAML_PLAIN_SCALAR_STYLE, line);
+            anchors_[text_of(scalar.anchor)] = {{.text = value, .kind = kind}};
+        if (!builder_.wants_key())
+            return builder_.value(kind, value, line);
+        open_.back().has_merge_key |= is_plain && text == merge_key;
+        builder_.key(text, line);
     }
 
-    void add(std::string_view text, bool is_plain, std::uint32_t line) {
-        if (builder_.wants_key())
-            builder_.key(text, line);
-        else if (is_plain && is_one_of(text, {"", "~", "null"}))
-            builder_.value(node_kind::null, {}, line);
-        else
-            builder_.value(is_plain && is_one_of(text, {"true", "false"}) ? node_kind::boolean
-                                                                          : node_kind::string,
-                           text, line);
-    }
+    static constexpr std::string_view merge_key = "<<";
+
+    struct open_collection {
+        std::size_t position;
+        std::string anchor;
+        bool has_merge_key = false;
+    };
 
     document_builder& builder_;
     yaml_parser_t parser_{};
     yaml_event_t event_{};
-    std::map<std::string, std::string_view> anchors_;
+    std::vector<open_collection> open_;
+    std::map<std::string, document_builder::saved_value> anchors_;
 };
 
 } // namespace detail
@@ -97,6 +131,11 @@ inline document parse_yaml(std::string text, std::string name) {
     document_builder builder(std::move(name), std::move(text));
     detail::yaml_reader(builder).read();
     return builder.finish();
+}
+
+/// A file that is missing is an empty stream.
+inline document read_yaml_or_empty(const fs::path& path) {
+    return parse_yaml(read_if_present(path).value_or(""), path.native());
 }
 
 /// The first document of a stream, or null.

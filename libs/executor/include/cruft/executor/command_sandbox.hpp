@@ -118,7 +118,27 @@ private:
         if (mask && work_.machine.no_namespaces)
             exposed.push_back(concat("what git's history holds of ", join_some(mask->names)));
         else if (mask)
-            masks_.push_back(std::move(mask));
+            masks_.push_back(mask);
+        if (mask && !work_.machine.no_namespaces)
+            hide_copies_in(git_folder);
+    }
+
+    /// git and its hooks keep copies of tracked files outside the objects too.
+    void hide_copies_in(const fs::path& git_folder) {
+        if (const auto resolutions = git_folder / "rr-cache";
+            real_path(resolutions) == resolutions && is_folder(resolutions)) {
+            make_folders(copies_.path() / "empty");
+            options.push_back(concat("--substitute=", copies_.path() / "empty", '=', resolutions));
+        }
+        if (const auto patch = git_folder / "lint-staged_unstaged.patch"; real_path(patch) == patch)
+            hide(patch);
+        // The next commit must be able to write this file, so the diff that `commit -v` has left in it is cut
+        // off.
+        constexpr std::string_view scissors = "------------------------ >8 ------------------------";
+        const auto message = git_folder / "COMMIT_EDITMSG";
+        if (const auto text = real_path(message) == message ? read_head(message, 1U << 20) : "";
+            contains(text, scissors))
+            write_file(message, before(text, scissors));
     }
 
     /// With those of its submodules and worktrees.

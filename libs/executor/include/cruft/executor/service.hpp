@@ -103,6 +103,7 @@ private:
         if (tool == nullptr)
             throw refusal(fault::invalid_request, "unknown tool \"", asked.tool.substr(0, 100), '"');
         auto root = open_root(asked.root);
+        secrets_.learn_second_names(root, tool->does >= effect::runs);
         if (secrets_.is_sensitive(root.path()))
             throw refusal(fault::policy_denied, "the root is sensitive");
         std::optional<admission::ticket> turn;

@@ -2,7 +2,7 @@
 
 #include <cruft/executor/fault.hpp>
 #include <cruft/git/repository.hpp>
-#include <cruft/npm/obeyed_files.hpp>
+#include <cruft/managers/obeyed_files.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
 
@@ -13,9 +13,10 @@ class tool_protection {
 public:
     /// A root inside a repository has the protected paths of the whole.
     tool_protection(const fs::path& root, const fs::path& workspace)
-        : top_(top_for(root, workspace)), paths_({.project = top_, .find_layout = [top = top_] {
-                                                      return npm::layout_of<sandbox::manager_layout>(top);
-                                                  }}) {}
+        : top_(top_for(root, workspace)),
+          paths_({.project = top_, .find_layout = [top = top_] {
+                      return managers::layout_of<sandbox::manager_layout>(top);
+                  }}) {}
 
     bool forbids(const fs::path& path) {
         const auto ruling = paths_.rule_on(path, sandbox::change::receive_file);

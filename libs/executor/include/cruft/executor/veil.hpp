@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/executor/fault.hpp>
+#include <cruft/executor/second_names.hpp>
 #include <cruft/sandbox/plan.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/secrets/in_files.hpp>
@@ -45,7 +46,22 @@ public:
     bool is_sensitive(const fs::path& path) const {
         const auto relative = without_prefix(inner(path), "/");
         return is_within(path, audit_folder_) || secrets::is_credential_path(relative) ||
-               std::ranges::any_of(split(relative, '/'), is_sensitive_name);
+               std::ranges::any_of(split(relative, '/'), is_sensitive_name) || second_names_.has(path);
+    }
+
+    /// Looks for sensitive links and hard links in a root, at once or else if it has not done so lately.
+    void learn_second_names(const open_folder& root, bool at_once) const {
+        if (!at_once && !second_names_.is_due(root.path()))
+            return;
+        walk_tree(root.fd(), root.path(), {[&](const fs::path& path, entry_kind, int) {
+                      const auto name = path.filename().native();
+                      if (name == ".git" || sandbox::is_package_folder(name))
+                          return next_step::skip;
+                      if (secrets::names_credentials(path.native()) && !secrets::is_env_template(name))
+                          second_names_.learn(path, workspace_);
+                      return next_step::enter;
+                  }});
+        second_names_.note_look(root.path());
     }
 
     /// By its name, it would later run outside the sandbox.
@@ -64,6 +80,7 @@ private:
     fs::path workspace_;
     fs::path audit_folder_;
     secrets::redactor known_;
+    mutable second_names second_names_;
 };
 
 inline constexpr std::string_view truncation_mark = "\n\n[truncated]";

@@ -113,16 +113,33 @@ private:
         auto candidates = split(words, ' ');
         for (const char quote : {'"', '\''})
             std::ranges::copy(split(command, quote), std::back_inserter(candidates));
+        bool follows_interpreter = false;
         for (const auto word : candidates) {
-            const auto path = path_of(word, top_);
-            const bool is_script = is_one_of(path.extension().native(),
-                                             {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
-            const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
-            const bool is_absent_program = contains(word, "/") && !contains(word, " ") &&
-                                           trim(command, "!\"' ").starts_with(word) && !status_of(path);
-            if ((is_script && (is_file(path) || !contains(word, " "))) || is_program || is_absent_program)
-                found.settings.push_back(path);
+            add_program(word, command, follows_interpreter && !word.empty() && !word.starts_with('-'));
+            // As in "$(git rev-parse --show-toplevel)/x" and "$PWD/x".
+            if (contains(command, "$") && (word.starts_with('/') || word.starts_with('$')))
+                add_program(after(word, "/"), command, follows_interpreter);
+            if (!word.empty() && !word.starts_with('-'))
+                follows_interpreter = is_interpreter(after_last(word, "/"));
         }
+    }
+
+    static bool is_interpreter(std::string_view name) {
+        return name.starts_with("python") || is_one_of(name, {"sh", "bash", "dash", "zsh", "source", "node",
+                                                              "bun", "deno", "tsx", "perl", "ruby", "php"});
+    }
+
+    void add_program(std::string_view word, std::string_view command, bool is_interpreted) {
+        const auto path = path_of(word, top_);
+        const bool is_script =
+            is_interpreted ||
+            is_one_of(path.extension().native(), {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
+        const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
+        const bool is_absent_program = contains(word, "/") && !contains(word, " ") &&
+                                       trim(command, "!\"' ").starts_with(word) && !status_of(path);
+        if (!word.empty() && ((is_script && (is_file(path) || (!contains(word, " ") && !is_folder(path)))) ||
+                              is_program || is_absent_program))
+            found.settings.push_back(path);
     }
 
     fs::path top_;
@@ -150,6 +167,17 @@ inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder
                      variable(concat("GIT_CONFIG_VALUE_", index).c_str()).value_or("")});
     finder.found.hooks.push_back(git_folder / "hooks");
     return std::move(finder.found);
+}
+
+/// Whether a repository that was made in this folder would take hooks or programs from files that lie there
+/// already, by a relative path in the user's settings.
+inline bool would_obey_files_in(const fs::path& top) {
+    auto found = obeyed_files(top, top / ".git");
+    found.settings.insert(found.settings.end(), found.hooks.begin(), found.hooks.end());
+    return std::ranges::any_of(found.settings, [&](const fs::path& path) {
+        const auto first = top / *normal_path(path).lexically_relative(top).begin();
+        return is_within(normal_path(path), top) && (link_status_of(path) || is_link(first));
+    });
 }
 
 /// The working trees of a repository's submodules, at any depth, each with its own folder.

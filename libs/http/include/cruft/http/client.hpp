@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/error.hpp>
+#include <cruft/http/network.hpp>
 
 #include <curl/curl.h>
 
@@ -23,6 +24,7 @@ struct request {
     /// Takes the body of a 200 piece by piece, with the length announced or 0. Such a request is not tried
     /// again once a piece has arrived.
     std::function<void(std::string_view piece, std::uint64_t total)> sink{};
+    std::optional<client_certificate> identity{};
 };
 
 struct response {
@@ -46,9 +48,7 @@ struct settings {
     int attempts = 3;
     std::size_t parallel = 16;
     std::size_t max_body_bytes = std::size_t{256} << 20;
-    std::map<CURLoption, std::string>
-        connection{}; ///< Proxy and certificates, where the environment's are not right.
-    bool verify_certificates = true;
+    network_settings network{};
     bool follows_redirects = true;
     std::function<void()> on_tick{}; ///< Called often while waiting. What it throws ends the requests.
 };
@@ -58,7 +58,8 @@ namespace detail {
 /// One attempt at a request.
 class transfer {
 public:
-    transfer(std::size_t position, int number, const request& wanted, const settings& terms)
+    transfer(std::size_t position, int number, const request& wanted, const settings& terms,
+             const std::string& authorities)
         : index(position), attempt(number), wanted_(wanted), terms_(terms) {
         if (!handle_)
             throw error(failure::unavailable, "cannot start libcurl");
@@ -74,12 +75,10 @@ public:
         set(CURLOPT_MAXREDIRS, 5L);
         set(CURLOPT_QUICK_EXIT, 1L); // Else a name server that never answers holds up the time-out.
         set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(terms.connect_timeout.count()));
-        set(CURLOPT_SSL_VERIFYPEER, terms.verify_certificates ? 1L : 0L);
-        set(CURLOPT_SSL_VERIFYHOST, terms.verify_certificates ? 2L : 0L);
+
         set(CURLOPT_WRITEFUNCTION, &transfer::on_data);
         set(CURLOPT_WRITEDATA, this);
-        for (const auto& [name, value] : terms.connection)
-            set(name, value.c_str());
+        set_network(terms.network, authorities);
         if (wanted.body)
             set(CURLOPT_POSTFIELDS, wanted.body->c_str());
     }
@@ -123,6 +122,29 @@ private:
     void set(CURLoption name, Value value) {
         if (const auto code = curl_easy_setopt(handle(), name, value); code != CURLE_OK)
             throw error(failure::unavailable, "libcurl refuses a setting: ", curl_easy_strerror(code));
+    }
+
+    /// `text` must outlive the transfer.
+    void set_pem(CURLoption name, const std::string& text) {
+        curl_blob blob{const_cast<char*>(text.data()), text.size(), CURL_BLOB_NOCOPY};
+        set(name, &blob);
+    }
+
+    void set_network(const network_settings& network, const std::string& authorities) {
+        set(CURLOPT_SSL_VERIFYPEER, network.verifies_certificates ? 1L : 0L);
+        set(CURLOPT_SSL_VERIFYHOST, network.verifies_certificates ? 2L : 0L);
+        if (network.proxy)
+            set(CURLOPT_PROXY, network.proxy->c_str());
+        if (network.no_proxy)
+            set(CURLOPT_NOPROXY, network.no_proxy->c_str());
+        if (!authorities.empty()) {
+            set_pem(CURLOPT_CAINFO_BLOB, authorities);
+            set_pem(CURLOPT_PROXY_CAINFO_BLOB, authorities);
+        }
+        if (const auto& identity = wanted_.identity) {
+            set_pem(CURLOPT_SSLCERT_BLOB, identity->certificate);
+            set_pem(CURLOPT_SSLKEY_BLOB, identity->key);
+        }
     }
 
     template <class Value>
@@ -213,7 +235,8 @@ private:
                 on_response_(index, {0, "", is_late() ? "the time allowed ran out" : last_failure_});
             else
                 curl_multi_add_handle(
-                    multi_.get(), running_.emplace_back(index, attempt, requests_[index], terms_).handle());
+                    multi_.get(),
+                    running_.emplace_back(index, attempt, requests_[index], terms_, authorities_).handle());
         }
     }
 
@@ -248,6 +271,7 @@ private:
     const std::vector<request>& requests_;
     const settings& terms_;
     handler on_response_;
+    std::string authorities_ = trusted_authorities(terms_.network);
     std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
     std::multimap<clock::time_point, std::pair<std::size_t, int>> waiting_;
     std::list<transfer> running_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/json_reader.hpp>
-#include <cruft/npm/spec.hpp>
+#include <cruft/packages/spec.hpp>
 #include <cruft/policy/risk.hpp>
 
 #include <map>
@@ -48,16 +48,16 @@ inline bool is_valid_id(std::string_view id) {
 namespace detail {
 
 /// Ranges also hold bounds such as "1.2". One that is no version at all gives nothing.
-inline std::optional<npm::version> parse_bound(const std::string& text) {
+inline std::optional<packages::version> parse_bound(const std::string& text) {
     for (const char* padding : {"", ".0", ".0.0"})
-        if (auto parsed = npm::version::parse(text + padding))
+        if (auto parsed = packages::version::parse(text + padding))
             return parsed;
     return std::nullopt;
 }
 
 inline void read_range(const node& range, std::vector<interval>& intervals) {
     enum kind { fixed, introduced, last_affected }; // At one version, they take effect in this order.
-    std::vector<std::tuple<std::optional<npm::version>, kind, std::string>> events;
+    std::vector<std::tuple<std::optional<packages::version>, kind, std::string>> events;
     for (const node event : range["events"].elements()) {
         for (const auto& [key, what] : {std::pair("introduced", introduced), std::pair("fixed", fixed),
                                         std::pair("last_affected", last_affected)}) {
@@ -123,8 +123,8 @@ inline record read_record(const node& root) {
 
 inline bool covers(const interval& span, const std::string& text) {
     if (span.includes_end && span.first == span.end)
-        return npm::same_version(span.first, text);
-    const auto version = npm::version::parse(text);
+        return packages::same_version(span.first, text);
+    const auto version = packages::version::parse(text);
     if (!version)
         return span.first.empty() && span.end.empty();
     const auto first = detail::parse_bound(span.first), end = detail::parse_bound(span.end);
@@ -141,7 +141,7 @@ inline std::optional<std::string> fix_for(const std::vector<interval>& spans, co
     std::optional<std::string> best;
     for (const auto& span : spans) {
         const auto fix = span.includes_end ? std::nullopt : detail::parse_bound(span.end);
-        if (fix && fix > npm::version::parse(version) && !covers(spans, span.end) &&
+        if (fix && fix > packages::version::parse(version) && !covers(spans, span.end) &&
             (!best || fix < detail::parse_bound(*best)))
             best = span.end;
     }

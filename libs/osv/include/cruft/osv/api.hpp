@@ -11,11 +11,14 @@ namespace cruft::osv {
 
 inline constexpr std::string_view public_api = "https://api.osv.dev";
 
+/// OSV allows itself 35 seconds for a batch.
+inline constexpr std::chrono::seconds longest_batch(40);
+
 namespace detail {
 
 class api_lookup {
 public:
-    api_lookup(std::string_view server, const std::vector<npm::release>& releases, http::settings terms)
+    api_lookup(std::string_view server, const std::vector<packages::release>& releases, http::settings terms)
         : server_(without_suffix(server, "/")), releases_(releases), terms_(std::move(terms)),
           found_(releases.size()) {}
 
@@ -158,7 +161,7 @@ private:
     }
 
     std::string server_;
-    const std::vector<npm::release>& releases_;
+    const std::vector<packages::release>& releases_;
     http::settings terms_;
     findings found_;
     std::vector<batch> batches_;
@@ -169,7 +172,7 @@ private:
 } // namespace detail
 
 /// Whatever goes wrong is in the findings, with the releases that it left unchecked.
-inline findings look_up_online(std::string_view server, const std::vector<npm::release>& releases,
+inline findings look_up_online(std::string_view server, const std::vector<packages::release>& releases,
                                const http::settings& terms) {
     return detail::api_lookup(server, releases, terms).run();
 }

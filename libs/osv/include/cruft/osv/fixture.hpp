@@ -9,7 +9,7 @@ namespace detail {
 
 class fixture_reader {
 public:
-    explicit fixture_reader(const std::vector<npm::release>& releases)
+    explicit fixture_reader(const std::vector<packages::release>& releases)
         : releases_(releases), found_(releases.size()) {
         found_.checked.flip();
         for (std::size_t i = 0; i < releases.size(); ++i)
@@ -53,7 +53,7 @@ private:
         }
     }
 
-    const std::vector<npm::release>& releases_;
+    const std::vector<packages::release>& releases_;
     std::multimap<std::string_view, std::size_t> positions_;
     findings found_;
 };
@@ -61,7 +61,7 @@ private:
 } // namespace detail
 
 /// `path` is a folder of records, or a file with one record, an array of them, or an answer to a querybatch.
-inline findings look_up_in_fixture(const fs::path& path, const std::vector<npm::release>& releases) {
+inline findings look_up_in_fixture(const fs::path& path, const std::vector<packages::release>& releases) {
     detail::fixture_reader reader(releases);
     if (!is_folder(path))
         reader.read(path);

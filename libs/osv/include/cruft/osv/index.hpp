@@ -18,6 +18,7 @@ struct index_facts {
     instant as_of;               ///< When the data was taken from OSV.
     std::string newest_modified; ///< Where the next update starts.
     std::size_t advisories = 0;
+    std::optional<instant> downloaded_whole{}; ///< When the index was last made from the whole export.
 };
 
 namespace detail {
@@ -53,6 +54,9 @@ public:
         if (!as_of)
             throw error(failure::unavailable, path, " is not an index that this version reads");
         facts_ = {*as_of, row.text(2), parse_number<std::size_t>(row.text(3)).value_or(0)};
+        sqlite::statement stamp(database_, "PRAGMA user_version");
+        if (const auto hours = stamp.step() ? parse_number<int>(stamp.text(0)).value_or(0) : 0; hours != 0)
+            facts_.downloaded_whole = instant(std::chrono::hours(hours));
     }
 
     const index_facts& facts() const { return facts_; }
@@ -64,7 +68,7 @@ public:
             throw error(failure::unavailable, "the index is damaged");
     }
 
-    findings look_up(const std::vector<npm::release>& releases) const {
+    findings look_up(const std::vector<packages::release>& releases) const {
         findings found(releases.size());
         found.checked.flip();
         sqlite::statement rows(
@@ -125,6 +129,11 @@ public:
         sqlite::statement(database_, "INSERT INTO about SELECT ?, ?, ?, count(DISTINCT id) FROM affected")
             .with({detail::index_format, format_instant(as_of), newest_modified})
             .step();
+        // SQLite's own field for a number of the application's holds the hour of the whole export.
+        if (!replaces_)
+            database_.execute(concat("PRAGMA user_version = ",
+                                     std::chrono::floor<std::chrono::hours>(as_of).time_since_epoch().count())
+                                  .c_str());
         database_.execute("COMMIT");
         draft_.commit();
     }

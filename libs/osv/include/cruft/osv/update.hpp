@@ -35,11 +35,21 @@ private:
     /// Past this, the whole export is the quicker download.
     static constexpr std::size_t max_single_records = 5000;
 
+    /// The export is no snapshot: a record can first appear with an earlier time than one that was listed
+    /// before it. So each update goes back this far, and what comes later still is caught by the next whole
+    /// download.
+    static constexpr auto overlap = std::chrono::hours(24);
+    static constexpr auto max_age_of_download = std::chrono::days(7);
+
+    /// Nothing if it is time for the whole export.
     std::optional<std::string> current_mark() const try {
         const index current(path_);
         current.verify();
-        return parse_instant(current.facts().newest_modified) ? std::optional(current.facts().newest_modified)
-                                                              : std::nullopt;
+        const auto& facts = current.facts();
+        if (!parse_instant(facts.newest_modified) || !facts.downloaded_whole ||
+            started_ - *facts.downloaded_whole > max_age_of_download)
+            return std::nullopt;
+        return facts.newest_modified;
     } catch (const error&) {
         return std::nullopt; // Missing or damaged: start afresh.
     }
@@ -51,8 +61,7 @@ private:
         return std::move(answer.body);
     }
 
-    /// Lines are `time,id`, newest first. Records of the mark's own second are fetched again, lest one be
-    /// missed.
+    /// Lines are `time,id`, newest first.
     change_list changes_since(const std::string& mark) const {
         const auto list = body_of(http::fetch({base_ + "modified_id.csv"}, terms_), "modified_id.csv");
         change_list changes{{}, mark};
@@ -62,8 +71,8 @@ private:
             if (!time || !is_valid_id(id))
                 throw error(failure::bad_input,
                             "modified_id.csv has a line that is not \"time,id\": ", line.substr(0, 80));
-            if (time < parse_instant(mark))
-                break;
+            if (*time + overlap < parse_instant(mark))
+                continue;
             changes.ids.emplace_back(id);
             changes.newest = std::max(changes.newest, std::string(before(line, ",")));
         }

@@ -34,10 +34,10 @@ constexpr auto names_of(severity) {
 }
 
 /// Why a risk stays in the report and yet stops nothing.
-enum class waiver { approved, denied, ignored, not_run, overruled };
+enum class waiver { approved, denied, ignored, not_run, overruled, confirmed };
 
 constexpr auto names_of(waiver) {
-    return name_list("approved", "denied", "ignored", "not-run", "overruled");
+    return name_list("approved", "denied", "ignored", "not-run", "overruled", "confirmed");
 }
 
 enum class check_name { lockfile, advisories, lifecycle_scripts, integrity, release_age, installed_tree };

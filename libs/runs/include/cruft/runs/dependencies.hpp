@@ -45,6 +45,9 @@ inline stage stage_of(const policy::saved_report& report) {
         if (!leaves_gap(check.status))
             continue;
         gaps.push_back(concat(name_of(check.name), ' ', name_of(check.status), ": ", check.reason));
+        // Some registries give no times, and that must not hold up every review.
+        if (!policy::matters_to(policy::profile::ci, check.name))
+            continue;
         const bool is_blind =
             check.name == policy::check_name::advisories && check.status == policy::check_status::unavailable;
         status = std::max(status, is_blind ? stage_status::unavailable : stage_status::partial);

@@ -34,7 +34,7 @@ inline void print(const invocation& call, const run& done) {
     case format::markdown:
         return call.out.write(to_markdown(done));
     case format::sarif:
-        return call.print(to_sarif(done, version));
+        return call.print(to_sarif(done, product_version));
     }
 }
 

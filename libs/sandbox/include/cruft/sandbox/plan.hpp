@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/quote.hpp>
-#include <cruft/policy/terms.hpp>
+#include <cruft/policy/enforcement.hpp>
 #include <cruft/sandbox/host.hpp>
 #include <cruft/sandbox/variables.hpp>
 
@@ -149,6 +149,10 @@ inline void lay_out_protection(plan& result, const surroundings& around) {
         if (std::ranges::none_of(scope.granted,
                                  [&](const fs::path& grant) { return is_within(grant, path); }))
             scope.added.push_back(path);
+    // A repository in a granted folder is somebody's project too.
+    for (const auto& path : around.secrets_in_grants)
+        if (path.filename() == ".git")
+            scope.other_tops.push_back(path.parent_path());
     if (asked.chosen == profile::install_script)
         scope.other_tops.push_back(asked.package);
     else

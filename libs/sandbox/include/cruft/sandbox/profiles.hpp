@@ -8,7 +8,7 @@
 namespace cruft::sandbox {
 
 inline policy::control_table controls_of(policy::profile chosen, const host& machine) {
-    const auto terms = policy::terms_of(chosen);
+    const auto terms = policy::enforcement_of(chosen);
     if (const auto refusal =
             terms.confines ? typical_plan(profile::install_script, machine).refusal : std::nullopt)
         return policy::refused_controls(*refusal);

@@ -84,7 +84,8 @@ inline std::vector<fs::path> env_files_of(const request& asked) {
     for (const auto& folder : folders)
         for (const auto& entry : entries_of(folder))
             if (const auto name = entry.filename().native();
-                secrets::is_env_file(name) && !secrets::is_env_template(name))
+                (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
+                name.starts_with(".dev.vars"))
                 if (const auto file = real_path(entry); file && is_file(*file) &&
                                                         is_within(*file, asked.project) &&
                                                         !is_granted_itself(*file, asked.granted))
@@ -108,10 +109,16 @@ inline std::vector<fs::path> secrets_in_grants(const request& asked) {
             found.push_back(folder);
         for (const auto& entry : entries.value_or(std::vector<fs::path>())) {
             const auto name = entry.filename().native();
-            if (is_link(entry) || is_granted_itself(entry, asked.granted) || entry == asked.package ||
+            if (is_granted_itself(entry, asked.granted) || entry == asked.package ||
                 secrets::is_env_template(name) || name == "node_modules")
                 continue;
-            if (name == ".git" || secrets::names_credentials(entry.native()))
+            const bool is_secret = name == ".git" || secrets::names_credentials(entry.native());
+            if (is_link(entry)) {
+                const auto target = is_secret ? real_path(entry) : std::nullopt;
+                if (target && !is_granted_itself(*target, asked.granted) &&
+                    !is_within(asked.package, *target))
+                    found.push_back(*target);
+            } else if (is_secret)
                 found.push_back(entry);
             else if (is_folder(entry))
                 pending.push_back(entry);

@@ -82,9 +82,26 @@ inline bool is_build_setting(std::string_view name) {
 }
 
 inline bool is_compiler_variable(std::string_view name) {
-    return is_one_of(name, {"CC", "CXX", "AR", "LD", "LINK", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS",
-                            "JOBS", "MAKE", "PYTHON", "PKG_CONFIG_PATH", "GYP_DEFINES", "GYP_GENERATORS",
-                            "GYP_CROSSCOMPILE", "NODE_OPTIONS", "NODE_PATH"});
+    return is_one_of(name, {"CC",
+                            "CXX",
+                            "AR",
+                            "LD",
+                            "LINK",
+                            "CFLAGS",
+                            "CXXFLAGS",
+                            "CPPFLAGS",
+                            "LDFLAGS",
+                            "JOBS",
+                            "MAKE",
+                            "MAKEFLAGS",
+                            "PRISMA_CLI_BINARY_TARGETS",
+                            "PYTHON",
+                            "PKG_CONFIG_PATH",
+                            "GYP_DEFINES",
+                            "GYP_GENERATORS",
+                            "GYP_CROSSCOMPILE",
+                            "NODE_OPTIONS",
+                            "NODE_PATH"});
 }
 
 /// Any other setting of npm passes only as a switch, as do those by which users tell installers to do less.
@@ -92,13 +109,25 @@ inline bool is_build_variable(std::string_view name, std::string_view value) {
     const auto lower = replace_all(lowercase(name), "-", "_");
     if (lower.starts_with("npm_config_"))
         return is_build_setting(after(lower, "npm_config_")) || is_switch(value);
-    const bool turns_off = contains(name, "_SKIP_") || name.ends_with("_INSTALL_BINARY") ||
-                           is_one_of(name, {"HUSKY", "DO_NOT_TRACK"});
-    return is_script_variable(name) || is_compiler_variable(name) || (turns_off && is_switch(value));
+    const auto words = split(name, '_');
+    const bool steers_installer = std::ranges::any_of(words, [](std::string_view word) {
+        return is_one_of(word, {"SKIP", "DISABLE", "IGNORE", "INSTALL", "TELEMETRY", "ANALYTICS", "TRACK",
+                                "ADBLOCK", "HUSKY", "LEFTHOOK"});
+    });
+    const bool names_mirror =
+        (value.starts_with("https://") || value.starts_with("http://")) && !contains(value, "?") &&
+        std::ranges::any_of(std::array{"_MIRROR", "_CDNURL", "_BINARY_SITE", "_BINARY_HOST", "_DOWNLOAD_HOST",
+                                       "_DOWNLOAD_BASE_URL"},
+                            [&](const char* ending) { return name.ends_with(ending); });
+    return is_script_variable(name) || is_compiler_variable(name) || names_mirror ||
+           (steers_installer && (is_switch(value) || value == "skip"));
 }
 
 inline bool holds_credential(std::string_view name, std::string_view value, const secrets::redactor& redact) {
-    return secrets::is_credential_variable(name) || redact(value) != value;
+    const auto server = before(value, "/");
+    const bool has_bare_login = !name.starts_with("npm_lifecycle_") && contains(before(server, "@"), ":") &&
+                                contains(server, "@") && !contains(server, " ");
+    return secrets::is_credential_variable(name) || has_bare_login || redact(value) != value;
 }
 
 inline bool passes(const request& asked, std::string_view name, std::string_view value,

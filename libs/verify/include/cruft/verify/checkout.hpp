@@ -45,6 +45,7 @@ public:
         subject what{place_.git().top(), place_.git().top(), work_.settings().scan};
         what.terms.honours_gitignore = false;
         what.changed = changed_;
+        what.base_releases = base_releases_;
         return what;
     }
 
@@ -52,6 +53,8 @@ public:
     void learn_base() {
         const auto& facts = work_.run.repository;
         is_its_own_base_ = facts.merge_base == facts.commit;
+        if (!facts.merge_base)
+            base_releases_.emplace();
         if (!facts.merge_base || is_its_own_base_)
             return;
         changed_ = place_.git().list(
@@ -64,16 +67,20 @@ public:
         const auto found = scan::scan_files(files, what.terms, false, &work_.stop);
         remember(found.findings, known_);
         remember(found.suppressed, suppressed_);
-        for (const auto& folder :
-             is_pull_request() ? npm_projects(what.base, what.target, files.files) : std::set<fs::path>()) {
+        std::set<packages::release> releases;
+        for (const auto& folder : npm_projects(what.base, what.target, files.files)) {
             try {
-                const auto judged = judge_dependencies(work_, what, folder);
-                remember(judged.findings, known_);
-                releases_.insert(judged.releases.begin(), judged.releases.end());
+                // For a ref every finding counts, so its base only has to tell which releases are new.
+                auto judged = judge_dependencies(work_, what, folder,
+                                                 is_pull_request() ? strings() : strings{"--offline"});
+                if (is_pull_request())
+                    remember(judged.findings, known_);
+                releases.merge(judged.releases);
             } catch (const error& problem) {
                 work_.note("merge-base.unjudged", problem.what());
             }
         }
+        base_releases_ = std::move(releases);
     }
 
     void check_out_head() const {
@@ -96,7 +103,10 @@ public:
         if (is_pull_request() && !is_its_own_base_)
             mark_existing(run.findings, known_);
         // The base is not installed, and so may not have told of these.
-        auto unchanged = releases_;
+        std::set<std::string> unchanged;
+        if (is_pull_request() && base_releases_)
+            for (const auto& each : *base_releases_)
+                unchanged.insert(each.label());
         for (const auto& each : run.findings)
             if (each.counts() && is_about_source(each))
                 unchanged.erase(std::string(before(each.message, ": ")));
@@ -148,7 +158,7 @@ private:
     strings changed_;
     std::map<std::string, std::string> renames_;
     fingerprints known_, suppressed_;
-    std::set<std::string> releases_;
+    std::optional<std::set<packages::release>> base_releases_;
     bool is_its_own_base_ = false;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/git/repository.hpp>
+#include <cruft/packages/spec.hpp>
 #include <cruft/runs/output.hpp>
 #include <cruft/scan/walk.hpp>
 #include <cruft/verify/recording.hpp>
@@ -47,6 +48,9 @@ struct subject {
 
     strings changed{}; ///< What a ref changes. It is scanned even in an excluded folder, and must not be left
                        ///< out.
+
+    std::optional<std::set<packages::release>>
+        base_releases{}; ///< Those of a ref's merge base. Any other is new.
 
     scan::listing list(const process::cancellation& stop) const {
         auto found = scan::list_files(base, target, terms, &stop);

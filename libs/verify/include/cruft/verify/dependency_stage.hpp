@@ -9,13 +9,29 @@ struct judged_dependencies {
     policy::saved_report report;
     std::string text;
     std::vector<runs::finding> findings{};
-    strings releases{}; ///< Of a registry, as NAME@VERSION.
+    std::set<packages::release> releases{};
 };
+
+/// As much of a report as `--base-report` reads.
+inline std::string report_of(const std::set<packages::release>& releases) {
+    json::array listed;
+    for (const auto& [name, version] : releases)
+        listed.push_back(
+            {{"name", name}, {"version", version}, {"source", name_of(packages::source::registry)}});
+    return json_line({{"packages", std::move(listed)}});
+}
 
 /// Asks cruft-trust. Approvals are the caller's, whatever a ref says.
 inline judged_dependencies judge_dependencies(const recording& work, const subject& what,
-                                              const fs::path& folder) {
-    strings argv{"cruft-trust", "--json"};
+                                              const fs::path& folder, strings options = {}) {
+    auto argv = std::move(options);
+    argv.insert(argv.begin(), {"cruft-trust", "--json"});
+    std::optional<temporary_folder> scratch;
+    if (what.base_releases) {
+        const auto file = scratch.emplace("cruft-base").path() / "report.json";
+        write_file(file, report_of(*what.base_releases));
+        argv.push_back(concat("--base-report=", file));
+    }
     if (work.run.request.kind != runs::target_kind::path)
         argv.push_back(concat("--decisions-from=",
                               normal_path(folder.lexically_relative(what.base), work.project.root)));
@@ -28,7 +44,7 @@ inline judged_dependencies judge_dependencies(const recording& work, const subje
         judged.report, root == what.base ? "" : concat(root.lexically_relative(what.base), '/'));
     for (const node each : parsed.object()["packages"].elements())
         if (each["source"].text() == "registry")
-            judged.releases.push_back(concat(each["name"].text(), '@', each["version"].text()));
+            judged.releases.insert({each["name"].string(), each["version"].string()});
     return judged;
 }
 

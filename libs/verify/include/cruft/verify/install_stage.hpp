@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/npm/client.hpp>
+#include <cruft/managers/npm/registries.hpp>
 #include <cruft/verify/dependency_stage.hpp>
 #include <cruft/verify/guarded.hpp>
 #include <cruft/verify/runners.hpp>
@@ -24,24 +24,29 @@ inline void grant_registry(guard& terms, const std::string& url) {
 }
 
 inline guard guard_for_install(const fs::path& callers_root, guard terms) {
-    const auto program = system_program("npm");
-    if (!program)
+    const auto registries = managers::npm::npmrc_registries(callers_root);
+    const auto users = managers::npm::npmrc_registries("");
+    const auto main = registries.registry_of("").value_or(packages::registry_address()).may_be_asked
+                          ? registries.registry_of("")
+                          : users.registry_of("");
+    if (!main)
         throw error(failure::unavailable, "npm is not installed, and so cannot tell which registry is yours");
-    const auto settings = npm::config::load({}, callers_root, program).for_own_requests();
-    const auto registry = without_credentials(npm::client(*program).registry_for(settings, ""));
+    const auto registry = without_credentials(main->url);
     grant_registry(terms, registry);
     for (const char* name : {"npm_config_registry", "pnpm_config_registry", "YARN_NPM_REGISTRY_SERVER"})
         terms.variables.push_back(concat(name, '=', registry));
-    for (const auto& [scope, address] : settings.scoped_registries()) {
-        grant_registry(terms, address);
-        terms.variables.push_back(concat("npm_config_", scope, ":registry=", without_credentials(address)));
+    for (const auto& [scope, address] : registries.scoped) {
+        if (!address.may_be_asked)
+            continue;
+        grant_registry(terms, address.url);
+        terms.variables.push_back(
+            concat("npm_config_", scope, ":registry=", without_credentials(address.url)));
     }
-    if (const auto authorities = settings.path("cafile"); authorities && is_file(*authorities))
-        terms.variables.push_back(concat("NODE_EXTRA_CA_CERTS=", *authorities));
-    for (const auto& [setting, name] :
-         {std::pair("proxy", "http_proxy"), std::pair("https-proxy", "https_proxy")})
-        if (const auto proxy = settings.get(setting))
-            terms.upstream.push_back(concat(name, '=', *proxy));
+    for (const auto& file : registries.network.authority_files)
+        if (is_file(file))
+            terms.variables.push_back(concat("NODE_EXTRA_CA_CERTS=", file));
+    if (const auto& proxy = registries.network.proxy)
+        terms.upstream.insert(terms.upstream.end(), {"http_proxy=" + *proxy, "https_proxy=" + *proxy});
     terms.variables.insert(terms.variables.end(),
                            {"HUSKY=0", "YARN_ENABLE_GLOBAL_CACHE=false", "npm_config_fetch_retries=1",
                             "npm_config_fetch_retry_mintimeout=1000"});
@@ -63,7 +68,7 @@ inline strings install_command(const fs::path& folder) {
 /// Gives what it did, and throws what keeps the tests from running.
 inline std::string install(const invocation& call, recording& work, const subject& what, const guard& terms,
                            runs::stage& stage, dependency_stage& dependencies) {
-    const auto manifest = npm::load_manifest(what.target);
+    const auto manifest = packages::load_manifest(what.target);
     if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
                       !is_file(what.target / "pnpm-workspace.yaml"))) {
         return "there is nothing to install from npm";

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/npm/project.hpp>
+#include <cruft/packages/project.hpp>
 
 // The projects in a tree. Those of fixtures and examples are none.
 namespace cruft::verify {
@@ -30,7 +30,7 @@ inline std::set<fs::path> npm_projects(const fs::path& base, const fs::path& tar
         const auto text = read_head(folder / "package.json", 1U << 20);
         const bool does_something = contains(text, "ependencies\"") || contains(text, "\"scripts\"") ||
                                     contains(text, "\"workspaces\"");
-        return folder != target && (!does_something || npm::find_root(folder) != folder);
+        return folder != target && (!does_something || packages::find_root(folder) != folder);
     });
     return folders;
 }

@@ -150,7 +150,7 @@ private:
     }
 
     std::optional<suite> find_javascript() const {
-        const auto manifest = npm::load_manifest(folder_).value_or(npm::manifest());
+        const auto manifest = packages::load_manifest(folder_).value_or(packages::manifest());
         if (const auto script = manifest.scripts.find("test");
             script != manifest.scripts.end() && !contains(script->second, "no test specified"))
             return suite_of(manager_of(folder_, base_));

@@ -107,8 +107,7 @@ private:
             *route == route_to(call, form.file.base >= 0 ? call.int_argument(form.file.base) : AT_FDCWD, "");
         const bool may_be_base =
             form.file.path < 0 || call.argument(form.file.path) == 0 || (at_flags & AT_EMPTY_PATH) != 0;
-        const auto file =
-            find_file(*route, is_base || (form.follows && (at_flags & AT_SYMLINK_NOFOLLOW) == 0));
+        auto file = find_file(*route, is_base || (form.follows && (at_flags & AT_SYMLINK_NOFOLLOW) == 0));
         if (!file.handle || (is_base && !may_be_base && route->ends_with("/cwd")))
             return call.fail(file.handle ? ENOENT : is_base ? EBADF : file.failure);
         const auto status = file.status();
@@ -121,6 +120,14 @@ private:
         if (!is_nameless &&
             (!guard_.observe(file.path, file_rules::write_scope::file) || !guard_.permit(file.path, kind)))
             return call.fail(EACCES);
+        const bool is_supervised = !is_nameless && rules_.is_supervised(file.path);
+        const auto mode = static_cast<mode_t>(call.argument(form.value)) & 07777;
+        const bool changes_mode = form.action == file_action::set_mode && mode != (status.st_mode & 07777);
+        if (is_supervised && changes_mode && S_ISDIR(status.st_mode) &&
+            !guard_.permit_folder_mode(file.path, mode))
+            return call.fail(EACCES);
+        if (is_supervised && (kind == change::write || changes_mode) && !writes_.shared.make_private(file))
+            return call.fail(errno);
         if (call.is_waiting())
             call.finish(apply(call, form, file));
     }

@@ -12,7 +12,10 @@ namespace cruft::sandbox::kernel {
 class read_observer {
 public:
     read_observer(const plan& wanted, const file_rules& rules, denial_log& log)
-        : plan_(wanted), rules_(rules), log_(log) {}
+        : plan_(wanted), rules_(rules), log_(log) {
+        for (const auto& withheld : wanted.withheld.empty() ? wanted.withheld : wanted.emptied)
+            std::ranges::copy(visible_entries_of(withheld.parent_path()), std::back_inserter(ruled_));
+    }
 
     const strings& emptied() const { return emptied_; }
 
@@ -33,6 +36,8 @@ public:
             const int plain = (flags & ~O_NOFOLLOW) | O_CLOEXEC;
             call.finish_with(descriptor(::open(file.handle_path().c_str(), plain)), (flags & O_CLOEXEC) != 0);
         } else {
+            if (action == file_action::execute && may_lack_a_rule(file))
+                note_new_program(file.path);
             observe(call, route, file);
             call.proceed();
         }
@@ -63,7 +68,26 @@ private:
         if (is_outsiders_secret(call, file.path) ||
             (!rules_.may_read(file.path) && !is_own_input(call, file) &&
              !rules_.is_routine(file.path, access::read)))
-            note(call, file.path);
+            note(call, is_credential_by_link(route, file) ? normal_path(route, "/") : file.path);
+    }
+
+    /// People keep their dotfiles elsewhere, and link to them.
+    bool is_credential_by_link(const std::string& route, const named_file& file) const {
+        return !route.starts_with("/proc/") && !rules_.is_credential(file.path) &&
+               !rules_.may_write(normal_path(route, "/")) && rules_.is_credential(normal_path(route, "/"));
+    }
+
+    /// Landlock has no rule for what was made beside a withheld file, and a program cannot be opened in its
+    /// place.
+    void note_new_program(const fs::path& program) {
+        for (const auto& withheld : plan_.emptied) {
+            const auto folder = withheld.parent_path();
+            if (is_within(program, folder) &&
+                !includes(ruled_, folder / *program.lexically_relative(folder).begin()))
+                return log_.add({access::process,
+                                 concat(program, ", which is new beside a hidden ", withheld.filename()),
+                                 remedy{"allow-read", withheld.native()}});
+        }
     }
 
     static bool is_own_input(const notification& call, const named_file& file) {
@@ -97,6 +121,7 @@ private:
     const file_rules& rules_;
     denial_log& log_;
     strings emptied_;
+    std::vector<fs::path> ruled_; ///< What lay beside the hidden files at the start.
 };
 
 } // namespace cruft::sandbox::kernel

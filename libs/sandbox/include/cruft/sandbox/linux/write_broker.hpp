@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/linux/landlock.hpp>
+#include <cruft/sandbox/linux/shared_files.hpp>
 #include <cruft/sandbox/linux/threads.hpp>
 #include <cruft/sandbox/linux/write_guard.hpp>
 
@@ -36,7 +37,7 @@ public:
     write_broker(const plan& wanted, const file_rules& rules, write_guard& guard)
         : plan_(wanted), rules_(rules), guard_(guard) {}
 
-    void open(const notification& call, std::string route, int flags, mode_t mode) {
+    void open(const notification& call, const std::string& route, int flags, mode_t mode) {
         const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
         const bool follows = (flags & O_NOFOLLOW) == 0 && !must_create;
         // Another process may make the file between the look and the creation.
@@ -108,6 +109,9 @@ public:
             return call.fail(EACCES);
         if (ruling->check)
             return finish(call, put_vetted_copy(from, to, *ruling->check));
+        // Nobody watches what is written there, and a folder may hold shared files.
+        if (!rules_.is_supervised(to.path) && (S_ISDIR(status->st_mode) || shared.is_shared(*status)))
+            return call.fail(EXDEV);
         if (is_crossing(from.path, to.path))
             return finish(call, move_across(from, to, flags));
         if (S_ISDIR(status->st_mode))
@@ -127,8 +131,12 @@ public:
         // A hard link to what may be read is only a quicker copy, and programs fall back on one.
         const bool is_mere_copy =
             !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
-        if (is_mere_copy || guard_.is_watched_manifest(file.path) || guard_.is_watched_manifest(to.path))
+        const bool would_expose = shared.is_shared(file.status()) && !rules_.is_supervised(to.path) &&
+                                  rules_.is_supervised(file.path);
+        if (is_mere_copy || would_expose || guard_.is_watched_manifest(file.path) ||
+            guard_.is_watched_manifest(to.path))
             return call.fail(EXDEV);
+        shared.note_link(file.status());
         if (!rules_.is_supervised(file.path) && !rules_.is_supervised(to.path)) {
             guard_.observe(file.path, scope::parent);
             return leave_to_landlock(call, to.path, scope::parent);
@@ -165,6 +173,8 @@ public:
         if (::fchdir(own_folder.get()) != 0)
             throw_errno(failure::internal, "cannot return to the working directory");
     }
+
+    shared_files shared;
 
 private:
     using scope = file_rules::write_scope;
@@ -233,6 +243,8 @@ private:
             return call.proceed();
         if (!is_nameless && !guard_.permit(file.path, change::write))
             return call.fail(EACCES);
+        if (!shared.make_private(file))
+            return call.fail(errno);
         const auto mask = is_nameless ? std::make_optional<callers_umask>(call) : std::nullopt;
         const auto reopen = [call, flags, mode](const named_file& held) {
             const int plain = (flags & ~(O_CREAT | O_NOFOLLOW)) | O_CLOEXEC | O_NOCTTY;

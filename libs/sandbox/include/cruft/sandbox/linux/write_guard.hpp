@@ -36,7 +36,18 @@ public:
         }
         if (is_watched_manifest(path) && kind != change::set_attributes)
             manifests_.before_change(path, paths.layout());
+        if (path.filename() == "binding.gyp" && kind != change::set_attributes && kind != change::remove)
+            manifests_.before_build_file_changes(path, paths.layout());
         return ruling;
+    }
+
+    /// The next run could not read the settings behind a closed folder, and so not know what they protect.
+    bool permit_folder_mode(const fs::path& folder, mode_t mode) {
+        constexpr mode_t open_to_owner = S_IRUSR | S_IXUSR;
+        const bool is_permitted = (mode & open_to_owner) == open_to_owner || !paths.holds_listed_path(folder);
+        if (!is_permitted)
+            log_.add({.kind = access::write, .target = folder.native(), .is_protected = true});
+        return is_permitted;
     }
 
     bool is_watched_manifest(const fs::path& path) const {

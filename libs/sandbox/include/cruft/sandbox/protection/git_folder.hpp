@@ -31,9 +31,10 @@ inline bool is_written_by_init(std::string_view path) {
            (path.starts_with("hooks/") && path.ends_with(".sample"));
 }
 
-/// Which branch a branch follows, as git notes when one is made, renamed or deleted.
+/// Which branch a branch follows, as git and editors note when one is made, renamed or deleted.
 inline bool is_upstream_setting(const git::setting& each) {
-    return each.kind() == "branch.merge" || (each.kind() == "branch.remote" && is_made_of(each.value, "._-"));
+    return is_one_of(each.kind(), {"branch.merge", "branch.description", "branch.vscode-merge-base"}) ||
+           (each.kind() == "branch.remote" && is_made_of(each.value, "._-"));
 }
 
 inline bool differs_only_in_upstreams(const std::string& old, const std::string& next) {

@@ -17,16 +17,29 @@ public:
         : layout(scope.find_layout()), own_top(scope.project), scope_(scope) {
         for (const auto& path : scope.added)
             listed_.push_back({path, lowercase(path.native()), false, false});
-        for (const auto& path : layout.obeyed)
-            list(path, false);
-        learn_links_in(scope.project);
+        learn_package(scope.project);
         for (const auto& folder : layout.workspaces)
-            learn_links_in(folder);
+            learn_package(folder);
         while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
             own_top = own_top.parent_path();
         if (!link_status_of(own_top / ".git"))
             own_top = scope.project;
         learn_repository(own_top);
+    }
+
+    /// A folder with a package.json, in which a manager may be run.
+    void learn_package(const fs::path& folder) {
+        if (!packages_.insert(folder.native()).second)
+            return;
+        for (const auto& path : layout.obeyed_in(folder))
+            list(path, false);
+        learn_links_in(folder);
+    }
+
+    bool has_one_below(const fs::path& folder) const {
+        const auto is_below = [&](const fs::path& path) { return is_within(path, folder); };
+        return is_below(scope_.project) || std::ranges::any_of(layout.workspaces, is_below) ||
+               std::ranges::any_of(listed_, is_below, &listed_path::path);
     }
 
     void learn_repository(const fs::path& top) {
@@ -147,6 +160,7 @@ private:
     std::vector<listed_path> listed_;
     std::map<std::pair<dev_t, ino_t>, fs::path> hard_links_;
     std::set<std::string> repositories_;
+    std::set<std::string> packages_;
 };
 
 } // namespace cruft::sandbox

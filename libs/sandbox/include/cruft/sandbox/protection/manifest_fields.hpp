@@ -46,11 +46,12 @@ inline void collect_fields(const node& object, bool (*is_wanted)(const strings&)
     }
 }
 
-/// Nothing if the text is no JSON object.
-inline std::optional<field_values> fields_in(const std::string& text, bool (*is_wanted)(const strings&)) try {
+/// Nothing if the text is no JSON object. bun also reads one with comments.
+inline std::optional<field_values> fields_in(const std::string& text, bool (*is_wanted)(const strings&),
+                                             json_dialect dialect = json_dialect::with_comments) try {
     field_values found;
     strings path;
-    collect_fields(parse_json(text, "package.json").object(), is_wanted, path, found);
+    collect_fields(parse_json(text, "package.json", dialect).object(), is_wanted, path, found);
     return found;
 } catch (const std::exception&) {
     return std::nullopt;
@@ -74,36 +75,76 @@ inline std::vector<strings> differences(field_values old, field_values next) {
     return paths;
 }
 
+/// One side of each merge conflict in a text.
+inline std::string side_of_conflicts(std::string_view text, bool is_ours) {
+    std::string side;
+    bool is_kept = true;
+    for (const auto line : split(text, '\n')) {
+        if (line.starts_with("<<<<<<<"))
+            is_kept = is_ours;
+        else if (line.starts_with("|||||||"))
+            is_kept = false;
+        else if (line.starts_with("======="))
+            is_kept = !is_ours;
+        else if (line.starts_with(">>>>>>>"))
+            is_kept = true;
+        else if (is_kept)
+            side += concat(line, '\n');
+    }
+    return side;
+}
+
+/// What may stand in the new text: a merge conflict may be settled either way, and what cannot be read
+/// approved nothing.
+inline field_values approvals_before(const std::string& old, const field_values& next) {
+    auto approvals = fields_in(side_of_conflicts(old, true), is_approval).value_or(field_values());
+    for (const auto& [path, values] :
+         fields_in(side_of_conflicts(old, false), is_approval).value_or(field_values()))
+        if (next.contains(path) && next.at(path) == values)
+            approvals[path] = values;
+    return approvals;
+}
+
 } // namespace detail
 
 /// `old` is nothing for a file that did not exist.
 inline manifest_change compare_manifests(const std::optional<std::string>& old, const std::string& next) {
-    auto old_approvals = detail::fields_in(old.value_or("{}"), detail::is_approval);
     const auto next_approvals = detail::fields_in(next, detail::is_approval);
-    if (!old_approvals)
-        return {.scripts = {"any field, since it could not be read before"}};
-    // bun reads comments, so what cannot be read here may still approve something.
-    if (!next_approvals)
-        return {.approvals = {"its syntax"}, .restored = old.value_or("{}\n"), .was_unreadable = true};
+    const auto all_undone = [&](strings fields) {
+        return manifest_change{
+            .approvals = std::move(fields), .restored = old.value_or("{}\n"), .was_unreadable = true};
+    };
+    // Managers differ in what they can read, so what cannot be read here may still approve something.
+    const bool is_plain = detail::fields_in(next, detail::is_approval, json_dialect::strict).has_value();
+    if (!next_approvals ||
+        (!is_plain && detail::fields_in(old.value_or("{}"), detail::is_approval, json_dialect::strict)))
+        return all_undone({"its syntax"});
+    const auto old_approvals = detail::approvals_before(old.value_or("{}"), *next_approvals);
+    // Text with comments cannot be edited.
+    if (!is_plain && old_approvals != *next_approvals)
+        return all_undone({"what it approves"});
     manifest_change found;
     const auto next_scripts = detail::fields_in(next, detail::is_script).value();
-    for (const auto& path :
-         detail::differences(detail::fields_in(old.value_or("{}"), detail::is_script).value(), next_scripts))
+    for (const auto& path : detail::differences(
+             detail::fields_in(old.value_or("{}"), detail::is_script).value_or(detail::field_values()),
+             next_scripts))
         if (next_scripts.contains(path))
             found.scripts.push_back(join(path, "."));
+    if (!is_plain)
+        return found;
     json_editor editor(next);
-    for (const auto& path : detail::differences(*old_approvals, *next_approvals)) {
+    for (const auto& path : detail::differences(old_approvals, *next_approvals)) {
         if (!old && path == strings{"packageManager"} &&
             detail::names_released_manager(next_approvals->at(path))) {
             found.scripts.push_back(path.front());
             continue;
         }
         found.approvals.push_back(join(path, "."));
-        if (!old_approvals->contains(path) ||
+        if (!old_approvals.contains(path) ||
             (next_approvals->contains(path) && next_approvals->at(path).size() > 1))
             editor.erase(path);
-        if (old_approvals->contains(path))
-            editor.set(path, old_approvals->at(path).back());
+        if (old_approvals.contains(path))
+            editor.set(path, old_approvals.at(path).back());
     }
     if (!found.approvals.empty())
         found.restored = editor.text();

@@ -5,6 +5,7 @@
 #include <cruft/core/journal.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
+#include <cruft/sandbox/protection/shared_baseline.hpp>
 
 #include <set>
 
@@ -32,7 +33,15 @@ public:
         if (earlier_.contains(manifest))
             return;
         const auto text = is_file(manifest) ? read_if_present(manifest) : std::nullopt;
-        keep(manifest, {text, is_obeyed(manifest.parent_path(), layout)});
+        const bool was_obeyed = is_obeyed(manifest.parent_path(), layout) ||
+                                (text && !scope_.allows_new_settings && !is_copy_of_top(*text));
+        keep(manifest, {was_obeyed ? join_other_runs(manifest, text) : text, was_obeyed});
+    }
+
+    /// A manager builds a package that has a binding.gyp, as if that were its install script.
+    void before_build_file_changes(const fs::path& file, const manager_layout& layout) {
+        if (file.parent_path() == scope_.project || includes(layout.workspaces, file.parent_path()))
+            add_once(build_files_, file.native());
     }
 
     /// A manifest that was changed where nobody obeys it may be moved to where one does.
@@ -45,8 +54,8 @@ public:
     }
 
     /// To be called when no confined process is left.
-    findings settle() const {
-        findings found;
+    findings settle() {
+        findings found{.changed_scripts = build_files_};
         const auto text = read_if_present(record_).value_or("");
         const auto layout = text.empty() ? manager_layout() : scope_.find_layout();
         for (const auto line : split(text, '\n')) {
@@ -56,9 +65,12 @@ public:
                 continue;
             const fs::path manifest = from_base64(fields[0]);
             try {
-                settle(manifest,
-                       fields[2] == "present" ? std::optional(from_base64(fields[3])) : std::nullopt,
+                auto old = fields[2] == "present" ? std::optional(from_base64(fields[3])) : std::nullopt;
+                const auto shared = baselines_.find(manifest);
+                settle(manifest, shared != baselines_.end() ? shared->second.text_or(old) : old,
                        fields[1] == "obeyed" || is_obeyed(manifest.parent_path(), layout), found);
+                if (shared != baselines_.end())
+                    shared->second.leave();
             } catch (const error& problem) {
                 found.undone.push_back(
                     concat(manifest, ", whose approvals could NOT be put back: ", problem.what()));
@@ -74,7 +86,23 @@ private:
         bool was_obeyed;
     };
 
-    /// The project, a workspace, or a project of its own below it. Any other is a build's output or a
+    /// Without a state folder that can be written, each run has only its own word for the earlier text.
+    std::optional<std::string> join_other_runs(const fs::path& manifest,
+                                               const std::optional<std::string>& text) try {
+        return baselines_.try_emplace(manifest, manifest, text).first->second.text_or(text);
+    } catch (const error&) {
+        return text;
+    }
+
+    /// As a build leaves it in its output, to be published from there.
+    bool is_copy_of_top(const std::string& text) const try {
+        const auto own = parse_json(text, "package.json"), top = read_json(scope_.project / "package.json");
+        return own.object()["name"] && own.object()["name"].text() == top.object()["name"].text();
+    } catch (const error&) {
+        return false;
+    }
+
+    /// The project, a workspace, or a project of its own below it. Any other new one is a build's output or a
     /// fixture.
     bool is_obeyed(const fs::path& folder, const manager_layout& layout) const {
         const auto has = [&](const char* name) { return is_file(folder / name); };
@@ -111,7 +139,9 @@ private:
         if (is_link(manifest) || !is_file(manifest))
             return;
         open_up(manifest, S_IRUSR);
-        const auto next = read_file(manifest);
+        // What is too large to be read here is no JSON for that matter.
+        constexpr off_t largest = off_t{64} << 20;
+        const auto next = status_of(manifest).value().st_size <= largest ? read_file(manifest) : "too large";
         if (next == old || (!old && !is_obeyed))
             return;
         const auto changed = compare_manifests(old, next);
@@ -120,18 +150,27 @@ private:
         if (!changed.restored || !is_obeyed)
             return;
         open_up(manifest.parent_path(), S_IRWXU);
-        const fs::path rejected = concat(manifest, ".rejected");
-        if (changed.was_unreadable && ::rename(manifest.c_str(), rejected.c_str()) != 0)
-            throw_errno(failure::cannot_write, "cannot write ", rejected);
-        write_file(manifest, *changed.restored);
+        fs::path rejected = concat(manifest, ".rejected");
+        if (is_folder(rejected))
+            rejected += fs::unique_path("-%%%%%%%%");
+        // Also where the disk is full, the program's text must not stay in force.
+        const bool is_set_aside = changed.was_unreadable && ::rename(manifest.c_str(), rejected.c_str()) == 0;
+        try {
+            write_file(manifest, *changed.restored);
+        } catch (const error&) {
+            ::rename(manifest.c_str(), rejected.c_str());
+            throw;
+        }
         for (const auto& name : changed.approvals)
             found.undone.push_back(
-                concat(name, " in ", manifest, changed.was_unreadable ? concat("; see ", rejected) : ""));
+                concat(name, " in ", manifest, is_set_aside ? concat("; see ", rejected) : ""));
     }
 
     const protection_scope& scope_;
     fs::path record_;
     std::map<fs::path, earlier_state> earlier_;
+    std::map<fs::path, shared_baseline> baselines_;
+    strings build_files_;
 };
 
 } // namespace cruft::sandbox

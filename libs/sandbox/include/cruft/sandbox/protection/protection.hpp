@@ -55,11 +55,16 @@ public:
         return top && !lies_among_packages(relative(path, *top));
     }
 
+    /// Whether the folder leads to a workspace, or to a file that settings name.
+    bool holds_listed_path(const fs::path& folder) { return listed().has_one_below(folder); }
+
     const manager_layout& layout() { return listed().layout; }
 
     void note_made_folder(const fs::path& folder) {
         if (scope_.allows_new_settings || folder.filename() == ".git")
             made_.insert(folder.native());
+        if (is_dot_git(folder))
+            listed().learn_repository(folder.parent_path());
     }
 
     void note_moved_folder(const fs::path& from, const fs::path& to) {
@@ -116,6 +121,8 @@ private:
             return known->second;
         if (link_status_of(folder / ".git"))
             listed().learn_repository(folder);
+        if (guards_names_at(folder) && link_status_of(folder / "package.json"))
+            listed().learn_package(folder);
         return folders_[folder.native()] = is_dot_git(folder) || git::has_repository_layout(folder);
     }
 
@@ -172,6 +179,9 @@ private:
             return path;
         if (!is_dot_git(path))
             return std::nullopt;
+        if (kind == change::make_folder && path.parent_path() != listed_.value().own_top &&
+            git::would_obey_files_in(path.parent_path()))
+            return path;
         const bool is_free =
             kind == change::make_folder || (kind == change::set_attributes && is_folder(path)) ||
             (kind == change::remove && (is_folder(path) || lies_among_packages(relative(path, top))));

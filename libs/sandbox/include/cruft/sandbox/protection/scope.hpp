@@ -26,7 +26,11 @@ constexpr bool brings_contents(change kind) {
 /// What the package managers make of a project.
 struct manager_layout {
     std::vector<fs::path> workspaces{};
-    std::vector<fs::path> obeyed{}; ///< The files that their settings name, such as `yarnPath`.
+
+    /// The files that a manager would obey if it were run in a folder, such as the one that `yarnPath` names.
+    std::function<std::vector<fs::path>(const fs::path&)> obeyed_in = [](const fs::path&) {
+        return std::vector<fs::path>();
+    };
 };
 
 struct protection_scope {

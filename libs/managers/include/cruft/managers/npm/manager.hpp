@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cruft/managers/npm/script_call.hpp>
+#include <cruft/managers/npm/tool_runner.hpp>
+#include <cruft/packages/manager.hpp>
+
+namespace cruft::managers::npm {
+
+class install_command final : public packages::install_command {
+public:
+    install_command(client npm, command_line line) : npm_(std::move(npm)), line_(std::move(line)) {}
+
+    fs::path program() const override { return npm_.program(); }
+    std::optional<std::string> version() const override { return version_of(npm_.program()); }
+    bool is_plain_install() const override { return line_.is_install(); }
+
+    std::unique_ptr<packages::tool_runner> as_tool_runner() const override {
+        const bool runs_tool = line_.action == verb::exec || line_.action == verb::init;
+        return runs_tool ? std::make_unique<tool_runner>(npm_, line_) : nullptr;
+    }
+
+    std::unique_ptr<packages::installer> as_installer() const override {
+        return std::make_unique<installer>(understand_install(npm_, line_), install_target::project);
+    }
+
+private:
+    client npm_;
+    command_line line_;
+};
+
+class install_support final : public packages::install_support {
+public:
+    std::unique_ptr<packages::install_command> understand(const strings& argv,
+                                                          bool is_offline) const override {
+        const auto name = after_last(argv.front(), "/");
+        const strings words(argv.begin() + 1, argv.end());
+        auto line = parse_command_line(name == "npx" ? npx_as_npm(words) : words);
+        if (!is_one_of(name, {"npm", "npx", "npm-cli.js"}) || line.action == verb::other ||
+            (line.asks_for_help() && name != "npx"))
+            return nullptr;
+        auto program = shim::real_program(argv.front());
+        if (program && name == "npx")
+            program = program->parent_path() / "npm";
+        if (!program || !is_file(*program))
+            throw process::start_failure(argv.front(), ENOENT);
+        if (is_offline)
+            line.set("offline", "true");
+        // A shim with a policy would judge or confine the node that npm itself runs on.
+        const client npm(shim::is_shim(*program) ? shim::real_program("npm").value_or(*program) : *program,
+                         shim::without_shims(environment::current()));
+        return std::make_unique<install_command>(npm, line);
+    }
+
+    script_call current_script(const std::string& command) const override {
+        return npm::current_script(command);
+    }
+    std::string approving_option(const strings& keys) const override {
+        return "--allow-scripts=" + join(keys, ",");
+    }
+    std::string published_before_option(instant time) const override {
+        return "--before=" + format_instant(time);
+    }
+
+    strings rebuild_command(bool is_global) const override {
+        return is_global ? strings{"npm", "rebuild", "-g"} : strings{"npm", "rebuild"};
+    }
+    strings own_scripts_command() const override { return {"npm", "install"}; }
+};
+
+class manager final : public packages::manager {
+public:
+    std::string_view name() const override { return "npm"; }
+
+    std::optional<std::string> find_lockfile(const fs::path& root,
+                                             const std::optional<std::string>& chosen) const override {
+        // npm 12 no longer reads a shrinkwrap.
+        const bool has_both = is_file(root / "npm-shrinkwrap.json") && is_file(root / "package-lock.json");
+        if (has_both && !chosen && version_of_command("npm") >= version{{12, 0, 0}, "0"})
+            return "package-lock.json";
+        return first_lockfile(root, {"npm-shrinkwrap.json", "package-lock.json"}, chosen);
+    }
+
+    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
+        return npm::read_lockfile(std::move(text), file, owner);
+    }
+
+    std::string_view locking_command() const override { return installer::locking_command; }
+
+    registry_settings registries(const fs::path& root) const override {
+        auto found = npmrc_registries(root);
+        found.redirects_public = redirects_public(settings_in(root));
+        return found;
+    }
+
+    std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {
+        return std::make_unique<npm::scripts>(root, settings_in(root),
+                                              [] { return version_of_command("npm"); });
+    }
+
+    script_map project_code(const fs::path& root) const override {
+        return extension_code(root, settings_in(root));
+    }
+
+    const packages::install_support* installs() const override { return &installs_; }
+
+private:
+    install_support installs_;
+};
+
+} // namespace cruft::managers::npm

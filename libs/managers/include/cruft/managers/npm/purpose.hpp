@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cruft/managers/npm/command_line.hpp>
+#include <cruft/managers/vocabulary.hpp>
+
+namespace cruft::managers::npm {
+
+/// What a policy has to do about a command.
+enum class purpose {
+    installs,         ///< It may fetch packages or run their scripts.
+    builds_unguarded, ///< It would build a git package, where no script shell is put.
+    own_work,         ///< It talks to the registry or edits npm's settings, and needs the user's credentials.
+    runs_code,        ///< Anything else, and whatever is not understood.
+};
+
+/// `name` is "npm", "npx", or that of any other program.
+inline purpose purpose_of(std::string_view name, const strings& arguments) {
+    if (is_one_of(name, {"node", "npm", "npx"}) && arguments.size() == 1 &&
+        is_one_of(arguments[0], {"-v", "--version"}))
+        return purpose::own_work;
+    if (name != "npm")
+        return name == "npx" ? purpose::installs : purpose::runs_code;
+    const auto line = parse_command_line(arguments);
+    if (line.asks_for_help() || line.verb_word.empty())
+        return purpose::own_work;
+    if (line.action != verb::other)
+        return purpose::installs;
+    const auto is_git = [](const std::string& word) {
+        return source_of(wanted_package::parse(word).spec) == source::git;
+    };
+    const bool packs =
+        std::ranges::any_of(std::array{"cache", "diff", "pack", "publish"}, [&](std::string_view verb) {
+            return line.verb_word.size() > 1 && verb.starts_with(line.verb_word);
+        });
+    if (packs && (std::ranges::any_of(line.operands, is_git) ||
+                  std::ranges::any_of(line.settings, [&](const setting& each) {
+                      return each.name == "diff" && is_git(each.value);
+                  })))
+        return purpose::builds_unguarded;
+    static const auto own = split("access add-user adduser approve-scripts audit bugs c cache completion "
+                                  "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
+                                  "explain find fund get help home info la list ll login logout ls org "
+                                  "outdated owner ping pkg prefix profile publish query "
+                                  "repo root s sbom search set show star stars team token trust undeprecate "
+                                  "unpublish unstar v version view whoami why",
+                                  ' ');
+    return includes(own, line.verb_word) ? purpose::own_work : purpose::runs_code;
+}
+
+} // namespace cruft::managers::npm

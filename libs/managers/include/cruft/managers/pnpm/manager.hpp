@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/pnpm/read_lockfile.hpp>
+#include <cruft/managers/pnpm/scripts.hpp>
+#include <cruft/packages/manager.hpp>
+
+namespace cruft::managers::pnpm {
+
+namespace detail {
+
+inline void add_registries(const fs::path& file, bool is_users, registry_settings& found) {
+    const auto stream = read_yaml_or_empty(file);
+    const auto set = [&](std::string_view scope, const node& value) {
+        const auto text = value.text_if_string();
+        if (!text.empty())
+            found.set_registry(scope, {npm::expand_variables(text, environment::current()),
+                                       is_users || !contains(text, "${")});
+    };
+    set("", first_document(stream)["registry"]);
+    for (const node entry : object_or_null(first_document(stream)["registries"]).members())
+        set(entry.key() == "default" ? "" : entry.key(), entry);
+}
+
+} // namespace detail
+
+class manager final : public packages::manager {
+public:
+    std::string_view name() const override { return "pnpm"; }
+
+    std::optional<std::string> find_lockfile(const fs::path& root,
+                                             const std::optional<std::string>& chosen) const override {
+        return first_lockfile(root, {"pnpm-lock.yaml"}, chosen);
+    }
+
+    lockfile read_lockfile(std::string text, const std::string& file, const project&) const override {
+        return pnpm::read_lockfile(std::move(text), file);
+    }
+
+    std::string_view locking_command() const override {
+        return "pnpm install --lockfile-only --ignore-scripts";
+    }
+
+    registry_settings registries(const fs::path& root) const override {
+        auto settings = npm::settings_in(root), own = settings.users_own();
+        const auto folder =
+            variable("HOME") ? settings_folder().parent_path() / "pnpm" : fs::path("/dev/null");
+        for (const char* name : {"rc", "auth.ini"})
+            for (auto* each : {&settings, &own})
+                each->add_user_file(folder / name);
+        auto found = npm::registries_of(settings, own);
+        found.jsr_registries = built_in_addresses({"pnpm"}, "@jsr:registry");
+        if (!found.main)
+            detail::add_registries(folder / "config.yaml", true, found);
+        if (!root.empty())
+            detail::add_registries(root / "pnpm-workspace.yaml", false, found);
+        if (const auto address = variable("pnpm_config_registry"))
+            found.main = {*address};
+        return found;
+    }
+
+    std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {
+        return std::make_unique<pnpm::scripts>(root);
+    }
+};
+
+} // namespace cruft::managers::pnpm

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cruft/managers/npm/registries.hpp>
+#include <cruft/packages/script_policy.hpp>
+
+// What .yarnrc.yml and package.json tell yarn 2 and later about registries and scripts.
+namespace cruft::managers::yarn_berry {
+
+namespace detail {
+
+/// `${NAME}`, `${NAME-fallback}` and `${NAME:-fallback}`.
+inline std::string expand_variables(std::string_view text) {
+    std::string result;
+    while (contains(after(text, "${"), "}")) {
+        const auto inner = before(after(text, "${"), "}");
+        const auto value = variable(std::string(before_any(inner, ":-")).c_str());
+        result += concat(before(text, "${"), value.value_or(std::string(after(inner, "-"))));
+        text = after(after(text, "${"), "}");
+    }
+    return result.append(text);
+}
+
+inline void add_login(const node& settings, const std::string& address, registry_settings& found) {
+    const auto token = expand_variables(settings["npmAuthToken"].text_if_string());
+    const auto pair = expand_variables(settings["npmAuthIdent"].text_if_string());
+    if (address.empty() || (token.empty() && pair.empty()))
+        return;
+    const auto basic = "Basic " + (contains(pair, ":") ? to_base64(pair) : pair);
+    found.logins[registry_settings::login_key(address)].authorization =
+        token.empty() ? basic : "Bearer " + token;
+}
+
+inline void add_registry(std::string_view scope, const node& settings, bool is_users,
+                         registry_settings& found) {
+    const auto text = settings["npmRegistryServer"].text_if_string();
+    const auto address = expand_variables(text);
+    if (!text.empty())
+        found.set_registry(scope, {address, is_users || !contains(text, "${")});
+    if (is_users)
+        add_login(settings, address, found);
+}
+
+} // namespace detail
+
+/// Credentials, a proxy and certificates are taken only from the user's own file.
+inline void add_registries(const fs::path& folder, bool is_users, registry_settings& found) {
+    const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
+    const node settings = first_document(stream);
+    detail::add_registry("", settings, is_users, found);
+    for (const node scope : settings["npmScopes"].members())
+        detail::add_registry(scope.key(), scope, is_users, found);
+    if (!is_users)
+        return;
+    for (const node registry : settings["npmRegistries"].members())
+        detail::add_login(registry, std::string(registry.key()), found);
+    if (const node proxy = settings["httpsProxy"])
+        found.network.proxy = detail::expand_variables(proxy.text());
+    if (const node file = settings["httpsCaFilePath"])
+        found.network.authority_files.push_back(folder / detail::expand_variables(file.text()));
+}
+
+/// `dependenciesMeta` in the root's package.json decides for a name or a version, and `enableScripts` for the
+/// rest.
+class scripts final : public script_policy {
+public:
+    scripts(const fs::path& root, const lockfile& lock) {
+        const auto file = read_json_or_empty(root / "package.json");
+        for (const node entry : object_or_null(file.object()["dependenciesMeta"]).members())
+            if (const node built = object_or_null(entry)["built"]; built.is(node_kind::boolean))
+                built_[std::string(entry.key())] = built.is_true();
+        // The release that brought version 9 of the lockfile also turned the default off.
+        runs_unlisted_ = parse_number<int>(lock.version).value_or(0) < 9;
+        for (const fs::path& folder : {fs::path(variable("HOME").value_or("/dev/null")), root}) {
+            const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
+            if (const node enabled = first_document(stream)["enableScripts"])
+                runs_unlisted_ = !enabled.is_false();
+        }
+        if (const auto enabled = variable("YARN_ENABLE_SCRIPTS"))
+            runs_unlisted_ = !is_one_of(*enabled, {"false", "0"});
+    }
+
+    approval_matches listed(const graph& tree, package_id id) const override {
+        approval_matches found;
+        if (const auto for_version = built_.find(tree[id].label()); for_version != built_.end())
+            found.add(for_version->second, tree[id].origin == source::registry);
+        else if (const auto for_name = built_.find(tree[id].name); for_name != built_.end())
+            found.add(for_name->second, false);
+        return found;
+    }
+
+    bool runs(const graph& tree, package_id id) const override {
+        const auto found = listed(tree, id);
+        return tree.member_of(id) != nullptr ||
+               (!tree[id].bundled_in && (found.is_allowed() || (runs_unlisted_ && !found.is_refused())));
+    }
+
+    std::optional<approval_entry> entry_for(const graph& tree, package_id id) const override {
+        const bool is_release = tree[id].origin == source::registry;
+        return approval_entry{{"package.json", {"dependenciesMeta"}, approval_field::form::map_to_built},
+                              is_release ? tree[id].label() : tree[id].name,
+                              is_release};
+    }
+
+private:
+    std::map<std::string, bool> built_;
+    bool runs_unlisted_;
+};
+
+} // namespace cruft::managers::yarn_berry

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/yarn_classic/read_lockfile.hpp>
+#include <cruft/packages/manager.hpp>
+
+namespace cruft::managers::yarn_classic {
+
+/// Both yarns call their lockfile yarn.lock. That of yarn 2 and later opens with its metadata.
+inline bool has_berry_lockfile(const fs::path& root) {
+    const auto head = read_head(root / "yarn.lock", 65536);
+    return without_bom(head).starts_with("__metadata:") || contains(head, "\n__metadata:");
+}
+
+/// yarn 1 has no list of approvals: it runs every script but those of bundled packages.
+class scripts final : public script_policy {
+public:
+    approval_matches listed(const graph&, package_id) const override { return {}; }
+    bool runs(const graph& tree, package_id id) const override { return !tree[id].bundled_in; }
+    std::optional<approval_entry> entry_for(const graph&, package_id) const override { return std::nullopt; }
+};
+
+class manager final : public packages::manager {
+public:
+    std::string_view name() const override { return "yarn"; }
+
+    std::optional<std::string> find_lockfile(const fs::path& root,
+                                             const std::optional<std::string>& chosen) const override {
+        return has_berry_lockfile(root) ? std::nullopt : first_lockfile(root, {"yarn.lock"}, chosen);
+    }
+
+    bool is_named_by(const wanted_package& pinned) const override {
+        return pinned.name == name() && pinned.spec.starts_with("1.");
+    }
+
+    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
+        return yarn_classic::read_lockfile(std::move(text), file, owner);
+    }
+
+    std::string_view locking_command() const override { return "yarn install --ignore-scripts"; }
+
+    /// An .npmrc outranks yarn's own settings.
+    registry_settings registries(const fs::path& root) const override {
+        auto found = npm::npmrc_registries(root);
+        found.public_registries = built_in_addresses({"npm", "yarn"}, "registry");
+        if (const auto address = variable("YARN_REGISTRY"); address && !found.main)
+            found.main = {*address};
+        for (const fs::path& folder : {root, fs::path(variable("HOME").value_or(""))})
+            if (!folder.empty())
+                add_registries(read_head(folder / ".yarnrc", 1U << 18), found);
+        return found;
+    }
+
+    std::unique_ptr<script_policy> scripts(const fs::path&, const lockfile&) const override {
+        return std::make_unique<yarn_classic::scripts>();
+    }
+
+private:
+    /// Lines are `key value`, each maybe in quotes.
+    static void add_registries(std::string_view text, registry_settings& found) {
+        for (const auto line : split(without_bom(text), '\n')) {
+            const auto first = before_any(trim(line), " \t");
+            const auto key = trim(without_suffix(first, ":"), "\"");
+            const std::string address(trim(trim(line).substr(first.size()), " \t\""));
+            if (is_one_of(key, {"registry", "--registry"}) && !found.main)
+                found.main = {address};
+            else if (key.starts_with('@') && key.ends_with(":registry"))
+                found.scoped.try_emplace(std::string(before(key, ":")), registry_address{address});
+        }
+    }
+};
+
+} // namespace cruft::managers::yarn_classic

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cruft/managers/vocabulary.hpp>
+#include <cruft/managers/yarn_classic/syntax.hpp>
+#include <cruft/packages/integrity.hpp>
+#include <cruft/packages/overrides.hpp>
+
+// The yarn.lock of yarn 1. An entry lies under all the `name@spec` texts that it answers.
+namespace cruft::managers::yarn_classic {
+
+namespace detail {
+
+/// A resolution adds its own descriptor to the ranges that it replaces, and that one says what the entry is.
+inline wanted_package wanted_by(const node& item) {
+    std::optional<wanted_package> chosen;
+    for (const auto& descriptor : descriptors_of(item)) {
+        const auto [name, spec] = split_name(descriptor);
+        if (!chosen || spec.starts_with("npm:") || source_of(spec) != source::registry)
+            chosen = wanted_package{std::string(name), std::string(spec)}.real();
+    }
+    return chosen.value();
+}
+
+inline package read_entry(const node& item) {
+    const auto wanted = wanted_by(item);
+    package entry{.name = wanted.name,
+                  .version = item.required("version").string(),
+                  .origin = source_of(wanted.spec),
+                  .resolved = item["resolved"].string(),
+                  .integrity = item["integrity"].string(),
+                  .line = item.line()};
+    if (entry.origin == source::local)
+        entry.folder = fs::path(std::string(after_last(wanted.spec, ":"))).lexically_normal().native();
+    // Before yarn 1.10 the hash was only in the address.
+    if (entry.origin == source::registry && entry.integrity.empty())
+        entry.integrity = integrity_of_shasum(after(entry.resolved, "#"));
+    return entry;
+}
+
+class lockfile_reader {
+public:
+    explicit lockfile_reader(const project& owner) : owner_(owner), overrides_(owner, lock_.format) {}
+
+    lockfile read(std::string text, const std::string& name) {
+        lock_.version = trim(before(after(text, "# yarn lockfile v"), "\n"));
+        lock_.is_known_version = is_one_of(lock_.version, {"", "1"});
+        const auto file = parser(std::move(text), name).parse();
+        for (const node item : file.root().members()) {
+            const auto id = lock_.add(read_entry(item));
+            for (const auto& descriptor : descriptors_of(item)) {
+                by_name_.set(std::string(split_name(descriptor).first), id);
+                if (const auto earlier = by_descriptor_.find(descriptor); earlier && *earlier != id)
+                    lock_.repeated.push_back({descriptor, item.line()});
+                by_descriptor_.set(descriptor, id);
+            }
+        }
+        read_members();
+        package_id id = 0;
+        for (const node item : file.root().members()) {
+            ++id;
+            for (const char* field : {"dependencies", "optionalDependencies"})
+                for (const node wanted : item[field].members())
+                    if (!add_edge(id, {std::string(wanted.key()), wanted.string()}, need_of_field(field)))
+                        lock_.missing.push_back({concat(wanted.key(), '@', wanted.text()), id});
+        }
+        return std::move(lock_);
+    }
+
+private:
+    /// The format has no record of the project itself.
+    void read_members() {
+        std::vector<package_id> members{root_id};
+        for (const auto& [folder, content] : std::span(owner_.members).subspan(1)) {
+            members.push_back(lock_.add({.name = content.name,
+                                         .version = content.version,
+                                         .origin = source::local,
+                                         .folder = folder}));
+            workspaces_.set(content.name, members.back());
+        }
+        for (std::size_t i = 0; i < members.size(); ++i)
+            for (const auto& declared : owner_.members[i].content.dependencies)
+                add_edge(members[i], declared.wanted, declared.level);
+    }
+
+    bool add_edge(package_id by, const wanted_package& wanted, need level) {
+        auto target = by_descriptor_.find(concat(wanted.name, '@', wanted.spec));
+        if (!target)
+            target = workspaces_.find(wanted.name);
+        // yarn writes a path anew from the root, and a resolution may leave only its own descriptor.
+        if (!target && by != root_id && (overrides_.replaces(wanted.name) || local_path_of(wanted.spec)))
+            target = by_name_.find(wanted.name);
+        if (!target)
+            return false;
+        lock_.packages[by].dependencies.push_back({wanted.name, wanted.spec, *target, level});
+        if (level == need::optional)
+            lock_.packages[*target].optional = lock_.packages[*target].is_conditional = true;
+        return true;
+    }
+
+    const project& owner_;
+    lockfile lock_{.format = {.name = "yarn classic",
+                              .overrides = {override_field::resolutions},
+                              .hoists_commands = true,
+                              .holds_to_ranges = true}};
+    override_table overrides_;
+    entry_keys by_descriptor_, by_name_, workspaces_;
+};
+
+} // namespace detail
+
+inline lockfile read_lockfile(std::string text, const std::string& file, const project& owner) {
+    return detail::lockfile_reader(owner).read(std::move(text), file);
+}
+
+} // namespace cruft::managers::yarn_classic

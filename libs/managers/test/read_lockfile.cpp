@@ -1,0 +1,149 @@
+#include <cruft/managers/all.hpp>
+
+#include "support/random.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+using namespace cruft;
+
+namespace {
+
+struct sample {
+    const char* name;
+    const packages::manager& reader;
+    const char* text;
+};
+
+// One project in every format: an alias, a nested second version, a git dependency and a linked folder.
+const std::array samples{
+    sample{"npm 1", *managers::all()[0], R"({"lockfileVersion": 1, "dependencies": {
+  "nick": {"version": "npm:@s/real@1.0.0", "requires": {"leaf": "^2"}, "dependencies": {"leaf": {"version": "2.0.0"}}},
+  "leaf": {"version": "1.0.0"}, "cloned": {"version": "github:u/r#abc"}, "linked": {"version": "file:linked"}}})"},
+    sample{"npm 4", *managers::all()[0], R"({"lockfileVersion": 4, "packages": {
+  "": {"dependencies": {"nick": "npm:@s/real@1", "leaf": "^1", "cloned": "u/r", "linked": "file:linked"}},
+  "node_modules/nick": {"name": "@s/real", "version": "1.0.0", "dependencies": {"leaf": "^2"}},
+  "node_modules/nick/node_modules/leaf": {"version": "2.0.0"}, "node_modules/leaf": {"version": "1.0.0"},
+  "node_modules/cloned": {"version": "1.0.0", "resolved": "git+ssh://git@github.com/u/r.git#abc"},
+  "node_modules/linked": {"resolved": "linked", "link": true}, "linked": {}}})"},
+    sample{"pnpm 5", *managers::all()[1], R"(lockfileVersion: 5.4
+specifiers: {nick: 'npm:@s/real@1', leaf: ^1, cloned: u/r, linked: 'link:linked'}
+dependencies: {nick: /@s/real/1.0.0_leaf@2.0.0, leaf: 1.0.0, cloned: github.com/u/r/abc, linked: 'link:linked'}
+packages:
+  /@s/real/1.0.0_leaf@2.0.0: {resolution: {integrity: x}, dependencies: {leaf: mirror.example/leaf/2.0.0}}
+  /leaf/1.0.0: {resolution: {integrity: x}}
+  mirror.example/leaf/2.0.0: {resolution: {tarball: 'https://mirror.example/leaf.tgz'}, name: leaf, version: 2.0.0}
+  github.com/u/r/abc: {resolution: {tarball: 'https://codeload.github.com/u/r/tar.gz/abc'}, name: cloned, version: 1.0.0}
+)"},
+    sample{"pnpm 6", *managers::all()[1], R"(lockfileVersion: '6.0'
+dependencies:
+  nick: {specifier: 'npm:@s/real@1', version: /@s/real@1.0.0(leaf@2.0.0)}
+  leaf: {specifier: ^1, version: 1.0.0}
+  cloned: {specifier: u/r, version: github.com/u/r/abc}
+  linked: {specifier: 'link:linked', version: 'link:linked'}
+packages:
+  /@s/real@1.0.0(leaf@2.0.0): {resolution: {integrity: x}, dependencies: {leaf: 2.0.0}}
+  /leaf@1.0.0: {resolution: {integrity: x}}
+  /leaf@2.0.0: {resolution: {integrity: x}}
+  github.com/u/r/abc: {resolution: {tarball: 'https://codeload.github.com/u/r/tar.gz/abc'}, name: cloned, version: 1.0.0}
+)"},
+    sample{"pnpm 9", *managers::all()[1], R"(lockfileVersion: '9.0'
+importers:
+  .:
+    dependencies:
+      nick: {specifier: 'npm:@s/real@1', version: '@s/real@1.0.0'}
+      leaf: {specifier: ^1, version: 1.0.0}
+      cloned: {specifier: u/r, version: 'git+https://h/r.git#abc'}
+      linked: {specifier: 'link:linked', version: 'link:linked'}
+packages:
+  '@s/real@1.0.0': {resolution: {integrity: x}}
+  leaf@1.0.0: {resolution: {integrity: x}}
+  leaf@2.0.0: {resolution: {integrity: x}}
+  cloned@git+https://h/r.git#abc: {resolution: {type: git, repo: 'https://h/r.git', commit: abc}, version: 1.0.0}
+snapshots:
+  '@s/real@1.0.0': {dependencies: {leaf: 2.0.0}}
+)"},
+    sample{"yarn classic", *managers::all()[2], R"(# yarn lockfile v1
+"nick@npm:@s/real@1":
+  version "1.0.0"
+  dependencies:
+    leaf "^2"
+
+leaf@^1, "leaf@>= 1 < 2":
+  version "1.0.0"
+leaf@^2:
+  version "2.0.0"
+cloned@u/r:
+  version "1.0.0"
+  resolved "https://codeload.github.com/u/r/tar.gz/abc"
+"linked@file:linked":
+  version "1.0.0"
+)"},
+    sample{"yarn berry", *managers::all()[3], R"(__metadata: {version: 8}
+"app@workspace:.":
+  resolution: "app@workspace:."
+  dependencies: {nick: "npm:@s/real@1", leaf: "npm:^1", cloned: u/r, linked: "link:linked"}
+"nick@npm:@s/real@1": {resolution: "@s/real@npm:1.0.0", dependencies: {leaf: "npm:^2"}}
+"leaf@npm:^1, leaf@npm:1": {resolution: "leaf@npm:1.0.0"}
+"leaf@npm:^2": {resolution: "leaf@patch:leaf@npm%3A2.0.0#./p.patch::version=2.0.0&hash=1"}
+"cloned@u/r": {version: 1.0.0, resolution: "cloned@https://github.com/u/r.git#commit=abc"}
+"linked@link:linked::locator=app": {resolution: "linked@link:linked::locator=app"}
+)"},
+    sample{"bun", *managers::all()[4], R"({"lockfileVersion": 1,
+  "workspaces": {"": {"dependencies": {"nick": "npm:@s/real@1", "leaf": "^1", "cloned": "u/r", "linked": "file:linked",},},},
+  "packages": {"nick": ["@s/real@1.0.0", "", {"dependencies": {"leaf": "^2"}}, "x"], "leaf": ["leaf@1.0.0", "", {}, "x"],
+    "nick/leaf": ["leaf@2.0.0", "", {}, "x"], "cloned": ["cloned@github:u/r#abc", {}, "u-r-abc"], "linked": ["linked@file:linked", {}],}})"},
+};
+
+packages::project sample_project() {
+    const auto file = parse_json(
+        R"({"dependencies": {"nick": "npm:@s/real@1", "leaf": "^1", "cloned": "u/r", "linked": "file:linked"}})",
+        "f");
+    return {"/app", {{"", packages::read_manifest(file.object())}}};
+}
+
+std::string outline(const packages::lockfile& lock, packages::package_id id) {
+    strings parts;
+    for (const auto& link : lock.packages[id].dependencies) {
+        const auto& entry = lock.packages[link.target];
+        parts.push_back(concat(entry.origin == packages::source::registry
+                                   ? entry.label()
+                                   : concat(entry.name, ':', name_of(entry.origin)),
+                               outline(lock, link.target)));
+    }
+    return parts.empty() ? "" : concat('(', join(parts, " "), ')');
+}
+
+} // namespace
+
+BOOST_AUTO_TEST_SUITE(lockfiles)
+
+BOOST_AUTO_TEST_CASE(every_format_gives_the_same_tree_however_it_was_saved) {
+    for (const auto& [name, reader, text] : samples)
+        for (const auto& saved : {std::string(text), "\xEF\xBB\xBF" + replace_all(text, "\n", "\r\n"),
+                                  replace_all(replace_all(text, "  ", "    "), "\n", "\n\n")})
+            BOOST_TEST(outline(reader.read_lockfile(saved, name, sample_project()), 0) ==
+                           "(@s/real@1.0.0(leaf@2.0.0) leaf@1.0.0 cloned:git linked:local)",
+                       name);
+}
+
+BOOST_AUTO_TEST_CASE(a_damaged_file_is_read_or_refused_by_name) {
+    test::dice dice;
+    const auto owner = sample_project();
+    for (const auto& [name, reader, text] : samples) {
+        for (int round = 0; round < 1000; ++round) {
+            try {
+                const auto lock = reader.read_lockfile(dice.damaged(text), "lock", owner);
+                for (const auto& entry : lock.packages)
+                    BOOST_TEST(std::ranges::all_of(entry.dependencies, [&](const packages::edge& link) {
+                        return link.target < lock.size();
+                    }));
+            } catch (const error& problem) {
+                BOOST_TEST((problem.kind() == failure::bad_input &&
+                            std::string_view(problem.what()).starts_with("lock:")),
+                           problem.what());
+            }
+        }
+    }
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cruft/packages/manifest.hpp>
+
+#include <functional>
+
+// What lies in node_modules. Names and versions there are only what the packages claim.
+namespace cruft::packages {
+
+/// Nothing if there is no package.json that npm could read.
+inline std::optional<manifest> installed_manifest(const fs::path& folder) try {
+    const auto file = read_json_if_present(folder / "package.json");
+    return file ? std::optional(read_published_manifest(file->object())) : std::nullopt;
+} catch (const error&) {
+    return std::nullopt;
+}
+
+/// Visits each package's folder below `modules`, in the stores of pnpm, bun and npm too. Links are not
+/// followed.
+inline void for_each_installed(const fs::path& modules, const std::function<void(const fs::path&)>& visit) {
+    for (const auto& entry : entries_of(modules)) {
+        const auto name = entry.filename().native();
+        if (is_link(entry))
+            continue;
+        if (is_one_of(name, {".pnpm", ".bun", ".store"})) {
+            for (const auto& slot : entries_of(entry))
+                for_each_installed(slot / "node_modules", visit);
+        } else if (name.starts_with('@')) {
+            for_each_installed(entry, visit);
+        } else if (!name.starts_with('.') && is_folder(entry)) {
+            visit(entry);
+            if (!is_link(entry / "node_modules"))
+                for_each_installed(entry / "node_modules", visit);
+        }
+    }
+}
+
+/// The name under which the package in this folder is required.
+inline std::string folder_name(const fs::path& folder) {
+    return std::string(after_last(folder.native(), "node_modules/"));
+}
+
+} // namespace cruft::packages

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <cruft/packages/registries.hpp>
+#include <cruft/packages/script_policy.hpp>
+#include <cruft/process/launch.hpp>
+
+// One command line that installs, as any manager can carry it out: tell what tree it would give, then install
+// exactly that, with each script passing through cruft. Read `installer` first.
+namespace cruft::packages {
+
+/// File contents by path; nothing stands for no file.
+using file_contents = std::map<fs::path, std::optional<std::string>>;
+
+enum class install_target {
+    project,
+    global,
+    tool, ///< A folder in cruft's cache, for a tool that is fetched and run.
+};
+
+/// What a command leaves out.
+struct install_scope {
+    bool ignores_scripts = false;
+    bool runs_root_scripts = true;
+    bool omits_dev = false;
+    bool omits_optional = false;
+    platform machine = this_platform();
+    strings workspaces{}; ///< Names or paths. If there are any, only what those workspaces need is installed.
+};
+
+struct install_request {
+    project owner; ///< For a global install, an empty project in the folder of the global packages.
+    install_target target = install_target::project;
+    std::string lockfile_name{};
+    std::vector<fs::path> files{}; ///< The manifests and lockfiles that it may rewrite.
+    fs::path
+        completion_record{}; ///< A file that the manager writes once every package is in place and built.
+    std::vector<wanted_package> named{}; ///< The packages that it is told to add.
+    strings approvals{}; ///< Keys that the user's own settings give, for a target that is no project.
+    install_scope scope{};
+    bool is_dry_run = false;
+    bool is_offline = false;
+    bool only_rebuilds = false;
+    bool builds_linked_folders = false; ///< It builds a folder of the user's that is in no lockfile.
+    bool runs_tests = false;
+    bool saves_manifests = true;
+    bool saves_lockfile = true;
+
+    bool is_in_project() const { return target == install_target::project; }
+    bool is_global() const { return target == install_target::global; }
+};
+
+/// The tree that a command would give.
+struct resolution {
+    project owner; ///< With the manifests as the command leaves them.
+    lockfile lock;
+    file_contents files; ///< The manifests and lockfiles that describe that tree.
+};
+
+/// The manager could not resolve the command. Its own account of why is in `output`.
+class resolution_failure : public error {
+public:
+    resolution_failure(std::string_view manager, std::string_view cause, std::string account)
+        : error(failure::unavailable, manager,
+                " could not resolve this install, so nothing was judged or installed",
+                cause.empty() ? "" : concat(" (", cause, ')')),
+          output(std::move(account)) {}
+
+    std::string output;
+};
+
+/// Variables to set, or with no value to take away.
+using variable_changes = std::map<std::string, std::optional<std::string>>;
+
+/// What cruft needs in order to run a script as the manager would have.
+struct script_environment {
+    std::string shell{};
+    fs::path manager_folder{};        ///< The manager's own code, which a script may call.
+    variable_changes variables{};     ///< For every script.
+    variable_changes when_confined{}; ///< And for each that runs in a sandbox.
+};
+
+/// The program that the manager is to run in the place of each script, as `PROGRAM -c COMMAND`.
+struct script_hook {
+    fs::path program;
+    fs::path private_folder;          ///< It outlives the manager, and no script can reach it.
+    bool allows_manager_code = false; ///< See `manager::project_code`.
+};
+
+/// A script that a manager is about to run. None of this is the package's to choose but the command.
+struct script_call {
+    fs::path folder;
+    std::string event;
+    std::string command;
+    std::string integrity{};
+    std::string git_address{}; ///< Of the dependency that is being built, if the manager tells.
+    std::optional<fs::path>
+        clone{};              ///< The manager's temporary clone of a git dependency, if it runs in one.
+    bool is_diverted = false; ///< A link has put it in another folder than the manager meant.
+};
+
+class installer {
+public:
+    virtual ~installer() = default;
+
+    virtual const install_request& request() const = 0;
+
+    /// With the command line's own settings, and the credentials that the manager itself would send.
+    virtual registry_settings registries() const = 0;
+    /// As they would be if the project had no say.
+    virtual registry_settings users_registries() const = 0;
+
+    virtual std::unique_ptr<script_policy> scripts() const = 0;
+    virtual script_map project_code() const = 0;
+    virtual script_environment environment_of_scripts() const = 0;
+
+    /// The tree before the command, by the `request().files` that were read.
+    virtual lockfile present_tree(const file_contents& files) const = 0;
+
+    /// Runs no script and changes nothing in the project.
+    virtual resolution resolve(const lockfile& present) const = 0;
+
+    /// A manager knows more of a package that it has just resolved than of one in a lockfile. Gives the files
+    /// of a resolution as it must find them in order to do what the command itself would have.
+    virtual file_contents files_to_install_from(const graph& tree, file_contents files,
+                                                const std::map<release, manifest>& just_resolved) const = 0;
+
+    /// Installs that tree and no other, once its files are in place.
+    virtual process::launch install(const graph& tree, const std::optional<script_hook>& hook) const = 0;
+
+    /// What is left of a command that also runs the tests, if `install` does not.
+    virtual std::optional<process::launch> test(const graph& tree,
+                                                const std::optional<script_hook>& hook) const = 0;
+
+    /// The manager's own record of what it has put where, if it keeps one for this target.
+    virtual std::optional<lockfile> installed_tree() const = 0;
+};
+
+/// One command line that fetches a tool if need be, and runs it.
+class tool_runner {
+public:
+    enum class consent { given, refused, to_be_asked };
+
+    virtual ~tool_runner() = default;
+
+    /// What has to be installed first; nothing if the tool is at hand.
+    virtual strings packages_to_fetch() const = 0;
+    virtual consent consent_to_fetch() const = 0;
+
+    /// The project's file of settings, which counts for the tool's install too. It need not exist.
+    virtual fs::path project_settings() const = 0;
+
+    virtual std::unique_ptr<installer> installer_in(const fs::path& folder) const = 0;
+
+    /// Runs the tool, from that folder if it was fetched, and installs nothing.
+    virtual process::launch launch(const std::optional<fs::path>& folder) const = 0;
+};
+
+} // namespace cruft::packages

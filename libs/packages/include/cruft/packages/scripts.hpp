@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cruft/packages/manifest.hpp>
+
+// Which scripts an install runs.
+namespace cruft::packages {
+
+/// npm runs more of a package's scripts the closer it is to the user.
+enum class role { dependency, linked, root };
+
+inline constexpr std::string_view implicit_build = "node-gyp rebuild";
+
+inline bool is_install_event(std::string_view event, role kind) {
+    if (is_one_of(event, {"preinstall", "install", "postinstall"}))
+        return true;
+    if (event == "prepare")
+        return kind != role::dependency;
+    return kind == role::root && (is_one_of(event, {"prepublish", "preprepare", "postprepare"}) ||
+                                  is_one_of(event, {"predependencies", "dependencies", "postdependencies"}));
+}
+
+/// The managers' own code of a project, such as an extension file, is listed among its scripts under a name
+/// that is no event.
+inline bool is_manager_code(std::string_view event) {
+    return !is_install_event(event, role::root);
+}
+
+struct install_scripts {
+    script_map commands;
+    bool has_binding_gyp = false;
+    strings bins{};
+};
+
+/// `folder` is where the package lies, if it lies anywhere yet.
+inline strings bins_of(const manifest& content, const std::optional<fs::path>& folder) {
+    auto names = content.bins;
+    std::vector<fs::path> pending;
+    if (folder && !content.bins_folder.empty())
+        pending.push_back(*folder / normal_path(content.bins_folder, "/").relative_path());
+    while (!pending.empty()) {
+        const auto entries = entries_of(pending.back());
+        pending.pop_back();
+        for (const auto& entry : entries)
+            if (is_folder(entry) && !is_link(entry))
+                pending.push_back(entry);
+            else
+                names.push_back(entry.filename().native());
+    }
+    return names;
+}
+
+/// `folder` is where the package lies, if it lies anywhere yet.
+inline install_scripts install_scripts_of(const manifest& content, role kind,
+                                          const std::optional<fs::path>& folder) {
+    install_scripts found{content.scripts, content.gypfile.value_or(false), bins_of(content, folder)};
+    std::erase_if(found.commands, [&](const auto& script) { return !is_install_event(script.first, kind); });
+    if (folder)
+        found.has_binding_gyp = content.gypfile != false && is_file(*folder / "binding.gyp");
+    if (found.has_binding_gyp && !found.commands.contains("install") &&
+        !found.commands.contains("preinstall"))
+        found.commands["install"] = implicit_build;
+    return found;
+}
+
+/// Whether a script's text or a dependency's name shows a tool that builds or fetches machine code.
+inline bool names_native_tool(std::string_view text) {
+    constexpr std::array tools{"node-gyp",   "node-pre-gyp",     "prebuild",
+                               "cmake-js",   "napi-postinstall", "node-addon-api",
+                               "neon build", "napi build",       "cargo build"};
+    return is_one_of(text, {"nan", "bindings"}) ||
+           std::ranges::any_of(tools, [&](const char* tool) { return contains(text, tool); });
+}
+
+} // namespace cruft::packages

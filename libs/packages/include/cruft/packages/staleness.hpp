@@ -1,0 +1,177 @@
+#pragma once
+
+#include <cruft/packages/overrides.hpp>
+#include <cruft/packages/range.hpp>
+
+// Where a lockfile no longer answers the manifests or its own entries, so that its manager would resolve
+// anew. Read `compare_with_manifests` first.
+namespace cruft::packages {
+
+struct staleness {
+    strings unmet;    ///< What a package.json wants, and the lockfile does not have.
+    strings leftover; ///< Dependencies in the lockfile that package.json no longer has.
+};
+
+namespace detail {
+
+class manifest_comparison {
+public:
+    manifest_comparison(const project& owner, lockfile& lock, bool has_lockfile)
+        : owner_(owner), lock_(lock), overrides_(owner, lock.format), has_lockfile_(has_lockfile),
+          locked_count_(lock.size()) {
+        for (const auto& each : owner.members)
+            if (!each.folder.empty())
+                workspace_names_.insert(each.content.name);
+    }
+
+    void compare_member(package_id id, const member& declarer) {
+        std::multimap<std::string, edge> links;
+        for (const auto& link : lock_.packages[id].dependencies)
+            links.emplace(link.name, link);
+        auto dependencies = declarer.content.dependencies;
+        std::set<std::string_view> declared, met;
+        for (auto& each : dependencies) {
+            each.wanted.spec = owner_.spec_of(each.wanted.name, each.wanted.spec);
+            declared.insert(each.wanted.name);
+            for (auto [link, end] = links.equal_range(each.wanted.name); link != end; ++link)
+                if (is_met(each.wanted, link->second))
+                    met.insert(each.wanted.name);
+        }
+        for (const auto& each : dependencies) {
+            const bool may_be_absent = each.level == need::peer && has_lockfile_;
+            if (!may_be_absent && met.insert(each.wanted.name).second)
+                add_unlocked(id, declarer, each);
+        }
+        // npm links workspaces, and pnpm records itself and Node, without package.json's asking.
+        for (const auto& [name, link] : links)
+            if (!declared.contains(name) && lock_.packages[link.target].origin != source::local &&
+                name != owner_.top().package_manager.name && !link.spec.starts_with("runtime:"))
+                add_once(found.leftover, name);
+    }
+
+    void compare_edges() {
+        for (package_id id = 0; id < locked_count_; ++id) {
+            const auto& dependent = lock_.packages[id];
+            if (dependent.origin == source::local || dependent.is_in_archive)
+                continue;
+            for (const auto& link : dependent.dependencies) {
+                const auto& target = lock_.packages[link.target];
+                if (target.origin != source::registry || target.is_in_archive)
+                    continue;
+                if (const auto replaced = overrides_.of(link.name); !replaced.empty())
+                    compare_with_override(link.name, replaced, target);
+                else if (lock_.format.holds_to_ranges && link.level != need::peer &&
+                         !admits(link.spec, target))
+                    lock_.missing.push_back({concat(link.name, '@', link.spec), id, absence::out_of_range});
+            }
+        }
+    }
+
+    staleness found;
+
+private:
+    /// What is no range, such as a tag, admits every version.
+    bool admits(const std::string& spec, const package& entry) {
+        if (without_prefix(spec, "^") == entry.version)
+            return true;
+        auto known = ranges_.find(spec);
+        if (known == ranges_.end()) {
+            const auto real = wanted_package{"", spec}.real().spec;
+            known =
+                ranges_.emplace(spec, is_one_of(real, {"", "*"}) ? std::nullopt : range::parse(real)).first;
+        }
+        const auto& limits = known->second;
+        const auto number = version::parse(entry.version);
+        return !limits || !number || limits->admits(*number);
+    }
+
+    /// An override for a name everywhere must hold for each copy that is not a direct dependency.
+    void compare_with_override(const std::string& name, std::span<const dependency_override> replaced,
+                               const package& entry) {
+        const auto& only = replaced.front();
+        if (replaced.size() == 1 && !only.is_nested && only.wanted.name == name &&
+            !admits(owner_.spec_of(name, only.wanted.spec), entry))
+            add_once(found.unmet, concat("the override ", only.wanted.label()));
+    }
+
+    bool is_met(const wanted_package& wanted, const edge& link) {
+        const auto& entry = lock_.packages[link.target];
+        const auto real = wanted.real();
+        const bool is_same_spec = without_prefix(link.spec, "npm:") == without_prefix(wanted.spec, "npm:");
+        if (overrides_.replaces(wanted.name) ||
+            (is_same_spec && !lock_.format.has_folders && !lock_.format.holds_to_ranges))
+            return true;
+        const bool is_range = source_of(wanted.spec) == source::registry && range::parse(real.spec);
+        if (entry.origin == source::registry && is_range)
+            return admits(real.spec, entry) && (is_same_spec || entry.name == real.name);
+        return is_same_spec ||
+               (entry.origin == source::local && (is_range || source_of(wanted.spec) == source::local));
+    }
+
+    void add_unlocked(package_id by, const member& declarer, const declared_dependency& declared) {
+        const auto real = declared.wanted.real();
+        if (workspace_names_.contains(real.name))
+            return;
+        package entry{.name = real.name,
+                      .origin = source_of(declared.wanted.spec),
+                      .line = declared.line,
+                      .listing = listed_in::manifest};
+        if (entry.origin == source::local)
+            entry.folder = (fs::path(declarer.folder) / local_path_of(real.spec).value_or(real.spec))
+                               .lexically_normal()
+                               .native();
+        else if (entry.origin != source::registry)
+            entry.resolved = real.spec;
+        else if (version::parse(real.spec))
+            entry.version = trim(real.spec, "v= ");
+        const auto target = lock_.add(std::move(entry));
+        lock_.packages[by].dependencies.push_back(
+            {declared.wanted.name, declared.wanted.spec, target, declared.level});
+        found.unmet.push_back(
+            concat(declared.wanted.label(), declarer.folder.empty() ? "" : " in ", declarer.folder));
+    }
+
+    const project& owner_;
+    lockfile& lock_;
+    override_table overrides_;
+    bool has_lockfile_;
+    package_id locked_count_;
+    std::set<std::string> workspace_names_;
+    std::unordered_map<std::string, std::optional<range>> ranges_;
+};
+
+} // namespace detail
+
+/// Gives each member of the project an entry, named as its package.json says, and tells which that is.
+inline std::vector<package_id> attach_members(lockfile& lock, const project& owner) {
+    entry_keys locals;
+    for (package_id id = lock.size(); id-- > 0;)
+        if (lock.packages[id].origin == source::local)
+            locals.set(lock.packages[id].folder, id);
+    std::vector<package_id> ids;
+    for (const auto& [folder, content] : owner.members) {
+        const auto known = locals.find(folder);
+        ids.push_back(known ? *known
+                            : lock.add({.name = std::string(after_last(folder, "/")),
+                                        .origin = source::local,
+                                        .folder = folder}));
+        auto& entry = lock.packages[ids.back()];
+        entry.name = content.name.empty() ? entry.name : content.name;
+        entry.version = content.version;
+    }
+    lock.packages.front().name = owner.name();
+    return ids;
+}
+
+/// Adds to the lockfile's record an entry for what only a manifest has, and notes there each dependency whose
+/// entry is outside its range. `members` are the entries of the project's members.
+inline staleness compare_with_manifests(const project& owner, const std::vector<package_id>& members,
+                                        lockfile& lock, bool has_lockfile) {
+    detail::manifest_comparison comparison(owner, lock, has_lockfile);
+    for (std::size_t i = 0; i < members.size(); ++i)
+        comparison.compare_member(members[i], owner.members[i]);
+    comparison.compare_edges();
+    return std::move(comparison.found);
+}
+
+} // namespace cruft::packages

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cruft/packages/archive_address.hpp>
+#include <cruft/trust/checks/result.hpp>
+
+// The risks `lockfile-mismatch` that a lockfile shows by itself. Read `add_lockfile_mismatches` first.
+namespace cruft::trust {
+
+/// The entries that are not the packages which they claim to be. They inherit no approval and no grant.
+using mismatched_entries = std::set<package_id>;
+
+struct mismatches {
+    std::vector<risk> risks{};
+    mismatched_entries entries{};
+
+    void add(const graph& tree, package_id id, severity grade, std::string reason) {
+        risks.push_back(risk_at(
+            tree, id, {risk_kind::lockfile_mismatch, grade}, std::move(reason),
+            "find who changed this entry; to renew it, delete it from the lockfile and install again"));
+        if (grade >= severity::high)
+            entries.insert(id);
+    }
+};
+
+/// The release that an entry's address serves, if that is another than the entry names.
+inline std::optional<release> other_release_served(const package& entry) {
+    const bool is_archive = entry.origin == source::registry || entry.origin == source::tarball;
+    auto served = is_archive ? release_at(entry.resolved) : std::nullopt;
+    if (served && entry.origin == source::registry && served->name == entry.name &&
+        same_version(served->version, entry.version))
+        return std::nullopt;
+    return served;
+}
+
+namespace detail {
+
+inline bool hides_its_content(const package& entry) {
+    const auto url = split_url(entry.resolved);
+    if (entry.origin == source::registry && !entry.resolved.empty() && !has_web_scheme(entry.resolved))
+        return true;
+    const bool is_download =
+        entry.origin == source::registry || (entry.origin == source::tarball && url.scheme != "file");
+    return is_download && is_devious_path(percent_decoded(url.path));
+}
+
+inline void add_address_mismatches(const graph& tree, package_id id, mismatches& found) {
+    const auto& entry = tree[id];
+    if (const auto served = entry.origin == source::registry ? other_release_served(entry) : std::nullopt)
+        found.add(tree, id, severity::critical,
+                  concat("its address serves ", served->label(), ": ", entry.resolved));
+    else if (hides_its_content(entry))
+        found.add(tree, id, severity::critical,
+                  concat("its address hides which package it serves: ", entry.resolved));
+    const auto url = split_url(entry.resolved);
+    if (is_one_of(lowercase(url.scheme), {"http", "git+http", "git"}) && !url.is_loopback())
+        found.add(tree, id, severity::medium, concat("it is fetched in cleartext from ", url.authority));
+}
+
+/// An entry can give any name as its real one. That is an alias only if a spec or an override asks for it.
+inline void add_name_mismatches(const graph& tree, mismatches& found) {
+    const override_table overrides(tree.owner, tree.lock.format);
+    std::map<package_id, std::string> asked_as;
+    std::vector<bool> is_asked_for(tree.size());
+    for (const auto& dependent : tree.lock.packages) {
+        for (const auto& link : dependent.dependencies) {
+            const auto& entry = tree[link.target];
+            if (entry.origin != source::registry || entry.is_in_archive ||
+                (link.name == entry.name && !contains(link.spec, "@"))) {
+                is_asked_for[link.target] = true;
+                continue;
+            }
+            const auto real = wanted_package{link.name, link.spec}.real();
+            const bool tells_name =
+                !link.spec.empty() && !contains(real.spec, ":") && !overrides.replaces(link.name);
+            if (tells_name && real.name != entry.name)
+                asked_as[link.target] = real.name;
+            else
+                is_asked_for[link.target] = true;
+        }
+    }
+    for (const auto& [id, name] : asked_as)
+        if (!is_asked_for[id])
+            found.add(tree, id, severity::critical,
+                      concat("it is installed in the place of ", name, ", and no alias asks for that"));
+}
+
+inline void add_missing_hashes(const graph& tree, mismatches& found) {
+    std::vector<package_id> unhashed;
+    for (package_id id = 1; id < tree.size(); ++id)
+        if (const auto& entry = tree[id]; tree.is_locked(id) && entry.origin == source::registry &&
+                                          !entry.is_in_archive && entry.needs_integrity &&
+                                          entry.integrity.empty())
+            unhashed.push_back(id);
+    if (std::ranges::any_of(tree.lock.packages,
+                            [](const package& entry) { return !entry.integrity.empty(); })) {
+        for (const auto id : unhashed)
+            found.add(tree, id, severity::low, "it has no integrity hash, though other entries have");
+    } else if (!unhashed.empty()) {
+        const auto file = tree.lockfile_name.value_or("");
+        found.risks.push_back(
+            {{risk_kind::lockfile_mismatch, severity::low},
+             file,
+             "no entry has an integrity hash, so nothing holds a package to the content that was locked",
+             "find who removed them; to renew them, delete the lockfile and node_modules and install again",
+             {},
+             {file, 1}});
+    }
+}
+
+} // namespace detail
+
+inline void add_lockfile_mismatches(const graph& tree, mismatches& found) {
+    for (package_id id = 1; id < tree.size(); ++id)
+        detail::add_address_mismatches(tree, id, found);
+    detail::add_name_mismatches(tree, found);
+    detail::add_missing_hashes(tree, found);
+}
+
+} // namespace cruft::trust

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <cruft/trust/checks/addresses.hpp>
+#include <cruft/trust/checks/lockfile.hpp>
+#include <cruft/trust/decisions/trust_file.hpp>
+#include <cruft/trust/facts/advisory_answer.hpp>
+#include <cruft/trust/facts/private_scopes.hpp>
+
+// The check `advisories`, and its risks `known-malicious-advisory` and `known-vulnerability`. `queries_for`
+// tells what to look up, and `check_advisories` judges the answer.
+namespace cruft::trust {
+
+/// The releases to look up, each with the first entry that installs it.
+struct advisory_queries {
+    std::vector<release> releases;
+    std::vector<package_id> entries;
+};
+
+/// A registry's packages, sorted, and then whatever the addresses of other entries really serve.
+/// Workspaces and git packages are left out, since squatters publish malware under their names.
+inline advisory_queries queries_for(const graph& tree) {
+    std::map<release, package_id> claimed, served;
+    const auto& firsts = tree.first_copies();
+    for (package_id id = 1; id < tree.size(); ++id) {
+        if (firsts[id] == id && tree[id].origin == source::registry && version::parse(tree[id].version))
+            claimed.emplace(tree[id].as_release(), id);
+        if (const auto real = other_release_served(tree[id]))
+            served.emplace(*real, id);
+    }
+    std::erase_if(served, [&](const auto& entry) { return claimed.contains(entry.first); });
+    advisory_queries queries;
+    for (const auto* group : {&claimed, &served}) {
+        for (const auto& [each, id] : *group) {
+            queries.releases.push_back(each);
+            queries.entries.push_back(id);
+        }
+    }
+    return queries;
+}
+
+struct advisory_facts {
+    const advisory_queries& queries;
+    const advisory_answer& answer;
+    const private_scopes& withheld;
+    const trust_file& decisions;
+};
+
+/// An entry for the advisory's id or one of its aliases, expired or not.
+inline std::optional<ignored_advisory> ignore_entry_for(const osv::advisory& about,
+                                                        const trust_file& decisions) {
+    std::optional<ignored_advisory> latest;
+    for (const auto& [id, entry] : decisions.ignored)
+        if ((id == about.id || includes(about.aliases, id)) && (!latest || latest->expires < entry.expires))
+            latest = entry;
+    return latest;
+}
+
+inline bool is_unignored_malware(const osv::advisory& about, const trust_file& decisions) {
+    const auto ignored = ignore_entry_for(about, decisions);
+    return about.malicious && !(ignored && ignored->holds_at(now()));
+}
+
+namespace detail {
+
+inline risk advisory_risk(const graph& tree, package_id id, const release& affected, const osv::match& hit,
+                          const trust_file& decisions) {
+    const auto& about = hit.about;
+    auto found = risk_at(
+        tree, id,
+        {about.malicious ? risk_kind::known_malicious_advisory : risk_kind::known_vulnerability, about.grade},
+        about.summary.empty() ? "the advisory has no summary" : about.summary,
+        "no fixed version is known; replace the package");
+    found.subject = affected.label();
+    found.id = about.id;
+    found.fixed_in = hit.fixed_in;
+    if (about.malicious)
+        found.next_action = "do not install it; where it has run, change every secret on that machine";
+    else if (hit.fixed_in)
+        found.next_action = concat("upgrade ", affected.name, " to ", *hit.fixed_in);
+    if (const auto entry = ignore_entry_for(about, decisions); entry && entry->holds_at(now())) {
+        found.rating.waived = waiver::ignored;
+        found.reason += concat(" (ignored until ", format_date(entry->expires), ": ", entry->reason, ')');
+    } else if (entry) {
+        found.reason += concat(" (was ignored until ", format_date(entry->expires), ')');
+    }
+    return found;
+}
+
+inline check_summary cover_advisories(const graph& tree, const advisory_facts& facts) {
+    const auto& queries = facts.queries;
+    const auto& found = facts.answer.found;
+    coverage covered(check_name::advisories, tree);
+    const auto is_no_release = covered.outside_because();
+    const auto unanswered = covered.unchecked_because([&](const coverage::group& left) {
+        return found.problem.empty() ? left.counted_as("package") + " with a name that no registry allows"
+                                     : "advisories were not checked: " + found.problem;
+    });
+    const auto has_no_version = covered.unchecked_because([](const coverage::group& left) {
+        return left.counted_as("package") + " without a resolved version";
+    });
+    const auto is_private = covered.outside_because(
+        [](const coverage::group& left) { return left.counted_as("private package") + " not sent to OSV"; });
+    const auto is_called_private = covered.unchecked_because([](const coverage::group& left) {
+        return left.counted_as("package") + " private by the project's settings alone, and not sent to OSV; "
+                                            "to check them: cruft-trust db update";
+    });
+    std::vector<bool> is_queried(tree.size());
+    std::vector<std::optional<coverage::reason>> exceptions(tree.size());
+    bool has_unanswered = false;
+    for (std::size_t i = 0; i < queries.releases.size(); ++i) {
+        const auto first = tree.first_copies()[queries.entries[i]];
+        const auto& name = queries.releases[i].name;
+        is_queried[first] = true;
+        if (!found.checked[i] && facts.withheld.has(name))
+            exceptions[first] = facts.withheld.is_users(name) ? is_private : is_called_private;
+        else if (!found.checked[i])
+            exceptions[first] = unanswered;
+        has_unanswered |= !found.checked[i] && !facts.withheld.has(name);
+    }
+    for (package_id id = 1; id < tree.size(); ++id) {
+        const auto first = tree.first_copies()[id];
+        if (const auto& exception = exceptions[first])
+            covered.mark(id, *exception);
+        else if (is_queried[first])
+            covered.mark_checked(id);
+        else
+            covered.mark(id, tree[id].origin == source::registry ? has_no_version : is_no_release);
+    }
+    if (facts.answer.is_stale)
+        covered.add_gap(facts.answer.source + ", which is stale; run: cruft-trust db update");
+    else
+        covered.add_note(facts.answer.source);
+    if (!has_unanswered)
+        covered.add_note(found.problem);
+    if (!has_unanswered && !queries.releases.empty())
+        covered.note_that_it_ran();
+    const auto missing = missing_entries(tree, {absence::lost}).size();
+    covered.add_unchecked(missing, counted(missing, "package") + " that the lockfile has lost");
+    return covered.conclude();
+}
+
+} // namespace detail
+
+inline check_result check_advisories(const graph& tree, const advisory_facts& facts) {
+    const auto& queries = facts.queries;
+    const auto is_from_registry = [](const package& entry) { return entry.origin == source::registry; };
+    if (queries.releases.empty() && std::ranges::none_of(tree.lock.packages, is_from_registry) &&
+        missing_entries(tree, {absence::lost}).empty())
+        return {coverage::skipped(check_name::advisories, tree, "no package comes from a registry")};
+    check_result result{detail::cover_advisories(tree, facts)};
+    for (std::size_t i = 0; i < queries.releases.size(); ++i)
+        for (const auto& hit : facts.answer.found.matches[i])
+            result.risks.push_back(
+                detail::advisory_risk(tree, queries.entries[i], queries.releases[i], hit, facts.decisions));
+    return result;
+}
+
+} // namespace cruft::trust

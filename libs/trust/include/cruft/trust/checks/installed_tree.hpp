@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cruft/packages/installed.hpp>
+#include <cruft/packages/integrity.hpp>
+#include <cruft/trust/checks/coverage.hpp>
+
+// The check `installed-tree`: whether what an install has unpacked is what was judged.
+namespace cruft::trust {
+
+struct unpacked_package {
+    fs::path folder;
+    std::optional<manifest> content; ///< Read only if the manager's record lacks the folder.
+};
+
+struct installed_facts {
+    std::vector<unpacked_package> unpacked;
+    std::optional<lockfile> record; ///< The manager's own. Without it, a package is known by what it claims.
+    std::string manager;
+};
+
+struct installed_result {
+    check_summary summary;
+    std::vector<fs::path> unjudged;
+};
+
+namespace detail {
+
+inline bool is_judged_as(const package& judged, const package& found, bool is_recorded) {
+    if (judged.origin == source::git)
+        return !is_recorded || git_reference::parse(judged.resolved).revision ==
+                                   git_reference::parse(found.resolved).revision;
+    if (!judged.integrity.empty() && !found.integrity.empty() &&
+        agrees_with(judged.integrity, found.integrity) == false)
+        return false;
+    if (judged.origin == source::local || judged.version.empty())
+        return true;
+    return (!is_recorded || judged.origin == source::tarball || judged.name == found.name) &&
+           same_version(judged.version, found.version);
+}
+
+} // namespace detail
+
+inline installed_result check_installed_tree(const graph& tree, const installed_facts& facts) {
+    const auto& root = tree.owner.root;
+    std::map<fs::path, const package*> recorded;
+    if (facts.record)
+        for (const auto& entry : facts.record->packages)
+            recorded[root / entry.folder] = &entry;
+    std::multimap<std::string, package_id> judged;
+    coverage covered(check_name::installed_tree, tree);
+    const auto not_unpacked = covered.outside_because();
+    for (package_id id = 1; id < tree.size(); ++id) {
+        judged.emplace(folder_name(tree[id].folder), id);
+        covered.mark(id, not_unpacked);
+    }
+    installed_result result{};
+    strings subjects;
+    for (const auto& [folder, content] : facts.unpacked) {
+        const auto known = recorded.find(folder);
+        const bool is_recorded = known != recorded.end();
+        // What the record lacks inside another package came in that one's archive, or was made by its script.
+        const bool is_inside_another =
+            facts.record && contains(folder.lexically_relative(root).native(), "/node_modules/");
+        if (is_recorded ? known->second->bundled_in.has_value() : !content || is_inside_another)
+            continue;
+        const auto found = is_recorded
+                               ? *known->second
+                               : package{.name = content.value().name, .version = content.value().version};
+        const auto [first, last] = judged.equal_range(folder_name(folder));
+        const auto match = std::find_if(first, last, [&](const auto& each) {
+            return detail::is_judged_as(tree[each.second], found, is_recorded);
+        });
+        if (match != last) {
+            covered.mark_checked(match->second);
+        } else {
+            subjects.push_back(found.label());
+            result.unjudged.push_back(folder);
+        }
+    }
+    covered.add_unchecked(subjects.size(),
+                          concat(facts.manager, " installed what was not judged: ", join_some(subjects)));
+    result.summary = covered.conclude(concat("what ", facts.manager, " unpacked is what was judged"));
+    return result;
+}
+
+} // namespace cruft::trust

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cruft/trust/checks/result.hpp>
+
+// The risks that lie in how a package is asked for: `git-dependency`, `tarball-dependency` and
+// `novelty-package-risk`.
+namespace cruft::trust {
+
+namespace detail {
+
+inline risk unpinned_spec_risk(const wanted_package& wanted, strings via, file_position where) {
+    return {{risk_kind::novelty_package_risk, severity::low},
+            wanted.label(),
+            "this spec takes whatever was published last",
+            "give a version or a range",
+            std::move(via),
+            std::move(where)};
+}
+
+} // namespace detail
+
+/// `named` are the packages on the command line of an install.
+inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_package>& named = {}) {
+    std::vector<risk> risks;
+    std::set<std::string_view> workspaces;
+    for (const auto& each : tree.owner.members)
+        workspaces.insert(each.content.name);
+    for (package_id id = 0; id < tree.size(); ++id) {
+        const auto& entry = tree[id];
+        if (entry.origin == source::git)
+            risks.push_back(risk_at(tree, id, {risk_kind::git_dependency, severity::medium},
+                                    concat("from ", entry.resolved, ", which no advisory covers"),
+                                    "prefer a registry's release, or review this commit"));
+        if (entry.origin == source::tarball)
+            risks.push_back(risk_at(tree, id, {risk_kind::tarball_dependency, severity::medium},
+                                    concat("from ", entry.resolved),
+                                    "prefer a registry's release, or review this archive"));
+        const auto* own = tree.member_of(id);
+        if (own == nullptr)
+            continue;
+        for (const auto& [wanted, level, line] : own->content.dependencies) {
+            if (level == need::peer || workspaces.contains(wanted.name) ||
+                !is_one_of(trim(wanted.real().spec), {"*", "", "latest"}))
+                continue;
+            auto via = tree.via(id);
+            via.push_back(tree.subject(id));
+            risks.push_back(detail::unpinned_spec_risk(wanted, via, {graph::manifest_path(*own), line}));
+        }
+    }
+    for (const auto& wanted : named)
+        if (is_one_of(wanted.real().spec, {"*", "latest"}) &&
+            std::ranges::count(risks, wanted.label(), &risk::subject) == 0)
+            risks.push_back(detail::unpinned_spec_risk(wanted, {tree.owner.name()}, {"package.json"}));
+    return risks;
+}
+
+} // namespace cruft::trust

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cruft/managers/all.hpp>
+#include <cruft/registry/lookup.hpp>
+#include <cruft/trust/checks/advisories.hpp>
+#include <cruft/trust/checks/integrity.hpp>
+#include <cruft/trust/checks/release_age.hpp>
+#include <cruft/trust/facts/advisory_sources.hpp>
+
+// Asking OSV and the registry for the facts that the checks need.
+namespace cruft::trust {
+
+/// With the user's own way to the network by `used`, and the scopes that any manager's settings make private.
+inline advisory_sources for_project(advisory_sources sources, const manager& used, const fs::path& root) {
+    for (const auto* each : managers::all()) {
+        const auto users = each->registries("");
+        sources.withheld.add(users, each->registries(root));
+        if (each == &used)
+            sources.network = users.network;
+    }
+    return sources;
+}
+
+inline check_result look_up_advisories(const graph& tree, const advisory_sources& sources,
+                                       const trust_file& decided) {
+    const auto queries = queries_for(tree);
+    const auto answer =
+        queries.releases.empty() ? advisory_answer{osv::findings(0), ""} : look_up(sources, queries.releases);
+    return check_advisories(tree, {queries, answer, sources.withheld, decided});
+}
+
+inline integrity_facts compare_with_registry(const graph& tree, registry::lookup& source,
+                                             const std::function<bool(package_id)>& has_rights = {}) {
+    integrity_facts facts{entries_to_compare(tree, source.settings(), has_rights)};
+    std::vector<const package*> entries;
+    for (const auto& each : facts.compared)
+        entries.push_back(&tree[each.id]);
+    const auto results = source.compare_hashes(entries);
+    for (std::size_t i = 0; i < results.size(); ++i)
+        facts.compared[i].result = results[i];
+    facts.problem = source.known().problem;
+    return facts;
+}
+
+inline age_facts ask_for_ages(std::set<release> new_releases, std::chrono::seconds least_age,
+                              registry::lookup& source) {
+    age_facts facts{.new_releases = std::move(new_releases), .least_age = least_age};
+    facts.published = source.times_of(facts.new_releases, facts.time - least_age);
+    facts.problem = source.known().problem;
+    return facts;
+}
+
+/// Those that are nowhere in the project's node_modules.
+inline std::set<release> not_installed(std::set<release> releases, const project& owner) {
+    for (const auto& each : releases.empty() ? std::set<release>() : installed_releases(owner))
+        releases.erase(each);
+    return releases;
+}
+
+} // namespace cruft::trust

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cruft/packages/installed.hpp>
+#include <cruft/trust/facts/gather.hpp>
+#include <cruft/trust/install/gate.hpp>
+
+// To build a git dependency, a manager installs that one's own dependencies, development ones too, in a
+// clone. They are in no lockfile of the project's, and so are looked up there, before the first script of
+// theirs or the clone's.
+namespace cruft::trust {
+
+/// Why the clone's scripts may not run; empty if they may.
+inline std::string objection_to_clone(const gate& rules, const manager& used, const fs::path& clone) {
+    std::set<release> installed;
+    for_each_installed(clone / "node_modules", [&](const fs::path& folder) {
+        const auto content = installed_manifest(folder);
+        if (!content || !version::parse(content->version))
+            return;
+        // A package can claim any name, but not the folder that it was asked for under.
+        for (const auto& name : {content->name, folder_name(folder)})
+            if (is_package_name(name))
+                installed.insert({name, content->version});
+    });
+    if (installed.empty())
+        return "";
+    const std::vector releases(installed.begin(), installed.end());
+    const auto answer = look_up(for_project(rules.advisories, used, rules.root), releases);
+    const auto decided = load_trust_file(rules.root);
+    for (std::size_t i = 0; i < releases.size(); ++i)
+        for (const auto& hit : answer.found.matches[i])
+            if (is_unignored_malware(hit.about, decided))
+                return concat("its build needs ", releases[i].label(), ", which is known malware (",
+                              hit.about.id, ')');
+    if (rules.needs_complete_checks && !answer.found.problem.empty())
+        return concat("what its build needs could not be looked up: ", answer.found.problem);
+    return "";
+}
+
+} // namespace cruft::trust

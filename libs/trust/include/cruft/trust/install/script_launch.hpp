@@ -1,0 +1,126 @@
+#pragma once
+
+#include <cruft/packages/installed.hpp>
+#include <cruft/process/launch.hpp>
+#include <cruft/process/locate.hpp>
+#include <cruft/shim/resolve.hpp>
+#include <cruft/trust/install/gate.hpp>
+
+// How a script that has passed the gate is started.
+namespace cruft::trust {
+
+namespace detail {
+
+inline bool is_dependency_of(const fs::path& package, const std::string& name) try {
+    const auto file = read_json(package / "package.json");
+    return std::ranges::any_of(
+        std::array{"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"},
+        [&](const char* field) { return static_cast<bool>(file.object()[field][name]); });
+} catch (const error&) {
+    return false;
+}
+
+/// Any package can call its command `node` or `sh`, and so run in place of another's script. Such a name is
+/// given back to the real program, through a link in `folder`, unless the script's own package has asked for
+/// the one that brings it.
+inline bool shield_commands(const gate& rules, const environment& variables, const script_call& call,
+                            const fs::path& folder) {
+    const auto path = variables.get("PATH").value_or("");
+    std::vector<fs::path> brought, system{"/usr/bin", "/bin"}, users;
+    for (const auto entry : split(path, ':'))
+        (entry.ends_with("node_modules/.bin") ? brought : users).emplace_back(std::string(entry));
+    for (const auto& commands : brought) {
+        for (const auto& command :
+             is_within(commands, rules.root) ? entries_of(commands) : visible_entries_of(commands)) {
+            const auto name = command.filename().native();
+            const bool is_nodes =
+                includes(shim::managed_commands, name) || is_one_of(name, {"node-gyp", "python3", "git"});
+            const auto real = process::find_in(is_nodes ? users : system, name, [&](const fs::path& found) {
+                return found.is_absolute() &&
+                       (is_nodes || !contains(real_path(found).value_or("").native(), "node"));
+            });
+            const auto target = normal_path(link_target(command));
+            const auto provider = folder_name(target);
+            const auto owner = provider.starts_with('@')
+                                   ? concat(before(provider, "/"), '/', before(after(provider, "/"), "/"))
+                                   : std::string(before(provider, "/"));
+            if (!real || is_link(folder / name) ||
+                (is_within(target, call.folder) && call.folder != rules.root) ||
+                is_dependency_of(call.folder, owner))
+                continue;
+            make_folders(folder);
+            fs::create_symlink(*real, folder / name);
+        }
+    }
+    return is_folder(folder);
+}
+
+inline void add_grants(strings& argv, const gate& rules, const gate_entry& entry, const script_call& call) {
+    for (const auto& [grants, scripts] : entry.granted) {
+        if (scripts && permission{approval_state::unapproved, scripts}.on(call.event, call.command) !=
+                           approval_state::approved)
+            continue;
+        for (const auto& each : grants) {
+            // Where a path leads was settled before any script ran; one that has since become a link is not
+            // followed.
+            const fs::path path(std::string(without_suffix(each.value, "/")));
+            if (each.is_path() &&
+                (normal_path(fs::weakly_canonical(path)) != path ||
+                 (!status_of(path) && !each.value.ends_with('/') && !is_within(path, rules.root))))
+                continue;
+            argv.push_back(concat("--", each.option(), '=', each.value));
+        }
+    }
+}
+
+inline strings sandbox_options(const gate& rules, const gate_entry* entry, const script_call& call,
+                               const environment& variables) {
+    strings options{"--quiet"};
+    if (const auto& clone = call.clone) {
+        options.insert(options.end(),
+                       {"--sandbox=install-script", concat("--project=", clone->parent_path())});
+    } else if (entry != nullptr && entry->is_own && entry->folder == call.folder &&
+               is_within(call.folder, rules.root)) {
+        options.insert(options.end(), {"--sandbox=workspace", "--explain", "--remove-links-out",
+                                       concat("--project=", rules.root)});
+        if (!is_asked_for(rules, entry, call))
+            options.emplace_back("--hide-env-files");
+        for (const auto& name : sandbox::build_variables(variables))
+            options.push_back("--allow-env=" + name);
+    } else {
+        options.insert(options.end(), {"--sandbox=install-script", concat("--project=", rules.root)});
+    }
+    if (!rules.scripts.manager_folder.empty())
+        options.push_back(concat("--allow-read=", rules.scripts.manager_folder));
+    if (entry != nullptr)
+        add_grants(options, rules, *entry, call);
+    return options;
+}
+
+} // namespace detail
+
+/// `scratch` is a private path for this script alone. A confined run's audit record is written to
+/// `scratch`.json.
+inline process::launch script_launch(const gate& rules, const gate_entry* entry, const script_call& call,
+                                     const fs::path& scratch) {
+    auto variables = environment::current();
+    auto changes = rules.is_confined(entry) ? rules.scripts.when_confined : variable_changes();
+    changes.insert(rules.scripts.variables.begin(), rules.scripts.variables.end());
+    for (const auto& change : changes) {
+        variables.unset_if([&](std::string_view name) { return name == change.first; });
+        if (change.second)
+            variables.set(change.first, *change.second);
+    }
+    if (detail::shield_commands(rules, variables, call, scratch))
+        variables.set("PATH", concat(scratch, ':', variables.get("PATH").value_or("")));
+    strings argv{rules.scripts.shell, "-c", call.command};
+    if (!rules.is_confined(entry))
+        return {rules.scripts.shell, argv, variables};
+    auto wrapped = detail::sandbox_options(rules, entry, call, variables);
+    wrapped.insert(wrapped.begin(), "cruft-wrap");
+    wrapped.insert(wrapped.end(),
+                   {concat("--audit-log=", scratch, ".json"), "--", rules.scripts.shell, "-c", call.command});
+    return {process::sibling("cruft-wrap"), wrapped, variables};
+}
+
+} // namespace cruft::trust

@@ -1,0 +1,227 @@
+#pragma once
+
+#include <cruft/sandbox/describe.hpp>
+#include <cruft/trust/report/public_report.hpp>
+
+// A report, for a person.
+namespace cruft::trust {
+
+/// Longer lists are cut, unless they block or `everything` is set.
+class report_printer {
+public:
+    report_printer(const console& out, const public_report& result, bool everything)
+        : out_(out), result_(*result), most_(everything ? SIZE_MAX : 15),
+          is_global_(result->advice.is_by_option()) {}
+
+    void print() const {
+        const auto place = result_.lockfile ? " in " + *result_.lockfile : ", no lockfile";
+        out_.line(styled{tone::strong, result_.project_name}, ": ",
+                  counted(result_.packages.size(), "package"),
+                  result_.install ? " after this install" : place);
+        if (result_.install)
+            print_changes(result_.install->changes);
+        for (const auto kind : values_of<risk_kind>())
+            print_risks(kind, [](const risk&) { return true; });
+        heading("Checks");
+        for (const auto& done : result_.checks)
+            print_check(done);
+        print_verdict();
+    }
+
+    /// One line, for an install that goes ahead and that the user did not ask to have judged.
+    void print_briefly() const {
+        const auto gap = std::ranges::find_if(result_.checks, policy::leaves_gap, &check_summary::status);
+        out_.line("cruft: judged ", counted(result_.packages.size(), "package"), ": ",
+                  result_.risks.empty() ? "no risk found"
+                                        : counted(result_.risks.size(), "risk") + ", none blocking",
+                  gap == result_.checks.end() ? ""
+                                              : concat("; ", name_of(gap->name), ' ', name_of(gap->status)));
+    }
+
+    /// What there is to add once the manager has run.
+    void print_install_outcome() const {
+        const bool blocked = result_.install.value().blocked_late;
+        print_risks(risk_kind::credential_access, [](const risk&) { return true; });
+        for (const auto kind : {risk_kind::known_malicious_advisory, risk_kind::command_takeover})
+            print_risks(kind, [&](const risk& found) { return result_.blocks(found); });
+        if (result_.enforced.confines ||
+            std::ranges::any_of(result_.scripts,
+                                [](const reported_script& script) { return script.sandboxed.has_value(); }))
+            print_confined_scripts();
+        for (const auto kind : blocked ? std::vector{risk_kind::lifecycle_script, risk_kind::native_addon}
+                                       : std::vector<risk_kind>())
+            print_risks(kind,
+                        [&](const risk& found) { return result_.blocks(found) || found.is_outside_tree; });
+        for (const auto& done : result_.checks)
+            if (done.name == policy::check_name::installed_tree && leaves_gap(done.status))
+                print_check(done);
+        if (blocked)
+            print_verdict();
+    }
+
+private:
+    void heading(const std::string& text, tone style = tone::strong) const {
+        out_.line();
+        out_.line(styled{style, text});
+    }
+
+    void print_confined_scripts() const {
+        if (result_.scripts.empty() && result_.install.value().manager_status == 0 &&
+            std::ranges::any_of(result_.risks, [](const risk& found) {
+                return found.rating.kind == risk_kind::lifecycle_script;
+            }))
+            out_.line(result_.advice.manager, " ran no install script.");
+        if (result_.scripts.empty())
+            return;
+        heading(concat("Confined scripts (", result_.scripts.size(), ')'));
+
+        for (const auto& script : result_.scripts) {
+            const auto status = script.exit_code ? concat("exit ", *script.exit_code, ", ",
+                                                          script.duration_ms.value_or(0), " ms")
+                                                 : std::string(name_of(script.outcome));
+            out_.line("  ", styled{tone::strong, script.subject}, "  ",
+                      describe_commands({{script.event, script.command}}), "  ",
+                      styled{script.exit_code == 0 ? tone::faint : tone::bad, concat('(', status, ')')});
+            if (!script.sandboxed)
+                continue;
+            sandbox::print_observations(out_, *script.sandboxed, "    ", false);
+            if (!script.sandboxed->emptied.empty())
+                out_.line("    If the project's own script needs it: cruft-trust approve . --allow-read ",
+                          shell_word(fs::path(script.sandboxed->emptied.front())
+                                         .lexically_relative(result_.root)
+                                         .native()));
+            if (!script.next_action.empty())
+                out_.line("    If it needs that: ", styled{tone::strong, script.next_action});
+        }
+        if (const auto& first = result_.scripts.front().sandboxed; first && !first->withheld.empty())
+            out_.line(styled{tone::faint,
+                             "  Credentials that were withheld from them: " + join_some(first->withheld, 8)});
+    }
+
+    void print_rest(std::size_t shown, std::size_t all) const {
+        if (shown < all)
+            out_.line(styled{tone::faint, concat("  and ", all - shown, " more; --verbose lists them")});
+    }
+
+    void print_changes(const std::vector<change>& changes) const {
+        const auto count = [&](change_kind kind) { return std::ranges::count(changes, kind, &change::kind); };
+        heading(changes.empty()
+                    ? "This command changes no locked version"
+                    : concat("This command adds ", count(change_kind::add), ", changes ",
+                             count(change_kind::change), " and removes ", count(change_kind::remove)));
+        for (const auto& step : std::span(changes).first(std::min(most_, changes.size()))) {
+            const auto from = join(step.from, ", "), to = join(step.to, ", ");
+            constexpr auto signs = name_list("  + ", "  ~ ", "  - ");
+            out_.line(signs.at(static_cast<std::size_t>(step.kind())), step.name, ' ', from,
+                      step.kind() == change_kind::change ? " -> " : "", to);
+        }
+        print_rest(most_, changes.size());
+    }
+
+    static std::string_view title_of(risk_kind kind) {
+        constexpr auto titles =
+            name_list("Reached for credentials", "Known malware", "Lockfile mismatches",
+                      "Commands taken over", "Install scripts", "Native addons", "Known vulnerabilities",
+                      "Young releases", "Git dependencies", "Tarball dependencies", "Unpinned specs");
+        return titles.at(static_cast<std::size_t>(kind));
+    }
+
+    template <class Predicate>
+    void print_risks(risk_kind kind, Predicate is_wanted) const {
+        std::vector<risk> risks;
+        std::ranges::copy_if(result_.risks, std::back_inserter(risks), [&](const risk& found) {
+            return found.rating.kind == kind && is_wanted(found);
+        });
+        if (risks.empty())
+            return;
+        const auto blocking = static_cast<std::size_t>(
+            std::stable_partition(risks.begin(), risks.end(),
+                                  [&](const risk& found) { return result_.would_block(found); }) -
+            risks.begin());
+        heading(concat(title_of(kind), " (", risks.size(), ')'), blocking != 0 ? tone::bad : tone::strong);
+        const auto shown = std::min(std::max(most_, blocking), risks.size());
+        for (const auto& found : std::span(risks).first(shown))
+            print_risk(found);
+        print_rest(shown, risks.size());
+    }
+
+    void print_risk(const risk& found) const {
+        const auto& waived = found.rating.waived;
+        const auto grade = found.id ? concat("  ", name_of(found.rating.grade), "  ", *found.id) : "";
+        out_.line("  ", styled{tone::strong, found.subject},
+                  styled{found.rating.grade >= severity::high ? tone::bad : tone::warning, grade},
+                  styled{tone::good, waived ? concat("  [", name_of(*waived), ']') : ""}, "  ", found.reason);
+        if (waived && found.approval && found.rating.kind == risk_kind::lifecycle_script)
+            out_.line("    it is approved, but not in the form that this ", result_.advice.manager, " reads");
+        if (waived)
+            return;
+        if (found.via.size() > 1)
+            out_.line(styled{tone::faint, "    via " + join(found.via, " > ")});
+        if (!found.approval && found.rating.kind != risk_kind::native_addon && found.needs_action)
+            out_.line("    ", found.next_action,
+                      found.rating.kind == risk_kind::lockfile_mismatch
+                          ? concat(" (", found.where.path, ':', found.where.line, ')')
+                          : "");
+    }
+
+    void print_check(const check_summary& done) const {
+        auto style = done.status == check_status::complete ? tone::good : tone::faint;
+        if (leaves_gap(done.status))
+            style = tone::warning;
+        out_.line("  ", padded(name_of(done.name), 19), styled{style, padded(name_of(done.status), 13)},
+                  done.reason);
+    }
+
+    void print_verdict() const {
+        const auto verdict = result_.verdict();
+        const auto blocking = static_cast<std::size_t>(std::ranges::count_if(
+            result_.risks, [&](const risk& found) { return result_.would_block(found); }));
+        auto style = verdict == policy::verdict::clean ? tone::good : tone::warning;
+        if (verdict == policy::verdict::blocked)
+            style = tone::bad;
+        strings notes;
+        const bool is_late = result_.install && result_.install->blocked_late;
+        if (!result_.risks.empty() && !is_late)
+            notes.push_back(concat(counted(result_.risks.size(), "risk"), ", of which ",
+                                   result_.enforced.blocks_anything()
+                                       ? concat(blocking, " blocking")
+                                       : concat("--enforce would block ", blocking)));
+        if (verdict == policy::verdict::incomplete)
+            notes.emplace_back("not everything was checked");
+        out_.line();
+        out_.line(result_.install && !result_.is_blocked()
+                      ? concat("Before ", result_.advice.manager, " runs: ")
+                      : "Verdict: ",
+                  styled{style, std::string(name_of(verdict))},
+                  notes.empty() ? "" : concat(" (", join(notes, "; "), ')'));
+        if (result_.install && result_.install->blocked_late)
+            out_.line(is_global_ ? "The blocked package is removed, and the global node_modules changed."
+                                 : "package.json and the lockfile are restored and the blocked package is "
+                                   "removed, but node_modules changed; install again to mend it.");
+        else if (result_.install && result_.is_blocked())
+            out_.line("Nothing was installed or changed.");
+        print_approval();
+    }
+
+    /// Neither malware nor a package that reached for a credential is offered.
+    void print_approval() const {
+        strings words;
+        std::set<std::string> malware, offered;
+        for (const auto& found : result_.risks) {
+            if (found.rating.kind <= risk_kind::known_malicious_advisory && !found.rating.waived)
+                malware.insert(found.subject);
+            if (found.approval && !malware.contains(found.subject) && offered.insert(*found.approval).second)
+                words.push_back(*found.approval);
+        }
+        if (!words.empty())
+            out_.line("If you trust these scripts", is_global_ ? ", " : ": ",
+                      styled{tone::strong, result_.advice.for_words(words)});
+    }
+
+    const console& out_;
+    const report& result_;
+    std::size_t most_;
+    bool is_global_;
+};
+
+} // namespace cruft::trust

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cruft/sandbox/denial.hpp>
+#include <cruft/trust/checks/scripts.hpp>
+#include <cruft/trust/facts/private_scopes.hpp>
+#include <cruft/trust/report/changes.hpp>
+
+// All that one run of cruft-trust found, and the verdict that follows from it.
+namespace cruft::trust {
+
+struct listed_package {
+    std::string name;
+    std::string version;
+    source origin;
+    bool is_private = false;
+
+    auto operator<=>(const listed_package&) const = default;
+};
+
+enum class script_outcome { listed, ran, skipped, blocked };
+
+constexpr auto names_of(script_outcome) {
+    return name_list("listed", "ran", "skipped", "blocked");
+}
+
+struct reported_script {
+    std::string subject;
+    std::string event;
+    std::string command;
+    script_outcome outcome = script_outcome::listed;
+    std::optional<int> exit_code{};
+    std::optional<std::int64_t> duration_ms{};
+    std::optional<sandbox::observations> sandboxed{};
+    std::string next_action{}; ///< The command that grants what it was denied.
+};
+
+struct reported_install {
+    std::vector<change> changes;
+    std::optional<int> manager_status{}; ///< Nothing if the manager was not started.
+    bool blocked_late = false;           ///< It was stopped after the manager had begun.
+};
+
+struct report {
+    std::string project_name;
+    fs::path root;
+    std::optional<std::string> lockfile;
+    policy::enforcement enforced{};
+    approval_advice advice{};
+    std::vector<check_summary> checks{};
+    std::vector<listed_package> packages{};
+    std::vector<risk> risks{};
+    std::vector<reported_script> scripts{};
+    std::optional<reported_install> install{};
+
+    void add(std::vector<risk> found) { std::ranges::move(found, std::back_inserter(risks)); }
+
+    void add(check_result done) {
+        checks.push_back(std::move(done.summary));
+        add(std::move(done.risks));
+    }
+
+    void add(scripts_result done) {
+        add(std::move(done.check));
+        for (auto& each : done.scripts)
+            scripts.push_back({std::move(each.subject), std::move(each.event), std::move(each.command)});
+    }
+
+    bool blocks(const risk& found) const { return enforced.blocks(found.rating); }
+
+    /// In a run that blocks nothing, what `--enforce` would block.
+    bool would_block(const risk& found) const {
+        return enforced.blocks_anything() ? blocks(found) : policy::blocks(policy::profile::ci, found.rating);
+    }
+
+    bool is_blocked() const {
+        return std::ranges::any_of(risks, [&](const risk& found) { return blocks(found); }) ||
+               (install && install->blocked_late);
+    }
+
+    /// Whether something that this run would block on went unchecked.
+    bool hides_blocking_risks() const {
+        return std::ranges::any_of(checks, [&](const check_summary& each) {
+            return leaves_gap(each.status) && matters_to(enforced.rung(), each.name);
+        });
+    }
+
+    bool lacks_advisories() const {
+        return std::ranges::any_of(checks, [](const check_summary& each) {
+            return each.name == check_name::advisories && leaves_gap(each.status);
+        });
+    }
+
+    policy::verdict verdict() const {
+        if (is_blocked())
+            return policy::verdict::blocked;
+        if (std::ranges::any_of(checks, policy::leaves_gap, &check_summary::status))
+            return policy::verdict::incomplete;
+        return risks.empty() ? policy::verdict::clean : policy::verdict::risks;
+    }
+};
+
+/// Each package once. One that has no version yet is not listed.
+inline std::vector<listed_package> list_packages(const graph& tree, const private_scopes& withheld) {
+    std::vector<listed_package> listed;
+    const auto& firsts = tree.first_copies();
+    for (package_id id = 1; id < tree.size(); ++id) {
+        const auto& entry = tree[id];
+        const bool is_release = entry.origin == source::registry;
+        if (firsts[id] == id && (!is_release || !entry.version.empty()))
+            listed.push_back(
+                {entry.name, entry.version, entry.origin, is_release && withheld.has(entry.name)});
+    }
+    return listed;
+}
+
+} // namespace cruft::trust
