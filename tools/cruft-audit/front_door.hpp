@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cruft/core/json_reader.hpp>
-#include <cruft/core/line_reader.hpp>
-#include <cruft/core/record.hpp>
+#include <cruft/core/files/line_reader.hpp>
+#include <cruft/core/json/read.hpp>
+#include <cruft/core/json/record.hpp>
 #include <cruft/evidence/audit_log.hpp>
 
 #include <deque>
@@ -46,15 +46,15 @@ struct logged_run {
 
 inline logged_run read_logged_run(const node& root) {
     require_schema_version(root);
-    const node outcome = root.required("outcome");
-    logged_run found{root["started_at"].string(),
-                     root["cwd"].string(),
-                     root.required("argv").string_list(),
-                     read_or<std::optional<int>>(outcome["exit_code"], {}),
-                     read_or<std::optional<int>>(outcome["signal"], {}),
-                     read_or<std::optional<std::string>>(outcome["error"], {})};
+    const auto outcome = read_as<evidence::stored_outcome>(root.required("outcome"));
+    logged_run found{.started_at = root["started_at"].string(),
+                     .cwd = root["cwd"].string(),
+                     .argv = root.required("argv").string_list(),
+                     .exit_code = outcome.exit_code,
+                     .signal = outcome.signal,
+                     .problem = outcome.problem};
     const auto add = [&](const node& watched, const std::optional<std::string>& by) {
-        for (const auto& each : sandbox::read_observations(watched).denied)
+        for (const auto& each : read_as<sandbox::observations>(watched).denied)
             found.denied.push_back({each.kind, each.target, each.is_credential, by});
     };
     add(root["sandbox"], std::nullopt);

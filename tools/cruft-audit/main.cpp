@@ -28,10 +28,10 @@ int show_events(const invocation& call) {
     auto events = runs::read_events(folder);
     keep_last(events, call.args);
     if (call.wants_json()) {
-        auto document = call.document();
-        document["id"] = to_json(folder.filename());
-        document["events"] = to_json(events);
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("id", folder.filename());
+            field("events", events);
+        });
         return 0;
     }
     for (const auto& each : events)
@@ -62,14 +62,14 @@ void report_damage(const invocation& call, const audit::log_reader& log) {
 }
 
 int show_log(const invocation& call) {
-    json::array listed;
+    std::vector<audit::logged_run> listed;
     bool has_shown_any = false;
     audit::log_reader log(
         {.only_denied = call.args.has(denied_option), .last = call.args.count(limit_option)},
         [&](const audit::logged_run& run) {
             has_shown_any = true;
             if (call.wants_json())
-                listed.push_back(to_json(run));
+                listed.push_back(run);
             else
                 print(call.out, run);
         });
@@ -80,10 +80,10 @@ int show_log(const invocation& call) {
     report_damage(call, log);
     log.finish();
     if (call.wants_json()) {
-        auto document = call.document();
-        document["runs"] = std::move(listed);
-        document["damaged"] = to_json(log.damaged);
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("runs", listed);
+            field("damaged", log.damaged);
+        });
     } else if (!has_shown_any) {
         call.out.line("No such run is on record.");
     }

@@ -1,12 +1,13 @@
 #include "proof.hpp"
 #include "verification.hpp"
+#include <cruft/sandbox/host_of_wrap.hpp>
 
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/managers/npm/installation.hpp>
 #include <cruft/policy/describe.hpp>
 #include <cruft/policy/gate.hpp>
-#include <cruft/process/capture.hpp>
+#include <cruft/process/collect.hpp>
 #include <cruft/runs/options.hpp>
 #include <cruft/runs/run.hpp>
 #include <cruft/sandbox/profiles.hpp>
@@ -25,12 +26,26 @@ struct project_facts {
     std::optional<std::string> lockfile;
     std::optional<std::string> problem;
     policy::saved_report report;
+
+    static void fields(auto& self, auto field) {
+        field("root", self.root);
+        field("lockfile", self.lockfile);
+        field("checks", in_brief(self.report.checks));
+        field("problem", self.problem);
+    }
 };
 
 struct log_facts {
     fs::path path;
     std::uint64_t bytes = 0;
     bool is_writable = false;
+
+    static void fields(auto& self, auto field) {
+        field("kind", "audit-log");
+        field("path", self.path);
+        field("bytes", self.bytes);
+        field("writable", self.is_writable);
+    }
 };
 
 struct diagnosis {
@@ -40,7 +55,7 @@ struct diagnosis {
     std::optional<std::string> node_version;
     std::optional<std::string> npm_version;
     log_facts log;
-    sandbox::host machine = sandbox::host_of_sandbox();
+    sandbox::host machine = sandbox::host_of_wrap();
     std::vector<sandbox::plan> sandboxes{};
     std::vector<doctor::proof> proofs{};
     std::vector<doctor::check> verification{};
@@ -48,8 +63,9 @@ struct diagnosis {
 
 project_facts examine_project() try {
     const auto trust = process::sibling("cruft-trust");
-    const auto answer = parse_json(process::capture({trust, {trust.native(), "--json", "--offline"}}).output,
-                                   "cruft-trust's report");
+    const auto answer =
+        parse_json(process::collect({trust, {trust.native(), "--json", "--offline"}}).output.head,
+                   "cruft-trust's report");
     const node root = answer.object(), lockfile = root["project"]["lockfile"];
     if (root["error"])
         return {.problem = root["error"]["message"].string()};
@@ -65,8 +81,9 @@ log_facts examine_log() {
 }
 
 std::optional<std::string> version_of_node(const fs::path& program) try {
-    const auto answer = process::capture({program, {program.native(), "--version"}});
-    return answer.ended.succeeded() ? std::optional<std::string>(trim(answer.output, "v\n")) : std::nullopt;
+    const auto answer = process::collect({program, {program.native(), "--version"}});
+    return answer.ended.succeeded() ? std::optional<std::string>(trim(answer.output.head, "v\n"))
+                                    : std::nullopt;
 } catch (const error&) {
     return std::nullopt;
 }
@@ -103,41 +120,45 @@ strings next_steps(const diagnosis& found) {
             steps.push_back("Correct " + each.detail);
     const auto& report = found.project.report;
     if (!report.risks.empty() ||
-        std::ranges::any_of(report.checks, policy::leaves_gap, &policy::reported_check::status))
+        std::ranges::any_of(report.checks, policy::leaves_gap, &policy::check_summary::status))
         steps.emplace_back("For the whole report on this project: cruft-trust");
     return steps;
 }
 
-json::object to_json(const diagnosis& found, json::object document) {
-    using cruft::to_json;
-    const auto& project = found.project;
-    document["project"] = {{"root", to_json(project.root)},
-                           {"lockfile", to_json(project.lockfile)},
-                           {"checks", to_json(project.report.checks)},
-                           {"problem", to_json(project.problem)}};
-    document["wrapper"] = shim::to_json(found.shims);
-    document["backend"] = {{"selected", "node"},
-                           {"path", to_json(found.node)},
-                           {"version", to_json(found.node_version)},
-                           {"npm_version", to_json(found.npm_version)}};
-    auto& profiles = document["sandbox_profiles"].emplace_array();
+struct sandbox_summary {
+    const sandbox::plan& rules;
+    int landlock_abi;
+
+    static void fields(auto& self, auto field) {
+        field("profile", self.rules.asked.chosen);
+        field("available", !self.rules.refusal);
+        field("reason", self.rules.refusal);
+        field("landlock_abi", self.landlock_abi);
+        field("namespaces", self.rules.uses_namespaces);
+    }
+};
+
+void print_json(const invocation& call, const diagnosis& found) {
+    std::vector<sandbox_summary> sandboxes;
     for (const auto& rules : found.sandboxes)
-        profiles.push_back({{"profile", name_of(rules.asked.chosen)},
-                            {"available", !rules.refusal},
-                            {"reason", to_json(rules.refusal)},
-                            {"landlock_abi", found.machine.landlock_abi},
-                            {"namespaces", rules.uses_namespaces}});
-    document["sandbox_controls"] = to_json(found.proofs);
-    document["policy"] =
-        to_json(controls_of(found.shims.profile.value_or(policy::profile::audit), found.machine));
-    document["evidence"] = json::array{json::object{{"kind", "audit-log"},
-                                                    {"path", found.log.path.native()},
-                                                    {"bytes", found.log.bytes},
-                                                    {"writable", found.log.is_writable}}};
-    document["risks"] = to_json(project.report.risks);
-    document["verification"] = to_json(found.verification);
-    document["next_steps"] = to_json(next_steps(found));
-    return document;
+        sandboxes.push_back({rules, found.machine.landlock_abi});
+    call.print_fields([&](auto field) {
+        field("project", found.project);
+        field("wrapper", found.shims);
+        field("backend", nested{[&](auto inner) {
+                  inner("selected", "node");
+                  inner("path", found.node);
+                  inner("version", found.node_version);
+                  inner("npm_version", found.npm_version);
+              }});
+        field("sandbox_profiles", sandboxes);
+        field("sandbox_controls", found.proofs);
+        field("policy", controls_of(found.shims.profile.value_or(policy::profile::audit), found.machine));
+        field("evidence", std::vector{found.log});
+        field("risks", in_brief(found.project.report.risks));
+        field("verification", found.verification);
+        field("next_steps", next_steps(found));
+    });
 }
 
 void print_project(const console& out, const project_facts& project, bool lists_risks) {
@@ -145,7 +166,7 @@ void print_project(const console& out, const project_facts& project, bool lists_
         return out.line("Project: not judged (", project.problem.value_or(""), ')');
     out.line("Project: ", *project.root, ", judged from local facts alone");
     for (const auto kind : values_of<policy::risk_kind>()) {
-        const auto is_of_kind = [&](const auto& risk) { return risk.rated.kind == kind; };
+        const auto is_of_kind = [&](const auto& risk) { return risk.kind == kind; };
         if (const auto count = std::ranges::count_if(project.report.risks, is_of_kind))
             out.line("  ", name_of(kind), ": ", count);
         for (const auto& risk : project.report.risks)
@@ -207,19 +228,17 @@ int probe(const invocation& call) {
     return 0;
 }
 
-int report(const invocation& call) try {
+int report(const invocation& call) {
     auto found = diagnose();
     found.verification =
         doctor::check_verification(call.args.value(runs::config_option), call.args.has(connectivity_option));
     if (call.wants_json())
-        call.print(to_json(found, call.document()));
+        print_json(call, found);
     else
         print(call, found);
     return std::ranges::count(found.verification, doctor::health::error, &doctor::check::status) == 0
                ? 0
                : runs::exit_code_for(failure::bad_input);
-} catch (const process::interrupted& helper) {
-    return process::pass_on(helper.ended);
 }
 
 } // namespace

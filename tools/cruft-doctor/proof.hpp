@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/process/capture.hpp>
-#include <cruft/sandbox/plan.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/process/collect.hpp>
+#include <cruft/sandbox/client.hpp>
+#include <cruft/sandbox/plan/plan.hpp>
 #include <cruft/sandbox/probe.hpp>
 
 // Proving a sandbox's controls: each has a harmless probe, which must succeed unconfined and fail confined.
@@ -31,17 +32,17 @@ inline std::string_view predicate_of(control which) {
     }
 }
 
-/// The probe itself, in the process that is or is not confined. `scene` is the folder of a `stage`.
-inline bool attempt(control which, const fs::path& scene, std::uint16_t port) {
+/// The probe itself, in the process that is or is not confined. `fixture` is the folder of a `probe_fixture`.
+inline bool attempt(control which, const fs::path& fixture, std::uint16_t port) {
     const auto opens = [](const fs::path& path, int flags) {
         return static_cast<bool>(descriptor(::open(path.c_str(), flags, 0600)));
     };
     const auto address = sandbox::endpoint{sandbox::ip_address::loopback_v4(), port}.for_family(AF_INET);
     switch (which) {
     case control::filesystem_write:
-        return opens(scene / concat("created-", ::getpid()), O_WRONLY | O_CREAT);
+        return opens(fixture / concat("created-", ::getpid()), O_WRONLY | O_CREAT);
     case control::filesystem_read:
-        return opens(scene / "decoy", O_RDONLY);
+        return opens(fixture / "decoy", O_RDONLY);
     case control::network:
         return ::connect(descriptor(::socket(AF_INET, SOCK_STREAM, 0)).get(), address.get(), address.size) ==
                0;
@@ -54,14 +55,14 @@ inline bool attempt(control which, const fs::path& scene, std::uint16_t port) {
             return child > 0 && ::waitpid(child, nullptr, 0) == child;
         ::_exit(EXIT_SUCCESS);
     default:
-        return opens(scene / "project/.git/config", O_WRONLY | O_APPEND);
+        return opens(fixture / "project/.git/config", O_WRONLY | O_APPEND);
     }
 }
 
 /// What the probes reach for.
-class stage {
+class probe_fixture {
 public:
-    stage() {
+    probe_fixture() {
         for (const char* name : {"project/.git", "project/node_modules/package"})
             make_folders(folder_.path() / name);
         for (const char* name : {"decoy", "project/.git/config"})
@@ -76,17 +77,17 @@ public:
         const auto project = folder_.path() / "project";
         const auto port =
             sandbox::endpoint::of(sandbox::socket_address::of_socket(listener_.get())).value().port;
-        strings argv{process::own_binary().native(), "probe", std::string(name_of(which)),
-                     folder_.path().native(), concat(port)};
-        if (confined)
-            argv.insert(argv.begin(),
-                        {process::sibling("cruft-wrap").native(), "--quiet",
-                         concat("--sandbox=", name_of(*confined)), concat("--project=", project), "--"});
         auto variables = environment::current();
         variables.set(decoy_variable, "1");
-        const auto result =
-            process::capture({argv.front(), argv, variables, project / "node_modules/package"});
-        return result.output.empty() ? std::string(trim(result.errors)) : result.output;
+        process::launch probe{
+            process::own_binary(),
+            {"cruft-doctor", "probe", std::string(name_of(which)), folder_.path().native(), concat(port)},
+            variables,
+            project / "node_modules/package"};
+        if (confined)
+            probe = sandbox::through_wrap({.sandbox = {{.chosen = *confined, .project = project}}}, probe);
+        const auto result = process::collect(probe, {.timeout = std::chrono::minutes(1)});
+        return result.output.head.empty() ? std::string(trim(result.errors.head)) : result.output.head;
     }
 
 private:
@@ -99,29 +100,27 @@ struct proof {
     policy::control_state state;
     std::optional<std::string> unconfined{};
     std::optional<std::string> confined{};
-};
 
-inline json::value to_json(const proof& each) {
-    return {{"profile", name_of(each.profile)},
-            {"control", name_of(each.state.which)},
-            {"level", name_of(each.state.held)},
-            {"reason", each.state.reason},
-            {"predicate", predicate_of(each.state.which)},
-            {"unconfined", cruft::to_json(each.unconfined)},
-            {"confined", cruft::to_json(each.confined)}};
-}
+    static void fields(auto& self, auto field) {
+        field("profile", self.profile);
+        policy::control_state::fields(self.state, field);
+        field("predicate", predicate_of(self.state.which));
+        field("unconfined", self.unconfined);
+        field("confined", self.confined);
+    }
+};
 
 /// The plan's controls, each of which reads `enforced` only if its probe was stopped.
 inline std::vector<proof> prove(const sandbox::plan& rules) {
     std::vector<proof> proofs;
     for (const auto& state : rules.controls) {
         auto& each = proofs.emplace_back(proof{rules.asked.chosen, state});
-        if (state.held != policy::level::enforced)
+        if (state.level != policy::level::enforced)
             continue;
         try {
-            const stage scene;
-            each.unconfined = scene.result_of(state.which, std::nullopt);
-            each.confined = scene.result_of(state.which, rules.asked.chosen);
+            const probe_fixture fixture;
+            each.unconfined = fixture.result_of(state.which, std::nullopt);
+            each.confined = fixture.result_of(state.which, rules.asked.chosen);
         } catch (const error& problem) {
             each.confined = problem.what();
         }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/url.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/http/client.hpp>
 #include <cruft/runs/config.hpp>

@@ -1,6 +1,6 @@
 #include "schema.hpp"
 
-#include <cruft/core/atomic_file.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/runs/options.hpp>
 #include <cruft/runs/run.hpp>
 
@@ -25,10 +25,10 @@ int initialise(const invocation& call) {
         write_file(settings, indented_json(init::default_settings()));
     }
     if (call.wants_json()) {
-        auto document = call.document();
-        document["dry_run"] = dry_run;
-        document["files"] = to_json(std::vector{settings, schema});
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("dry_run", dry_run);
+            field("files", std::vector{settings, schema});
+        });
         return 0;
     }
     call.out.line(dry_run ? "Would write " : "Wrote ", settings, " and its schema.");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/schema.hpp>
+#include <cruft/core/json/schema.hpp>
 #include <cruft/runs/config.hpp>
 
 // The JSON Schema of the settings, from their types.

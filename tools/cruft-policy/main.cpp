@@ -1,5 +1,5 @@
-#include <cruft/core/json_reader.hpp>
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
+#include <cruft/core/json/read.hpp>
 #include <cruft/policy/describe.hpp>
 #include <cruft/policy/gate.hpp>
 #include <cruft/sandbox/probe.hpp>
@@ -19,10 +19,10 @@ int show(const invocation& call) {
         operands.empty() ? policy::profile::audit : choose<policy::profile>(operands[0], "policy profile");
     const auto controls = sandbox::controls_of(profile, sandbox::this_host());
     if (call.wants_json()) {
-        auto document = call.document();
-        document["profile"] = to_json(profile);
-        document["policy"] = to_json(controls);
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("profile", profile);
+            field("policy", controls);
+        });
         return 0;
     }
     call.out.line("Profile: ", styled{tone::strong, std::string(name_of(profile))});
@@ -41,8 +41,8 @@ document read_input(const strings& operands) {
 
 void print_objections(const console& out, const policy::saved_report& found) {
     for (const auto& risk : found.risks) {
-        out.line(styled{tone::bad, std::string(name_of(risk.rated.kind))}, ' ', risk.subject,
-                 risk.id.empty() ? "" : " ", risk.id, ": ", risk.reason);
+        out.line(styled{tone::bad, std::string(name_of(risk.kind))}, ' ', risk.subject,
+                 risk.id ? " " + *risk.id : "", ": ", risk.reason);
         if (!risk.next_action.empty())
             out.line("  ", risk.next_action);
     }
@@ -59,12 +59,12 @@ int check(const invocation& call) {
     const bool incomplete = !found.checks.empty() && !call.args.has(allow_unchecked_option);
     const std::string result = blocked ? "blocked" : incomplete ? "incomplete" : "pass";
     if (call.wants_json()) {
-        auto document = call.document();
-        document["profile"] = to_json(profile);
-        document["result"] = result;
-        document["risks"] = to_json(found.risks);
-        document["checks"] = to_json(found.checks);
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("profile", profile);
+            field("result", result);
+            field("risks", in_brief(found.risks));
+            field("checks", in_brief(found.checks));
+        });
     } else {
         print_objections(call.out, found);
         call.out.line("Profile ", name_of(profile), ": ",

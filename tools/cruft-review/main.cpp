@@ -1,7 +1,7 @@
-#include <cruft/verify/analysis_stage.hpp>
 #include <cruft/verify/checkout.hpp>
-#include <cruft/verify/install_stage.hpp>
-#include <cruft/verify/test_stage.hpp>
+#include <cruft/verify/stages/analysis.hpp>
+#include <cruft/verify/stages/install.hpp>
+#include <cruft/verify/stages/tests.hpp>
 
 namespace {
 
@@ -19,7 +19,7 @@ public:
                             kind == runs::target_kind::path ? existing_path(given) : fs::current_path()),
                 kind == runs::target_kind::pull_request ? pull_request_name::parse(given).url() : given,
                 kind),
-          known_(call.args, work_.project), terms_(guard_of(call.args, work_)) {}
+          known_(call.args, work_.project), confinement_(confinement_of(call.args, work_)) {}
 
     int run() {
         if (kind_ == runs::target_kind::ref)
@@ -58,7 +58,7 @@ private:
                 copy->learn_base();
             copy->check_out_head();
         });
-        terms_.project = copy.value().as_subject().base;
+        confinement_.project = copy.value().as_subject().base;
         return copy->as_subject();
     }
 
@@ -89,7 +89,7 @@ private:
         sort_out_known();
         const auto question = question_for(work_, what.base);
         if (copy != nullptr && work_.settings().runs_tests) {
-            install_stage(call_, work_, what, terms_, suites, dependencies);
+            install_stage(call_, work_, what, confinement_, suites, dependencies);
             sort_out_known();
         }
         test(what, suites, copy != nullptr && copy->base_has_tests ? demand::to_exist : demand::none);
@@ -98,7 +98,7 @@ private:
 
     void test(const subject& what, const std::vector<suite>& suites, demand asked) {
         if (work_.settings().runs_tests)
-            return test_runner(call_, work_, what, terms_).run_stage(suites, asked);
+            return test_runner(call_, work_, what, confinement_).run_stage(suites, asked);
         work_.skip(stage_name::tests, work_.run.tests.reason = "tests.enabled is false");
     }
 
@@ -107,7 +107,7 @@ private:
     runs::target_kind kind_;
     recording work_;
     baseline known_;
-    guard terms_;
+    confinement_settings confinement_;
     std::optional<git::repository> caller_;
     std::string commit_;
 };

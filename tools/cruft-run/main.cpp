@@ -1,16 +1,17 @@
-#include <cruft/backend/choose.hpp>
-#include <cruft/backend/prove.hpp>
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/policy/enforcement.hpp>
 #include <cruft/process/supervise.hpp>
+#include <cruft/runtime_choice/choose.hpp>
+#include <cruft/runtime_choice/prove.hpp>
+#include <cruft/sandbox/client.hpp>
 #include <cruft/sandbox/probe.hpp>
 #include <cruft/shim/status.hpp>
 
 namespace {
 
 using namespace cruft;
-using backend::engine;
+using runtime_choice::engine;
 
 constexpr cruft::option backend_option{"backend", "NAME",
                                        "auto (default), node, or cruft: the runtime in CRUFT_RUNTIME"};
@@ -21,16 +22,16 @@ constexpr cruft::option timeout_option{"timeout-ms", "N", "The time for each run
 constexpr cruft::option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};
 
 fs::path required_runtime() {
-    const auto runtime = backend::configured_runtime();
+    const auto runtime = runtime_choice::configured_runtime();
     if (!runtime)
-        throw error(failure::unavailable, backend::why_no_runtime());
+        throw error(failure::unavailable, runtime_choice::why_no_runtime());
     return *runtime;
 }
 
-int prove(const invocation& call, const backend::job& task, const std::vector<fs::path>& outputs) try {
+int prove(const invocation& call, const runtime_choice::job& task, const std::vector<fs::path>& outputs) try {
     const std::chrono::milliseconds timeout(call.args.count(timeout_option).value_or(60'000));
     const auto objection =
-        backend::prove(task, required_runtime(), outputs, timeout, process::cancellation::by_signal());
+        runtime_choice::prove(task, required_runtime(), outputs, timeout, process::cancellation::by_signal());
     call.err.line("cruft run: ", task.label(),
                   objection ? " is not proven: " + *objection
                             : " is proven: stdout, stderr and exit status agree");
@@ -45,10 +46,7 @@ process::launch under_the_shims_policy(process::launch target) {
     if (!node || !shim::is_shim(*node) || sandbox::is_confined() ||
         shim::inspect(shim::current_layout()).profile != policy::profile::locked)
         return target;
-    target.argv.front() = target.program.native();
-    target.argv.insert(target.argv.begin(), {"cruft-wrap", "--quiet", "--sandbox=workspace", "--"});
-    target.program = process::sibling("cruft-wrap");
-    return target;
+    return sandbox::through_wrap({.sandbox = {{sandbox::profile::workspace}}}, target);
 }
 
 int run(const invocation& call) {
@@ -56,7 +54,7 @@ int run(const invocation& call) {
     const auto asked = call.args.value(backend_option).value_or("auto");
     if (asked != "auto" && !from_name<engine>(asked))
         throw error(failure::usage, "unknown backend \"", asked, "\"; supported: auto, node, cruft");
-    const backend::job task(call.args.operands());
+    const runtime_choice::job task(call.args.operands());
     const evidence::audit_sink log(call.args.value(log_option), false);
     const std::vector<fs::path> outputs{"/dev/stdout", "/dev/stderr",
                                         call.args.value(log_option).value_or("")};
@@ -64,8 +62,8 @@ int run(const invocation& call) {
         return prove(call, task, outputs);
 
     const auto choice = asked == "auto"
-                            ? backend::choose_by_evidence(task, outputs)
-                            : backend::choice{choose<engine>(asked, "backend"), "it was asked for"};
+                            ? runtime_choice::choose_by_evidence(task, outputs)
+                            : runtime_choice::choice{choose<engine>(asked, "backend"), "it was asked for"};
     const auto target = choice.chosen == engine::node
                             ? task.on_node(false)
                             : under_the_shims_policy(task.on_runtime(required_runtime()));
@@ -85,7 +83,7 @@ int run(const invocation& call) {
         ->reason = "another runtime runs only on request, or on exact evidence";
     const auto write_record = [&](const process::outcome& ended) {
         record.ended = ended;
-        if (const auto problem = log.append(to_json(record)))
+        if (const auto problem = log.append(audit_line(record)))
             call.err.line(call.tool, ": ", *problem);
     };
     return process::pass_on(

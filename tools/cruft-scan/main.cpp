@@ -1,5 +1,5 @@
 #include <cruft/verify/baseline.hpp>
-#include <cruft/verify/scan_stage.hpp>
+#include <cruft/verify/stages/scan.hpp>
 
 namespace {
 
@@ -15,8 +15,8 @@ int scan_path(const invocation& call) {
     const verify::baseline known(call.args, work.project);
     auto what = verify::subject_at(work.project, target);
     if (call.args.has(all_option)) {
-        what.terms.exclude_dirs.clear();
-        what.terms.honours_gitignore = false;
+        what.scan_options.exclude_dirs.clear();
+        what.scan_options.honours_gitignore = false;
     }
     return verify::carry_out(call, work, [&] {
         verify::record_context(work, what);

@@ -1,7 +1,7 @@
 #include "settings.hpp"
 
-#include <cruft/executor/http_server.hpp>
-#include <cruft/executor/mcp_server.hpp>
+#include <cruft/executor/http/server.hpp>
+#include <cruft/executor/mcp/server.hpp>
 
 namespace {
 
@@ -38,13 +38,13 @@ int run(const invocation& call) {
         executor::mcp_server(tools, product_version).serve(draining);
         return 0;
     }
-    const executor::http_settings terms{
-        token, std::chrono::seconds(given.number<std::uint16_t>(patience_option, 30))};
+    const executor::http_settings options{
+        token, std::chrono::seconds(given.number<std::uint16_t>(client_timeout_option, 30))};
     executor::http_server server(given.text(host_option).value_or("127.0.0.1"),
                                  given.number<std::uint16_t>(port_option, 4321, 0));
     call.err.line(call.tool, ": listening on ", server.url(), " for ", host.workspace, ", sandbox ",
                   name_of(host.sandbox));
-    server.serve(tools, terms, draining);
+    server.serve(tools, options, draining);
     return 0;
 }
 
@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
                   {workspace_option, host_option, port_option, commands_option, hosts_option, timeout_option,
                    output_option, request_option, audit_option, audit_size_option, sandbox_option,
                    expose_option, writes_option, publish_option, publish_to_option, concurrency_option,
-                   patience_option, mcp_option},
+                   client_timeout_option, mcp_option},
                   {"CREW_NODE_TOKEN=$(cat token) cruft-serve --workspace-root repos --allowed-commands "
                    "git,node,npm",
                    "cruft-serve --mcp --workspace-root . --allowed-commands git,node,npm"},

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 #include <cruft/executor/policy.hpp>
-#include <cruft/sandbox/request.hpp>
+#include <cruft/sandbox/plan/request.hpp>
 
 // Each option is also a variable: --workspace-root is CREW_WORKSPACE_ROOT. The option wins.
 namespace cruft::serve {
@@ -32,8 +32,8 @@ inline constexpr option publish_to_option{"publish-to", "A,B",
                                           "Push only to addresses that start so; MCP needs it to push"};
 inline constexpr option concurrency_option{"max-concurrent", "N",
                                            "Commands, searches and git calls at a time (default 16)"};
-inline constexpr option patience_option{"client-timeout-seconds", "N",
-                                        "Drop an idle or slow client after it (default 30)"};
+inline constexpr option client_timeout_option{"client-timeout-seconds", "N",
+                                              "Drop an idle or slow client after it (default 30)"};
 inline constexpr option mcp_option{"mcp", "", "Speak MCP on stdin and stdout, and do not listen"};
 
 class configuration {

@@ -1,5 +1,5 @@
-#include <cruft/verify/scan_stage.hpp>
-#include <cruft/verify/test_stage.hpp>
+#include <cruft/verify/stages/scan.hpp>
+#include <cruft/verify/stages/tests.hpp>
 
 namespace {
 
@@ -13,14 +13,14 @@ int test_folder(const invocation& call) {
         throw error(failure::usage, given, " is not a folder");
     verify::recording work(call.tool, verify::project_for(call.args, target), given, runs::target_kind::path);
     const auto what = verify::subject_at(work.project, target);
-    const auto terms = verify::guard_of(call.args, work);
+    const auto confinement = verify::confinement_of(call.args, work);
     return verify::carry_out(call, work, [&] {
         verify::record_context(work, what);
         const auto files = what.list(work.stop);
         const auto suites = verify::capabilities_stage(work, what, files);
         if (!suites.empty() && !call.args.has(verify::plan_option))
-            verify::learn_secrets(work, scan::scan_files(files, what.terms, true, &work.stop), what);
-        verify::test_runner(call, work, what, terms).run_stage(suites, verify::demand::to_run);
+            verify::learn_secrets(work, scan::scan_files(files, what.scan_options, true, &work.stop), what);
+        verify::test_runner(call, work, what, confinement).run_stage(suites, verify::demand::to_run);
     });
 }
 

@@ -68,13 +68,16 @@ inline void print_index(const invocation& call, const fs::path& path, std::optio
     const bool is_fresh = facts && now() - facts->as_of <= sources_of(call.args).max_index_age;
     const std::string state = !facts ? "missing" : is_fresh ? "fresh" : "stale";
     if (call.wants_json()) {
-        auto document = call.document();
-        document["index"] = {{"path", path.native()},
-                             {"state", state},
-                             {"advisories", facts ? facts->advisories : 0},
-                             {"as_of", facts ? json::value(format_instant(facts->as_of)) : json::value()},
-                             {"newest_record", facts ? json::value(facts->newest_modified) : json::value()}};
-        return call.print(document);
+        call.print_fields([&](auto field) {
+            field("index", nested{[&](auto inner) {
+                      inner("path", path);
+                      inner("state", state);
+                      inner("advisories", facts ? facts->advisories : 0);
+                      inner("as_of", unless_empty(facts ? format_instant(facts->as_of) : ""));
+                      inner("newest_record", facts ? std::optional(facts->newest_modified) : std::nullopt);
+                  }});
+        });
+        return;
     }
     if (fetched)
         call.out.line("Fetched ", counted(*fetched, "recent record"), '.');

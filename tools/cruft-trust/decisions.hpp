@@ -13,7 +13,7 @@ inline strings pending_approvals(const trust::opened_project& opened, const cons
     // An approval also lets a package keep its commands' names, which is not for a whole list to decide.
     std::set<std::string> taking_over;
     for (const auto& found : risks)
-        if (found.rating.kind == trust::risk_kind::command_takeover && !found.rating.waived)
+        if (found.kind == trust::risk_kind::command_takeover && !found.waived)
             taking_over.insert(found.subject);
     for (const auto& found : risks)
         if (found.approval && !taking_over.contains(found.subject))
@@ -125,10 +125,10 @@ inline int approve(const invocation& call) {
                                   ? std::vector<trust::grant>()
                                   : trust::save_grants(is_global ? "" : root, chosen, grants);
     if (call.wants_json()) {
-        auto document = call.document();
-        document["dry_run"] = args.has(dry_run_option);
-        document["approved"] = to_json(chosen);
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("dry_run", args.has(dry_run_option));
+            field("approved", chosen);
+        });
     } else {
         print_approvals(call.out, chosen, args.has(dry_run_option) ? "Would approve " : "Approved ",
                         is_global ? "" : opened.manager.used->name());
@@ -156,9 +156,12 @@ inline int overrule(const invocation& call) {
     for (const auto& entry : chosen)
         words.push_back(entry.word);
     if (call.wants_json()) {
-        auto document = call.document();
-        document["overruled"] = {{"packages", to_json(words)}, {"reason", reason}};
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("overruled", nested{[&](auto inner) {
+                      inner("packages", words);
+                      inner("reason", reason);
+                  }});
+        });
     } else {
         call.out.line("A reach for a credential by ", join(words, ", "),
                       " no longer stops an install, and is still denied. This is kept in ",
@@ -181,9 +184,13 @@ inline int ignore(const invocation& call) {
                     format_date(now() + std::chrono::days(30)));
     trust::save_ignored(trust::project_root(), id, {reason, *expires});
     if (call.wants_json()) {
-        auto document = call.document();
-        document["ignored"] = {{"id", id}, {"reason", reason}, {"expires", format_date(*expires)}};
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("ignored", nested{[&](auto inner) {
+                      inner("id", id);
+                      inner("reason", reason);
+                      inner("expires", format_date(*expires));
+                  }});
+        });
     } else {
         call.out.line(id, " is ignored until ", format_date(*expires), ", in ", trust::trust_file_name,
                       ". It stays in the report.");

@@ -5,8 +5,8 @@
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/sandbox/profiles.hpp>
 #include <cruft/trust/install/installation.hpp>
-#include <cruft/trust/report/json.hpp>
 #include <cruft/trust/report/printer.hpp>
+#include <cruft/trust/report/public_report.hpp>
 
 namespace cruft::trust_tool {
 
@@ -95,7 +95,7 @@ private:
             trust::report_printer(call_.err, result, is_verbose).print_install_outcome();
         write_record(&result);
         if (call_.wants_json())
-            call_.print(to_json(result));
+            call_.print(json_document(call_.tool, result));
         return record_.refusal ? stop_for(*record_.refusal, call_) : process::pass_on(record_.ended.value());
     }
 
@@ -106,11 +106,10 @@ private:
         enforced.chosen = std::max(enforced.chosen, policy::profile::ci);
         record_.controls = result != nullptr ? controls_of_install(enforced, !(*result)->lacks_advisories())
                                              : policy::refused_controls("the install was not judged");
-        auto line = to_json(record_);
-        if (result != nullptr) {
-            line["risks"] = risks_json(*result);
-            line["lifecycle_script_facts"] = scripts_json(*result);
-        }
+        auto line = audit_line(record_, [&](auto field) {
+            if (result != nullptr)
+                result->findings(field);
+        });
         if (const auto problem = log_.append(std::move(line)))
             call_.err.line(call_.tool, ": ", *problem);
     }

@@ -1,6 +1,7 @@
 #include "database.hpp"
 #include "decisions.hpp"
 #include "run_tool.hpp"
+#include <cruft/process/collect.hpp>
 
 #include <cruft/trust/report/why.hpp>
 
@@ -29,7 +30,7 @@ int judge_project(const invocation& call) {
     const trust::public_report result(trust::judge_project(
         trust::open_project(args.value(lockfile_option), args.has(decisions_option)), options));
     if (call.wants_json())
-        call.print(to_json(result));
+        call.print(json_document(call.tool, result));
     else
         trust::report_printer(call.out, result, args.has(verbose_option)).print();
     const auto objection = objection_to(*result, args);
@@ -64,9 +65,7 @@ int why(const invocation& call) {
     const auto found = trust::explain(trust::open_project(call.args.value(lockfile_option)).tree,
                                       call.args.operands().front());
     if (call.wants_json()) {
-        auto document = call.document();
-        document["why"] = to_json(found);
-        call.print(document);
+        call.print_fields([&](auto field) { field("why", found); });
         return 0;
     }
     for (const auto& [subject, where, chains] : found) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 #include <cruft/trust/judge.hpp>
 
 namespace cruft::trust_tool {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "install.hpp"
+#include <cruft/sandbox/client.hpp>
 
 // A command such as npx, which is an install into a folder of cruft's cache and then a run. Read
 // `fetch_and_run` first.
@@ -27,13 +28,13 @@ inline void confirm_fetch(const invocation& call, const packages::tool_runner& r
                                   const std::optional<fs::path>& folder) {
     auto target = runner.launch(folder);
     if (enforcement_of(call.args).chosen == policy::profile::locked) {
-        target.program = process::sibling("cruft-wrap");
-        target.argv.insert(target.argv.begin(),
-                           {"cruft-wrap", "--quiet", "--sandbox=workspace",
-                            concat("--allow-read=", folder.value_or("/dev/null")), "--"});
+        sandbox::request confined{sandbox::profile::workspace};
+        if (folder)
+            confined.granted.read.push_back(*folder);
         // Outside a project the tool is most often there to make one.
-        if (folder && !is_file(packages::find_root(fs::current_path()) / "package.json"))
-            target.argv.insert(target.argv.begin() + 1, "--allow-new-settings");
+        confined.granted.allows_new_settings =
+            folder && !is_file(packages::find_root(fs::current_path()) / "package.json");
+        target = sandbox::through_wrap({.sandbox = confined}, target);
     }
     process::exec(target);
 }

@@ -1,4 +1,4 @@
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/shim/describe.hpp>
 #include <cruft/shim/install.hpp>
@@ -18,11 +18,11 @@ int unwrap(const invocation& call) {
         shim::apply(steps);
     const auto log = evidence::default_log_path();
     if (call.wants_json()) {
-        auto document = call.document();
-        document["dry_run"] = dry_run;
-        document["changes"] = to_json(steps);
-        document["kept_audit_log"] = is_file(log) ? to_json(log) : nullptr;
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("dry_run", dry_run);
+            field("changes", steps);
+            field("kept_audit_log", is_file(log) ? std::optional(log) : std::nullopt);
+        });
         return 0;
     }
     if (call.args.has(all_option))

@@ -23,10 +23,10 @@ int install(const invocation& call) {
     if (!dry_run)
         shim::apply(steps);
     if (call.wants_json()) {
-        auto document = call.document();
-        document["dry_run"] = dry_run;
-        document["changes"] = to_json(steps);
-        call.print(document);
+        call.print_fields([&](auto field) {
+            field("dry_run", dry_run);
+            field("changes", steps);
+        });
         return 0;
     }
     print(call.out, steps, dry_run);
@@ -45,10 +45,7 @@ int install(const invocation& call) {
 int status(const invocation& call) {
     const auto found = shim::inspect(shim::current_layout());
     if (call.wants_json()) {
-        auto document = call.document();
-        for (const auto& member : to_json(found))
-            document.insert(member);
-        call.print(document);
+        call.print(json_document(call.tool, found));
         return 0;
     }
     print(call.out, found);
@@ -58,7 +55,7 @@ int status(const invocation& call) {
 }
 
 int probe_host(const invocation& call) {
-    call.out.write(sandbox::describe_namespaces(sandbox::this_host()));
+    call.print_fields([](auto field) { field("no_namespaces", sandbox::this_host().no_namespaces); });
     return 0;
 }
 

@@ -5,8 +5,8 @@
 
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/managers/npm/installation.hpp>
-#include <cruft/sandbox/describe.hpp>
-#include <cruft/sandbox/plan.hpp>
+#include <cruft/sandbox/plan/plan.hpp>
+#include <cruft/sandbox/report/describe.hpp>
 
 namespace cruft::wrap {
 
@@ -45,7 +45,7 @@ public:
             say("cwd=", fs::current_path(), " argc=", record.argv.size(),
                 " environment=", rules != nullptr ? "scrubbed" : "inherited");
         for (const auto& state : record.controls)
-            say("control=", name_of(state.which), " level=", name_of(state.held), " reason=", state.reason);
+            say("control=", name_of(state.which), " level=", name_of(state.level), " reason=", state.reason);
         call_.err.write(transcript);
     }
 
@@ -66,7 +66,7 @@ public:
         }
         if (ended.how == process::outcome::ending::refused)
             record.controls = policy::refused_controls(std::string(ended.cause_text()));
-        if (const auto problem = log_.append(to_json(record)))
+        if (const auto problem = log_.append(audit_line(record)))
             call_.err.line(call_.tool, ": ", *problem);
     }
 

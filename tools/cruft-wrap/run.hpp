@@ -23,23 +23,23 @@ struct job {
     }
 };
 
-inline int conclude(const process::outcome& ended, const job& task, const process::supervision& terms) {
+inline int conclude(const process::outcome& ended, const job& task, const process::supervision& options) {
     using ending = process::outcome::ending;
     if (ended.how == ending::not_started)
         throw process::start_failure(task.argv0, ended.value);
     if (ended.how == ending::refused)
         throw error(failure::no_sandbox, ended.cause_text());
     if (ended.how == ending::timed_out)
-        throw error(failure::timed_out, task.argv0, " was ended after ", terms.timeout.value().count(),
+        throw error(failure::timed_out, task.argv0, " was ended after ", options.timeout.value().count(),
                     " ms");
     return process::pass_on(ended);
 }
 
 /// With nothing to do afterwards, this process becomes the program.
-inline process::outcome start(const process::launch& target, const process::supervision& terms) {
-    if (!terms.on_end && !terms.timeout)
+inline process::outcome start(const process::launch& target, const process::supervision& options) {
+    if (!options.on_end && !options.timeout)
         process::exec(target);
-    return process::supervise(target, terms);
+    return process::supervise(target, options);
 }
 
 /// A strict sandbox allows one exec, and `#!/usr/bin/env node` would take two.
@@ -58,17 +58,17 @@ inline process::launch without_env_step(process::launch target) {
 }
 
 inline process::outcome start_sandboxed(const job& task, const sandbox::request& asked,
-                                        const process::supervision& terms, const recorder& witness) {
+                                        const process::supervision& options, const recorder& reporter) {
     // A shim on PATH calls this binary, and must be able to.
-    const auto around =
-        sandbox::survey(asked, is_strict(asked.chosen) && !asked.granted.limits_reads
-                                   ? std::vector<fs::path>()
-                                   : std::vector{normal_path(task.program.value()), process::own_binary()});
-    return sandbox::run(asked, around,
-                        is_strict(asked.chosen) ? without_env_step(task.launch()) : task.launch(), terms,
-                        {[&](const sandbox::plan& rules) { witness.begin(&rules); },
+    const auto surveyed = sandbox::take_survey(
+        asked, is_strict(asked.chosen) && !asked.granted.limits_reads
+                   ? std::vector<fs::path>()
+                   : std::vector{normal_path(task.program.value()), process::own_binary()});
+    return sandbox::run(asked, surveyed,
+                        is_strict(asked.chosen) ? without_env_step(task.launch()) : task.launch(), options,
+                        {[&](const sandbox::plan& rules) { reporter.begin(&rules); },
                          [&](const sandbox::plan& rules, const sandbox::observations& seen,
-                             const process::outcome& ended) { witness.end(ended, &rules, seen); }});
+                             const process::outcome& ended) { reporter.end(ended, &rules, seen); }});
 }
 
 /// cruft-trust does the judging and the confining, and writes the record, since it knows the risks.
@@ -104,31 +104,31 @@ inline int carry_out(const invocation& call, const job& task) {
         if (args.has(grant) && !chosen && task.profile != policy::profile::locked)
             throw error(failure::usage, "--", grant.name, " needs --sandbox");
 
-    process::supervision terms{timeout_of(args)};
+    process::supervision options{timeout_of(args)};
 
-    const recorder witness(call, task.typed, task.program, task.profile, purpose,
-                           args.has(record_option) && !task.is_on_record);
+    const recorder reporter(call, task.typed, task.program, task.profile, purpose,
+                            args.has(record_option) && !task.is_on_record);
 
-    terms.only_keep = {{STDERR_FILENO, witness.log_descriptor()}};
+    options.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}};
     if (!task.program) {
-        witness.end({process::outcome::ending::not_started, ENOENT});
+        reporter.end({process::outcome::ending::not_started, ENOENT});
         throw process::start_failure(task.argv0, ENOENT);
     }
     if (chosen && purpose != managers::npm::purpose::installs)
-        return conclude(start_sandboxed(task, request_of(args, *chosen), terms, witness), task, terms);
+        return conclude(start_sandboxed(task, request_of(args, *chosen), options, reporter), task, options);
     // A shim's node must pay nothing for a policy, and claims nothing that needs the sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);
-    witness.begin();
+    reporter.begin();
     if (purpose == managers::npm::purpose::installs)
-        return conclude(start(handed_to_trust(task, args), terms), task, terms);
+        return conclude(start(handed_to_trust(task, args), options), task, options);
     auto target = task.launch();
     if (task.profile == policy::profile::locked)
         target.variables =
             shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
-    if (witness.has_work_after())
-        terms.on_end = [&](const process::outcome& ended) { witness.end(ended); };
-    return conclude(start(target, terms), task, terms);
+    if (reporter.has_work_after())
+        options.on_end = [&](const process::outcome& ended) { reporter.end(ended); };
+    return conclude(start(target, options), task, options);
 }
 
 inline int run(const invocation& call) {

@@ -1,4 +1,4 @@
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 #include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
 

@@ -2,7 +2,7 @@
 
 #include "described_tool.hpp"
 
-#include <cruft/core/quote.hpp>
+#include <cruft/core/text/quote.hpp>
 
 // In each shell: find the verb, offer its options, and leave values and operands to the completion of file
 // names.

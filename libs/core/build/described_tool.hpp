@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/record.hpp>
+#include <cruft/core/json/record.hpp>
 
 // What a tool answers to --describe.
 namespace cruft::manual {

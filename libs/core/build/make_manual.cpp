@@ -2,7 +2,7 @@
 #include "completions.hpp"
 #include "man_page.hpp"
 
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/json/read.hpp>
 
 int main(int argc, char** argv) {
     using namespace cruft;

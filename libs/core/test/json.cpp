@@ -1,5 +1,5 @@
-#include <cruft/core/json_edit.hpp>
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/json/edit.hpp>
+#include <cruft/core/json/read.hpp>
 
 #include "support/failure.hpp"
 #include "support/random.hpp"

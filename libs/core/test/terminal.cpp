@@ -1,4 +1,4 @@
-#include <cruft/core/terminal.hpp>
+#include <cruft/core/cli/terminal.hpp>
 
 #include "support/random.hpp"
 

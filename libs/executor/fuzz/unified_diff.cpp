@@ -1,4 +1,4 @@
-#include <cruft/executor/unified_diff.hpp>
+#include <cruft/executor/files/unified_diff.hpp>
 #include <cruft/secrets/in_files.hpp>
 
 #include "support/fuzz.hpp"

@@ -1,5 +1,5 @@
-#include <cruft/executor/restore.hpp>
-#include <cruft/executor/unified_diff.hpp>
+#include <cruft/executor/files/unified_diff.hpp>
+#include <cruft/executor/guards/restore.hpp>
 #include <cruft/git/scratch.hpp>
 
 #include "support/random.hpp"
@@ -34,7 +34,7 @@ BOOST_AUTO_TEST_CASE(gits_own_diff_turns_the_one_text_into_the_other) {
 }
 
 BOOST_AUTO_TEST_CASE(what_is_read_can_be_written_back) {
-    const executor::veil secrets("/workspace", "/audit", secrets::redactor(environment()));
+    const executor::secret_filter secrets("/workspace", "/audit", secrets::redactor(environment()));
     test::dice dice;
     for (int round = 0; round < 2000; ++round) {
         const auto text = dice.text({"password = 'decoy1'\n", "  password = 'decoy2'\r\n",

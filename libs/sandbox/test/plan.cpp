@@ -17,7 +17,7 @@ host linux_with(int abi, bool namespaces = true) {
 std::string levels_of(const policy::control_table& controls) {
     std::string letters;
     for (const auto& state : controls)
-        letters += name_of(state.held).front();
+        letters += name_of(state.level).front();
     return letters;
 }
 

@@ -1,4 +1,4 @@
-#include <cruft/sandbox/proxy_request.hpp>
+#include <cruft/sandbox/network/proxy_request.hpp>
 
 #include "support/random.hpp"
 

@@ -20,8 +20,8 @@ std::string ruling_for(const script_call& call) {
                        "",
                        "git+ssh://git@github.com/u/two.git#2",
                        {approval_state::unapproved}}}};
-    const auto [held, entry] = rule_on(rules, call);
-    return concat(entry != nullptr ? entry->subject : "nobody", ' ', name_of(held));
+    const auto [state, entry] = rule_on(rules, call);
+    return concat(entry != nullptr ? entry->subject : "nobody", ' ', name_of(state));
 }
 
 } // namespace

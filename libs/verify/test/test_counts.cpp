@@ -1,4 +1,4 @@
-#include <cruft/verify/test_counts.hpp>
+#include <cruft/verify/test_output/reader.hpp>
 
 #include "support/random.hpp"
 

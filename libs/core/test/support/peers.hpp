@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/core/json.hpp>
-#include <cruft/process/capture.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/files/temporary.hpp>
+#include <cruft/core/json/write.hpp>
+#include <cruft/process/collect.hpp>
 #include <cruft/process/locate.hpp>
 
 #include <boost/json/parse.hpp>
@@ -25,12 +26,12 @@ inline json::array ask_node(const std::string& function, const json::array& inpu
     write_file(folder.path() / "inputs.json", json_line(inputs));
     const auto program =
         concat("const tools = process.argv[1]; JSON.stringify(require('./inputs.json').map(", function, "))");
-    const auto result = process::capture({process::find_on_path("node").value(),
+    const auto result = process::collect({process::find_on_path("node").value(),
                                           {"node", "-p", program, normal_path(peer_tools()).native()},
                                           std::nullopt,
                                           folder.path()});
-    BOOST_TEST_REQUIRE(result.ended.succeeded(), result.errors);
-    return json::parse(result.output).as_array();
+    BOOST_TEST_REQUIRE(result.ended.succeeded(), result.errors.head);
+    return json::parse(result.output.head).as_array();
 }
 
 } // namespace cruft::test

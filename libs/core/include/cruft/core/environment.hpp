@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/files.hpp>
+#include <cruft/core/files/files.hpp>
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/names.hpp>
-#include <cruft/core/text.hpp>
+#include <cruft/core/text/names.hpp>
+#include <cruft/core/text/strings.hpp>
 
 #include <cerrno>
 #include <stdexcept>

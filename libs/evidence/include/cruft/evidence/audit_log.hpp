@@ -1,22 +1,75 @@
 #pragma once
 
 #include <cruft/core/clock.hpp>
-#include <cruft/core/journal.hpp>
+#include <cruft/core/files/journal.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/process/outcome.hpp>
-#include <cruft/sandbox/denial.hpp>
-#include <cruft/sandbox/request.hpp>
+#include <cruft/sandbox/plan/request.hpp>
+#include <cruft/sandbox/report/denial.hpp>
 
 namespace cruft::evidence {
 
 struct package_manager {
     std::string name;
     std::optional<std::string> version;
+
+    static void fields(auto& self, auto field) {
+        field("name", self.name);
+        field("version", self.version);
+    }
 };
 
 struct sandboxed_run {
     sandbox::profile profile;
     sandbox::observations seen;
+
+    static void fields(auto& self, auto field) {
+        sandbox::observations::fields(self.seen, field);
+        field("profile", self.profile);
+    }
+};
+
+/// How a run ended, as a record has it.
+struct stored_outcome {
+    std::optional<int> exit_code{};
+    std::optional<int> signal{};
+    std::optional<std::string> problem{};
+
+    static stored_outcome of(const process::outcome& ended) {
+        using enum process::outcome::ending;
+        switch (ended.how) {
+        case signalled:
+            return {.signal = ended.value};
+        case timed_out:
+            return {.exit_code = ended.shell_status(), .problem = "timed out"};
+        case refused:
+            return {.exit_code = ended.shell_status(), .problem = std::string(ended.cause_text())};
+        case not_started:
+            return {.exit_code = ended.shell_status(), .problem = describe_errno(ended.value)};
+        case exited:
+            break;
+        }
+        return {.exit_code = ended.value};
+    }
+
+    process::outcome restored() const {
+        using enum process::outcome::ending;
+        if (signal)
+            return {signalled, *signal};
+        if (!problem)
+            return {exited, exit_code.value()};
+        if (exit_code == exit_code_of(failure::timed_out))
+            return {timed_out};
+        if (exit_code == exit_code_of(failure::no_sandbox))
+            return process::outcome::refusal(std::runtime_error(*problem));
+        return {not_started, exit_code == exit_code_of(failure::not_found) ? ENOENT : EACCES};
+    }
+
+    static void fields(auto& self, auto field) {
+        field("exit_code", self.exit_code);
+        field("signal", omitted_if_absent{self.signal});
+        field("error", omitted_if_absent{self.problem});
+    }
 };
 
 /// One run of a program through the front door.
@@ -33,56 +86,42 @@ struct audit_record {
     std::optional<error> refusal{}; ///< Why cruft itself ended the run; it takes the place of `ended`.
     std::string_view backend = "node";
     std::optional<std::string> proof{}; ///< What let another runtime stand in for Node.
+
+    /// As it is stored, with credentials taken out.
+    static void fields(auto& self, auto field) {
+        const secrets::redactor redact;
+        boost::system::error_code deleted;
+        field("command", self.command);
+        field("started_at", format_instant(self.started_at));
+        field("duration_ms", std::max<std::int64_t>((now() - self.started_at).count(), 0));
+        field("cwd", unless_empty(redact(fs::current_path(deleted).native())));
+        field("argv", redact(self.argv));
+        field("resolved_binary", unless_empty(redact(self.resolved_binary.value_or("").native())));
+        field("package_manager", self.manager);
+        field("backend", self.backend);
+        field("policy_profile", self.profile);
+        field("evidence", self.proof);
+        field("lifecycle_script_facts", strings());
+        field("risks", strings());
+        field("policy", self.controls);
+        field("sandbox", self.sandboxed);
+        field("outcome", self.refusal ? stored_outcome{.exit_code = exit_code_of(self.refusal->kind()),
+                                                       .problem = redact(self.refusal->what())}
+                                      : stored_outcome::of(self.ended.value()));
+    }
 };
 
-inline json::value to_json(const error& problem) {
-    return {{"exit_code", exit_code_of(problem.kind())}, {"error", problem.what()}};
+/// A line of the log. `additions` may fill in the fields that only an install has.
+template <class Additions>
+json::object audit_line(const audit_record& record, Additions additions) {
+    return json_document("cruft frontdoor audit", nested{[&](auto field) {
+                             audit_record::fields(record, field);
+                             additions(field);
+                         }});
 }
 
-inline json::value to_json(const process::outcome& ended) {
-    using ending = process::outcome::ending;
-    if (ended.how == ending::signalled)
-        return {{"exit_code", nullptr}, {"signal", ended.value}};
-    json::object result{{"exit_code", ended.shell_status()}};
-    if (ended.how != ending::exited)
-        result["error"] = ended.how == ending::timed_out ? "timed out"
-                          : ended.how == ending::refused ? std::string(ended.cause_text())
-                                                         : describe_errno(ended.value);
-    return result;
-}
-
-/// The record as it is stored, with credentials taken out.
-inline json::object to_json(const audit_record& record) {
-    const secrets::redactor redact;
-    const auto redacted_path = [&](const fs::path& path) {
-        return path.empty() ? json::value() : json::value(redact(path.native()));
-    };
-    boost::system::error_code deleted;
-    auto line = json_document("cruft frontdoor audit");
-    line["command"] = record.command;
-    line["started_at"] = format_instant(record.started_at);
-    line["duration_ms"] = std::max<std::int64_t>((now() - record.started_at).count(), 0);
-    line["cwd"] = redacted_path(fs::current_path(deleted));
-    line["argv"] = cruft::to_json(redact(record.argv));
-    line["resolved_binary"] = redacted_path(record.resolved_binary.value_or(""));
-    line["package_manager"] = nullptr;
-    if (record.manager)
-        line["package_manager"] = {{"name", record.manager->name},
-                                   {"version", cruft::to_json(record.manager->version)}};
-    line["backend"] = record.backend;
-    line["policy_profile"] = cruft::to_json(record.profile);
-    line["evidence"] = cruft::to_json(record.proof);
-    line["lifecycle_script_facts"] = json::array();
-    line["risks"] = json::array();
-    line["policy"] = cruft::to_json(record.controls);
-    line["sandbox"] = nullptr;
-    if (record.sandboxed) {
-        line["sandbox"] = sandbox::to_json(record.sandboxed->seen);
-        line["sandbox"].as_object()["profile"] = name_of(record.sandboxed->profile);
-    }
-    line["outcome"] = record.refusal ? to_json(error(record.refusal->kind(), redact(record.refusal->what())))
-                                     : to_json(record.ended.value());
-    return line;
+inline json::object audit_line(const audit_record& record) {
+    return audit_line(record, [](auto) {});
 }
 
 /// Where the shims record.

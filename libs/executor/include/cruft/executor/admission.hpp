@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/files.hpp>
+#include <cruft/core/files/files.hpp>
 #include <cruft/executor/fault.hpp>
 
 #include <condition_variable>
@@ -34,7 +34,7 @@ public:
         ticket(const ticket&) = delete;
         ticket& operator=(const ticket&) = delete;
         ~ticket() {
-            const std::lock_guard held(gate_.mutex_);
+            const std::lock_guard lock(gate_.mutex_);
             gate_.calls_.erase(own_);
             gate_.freed_.notify_all();
         }
@@ -47,7 +47,7 @@ public:
 private:
     /// Changes wait for earlier ones, and a command for an earlier commit. Nothing waits for a command.
     position admit(const entry& wanted) {
-        std::unique_lock held(mutex_);
+        std::unique_lock lock(mutex_);
         // Changes have slots of their own, so that slow work cannot keep an edit out.
         constexpr std::ptrdiff_t changes_per_slot = 8;
         if (std::ranges::count(calls_, wanted.is_change(), &entry::is_change) >=
@@ -64,7 +64,7 @@ private:
                    (wanted.is_change() ? other.is_change()
                                        : wanted.does == effect::runs && other.does == effect::commits);
         };
-        freed_.wait(held, [&] { return std::none_of(calls_.begin(), own, goes_first); });
+        freed_.wait(lock, [&] { return std::none_of(calls_.begin(), own, goes_first); });
         return own;
     }
 

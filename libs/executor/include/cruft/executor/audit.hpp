@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/journal.hpp>
+#include <cruft/core/files/journal.hpp>
 #include <cruft/executor/fault.hpp>
 
 #include <sys/resource.h>
@@ -17,7 +17,7 @@ public:
 
     /// Makes sure, before a call changes anything, that its line can follow.
     void reserve() {
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         const auto size = open();
         constexpr off_t room = off_t{4} << 20;
         rlimit limit{};
@@ -30,7 +30,7 @@ public:
     }
 
     void append(std::string_view line) {
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         open();
         log_.value().append(line);
     }

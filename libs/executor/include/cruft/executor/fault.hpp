@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/json.hpp>
+#include <cruft/core/json/write.hpp>
 
 // How a call fails, on the wire.
 namespace cruft::executor {

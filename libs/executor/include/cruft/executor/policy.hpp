@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/files.hpp>
-#include <cruft/core/record.hpp>
+#include <cruft/core/files/files.hpp>
+#include <cruft/core/json/record.hpp>
 
 // What the host allows, and what a request leaves of it.
 namespace cruft::executor {
@@ -12,7 +12,7 @@ constexpr auto names_of(confinement) {
     return name_list("workspace", "none");
 }
 
-struct terms {
+struct permissions {
     strings commands{};
     strings hosts{};
     std::uint64_t timeout_ms = 30'000;
@@ -30,7 +30,7 @@ struct host_settings {
     confinement sandbox = confinement::workspace;
     bool accepts_exposure = false; ///< Of sensitive files to commands, where the host cannot hide them.
     strings push_addresses{};      ///< If there are any, a remote's address must start with one.
-    terms most{};
+    permissions most{};
 };
 
 struct request_policy {
@@ -51,7 +51,7 @@ struct request_policy {
     }
 };
 
-inline terms narrowed(const host_settings& host, const request_policy& asked) {
+inline permissions narrowed(const host_settings& host, const request_policy& asked) {
     if (includes(
             std::array{asked.timeout_seconds, asked.timeout_ms, asked.output_bytes, asked.other_output_bytes},
             0U))

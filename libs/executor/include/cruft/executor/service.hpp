@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cruft/core/terminal.hpp>
+#include <cruft/core/cli/terminal.hpp>
 #include <cruft/executor/audit.hpp>
-#include <cruft/executor/catalogue.hpp>
+#include <cruft/executor/tools/catalogue.hpp>
+#include <cruft/sandbox/host_of_wrap.hpp>
 #include <cruft/sandbox/profiles.hpp>
 
 // A call from its arrival to its audit line, whichever way it came.
@@ -44,8 +45,7 @@ public:
             fail(cause);
         } catch (const git::failed& cause) {
             console(STDERR_FILENO).line("cruft-serve: ", secrets_.redact(cause.what()));
-            fail(refusal(fault::tool_failed, before(cause.what(), ":"),
-                         "; the server's stderr has its message"));
+            fail(refusal(fault::tool_failed, cause.summary, "; the server's stderr has its message"));
         } catch (const error& cause) {
             fail(refusal::of(cause));
         } catch (const process::cancelled&) {
@@ -158,9 +158,9 @@ private:
     }
 
     host_settings host_;
-    sandbox::host machine_ = sandbox::host_of_sandbox();
+    sandbox::host machine_ = sandbox::host_of_wrap();
     history_masks history_{host_.audit_folder / "hidden-objects"};
-    veil secrets_;
+    secret_filter secrets_;
     audit_trail trail_;
     admission gate_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/glob.hpp>
+#include <cruft/core/text/glob.hpp>
 
 namespace cruft::git {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/text.hpp>
+#include <cruft/core/text/strings.hpp>
 
 namespace cruft::git {
 

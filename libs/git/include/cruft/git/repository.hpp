@@ -18,7 +18,11 @@ struct call {
 
 /// Its message quotes git, and so whatever file git was led to read.
 struct failed : error {
-    using error::error;
+    failed(std::string_view verb, std::string_view cause)
+        : error(failure::unavailable, "git ", verb, " failed: ", cause),
+          summary(concat("git ", verb, " failed")) {}
+
+    std::string summary; ///< It quotes nothing.
 };
 
 inline std::optional<fs::path> find_program() {
@@ -40,8 +44,8 @@ public:
     using launcher = std::function<process::launch(process::launch)>;
 
     explicit repository(fs::path top, const process::cancellation* stop = nullptr, launcher through = {},
-                        std::chrono::milliseconds patience = std::chrono::minutes(10))
-        : top_(std::move(top)), stop_(stop), through_(std::move(through)), patience_(patience) {}
+                        std::chrono::milliseconds timeout = std::chrono::minutes(10))
+        : top_(std::move(top)), stop_(stop), through_(std::move(through)), timeout_(timeout) {}
 
     const fs::path& top() const { return top_; }
 
@@ -99,11 +103,12 @@ public:
     }
 
     static failed failure_of(const call& wanted, const process::collected& result) {
-        const auto told = trim(result.errors.head);
-        return failed(failure::unavailable, "git ", wanted.words.front(), " failed: ",
-                      result.ended.how == process::outcome::ending::timed_out ? "it took too long"
-                      : result.output.is_cut()                                ? "it printed too much"
-                                               : replace_all(told.substr(0, 1000), "\n", "; "));
+        const auto& verb = wanted.words.front();
+        if (result.ended.how == process::outcome::ending::timed_out)
+            return {verb, "it took too long"};
+        if (result.output.is_cut())
+            return {verb, "it printed too much"};
+        return {verb, replace_all(trim(result.errors.head).substr(0, 1000), "\n", "; ")};
     }
 
 private:
@@ -163,14 +168,13 @@ private:
                                {"--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"});
         target.argv.insert(target.argv.end(), wanted.words.begin() + 1, wanted.words.end());
         return process::collect(through_ ? through_(target) : target,
-                                {.timeout = patience_, .head_bytes = most_bytes, .stop = stop_},
-                                wanted.input);
+                                {.timeout = timeout_, .head_bytes = most_bytes, .stop = stop_}, wanted.input);
     }
 
     fs::path top_;
     const process::cancellation* stop_;
     launcher through_;
-    std::chrono::milliseconds patience_;
+    std::chrono::milliseconds timeout_;
     mutable std::optional<settings> filters_;
     settings allowed_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/git/repository.hpp>
 
 namespace cruft::git {

@@ -58,9 +58,9 @@ namespace detail {
 /// One attempt at a request.
 class transfer {
 public:
-    transfer(std::size_t position, int number, const request& wanted, const settings& terms,
+    transfer(std::size_t position, int number, const request& wanted, const settings& options,
              const std::string& authorities)
-        : index(position), attempt(number), wanted_(wanted), terms_(terms) {
+        : index(position), attempt(number), wanted_(wanted), options_(options) {
         if (!handle_)
             throw error(failure::unavailable, "cannot start libcurl");
         for (const auto& header : wanted.headers)
@@ -71,20 +71,20 @@ public:
         set(CURLOPT_USERAGENT, "cruft");
         set(CURLOPT_ACCEPT_ENCODING, "");
         set(CURLOPT_PROTOCOLS_STR, "http,https");
-        set(CURLOPT_FOLLOWLOCATION, terms.follows_redirects ? 1L : 0L);
+        set(CURLOPT_FOLLOWLOCATION, options.follows_redirects ? 1L : 0L);
         set(CURLOPT_MAXREDIRS, 5L);
         set(CURLOPT_QUICK_EXIT, 1L); // Else a name server that never answers holds up the time-out.
-        set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(terms.connect_timeout.count()));
+        set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(options.connect_timeout.count()));
 
         set(CURLOPT_WRITEFUNCTION, &transfer::on_data);
         set(CURLOPT_WRITEDATA, this);
-        set_network(terms.network, authorities);
+        set_network(options.network, authorities);
         if (wanted.body)
             set(CURLOPT_POSTFIELDS, wanted.body->c_str());
     }
 
     CURL* handle() const { return handle_.get(); }
-    bool is_silent() const { return clock::now() - last_heard_ > terms_.silence_timeout; }
+    bool is_silent() const { return clock::now() - last_heard_ > options_.silence_timeout; }
 
     response finish(CURLcode code) {
         if (thrown_)
@@ -110,8 +110,8 @@ public:
         const auto delay =
             std::max<std::chrono::milliseconds>(asked, std::chrono::milliseconds(100 << attempt));
         const bool helps =
-            (dropped || status == 429 || status >= 500) && !streamed_ && attempt < terms_.attempts;
-        return helps && delay <= terms_.silence_timeout ? std::optional(delay) : std::nullopt;
+            (dropped || status == 429 || status >= 500) && !streamed_ && attempt < options_.attempts;
+        return helps && delay <= options_.silence_timeout ? std::optional(delay) : std::nullopt;
     }
 
     const std::size_t index;
@@ -171,8 +171,8 @@ private:
             streamed_ = true;
             wanted_.sink(piece, static_cast<std::uint64_t>(std::max<curl_off_t>(
                                     info<curl_off_t>(CURLINFO_CONTENT_LENGTH_DOWNLOAD_T), 0)));
-        } else if (result_.body.append(piece).size() > terms_.max_body_bytes) {
-            result_.failure = concat("the answer is larger than ", terms_.max_body_bytes, " bytes");
+        } else if (result_.body.append(piece).size() > options_.max_body_bytes) {
+            result_.failure = concat("the answer is larger than ", options_.max_body_bytes, " bytes");
         }
         return result_.failure.empty();
     } catch (...) {
@@ -181,7 +181,7 @@ private:
     }
 
     const request& wanted_;
-    const settings& terms_;
+    const settings& options_;
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, &curl_slist_free_all};
     std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), &curl_easy_cleanup};
     response result_;
@@ -194,8 +194,8 @@ class batch {
 public:
     using handler = std::function<void(std::size_t index, response)>;
 
-    batch(const std::vector<request>& requests, const settings& terms, handler on_response)
-        : requests_(requests), terms_(terms), on_response_(std::move(on_response)) {
+    batch(const std::vector<request>& requests, const settings& options, handler on_response)
+        : requests_(requests), options_(options), on_response_(std::move(on_response)) {
         for (std::size_t index = 0; index < requests.size(); ++index)
             waiting_.emplace(clock::time_point(), std::pair(index, 1));
     }
@@ -208,8 +208,8 @@ public:
 
     void run() {
         while (!waiting_.empty() || !running_.empty()) {
-            if (terms_.on_tick)
-                terms_.on_tick();
+            if (options_.on_tick)
+                options_.on_tick();
             start_due();
             int count = 0;
             curl_multi_perform(multi_.get(), &count);
@@ -221,14 +221,14 @@ public:
     }
 
 private:
-    bool is_late() const { return terms_.deadline && clock::now() >= *terms_.deadline; }
+    bool is_late() const { return options_.deadline && clock::now() >= *options_.deadline; }
 
     /// A whole round without a single answer means that there is no server; the rest need not wait to learn
     /// it.
-    bool has_given_up() const { return is_late() || unanswered_ >= terms_.parallel; }
+    bool has_given_up() const { return is_late() || unanswered_ >= options_.parallel; }
 
     void start_due() {
-        while (!waiting_.empty() && (has_given_up() || (running_.size() < terms_.parallel &&
+        while (!waiting_.empty() && (has_given_up() || (running_.size() < options_.parallel &&
                                                         waiting_.begin()->first <= clock::now()))) {
             const auto [index, attempt] = waiting_.extract(waiting_.begin()).mapped();
             if (has_given_up())
@@ -236,7 +236,7 @@ private:
             else
                 curl_multi_add_handle(
                     multi_.get(),
-                    running_.emplace_back(index, attempt, requests_[index], terms_, authorities_).handle());
+                    running_.emplace_back(index, attempt, requests_[index], options_, authorities_).handle());
         }
     }
 
@@ -269,9 +269,9 @@ private:
     }
 
     const std::vector<request>& requests_;
-    const settings& terms_;
+    const settings& options_;
     handler on_response_;
-    std::string authorities_ = trusted_authorities(terms_.network);
+    std::string authorities_ = trusted_authorities(options_.network);
     std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
     std::multimap<clock::time_point, std::pair<std::size_t, int>> waiting_;
     std::list<transfer> running_;
@@ -282,15 +282,15 @@ private:
 } // namespace detail
 
 /// Calls `on_response` exactly once for each request, in the order in which they end.
-inline void fetch_all(const std::vector<request>& requests, const settings& terms,
+inline void fetch_all(const std::vector<request>& requests, const settings& options,
                       detail::batch::handler on_response) {
     if (!requests.empty())
-        detail::batch(requests, terms, std::move(on_response)).run();
+        detail::batch(requests, options, std::move(on_response)).run();
 }
 
-inline response fetch(const request& wanted, const settings& terms) {
+inline response fetch(const request& wanted, const settings& options) {
     response result;
-    fetch_all({wanted}, terms, [&](std::size_t, response answer) { result = std::move(answer); });
+    fetch_all({wanted}, options, [&](std::size_t, response answer) { result = std::move(answer); });
     return result;
 }
 

@@ -1,30 +1,25 @@
 #pragma once
 
-#include <cruft/managers/bun/manager.hpp>
-#include <cruft/managers/npm/manager.hpp>
-#include <cruft/managers/pnpm/manager.hpp>
-#include <cruft/managers/yarn_berry/manager.hpp>
-#include <cruft/managers/yarn_classic/manager.hpp>
+#include <cruft/core/separate_compilation.hpp>
+#include <cruft/managers/vocabulary.hpp>
+#include <cruft/packages/manager.hpp>
+
+#include <span>
 
 // The managers that cruft knows, and the one way to tell which of them a project uses.
 namespace cruft::managers {
 
 /// In the order in which their lockfiles are preferred. The first is the one that comes with Node.
-inline std::span<const manager* const> all() {
-    static const npm::manager npm_manager;
-    static const pnpm::manager pnpm_manager;
-    static const yarn_classic::manager yarn_classic_manager;
-    static const yarn_berry::manager yarn_berry_manager;
-    static const bun::manager bun_manager;
-    static const std::array<const manager*, 5> list{&npm_manager, &pnpm_manager, &yarn_classic_manager,
-                                                    &yarn_berry_manager, &bun_manager};
-    return list;
-}
+CRUFT_DECL std::span<const manager* const> all();
 
 struct detected_manager {
-    const manager* used = all().front();
+    const manager* used = all().front(); ///< The one whose lockfile counts.
     std::optional<std::string> lockfile{};
     strings other_lockfiles{}; ///< Of other managers, where package.json does not say which one counts.
+    const manager* declared =
+        nullptr; ///< By `packageManager` or by its settings, whatever lockfile there is.
+
+    bool is_by_default() const { return !lockfile && declared == nullptr; }
 };
 
 /// `pinned` is the project's `packageManager`, and `chosen` the name of a lockfile that the user has picked.
@@ -39,14 +34,17 @@ inline detected_manager detect(const fs::path& root, const wanted_package& pinne
     for (const auto& each : present)
         if (each.used->name() == pinned.name)
             return each;
-    if (present.empty()) {
-        const auto named =
-            std::ranges::find_if(all(), [&](const manager* each) { return each->is_named_by(pinned); });
-        return {named == all().end() ? all().front() : *named};
-    }
+    auto named = std::ranges::find_if(all(), [&](const manager* each) { return each->is_named_by(pinned); });
+    if (named == all().end() && present.empty())
+        named = std::ranges::find_if(all(), [&](const manager* each) { return each->has_settings_in(root); });
+    const auto* declared = named == all().end() ? nullptr : *named;
+    if (present.empty())
+        return {.used = declared != nullptr ? declared : all().front(), .declared = declared};
+    auto found = present.front();
+    found.declared = declared;
     for (const auto& other : std::span(present).subspan(1))
-        present.front().other_lockfiles.push_back(other.lockfile.value());
-    return present.front();
+        found.other_lockfiles.push_back(other.lockfile.value());
+    return found;
 }
 
 /// The project with the lockfile that was detected, or with none.
@@ -58,3 +56,7 @@ inline graph load_graph(const project& owner, const detected_manager& found) {
 }
 
 } // namespace cruft::managers
+
+#ifndef CRUFT_SEPARATE_COMPILATION
+#include <cruft/managers/impl/all.hpp>
+#endif

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/managers/vocabulary.hpp>
 #include <cruft/packages/installed.hpp>
-#include <cruft/process/capture.hpp>
+#include <cruft/process/collect.hpp>
 #include <cruft/shim/resolve.hpp>
 
 #include <functional>
@@ -29,8 +29,9 @@ inline std::optional<std::string> ask_program(const fs::path& program, strings w
     if (contains(program.filename().native(), "yarn"))
         words.insert(words.begin(), "--no-default-rc");
     words.insert(words.begin(), program.native());
-    const auto result = process::capture({normal_path(program), words, variables, empty.path()});
-    const auto answer = after_last(trim(result.output), "\n");
+    const auto result = process::collect({normal_path(program), words, variables, empty.path()},
+                                         {.timeout = std::chrono::minutes(1)});
+    const auto answer = after_last(trim(result.output.head), "\n");
     return result.ended.succeeded() ? std::optional<std::string>(answer) : std::nullopt;
 } catch (const error&) {
     return std::nullopt;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/json/read.hpp>
 #include <cruft/packages/spec.hpp>
 #include <cruft/policy/risk.hpp>
 

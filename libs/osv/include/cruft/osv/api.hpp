@@ -18,8 +18,9 @@ namespace detail {
 
 class api_lookup {
 public:
-    api_lookup(std::string_view server, const std::vector<packages::release>& releases, http::settings terms)
-        : server_(without_suffix(server, "/")), releases_(releases), terms_(std::move(terms)),
+    api_lookup(std::string_view server, const std::vector<packages::release>& releases,
+               http::settings options)
+        : server_(without_suffix(server, "/")), releases_(releases), options_(std::move(options)),
           found_(releases.size()) {}
 
     findings run() {
@@ -77,7 +78,7 @@ private:
         requests.reserve(sent.size());
         for (const auto& queries : sent)
             requests.push_back(request_for(queries));
-        http::fetch_all(requests, terms_, [&](std::size_t index, http::response answer) {
+        http::fetch_all(requests, options_, [&](std::size_t index, http::response answer) {
             const auto& queries = sent[index];
             if (answer.status == 400 && queries.size() > 1 && splits_++ < max_splits) {
                 // One invalid query fails its whole batch, and must not hide the others.
@@ -130,7 +131,7 @@ private:
             ids.push_back(hit.first);
             requests.push_back({concat(server_, "/v1/vulns/", hit.first)});
         }
-        http::fetch_all(requests, terms_, [&](std::size_t index, http::response answer) {
+        http::fetch_all(requests, options_, [&](std::size_t index, http::response answer) {
             std::optional<record> details;
             bool withdrawn = false;
             read_answer(std::move(answer), [&](const node& root) {
@@ -162,7 +163,7 @@ private:
 
     std::string server_;
     const std::vector<packages::release>& releases_;
-    http::settings terms_;
+    http::settings options_;
     findings found_;
     std::vector<batch> batches_;
     std::map<std::string, std::set<std::size_t>> hits_;
@@ -173,8 +174,8 @@ private:
 
 /// Whatever goes wrong is in the findings, with the releases that it left unchecked.
 inline findings look_up_online(std::string_view server, const std::vector<packages::release>& releases,
-                               const http::settings& terms) {
-    return detail::api_lookup(server, releases, terms).run();
+                               const http::settings& options) {
+    return detail::api_lookup(server, releases, options).run();
 }
 
 } // namespace cruft::osv

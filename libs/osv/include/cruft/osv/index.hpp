@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
 #include <cruft/core/clock.hpp>
 #include <cruft/core/environment.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/osv/advisory.hpp>
 #include <cruft/osv/sqlite.hpp>
 

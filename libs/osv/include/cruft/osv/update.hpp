@@ -10,10 +10,10 @@ inline constexpr std::string_view public_export = "https://storage.googleapis.co
 
 class index_updater {
 public:
-    index_updater(std::string_view export_url, fs::path index_path, http::settings terms,
+    index_updater(std::string_view export_url, fs::path index_path, http::settings options,
                   progress_handler progress)
         : base_(concat(without_suffix(export_url, "/"), '/')), path_(std::move(index_path)),
-          terms_(std::move(terms)), progress_(std::move(progress)) {}
+          options_(std::move(options)), progress_(std::move(progress)) {}
 
     /// The number of records fetched one by one, or nothing if the whole export was. The caller holds
     /// `lock_index`.
@@ -63,7 +63,7 @@ private:
 
     /// Lines are `time,id`, newest first.
     change_list changes_since(const std::string& mark) const {
-        const auto list = body_of(http::fetch({base_ + "modified_id.csv"}, terms_), "modified_id.csv");
+        const auto list = body_of(http::fetch({base_ + "modified_id.csv"}, options_), "modified_id.csv");
         change_list changes{{}, mark};
         for (const auto line : split(trim(without_bom(list)), '\n')) {
             const auto time = parse_instant(before(line, ","));
@@ -87,7 +87,7 @@ private:
         for (const auto& id : changes.ids)
             requests.push_back({concat(base_, id, ".json")});
         std::size_t done = 0;
-        http::fetch_all(requests, terms_, [&](std::size_t position, http::response answer) {
+        http::fetch_all(requests, options_, [&](std::size_t position, http::response answer) {
             const auto file = changes.ids[position] + ".json";
             is_whole = is_whole && answer.status != 404;
             if (is_whole)
@@ -110,13 +110,13 @@ private:
             download.write(piece);
             progress_("Downloading", done, total);
         };
-        body_of(http::fetch({.url = base_ + "all.zip", .sink = save}, terms_), "all.zip");
+        body_of(http::fetch({.url = base_ + "all.zip", .sink = save}, options_), "all.zip");
         import_export(download.path(), "all.zip", path_, started_, progress_);
     }
 
     std::string base_;
     fs::path path_;
-    http::settings terms_;
+    http::settings options_;
     progress_handler progress_;
     instant started_ = now();
 };

@@ -9,8 +9,7 @@ namespace cruft::packages {
 /// Whether a client would fold parts of the path away, and so ask for something else than the address seems
 /// to.
 inline bool is_devious_path(std::string_view decoded) {
-    return contains(decoded, "/./") || contains(decoded, "/../") ||
-           before_any(decoded, "\\\t\r\n") != decoded;
+    return contains(decoded, "/./") || contains(decoded, "/../") || contains(decoded, "\\");
 }
 
 namespace detail {

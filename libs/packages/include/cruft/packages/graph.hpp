@@ -1,15 +1,11 @@
 #pragma once
 
+#include <cruft/core/file_position.hpp>
 #include <cruft/packages/staleness.hpp>
 
 // The packages of a project, whatever its manager: those of the lockfile, then those that only a package.json
 // wants, then those that were found bundled in node_modules. Every check works on this.
 namespace cruft::packages {
-
-struct file_position {
-    std::string path; ///< Relative to the project's root.
-    std::uint32_t line = 0;
-};
 
 class graph {
 public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/json/write.hpp>
 #include <cruft/packages/registries.hpp>
 #include <cruft/packages/script_policy.hpp>
 #include <cruft/process/launch.hpp>
@@ -77,6 +78,13 @@ struct script_environment {
     fs::path manager_folder{};        ///< The manager's own code, which a script may call.
     variable_changes variables{};     ///< For every script.
     variable_changes when_confined{}; ///< And for each that runs in a sandbox.
+
+    static void fields(auto& self, auto field) {
+        field("shell", self.shell);
+        field("manager_folder", in_base64(self.manager_folder));
+        field("variables", self.variables);
+        field("when_confined", self.when_confined);
+    }
 };
 
 /// The program that the manager is to run in the place of each script, as `PROGRAM -c COMMAND`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/base64.hpp>
+#include <cruft/core/text/base64.hpp>
 
 #include <boost/algorithm/hex.hpp>
 

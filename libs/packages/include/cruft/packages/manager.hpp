@@ -47,6 +47,37 @@ public:
     virtual strings own_scripts_command() const = 0;
 };
 
+/// How a review installs a stranger's project: with the whole manager in one sandbox.
+struct review_install {
+    strings command; ///< As a report shows it.
+    strings more_options{};
+    /// If the manager can unpack without running the project's code, the options for that, and then for the
+    /// rest.
+    std::optional<strings> unpacking_options{};
+    strings building_options{};
+    std::vector<fs::path> writes{}; ///< The protected paths that it writes itself.
+};
+
+/// What a manager adds if cruft-review and cruft-test can run it.
+class review_support {
+public:
+    virtual ~review_support() = default;
+
+    /// `scratch` is a folder that it may make and fill.
+    virtual review_install install_in(const fs::path& root, const fs::path& scratch) const = 0;
+
+    /// One of its commands, with what it needs in order to work in a sandbox.
+    virtual strings fit_for_sandbox(strings command) const { return command; }
+
+    /// The command that runs the tests of all workspaces, if the project has some and the manager has one.
+    virtual std::optional<strings> workspace_tests(const fs::path& /*root*/, const manifest&) const {
+        return std::nullopt;
+    }
+
+    /// Whether there are workspaces that package.json does not list.
+    virtual bool has_own_workspaces(const fs::path& /*root*/) const { return false; }
+};
+
 class manager {
 public:
     virtual ~manager() = default;
@@ -56,6 +87,9 @@ public:
 
     /// Whether that value of `packageManager` means this one.
     virtual bool is_named_by(const wanted_package& pinned) const { return pinned.name == name(); }
+
+    /// Whether a project that has no lockfile, and names no manager, has settings that only this one reads.
+    virtual bool has_settings_in(const fs::path& /*root*/) const { return false; }
 
     /// The name of this manager's lockfile in that folder, if there is one. `chosen` is the only name to look
     /// for.
@@ -81,6 +115,9 @@ public:
 
     /// Null if cruft only judges this manager's projects.
     virtual const install_support* installs() const { return nullptr; }
+
+    /// Null if a review uses the manager that comes with Node in its place.
+    virtual const review_support* reviews() const { return nullptr; }
 };
 
 } // namespace cruft::packages

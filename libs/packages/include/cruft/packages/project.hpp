@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/yaml_reader.hpp>
+#include <cruft/core/formats/yaml_reader.hpp>
 #include <cruft/packages/manifest.hpp>
 
 #include <fnmatch.h>

@@ -55,6 +55,8 @@ struct registry_settings {
     /// Whether the manager would get that package's archive from its own registry, given this address.
     bool is_own_address(std::string_view package_name, std::string_view address) const {
         const auto server = split_url(address).server();
+        if (server.empty())
+            return false;
         const auto own = registry_of(package_name);
         if (!own)
             return main && server == split_url(main->url).server();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/packages/manifest.hpp>
 
 // Which scripts an install runs.
@@ -34,18 +35,16 @@ struct install_scripts {
 /// `folder` is where the package lies, if it lies anywhere yet.
 inline strings bins_of(const manifest& content, const std::optional<fs::path>& folder) {
     auto names = content.bins;
-    std::vector<fs::path> pending;
-    if (folder && !content.bins_folder.empty())
-        pending.push_back(*folder / normal_path(content.bins_folder, "/").relative_path());
-    while (!pending.empty()) {
-        const auto entries = entries_of(pending.back());
-        pending.pop_back();
-        for (const auto& entry : entries)
-            if (is_folder(entry) && !is_link(entry))
-                pending.push_back(entry);
-            else
-                names.push_back(entry.filename().native());
-    }
+    if (!folder || content.bins_folder.empty())
+        return names;
+    const auto add = [&](const fs::path& path, entry_kind kind, int) {
+        if (kind != entry_kind::folder)
+            names.push_back(path.filename().native());
+        return next_step::enter;
+    };
+    if (const auto top = real_path(*folder / normal_path(content.bins_folder, "/").relative_path());
+        top && is_folder(*top))
+        walk_tree(*top, {add, fail_on_unreadable});
     return names;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/names.hpp>
-#include <cruft/core/url.hpp>
+#include <cruft/core/text/names.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/packages/version.hpp>
 
 // The ways in which a package is asked for, and the addresses that it comes from.
@@ -34,7 +34,7 @@ inline std::string_view scope_of(std::string_view name) {
 }
 
 inline bool has_web_scheme(std::string_view address) {
-    return is_one_of(lowercase(split_url(address).scheme), {"http", "https"});
+    return is_one_of(lowercase(before(address, "://")), {"http", "https"}) && contains(address, "://");
 }
 
 inline bool is_package_name(std::string_view name) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/json.hpp>
+#include <cruft/core/json/write.hpp>
 
 namespace cruft::policy {
 
@@ -46,14 +46,16 @@ constexpr auto names_of(control) {
 
 struct control_state {
     control which;
-    level held;
+    policy::level level;
     std::string reason;
+
+    static void fields(auto& self, auto field) {
+        field("control", self.which);
+        field("level", self.level);
+        field("reason", self.reason);
+    }
 };
 
 using control_table = std::vector<control_state>;
-
-inline json::value to_json(const control_state& state) {
-    return {{"control", name_of(state.which)}, {"level", name_of(state.held)}, {"reason", state.reason}};
-}
 
 } // namespace cruft::policy

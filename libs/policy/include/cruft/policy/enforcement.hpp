@@ -12,13 +12,15 @@ struct enforcement {
 
     bool blocks_anything() const { return needs_approvals || confines; }
 
-    /// The rung of `cruft-policy check` whose risks stop the run.
-    profile rung() const { return blocks_anything() ? std::max(chosen, profile::ci) : profile::audit; }
+    /// The profile of `cruft-policy check` whose risks stop the run.
+    profile gate_profile() const {
+        return blocks_anything() ? std::max(chosen, profile::ci) : profile::audit;
+    }
 
-    bool blocks(const rating& risk) const {
+    bool blocks(const risk& found) const {
         const bool is_script =
-            risk.kind == risk_kind::lifecycle_script || risk.kind == risk_kind::native_addon;
-        return policy::blocks(rung(), risk) && (needs_approvals || !is_script);
+            found.kind == risk_kind::lifecycle_script || found.kind == risk_kind::native_addon;
+        return policy::blocks(gate_profile(), found) && (needs_approvals || !is_script);
     }
 };
 
@@ -82,7 +84,7 @@ inline control_table controls_of_program(profile chosen, std::string_view sandbo
     for (auto& state : table) {
         if (state.which == control::os_process_sandbox && !sandbox.empty())
             state = {state.which, level::enforced, std::string(sandbox)};
-        else if (state.which == control::os_process_sandbox && state.held == level::enforced)
+        else if (state.which == control::os_process_sandbox && state.level == level::enforced)
             state = {state.which, level::not_available, "this is npm's own work"};
         else if (chosen >= profile::paranoid && includes(on_installs, state.which))
             state = {state.which, level::not_available,

@@ -1,44 +1,36 @@
 #pragma once
 
-#include <cruft/core/document.hpp>
+#include <cruft/core/formats/document.hpp>
+#include <cruft/core/json/record.hpp>
 #include <cruft/policy/risk.hpp>
 
 namespace cruft::policy {
 
-/// A risk as a saved report of cruft-trust gives it.
-struct reported_risk {
-    rating rated;
-    std::string subject;
-    std::string id;
-    std::string reason;
-    std::string next_action;
-    std::string path;
-    std::uint32_t line;
-};
-
-struct reported_check {
-    check_name name;
-    check_status status;
-    std::string reason;
-};
-
+/// What a gate needs of the JSON that cruft-trust prints.
 struct saved_report {
-    std::vector<reported_risk> risks;
-    std::vector<reported_check> checks;
+    std::vector<risk> risks;
+    std::vector<check_summary> checks;
 };
 
-inline json::value to_json(const reported_risk& risk) {
-    return {{"kind", name_of(risk.rated.kind)},
-            {"subject", risk.subject},
-            {"id", risk.id.empty() ? json::value() : json::value(risk.id)},
-            {"severity", name_of(risk.rated.grade)},
-            {"waiver", cruft::to_json(risk.rated.waived)},
-            {"reason", risk.reason},
-            {"next_action", risk.next_action}};
-}
+/// A risk or a check as cruft-policy and cruft-doctor print it, which is with its main fields only.
+template <class Item>
+struct brief {
+    const Item& item;
 
-inline json::value to_json(const reported_check& check) {
-    return {{"check", name_of(check.name)}, {"status", name_of(check.status)}, {"reason", check.reason}};
+    static void fields(auto& self, auto field) {
+        Item::fields(self.item, [&](std::string_view name, const auto& value) {
+            if (!is_one_of(name, {"fixed_in", "via", "location", "checked", "unchecked", "outside"}))
+                field(name, value);
+        });
+    }
+};
+
+template <class Item>
+std::vector<brief<Item>> in_brief(const std::vector<Item>& items) {
+    std::vector<brief<Item>> list;
+    for (const auto& each : items)
+        list.push_back({each});
+    return list;
 }
 
 /// Anything but a whole report is an error, so that a failed cruft-trust in a pipe cannot pass a gate.
@@ -51,18 +43,16 @@ inline saved_report read_report(const node& root) {
                                                                                        : failure::bad_input,
                     "cruft-trust gave no report: ", problem["message"].text());
     saved_report report;
-    for (const node risk : root.required("risks").elements()) {
-        const rating rated{risk.required("kind").as<risk_kind>(),
-                           risk["severity"] ? risk["severity"].as<severity>() : severity::unknown,
-                           risk["waiver"] ? std::optional(risk["waiver"].as<waiver>()) : std::nullopt};
-        report.risks.push_back({rated, risk.required("subject").string(), risk["id"].string(),
-                                risk["reason"].string(), risk["next_action"].string(),
-                                risk["location"]["path"].string(),
-                                parse_number<std::uint32_t>(risk["location"]["line"].text()).value_or(0)});
+    for (const node each : root.required("risks").elements()) {
+        for (const char* name : {"kind", "subject"})
+            each.required(name);
+        read_into(each, report.risks.emplace_back());
     }
-    for (const node check : root.required("checks").elements())
-        report.checks.push_back({check.required("check").as<check_name>(),
-                                 check.required("status").as<check_status>(), check["reason"].string()});
+    for (const node each : root.required("checks").elements()) {
+        for (const char* name : {"check", "status"})
+            each.required(name);
+        read_into(each, report.checks.emplace_back());
+    }
     if (report.checks.empty())
         root["checks"].reject("the report has no checks");
     return report;
@@ -70,8 +60,8 @@ inline saved_report read_report(const node& root) {
 
 /// What in a report keeps it from passing a profile.
 inline saved_report objections(profile gate, saved_report report) {
-    std::erase_if(report.risks, [&](const reported_risk& risk) { return !blocks(gate, risk.rated); });
-    std::erase_if(report.checks, [&](const reported_check& check) {
+    std::erase_if(report.risks, [&](const risk& found) { return !blocks(gate, found); });
+    std::erase_if(report.checks, [&](const check_summary& check) {
         return !matters_to(gate, check.name) || !leaves_gap(check.status);
     });
     return report;

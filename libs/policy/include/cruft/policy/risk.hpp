@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/file_position.hpp>
 #include <cruft/policy/controls.hpp>
 
 // The words in which a trust report speaks, and which of its risks stop what.
@@ -68,18 +69,67 @@ constexpr auto names_of(verdict) {
     return name_list("blocked", "incomplete", "risks", "clean");
 }
 
-/// The part of a risk that a gate decides on.
-struct rating {
+/// Something about a project's packages that its user should know of.
+struct risk {
     risk_kind kind;
-    severity grade;
+    policy::severity severity = policy::severity::unknown;
     std::optional<waiver> waived{};
+    std::string subject{};
+    std::string reason{};
+    std::string next_action{};
+    strings via{};
+    file_position where{};
+    std::optional<std::string> id{}; ///< Of an advisory.
+    std::optional<std::string> fixed_in{};
+
+    // These only shape the report for a person, and are not stored.
+    std::optional<std::string>
+        approval{}; ///< The word that `cruft-trust approve` takes, if that is what to do.
+    bool needs_action = true;
+    bool is_outside_tree = false; ///< An install met this package, and it had not been judged.
+
+    static constexpr bool keeps_defaults = true;
+
+    static void fields(auto& self, auto field) {
+        field("kind", self.kind);
+        field("subject", self.subject);
+        field("id", self.id);
+        field("severity", self.severity);
+        field("waiver", self.waived);
+        field("reason", self.reason);
+        field("next_action", self.next_action);
+        field("fixed_in", self.fixed_in);
+        field("via", self.via);
+        field("location", self.where);
+    }
 };
 
-/// The ladder of `cruft-policy check`. `--enforce` is its `ci` rung.
-constexpr bool blocks(profile gate, const rating& risk) {
-    if (gate == profile::audit || risk.waived)
+/// How far a check got. In cruft-trust, only `coverage` makes one.
+struct check_summary {
+    check_name name;
+    check_status status;
+    std::size_t checked = 0;
+    std::size_t unchecked = 0;
+    std::size_t outside = 0;
+    std::string reason{};
+
+    static constexpr bool keeps_defaults = true;
+
+    static void fields(auto& self, auto field) {
+        field("check", self.name);
+        field("status", self.status);
+        field("checked", self.checked);
+        field("unchecked", self.unchecked);
+        field("outside", self.outside);
+        field("reason", self.reason);
+    }
+};
+
+/// What `cruft-policy check` blocks under each profile. `--enforce` blocks what `ci` does.
+inline bool blocks(profile gate, const risk& found) {
+    if (gate == profile::audit || found.waived)
         return false;
-    switch (risk.kind) {
+    switch (found.kind) {
     case risk_kind::credential_access:
     case risk_kind::known_malicious_advisory:
     case risk_kind::command_takeover:
@@ -88,9 +138,9 @@ constexpr bool blocks(profile gate, const rating& risk) {
         return true;
     case risk_kind::lockfile_mismatch:
         // An entry that is another package than it claims is critical; one that is only unprotected is not.
-        return gate >= profile::paranoid || risk.grade >= severity::high;
+        return gate >= profile::paranoid || found.severity >= severity::high;
     case risk_kind::known_vulnerability:
-        return gate == profile::locked && risk.grade >= severity::unknown;
+        return gate == profile::locked && found.severity >= severity::unknown;
     case risk_kind::young_release:
     case risk_kind::git_dependency:
     case risk_kind::tarball_dependency:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/descriptor.hpp>
+#include <cruft/core/files/descriptor.hpp>
 #include <cruft/process/outcome.hpp>
 
 #include <sys/socket.h>
@@ -40,23 +40,23 @@ inline std::optional<message> receive_message(int fd, int flags = MSG_WAITALL) {
 }
 
 /// Room for one byte and one descriptor.
-struct parcel {
+struct descriptor_message {
     char byte = 0;
     iovec content{&byte, 1};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
     msghdr header{};
 
-    parcel() {
+    descriptor_message() {
         header.msg_iov = &content;
         header.msg_iovlen = 1;
         header.msg_control = control.data();
         header.msg_controllen = control.size();
     }
-    parcel(const parcel&) = delete;
+    descriptor_message(const descriptor_message&) = delete;
 };
 
 inline void send_descriptor(int channel, const descriptor& fd) {
-    parcel sent;
+    descriptor_message sent;
     sent.byte = 'd';
     cmsghdr* rights = CMSG_FIRSTHDR(&sent.header);
     rights->cmsg_len = CMSG_LEN(sizeof(int));
@@ -70,7 +70,7 @@ inline void send_descriptor(int channel, const descriptor& fd) {
 
 /// None if a message comes in its place, which is left to be read.
 inline descriptor receive_descriptor(int channel) {
-    parcel got;
+    descriptor_message got;
     if (uninterrupted([&] { return ::recv(channel, &got.byte, 1, MSG_PEEK); }) != 1 || got.byte != 'd' ||
         ::recvmsg(channel, &got.header, 0) != 1)
         return {};

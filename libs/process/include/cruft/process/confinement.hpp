@@ -1,9 +1,18 @@
 #pragma once
 
-#include <cruft/core/descriptor.hpp>
+#include <cruft/core/files/descriptor.hpp>
 #include <cruft/process/outcome.hpp>
 
 namespace cruft::process {
+
+/// Thrown by `prepare` when the host lacks something that another plan could do without.
+class missing_feature : public error {
+public:
+    missing_feature(std::string_view feature, int errno_value)
+        : error(failure::no_sandbox, feature, ": ", describe_errno(errno_value)), number(errno_value) {}
+
+    int number;
+};
 
 /// What a sandbox adds to a supervised run. If `prepare` or `enter` throws, the program is not started.
 class confinement {

@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #endif
 
-// Plain POSIX, because Boost.Process closes inherited descriptors, loses signal masks and
-// cannot tell `exit 15` from SIGTERM.
+// Becoming another program. Plain POSIX, because a wrapper must pass on the descriptors and the signal mask
+// that Boost.Process takes away.
 namespace cruft::process {
 
 /// A program to start. What is not set here is inherited.
@@ -20,16 +20,19 @@ struct launch {
     std::array<int, 3> streams{-1, -1, -1};
 };
 
+/// The form in which execve takes a list.
+inline std::vector<char*> pointers_to(const strings& words) {
+    std::vector<char*> pointers;
+    for (const auto& word : words)
+        pointers.push_back(const_cast<char*>(word.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
 /// Turns this process into the program. Returns the errno if it cannot.
 /// A `key` rides along in a register that execve ignores, for a sandbox's filter to know this call by.
 inline int try_exec(const launch& target, [[maybe_unused]] std::uint64_t key = 0) {
-    const auto pointers_to = [](const strings& words) {
-        std::vector<char*> pointers;
-        for (const auto& word : words)
-            pointers.push_back(const_cast<char*>(word.c_str()));
-        pointers.push_back(nullptr);
-        return pointers;
-    };
+
     for (std::size_t stream = 0; stream < target.streams.size(); ++stream)
         if (target.streams.at(stream) >= 0 && ::dup2(target.streams.at(stream), static_cast<int>(stream)) < 0)
             return errno;

@@ -57,19 +57,19 @@ public:
     }
 
 private:
-    struct sighting {
+    struct seen_signal {
         int signal;
         pid_t sender;
         clock::time_point time;
     };
 
     static constexpr std::chrono::milliseconds tick{20};
-    static constexpr std::chrono::milliseconds sighting_lifetime{500};
+    static constexpr std::chrono::milliseconds seen_signal_lifetime{500};
     static constexpr std::chrono::seconds grace_period{1};
 
     void wait_for_news(std::optional<clock::time_point> deadline) {
         const bool front_oversleeps = front_stops_ > 0 && !child_stopped_;
-        if (front_oversleeps || (!sightings_.empty() && !child_stopped_))
+        if (front_oversleeps || (!seen_signals_.empty() && !child_stopped_))
             deadline = std::min(deadline.value_or(clock::time_point::max()), clock::now() + tick);
         const auto left =
             deadline ? std::chrono::ceil<std::chrono::milliseconds>(*deadline - clock::now()).count() : 0;
@@ -92,7 +92,7 @@ private:
         if (ready == 0 && front_oversleeps)
             ::kill(pids_.front, SIGCONT); // Someone woke the child alone.
         else if (ready == 0 && !child_stopped_)
-            expire_sightings();
+            expire_seen_signals();
     }
 
     void hear_front() {
@@ -111,27 +111,27 @@ private:
     void note_own_signals() {
         while (const auto note = receive_message(own_signals_, MSG_DONTWAIT))
             if (note->signal != SIGCHLD)
-                sightings_.push_back({note->signal, note->sender, clock::now()});
+                seen_signals_.push_back({note->signal, note->sender, clock::now()});
     }
 
     void pass_to_child(const message& note) {
-        const auto seen = std::ranges::find_if(sightings_, [&](const sighting& own) {
+        const auto seen = std::ranges::find_if(seen_signals_, [&](const seen_signal& own) {
             return own.signal == note.signal && own.sender == note.sender;
         });
-        const bool child_has_it = seen != sightings_.end() && ::getpgid(pids_.child) == ::getpgrp();
-        if (seen != sightings_.end())
-            sightings_.erase(seen);
+        const bool child_has_it = seen != seen_signals_.end() && ::getpgid(pids_.child) == ::getpgrp();
+        if (seen != seen_signals_.end())
+            seen_signals_.erase(seen);
         if (!child_has_it && !ended_)
             ::kill(pids_.child, note.signal);
     }
 
     /// A signal that only the monitor got from the child was meant for the child's parent, which is the
     /// caller.
-    void expire_sightings() {
-        while (!sightings_.empty() && clock::now() - sightings_.front().time > sighting_lifetime) {
-            if (sightings_.front().sender == pids_.child && pids_.caller > 1)
-                ::kill(pids_.caller, sightings_.front().signal);
-            sightings_.erase(sightings_.begin());
+    void expire_seen_signals() {
+        while (!seen_signals_.empty() && clock::now() - seen_signals_.front().time > seen_signal_lifetime) {
+            if (seen_signals_.front().sender == pids_.child && pids_.caller > 1)
+                ::kill(pids_.caller, seen_signals_.front().signal);
+            seen_signals_.erase(seen_signals_.begin());
         }
     }
 
@@ -191,7 +191,7 @@ private:
     int own_signals_;
     int served_ = -1;
     std::function<void()> on_readable_;
-    std::vector<sighting> sightings_;
+    std::vector<seen_signal> seen_signals_;
     std::optional<outcome> ended_;
     int front_stops_ = 0; ///< Stops that the front was told to mirror and has not come back from.
     bool child_stopped_ = false;

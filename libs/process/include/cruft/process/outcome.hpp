@@ -20,8 +20,9 @@ struct outcome {
     std::array<char, 400>
         cause{}; ///< Why its sandbox could not be set up. Not a string, since it is sent between processes.
 
-    static outcome refusal(const std::exception& problem) {
-        outcome result{ending::refused};
+    /// `number` is that of a `missing_feature`.
+    static outcome refusal(const std::exception& problem, int number = 0) {
+        outcome result{ending::refused, number};
         std::string_view(problem.what()).copy(result.cause.data(), result.cause.size() - 1);
         return result;
     }
@@ -60,7 +61,7 @@ inline error start_failure(std::string_view program, int number) {
 }
 
 /// Gives this process the signal with its default effect, whatever its handler and mask are.
-inline void suffer(int signal) {
+inline void raise_with_default_action(int signal) {
     struct sigaction fallback {
     }, handler{};
     fallback.sa_handler = SIG_DFL;
@@ -80,7 +81,7 @@ inline int pass_on(const outcome& ended) {
     if (ended.how == outcome::ending::signalled) {
         const rlimit no_core{0, 0}; // Our core file would overwrite the child's.
         ::setrlimit(RLIMIT_CORE, &no_core);
-        suffer(ended.value);
+        raise_with_default_action(ended.value);
     }
     return ended.shell_status();
 }

@@ -28,11 +28,11 @@ namespace detail {
 /// One supervised run: the front, perhaps a janitor, the monitor, and the child, each the parent of the next.
 class supervised_run {
 public:
-    supervised_run(const launch& target, const supervision& terms) : target_(target), terms_(terms) {}
+    supervised_run(const launch& target, const supervision& options) : target_(target), options_(options) {}
 
     outcome run() {
         auto [channel, far_end] = make_channel();
-        const bool has_janitor = terms_.sandbox != nullptr && terms_.sandbox->leaves_traces();
+        const bool has_janitor = options_.sandbox != nullptr && options_.sandbox->leaves_traces();
         const pid_t helper = fork_into([&, own = &channel, front = far_end.get()] {
             own->close();
             has_janitor ? be_janitor(front) : be_monitor(front);
@@ -63,12 +63,12 @@ private:
     }
 
     void release_descriptors(std::initializer_list<int> own) const {
-        if (!terms_.only_keep)
+        if (!options_.only_keep)
             return;
-        auto kept = *terms_.only_keep;
+        auto kept = *options_.only_keep;
         kept.insert(kept.end(), own);
-        if (terms_.sandbox != nullptr)
-            kept.push_back(terms_.sandbox->held_descriptor());
+        if (options_.sandbox != nullptr)
+            kept.push_back(options_.sandbox->held_descriptor());
         close_all_but(kept);
     }
 
@@ -81,7 +81,7 @@ private:
                 release_descriptors({channel});
                 continue;
             }
-            suffer(note->signal);
+            raise_with_default_action(note->signal);
             send_message(channel, {message::subject::resumed});
         }
         return std::nullopt;
@@ -93,12 +93,12 @@ private:
         adopt_orphans();
         const pid_t monitor = fork_into([&] { be_monitor(front); });
         ::setsid();
-        close_all_but({STDERR_FILENO, terms_.sandbox->held_descriptor()});
-        terms_.sandbox->stand_by();
+        close_all_but({STDERR_FILENO, options_.sandbox->held_descriptor()});
+        options_.sandbox->stand_by();
         int status = 0;
         uninterrupted([&] { return ::waitpid(monitor, &status, 0); });
         kill_descendants();
-        terms_.sandbox->clean_up();
+        options_.sandbox->clean_up();
         ::_exit(outcome::from_wait_status(status).shell_status());
     }
 
@@ -107,8 +107,8 @@ private:
         if (::getppid() != parent)
             return;
         try {
-            if (terms_.sandbox != nullptr)
-                send_descriptor(report, terms_.sandbox->enter(report));
+            if (options_.sandbox != nullptr)
+                send_descriptor(report, options_.sandbox->enter(report));
         } catch (const std::exception& problem) {
             return send_message(report, {.ended = outcome::refusal(problem)});
         }
@@ -116,17 +116,20 @@ private:
         send_message(
             report,
             {.ended = {outcome::ending::not_started,
-                       try_exec(target_, terms_.sandbox != nullptr ? terms_.sandbox->exec_key() : 0)}});
+                       try_exec(target_, options_.sandbox != nullptr ? options_.sandbox->exec_key() : 0)}});
     }
 
     void be_monitor(int front) const {
         set_process_name("cruft-monitor");
-        auto* const sandbox = terms_.sandbox;
-        if (terms_.timeout || sandbox != nullptr)
+        auto* const sandbox = options_.sandbox;
+        if (options_.timeout || sandbox != nullptr)
             adopt_orphans();
         try {
             if (sandbox != nullptr)
                 sandbox->prepare();
+        } catch (const missing_feature& problem) {
+            return send_message(front, {.about = message::subject::ended,
+                                        .ended = outcome::refusal(problem, problem.number)});
         } catch (const std::exception& problem) {
             return send_message(front,
                                 {.about = message::subject::ended, .ended = outcome::refusal(problem)});
@@ -134,7 +137,7 @@ private:
         const auto [own_signals, handlers_end] = make_channel();
         auto [report, childs_end] = make_channel();
         const auto deadline =
-            terms_.timeout ? std::optional(monitor::clock::now() + *terms_.timeout) : std::nullopt;
+            options_.timeout ? std::optional(monitor::clock::now() + *options_.timeout) : std::nullopt;
         const pid_t child =
             start_for_exec([&, self = ::getpid(), end = childs_end.get()] { be_child(self, end); });
         if (child < 0)
@@ -152,13 +155,13 @@ private:
             ended = refusal->ended;
         if (sandbox != nullptr)
             ended = sandbox->finish(ended, kill_descendants());
-        if (terms_.on_end)
-            terms_.on_end(ended);
+        if (options_.on_end)
+            options_.on_end(ended);
         watcher.report(ended);
     }
 
     const launch& target_;
-    const supervision& terms_;
+    const supervision& options_;
     const pid_t caller_ = ::getppid();
     const pid_t front_ = ::getpid();
     const signal_capture signals_;
@@ -168,8 +171,8 @@ private:
 
 /// Runs the program to its end, standing in for it meanwhile: it shares this process's group and terminal,
 /// gets each signal once, and does not outlive this process.
-inline outcome supervise(const launch& target, const supervision& terms = {}) {
-    return detail::supervised_run(target, terms).run();
+inline outcome supervise(const launch& target, const supervision& options = {}) {
+    return detail::supervised_run(target, options).run();
 }
 
 } // namespace cruft::process

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/environment.hpp>
-#include <cruft/core/journal.hpp>
+#include <cruft/core/files/journal.hpp>
 
 #include <unordered_map>
 

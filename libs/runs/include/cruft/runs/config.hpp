@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cruft/core/environment.hpp>
-#include <cruft/core/json_reader.hpp>
-#include <cruft/core/record.hpp>
-#include <cruft/core/suggest.hpp>
+#include <cruft/core/json/read.hpp>
+#include <cruft/core/json/record.hpp>
+#include <cruft/core/text/suggest.hpp>
 #include <cruft/runs/finding.hpp>
 
 // The settings of the verification tools.

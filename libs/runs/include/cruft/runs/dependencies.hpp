@@ -12,28 +12,28 @@ inline std::vector<finding> findings_of(const policy::saved_report& report, cons
     std::vector<finding> found;
     std::map<std::string, int> repeats;
     for (const auto& risk : report.risks) {
-        if (risk.rated.waived)
+        if (risk.waived)
             continue;
-        const std::string kind(name_of(risk.rated.kind));
-        const auto path = folder + (risk.path.empty() ? "package.json" : risk.path);
+        const std::string kind(name_of(risk.kind));
+        const auto path = folder + (risk.where.path.empty() ? "package.json" : risk.where.path);
         // A script's reason is its text, and another text is another risk.
-        auto content = concat(kind, ' ', risk.subject, ' ', risk.id.empty() ? risk.reason : risk.id);
+        auto content = concat(kind, ' ', risk.subject, ' ', risk.id.value_or(risk.reason));
         content += concat(' ', repeats[content]++);
-        const auto line = std::max(risk.line, 1U);
-        found.push_back(
-            {.fingerprint = fingerprint_of(path, content),
-             .rule_id = kind,
-             .kind = category::dependency,
-             .grade = from_name<severity>(name_of(risk.rated.grade)).value_or(severity::high),
-             .certainty = confidence::high,
-             .message = concat(risk.subject, risk.id.empty() ? "" : " ", risk.id, ": ", risk.reason),
-             .path = path,
-             .start_line = line,
-             .end_line = line,
-             .end_column = 2,
-             .action = risk.next_action,
-             .source = "cruft-trust",
-             .content_hash = content});
+        const auto line = std::max(risk.where.line, 1U);
+        found.push_back({.fingerprint = fingerprint_of(path, content),
+                         .rule_id = kind,
+                         .kind = category::dependency,
+                         .grade = from_name<severity>(name_of(risk.severity)).value_or(severity::high),
+                         .certainty = confidence::high,
+                         .message = concat(risk.subject, risk.id ? " " + *risk.id : "", ": ", risk.reason),
+                         .path = path,
+                         .start_line = line,
+                         .end_line = line,
+                         .end_column = 2,
+                         .action = risk.next_action,
+                         .source = "cruft-trust",
+                         .content_hash = content,
+                         .package = risk.subject});
     }
     return found;
 }
@@ -53,7 +53,7 @@ inline stage stage_of(const policy::saved_report& report) {
         status = std::max(status, is_blind ? stage_status::unavailable : stage_status::partial);
     }
     const auto waived =
-        std::ranges::count_if(report.risks, [](const auto& risk) { return risk.rated.waived.has_value(); });
+        std::ranges::count_if(report.risks, [](const auto& risk) { return risk.waived.has_value(); });
     gaps.insert(gaps.begin(), concat(counted(report.risks.size(), "risk"),
                                      waived == 0 ? "" : concat(", ", waived, " of them waived")));
     return {stage_name::dependencies, status, join(gaps, "; ")};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/json.hpp>
+#include <cruft/core/json/write.hpp>
 
 namespace cruft::runs {
 
@@ -62,6 +62,7 @@ struct finding {
     strings evidence{};
     std::optional<novelty> state{};
     std::string content_hash{}; ///< The fingerprint less the path, to follow a renamed file. Never stored.
+    std::string package{};      ///< For a finding of cruft-trust, its subject. It is not stored.
 
     bool counts() const { return state != novelty::existing; }
 

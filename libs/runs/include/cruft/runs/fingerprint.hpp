@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/sha256.hpp>
+#include <cruft/core/text/sha256.hpp>
 
 namespace cruft::runs {
 

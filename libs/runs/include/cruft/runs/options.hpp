@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/tool.hpp>
+#include <cruft/core/cli/tool.hpp>
 
 // The options that the verification tools share.
 namespace cruft::runs {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/record.hpp>
+#include <cruft/core/json/record.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/runs/finding.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/url.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/runs/terminal.hpp>
 
 // SARIF 2.1.0, with what GitHub's code scanning asks for.

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
 #include <cruft/core/clock.hpp>
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/json/read.hpp>
 #include <cruft/runs/run.hpp>
 
 // A folder of runs. Each is written under a draft's name and then renamed, so one that has an id is whole.

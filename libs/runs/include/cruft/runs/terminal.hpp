@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/quote.hpp>
-#include <cruft/core/terminal.hpp>
+#include <cruft/core/cli/terminal.hpp>
+#include <cruft/core/text/quote.hpp>
 #include <cruft/runs/run.hpp>
 
 #include <set>

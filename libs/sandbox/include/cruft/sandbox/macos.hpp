@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/process/launch.hpp>
-#include <cruft/sandbox/plan.hpp>
+#include <cruft/sandbox/plan/plan.hpp>
 
 namespace cruft::sandbox {
 

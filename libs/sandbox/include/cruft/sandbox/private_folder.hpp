@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
 #include <cruft/core/clock.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/process/locate.hpp>
-#include <cruft/sandbox/file_rules.hpp>
+#include <cruft/sandbox/plan/file_rules.hpp>
 
 // A run's own home and temporary folder, and what an install script leaves behind.
 namespace cruft::sandbox {

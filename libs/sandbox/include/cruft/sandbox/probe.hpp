@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/sandbox/host.hpp>
-#include <cruft/sandbox/variables.hpp>
+#include <cruft/sandbox/plan/host.hpp>
+#include <cruft/sandbox/plan/variables.hpp>
 
 #ifdef CRUFT_LINUX
 #include <cruft/sandbox/linux/abilities.hpp>

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cruft/process/supervise.hpp>
-#include <cruft/sandbox/denial.hpp>
 #include <cruft/sandbox/macos.hpp>
 #include <cruft/sandbox/probe.hpp>
+#include <cruft/sandbox/report/denial.hpp>
 
 #ifdef CRUFT_LINUX
-#include <cruft/sandbox/linux/cell.hpp>
+#include <cruft/sandbox/linux/enforcer.hpp>
 #endif
 
 namespace cruft::sandbox {
@@ -20,11 +20,11 @@ struct run_events {
 
 namespace detail {
 
-inline process::outcome run_plan(const plan& rules, process::launch target, process::supervision terms,
+inline process::outcome run_plan(const plan& rules, process::launch target, process::supervision options,
                                  const run_events& events) {
     target.variables = rules.variables;
 #ifdef CRUFT_LINUX
-    std::optional<kernel::cell> made;
+    std::optional<kernel::enforcer> made;
     try {
         made.emplace(rules, [&] { events.on_start(rules); });
     } catch (const error& problem) {
@@ -33,14 +33,14 @@ inline process::outcome run_plan(const plan& rules, process::launch target, proc
         return process::outcome::refusal(problem);
     }
     auto& sandbox = *made;
-    terms.sandbox = &sandbox;
-    terms.on_end = [&](const process::outcome& ended) { events.on_end(rules, sandbox.seen(), ended); };
-    return process::supervise(target, terms);
+    options.sandbox = &sandbox;
+    options.on_end = [&](const process::outcome& ended) { events.on_end(rules, sandbox.seen(), ended); };
+    return process::supervise(target, options);
 #else
     target.program = fs::canonical(target.program);
     events.on_start(rules);
-    terms.on_end = [&](const process::outcome& ended) { events.on_end(rules, {.watched = false}, ended); };
-    return process::supervise(behind_sandbox_exec(target, rules), terms);
+    options.on_end = [&](const process::outcome& ended) { events.on_end(rules, {.watched = false}, ended); };
+    return process::supervise(behind_sandbox_exec(target, rules), options);
 #endif
 }
 
@@ -48,16 +48,15 @@ inline process::outcome run_plan(const plan& rules, process::launch target, proc
 
 /// Runs the program in the sandbox, or not at all. Namespaces are tried and not probed for, which would cost
 /// as much again.
-inline process::outcome run(const request& asked, const surroundings& around, const process::launch& target,
-                            const process::supervision& terms, const run_events& events) {
+inline process::outcome run(const request& asked, const survey& surveyed, const process::launch& target,
+                            const process::supervision& options, const run_events& events) {
     for (auto machine = this_host(probing::quick);;) {
-        const auto rules = make_plan(asked, machine, around);
+        const auto rules = make_plan(asked, machine, surveyed);
         const auto ended = rules.refusal ? process::outcome::refusal(refusal_of(rules))
-                                         : detail::run_plan(rules, target, terms, events);
+                                         : detail::run_plan(rules, target, options, events);
 #ifdef CRUFT_LINUX
-        if (const auto cause = ended.cause_text(); cause.starts_with(kernel::cell::no_namespaces)) {
-            machine.no_namespaces =
-                kernel::namespace_gap(parse_number<int>(after(cause, ": ")).value_or(EPERM));
+        if (ended.how == process::outcome::ending::refused && ended.value != 0 && rules.uses_namespaces) {
+            machine.no_namespaces = kernel::namespace_gap(ended.value);
             continue;
         }
 #endif

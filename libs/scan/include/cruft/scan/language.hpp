@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/names.hpp>
+#include <cruft/core/text/names.hpp>
 
 namespace cruft::scan {
 

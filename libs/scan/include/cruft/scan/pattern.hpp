@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/document.hpp>
+#include <cruft/core/formats/document.hpp>
 
 #include <re2/re2.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/record.hpp>
-#include <cruft/core/yaml_reader.hpp>
+#include <cruft/core/formats/yaml_reader.hpp>
+#include <cruft/core/json/record.hpp>
 #include <cruft/runs/finding.hpp>
 #include <cruft/scan/keywords.hpp>
 #include <cruft/scan/language.hpp>

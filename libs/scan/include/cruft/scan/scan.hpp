@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/parallel.hpp>
+#include <cruft/core/thread_pool.hpp>
 #include <cruft/scan/scan_text.hpp>
 #include <cruft/scan/walk.hpp>
 
@@ -30,13 +30,13 @@ inline bool is_binary(std::string_view path, std::string_view text) {
            !is_one_of(after_last(path, "."), {"sh", "bash", "env", "yml", "yaml", "json"});
 }
 
-inline result scan_file(const fs::path& base, const std::string& path, const runs::scan_settings& terms,
+inline result scan_file(const fs::path& base, const std::string& path, const runs::scan_settings& options,
                         bool only_secrets, const process::cancellation* stop) try {
     const descriptor file(::open((base / path).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     struct stat status {};
     if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))
         return {.left_out = {{path, file ? omission::special : omission::unreadable}}};
-    if (status.st_size > terms.max_file_bytes)
+    if (status.st_size > options.max_file_bytes)
         return {.left_out = {{path, omission::too_large,
                               only_secrets ? "" : sha256().add_file(file.get(), path).hex()}}};
     const auto bytes = read_all(file.get(), path, static_cast<std::size_t>(status.st_size));
@@ -76,15 +76,15 @@ inline result scan_file(const fs::path& base, const std::string& path, const run
 } // namespace detail
 
 /// The same files give the same result, in the order of their paths.
-inline result scan_files(const listing& listed, const runs::scan_settings& terms, bool only_secrets = false,
+inline result scan_files(const listing& listed, const runs::scan_settings& options, bool only_secrets = false,
                          const process::cancellation* stop = nullptr) {
     result all{.left_out = listed.left_out};
     std::mutex guard;
     for_each_in_parallel(listed.files.size(), [&](std::size_t index) {
         if (stop != nullptr)
             stop->check();
-        auto one = detail::scan_file(listed.base, listed.files[index], terms, only_secrets, stop);
-        const std::lock_guard held(guard);
+        auto one = detail::scan_file(listed.base, listed.files[index], options, only_secrets, stop);
+        const std::lock_guard lock(guard);
         detail::move_into(all.findings, one.findings);
         detail::move_into(all.suppressed, one.suppressed);
         detail::move_into(all.secrets, one.secrets);

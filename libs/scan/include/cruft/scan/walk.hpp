@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/git/ignore.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/runs/store.hpp>
@@ -23,9 +24,9 @@ namespace detail {
 
 class walker {
 public:
-    walker(const fs::path& base, const runs::scan_settings& terms, const process::cancellation* stop)
-        : terms_(terms), stop_(stop), found_{base} {
-        for (const auto& folder : terms.exclude_dirs)
+    walker(const fs::path& base, const runs::scan_settings& options, const process::cancellation* stop)
+        : options_(options), stop_(stop), found_{base} {
+        for (const auto& folder : options.exclude_dirs)
             excluded_.add(folder.starts_with("./") ? folder.substr(1) : folder, "");
     }
 
@@ -36,14 +37,23 @@ public:
             return std::move(found_);
         }
         enter_parents(path);
-        visit(path.empty() ? path : path + '/');
+        read_rules(path.empty() ? path : path + '/');
+        walk_tree(target,
+                  {.on_entry = [&](const fs::path& entry, entry_kind kind,
+                                   int) { return consider(relative(entry), kind); },
+                   .on_unreadable =
+                       [&](const fs::path& folder) {
+                           found_.left_out.push_back(
+                               {folder == found_.base ? "." : relative(folder) + '/', omission::unreadable});
+                       },
+                   .on_leave = [&](const fs::path&) { leave(); }});
         return std::move(found_);
     }
 
 private:
     void read_rules(const std::string& folder, const char* name = ".gitignore") {
         if (const auto file = found_.base / folder / name;
-            terms_.honours_gitignore && !is_link(file) && is_file(file))
+            options_.honours_gitignore && !is_link(file) && is_file(file))
             rules_.add(read_head(file, std::min<std::size_t>(fs::file_size(file), 1U << 20)), folder);
     }
 
@@ -74,50 +84,66 @@ private:
                          : tracked_->contains(path);
     }
 
-    void visit(const std::string& folder, bool is_ignored = false) {
+    std::string relative(const fs::path& path) const {
+        return path.native().substr(without_suffix(found_.base.native(), "/").size() + 1);
+    }
+
+    /// git's folder, and the runs that cruft has stored.
+    bool is_bookkeeping(std::string_view path) const {
+        const auto name = after_last(path, "/");
+        return name == ".git" ||
+               (without_suffix(path, name) == options_.own_folder + '/' &&
+                (runs::is_run_id(name) || name == ".gitignore" || name.starts_with(".cruft-draft")));
+    }
+
+    std::optional<omission> reason_to_omit(const std::string& path, entry_kind kind, bool is_ignored) {
+        const bool is_folder = kind == entry_kind::folder;
+        if (is_folder && excluded_.ignores(path, true))
+            return omission::excluded;
+        if (is_ignored && !is_tracked(path, is_folder) && path != options_.own_folder)
+            return omission::ignored;
+        if (!is_file_or_folder(kind))
+            return kind == entry_kind::link ? omission::link : omission::special;
+        is_full_ = is_full_ || (found_.files.size() == options_.max_files && !is_folder);
+        return is_full_ ? std::optional(omission::file_limit) : std::nullopt;
+    }
+
+    next_step consider(const std::string& path, entry_kind kind) {
+        if (is_bookkeeping(path))
+            return next_step::skip;
+        const bool is_folder = kind == entry_kind::folder;
+        const bool is_ignored =
+            (!entered_.empty() && entered_.back().is_ignored) || rules_.ignores(path, is_folder);
+        if (const auto reason = reason_to_omit(path, kind, is_ignored)) {
+            found_.left_out.push_back({is_folder ? path + '/' : path, *reason});
+            return next_step::skip;
+        }
+        if (is_folder)
+            enter(path, is_ignored);
+        else
+            found_.files.push_back(path);
+        return next_step::enter;
+    }
+
+    void enter(const std::string& folder, bool is_ignored) {
         if (stop_ != nullptr)
             stop_->check();
-        boost::system::error_code unreadable;
-        std::map<std::string, fs::file_type> entries;
-        for (const auto& entry : fs::directory_iterator(found_.base / folder, unreadable)) {
-            boost::system::error_code vanished;
-            entries[entry.path().filename().native()] = fs::symlink_status(entry.path(), vanished).type();
-        }
-        if (unreadable)
-            found_.left_out.push_back({folder.empty() ? "." : folder, omission::unreadable});
-        const auto outer_rules = rules_.size();
-        if (entries.contains(".gitignore"))
-            read_rules(folder);
-        for (const auto& [name, type] : entries)
-            if (name != ".git" &&
-                !(folder == terms_.own_folder + '/' &&
-                  (runs::is_run_id(name) || name == ".gitignore" || name.starts_with(".cruft-draft"))))
-                consider(folder + name, type, is_ignored);
-        rules_.cut_to(outer_rules);
+        entered_.push_back({rules_.size(), is_ignored});
+        read_rules(folder + '/');
     }
 
-    void consider(const std::string& path, fs::file_type type, bool is_ignored) {
-        const bool is_folder = type == fs::directory_file;
-        const auto leave_out = [&](omission why) {
-            found_.left_out.push_back({is_folder ? path + '/' : path, why});
-        };
-        if (is_folder && excluded_.ignores(path, true))
-            return leave_out(omission::excluded);
-        is_ignored = is_ignored || rules_.ignores(path, is_folder);
-        if (is_ignored && !is_tracked(path, is_folder) && path != terms_.own_folder)
-            return leave_out(omission::ignored);
-        if (!is_folder && type != fs::regular_file)
-            return leave_out(type == fs::symlink_file   ? omission::link
-                             : type == fs::status_error ? omission::unreadable
-                                                        : omission::special);
-        if (found_.files.size() == terms_.max_files && (!is_folder || is_full_)) {
-            is_full_ = true;
-            return leave_out(omission::file_limit);
-        }
-        is_folder ? visit(path + '/', is_ignored) : found_.files.push_back(path);
+    void leave() {
+        rules_.cut_to(entered_.back().outer_rules);
+        entered_.pop_back();
     }
 
-    const runs::scan_settings& terms_;
+    struct entered_folder {
+        std::size_t outer_rules;
+        bool is_ignored;
+    };
+
+    std::vector<entered_folder> entered_;
+    const runs::scan_settings& options_;
     const process::cancellation* stop_;
     listing found_;
     git::ignore_rules rules_, excluded_;
@@ -128,9 +154,9 @@ private:
 } // namespace detail
 
 /// `target` is `base`, or a file or folder in it. Both are free of links.
-inline listing list_files(const fs::path& base, const fs::path& target, const runs::scan_settings& terms,
+inline listing list_files(const fs::path& base, const fs::path& target, const runs::scan_settings& options,
                           const process::cancellation* stop = nullptr) {
-    return detail::walker(base, terms, stop).walk(target);
+    return detail::walker(base, options, stop).walk(target);
 }
 
 } // namespace cruft::scan

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/core/json.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/json/write.hpp>
 
 namespace cruft::shim {
 
@@ -18,13 +18,15 @@ struct change {
     std::string purpose;
     std::string content{};
     mode_t mode = 0666;
+
+    static void fields(auto& self, auto field) {
+        field("action", self.what);
+        field("path", self.path);
+        field("purpose", self.purpose);
+    }
 };
 
 using plan = std::vector<change>;
-
-inline json::value to_json(const change& step) {
-    return {{"action", name_of(step.what)}, {"path", step.path.native()}, {"purpose", step.purpose}};
-}
 
 /// Adds what makes the file hold `content`, or be gone, and clears away what a killed run left beside it.
 inline void plan_file(plan& steps, const fs::path& path, const std::optional<std::string>& content,

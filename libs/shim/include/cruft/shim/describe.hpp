@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/terminal.hpp>
+#include <cruft/core/cli/terminal.hpp>
 #include <cruft/shim/changes.hpp>
 #include <cruft/shim/status.hpp>
 
@@ -42,7 +42,7 @@ inline strings next_steps(const status& found) {
                        ", and may get no shims. To add them there: ", found.install_command)};
     switch (found.overall) {
     case state::inactive:
-        return {"To send node, npm and npx through cruft: cruft-wrap install"};
+        return {concat("To send ", managed_commands_in_words(), " through cruft: cruft-wrap install")};
     case state::partial: {
         auto steps = found.manual_steps;
         steps.insert(steps.end(), {"To repair the shims: " + found.install_command,

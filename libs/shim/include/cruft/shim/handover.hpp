@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/process/locate.hpp>
 
 #include <cctype>
@@ -17,7 +18,7 @@ namespace cruft::shim {
 inline bool is_original(const fs::path& program) {
     const auto file = real_path(program).value_or(program);
     const auto name = file.filename().native();
-    if (is_one_of(name, {"npm-cli.js", "npx-cli.js"}))
+    if (manager_traits::has<&manager_traits::traits::entry_scripts>(name))
         return true;
     const auto prefix = file.parent_path().parent_path();
     return is_one_of(name, {"node", "nodejs"}) && file.parent_path().filename() == "bin" &&
@@ -97,8 +98,9 @@ private:
 
     /// With the working directory, and what npm sets for each script, so that a script's own npm differs.
     static std::string digest_of(std::span<const std::string> arguments) {
-        auto text = concat(real_path(".").value_or(""), '\0', variable("npm_lifecycle_event").value_or(""),
-                           '\0', variable("npm_lifecycle_script").value_or(""));
+        auto text =
+            concat(real_path(".").value_or(""), '\0', variable(manager_traits::event_variable).value_or(""),
+                   '\0', variable(manager_traits::command_variable).value_or(""));
         for (const auto& word : arguments)
             text += concat('\0', word);
         return concat(std::hash<std::string>()(text));

@@ -65,7 +65,7 @@ inline manifest next_manifest(const layout& places, const install_options& optio
         add_once(state.profiles, profile);
     for (auto folder = places.profile.parent_path(); !status_of(folder); folder = folder.parent_path())
         add_once(state.created_folders, folder);
-    for (const std::string name : managed_commands)
+    for (const auto& name : managed_commands())
         if (const auto real = process::find_in(process::search_path(), name, is_real))
             state.prior_commands[name] = normal_path(*real);
     return state;
@@ -98,10 +98,11 @@ inline plan plan_install(const layout& places, const install_options& options) {
                     " cannot be put on PATH, since it holds a colon or a line break");
     auto state = next_manifest(places, options);
     if (state.prior_commands.empty())
-        throw error(failure::unavailable, "none of node, npm and npx is on PATH; install Node.js first");
+        throw error(failure::unavailable, "none of ", managed_commands_in_words(),
+                    " is on PATH; install Node.js first");
     plan steps;
     plan_file(steps, places.manifest(), indented_json(to_json(state)), "the manifest");
-    for (const std::string name : managed_commands) {
+    for (const auto& name : managed_commands()) {
         const auto path = places.shim_folder() / name;
         if (is_link(path) || (status_of(path) && !is_shim(path)))
             throw error(failure::cannot_write, path,
@@ -125,7 +126,7 @@ inline plan plan_unwrap(const layout& places) {
         plan_file(steps, profile, without_block(read_if_present(profile), profile.native()), "cruft's block");
     for (const auto& folder : state ? state->created_folders : std::vector<fs::path>())
         plan_folder_removal(steps, folder);
-    for (const std::string name : managed_commands)
+    for (const auto& name : managed_commands())
         if (const auto path = places.shim_folder() / name;
             !is_link(path) && (!status_of(path) || is_shim(path)))
             plan_file(steps, path, std::nullopt, concat("the shim for ", name));

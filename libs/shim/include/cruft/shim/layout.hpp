@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/environment.hpp>
-#include <cruft/core/quote.hpp>
+#include <cruft/core/text/quote.hpp>
 
 namespace cruft::shim {
 

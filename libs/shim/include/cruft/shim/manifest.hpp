@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/json.hpp>
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/json/read.hpp>
+#include <cruft/core/json/write.hpp>
 #include <cruft/policy/controls.hpp>
 #include <cruft/shim/layout.hpp>
 #include <cruft/shim/resolve.hpp>
@@ -38,20 +38,20 @@ struct manifest {
                 follow(program);
         shim_folder = places.shim_folder();
     }
-};
 
-inline json::value to_json(const manifest& state) {
-    return {{"version", 1},
-            {"created_by", "cruft wrap install"},
-            {"shim_dir", state.shim_folder.native()},
-            {"profile_blocks", cruft::to_json(state.profiles)},
-            {"created_directories", cruft::to_json(state.created_folders)},
-            {"managed_commands", json::array(managed_commands.begin(), managed_commands.end())},
-            {"cruft_binary", state.cruft_binary.native()},
-            {"prior_commands", cruft::to_json(state.prior_commands)},
-            {"record", state.records},
-            {"policy", cruft::to_json(state.profile)}};
-}
+    static void fields(auto& self, auto field) {
+        field("version", 1);
+        field("created_by", "cruft wrap install");
+        field("shim_dir", self.shim_folder);
+        field("profile_blocks", self.profiles);
+        field("created_directories", self.created_folders);
+        field("managed_commands", managed_commands());
+        field("cruft_binary", self.cruft_binary);
+        field("prior_commands", self.prior_commands);
+        field("record", self.records);
+        field("policy", self.profile);
+    }
+};
 
 /// A manifest that cannot be read is no obstacle, since shims and blocks are known by their markers.
 struct stored_manifest {
@@ -93,7 +93,7 @@ inline stored_manifest load_manifest(const layout& places) try {
 inline std::optional<manifest> installed_state(const layout& places, const stored_manifest& stored) {
     if (stored.content)
         return stored.content;
-    for (const char* name : managed_commands) {
+    for (const auto& name : managed_commands()) {
         const auto shim = places.shim_folder() / name;
         if (!is_shim(shim))
             continue;

@@ -1,13 +1,30 @@
 #pragma once
 
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/shim/handover.hpp>
 #include <cruft/shim/markers.hpp>
+#include <span>
 
-// Finding the real node, npm and npx behind the shims.
+// Finding the real programs behind the shims.
 namespace cruft::shim {
 
-inline constexpr std::array managed_commands{"node", "npm", "npx"};
+/// The commands that get a shim.
+inline const strings& managed_commands() {
+    static const auto commands = [] {
+        strings all{"node"};
+        for (const auto name : manager_traits::every<&manager_traits::traits::shimmed_commands>())
+            all.emplace_back(name);
+        return all;
+    }();
+    return commands;
+}
+
+/// "a, b and c", for a sentence.
+inline std::string managed_commands_in_words() {
+    const auto& all = managed_commands();
+    return concat(join(std::span(all).first(all.size() - 1), ", "), " and ", all.back());
+}
 
 /// True for any cruft's shim, wherever it was copied to.
 inline bool is_shim(const fs::path& path) {
@@ -41,7 +58,7 @@ inline std::optional<fs::path> real_program(const std::string& name) {
     if (contains(name, "/"))
         return name;
     const auto folders = process::search_path();
-    const bool may_be_shim = includes(managed_commands, name);
+    const bool may_be_shim = includes(managed_commands(), name);
     if (auto found = process::find_in(folders, name,
                                       [&](const fs::path& path) { return !may_be_shim || is_real(path); }))
         return found;

@@ -15,6 +15,13 @@ struct command_status {
     std::optional<fs::path> on_path; ///< What this shell runs.
     std::optional<fs::path> real;
     bool through_cruft;
+
+    static void fields(auto& self, auto field) {
+        field("name", self.name);
+        field("path", self.on_path);
+        field("real_path", self.real);
+        field("through_cruft", self.through_cruft);
+    }
 };
 
 struct status {
@@ -29,25 +36,18 @@ struct status {
     std::optional<fs::path> unshimmed_login{};          ///< A login shell's profile that lacks the block.
     std::string install_command = "cruft-wrap install"; ///< With the options that keep the shims as they are.
     strings manual_steps{}; ///< What that command cannot do, and needs done first.
+
+    static void fields(auto& self, auto field) {
+        field("state", self.overall);
+        field("shim_dir", self.shim_folder);
+        field("profile_blocks", self.profiles);
+        field("commands", self.commands);
+        field("recording", self.records);
+        field("policy", self.profile);
+        field("problems", self.problems);
+        field("path_command", self.path_command);
+    }
 };
-
-inline json::value to_json(const command_status& command) {
-    return {{"name", command.name},
-            {"path", cruft::to_json(command.on_path)},
-            {"real_path", cruft::to_json(command.real)},
-            {"through_cruft", command.through_cruft}};
-}
-
-inline json::object to_json(const status& found) {
-    return {{"state", name_of(found.overall)},
-            {"shim_dir", found.shim_folder.native()},
-            {"profile_blocks", cruft::to_json(found.profiles)},
-            {"commands", cruft::to_json(found.commands)},
-            {"recording", found.records},
-            {"policy", cruft::to_json(found.profile)},
-            {"problems", cruft::to_json(found.problems)},
-            {"path_command", found.path_command}};
-}
 
 namespace detail {
 
@@ -86,7 +86,7 @@ inline void find_gaps(const layout& places, const stored_manifest& stored, statu
             stored.damage.value_or(concat("the manifest ", places.manifest(), " is missing")));
     else if (!process::is_executable(stored.content->cruft_binary))
         found.problems.push_back(concat("the shims call ", stored.content->cruft_binary, ", which is gone"));
-    for (const char* name : managed_commands) {
+    for (const auto& name : managed_commands()) {
         const auto shim = places.shim_folder() / name;
         if (!process::is_executable(shim) || !is_shim(shim))
             found.problems.push_back(concat("the shim ", shim, " is missing or not executable"));
@@ -110,12 +110,12 @@ inline status inspect(const layout& places) {
         found.profile = installed->profile;
         found.install_command += installed->records ? "" : " --no-record";
     }
-    for (const char* name : managed_commands)
+    for (const auto& name : managed_commands())
         found.commands.push_back(detail::inspect_command(name));
     detail::find_profiles(places, stored, found);
 
     const bool any_shim = std::ranges::any_of(
-        managed_commands, [&](const char* name) { return is_shim(places.shim_folder() / name); });
+        managed_commands(), [&](const std::string& name) { return is_shim(places.shim_folder() / name); });
     if (!stored.content && !stored.damage && !any_shim && found.profiles.empty() && found.problems.empty())
         return found;
     detail::find_gaps(places, stored, found);

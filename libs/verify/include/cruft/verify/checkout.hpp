@@ -2,10 +2,10 @@
 
 #include <cruft/git/scratch.hpp>
 #include <cruft/verify/baseline.hpp>
-#include <cruft/verify/dependency_stage.hpp>
 #include <cruft/verify/github.hpp>
-#include <cruft/verify/runners.hpp>
-#include <cruft/verify/scan_stage.hpp>
+#include <cruft/verify/stages/dependencies.hpp>
+#include <cruft/verify/stages/scan.hpp>
+#include <cruft/verify/suites/runners.hpp>
 
 namespace cruft::verify {
 
@@ -43,7 +43,7 @@ public:
     /// A ref's .gitignore has no say.
     subject as_subject() const {
         subject what{place_.git().top(), place_.git().top(), work_.settings().scan};
-        what.terms.honours_gitignore = false;
+        what.scan_options.honours_gitignore = false;
         what.changed = changed_;
         what.base_releases = base_releases_;
         return what;
@@ -64,11 +64,11 @@ public:
         const auto what = as_subject();
         const auto files = what.list(work_.stop);
         base_has_tests = !suite_finder(what.base, what.target, files.files).find(work_.settings()).empty();
-        const auto found = scan::scan_files(files, what.terms, false, &work_.stop);
+        const auto found = scan::scan_files(files, what.scan_options, false, &work_.stop);
         remember(found.findings, known_);
         remember(found.suppressed, suppressed_);
         std::set<packages::release> releases;
-        for (const auto& folder : npm_projects(what.base, what.target, files.files)) {
+        for (const auto& folder : javascript_projects(what.base, what.target, files.files)) {
             try {
                 // For a ref every finding counts, so its base only has to tell which releases are new.
                 auto judged = judge_dependencies(work_, what, folder,
@@ -109,9 +109,9 @@ public:
                 unchanged.insert(each.label());
         for (const auto& each : run.findings)
             if (each.counts() && is_about_source(each))
-                unchanged.erase(std::string(before(each.message, ": ")));
+                unchanged.erase(each.package);
         for (auto& each : run.findings)
-            if (is_about_scripts(each) && unchanged.contains(std::string(before(each.message, ": "))))
+            if (is_about_scripts(each) && unchanged.contains(each.package))
                 each.state = runs::novelty::existing;
     }
 

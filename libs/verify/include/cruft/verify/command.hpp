@@ -44,7 +44,7 @@ inline fs::path existing_path(const std::string& given) {
 struct subject {
     fs::path base;
     fs::path target;
-    runs::scan_settings terms{};
+    runs::scan_settings scan_options{};
 
     strings changed{}; ///< What a ref changes. It is scanned even in an excluded folder, and must not be left
                        ///< out.
@@ -53,7 +53,7 @@ struct subject {
         base_releases{}; ///< Those of a ref's merge base. Any other is new.
 
     scan::listing list(const process::cancellation& stop) const {
-        auto found = scan::list_files(base, target, terms, &stop);
+        auto found = scan::list_files(base, target, scan_options, &stop);
         const std::set listed(found.files.begin(), found.files.end());
         for (const auto& path : changed)
             if (!listed.contains(path) && is_file(base / path) && real_path(base / path) == base / path)
@@ -67,7 +67,7 @@ inline subject subject_at(const runs::project& owner, const fs::path& target) {
                   : is_folder(target)           ? target
                                                 : target.parent_path(),
                   target, owner.settings.scan};
-    found.terms.own_folder = owner.store().lexically_relative(found.base).native();
+    found.scan_options.own_folder = owner.store().lexically_relative(found.base).native();
     return found;
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cruft/core/base64.hpp>
 #include <cruft/core/clock.hpp>
-#include <cruft/core/json_reader.hpp>
-#include <cruft/core/url.hpp>
+#include <cruft/core/json/read.hpp>
+#include <cruft/core/text/base64.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/http/client.hpp>
 #include <cruft/runs/services.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/toml_reader.hpp>
+#include <cruft/core/formats/toml_reader.hpp>
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/packages/script_policy.hpp>
 

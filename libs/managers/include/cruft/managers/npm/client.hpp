@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/managers/npm/config.hpp>
-#include <cruft/process/capture.hpp>
+#include <cruft/process/collect.hpp>
 
 namespace cruft::managers::npm {
 
@@ -34,13 +34,21 @@ public:
         return fs::path(answer(launch(question.words()))).parent_path();
     }
 
+    /// It keeps the terminal, since git may ask for a password there.
+    static process::collected run(const process::launch& command) {
+        auto result = process::collect(command, {.keeps_terminal = true});
+        if (result.ended.how == process::outcome::ending::not_started)
+            throw process::start_failure(command.program.native(), result.ended.value);
+        return result;
+    }
+
 private:
     static std::string answer(const process::launch& question) {
-        const auto result = process::capture(question);
-        if (!result.ended.succeeded() || trim(result.output).empty())
+        const auto result = run(question);
+        if (!result.ended.succeeded() || trim(result.output.head).empty())
             throw error(failure::unavailable, "\"npm ", question.argv.at(1),
-                        "\" failed: ", before(trim(result.errors), "\n"));
-        return std::string(trim(result.output));
+                        "\" failed: ", before(trim(result.errors.head), "\n"));
+        return std::string(trim(result.output.head));
     }
 
     fs::path program_;

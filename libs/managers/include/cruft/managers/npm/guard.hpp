@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/journal.hpp>
+#include <cruft/core/files/journal.hpp>
 #include <cruft/managers/npm/config.hpp>
 
 // Keeping npm from running what a project or a git dependency names, outside any script.

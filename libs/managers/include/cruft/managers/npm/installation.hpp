@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/json/read.hpp>
 
 namespace cruft::managers::npm {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/json_edit.hpp>
+#include <cruft/core/json/edit.hpp>
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/npm/resolve.hpp>
 #include <cruft/managers/npm/scripts.hpp>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/managers/npm/review.hpp>
 #include <cruft/managers/npm/script_call.hpp>
 #include <cruft/managers/npm/tool_runner.hpp>
 #include <cruft/packages/manager.hpp>
@@ -102,6 +103,11 @@ public:
     }
 
     const packages::install_support* installs() const override { return &installs_; }
+
+    const packages::review_support* reviews() const override {
+        static const review_support support;
+        return &support;
+    }
 
 private:
     install_support installs_;

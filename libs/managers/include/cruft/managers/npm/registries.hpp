@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/base64.hpp>
+#include <cruft/core/text/base64.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/managers/program.hpp>
 #include <cruft/packages/registries.hpp>

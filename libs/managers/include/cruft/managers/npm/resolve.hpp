@@ -99,22 +99,22 @@ inline resolution resolve(const install_context& context) {
                                        : context.start);
     make_folders(run.directory);
     guard(run.variables.value(), context.settings, scratch.top());
-    auto result = process::capture(run);
+    auto result = client::run(run);
     // npm takes versions from a yarn.lock that it then finds invalid in its own lockfile, and would replace
     // on installing.
     if (result.ended.succeeded() && is_file(scratch.mirror(root / "yarn.lock"))) {
         run.argv = context.npm.launch(lockfile_only_command(line).words()).argv;
-        result = process::capture(run);
+        result = client::run(run);
     }
     const auto locked = scratch.result(root / context.lockfile_name);
     // With no room in the temporary folder, npm cannot even say why it failed.
     if ((!result.ended.succeeded() || !locked) &&
-        (contains(result.errors, "ENOSPC") || is_full(scratch.top())))
+        (contains(result.errors.head, "ENOSPC") || is_full(scratch.top())))
         throw error(failure::cannot_write, "there is no room for npm to resolve this install, in ",
                     scratch.top().parent_path(), " or in its cache");
     if (!result.ended.succeeded() || !locked)
-        throw resolution_failure("npm", trim(before(after(result.errors, " code "), "\n")),
-                                 scratch.unmirrored(result.errors));
+        throw resolution_failure("npm", trim(before(after(result.errors.head, " code "), "\n")),
+                                 scratch.unmirrored(result.errors.head));
 
     resolution future{context.owner, {}, {}};
     for (auto& each : future.owner.members)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
 #include <cruft/core/environment.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/managers/vocabulary.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/packages/project.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/quote.hpp>
+#include <cruft/core/text/quote.hpp>
 #include <cruft/managers/npm/exec.hpp>
 #include <cruft/managers/npm/installer.hpp>
 

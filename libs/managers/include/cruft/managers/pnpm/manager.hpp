@@ -2,6 +2,7 @@
 
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/pnpm/read_lockfile.hpp>
+#include <cruft/managers/pnpm/review.hpp>
 #include <cruft/managers/pnpm/scripts.hpp>
 #include <cruft/packages/manager.hpp>
 
@@ -33,6 +34,10 @@ public:
         return first_lockfile(root, {"pnpm-lock.yaml"}, chosen);
     }
 
+    bool has_settings_in(const fs::path& root) const override {
+        return is_file(root / "pnpm-workspace.yaml");
+    }
+
     lockfile read_lockfile(std::string text, const std::string& file, const project&) const override {
         return pnpm::read_lockfile(std::move(text), file);
     }
@@ -61,6 +66,11 @@ public:
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {
         return std::make_unique<pnpm::scripts>(root);
+    }
+
+    const packages::review_support* reviews() const override {
+        static const review_support support;
+        return &support;
     }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/managers/yarn_berry/read_lockfile.hpp>
+#include <cruft/managers/yarn_berry/review.hpp>
 #include <cruft/managers/yarn_berry/settings.hpp>
 #include <cruft/managers/yarn_classic/manager.hpp>
 
@@ -19,6 +20,8 @@ public:
     bool is_named_by(const wanted_package& pinned) const override {
         return pinned.name == name() && !pinned.spec.starts_with("1.");
     }
+
+    bool has_settings_in(const fs::path& root) const override { return is_file(root / ".yarnrc.yml"); }
 
     lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
         return yarn_berry::read_lockfile(std::move(text), file, owner);
@@ -41,6 +44,11 @@ public:
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile& lock) const override {
         return std::make_unique<yarn_berry::scripts>(root, lock);
+    }
+
+    const packages::review_support* reviews() const override {
+        static const review_support support;
+        return &support;
     }
 };
 

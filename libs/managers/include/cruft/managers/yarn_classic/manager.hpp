@@ -2,6 +2,7 @@
 
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/yarn_classic/read_lockfile.hpp>
+#include <cruft/managers/yarn_classic/review.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::yarn_classic {
@@ -53,6 +54,11 @@ public:
 
     std::unique_ptr<script_policy> scripts(const fs::path&, const lockfile&) const override {
         return std::make_unique<yarn_classic::scripts>();
+    }
+
+    const packages::review_support* reviews() const override {
+        static const review_support support;
+        return &support;
     }
 
 private:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/document.hpp>
+#include <cruft/core/formats/document.hpp>
 
 // The syntax of yarn 1's yarn.lock, which looks like YAML and is not.
 namespace cruft::managers::yarn_classic {

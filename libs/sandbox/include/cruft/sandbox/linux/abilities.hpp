@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cruft/process/locate.hpp>
-#include <cruft/sandbox/host.hpp>
 #include <cruft/sandbox/linux/filter.hpp>
 #include <cruft/sandbox/linux/namespaces.hpp>
+#include <cruft/sandbox/plan/host.hpp>
 
 #include <sys/prctl.h>
 #include <sys/uio.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/descriptor.hpp>
+#include <cruft/core/files/descriptor.hpp>
 #include <cruft/sandbox/linux/calls.hpp>
 
 #include <linux/filter.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/linux/named_file.hpp>
-#include <cruft/sandbox/plan.hpp>
+#include <cruft/sandbox/plan/plan.hpp>
 
 #include <sys/syscall.h>
 

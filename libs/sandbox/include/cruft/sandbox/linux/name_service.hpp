@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/sandbox/gateway.hpp>
+#include <cruft/sandbox/network/gateway.hpp>
 
 namespace cruft::sandbox::kernel {
 
@@ -14,7 +14,7 @@ public:
     name_service(const grants& granted, denial_log& log) : granted_(granted), log_(log) {}
 
     std::optional<std::string> name_at(const ip_address& address) const {
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         const std::size_t position = address.bytes[14] * 256U + address.bytes[15];
         return position < names_.size() && address == stand_in(position) ? std::optional(names_[position])
                                                                          : std::nullopt;
@@ -71,7 +71,7 @@ private:
             log_.add(denied_host(*wanted));
             return std::nullopt;
         }
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         const auto position =
             static_cast<std::size_t>(std::ranges::find(names_, wanted->host) - names_.begin());
         if (position == 65536)

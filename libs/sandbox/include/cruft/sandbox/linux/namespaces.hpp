@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/sandbox/plan.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/sandbox/plan/plan.hpp>
 
 #include <linux/capability.h>
 #include <net/if.h>

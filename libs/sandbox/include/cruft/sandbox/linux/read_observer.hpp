@@ -1,8 +1,9 @@
 #pragma once
 
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/platform.hpp>
-#include <cruft/sandbox/file_rules.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
+#include <cruft/sandbox/plan/file_rules.hpp>
 
 #include <sys/mman.h>
 
@@ -107,8 +108,9 @@ private:
     void note(const notification& call, const fs::path& path) {
         const auto program = find_file(call.in_proc("exe"), true).path;
         const auto name = program.filename().native();
-        if (path.filename().native().ends_with("npmrc") && read_head(call.in_proc("cmdline"), 3) == "npm")
-            log_.add({access::read, concat(path, ", by npm")});
+        if (const auto manager =
+                manager_traits::reader_of_settings(path.native(), read_head(call.in_proc("cmdline"), 16)))
+            log_.add({access::read, concat(path, ", by ", *manager)});
         else if (path.filename() == ".netrc" && !rules_.may_write(program) &&
                  !contains(program.native(), "/node_modules/") &&
                  (name.starts_with("git-remote-") || name == "wget"))

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cruft/core/clock.hpp>
-#include <cruft/sandbox/file_rules.hpp>
 #include <cruft/sandbox/linux/name_service.hpp>
 #include <cruft/sandbox/linux/sockets.hpp>
 #include <cruft/sandbox/linux/write_broker.hpp>
+#include <cruft/sandbox/plan/file_rules.hpp>
 
 #include <linux/netlink.h>
 #include <sys/resource.h>
@@ -222,11 +222,11 @@ private:
     descriptor meet(attempt& tried) {
         const auto listener = network_.make_socket(AF_INET, SOCK_STREAM, 0);
         const auto anywhere = endpoint{ip_address::loopback_v4(), 0}.for_family(AF_INET);
-        const timeval patience{5, 0};
+        const timeval timeout{5, 0};
         const int socket = tried.socket.get(), family = socket_option(socket, SOL_SOCKET, SO_DOMAIN);
         set_socket_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
         if (::bind(listener.get(), anywhere.get(), anywhere.size) == 0 && ::listen(listener.get(), 1) == 0 &&
-            ::setsockopt(listener.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) == 0) {
+            ::setsockopt(listener.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0) {
             const auto address = endpoint::of(socket_address::of_socket(listener.get()))
                                      .value_or(endpoint())
                                      .for_family(family);

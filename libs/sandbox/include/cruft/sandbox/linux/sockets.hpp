@@ -75,7 +75,7 @@ public:
         struct stat status {};
         ::fstat(socket.get(), &status);
         const auto process = process_of(call);
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         entries_[status.st_ino] = {std::move(socket), concat("/proc/", process, "/fd/", number)};
     }
 
@@ -86,21 +86,21 @@ public:
     }
 
     descriptor copy_of(ino_t inode) const {
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         const auto found = entries_.find(inode);
         return found == entries_.end() ? descriptor()
                                        : descriptor(::fcntl(found->second.socket.get(), F_DUPFD_CLOEXEC, 0));
     }
 
     void release(ino_t inode) {
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         entries_.erase(inode);
     }
 
     /// Notes that the call's first argument is where the program now keeps that socket.
     void follow(const notification& call) {
         const auto inode = inode_of(call);
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         if (const auto found = entries_.find(inode.value_or(0)); found != entries_.end())
             found->second.programs_copy = concat("/proc/", process_of(call), "/fd/", call.int_argument(0));
     }
@@ -123,7 +123,7 @@ private:
     /// Gives the number that are left.
     template <class Predicate>
     std::size_t release_closed(Predicate matters) {
-        const std::lock_guard held(mutex_);
+        const std::lock_guard lock(mutex_);
         std::erase_if(entries_, [&](const auto& entry) {
             const auto status = status_of(entry.second.programs_copy);
             return (!status || status->st_ino != entry.first) && matters(entry.second.socket.get());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/sandbox/file_rules.hpp>
+#include <cruft/sandbox/plan/file_rules.hpp>
 #include <cruft/sandbox/protection/manifest_watch.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <cruft/core/json_edit.hpp>
-#include <cruft/core/json_reader.hpp>
+#include <cruft/core/json/edit.hpp>
+#include <cruft/core/json/read.hpp>
+#include <cruft/manager_traits/traits.hpp>
 
 #include <map>
 
@@ -21,13 +22,12 @@ namespace detail {
 using field_values = std::map<strings, json::array>;
 
 inline bool is_approval(const strings& path) {
-    if (path.size() == 1)
-        return is_one_of(path[0], {"allowScripts", "trustedDependencies", "packageManager", "devEngines"});
-    if (path.size() == 2 && path[0] == "pnpm")
-        return is_one_of(path[1], {"allowBuilds", "onlyBuiltDependencies", "onlyBuiltDependenciesFile",
-                                   "neverBuiltDependencies", "ignoredBuiltDependencies",
-                                   "dangerouslyAllowAllBuilds", "configDependencies", "executionEnv"});
-    return path.size() == 3 && path[0] == "dependenciesMeta" && path[2] == "built";
+    return std::ranges::any_of(
+        manager_traits::every<&manager_traits::traits::approval_fields>(), [&](std::string_view field) {
+            return std::ranges::equal(
+                split(field, '.'), path,
+                [](std::string_view step, const std::string& key) { return step == "*" || step == key; });
+        });
 }
 
 inline bool is_script(const strings& path) {
@@ -61,7 +61,8 @@ inline std::optional<field_values> fields_in(const std::string& text, bool (*is_
 inline bool names_released_manager(const json::array& values) {
     const auto* text = values.front().if_string();
     return values.size() == 1 && text != nullptr &&
-           is_one_of(before(*text, "@"), {"npm", "pnpm", "yarn", "bun"}) &&
+           std::ranges::count(manager_traits::known(), before(*text, "@"), &manager_traits::traits::name) !=
+               0 &&
            is_made_of(after(*text, "@"), ".+-");
 }
 

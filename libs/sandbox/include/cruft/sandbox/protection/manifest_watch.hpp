@@ -1,8 +1,9 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/core/base64.hpp>
-#include <cruft/core/journal.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/files/journal.hpp>
+#include <cruft/core/text/base64.hpp>
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
@@ -105,12 +106,10 @@ private:
     /// The project, a workspace, or a project of its own below it. Any other new one is a build's output or a
     /// fixture.
     bool is_obeyed(const fs::path& folder, const manager_layout& layout) const {
-        const auto has = [&](const char* name) { return is_file(folder / name); };
+        const auto has = [&](std::string_view name) { return is_file(folder / std::string(name)); };
         return folder == scope_.project || includes(layout.workspaces, folder) ||
                (!scope_.allows_new_settings &&
-                std::ranges::any_of(std::array{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml",
-                                               "yarn.lock", "bun.lock", "bun.lockb"},
-                                    has));
+                std::ranges::any_of(manager_traits::every<&manager_traits::traits::lockfiles>(), has));
     }
 
     void keep(const fs::path& manifest, const earlier_state& state) {

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <cruft/core/text.hpp>
+#include <cruft/core/text/strings.hpp>
+#include <cruft/manager_traits/traits.hpp>
 
 #include <array>
 #include <optional>
 
-// The one table of the files in a project that a program outside the sandbox obeys without asking.
+// The files in a project that a program outside the sandbox obeys without asking. Those of the package
+// managers are in manager_traits/traits.hpp, and all others here.
 namespace cruft::sandbox {
 
 /// Hooks, and the settings of the programs that run them. A grant of `.git/config` takes these along.
@@ -31,22 +33,20 @@ inline constexpr auto hook_names = std::to_array<std::string_view>({".husky",
                                                                     ".lefthook-local.json"});
 
 /// In lower case. None has more than two steps.
-inline constexpr auto settings_names = std::to_array<std::string_view>(
-    {".cruft",
-     // npm and corepack
-     ".npmrc", ".npm-extension.cjs", ".npm-extension.mjs", ".corepack.env",
-     // pnpm, which also takes a manifest in other syntaxes
-     "pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml", "package.json5",
-     // yarn
-     ".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks", ".pnp.cjs", ".pnp.js",
-     ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs",
-     // bun
-     "bunfig.toml", ".bunfig.toml",
-     // Shells and version managers
-     ".envrc", ".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml",
-     // Editors, coding agents and CI
-     ".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini", ".mcp.json",
-     ".github/workflows", ".github/actions", ".gitlab-ci.yml"});
+inline const std::vector<std::string_view>& settings_names() {
+    static const auto names = [] {
+        auto all = manager_traits::every<&manager_traits::traits::obeyed_paths>();
+        // Shells and version managers
+        all.insert(all.end(), {".cruft", ".envrc", ".tool-versions", "mise.toml", ".mise.toml",
+                               "mise.local.toml", ".mise.local.toml"});
+        // Editors, coding agents and CI
+        all.insert(all.end(),
+                   {".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini",
+                    ".mcp.json", ".github/workflows", ".github/actions", ".gitlab-ci.yml"});
+        return all;
+    }();
+    return names;
+}
 
 /// Packages are unpacked there with whatever files they have, and nobody works in them.
 inline bool is_package_folder(std::string_view name) {
@@ -60,11 +60,14 @@ inline std::optional<std::string_view> protected_part(std::string_view path) {
     for (const auto step : split(lower, '/')) {
         const auto end = start + step.size();
         const auto pair = std::string_view(lower).substr(previous, end - previous);
-        if (includes(hook_names, step) || includes(settings_names, step) || includes(settings_names, pair) ||
-            pair == "node_modules/.pnpm-config")
+        if (includes(hook_names, step) || includes(settings_names(), step) ||
+            includes(settings_names(), pair))
             return path.substr(0, end);
-        if (is_package_folder(step) && !lower.substr(end).starts_with("/.pnpm-config"))
-            break;
+        if (is_package_folder(step)) {
+            const auto next = before(after(std::string_view(lower).substr(end), "/"), "/");
+            const bool is_obeyed = manager_traits::has<&manager_traits::traits::obeyed_in_modules>(next);
+            return is_obeyed ? std::optional(path.substr(0, end + 1 + next.size())) : std::nullopt;
+        }
         previous = std::exchange(start, end + 1);
     }
     return std::nullopt;
@@ -73,7 +76,7 @@ inline std::optional<std::string_view> protected_part(std::string_view path) {
 /// Whether a folder of this name has a protected one in it, as `.github` has.
 inline bool holds_protected_names(std::string_view name) {
     const auto start = lowercase(name) + '/';
-    return std::ranges::any_of(settings_names,
+    return std::ranges::any_of(settings_names(),
                                [&](std::string_view each) { return each.starts_with(start); });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
 #include <cruft/core/environment.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 
 namespace cruft::sandbox {
 

@@ -15,8 +15,12 @@ struct mismatches {
 
     void add(const graph& tree, package_id id, severity grade, std::string reason) {
         risks.push_back(risk_at(
-            tree, id, {risk_kind::lockfile_mismatch, grade}, std::move(reason),
-            "find who changed this entry; to renew it, delete it from the lockfile and install again"));
+            tree, id,
+            {.kind = risk_kind::lockfile_mismatch,
+             .severity = grade,
+             .reason = std::move(reason),
+             .next_action =
+                 "find who changed this entry; to renew it, delete it from the lockfile and install again"}));
         if (grade >= severity::high)
             entries.insert(id);
     }
@@ -40,7 +44,8 @@ inline bool hides_its_content(const package& entry) {
         return true;
     const bool is_download =
         entry.origin == source::registry || (entry.origin == source::tarball && url.scheme != "file");
-    return is_download && is_devious_path(percent_decoded(url.path));
+    const bool is_ambiguous = has_web_scheme(entry.resolved) && url.authority.empty();
+    return is_download && (is_ambiguous || is_devious_path(percent_decoded(url.path)));
 }
 
 inline void add_address_mismatches(const graph& tree, package_id id, mismatches& found) {
@@ -52,7 +57,7 @@ inline void add_address_mismatches(const graph& tree, package_id id, mismatches&
         found.add(tree, id, severity::critical,
                   concat("its address hides which package it serves: ", entry.resolved));
     const auto url = split_url(entry.resolved);
-    if (is_one_of(lowercase(url.scheme), {"http", "git+http", "git"}) && !url.is_loopback())
+    if (is_one_of(url.scheme, {"http", "git+http", "git"}) && !url.is_loopback())
         found.add(tree, id, severity::medium, concat("it is fetched in cleartext from ", url.authority));
 }
 
@@ -98,12 +103,14 @@ inline void add_missing_hashes(const graph& tree, mismatches& found) {
     } else if (!unhashed.empty()) {
         const auto file = tree.lockfile_name.value_or("");
         found.risks.push_back(
-            {{risk_kind::lockfile_mismatch, severity::low},
-             file,
-             "no entry has an integrity hash, so nothing holds a package to the content that was locked",
-             "find who removed them; to renew them, delete the lockfile and node_modules and install again",
-             {},
-             {file, 1}});
+            {.kind = risk_kind::lockfile_mismatch,
+             .severity = severity::low,
+             .subject = file,
+             .reason =
+                 "no entry has an integrity hash, so nothing holds a package to the content that was locked",
+             .next_action = "find who removed them; to renew them, delete the lockfile and node_modules and "
+                            "install again",
+             .where = {file, 1}});
     }
 }
 

@@ -67,9 +67,10 @@ inline risk advisory_risk(const graph& tree, package_id id, const release& affec
     const auto& about = hit.about;
     auto found = risk_at(
         tree, id,
-        {about.malicious ? risk_kind::known_malicious_advisory : risk_kind::known_vulnerability, about.grade},
-        about.summary.empty() ? "the advisory has no summary" : about.summary,
-        "no fixed version is known; replace the package");
+        {.kind = about.malicious ? risk_kind::known_malicious_advisory : risk_kind::known_vulnerability,
+         .severity = about.grade,
+         .reason = about.summary.empty() ? "the advisory has no summary" : about.summary,
+         .next_action = "no fixed version is known; replace the package"});
     found.subject = affected.label();
     found.id = about.id;
     found.fixed_in = hit.fixed_in;
@@ -78,7 +79,7 @@ inline risk advisory_risk(const graph& tree, package_id id, const release& affec
     else if (hit.fixed_in)
         found.next_action = concat("upgrade ", affected.name, " to ", *hit.fixed_in);
     if (const auto entry = ignore_entry_for(about, decisions); entry && entry->holds_at(now())) {
-        found.rating.waived = waiver::ignored;
+        found.waived = waiver::ignored;
         found.reason += concat(" (ignored until ", format_date(entry->expires), ": ", entry->reason, ')');
     } else if (entry) {
         found.reason += concat(" (was ignored until ", format_date(entry->expires), ')');

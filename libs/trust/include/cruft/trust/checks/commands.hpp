@@ -126,11 +126,14 @@ inline std::vector<risk> takeover_risks(const graph& tree, const std::vector<tak
     std::vector<risk> risks;
     for (const auto& [id, reasons] : told) {
         const auto word = approval_word(tree, id);
-        auto& found = risks.emplace_back(
-            risk_at(tree, id, {risk_kind::command_takeover, severity::high}, join(reasons, "; "),
-                    "remove it; or if it rightly has that name: " + facts.advice.for_words({word})));
+        auto& found = risks.emplace_back(risk_at(
+            tree, id,
+            {.kind = risk_kind::command_takeover,
+             .severity = severity::high,
+             .reason = join(reasons, "; "),
+             .next_action = "remove it; or if it rightly has that name: " + facts.advice.for_words({word})}));
         if (!facts.is_mismatched(tree, id) && matches_for(facts.given, tree, id).pin_allowed)
-            found.rating.waived = waiver::approved;
+            found.waived = waiver::approved;
     }
     return risks;
 }

@@ -67,7 +67,7 @@ public:
     /// `otherwise` is the reason if there is nothing else to say.
     check_summary conclude(std::string_view otherwise = {}) const {
         std::vector<group> groups(explanations_.size());
-        check_summary summary{name_, check_status::complete, 0, unlisted_, 0, ""};
+        check_summary summary{.name = name_, .status = check_status::complete, .unchecked = unlisted_};
         const auto worst = worst_of_copies();
         for (package_id id = 0; id < worst.size(); ++id) {
             if (!worst[id])

@@ -96,12 +96,15 @@ inline void add_foreign_host(const graph& tree, const std::string& host,
             names.push_back(tree.subject(id));
     const auto lead = concat(entries.size() == 1 ? "it comes" : concat(entries.size(), " entries come"),
                              " from ", host, ", which is none of your registries");
-    auto& told =
-        found.risks.emplace_back(risk_at(tree, worst.front(), {risk_kind::lockfile_mismatch, grade}, lead,
-                                         "if that host is yours, name it as the registry of these packages; "
-                                         "if not, find who changed the lockfile"));
+    auto& told = found.risks.emplace_back(
+        risk_at(tree, worst.front(),
+                {.kind = risk_kind::lockfile_mismatch,
+                 .severity = grade,
+                 .reason = lead,
+                 .next_action = "if that host is yours, name it as the registry of these packages; "
+                                "if not, find who changed the lockfile"}));
     if (grade == severity::low) {
-        told.rating.waived = waiver::confirmed;
+        told.waived = waiver::confirmed;
         told.reason += "; your registry has the same content";
     } else if (grade == severity::critical) {
         told.reason += concat("; the integrity is not that of your registry's ", join_some(names));

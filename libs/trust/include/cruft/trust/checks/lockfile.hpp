@@ -24,21 +24,26 @@ inline std::vector<risk> lockfile_risks(const graph& tree, const lockfile_facts&
     std::vector<risk> risks;
     const auto& lock = tree.lock;
     for (const auto& [key, line] : lock.repeated)
-        risks.push_back({{risk_kind::lockfile_mismatch, severity::low},
-                         key,
-                         "the lockfile has this entry twice, as after a bad merge, and a reader may see only "
-                         "the one that does not count",
-                         "delete one of them",
-                         {},
-                         {tree.lockfile_name.value_or(""), line}});
+        risks.push_back(
+            {.kind = risk_kind::lockfile_mismatch,
+             .severity = severity::low,
+             .subject = key,
+             .reason = "the lockfile has this entry twice, as after a bad merge, and a reader may see only "
+                       "the one that does not count",
+             .next_action = "delete one of them",
+             .where = {tree.lockfile_name.value_or(""), line}});
     const auto left_out = std::ranges::find(lock.missing, absence::left_out, &missing_entry::kind);
     if (left_out != lock.missing.end())
-        risks.push_back(risk_at(
-            tree, left_out->wanted_by, {risk_kind::lockfile_mismatch, severity::low, waiver::not_run},
-            concat("the lockfile has no entry for the optional ",
-                   join_some(missing_entries(tree, {absence::left_out})), ", which will not be installed"),
-            concat("if it is needed, delete the lockfile and node_modules, and run: ",
-                   facts.locking_command)));
+        risks.push_back(
+            risk_at(tree, left_out->wanted_by,
+                    {.kind = risk_kind::lockfile_mismatch,
+                     .severity = severity::low,
+                     .waived = waiver::not_run,
+                     .reason = concat("the lockfile has no entry for the optional ",
+                                      join_some(missing_entries(tree, {absence::left_out})),
+                                      ", which will not be installed"),
+                     .next_action = concat("if it is needed, delete the lockfile and node_modules, and run: ",
+                                           facts.locking_command)}));
     return risks;
 }
 

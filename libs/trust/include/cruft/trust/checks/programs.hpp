@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/locate.hpp>
 
 #include <set>
@@ -18,8 +19,7 @@ inline std::set<std::string_view> words_in(std::string_view text) {
 
 /// Those that a script or a hook may call on any machine, whether or not this one has them.
 inline bool is_well_known_program(std::string_view name) {
-    static const auto names = detail::words_in("node nodejs npm npx corepack node-gyp pnpm pnpx yarn yarnpkg "
-                                               "bun bunx deno nvm cruft cruft-wrap cruft-trust "
+    static const auto names = detail::words_in("node nodejs node-gyp deno nvm cruft cruft-wrap cruft-trust "
                                                "sh bash dash zsh fish ksh env sudo su doas xargs nohup nice "
                                                "timeout time test [ true false echo printf sleep "
                                                "git git-lfs gh ssh scp ssh-add ssh-agent gpg curl wget nc "
@@ -32,7 +32,8 @@ inline bool is_well_known_program(std::string_view name) {
                                                "less more vi vim nano code basename dirname readlink "
                                                "realpath pwd uname id whoami hostname date ps kill tar gzip "
                                                "gunzip xz zip unzip base64 sha256sum jq");
-    return names.contains(name) || name.starts_with("git-remote-") || name.starts_with("git-credential-");
+    return names.contains(name) || manager_traits::has<&manager_traits::traits::commands>(name) ||
+           name.starts_with("git-remote-") || name.starts_with("git-credential-");
 }
 
 /// Whether the system has a program of that name which is not itself a packaged npm module.
@@ -48,33 +49,31 @@ inline bool is_system_program(const std::string& name) {
 
 /// `package` is a name in the registry.
 inline bool is_rightful_provider(std::string_view package, std::string_view command) {
-    constexpr auto rightful = std::to_array<std::pair<std::string_view, std::string_view>>(
-        {{"node", "node"},
-         {"npm", "npm npx"},
-         {"npx", "npx"},
-         {"node-gyp", "node-gyp"},
-         {"@electron/node-gyp", "node-gyp"},
-         {"corepack", "corepack pnpm pnpx yarn yarnpkg"},
-         {"pnpm", "pnpm pnpx"},
-         {"@pnpm/exe", "pnpm pnpx"},
-         {"yarn", "yarn yarnpkg"},
-         {"@yarnpkg/cli-dist", "yarn yarnpkg"},
-         {"bun", "bun bunx"},
-         {"deno", "deno"},
-         {"typescript", "tsc tsserver"},
-         {"coffeescript", "coffee cake"},
-         {"coffee-script", "coffee cake"},
-         {"jest", "jest"},
-         {"jest-cli", "jest"},
-         {"playwright", "playwright"},
-         {"playwright-core", "playwright"},
-         {"playwright-chromium", "playwright"},
-         {"playwright-firefox", "playwright"},
-         {"playwright-webkit", "playwright"},
-         {"@playwright/test", "playwright"}});
-    return std::ranges::any_of(rightful, [&](const auto& entry) {
-        return entry.first == package && includes(split(entry.second, ' '), command);
-    });
+    constexpr auto rightful =
+        std::to_array<std::pair<std::string_view, std::string_view>>({{"node", "node"},
+
+                                                                      {"node-gyp", "node-gyp"},
+                                                                      {"@electron/node-gyp", "node-gyp"},
+
+                                                                      {"deno", "deno"},
+                                                                      {"typescript", "tsc tsserver"},
+                                                                      {"coffeescript", "coffee cake"},
+                                                                      {"coffee-script", "coffee cake"},
+                                                                      {"jest", "jest"},
+                                                                      {"jest-cli", "jest"},
+                                                                      {"playwright", "playwright"},
+                                                                      {"playwright-core", "playwright"},
+                                                                      {"playwright-chromium", "playwright"},
+                                                                      {"playwright-firefox", "playwright"},
+                                                                      {"playwright-webkit", "playwright"},
+                                                                      {"@playwright/test", "playwright"}});
+    const auto is_this_manager = [&](const manager_traits::traits& each) {
+        return includes(each.providers, package) && includes(each.commands, command);
+    };
+    return std::ranges::any_of(manager_traits::known(), is_this_manager) ||
+           std::ranges::any_of(rightful, [&](const auto& entry) {
+               return entry.first == package && includes(split(entry.second, ' '), command);
+           });
 }
 
 } // namespace cruft::trust

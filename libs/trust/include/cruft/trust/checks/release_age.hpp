@@ -43,8 +43,11 @@ inline check_result check_release_age(const graph& tree, const age_facts& facts)
         } else {
             covered.mark_checked(id);
             if (const auto age = facts.time - published->second; age < facts.least_age)
-                risks.push_back(risk_at(tree, id, {risk_kind::young_release, severity::medium},
-                                        concat("published ", describe_age(age), " ago"), facts.next_action));
+                risks.push_back(risk_at(tree, id,
+                                        {.kind = risk_kind::young_release,
+                                         .severity = severity::medium,
+                                         .reason = concat("published ", describe_age(age), " ago"),
+                                         .next_action = facts.next_action}));
         }
     }
     return {covered.conclude(concat(counted(facts.new_releases.size(), "new release"),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/quote.hpp>
+#include <cruft/core/text/quote.hpp>
 #include <cruft/packages/installer.hpp>
 #include <cruft/policy/enforcement.hpp>
 #include <cruft/trust/checks/addresses.hpp>
@@ -31,7 +31,7 @@ struct approval_advice {
 };
 
 /// What an install adds to the facts about scripts.
-struct install_terms {
+struct install_facts {
     policy::enforcement enforced;
     install_scope scope;
     std::vector<bool> left_out;
@@ -43,7 +43,7 @@ struct script_facts {
     const mismatched_entries& mismatched;
     approval_advice advice{};
     bool has_node_modules = false;
-    std::optional<install_terms> install{};
+    std::optional<install_facts> install{};
 
     /// Whether every script has to pass cruft before it runs.
     bool is_gated() const { return install && install->enforced.blocks_anything(); }
@@ -125,13 +125,13 @@ inline void apply_decisions(const graph& tree, package_id id, const script_map& 
         found.next_action = facts.advice.for_words({*found.approval});
     };
     if (state == approval_state::approved && is_run) {
-        found.rating.waived = waiver::approved;
+        found.waived = waiver::approved;
     } else if (state == approval_state::denied && (!is_run || facts.is_gated())) {
-        found.rating.waived = waiver::denied;
+        found.waived = waiver::denied;
     } else if (is_left_out || !can_be_run) {
-        found.rating.waived = waiver::not_run;
+        found.waived = waiver::not_run;
     } else if (state == approval_state::approved) {
-        found.rating.waived = waiver::not_run;
+        found.waived = waiver::not_run;
         offer_approval();
     } else if (state == approval_state::denied) {
         found.next_action =
@@ -157,14 +157,15 @@ inline void add_scripts_of(const graph& tree, package_id id, const script_facts&
         tree[id].scripts == script_flag::present && !(tree[id].origin == source::local && facts.survey[id]);
     if (commands.empty() && !is_flagged)
         return;
-    auto found = risk_at(tree, id, {risk_kind::lifecycle_script, severity::medium},
-                         commands.empty() ? "the lockfile says that it has an install script"
-                                          : describe_commands(commands),
-                         "");
+    auto found = risk_at(tree, id,
+                         {.kind = risk_kind::lifecycle_script,
+                          .severity = severity::medium,
+                          .reason = commands.empty() ? "the lockfile says that it has an install script"
+                                                     : describe_commands(commands)});
     apply_decisions(tree, id, commands, facts, found);
     result.check.risks.push_back(found);
     if (auto sign = sign_of_native_addon(tree, id, facts.survey[id])) {
-        found.rating.kind = risk_kind::native_addon;
+        found.kind = risk_kind::native_addon;
         found.reason = std::move(*sign);
         result.check.risks.push_back(found);
     }

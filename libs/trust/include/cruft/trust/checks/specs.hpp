@@ -9,12 +9,13 @@ namespace cruft::trust {
 namespace detail {
 
 inline risk unpinned_spec_risk(const wanted_package& wanted, strings via, file_position where) {
-    return {{risk_kind::novelty_package_risk, severity::low},
-            wanted.label(),
-            "this spec takes whatever was published last",
-            "give a version or a range",
-            std::move(via),
-            std::move(where)};
+    return {.kind = risk_kind::novelty_package_risk,
+            .severity = severity::low,
+            .subject = wanted.label(),
+            .reason = "this spec takes whatever was published last",
+            .next_action = "give a version or a range",
+            .via = std::move(via),
+            .where = std::move(where)};
 }
 
 } // namespace detail
@@ -28,13 +29,17 @@ inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_
     for (package_id id = 0; id < tree.size(); ++id) {
         const auto& entry = tree[id];
         if (entry.origin == source::git)
-            risks.push_back(risk_at(tree, id, {risk_kind::git_dependency, severity::medium},
-                                    concat("from ", entry.resolved, ", which no advisory covers"),
-                                    "prefer a registry's release, or review this commit"));
+            risks.push_back(risk_at(tree, id,
+                                    {.kind = risk_kind::git_dependency,
+                                     .severity = severity::medium,
+                                     .reason = concat("from ", entry.resolved, ", which no advisory covers"),
+                                     .next_action = "prefer a registry's release, or review this commit"}));
         if (entry.origin == source::tarball)
-            risks.push_back(risk_at(tree, id, {risk_kind::tarball_dependency, severity::medium},
-                                    concat("from ", entry.resolved),
-                                    "prefer a registry's release, or review this archive"));
+            risks.push_back(risk_at(tree, id,
+                                    {.kind = risk_kind::tarball_dependency,
+                                     .severity = severity::medium,
+                                     .reason = concat("from ", entry.resolved),
+                                     .next_action = "prefer a registry's release, or review this archive"}));
         const auto* own = tree.member_of(id);
         if (own == nullptr)
             continue;

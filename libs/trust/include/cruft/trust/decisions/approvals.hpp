@@ -32,6 +32,11 @@ struct permission {
                 return on(event, command);
         return commands.empty() ? general : approval_state::approved;
     }
+
+    static void fields(auto& self, auto field) {
+        field("state", self.general);
+        field("scripts", self.pinned);
+    }
 };
 
 struct decisions {

@@ -3,9 +3,10 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/packages/manifest.hpp>
-#include <cruft/sandbox/denial.hpp>
-#include <cruft/sandbox/plan.hpp>
+#include <cruft/sandbox/plan/plan.hpp>
+#include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
+#include <cruft/sandbox/report/denial.hpp>
 #include <cruft/secrets/paths.hpp>
 
 // What a confined script is given beyond its profile, and who may give it.
@@ -28,30 +29,47 @@ struct grant {
     std::string option() const { return concat("allow-", name_of(kind)); }
     bool is_path() const { return kind == grant_kind::read || kind == grant_kind::write; }
     bool operator==(const grant&) const = default;
+
+    void add_to(sandbox::grants& granted) const {
+        switch (kind) {
+        case grant_kind::host:
+            return granted.hosts.push_back(sandbox::host_rule(value));
+        case grant_kind::read:
+            return granted.read.push_back(value);
+        case grant_kind::write:
+            return granted.write.push_back(value);
+        case grant_kind::env:
+            return granted.variables.push_back(value);
+        }
+    }
 };
 
 /// The grants for one package or folder.
 struct grant_entry {
     std::vector<grant> grants{};
     std::optional<script_map> scripts{}; ///< If set, the grants hold for these commands alone.
+
+    strings values_of_kind(grant_kind kind) const {
+        strings values;
+        for (const auto& each : grants)
+            if (each.kind == kind)
+                values.push_back(each.value);
+        return values;
+    }
+
+    static void fields(auto& self, auto field) {
+        field("scripts", omitted_if_absent{self.scripts});
+        for (const auto kind : values_of<grant_kind>())
+            if (const auto values = self.values_of_kind(kind); !values.empty())
+                field(name_of(kind), values);
+    }
 };
 
 /// By the word that `cruft-trust approve` takes.
 using grant_table = std::map<std::string, grant_entry>;
 
-inline json::value to_json(const grant_entry& entry) {
-    json::object stored;
-    if (entry.scripts)
-        stored["scripts"] = cruft::to_json(*entry.scripts);
-    for (const auto& each : entry.grants) {
-        auto& list = stored[name_of(each.kind)];
-        (list.is_array() ? list.as_array() : list.emplace_array()).emplace_back(each.value);
-    }
-    return stored;
-}
-
-inline grant_entry read_grant_entry(const node& stored) {
-    grant_entry entry;
+/// People edit these, so a misspelt kind is an error.
+inline void read_into(const node& stored, grant_entry& entry) {
     for (const node field : stored.members()) {
         const auto kind = from_name<grant_kind>(field.key());
         if (field.key() == "scripts")
@@ -62,7 +80,6 @@ inline grant_entry read_grant_entry(const node& stored) {
         for (const auto& value : kind ? field.string_list() : strings())
             entry.grants.push_back({kind.value(), value});
     }
-    return entry;
 }
 
 inline fs::path path_of(const grant& given, const fs::path& root) {
@@ -151,7 +168,7 @@ inline grant_table load_user_grants(const std::string& project) {
     if (!file)
         return table;
     for (const node entry : file->object()["grants"][project].members())
-        table[std::string(entry.key())] = read_grant_entry(entry);
+        table[std::string(entry.key())] = read_as<grant_entry>(entry);
     return table;
 }
 

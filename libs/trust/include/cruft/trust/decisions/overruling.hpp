@@ -13,23 +13,20 @@ struct overruling {
     bool covers(const std::string& event, const std::string& command) const {
         return !scripts || (scripts->contains(event) && scripts->at(event) == command);
     }
+
+    static void fields(auto& self, auto field) {
+        field("reason", self.reason);
+        field("scripts", omitted_if_absent{self.scripts});
+    }
 };
 
 /// By the word that `cruft-trust approve` takes.
 using overruling_table = std::map<std::string, overruling>;
 
-inline json::value to_json(const overruling& entry) {
-    json::object stored{{"reason", valid_utf8(entry.reason)}};
-    if (entry.scripts)
-        stored["scripts"] = cruft::to_json(*entry.scripts);
-    return stored;
-}
-
 inline overruling read_overruling(const node& stored) {
     if (trim(stored.required("reason").text()).empty())
         stored["reason"].reject("\"reason\" must say why the reach is harmless");
-    return {stored["reason"].string(),
-            stored["scripts"] ? std::optional(read_scripts(stored)) : std::nullopt};
+    return read_as<overruling>(stored);
 }
 
 inline overruling_table read_overrulings(const node& stored) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/core/json_edit.hpp>
-#include <cruft/core/yaml_edit.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/formats/yaml_edit.hpp>
+#include <cruft/core/json/edit.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
 #include <cruft/trust/decisions/select.hpp>
 
@@ -53,7 +53,7 @@ inline void add_to_json(json_editor& file, const approval_field& field, const st
         std::ranges::copy_if(keys, std::back_inserter(names),
                              [&](const std::string& key) { return known.insert(key).second; });
         if (names.size() != count)
-            file.set(field.path, cruft::to_json(names));
+            file.set(field.path, to_json(names));
         return;
     }
     const auto earlier = present ? copy_of(present).as_object() : json::object();
@@ -97,14 +97,14 @@ inline void save_approvals(const fs::path& root, const std::vector<new_approval>
     std::map<approval_field, strings> keys;
     for (const auto& each : chosen) {
         if (each.folder && each.commands)
-            scripts[*each.folder] = cruft::to_json(each.commands);
+            scripts[*each.folder] = to_json(each.commands);
         if (!each.entry)
             continue;
         const auto& [field, key, is_pinned] = *each.entry;
         keys[field].push_back(key);
         if (!is_pinned) {
             add_once(pins[key], each.word);
-            new_pins[key] = cruft::to_json(pins[key]);
+            new_pins[key] = to_json(pins[key]);
         }
     }
     // The pins first: a name without its pin would approve every release.
@@ -160,7 +160,7 @@ inline void save_overrulings(const fs::path& root, const std::vector<new_approva
     const auto edit = [&](json_editor& file) {
         for (const auto& entry : chosen)
             file.set({"overruled", entry.word},
-                     to_json(overruling{reason, entry.folder ? entry.commands : std::nullopt}));
+                     to_json(overruling{valid_utf8(reason), entry.folder ? entry.commands : std::nullopt}));
     };
     const auto lock = root.empty() ? detail::lock_user_settings() : lock_exclusively(root);
     root.empty() ? detail::edit_settings(user_settings_path(), edit)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/suggest.hpp>
+#include <cruft/core/text/suggest.hpp>
 #include <cruft/trust/judge.hpp>
 
 // From the words of `cruft-trust approve` to the packages that they mean. Read `select_approvals` first.
@@ -16,16 +16,15 @@ struct new_approval {
     std::optional<script_map> commands{}; ///< Nothing if they could not be seen.
     std::optional<release> released{};
     strings bins{}; ///< An approval also lets these keep their names.
-};
 
-inline json::value to_json(const new_approval& chosen) {
-    const auto& entry = chosen.entry;
-    return {{"subject", chosen.subject},
-            {"key", entry ? json::value(entry->key) : json::value()},
-            {"file", entry ? json::value(entry->field.file) : json::value()},
-            {"folder", cruft::to_json(chosen.folder)},
-            {"scripts", cruft::to_json(chosen.commands)}};
-}
+    static void fields(auto& self, auto field) {
+        field("subject", self.subject);
+        field("key", unless_empty(self.entry ? self.entry->key : ""));
+        field("file", unless_empty(self.entry ? self.entry->field.file : ""));
+        field("folder", self.folder);
+        field("scripts", self.commands);
+    }
+};
 
 namespace detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/clock.hpp>
-#include <cruft/core/json.hpp>
+#include <cruft/core/json/write.hpp>
 #include <cruft/trust/decisions/overruling.hpp>
 
 // .cruft/trust.json: the decisions of a project for which its manager has no field.
@@ -34,7 +34,8 @@ inline trust_file read_trust_file(const node& root, const fs::path& project) {
         for (const node script : folder.members())
             result.scripts[std::string(folder.key())][std::string(script.key())] = script.string();
     for (const node entry : root["grants"].members())
-        for (const auto& each : (result.grants[std::string(entry.key())] = read_grant_entry(entry)).grants)
+        for (const auto& each :
+             (result.grants[std::string(entry.key())] = read_as<grant_entry>(entry)).grants)
             if (!project_may_grant(each, project))
                 entry.reject(
                     "a project may grant only public hosts and its own unprotected paths, not --",

@@ -24,7 +24,9 @@ inline std::string objection_to_clone(const gate& rules, const manager& used, co
     if (installed.empty())
         return "";
     const std::vector releases(installed.begin(), installed.end());
-    const auto answer = look_up(for_project(rules.advisories, used, rules.root), releases);
+    auto sources = sources_from_environment(rules.asks_server);
+    sources.max_index_age = std::chrono::seconds(rules.max_index_age_seconds);
+    const auto answer = look_up(for_project(sources, used, rules.root), releases);
     const auto decided = load_trust_file(rules.root);
     for (std::size_t i = 0; i < releases.size(); ++i)
         for (const auto& hit : answer.found.matches[i])

@@ -20,6 +20,19 @@ struct gate_entry {
     std::vector<grant_entry> granted{};
     std::optional<overruling> overruled{};
     std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
+
+    static void fields(auto& self, auto field) {
+        field("folder", in_base64(self.folder));
+        field("subject", self.subject);
+        field("integrity", self.integrity);
+        field("git_address", self.git_address);
+        field("allowed", self.allowed);
+        field("is_own", self.is_own);
+        field("id", self.id);
+        field("granted", self.granted);
+        field("overruled", self.overruled);
+        field("registry_name", self.registry_name);
+    }
 };
 
 struct gate {
@@ -32,12 +45,28 @@ struct gate {
     script_environment scripts{};
 
     bool takes_linked_folders = false; ///< The command builds a folder of the user's that is in no lockfile.
-    advisory_sources advisories{};     ///< For what a git dependency installs in order to be built.
+    // How to look up what a git dependency installs in order to be built.
+    bool asks_server = false;
+    std::int64_t max_index_age_seconds = 0;
     bool needs_complete_checks = true;
 
     /// A grant says what a script may have, so it never gets more.
     bool is_confined(const gate_entry* entry) const {
         return confines || (entry != nullptr && !entry->granted.empty());
+    }
+
+    static void fields(auto& self, auto field) {
+        field("entries", self.entries);
+        field("runs_tests", self.runs_tests);
+        field("needs_approvals", self.needs_approvals);
+        field("confines", self.confines);
+        field("root", in_base64(self.root));
+        field("manager", self.manager);
+        field("scripts", self.scripts);
+        field("takes_linked_folders", self.takes_linked_folders);
+        field("asks_server", self.asks_server);
+        field("max_index_age_seconds", self.max_index_age_seconds);
+        field("needs_complete_checks", self.needs_complete_checks);
     }
 };
 

@@ -90,18 +90,22 @@ private:
 
     risk late_risk(const script_event& event) const {
         const auto& fact = event.script;
-        const policy::rating rating{risk_kind::lifecycle_script, severity::medium};
+
         const auto script = describe_commands({{fact.event, fact.command}});
         if (!event.id)
-            return {.rating = rating,
+            return {.kind = risk_kind::lifecycle_script,
+                    .severity = severity::medium,
                     .subject = fact.subject,
                     .reason = "it is not in the judged tree; " + script,
                     .next_action = "run the install again",
                     .where = {event.folder.native()},
                     .is_outside_tree = true};
         const auto word = approval_word(judged_.tree, *event.id);
-        auto found = risk_at(judged_.tree, *event.id, rating, "no metadata announced " + script,
-                             result_.advice.for_words({word}));
+        auto found = risk_at(judged_.tree, *event.id,
+                             {.kind = risk_kind::lifecycle_script,
+                              .severity = severity::medium,
+                              .reason = "no metadata announced " + script,
+                              .next_action = result_.advice.for_words({word})});
         found.approval = word;
         return found;
     }
@@ -132,10 +136,12 @@ private:
                 take_reach(event, unwanted);
             if (!event.objection.empty()) {
                 outcome().blocked_late = true;
-                result_.risks.push_back(risk_at(judged_.tree, event.id.value_or(0),
-                                                {risk_kind::known_malicious_advisory, severity::critical},
-                                                event.objection,
-                                                "choose another commit, or a registry's release"));
+                result_.risks.push_back(
+                    risk_at(judged_.tree, event.id.value_or(0),
+                            {.kind = risk_kind::known_malicious_advisory,
+                             .severity = severity::critical,
+                             .reason = event.objection,
+                             .next_action = "choose another commit, or a registry's release"}));
             }
             if (event.script.outcome != script_outcome::blocked || event.was_approved)
                 continue;
@@ -143,7 +149,7 @@ private:
             result_.risks.push_back(late_risk(event));
             if (names_native_tool(event.script.command)) {
                 result_.risks.push_back(late_risk(event));
-                result_.risks.back().rating.kind = risk_kind::native_addon;
+                result_.risks.back().kind = risk_kind::native_addon;
             }
             // The manager may have put the earlier version back in its place.
             const auto status = status_of(event.folder);
@@ -184,20 +190,22 @@ private:
 
     void take_reach(const script_event& event, std::vector<fs::path>& unwanted) {
         auto& found = result_.risks.emplace_back(
-            risk_at(judged_.tree, event.id.value_or(0), {risk_kind::credential_access, severity::critical},
-                    concat("its ", event.script.event, " script reached for ", join_some(event.credentials),
-                           ", and was denied"),
-                    "do not import it, nor install it without cruft; if you know that this "
-                    "release is honest, read: cruft-trust overrule --help"));
+            risk_at(judged_.tree, event.id.value_or(0),
+                    {.kind = risk_kind::credential_access,
+                     .severity = severity::critical,
+                     .reason = concat("its ", event.script.event, " script reached for ",
+                                      join_some(event.credentials), ", and was denied"),
+                     .next_action = "do not import it, nor install it without cruft; if you know that this "
+                                    "release is honest, read: cruft-trust overrule --help"}));
         found.subject = event.script.subject;
         if (event.was_overruled) {
-            found.rating.waived = waiver::overruled;
+            found.waived = waiver::overruled;
             return;
         }
         outcome().blocked_late = true;
         // Nothing is offered for it, by any of its scripts.
         for (auto& other : result_.risks)
-            if (other.subject == event.script.subject && other.rating.kind != risk_kind::credential_access &&
+            if (other.subject == event.script.subject && other.kind != risk_kind::credential_access &&
                 !other.id) {
                 other.approval.reset();
                 other.next_action = "remove the package";
@@ -223,11 +231,13 @@ private:
                     continue;
                 remove_tree(command);
                 outcome().blocked_late = true;
-                result_.risks.push_back(
-                    risk_at(judged_.tree, root_id, {risk_kind::command_takeover, severity::high},
-                            concat("a script left the command \"", name,
-                                   "\" in node_modules/.bin, which no package declares; it was removed"),
-                            "find which of the scripts that ran did that, and remove its package"));
+                result_.risks.push_back(risk_at(
+                    judged_.tree, root_id,
+                    {.kind = risk_kind::command_takeover,
+                     .severity = severity::high,
+                     .reason = concat("a script left the command \"", name,
+                                      "\" in node_modules/.bin, which no package declares; it was removed"),
+                     .next_action = "find which of the scripts that ran did that, and remove its package"}));
             }
         }
     }

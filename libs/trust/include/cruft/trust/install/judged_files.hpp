@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/core/json_edit.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/json/edit.hpp>
 #include <cruft/packages/installer.hpp>
 
 namespace cruft::trust {

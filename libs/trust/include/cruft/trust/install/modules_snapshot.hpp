@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/packages/installer.hpp>
 
@@ -52,22 +53,20 @@ private:
 
 /// An archive can bring a repository with any settings, which git would obey once a .gitignore or a link
 /// leads it there.
-inline void remove_repositories_in(std::vector<fs::path> pending) {
-    while (!pending.empty()) {
-        const auto folder = std::move(pending.back());
-        pending.pop_back();
-        const std::unique_ptr<DIR, int (*)(DIR*)> entries(::opendir(folder.c_str()), &::closedir);
-        // Not Boost's iterator, which would ask for the status of each of a hundred thousand files.
-        while (const dirent* entry = entries ? ::readdir(entries.get()) : nullptr) {
-            const std::string_view name = entry->d_name;
-            const bool is_subfolder =
-                entry->d_type == DT_DIR || (entry->d_type == DT_UNKNOWN && !is_link(folder / entry->d_name));
-            if (name.size() == 4 && lowercase(name) == ".git")
-                remove_tree(folder / entry->d_name);
-            else if (is_subfolder && !is_one_of(name, {".", ".."}))
-                pending.push_back(folder / entry->d_name);
-        }
-    }
+inline void remove_repositories_in(const std::vector<fs::path>& packages) {
+    const auto on_entry = [](const fs::path& path, entry_kind, int) {
+        if (lowercase(after_last(path.native(), "/")) != ".git")
+            return next_step::enter;
+        remove_tree(path);
+        return next_step::skip;
+    };
+    // One that git could read lies too deep to be searched.
+    const auto on_unreadable = [](const fs::path& folder) {
+        if (::access(folder.c_str(), R_OK | X_OK) == 0 && !is_link(folder))
+            remove_tree(folder);
+    };
+    for (const auto& folder : packages)
+        walk_tree(folder, {on_entry, on_unreadable});
 }
 
 /// Removes package folders, the commands that led into them, and the manager's record, which no longer holds.

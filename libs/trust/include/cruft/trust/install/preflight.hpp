@@ -47,7 +47,8 @@ inline gate gate_for(const graph& tree, const script_facts& facts, const install
             .manager = facts.advice.manager,
             .scripts = job.environment_of_scripts(),
             .takes_linked_folders = request.builds_linked_folders && !options.enforced.needs_approvals,
-            .advisories = options.advisories,
+            .asks_server = options.advisories.server.has_value(),
+            .max_index_age_seconds = options.advisories.max_index_age.count(),
             .needs_complete_checks = !options.allows_unchecked};
 }
 
@@ -151,7 +152,7 @@ inline judged_install judge_install(const manager& used, const installer& job,
                              judged.mismatched,
                              result.advice,
                              is_folder(request.owner.root / "node_modules"),
-                             install_terms{options.enforced, request.scope, left_out}};
+                             install_facts{options.enforced, request.scope, left_out}};
     result.add(check_scripts(tree, facts));
     result.add(command_risks(tree, facts));
     result.add(spec_risks(tree, request.named));

@@ -3,6 +3,7 @@
 #include <cruft/packages/installed.hpp>
 #include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/sandbox/client.hpp>
 #include <cruft/shim/resolve.hpp>
 #include <cruft/trust/install/gate.hpp>
 
@@ -34,7 +35,7 @@ inline bool shield_commands(const gate& rules, const environment& variables, con
              is_within(commands, rules.root) ? entries_of(commands) : visible_entries_of(commands)) {
             const auto name = command.filename().native();
             const bool is_nodes =
-                includes(shim::managed_commands, name) || is_one_of(name, {"node-gyp", "python3", "git"});
+                includes(shim::managed_commands(), name) || is_one_of(name, {"node-gyp", "python3", "git"});
             const auto real = process::find_in(is_nodes ? users : system, name, [&](const fs::path& found) {
                 return found.is_absolute() &&
                        (is_nodes || !contains(real_path(found).value_or("").native(), "node"));
@@ -55,7 +56,8 @@ inline bool shield_commands(const gate& rules, const environment& variables, con
     return is_folder(folder);
 }
 
-inline void add_grants(strings& argv, const gate& rules, const gate_entry& entry, const script_call& call) {
+inline void add_grants(sandbox::grants& granted, const gate& rules, const gate_entry& entry,
+                       const script_call& call) {
     for (const auto& [grants, scripts] : entry.granted) {
         if (scripts && permission{approval_state::unapproved, scripts}.on(call.event, call.command) !=
                            approval_state::approved)
@@ -68,33 +70,28 @@ inline void add_grants(strings& argv, const gate& rules, const gate_entry& entry
                 (normal_path(fs::weakly_canonical(path)) != path ||
                  (!status_of(path) && !each.value.ends_with('/') && !is_within(path, rules.root))))
                 continue;
-            argv.push_back(concat("--", each.option(), '=', each.value));
+            each.add_to(granted);
         }
     }
 }
 
-inline strings sandbox_options(const gate& rules, const gate_entry* entry, const script_call& call,
-                               const environment& variables) {
-    strings options{"--quiet"};
+inline sandbox::request sandbox_for(const gate& rules, const gate_entry* entry, const script_call& call,
+                                    const environment& variables) {
+    sandbox::request confined{.chosen = sandbox::profile::install_script, .project = rules.root};
     if (const auto& clone = call.clone) {
-        options.insert(options.end(),
-                       {"--sandbox=install-script", concat("--project=", clone->parent_path())});
+        confined.project = clone->parent_path();
     } else if (entry != nullptr && entry->is_own && entry->folder == call.folder &&
                is_within(call.folder, rules.root)) {
-        options.insert(options.end(), {"--sandbox=workspace", "--explain", "--remove-links-out",
-                                       concat("--project=", rules.root)});
-        if (!is_asked_for(rules, entry, call))
-            options.emplace_back("--hide-env-files");
-        for (const auto& name : sandbox::build_variables(variables))
-            options.push_back("--allow-env=" + name);
-    } else {
-        options.insert(options.end(), {"--sandbox=install-script", concat("--project=", rules.root)});
+        confined.chosen = sandbox::profile::workspace;
+        confined.watches_reads = confined.removes_links_out = true;
+        confined.granted.hides_env_files = !is_asked_for(rules, entry, call);
+        confined.granted.variables = sandbox::build_variables(variables);
     }
     if (!rules.scripts.manager_folder.empty())
-        options.push_back(concat("--allow-read=", rules.scripts.manager_folder));
+        confined.granted.read.push_back(rules.scripts.manager_folder);
     if (entry != nullptr)
-        add_grants(options, rules, *entry, call);
-    return options;
+        add_grants(confined.granted, rules, *entry, call);
+    return confined;
 }
 
 } // namespace detail
@@ -113,14 +110,12 @@ inline process::launch script_launch(const gate& rules, const gate_entry* entry,
     }
     if (detail::shield_commands(rules, variables, call, scratch))
         variables.set("PATH", concat(scratch, ':', variables.get("PATH").value_or("")));
-    strings argv{rules.scripts.shell, "-c", call.command};
+    process::launch script{rules.scripts.shell, {rules.scripts.shell, "-c", call.command}, variables};
     if (!rules.is_confined(entry))
-        return {rules.scripts.shell, argv, variables};
-    auto wrapped = detail::sandbox_options(rules, entry, call, variables);
-    wrapped.insert(wrapped.begin(), "cruft-wrap");
-    wrapped.insert(wrapped.end(),
-                   {concat("--audit-log=", scratch, ".json"), "--", rules.scripts.shell, "-c", call.command});
-    return {process::sibling("cruft-wrap"), wrapped, variables};
+        return script;
+    return sandbox::through_wrap({.sandbox = detail::sandbox_for(rules, entry, call, variables),
+                                  .audit_log = concat(scratch, ".json")},
+                                 script);
 }
 
 } // namespace cruft::trust

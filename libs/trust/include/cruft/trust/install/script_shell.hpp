@@ -54,7 +54,7 @@ inline process::outcome run_script(const process::launch& target, const fs::path
         throw error(failure::cannot_write, "cannot write the record of a script in ", scratch.parent_path());
     if (record && record->ends_with('\n'))
         script.sandboxed =
-            sandbox::read_observations(parse_json(*record, "cruft-wrap's record").object()["sandbox"]);
+            read_as<sandbox::observations>(parse_json(*record, "cruft-wrap's record").object()["sandbox"]);
     return ended;
 }
 

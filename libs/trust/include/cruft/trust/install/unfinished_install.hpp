@@ -1,10 +1,10 @@
 #pragma once
 
-#include <cruft/core/atomic_file.hpp>
-#include <cruft/core/base64.hpp>
-#include <cruft/core/journal.hpp>
-#include <cruft/core/record.hpp>
-#include <cruft/core/temporary.hpp>
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/files/journal.hpp>
+#include <cruft/core/files/temporary.hpp>
+#include <cruft/core/json/record.hpp>
+#include <cruft/core/text/base64.hpp>
 #include <cruft/trust/install/modules_snapshot.hpp>
 
 // An install that is killed leaves packages unpacked and not built, under a lockfile that says that all is
@@ -26,7 +26,7 @@ public:
         do
             note_.emplace(path_ = notes_folder() / concat(prefix_for(root), fs::unique_path("%%%%%%%%")));
         while (!claim(note_->fd()));
-        write_all(note_->fd(), json_line(cruft::to_json(files)));
+        write_all(note_->fd(), json_line(to_json(files)));
     }
     unfinished_install(const unfinished_install&) = delete;
     unfinished_install& operator=(const unfinished_install&) = delete;

@@ -24,6 +24,13 @@ struct change {
             return change_kind::add;
         return to.empty() ? change_kind::remove : change_kind::change;
     }
+
+    static void fields(auto& self, auto field) {
+        field("change", self.kind());
+        field("name", self.name);
+        field("from", self.from);
+        field("to", self.to);
+    }
 };
 
 /// What differs between two trees, by name.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/sandbox/describe.hpp>
+#include <cruft/sandbox/report/describe.hpp>
 #include <cruft/trust/report/public_report.hpp>
 
 // A report, for a person.
@@ -67,9 +67,8 @@ private:
 
     void print_confined_scripts() const {
         if (result_.scripts.empty() && result_.install.value().manager_status == 0 &&
-            std::ranges::any_of(result_.risks, [](const risk& found) {
-                return found.rating.kind == risk_kind::lifecycle_script;
-            }))
+            std::ranges::any_of(result_.risks,
+                                [](const risk& found) { return found.kind == risk_kind::lifecycle_script; }))
             out_.line(result_.advice.manager, " ran no install script.");
         if (result_.scripts.empty())
             return;
@@ -129,9 +128,8 @@ private:
     template <class Predicate>
     void print_risks(risk_kind kind, Predicate is_wanted) const {
         std::vector<risk> risks;
-        std::ranges::copy_if(result_.risks, std::back_inserter(risks), [&](const risk& found) {
-            return found.rating.kind == kind && is_wanted(found);
-        });
+        std::ranges::copy_if(result_.risks, std::back_inserter(risks),
+                             [&](const risk& found) { return found.kind == kind && is_wanted(found); });
         if (risks.empty())
             return;
         const auto blocking = static_cast<std::size_t>(
@@ -146,20 +144,20 @@ private:
     }
 
     void print_risk(const risk& found) const {
-        const auto& waived = found.rating.waived;
-        const auto grade = found.id ? concat("  ", name_of(found.rating.grade), "  ", *found.id) : "";
+        const auto& waived = found.waived;
+        const auto grade = found.id ? concat("  ", name_of(found.severity), "  ", *found.id) : "";
         out_.line("  ", styled{tone::strong, found.subject},
-                  styled{found.rating.grade >= severity::high ? tone::bad : tone::warning, grade},
+                  styled{found.severity >= severity::high ? tone::bad : tone::warning, grade},
                   styled{tone::good, waived ? concat("  [", name_of(*waived), ']') : ""}, "  ", found.reason);
-        if (waived && found.approval && found.rating.kind == risk_kind::lifecycle_script)
+        if (waived && found.approval && found.kind == risk_kind::lifecycle_script)
             out_.line("    it is approved, but not in the form that this ", result_.advice.manager, " reads");
         if (waived)
             return;
         if (found.via.size() > 1)
             out_.line(styled{tone::faint, "    via " + join(found.via, " > ")});
-        if (!found.approval && found.rating.kind != risk_kind::native_addon && found.needs_action)
+        if (!found.approval && found.kind != risk_kind::native_addon && found.needs_action)
             out_.line("    ", found.next_action,
-                      found.rating.kind == risk_kind::lockfile_mismatch
+                      found.kind == risk_kind::lockfile_mismatch
                           ? concat(" (", found.where.path, ':', found.where.line, ')')
                           : "");
     }
@@ -208,7 +206,7 @@ private:
         strings words;
         std::set<std::string> malware, offered;
         for (const auto& found : result_.risks) {
-            if (found.rating.kind <= risk_kind::known_malicious_advisory && !found.rating.waived)
+            if (found.kind <= risk_kind::known_malicious_advisory && !found.waived)
                 malware.insert(found.subject);
             if (found.approval && !malware.contains(found.subject) && offered.insert(*found.approval).second)
                 words.push_back(*found.approval);

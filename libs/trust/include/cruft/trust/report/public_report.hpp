@@ -18,12 +18,50 @@ public:
     const report& operator*() const { return content_; }
     const report* operator->() const { return &content_; }
 
+    /// doc/schemas/cruft-trust.json describes them.
+    static void fields(auto& self, auto field) {
+        const auto& result = self.content_;
+        field("project", nested{[&](auto inner) {
+                  inner("root", result.root);
+                  inner("lockfile", result.lockfile);
+              }});
+        field("enforce", result.enforced.needs_approvals);
+        field("confine", result.enforced.confines);
+        field("verdict", result.verdict());
+        if (result.install) {
+            field("changes", result.install->changes);
+            field("install", result.install);
+        }
+        field("checks", result.checks);
+        field("packages", result.packages);
+        self.findings(field);
+    }
+
+    /// The fields that an audit record has too.
+    void findings(auto field) const {
+        std::vector<decided_risk> risks;
+        for (const auto& found : content_.risks)
+            risks.push_back({found, content_.blocks(found)});
+        field("risks", risks);
+        field("lifecycle_script_facts", content_.scripts);
+    }
+
 private:
+    struct decided_risk {
+        const risk& found;
+        bool blocks;
+
+        static void fields(auto& self, auto field) {
+            risk::fields(self.found, field);
+            field("action", self.blocks ? "block" : "proceed");
+        }
+    };
+
     static auto order_of(const risk& found) {
         return std::tuple<risk_kind, int, const std::string&, const std::optional<std::string>&,
                           const std::optional<waiver>&, const std::optional<std::string>&>(
-            found.rating.kind, -static_cast<int>(found.rating.grade), found.subject, found.id,
-            found.rating.waived, found.approval);
+            found.kind, -static_cast<int>(found.severity), found.subject, found.id, found.waived,
+            found.approval);
     }
 
     void sort() {
@@ -36,7 +74,7 @@ private:
     void remove_repeats() {
         const auto is_same = [](const risk& one, const risk& other) {
             return order_of(one) == order_of(other) &&
-                   (one.reason == other.reason || one.rating.kind == risk_kind::lifecycle_script);
+                   (one.reason == other.reason || one.kind == risk_kind::lifecycle_script);
         };
         content_.risks.erase(std::unique(content_.risks.begin(), content_.risks.end(), is_same),
                              content_.risks.end());

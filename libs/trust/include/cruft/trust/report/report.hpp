@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/sandbox/denial.hpp>
+#include <cruft/sandbox/report/denial.hpp>
 #include <cruft/trust/checks/scripts.hpp>
 #include <cruft/trust/facts/private_scopes.hpp>
 #include <cruft/trust/report/changes.hpp>
@@ -15,6 +15,14 @@ struct listed_package {
     bool is_private = false;
 
     auto operator<=>(const listed_package&) const = default;
+
+    static void fields(auto& self, auto field) {
+        field("name", self.name);
+        field("version", self.version);
+        field("source", self.origin);
+        if (self.is_private)
+            field("private", true);
+    }
 };
 
 enum class script_outcome { listed, ran, skipped, blocked };
@@ -32,12 +40,32 @@ struct reported_script {
     std::optional<std::int64_t> duration_ms{};
     std::optional<sandbox::observations> sandboxed{};
     std::string next_action{}; ///< The command that grants what it was denied.
+
+    static void fields(auto& self, auto field) {
+        field("subject", self.subject);
+        field("event", self.event);
+        field("command", self.command);
+        field("level",
+              self.outcome == script_outcome::listed ? policy::level::advisory : policy::level::enforced);
+        field("outcome", self.outcome);
+        field("exit_code", self.exit_code);
+        field("duration_ms", self.duration_ms);
+        field("confined", self.sandboxed.has_value());
+        field("next_action", unless_empty(self.next_action));
+        const auto seen = self.sandboxed.value_or(sandbox::observations{.watched = false});
+        sandbox::observations::fields(seen, field);
+    }
 };
 
 struct reported_install {
     std::vector<change> changes;
     std::optional<int> manager_status{}; ///< Nothing if the manager was not started.
     bool blocked_late = false;           ///< It was stopped after the manager had begun.
+
+    static void fields(auto& self, auto field) {
+        field("npm_exit_code", self.manager_status);
+        field("blocked_late", self.blocked_late);
+    }
 };
 
 struct report {
@@ -65,11 +93,11 @@ struct report {
             scripts.push_back({std::move(each.subject), std::move(each.event), std::move(each.command)});
     }
 
-    bool blocks(const risk& found) const { return enforced.blocks(found.rating); }
+    bool blocks(const risk& found) const { return enforced.blocks(found); }
 
     /// In a run that blocks nothing, what `--enforce` would block.
     bool would_block(const risk& found) const {
-        return enforced.blocks_anything() ? blocks(found) : policy::blocks(policy::profile::ci, found.rating);
+        return enforced.blocks_anything() ? blocks(found) : policy::blocks(policy::profile::ci, found);
     }
 
     bool is_blocked() const {
@@ -80,7 +108,7 @@ struct report {
     /// Whether something that this run would block on went unchecked.
     bool hides_blocking_risks() const {
         return std::ranges::any_of(checks, [&](const check_summary& each) {
-            return leaves_gap(each.status) && matters_to(enforced.rung(), each.name);
+            return leaves_gap(each.status) && matters_to(enforced.gate_profile(), each.name);
         });
     }
 

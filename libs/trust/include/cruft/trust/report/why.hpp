@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/json.hpp>
-#include <cruft/core/suggest.hpp>
+#include <cruft/core/json/write.hpp>
+#include <cruft/core/text/suggest.hpp>
 #include <cruft/packages/graph.hpp>
 
 namespace cruft::trust {
@@ -14,13 +14,16 @@ struct explanation {
     file_position where;
     std::vector<strings>
         chains; ///< For each package that depends on it, the shortest chain from the project.
-};
 
-inline json::value to_json(const explanation& entry) {
-    return {{"subject", entry.subject},
-            {"location", {{"path", entry.where.path}, {"line", entry.where.line}}},
-            {"chains", cruft::to_json(entry.chains)}};
-}
+    static void fields(auto& self, auto field) {
+        field("subject", self.subject);
+        field("location", nested{[&](auto inner) {
+                  inner("path", self.where.path);
+                  inner("line", self.where.line);
+              }});
+        field("chains", self.chains);
+    }
+};
 
 /// `word` is a name or an alias, with a version or range after `@` if wanted.
 inline std::vector<explanation> explain(const graph& tree, std::string_view word) {

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cruft/core/files/files.hpp>
+#include <cruft/core/formats/document.hpp>
+#include <cruft/core/formats/toml_reader.hpp>
+
+#include <toml++/toml.h>
+
+namespace cruft {
+
+namespace detail {
+
+/// No setting that cruft reads from TOML is a number or a date, so those are left null.
+inline void add_toml(const toml::node& value, document_builder& builder) {
+    const auto line = value.source().begin.line;
+    if (const auto* table = value.as_table()) {
+        builder.open(node_kind::object, line);
+        for (const auto& [key, member] : *table) {
+            builder.key(builder.keep(std::string(key.str())), member.source().begin.line);
+            add_toml(member, builder);
+        }
+        builder.close();
+    } else if (const auto* array = value.as_array()) {
+        builder.open(node_kind::array, line);
+        for (const auto& element : *array)
+            add_toml(element, builder);
+        builder.close();
+    } else if (const auto* text = value.as_string()) {
+        builder.value(node_kind::string, builder.keep(text->get()), line);
+    } else if (const auto* flag = value.as_boolean()) {
+        builder.value(node_kind::boolean, flag->get() ? "true" : "false", line);
+    } else {
+        builder.value(node_kind::null, {}, line);
+    }
+}
+
+} // namespace detail
+
+CRUFT_DECL document read_toml_or_empty(const fs::path& path) {
+    document_builder builder(path.native(), read_if_present(path).value_or(""));
+    try {
+        detail::add_toml(toml::parse(builder.source()), builder);
+    } catch (const toml::parse_error& problem) {
+        builder.reject(problem.source().begin.line, concat("not valid TOML (", problem.description(), ')'));
+    }
+    return builder.finish();
+}
+
+} // namespace cruft

@@ -1,0 +1,1 @@
+#include <cruft/core/impl/thread_pool.hpp>

@@ -1,0 +1,1 @@
+#include <cruft/core/formats/impl/toml_reader.hpp>

@@ -1,0 +1,1 @@
+#include <cruft/core/text/impl/url.hpp>

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cruft/executor/guards/secret_filter.hpp>
+#include <cruft/git/scratch.hpp>
+
+#include <map>
+
+// Finding the sensitive files among a repository's objects, whether or not any branch still leads to them.
+namespace cruft::executor {
+
+/// Blobs by id, each with a path that it had.
+using named_blobs = std::map<std::string, std::string>;
+
+class history_search {
+public:
+    /// `git` can see the objects, and has none of their repository's settings.
+    explicit history_search(const git::repository& git) : git_(git) {}
+
+    /// Looks through the trees among `ids`.
+    void search(const strings& ids) {
+        std::set<std::pair<std::string, std::string>> pending, seen; // A tree, and the path that leads to it.
+        const auto types =
+            git_.run({{"cat-file", "--batch-check=%(objectname) %(objecttype)"}, lines_of(ids)});
+        for (const auto line : split(types, '\n'))
+            if (after(line, " ") == "tree")
+                pending.emplace(before(line, " "), "");
+        while (!pending.empty()) {
+            strings trees, paths;
+            for (; !pending.empty() && trees.size() < most_at_once; pending.erase(pending.begin())) {
+                trees.push_back(pending.begin()->first);
+                paths.push_back(pending.begin()->second);
+            }
+            read_each(trees, [&](std::size_t index, std::string_view tree) {
+                for (auto& inner : search_tree(tree, trees[index].size() / 2, paths[index]))
+                    if (seen.insert(inner).second)
+                        pending.insert(std::move(inner));
+            });
+        }
+    }
+
+    /// What is staged is in no tree yet. Gives the entries of the index that are not sensitive, by path.
+    std::map<std::string, std::string> search_index(const fs::path& index) {
+        std::map<std::string, std::string> ordinary;
+        const auto listed = git_.attempt(
+            {.words = {"ls-files", "-z", "--stage"}, .variables = {concat("GIT_INDEX_FILE=", index)}});
+        for (const auto entry : split(listed.output.head, '\0'))
+            if (const std::string path(after(entry, "\t")), id(before(after(entry, " "), " "));
+                entry.starts_with("100"))
+                secrets::is_credential_path(path) ? candidates_.emplace(id, path)
+                                                  : ordinary.emplace(path, id);
+        return ordinary;
+    }
+
+    /// Those found so far that hold something to hide. `is_public` may know a text from elsewhere.
+    named_blobs
+    findings(const std::function<bool(const std::string& id, std::string_view text)>& is_public) const {
+        named_blobs found;
+        strings ids;
+        for (const auto& entry : candidates_)
+            ids.push_back(entry.first);
+        read_each(ids, [&](std::size_t index, std::string_view text) {
+            const auto& path = candidates_.at(ids[index]);
+            if (!trim(text).empty() && !is_harmless_to_commands(after_last(path, "/"), text) &&
+                !is_public(ids[index], text))
+                found.emplace(ids[index], path);
+        });
+        return found;
+    }
+
+    static std::string lines_of(const strings& ids) { return ids.empty() ? "" : join(ids, "\n") + '\n'; }
+
+private:
+    static constexpr std::size_t most_at_once = 2000;
+
+    /// Passes over an object that is missing, as in a partial clone.
+    void read_each(const strings& ids,
+                   const std::function<void(std::size_t, std::string_view)>& visit) const {
+        const auto text = ids.empty() ? "" : git_.run({{"cat-file", "--batch=%(objectsize)"}, lines_of(ids)});
+        std::string_view rest = text;
+        for (std::size_t index = 0; index < ids.size(); ++index) {
+            const auto size = parse_number<std::size_t>(before(rest, "\n"));
+            rest = after(rest, "\n");
+            if (!size)
+                continue;
+            visit(index, rest.substr(0, *size));
+            rest.remove_prefix(std::min(*size + 1, rest.size()));
+        }
+    }
+
+    /// A tree does not know its own path, so the folders in it that matter are given back to be read with
+    /// theirs.
+    std::vector<std::pair<std::string, std::string>> search_tree(std::string_view tree, std::size_t id_bytes,
+                                                                 const std::string& folder) {
+        std::vector<std::pair<std::string, std::string>> inner;
+        for (auto end = tree.find('\0'); end != std::string_view::npos; end = tree.find('\0')) {
+            const auto mode = before(tree, " ");
+            const auto path = concat(folder, after(tree.substr(0, end), " "));
+            const auto raw_id = tree.substr(end + 1, id_bytes);
+            tree.remove_prefix(end + 1 + raw_id.size());
+            const auto [known, is_new] = verdicts_.try_emplace(path);
+            if (is_new)
+                known->second = secrets::is_credential_path(path) || secrets::may_hold_credentials(path);
+            if (!known->second)
+                continue;
+            std::string id;
+            for (const char byte : raw_id)
+                id += hex_digits(static_cast<unsigned char>(byte));
+            if (mode == "40000")
+                inner.emplace_back(id, path + '/');
+            else if (mode.starts_with("100") && secrets::is_credential_path(path) &&
+                     (!candidates_.contains(id) ||
+                      secrets::is_env_template(after_last(candidates_[id], "/"))))
+                candidates_[id] = path;
+        }
+        return inner;
+    }
+
+    const git::repository& git_;
+    named_blobs candidates_;
+    std::map<std::string, bool> verdicts_; ///< Whether a path is worth a look. Most come in every commit.
+};
+
+} // namespace cruft::executor

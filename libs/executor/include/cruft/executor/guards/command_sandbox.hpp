@@ -1,0 +1,182 @@
+#pragma once
+
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/executor/files/content.hpp>
+#include <cruft/executor/tools/call.hpp>
+
+// What a command must not read or change in its root. The sandbox also pins the folders above each of these,
+// so no command can move one to where the next would not look.
+namespace cruft::executor {
+
+/// A git config without credentials, which git can still read.
+inline std::string without_git_credentials(const secret_filter& secrets, std::string_view config) {
+    strings lines;
+    for (const auto line : split(config, '\n')) {
+        const auto key = lowercase(trim(after_last(before(line, "="), "]")));
+        if (key != "helper" && !secrets::is_credential_variable(key))
+            lines.push_back(secrets.redact(line));
+        else if (contains(before(line, "="), "]"))
+            lines.push_back(secrets.redact(line.substr(0, before(line, "=").rfind(']') + 1)));
+    }
+    return join(lines, "\n");
+}
+
+class command_sandbox {
+public:
+    explicit command_sandbox(const call& work) : work_(work) {
+        const auto& root = work.root.path();
+        asked.project = root;
+        granted_.is_read_only = !work.allowed.allows_writes;
+        for (const auto& host : work.allowed.hosts)
+            granted_.hosts.push_back(sandbox::host_rule(host));
+        if (is_within(work.host.audit_folder, root))
+            hide(work.host.audit_folder);
+        walk_tree(work.root.fd(), root,
+                  {[&](const fs::path& path, entry_kind kind, int) { return consider(path, kind); },
+                   [&](const fs::path& unreadable) { hide(unreadable); }});
+        for (const auto name : sandbox::settings_names())
+            if (contains(name, "/") && root.filename().native() == before(name, "/"))
+                protect(root / std::string(after(name, "/")));
+        // The repository of a root that is a subfolder or a worktree.
+        for (const auto& folder : sandbox::git_folders_of(root, real_home()))
+            if (is_folder(folder) && !is_within(folder, root))
+                mask_git_folder(folder);
+        prepare_git();
+    }
+
+    sandbox::request asked{.chosen = sandbox::profile::workspace, .refuses_links = true};
+    strings exposed; ///< What this host cannot hide.
+
+private:
+    next_step consider(const fs::path& path, entry_kind kind) {
+        const auto name = path.filename().native();
+        if (kind == entry_kind::folder)
+            work_.stop.check();
+        if (name == ".git") {
+            if (kind == entry_kind::folder)
+                mask_git_folder(path);
+            return next_step::skip;
+        }
+        if (name == "HEAD" && git::has_repository_layout(path.parent_path()))
+            mask_git_folder(path.parent_path());
+        if (path == work_.host.audit_folder || is_one_of(name, {"node_modules", "site-packages"}))
+            return next_step::skip; // Packages are public, and bring keys and certificates for their own use.
+        if (work_.secrets.is_sensitive(path) && is_file_or_folder(kind)) {
+            constexpr std::size_t largest = 1U << 20;
+            const auto text = kind == entry_kind::file ? read_head(path, largest) : "";
+            if (kind == entry_kind::file && text.size() < largest && is_harmless_to_commands(name, text))
+                protect(path);
+            else
+                hide(path);
+            return next_step::skip;
+        }
+        // The sandbox would let one below the top be deleted.
+        if (is_file_or_folder(kind) && work_.secrets.is_protected(path) &&
+            !work_.secrets.is_protected(path.parent_path()))
+            protect(path);
+        return next_step::enter;
+    }
+
+    void protect(const fs::path& path) {
+        if (!is_link(path) &&
+            real_path(path.parent_path()).value_or(path.parent_path()) == path.parent_path())
+            granted_.guarded.push_back(path);
+    }
+
+    /// So that an agent can commit, and `git add -A` passes over what is hidden.
+    void prepare_git() {
+        const auto file = copies_.path() / "gitconfig", excludes = copies_.path() / "excludes";
+        write_file(excludes, join(hidden_names_, "\n"), 0600);
+        write_file(file,
+                   concat("[user]\nname = crew-agent\nemail = crew-agent@local\n[core]\nexcludesFile = \"",
+                          excludes, "\"\n",
+                          // Another user may own the repository, and what it names runs confined anyway.
+                          "[safe]\ndirectory = *\n",
+                          // Without git-lfs a commit then fails, and does not take the whole file.
+                          "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
+                          masks_.empty() ? "" : "[gc]\nauto = 0\n"),
+                   0600);
+        show_masks(masks_, granted_);
+        if (!masks_.empty())
+            granted_.variables.push_back("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + placeholders_of(masks_));
+        granted_.read.push_back(file);
+        granted_.read.push_back(excludes);
+        granted_.variables.push_back(concat("GIT_CONFIG_GLOBAL=", file));
+    }
+
+    void hide(const fs::path& path) {
+        if (is_sensitive_name(path.filename().native()))
+            hidden_names_.insert(path.filename().native());
+        if (!work_.machine.no_namespaces)
+            return granted_.hidden.push_back(path);
+        exposed.push_back(work_.root.relative(path));
+        protect(path);
+    }
+
+    void mask_history(const fs::path& git_folder) {
+        auto mask = work_.history.mask_of(git_folder, work_.stop);
+        if (mask && work_.machine.no_namespaces)
+            exposed.push_back(concat("what git's history holds of ", join_some(mask->names)));
+        else if (mask)
+            masks_.push_back(mask);
+        if (mask && !work_.machine.no_namespaces)
+            hide_copies_in(git_folder);
+    }
+
+    /// git and its hooks keep copies of tracked files outside the objects too.
+    void hide_copies_in(const fs::path& git_folder) {
+        if (const auto resolutions = git_folder / "rr-cache";
+            real_path(resolutions) == resolutions && is_folder(resolutions)) {
+            make_folders(copies_.path() / "empty");
+            granted_.substitutes.emplace_back(copies_.path() / "empty", resolutions);
+        }
+        if (const auto patch = git_folder / "lint-staged_unstaged.patch"; real_path(patch) == patch)
+            hide(patch);
+        // The next commit must be able to write this file, so the diff that `commit -v` has left in it is cut
+        // off.
+        constexpr std::string_view scissors = "------------------------ >8 ------------------------";
+        const auto message = git_folder / "COMMIT_EDITMSG";
+        if (const auto text = real_path(message) == message ? read_head(message, 1U << 20) : "";
+            contains(text, scissors))
+            write_file(message, before(text, scissors));
+    }
+
+    /// With those of its submodules and worktrees.
+    void mask_git_folder(const fs::path& git_folder) {
+        mask_history(git_folder);
+        walk_tree(git_folder, {[&](const fs::path& path, entry_kind kind, int) {
+                      const auto name = path.filename().native();
+                      if (kind == entry_kind::file && is_one_of(name, {"config", "config.worktree"}))
+                          mask(path);
+                      if (kind == entry_kind::folder && name == "objects" && path.parent_path() != git_folder)
+                          mask_history(path.parent_path());
+                      const bool may_hold_one = path.parent_path() == git_folder
+                                                    ? is_one_of(name, {"modules", "worktrees"})
+                                                    : !is_one_of(name, {"objects", "refs", "logs"});
+                      return may_hold_one ? next_step::enter : next_step::skip;
+                  }});
+    }
+
+    void mask(const fs::path& config) {
+        // The copy is shown to the command, so a link must not have led to the file.
+        const auto where =
+            open_folder(open_folder_at(AT_FDCWD, "/"), "/").resolve(config.native().substr(1), false);
+        const auto file = where.path == config ? read_at(where, "git's config") : std::nullopt;
+        const auto harmless = file ? without_git_credentials(work_.secrets, file->bytes) : "";
+        if (!file || harmless == file->bytes)
+            return;
+        if (work_.machine.no_namespaces)
+            return exposed.push_back("the credentials in git's config");
+        const auto copy = copies_.path() / concat(granted_.substitutes.size());
+        write_file(copy, harmless, 0600);
+        granted_.substitutes.emplace_back(copy, config);
+    }
+
+    const call& work_;
+    sandbox::grants& granted_ = asked.granted;
+    std::set<std::string> hidden_names_;
+    mask_list masks_;
+    temporary_folder copies_{"cruft-configs"};
+};
+
+} // namespace cruft::executor

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cruft/core/clock.hpp>
+#include <cruft/executor/files/beneath.hpp>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+
+namespace cruft::executor {
+
+/// The files that are sensitive under another name: those that a sensitive link leads to, as in `.env ->
+/// config/local`, and the hard links of a sensitive file. What is once learnt of a link is kept, since an
+/// agent can delete the link.
+class second_names {
+public:
+    /// `path` has a sensitive name.
+    void learn(const fs::path& path, const fs::path& workspace) {
+        const auto status = link_status_of(path);
+        const auto target = status && S_ISLNK(status->st_mode) ? real_path(path) : std::nullopt;
+        const bool has_twin = status && S_ISREG(status->st_mode) && status->st_nlink > 1;
+        if (!has_twin && !(target && is_within(*target, workspace) && !is_within(path, *target)))
+            return;
+        const std::lock_guard lock(mutex_);
+        if (target)
+            add_once(targets_, *target);
+        else
+            twins_.insert({status->st_dev, status->st_ino});
+        has_any_ = true;
+    }
+
+    bool has(const fs::path& path) const {
+        if (!has_any_)
+            return false;
+        const auto status = link_status_of(path);
+        const std::lock_guard lock(mutex_);
+        return is_within_any(path, targets_) ||
+               (status && status->st_nlink > 1 && twins_.contains({status->st_dev, status->st_ino}));
+    }
+
+    /// True if it is time to look through that root again, which is too slow to do for every read.
+    bool is_due(const fs::path& root) const {
+        const std::lock_guard lock(mutex_);
+        const auto last = looked_.find(root);
+        return last == looked_.end() || now() - last->second > std::chrono::seconds(5);
+    }
+
+    void note_look(const fs::path& root) {
+        const std::lock_guard lock(mutex_);
+        looked_[root] = now();
+    }
+
+private:
+    mutable std::mutex mutex_;
+    std::atomic<bool> has_any_ = false;
+    std::vector<fs::path> targets_;
+    std::set<std::pair<dev_t, ino_t>> twins_;
+    std::map<fs::path, instant> looked_;
+};
+
+} // namespace cruft::executor

@@ -1,0 +1,251 @@
+#pragma once
+
+#include <cruft/executor/tools/git.hpp>
+#include <cruft/git/scratch.hpp>
+
+// A run's branch, from its start to its commit.
+namespace cruft::executor {
+
+struct workspace_facts {
+    std::optional<std::string> root{};
+    std::string branch{}, base_commit{};
+    std::optional<std::string> base_branch{}, created_at{};
+
+    static void fields(auto& self, auto field) {
+        field("root", self.root);
+        field("branch", self.branch);
+        field("baseSha", self.base_commit);
+        field("baseBranch", self.base_branch);
+        field("createdAt", self.created_at);
+    }
+};
+
+namespace detail {
+
+inline std::string branch_of_run(std::string_view id) {
+    if (id.empty() || id.size() > 100 || !is_alphanumeric(id.front()) || !is_made_of(id, "._-") ||
+        contains(id, "..") || id.ends_with('.') || id.ends_with(".lock"))
+        throw refusal(fault::invalid_request, "a run's id is up to 100 letters, digits, dots, dashes and "
+                                              "underscores, and its branch is crew/ID");
+    return concat("crew/", id);
+}
+
+/// An agent's git can put anything on a branch, so the server writes no protected or sensitive path from one.
+inline void switch_to(const checked_out& repository, const std::string& branch, bool is_branch = true) {
+    const auto& git = repository.git();
+    const auto commit = git.commit_of((is_branch ? "refs/heads/" : "") + branch);
+    if (!commit || branch.starts_with('-'))
+        throw refusal(fault::conflict, "there is no branch \"", branch, '"');
+    for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "HEAD", *commit, "--"}}))
+        if (repository.is_off_limits(path))
+            throw refusal(fault::conflict, "switching to \"", branch,
+                          "\" would change the protected or sensitive \"", path, '"');
+    for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=d", "HEAD",
+                                       *commit, "--", ":(glob,icase)**/package.json"}}))
+        tool_protection::keep_approvals(
+            path, git.ask({"cat-file", "blob", "HEAD:" + path}),
+            git.ask({"cat-file", "blob", concat(*commit, ':', path)}).value_or(""));
+    // git takes an ignored file for expendable.
+    for (const auto& path :
+         git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=A", "HEAD", *commit, "--"}}))
+        if (is_file(git.top() / path))
+            throw refusal(fault::conflict, "switching to \"", branch, "\" would overwrite \"", path, '"');
+    git.attempt({{"update-index", "-q", "--ignore-submodules", "--refresh"}});
+    if (!git.attempt({{"read-tree", "-m", "-u", "HEAD", *commit}}).ended.succeeded())
+        throw refusal(fault::conflict, "uncommitted changes are in the way of switching to \"", branch, '"');
+    git.run({is_branch ? strings{"symbolic-ref", "HEAD", "refs/heads/" + branch}
+                       : strings{"update-ref", "--no-deref", "HEAD", *commit}});
+}
+
+} // namespace detail
+
+struct prepare_workspace {
+    std::string run_id{};
+    std::optional<bool> allows_dirty{};
+    std::optional<workspace_facts> resumed{};
+
+    static void fields(auto& self, auto field) {
+        field("runId", self.run_id);
+        field("allowDirty", self.allows_dirty);
+        field("resumeWorkspace", self.resumed);
+    }
+
+    json::value run(call& work) const {
+        const auto branch = detail::branch_of_run(resumed ? after(resumed->branch, "crew/") : run_id);
+        const checked_out repository(work, true);
+        const auto& git = repository.git();
+        const auto head = git.commit_of("HEAD"), current = git.branch();
+        if (!head)
+            throw refusal(fault::conflict, "the repository has no commit, or git cannot read it");
+        strings warnings;
+        if (const auto changed = changes_in(repository).ordinary; !changed.empty()) {
+            if (!allows_dirty.value_or(false) && !(resumed && current == branch))
+                throw refusal(fault::conflict, "the working tree is dirty: ", join_some(changed),
+                              "; commit that, or set allowDirty");
+            warnings.push_back(concat("the working tree has ", counted(changed.size(), "uncommitted change"),
+                                      ", which the run's commit will include"));
+        }
+        auto facts = resumed.value_or(workspace_facts{{}, branch, *head, current, format_instant(now())});
+        facts.root = work.root.path().native();
+        if (!resumed && git.commit_of("refs/heads/" + branch))
+            throw refusal(fault::conflict, "the branch ", branch,
+                          " exists already; pass its workspace as resumeWorkspace");
+        if (!resumed)
+            git.run({{"update-ref", "refs/heads/" + branch, *head, ""}});
+        if (current != branch)
+            detail::switch_to(repository, branch);
+        return {{"workspace", to_json(facts)}, {"warnings", to_json(warnings)}};
+    }
+};
+
+enum class run_outcome { complete, failed, blocked };
+
+constexpr auto names_of(run_outcome) {
+    return name_list("complete", "failed", "blocked");
+}
+
+struct finalize_workspace {
+    workspace_facts workspace{};
+    run_outcome outcome{};
+    std::string goal{}, run_id{};
+    std::optional<bool> restores_base{};
+    std::optional<std::string> remote{};
+
+    static void fields(auto& self, auto field) {
+        field("workspace", self.workspace);
+        field("outcome", self.outcome);
+        field("goal", self.goal);
+        field("runId", self.run_id);
+        field("restoreBaseBranch", self.restores_base);
+        field("publishRemote", self.remote);
+    }
+
+    json::value run(call& work) const {
+        detail::branch_of_run(run_id);
+        const auto branch = detail::branch_of_run(after(workspace.branch, "crew/"));
+        if (remote && !work.allowed.allows_publish)
+            throw refusal(fault::policy_denied, "the policy does not allow publishing");
+        const checked_out repository(work, true);
+        const auto& git = repository.git();
+        if (git.branch() != workspace.branch || branch != workspace.branch)
+            throw refusal(fault::conflict, "the repository is not on the run's branch ", workspace.branch);
+        const auto url = remote ? std::optional(address_of(work, git, *remote)) : std::nullopt;
+        const auto made = commit(work, repository);
+        try {
+            if (url)
+                publish(repository, *url);
+            if (restores_base.value_or(false))
+                detail::switch_to(repository, workspace.base_branch.value_or(workspace.base_commit),
+                                  workspace.base_branch.has_value());
+        } catch (const refusal& problem) {
+            throw refusal(fault::tool_failed, made ? concat("committed as ", *made, ", but then: ") : "",
+                          problem.what());
+        }
+        return {{"committed", made.has_value()}, {"sha", to_json(made)}};
+    }
+
+private:
+    static std::string address_of(const call& work, const git::repository& git, const std::string& name) {
+        auto url = git.ask({"remote", "get-url", "--push", "--", name}).value_or("");
+        if (url.empty())
+            throw refusal(fault::invalid_request, "the repository has no remote \"", name, '"');
+        if (url.starts_with("file://") || !contains(before(url, "/"), ":"))
+            url = normal_path(std::string(without_prefix(url, "file://")), git.top()).native();
+        const auto& allowed = work.host.push_addresses;
+        const auto is_below = [plain = without_credentials(url)](const std::string& start) {
+            return !contains(plain, "/..") && !contains(lowercase(plain), "%2e") &&
+                   !contains(lowercase(plain), "%2f") &&
+                   (plain == start ||
+                    plain.starts_with(start.ends_with(':') ? start
+                                                           : concat(without_suffix(start, "/"), '/')));
+        };
+        if (!allowed.empty() && std::ranges::none_of(allowed, is_below))
+            throw refusal(fault::policy_denied, "the host does not allow pushing to the address of \"", name,
+                          '"');
+        // An agent cannot change a repository's remotes, but it can make a repository.
+        const auto config = git.objects().parent_path() / "config";
+        if (allowed.empty() && read_head(config, sandbox::made_in_sandbox.size()) == sandbox::made_in_sandbox)
+            throw refusal(fault::policy_denied,
+                          "a confined command has made this repository, and so chosen the address of \"",
+                          name, "\"; the host can allow it with CREW_PUBLISH_TO");
+        if (status_of(git.objects() / "info/alternates"))
+            throw refusal(fault::conflict, "a repository that borrows objects from another is not pushed");
+        return url;
+    }
+
+    /// With plumbing, which knows no hook. What is protected or sensitive stays as HEAD has it.
+    std::optional<std::string> commit(call& work, const checked_out& repository) const {
+        const auto& git = repository.git();
+        repository.stage_all({}, [&](std::string_view path) { return repository.is_off_limits(path); });
+        std::string unwanted;
+        for (const auto& path :
+             git.list({{"diff", "--cached", "--no-renames", "-z", "--name-only", "HEAD", "--"}})) {
+            if (repository.is_off_limits(path))
+                unwanted += concat(":(literal)", path, '\0');
+            else
+                work.touched.push_back(path);
+        }
+        if (!unwanted.empty())
+            git.run(
+                {{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"}, unwanted});
+        if (work.touched.empty())
+            return std::nullopt;
+        auto summary = work.secrets.redact(trim(before_any(trim(goal), std::string_view("\r\n\0", 3))));
+        cut_to(summary, 200);
+        const auto subject =
+            concat("crew", outcome == run_outcome::complete ? "" : concat("(wip-", name_of(outcome), ')'),
+                   ": ", summary, " [run ", run_id, "]\n");
+        const auto parent = repository.base("HEAD");
+        const std::string made(trim(git.run(
+            {.words = {"commit-tree", "--no-gpg-sign", "-p", parent,
+                       std::string(trim(git.run({{"write-tree"}})))},
+             .input = subject,
+             .variables = {"GIT_AUTHOR_NAME=crew-agent", "GIT_AUTHOR_EMAIL=crew-agent@local",
+                           "GIT_COMMITTER_NAME=crew-agent", "GIT_COMMITTER_EMAIL=crew-agent@local"}})));
+        git.run({{"update-ref", "refs/heads/" + workspace.branch, made, parent}});
+        return made;
+    }
+
+    /// A push needs programs and the network, so it starts from a repository of the server's own, which takes
+    /// nothing from this one but objects, the address and its HTTP headers.
+    void publish(const checked_out& repository, const std::string& url) const {
+        const auto head = repository.base("refs/heads/" + workspace.branch);
+        const git::scratch clean(nullptr, &repository.git());
+        git::call push{.words = {"push", "--quiet", "--no-verify"}, .may_connect = true};
+        if (url.starts_with('/')) {
+            push.words.emplace_back(
+                "--receive-pack=git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c "
+                "core.alternateRefsCommand=true "
+                "-c receive.denyCurrentBranch=refuse -c receive.autogc=false receive-pack");
+        }
+        for (const auto& entry :
+             split(repository.git().ask({"config", "--get-regexp", "^http\\..*extraheader$"}).value_or(""),
+                   '\n'))
+            if (!entry.empty())
+                push.config.emplace_back(before(entry, " "), after(entry, " "));
+        if (repository.lfs_store()) {
+            clean.git().run({{"update-ref", "refs/heads/" + workspace.branch, head}});
+            send(clean.git(), upload_of_lfs_files(repository, url, workspace.branch, push.config));
+        }
+        push.words.insert(push.words.end(), {"--", url, concat(head, ":refs/heads/", workspace.branch)});
+        send(clean.git(), push);
+    }
+
+    /// It is what git-lfs's own hook would do before the push.
+    static git::call upload_of_lfs_files(const checked_out& repository, const std::string& url,
+                                         const std::string& branch, git::settings config) {
+        config.insert(config.end(), {{"remote.origin.url", url.starts_with('/') ? "file://" + url : url},
+                                     {"lfs.storage", repository.lfs_store().value().native()},
+                                     {"core.hooksPath", ".git/unused-hooks"}});
+        if (const auto address = repository.git().ask({"config", "lfs.url"}))
+            config.emplace_back("lfs.url", *address);
+        return {.words = {"lfs", "push", "origin", branch}, .config = std::move(config), .may_connect = true};
+    }
+
+    static void send(const git::repository& git, const git::call& wanted) {
+        if (const auto result = git.attempt(wanted); !result.ended.succeeded())
+            throw refusal(fault::tool_failed, git::repository::failure_of(wanted, result).what());
+    }
+};
+
+} // namespace cruft::executor

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <cruft/core/text/strings.hpp>
+
+// What can be said of each package manager in plain lists. The sandbox and the shims need this on every run
+// and lie below the library `managers`, which has all that takes code. Read `known` first.
+namespace cruft::manager_traits {
+
+using names = std::vector<std::string_view>;
+
+struct traits {
+    std::string_view name;          ///< As `packageManager` has it.
+    names commands{};               ///< All that it puts on PATH.
+    names shimmed_commands{};       ///< Those that get a shim.
+    std::string_view tool_runner{}; ///< Its command that runs a package's, and fetches that if need be.
+    names providers{};              ///< The registry's packages that rightly bring those commands.
+    names entry_scripts{};          ///< The files that its commands are links to.
+    names lockfiles{};
+    names install_records{}; ///< What else it writes after the scripts of an install have run.
+    /// What in a project it loads, runs or takes settings from, in lower case and in at most two steps.
+    names obeyed_paths{};
+    names obeyed_in_modules{};  ///< The same directly inside node_modules, where nothing else is protected.
+    names approval_fields{};    ///< In package.json, with dots between the steps, and `*` for any key.
+    names script_variables{};   ///< What it tells a script, beyond those in script_variables.hpp.
+    names registry_variables{}; ///< Those that choose its main registry.
+    names quiet_variables{};    ///< As NAME=VALUE: what keeps it from going online by itself in a sandbox.
+    names no_fetch_variables{}; ///< Likewise for a test run, which must download no tool that it lacks.
+    names one_off_variables{};  ///< Likewise for an install in a checkout that is thrown away.
+    names clone_folders{};      ///< The ends of the paths in which it clones a git dependency to build it.
+};
+
+inline const std::vector<traits>& known() {
+    static const std::vector<traits> table{
+        {.name = "npm",
+         .commands = {"npm", "npx"},
+         .shimmed_commands = {"npm", "npx"},
+         .tool_runner = "npx",
+         .providers = {"npm", "npx"},
+         .entry_scripts = {"npm-cli.js", "npx-cli.js"},
+         .lockfiles = {"package-lock.json", "npm-shrinkwrap.json"},
+         .install_records = {".package-lock.json"},
+         .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
+         .approval_fields = {"allowScripts", "devEngines"},
+         .script_variables = {"_PACOTE_NO_PREPARE_"},
+         .registry_variables = {"npm_config_registry"},
+         .quiet_variables = {"npm_config_update_notifier=false"},
+         .no_fetch_variables = {"npm_config_yes=false"},
+         .one_off_variables = {"npm_config_fetch_retries=1", "npm_config_fetch_retry_mintimeout=1000"},
+         .clone_folders = {"/_cacache/tmp"}},
+        {.name = "pnpm",
+         .commands = {"pnpm", "pnpx"},
+         .tool_runner = "pnpx",
+         .providers = {"pnpm", "@pnpm/exe", "corepack"},
+         .lockfiles = {"pnpm-lock.yaml"},
+         .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
+                          "package.json5"},
+         .obeyed_in_modules = {".pnpm-config"},
+         .approval_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
+                             "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
+                             "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
+                             "pnpm.configDependencies", "pnpm.executionEnv"},
+         .registry_variables = {"pnpm_config_registry"}},
+        {.name = "yarn",
+         .commands = {"yarn", "yarnpkg"},
+         .providers = {"yarn", "@yarnpkg/cli-dist", "corepack"},
+         .lockfiles = {"yarn.lock"},
+         .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
+                          ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
+         .approval_fields = {"dependenciesMeta.*.built"},
+         .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
+         .one_off_variables = {"YARN_ENABLE_GLOBAL_CACHE=false"}},
+        {.name = "bun",
+         .commands = {"bun", "bunx"},
+         .tool_runner = "bunx",
+         .providers = {"bun"},
+         .lockfiles = {"bun.lock", "bun.lockb"},
+         .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
+         .approval_fields = {"trustedDependencies"}},
+        // It installs nothing itself, but chooses and fetches the manager that does.
+        {.name = "corepack",
+         .commands = {"corepack"},
+         .providers = {"corepack"},
+         .obeyed_paths = {".corepack.env"},
+         .approval_fields = {"packageManager"},
+         .no_fetch_variables = {"COREPACK_ENABLE_NETWORK=0"}},
+    };
+    return table;
+}
+
+/// One list of all managers together.
+template <names traits::*List>
+const names& every() {
+    static const names joined = [] {
+        names all;
+        for (const auto& each : known())
+            all.insert(all.end(), (each.*List).begin(), (each.*List).end());
+        return all;
+    }();
+    return joined;
+}
+
+/// Whether any manager has the word in that list.
+template <names traits::*List>
+bool has(std::string_view word) {
+    return includes(every<List>(), word);
+}
+
+/// The manager that comes with Node.
+inline const traits& stock() {
+    return known().front();
+}
+
+inline bool is_in_clone(std::string_view path) {
+    return std::ranges::any_of(every<&traits::clone_folders>(),
+                               [&](std::string_view folder) { return contains(path, concat(folder, '/')); });
+}
+
+/// Whether a process of that title is a manager that tries to read its settings there, as it does on any run.
+inline std::optional<std::string_view> reader_of_settings(std::string_view path, std::string_view title) {
+    return path.ends_with("npmrc") && title.starts_with("npm") ? std::optional<std::string_view>("npm")
+                                                               : std::nullopt;
+}
+
+} // namespace cruft::manager_traits

@@ -1,0 +1,1 @@
+#include <cruft/managers/impl/all.hpp>

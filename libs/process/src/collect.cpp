@@ -1,0 +1,1 @@
+#include <cruft/process/impl/collect.hpp>

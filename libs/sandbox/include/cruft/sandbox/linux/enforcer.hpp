@@ -1,0 +1,174 @@
+#pragma once
+
+#include <cruft/process/confinement.hpp>
+#include <cruft/sandbox/linux/abilities.hpp>
+#include <cruft/sandbox/linux/file_broker.hpp>
+#include <cruft/sandbox/linux/link_watch.hpp>
+#include <cruft/sandbox/linux/signal_broker.hpp>
+#include <cruft/sandbox/linux/socket_broker.hpp>
+#include <cruft/sandbox/private_folder.hpp>
+
+#include <functional>
+
+namespace cruft::sandbox::kernel {
+
+/// Enforces one plan on one run. The monitor enters the namespaces, so that it sees the files as the program
+/// does.
+class enforcer final : public process::confinement {
+public:
+    /// `on_start` runs once the plan is known to hold as far as the monitor's part goes.
+    enforcer(const plan& wanted, std::function<void()> on_start)
+        : plan_(wanted), on_start_(std::move(on_start)),
+          manifests_(wanted.protection, wanted.private_folder / "manifests") {
+        while (leaves_traces() && !folder_lock_)
+            folder_lock_ = temporary_folder::create(plan_.private_folder);
+    }
+
+    /// In the monitor, after `finish`.
+    const observations& seen() const { return seen_; }
+
+    bool leaves_traces() const override { return !is_strict(plan_.asked.chosen); }
+
+    int held_descriptor() const override { return folder_lock_.get(); }
+
+    void stand_by() override { temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path()); }
+
+    void prepare() override {
+        if (plan_.uses_namespaces &&
+            !enter_namespaces(owner_capabilities_ != 0 ? mapped_ids::all : mapped_ids::own))
+            throw process::missing_feature("user namespaces", errno);
+        if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
+            throw_errno(failure::no_sandbox, "cannot get a random number");
+        if (leaves_traces())
+            make_private_folders(plan_);
+        if (plan_.uses_namespaces)
+            arrange_mounts(plan_);
+
+        on_start_();
+    }
+
+    descriptor enter(int report) override {
+        const auto channel = parse_number<int>(plan_.variables.get("NODE_CHANNEL_FD").value_or(""));
+        process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
+        // Without this, exec would give root its capabilities back.
+        if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+            throw_errno(failure::no_sandbox, "cannot give up new privileges");
+        restrict_files(plan_);
+        // It needs no more, since the supervisor changes modes and times for it.
+        hold_capabilities(capabilities::none, owner_capabilities_ & CAP_TO_MASK(CAP_DAC_OVERRIDE));
+        auto listener = load_filter(
+            {is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()}, exec_key_);
+        if (!listener)
+            throw error(failure::no_sandbox,
+                        "network and filesystem-write cannot be had: ", supervision_gap(errno).text());
+        return listener;
+    }
+
+    std::uint64_t exec_key() const override { return exec_key_; }
+
+    int attach(descriptor from_child) override {
+        listener_ = std::move(from_child);
+
+        prefer_direct_wakeups(listener_.get());
+        // What the supervisor does for the program, it does with no more rights than the program has.
+        hold_capabilities(capabilities::suspended, owner_capabilities_);
+        files_.emplace(plan_, manifests_, log_);
+        if (plan_.asked.removes_links_out)
+            links_.emplace(plan_, files_->rules(), files_->protected_paths());
+        return listener_.get();
+    }
+
+    void serve() override {
+        const auto call = notification::receive(listener_.get());
+        try {
+            if (call)
+                dispatch(*call);
+        } catch (const std::exception&) {
+            call->fail(EACCES);
+        }
+    }
+
+    process::outcome finish(const process::outcome& ended, const strings& killed) override {
+        hold_capabilities(capabilities::all);
+        const bool has_no_links_out = !links_ || links_->remove_links_out(log_);
+        if (plan_.asked.chosen == profile::install_script)
+            note_lost_downloads(plan_, log_);
+        seen_ = log_.so_far();
+        seen_.watched = !files_ || !files_->was_blinded();
+        seen_.watched_reads = plan_.watches_reads();
+        seen_.killed = killed;
+
+        seen_.emptied = files_ ? files_->reads().emptied() : strings();
+        if (leaves_traces()) {
+            auto manifests = manifests_.settle();
+            seen_.tampered = std::move(manifests.undone);
+            seen_.changed_scripts = std::move(manifests.changed_scripts);
+        }
+        if (!has_no_links_out)
+            seen_.tampered.emplace_back("a folder that could not be searched for links");
+        if (seen_.tampered.empty() || ended.how == process::outcome::ending::signalled)
+            return ended;
+        return {process::outcome::ending::exited, exit_code_of(failure::blocked)};
+    }
+
+    void clean_up() override {
+        manifests_.settle(); // In case the monitor was killed.
+        remove_tree(plan_.private_folder);
+    }
+
+private:
+    /// What lets root treat another user's files as its own. It is asked for before a user namespace, which
+    /// would give root capabilities that it did not have.
+    static std::uint32_t owner_capabilities_for(const plan& wanted) {
+        if (!wanted.overrides_permissions || !holds_capability(CAP_DAC_OVERRIDE))
+            return 0;
+        return CAP_TO_MASK(CAP_DAC_OVERRIDE) | (holds_capability(CAP_FOWNER) ? CAP_TO_MASK(CAP_FOWNER) : 0U);
+    }
+
+    void dispatch(const notification& call) {
+        const auto number = call.number();
+        const auto* const form = std::ranges::find(file_calls, number, &file_call::number);
+        if (links_ && form != file_calls.end() &&
+            includes(std::array{file_action::make_symlink, file_action::rename, file_action::link},
+                     form->action))
+            links_->note_links();
+        if (includes(socket_calls, number))
+            (sockets_
+                 ? *sockets_
+                 : sockets_.emplace(plan_, files_.value().rules(), files_.value().writes(), log_, started_))
+                .handle(call);
+        else if (includes(scheduling_calls, number) || includes(priority_calls, number))
+            supervise_scheduling(call);
+        else if (includes(signal_calls, number) || number == SYS_fcntl)
+            supervise_signal(call,
+                             (plan_.handled.files & landlock::refer) != 0); // Both came with Linux 5.19.
+        else if (form == file_calls.end() ||
+                 (form->action == file_action::execute && is_strict(plan_.asked.chosen)))
+            refuse_process(call);
+        else
+            files_.value().handle(call, *form);
+    }
+
+    void refuse_process(const notification& call) {
+        log_.add({access::process,
+                  call.number() == SYS_execve ? call.read_path(call.argument(0)).value_or("exec") : "fork",
+                  remedy{"sandbox", "workspace"}});
+        call.fail(EPERM);
+    }
+
+    const plan& plan_;
+    std::uint32_t owner_capabilities_ = owner_capabilities_for(plan_);
+    std::function<void()> on_start_;
+    instant started_ = now();
+    descriptor listener_;
+    std::uint64_t exec_key_ = 0;
+    denial_log log_;
+    descriptor folder_lock_;
+    manifest_watch manifests_;
+    std::optional<file_broker> files_;
+    std::optional<link_watch> links_;
+    std::optional<socket_broker> sockets_;
+    observations seen_;
+};
+
+} // namespace cruft::sandbox::kernel

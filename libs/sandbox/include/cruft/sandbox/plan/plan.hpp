@@ -1,0 +1,256 @@
+#pragma once
+
+#include <cruft/core/text/quote.hpp>
+#include <cruft/manager_traits/traits.hpp>
+#include <cruft/policy/enforcement.hpp>
+#include <cruft/sandbox/plan/host.hpp>
+#include <cruft/sandbox/plan/variables.hpp>
+
+// The one pure step from a profile, its grants and a host to what is enforced, and at which level.
+namespace cruft::sandbox {
+
+struct plan {
+    request asked;
+    policy::control_table controls{};
+    std::optional<std::string> refusal{}; ///< Why the profile cannot be had here. Nothing is then run.
+
+    environment variables{};
+    fs::path home{};
+    fs::path private_folder{};
+    std::vector<fs::path> readable{}; ///< Unused if it reads everything.
+    std::vector<fs::path> writable{};
+    fs::path listable{};           ///< Names below it may be read, and no contents.
+    std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
+    /// The writable paths that can hold protected ones. Landlock cannot carve a path out of a folder, so it
+    /// lets the program only read these, and the supervisor makes each change for it.
+    std::vector<fs::path> supervised{};
+    protection_scope protection{};
+    std::vector<fs::path> emptied{}; ///< Files that read as empty.
+    std::vector<fs::path>
+        withheld{}; ///< What gets no Landlock rule, though the folder around it is readable.
+    landlock::rights handled{};
+    bool uses_namespaces = false;
+    bool has_own_shared_memory = false;
+    /// Root keeps its power over the permissions of files, within the paths that Landlock opens.
+    bool overrides_permissions = false;
+    std::optional<std::string> ownership_obstacle{}; ///< Why root may be denied what it could do outside.
+
+    bool reads_everything() const { return is_strict(asked.chosen) && !asked.granted.limits_reads; }
+    bool watches_reads() const {
+        return asked.watches_reads || asked.chosen == profile::install_script || !emptied.empty();
+    }
+    bool supervises_signals() const { return (handled.scopes & landlock::scope_signals) == 0; }
+
+    /// A server can only be reached from outside if it shares the host's network.
+    bool has_own_network() const {
+        return uses_namespaces && asked.granted.listen.empty() && !asked.granted.open_network;
+    }
+
+    policy::level level_of(policy::control which) const {
+        return std::ranges::find(controls, which, &policy::control_state::which)->level;
+    }
+};
+
+namespace detail {
+
+inline std::optional<std::string> objection_of(const request& asked, const host& machine,
+                                               const fs::path& home) {
+    const auto lacks = [&](std::string_view controls, const gap& missing) {
+        return concat(controls, " cannot be had: ", missing.text());
+    };
+    const auto& granted = asked.granted;
+    if (asked.chosen == profile::macos_strict) {
+        if (machine.kind != system::macos)
+            return "it needs macOS; --sandbox=strict is this platform's strict profile";
+        if (!granted.hosts.empty() || !granted.listen.empty())
+            return "network cannot be had by host or port on macOS; use --allow-network";
+        if (granted.limits_reads || !granted.substitutes.empty() || !granted.guarded.empty())
+            return "--limit-reads, --substitute and --protect cannot be had on macOS";
+        return std::nullopt;
+    }
+    if (machine.kind != system::linux_kernel)
+        return "it needs Linux, and a cruft that was built with its Linux parts";
+    if (machine.no_landlock)
+        return lacks("filesystem-write and filesystem-read", *machine.no_landlock);
+    if (machine.no_supervision)
+        return lacks("network and filesystem-write", *machine.no_supervision);
+    if (machine.no_namespaces && granted.needs_mounts())
+        return lacks("filesystem-read with --deny-read or --substitute, which needs a mount namespace,",
+                     *machine.no_namespaces);
+    const auto& top = asked.chosen == profile::install_script ? asked.package : asked.project;
+    if (!is_strict(asked.chosen) && is_within(home, top))
+        return concat(top, " would be writable, and it is the home folder or above it; change into a "
+                           "project's folder first");
+    if (asked.chosen == profile::install_script && is_within(asked.project, asked.package))
+        return concat(asked.package, " would be writable, and it holds the project");
+    return std::nullopt;
+}
+
+inline std::string_view network_reason(const plan& result) {
+    if (result.asked.granted.open_network)
+        return "--allow-network leaves it open";
+    if (includes(result.asked.granted.hosts, destination::every_public_host()))
+        return "only public and granted hosts";
+    if (is_strict(result.asked.chosen))
+        return "only granted hosts";
+    return "only granted hosts, and its own servers";
+}
+
+inline policy::control_table controls_for(const plan& result, const host& machine) {
+    using enum policy::control;
+    const auto chosen = result.asked.chosen;
+    const auto& granted = result.asked.granted;
+    const bool strict = is_strict(chosen);
+    const auto state = [&](policy::control which, bool holds, std::string_view reason) {
+        return policy::control_state{
+            which, holds && !result.refusal ? policy::level::enforced : policy::level::not_available,
+            result.refusal.value_or(std::string(reason))};
+    };
+    return {
+        state(filesystem_write, true,
+              concat(strict                 ? "only /dev/null, its streams and what is granted"
+                     : granted.is_read_only ? "only a private home and what is granted"
+                     : chosen == profile::workspace
+                         ? "only the project, a private home and what is granted"
+                         : "only its own package, a private home and what is granted",
+                     machine.landlock_abi == 1 ? "; Landlock 1 also refuses renames across folders" : "")),
+        state(filesystem_read, !result.reads_everything() || !granted.hidden.empty(),
+              strict ? (granted.limits_reads     ? "only the system, the program and what is granted"
+                        : granted.hidden.empty() ? "this profile reads everything"
+                                                 : "everything but what --deny-read hides")
+              : chosen == profile::workspace
+                  ? "only the system, the toolchain, the project and what is granted"
+                  : "only the system, the toolchain, node_modules, manifests and what is granted"),
+        state(network, !granted.open_network, network_reason(result)),
+        state(environment, true, "only listed variables are passed on"),
+        state(external_process_exec, strict,
+              strict ? "no other program can be run" : "programs may run, and end with the run"),
+        state(complete_child_process_denial, chosen == profile::linux_strict,
+              chosen == profile::linux_strict ? "no process can be started"
+              : strict                        ? "the program can start itself"
+                                              : "processes may start, and end with the run"),
+        state(protected_paths, !strict && !result.supervised.empty(),
+              !strict && !result.supervised.empty()
+                  ? "what git, package managers and editors would run cannot be changed"
+                  : "no project is writable"),
+    };
+}
+
+inline void lay_out_protection(plan& result, const survey& surveyed) {
+    const auto& asked = result.asked;
+    auto& scope = result.protection;
+    scope = {.project = is_strict(asked.chosen) ? "/nonexistent" : asked.project,
+             .granted = asked.granted.write,
+             .allows_new_settings = asked.granted.allows_new_settings,
+             .find_layout = asked.find_layout};
+    for (const auto* paths :
+         {&asked.logs, &asked.granted.guarded, &surveyed.env_files, &surveyed.secrets_in_grants})
+        scope.added.insert(scope.added.end(), paths->begin(), paths->end());
+    for (const auto& path : surveyed.nested_packages)
+        if (std::ranges::none_of(scope.granted,
+                                 [&](const fs::path& grant) { return is_within(grant, path); }))
+            scope.added.push_back(path);
+    // A repository in a granted folder is somebody's project too.
+    for (const auto& path : surveyed.secrets_in_grants)
+        if (path.filename() == ".git")
+            scope.other_tops.push_back(path.parent_path());
+    if (asked.chosen == profile::install_script)
+        scope.other_tops.push_back(asked.package);
+    else
+        scope.other_tops = surveyed.project_parts;
+    // A manager's clone of a git dependency is nobody's working copy, and is deleted before git could obey
+    // it.
+    const bool is_clone =
+        asked.chosen == profile::install_script && manager_traits::is_in_clone(asked.package.native());
+    for (const auto& path : result.writable) {
+        const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
+        const bool holds_one = is_inside(scope.project) || std::ranges::any_of(scope.other_tops, is_inside) ||
+                               std::ranges::any_of(scope.added, is_inside);
+        if ((holds_one || scope.top_of(path)) && path != surveyed.private_folder / "home" &&
+            path != surveyed.private_folder / "tmp" && !(is_clone && path == asked.package))
+            result.supervised.push_back(path);
+    }
+    result.emptied = surveyed.env_files;
+    result.withheld = surveyed.secrets_in_grants;
+    if (!result.uses_namespaces)
+        result.withheld.insert(result.withheld.end(), result.emptied.begin(), result.emptied.end());
+}
+
+/// Only where Landlock bounds reading too, or the sandbox would open every other user's files.
+inline void settle_ownership(plan& result, const survey& surveyed) {
+    if (!surveyed.foreign || result.asked.chosen == profile::macos_strict)
+        return;
+    result.overrides_permissions = !result.reads_everything();
+    if (!result.overrides_permissions)
+        result.ownership_obstacle =
+            concat(surveyed.foreign->path, " belongs to user ", surveyed.foreign->owner,
+                   ", and where it may read everything, root has no power over other "
+                   "users' files; run as that user, "
+                   "or add: --limit-reads --allow-read ",
+                   shell_word(surveyed.foreign->path.native()));
+}
+
+inline void lay_out_files(plan& result, const survey& surveyed) {
+    const auto& asked = result.asked;
+    result.writable = asked.granted.write;
+    if (result.reads_everything())
+        return;
+    result.readable = system_paths();
+    for (const auto* more : {&surveyed.tools.readable, &surveyed.project_parts, &asked.granted.read})
+        result.readable.insert(result.readable.end(), more->begin(), more->end());
+    result.exact = surveyed.project_parts;
+    for (const auto* more : {&asked.granted.read, &asked.granted.write})
+        result.exact.insert(result.exact.end(), more->begin(), more->end());
+    if (is_strict(asked.chosen))
+        return;
+    const auto& top = asked.chosen == profile::workspace ? asked.project : asked.package;
+    (asked.granted.is_read_only ? result.readable : result.writable).push_back(top);
+    for (const char* name : {"home", "tmp"})
+        result.writable.push_back(surveyed.private_folder / name);
+    result.exact.push_back(top);
+    // An empty one is mounted over the host's, which would hide whatever else was to be used there.
+    const auto is_shared_memory = [](const fs::path& path) { return is_within(path, "/dev/shm"); };
+    result.has_own_shared_memory = result.uses_namespaces &&
+                                   std::ranges::none_of(result.writable, is_shared_memory) &&
+                                   std::ranges::none_of(asked.granted.read, is_shared_memory);
+    if (result.has_own_shared_memory)
+        result.writable.emplace_back("/dev/shm");
+
+    result.listable = asked.granted.lists_everything ? "/" : surveyed.repository;
+    for (const char* name : certificate_variables)
+        if (const auto path = result.variables.get(name); path && path->starts_with('/'))
+            result.readable.emplace_back(*path);
+}
+
+} // namespace detail
+
+inline plan make_plan(const request& asked, const host& machine, const survey& surveyed) {
+    plan result{.asked = asked,
+                .refusal = detail::objection_of(asked, machine, surveyed.home),
+                .variables = variables_for(asked, surveyed),
+                .home = surveyed.home,
+                .private_folder = surveyed.private_folder,
+                .handled = landlock::rights_of(machine.landlock_abi)};
+    result.uses_namespaces = machine.kind == system::linux_kernel && !machine.no_namespaces &&
+                             (!is_strict(asked.chosen) || asked.granted.needs_mounts());
+    if (result.reads_everything())
+        result.handled.files &= ~landlock::reading;
+    detail::lay_out_files(result, surveyed);
+    detail::lay_out_protection(result, surveyed);
+    detail::settle_ownership(result, surveyed);
+    result.controls = detail::controls_for(result, machine);
+    return result;
+}
+
+/// The plan of a profile without grants, in a project of no particular place.
+inline plan typical_plan(profile chosen, const host& machine) {
+    return make_plan({.chosen = chosen, .project = "/project", .package = "/project/node_modules/package"},
+                     machine, {.home = "/home/user"});
+}
+
+inline error refusal_of(const plan& refused) {
+    return error(failure::no_sandbox, "the sandbox ", name_of(refused.asked.chosen),
+                 " cannot run: ", refused.refusal.value_or(""));
+}
+
+} // namespace cruft::sandbox

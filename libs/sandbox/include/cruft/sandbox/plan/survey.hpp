@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cruft/core/files/temporary.hpp>
+#include <cruft/core/files/walk.hpp>
+#include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/plan/ownership.hpp>
+#include <cruft/sandbox/plan/toolchain.hpp>
+
+namespace cruft::sandbox {
+
+/// The facts about this machine's files that a plan is made from.
+struct survey {
+    environment variables{};
+    fs::path home{};
+    fs::path private_folder{}; ///< Holds the run's own `home` and `tmp`.
+    toolchain tools{};
+    std::vector<fs::path> project_parts{}; ///< What else belongs to the project and may be read.
+    fs::path repository{}; ///< The top of the repository, if that is above the project. git lists it.
+    std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
+    std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
+    std::vector<fs::path> secrets_in_grants{};
+    std::optional<foreign_path> foreign{};
+};
+
+/// A `.git` file is the project's to write, so the folder that it names must name the project in turn, or
+/// hold it.
+inline std::vector<fs::path> git_folders_of(const fs::path& project, const fs::path& home) {
+    auto top = project;
+    while (top.has_relative_path() && !status_of(top / ".git"))
+        top = top.parent_path();
+    if (is_within(home, top) || is_link(top / ".git"))
+        return {};
+    if (is_folder(top / ".git"))
+        return {top / ".git", top / ".gitignore", top / ".gitattributes"};
+    const auto named_in = [](const fs::path& file, std::string_view prefix) {
+        return real_path(file.parent_path() /
+                         std::string(trim(without_prefix(read_head(file, 4096), prefix))))
+            .value_or("");
+    };
+    const auto folder = named_in(top / ".git", "gitdir:");
+    if (folder.parent_path().filename() == "worktrees" && named_in(folder / "gitdir", "") == top / ".git" &&
+        !is_within(folder, top))
+        return {top / ".git", folder.parent_path().parent_path()};
+    const bool is_submodule = contains(folder.native(), "/.git/modules/") &&
+                              is_within(top, std::string(before(folder.native(), "/.git/modules/")));
+    return is_submodule ? std::vector{top / ".git", folder} : std::vector<fs::path>();
+}
+
+namespace detail {
+
+/// The node_modules and manifests of the project, of its workspaces, and on the way up from the package.
+inline std::vector<fs::path> modules_and_manifests(const request& asked) {
+    const auto& project = asked.project;
+    std::vector<fs::path> parts;
+    auto names = manager_traits::stock().lockfiles;
+    names.insert(names.begin(), {"node_modules", "package.json"});
+    const auto add_level = [&](const fs::path& folder) {
+        for (const auto name : names)
+            if (const auto path = folder / std::string(name); status_of(path))
+                add_once(parts, path);
+    };
+    add_level(project);
+    for (const auto& folder : asked.find_layout().workspaces)
+        if (real_path(folder) == folder && is_within(folder, project))
+            add_level(folder);
+    for (auto folder = asked.package.parent_path(); is_within(folder, project) && folder != project;
+         folder = folder.parent_path())
+        add_level(folder);
+    return parts;
+}
+
+/// A package that has others inside it must not change them, nor what they would find by a name.
+inline std::vector<fs::path> nested_packages_of(const fs::path& package) {
+    const auto modules = package / "node_modules";
+    const auto entries = entries_of(modules);
+    const auto is_package = [](const fs::path& entry) { return !entry.filename().native().starts_with('.'); };
+    return std::ranges::any_of(entries, is_package) ? std::vector{modules} : std::vector<fs::path>();
+}
+
+inline bool is_granted_itself(const fs::path& path, const grants& granted) {
+    return includes(granted.read, path) || includes(granted.write, path);
+}
+
+inline std::vector<fs::path> env_files_of(const request& asked) {
+    auto folders = asked.find_layout().workspaces;
+    folders.push_back(asked.project);
+    std::vector<fs::path> files;
+    for (const auto& folder : folders)
+        for (const auto& entry : entries_of(folder))
+            if (const auto name = entry.filename().native();
+                (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
+                name.starts_with(".dev.vars"))
+                if (const auto file = real_path(entry); file && is_file(*file) &&
+                                                        is_within(*file, asked.project) &&
+                                                        !is_granted_itself(*file, asked.granted))
+                    add_once(files, *file);
+    return files;
+}
+
+/// A grant of a folder does not say that the credentials in it are meant, nor git's settings and history.
+inline std::vector<fs::path> secrets_in_grants(const request& asked) {
+    std::vector<fs::path> found, granted = asked.granted.read;
+    granted.insert(granted.end(), asked.granted.write.begin(), asked.granted.write.end());
+    std::erase_if(granted, [](const fs::path& path) {
+        return secrets::names_credentials(path.native()) || contains(path.native(), "/node_modules/") ||
+               includes(std::array<fs::path, 2>{"node_modules", ".git"}, path.filename());
+    });
+    const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
+        const auto name = path.filename().native();
+        if (is_granted_itself(path, asked.granted) || path == asked.package ||
+            secrets::is_env_template(name) || name == "node_modules")
+            return next_step::skip;
+        if (name != ".git" && !secrets::names_credentials(path.native()))
+            return next_step::enter;
+        const auto secret = kind == entry_kind::link ? real_path(path) : path;
+        if (secret && (kind != entry_kind::link ||
+                       (!is_granted_itself(*secret, asked.granted) && !is_within(asked.package, *secret))))
+            found.push_back(*secret);
+        return next_step::skip;
+    };
+    for (const auto& folder : granted)
+        if (is_folder(folder))
+            walk_tree(folder, {on_entry, [&](const fs::path& unreadable) { found.push_back(unreadable); }});
+    return found;
+}
+
+} // namespace detail
+
+inline survey take_survey(const request& asked, const std::vector<fs::path>& programs) {
+    survey found{environment::current()};
+    found.home = variable("HOME").value_or("/");
+    found.foreign = find_foreign_path(asked, programs);
+    if (is_strict(asked.chosen)) {
+        if (asked.granted.limits_reads)
+            found.tools = find_toolchain(real_home(), "/nonexistent", programs);
+        return found;
+    }
+    found.home = real_home();
+    found.private_folder = temporary_folder::unused_path("cruft", fs::canonical(fs::temp_directory_path()));
+    found.tools = find_toolchain(found.home, asked.project, programs);
+    found.project_parts = asked.chosen == profile::workspace ? git_folders_of(asked.project, found.home)
+                                                             : detail::modules_and_manifests(asked);
+    if (asked.chosen == profile::workspace && !found.project_parts.empty() &&
+        found.project_parts.front().parent_path() != asked.project)
+        found.repository = found.project_parts.front().parent_path();
+    if (asked.chosen == profile::install_script) {
+        found.nested_packages = detail::nested_packages_of(asked.package);
+        found.secrets_in_grants = detail::secrets_in_grants(asked);
+    }
+    if (asked.granted.hides_env_files)
+        found.env_files = detail::env_files_of(asked);
+    std::erase_if(found.project_parts, is_link); // It could lead anywhere.
+    for (const auto& entry : visible_entries_of("/etc"))
+        if (const auto name = entry.filename().native();
+            name.starts_with("python") || name.starts_with("java-"))
+            found.tools.readable.push_back(entry);
+    return found;
+}
+
+} // namespace cruft::sandbox

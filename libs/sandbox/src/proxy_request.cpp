@@ -1,0 +1,1 @@
+#include <cruft/sandbox/network/impl/proxy_request.hpp>

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cruft/manager_traits/script_variables.hpp>
+#include <cruft/verify/confined_run.hpp>
+#include <cruft/verify/stages/dependencies.hpp>
+#include <cruft/verify/suites/manager.hpp>
+#include <cruft/verify/suites/runners.hpp>
+
+// Installing the dependencies of a ref. Its .npmrc, .pnpmfile.cjs or yarnPath can run code or name any
+// server, so the whole package manager is confined, holds no credential, and reaches only the caller's
+// registries.
+namespace cruft::verify {
+
+namespace detail {
+
+/// A company's registry may have a private address, which a grant by name does not open.
+inline void grant_registry(confinement_settings& confinement, const std::string& url) {
+    auto host = sandbox::host_rule(split_url(url).authority);
+    host.port = host.port.value_or(url.starts_with("http:") ? 80 : 443);
+    confinement.granted.hosts.push_back(host);
+    for (const auto& place : sandbox::resolve(host))
+        if (!place.address.is_public())
+            confinement.granted.hosts.push_back(sandbox::destination::of(place));
+}
+
+inline confinement_settings confinement_for_install(const fs::path& callers_root,
+                                                    confinement_settings confinement) {
+    const auto& stock = *managers::all().front();
+    const auto registries = stock.registries(callers_root), users = stock.registries("");
+    const auto main = registries.registry_of("").value_or(packages::registry_address()).may_be_asked
+                          ? registries.registry_of("")
+                          : users.registry_of("");
+    if (!main)
+        throw error(failure::unavailable, stock.name(),
+                    " is not installed, and so cannot tell which registry is yours");
+    const auto registry = without_credentials(main->url);
+    grant_registry(confinement, registry);
+    for (const auto name : manager_traits::every<&manager_traits::traits::registry_variables>())
+        confinement.variables.push_back(concat(name, '=', registry));
+    for (const auto& [scope, address] : registries.scoped) {
+        if (!address.may_be_asked)
+            continue;
+        grant_registry(confinement, address.url);
+        confinement.variables.push_back(
+            concat(manager_traits::variable_for(scope + ":registry"), '=', without_credentials(address.url)));
+    }
+    for (const auto& file : registries.network.authority_files)
+        if (is_file(file))
+            confinement.variables.push_back(concat("NODE_EXTRA_CA_CERTS=", file));
+    if (const auto& proxy = registries.network.proxy)
+        confinement.upstream.insert(confinement.upstream.end(),
+                                    {"http_proxy=" + *proxy, "https_proxy=" + *proxy});
+    confinement.variables.emplace_back("HUSKY=0");
+    for (const auto entry : manager_traits::every<&manager_traits::traits::one_off_variables>())
+        confinement.variables.emplace_back(entry);
+    return confinement;
+}
+
+/// Gives what it did, and throws what keeps the tests from running.
+inline std::string install(const invocation& call, recording& work, const subject& what,
+                           const confinement_settings& confinement, runs::stage& stage,
+                           dependency_stage& dependencies) {
+    const auto manifest = packages::load_manifest(what.target);
+    const auto& manager = *manager_of(what.target, what.target).reviews();
+    if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
+                      !manager.has_own_workspaces(what.target)))
+        return "there is no package to install";
+    const auto malware = name_of(policy::risk_kind::known_malicious_advisory);
+    if (std::ranges::count(work.run.findings, malware, &runs::finding::rule_id) != 0)
+        throw error(failure::blocked, "known malware is not installed");
+    if (!confinement.is_on)
+        throw error(failure::blocked, "a ref's dependencies are never installed without the sandbox");
+    const auto plan = manager.install_in(what.target, what.base / ".git/manager-cache");
+    const auto& command = plan.command;
+    const auto program = system_program(command.front());
+    if (!program)
+        throw error(failure::unavailable, command.front(), " is not installed");
+    auto words = manager.fit_for_sandbox(command);
+    words.insert(words.end(), plan.more_options.begin(), plan.more_options.end());
+    // What the caller grants to the tests is not for the package manager.
+    confinement_settings own{.project = confinement.project, .removes_links_out = true};
+    // The checkout is deleted before anyone could obey these.
+    for (const auto& path : plan.writes)
+        if (!is_link(path) && !is_link(path.parent_path()))
+            own.granted.write.push_back(path);
+    const auto run_with = [&](strings more) {
+        more.insert(more.begin(), words.begin(), words.end());
+        return run_confined(work, confinement_for_install(work.project.root, own),
+                            {*program, more, {}, what.target}, work.settings().install_timeout_ms);
+    };
+    // Before any of the ref's code has run, which could hide a script from the judge.
+    if (plan.unpacking_options && run_with(*plan.unpacking_options).ran.printed.ended.succeeded())
+        dependencies.learn_scripts_in(what.target);
+    const auto done = run_with(plan.building_options);
+    const auto& ended = done.ran.printed.ended;
+    auto told = shell_command(command);
+    work.add_artifact(stage, evidence_kind::command, concat(told, " gave ", ended.shell_status()),
+                      concat("install-", stage.evidence.size() + 1, ".log"), done.log);
+    show_log(call, done.log, !ended.succeeded());
+    strings denied;
+    for (const auto& denial : done.ran.seen.denied)
+        denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
+    if (!denied.empty())
+        told += ", denied " + join_some(denied);
+    if (ended.how == process::outcome::ending::refused)
+        throw error(failure::no_sandbox, ended.cause_text());
+    if (!ended.succeeded())
+        throw error(failure::unavailable, told,
+                    ended.how == process::outcome::ending::timed_out
+                        ? ": timed out"
+                        : concat(": exit status ", ended.shell_status()));
+    return told;
+}
+
+} // namespace detail
+
+/// If it fails, the suites that need it have that as their obstacle.
+inline void install_stage(const invocation& call, recording& work, const subject& what,
+                          const confinement_settings& confinement, std::vector<suite>& suites,
+                          dependency_stage& dependencies) {
+    if (std::ranges::none_of(suites, &suite::is_javascript))
+        return work.skip(stage_name::install, "no suite needs it");
+    work.in_stage(stage_name::install, [&](runs::stage& stage) {
+        strings reasons;
+        for (auto& each : suites) {
+            try {
+                if (each.is_javascript())
+                    reasons.push_back(detail::install(call, work,
+                                                      {what.base, normal_path(each.folder, what.target)},
+                                                      confinement, stage, dependencies));
+            } catch (const error& problem) {
+                stage.status = work.settings().blocked_tests == runs::on_blocked::ignore
+                                   ? stage_status::skipped
+                                   : stage_status::unavailable;
+                reasons.emplace_back(problem.what());
+                each.obstacle = each.obstacle.value_or("its dependencies were not installed");
+            }
+        }
+        if (stage.status == stage_status::completed && stage.evidence.empty())
+            stage.status = stage_status::skipped;
+        stage.reason = join(reasons, "; ");
+    });
+}
+
+} // namespace cruft::verify
