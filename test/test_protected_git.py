@@ -171,7 +171,8 @@ WORK = {
     "stash": "echo 2 >file; touch new; git stash -qu; git stash pop -q; git stash store $(git stash create); git stash drop -q",
     "branches": "git checkout -qb a/b; git mv src lib; git commit -qm x; git branch -m c; git branch -qu main; git checkout -q main; git merge -q --no-ff c",
     "rebase": CONFLICT + "; ! git rebase -q other; git add file; git rebase --continue",
-    "cherry-pick": CONFLICT
+    "cherry-pick": "export GIT_COMMITTER_DATE=2030-01-01T00:00:00Z GIT_AUTHOR_DATE=2030-01-01T00:00:00Z; "
+    + CONFLICT
     + "; git reset -q --hard HEAD~; git cherry-pick main..other; git revert HEAD HEAD~1 || git revert --abort",
     "upkeep": "git pack-refs --all; git gc -q; git update-index --index-version 4; git update-index --split-index; touch n; git add n",
     "new-repository": "git init -q x; cd x; git config user.name a; touch f; git add f; git commit -qm x; git config core.filemode; git config core.symlinks || true",

@@ -90,9 +90,10 @@ def test_a_ref_cannot_speak_for_itself(user):
         "NF-SHELL",
         "known-vulnerability",
         "lifecycle-script",
+        "lockfile-mismatch",
     ]
     user.write({".cruft/trust.json": ignored})
-    assert len(user.json("cruft-review", "change", status=1)["findings"]) == 2
+    assert len(user.json("cruft-review", "change", status=1)["findings"]) == 3
 
 
 def test_what_a_killed_review_left_goes_with_the_next(user):

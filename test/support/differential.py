@@ -48,6 +48,8 @@ def generate(dice, user, registry, manager):
     wanted = {name: dice.choice(["^1.0.0", "2.0.0"]) for name in dice.sample(names[:5], 3)}
     wanted |= {"nick": f"npm:{dice.choice(names)}@1.0.0", "box": "1", "native": "1"}
     wanted |= {"packed": f"{registry.url}/files/packed.tgz", "cloned": user.git_repository("cloned", cloned)}
+    if manager.name == "pnpm7":  # It cannot read back its own entry for a repository on this machine.
+        del wanted["cloned"]
     if manager.name == "yarn4":
         del wanted["cloned"]  # It takes no repository on this machine.
     manifest = {"name": "app", "private": True, "dependencies": wanted, "workspaces": ["packages/*"]}

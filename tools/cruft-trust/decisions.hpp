@@ -9,7 +9,11 @@ namespace cruft::trust_tool {
 
 inline strings pending_approvals(const trust::opened_project& opened, const console& err) {
     std::set<std::string> words;
-    const auto risks = trust::judge_project(opened, {}).risks;
+    const auto judged = trust::judge_project(opened, {});
+    const auto& risks = judged.risks;
+    for (const auto& check : judged.checks)
+        if (check.name == policy::check_name::lifecycle_scripts && leaves_gap(check.status))
+            err.line("cruft-trust: ", check.reason);
     // An approval also lets a package keep its commands' names, which is not for a whole list to decide.
     std::set<std::string> taking_over;
     for (const auto& found : risks)
@@ -43,9 +47,11 @@ inline void print_approvals(const console& out, const std::vector<trust::new_app
             out.line("  ", manager,
                      " can only be told the name, and will run later releases too; cruft keeps the pin in ",
                      trust::trust_file_name);
+        if (!manager.empty() && entry.entry && !entry.entry->side_effect.empty())
+            out.line("  ", entry.entry->side_effect);
         if (!entry.commands)
-            out.line(
-                "  its scripts cannot be shown: it is not installed, and no registry knows this version");
+            out.line("  its scripts cannot be shown: it is not installed, and your registry did not give "
+                     "this version");
         else if (entry.commands->empty())
             out.line("  it declares no install script; this covers one that its files bring, such as a "
                      "binding.gyp");
@@ -97,6 +103,19 @@ inline void print_how_to_rerun(const console& out, const trust::opened_project& 
                  shell_command(support->rebuild_command(is_global)));
 }
 
+/// A manager that has skipped a package's scripts does not run them in its next install.
+inline void print_how_to_build(const console& out, const trust::opened_project& opened,
+                               const std::vector<trust::new_approval>& chosen) {
+    const auto* support = opened.manager.used->installs();
+    strings names;
+    for (const auto& each : chosen)
+        if (each.released && is_folder(opened.tree.owner.root / "node_modules" / each.released->name))
+            add_once(names, each.released->name);
+    if (support != nullptr && !names.empty())
+        out.line("If its scripts were skipped when it was installed: cruft-trust install --confine -- ",
+                 shell_command(support->rebuild_command(false)), ' ', shell_command(names));
+}
+
 inline int approve(const invocation& call) {
     const auto& args = call.args;
     args.expect_operands(args.has(all_option) ? 0 : 1, args.has(all_option) ? 0 : SIZE_MAX,
@@ -138,6 +157,8 @@ inline int approve(const invocation& call) {
                                                        : trust::trust_file_name);
         if (!grants.empty() && !args.has(dry_run_option))
             print_how_to_rerun(call.out, opened, chosen, is_global);
+        else if (!args.has(dry_run_option))
+            print_how_to_build(call.out, opened, chosen);
     }
     return 0;
 }

@@ -63,9 +63,14 @@ BOOST_AUTO_TEST_CASE(submodules_are_found_in_each_version_of_the_index) {
         for (const char* version : {"3", "4"}) {
             place.git().run({{"update-index", "--index-version", version}});
             const auto index = read_file(place.git().top() / ".git/index");
-            BOOST_TEST((git::submodule_paths_in(index, hash_bytes) == expected));
+            strings found;
+            const auto listed = git::entries_in(index, hash_bytes).value();
+            for (const auto& entry : listed)
+                if (entry.kind == git::index_entry::type::submodule)
+                    found.push_back(entry.path);
+            BOOST_TEST(found == expected);
             for (int round = 0; round < 200; ++round)
-                BOOST_CHECK_NO_THROW(git::submodule_paths_in(dice.damaged(index), hash_bytes));
+                BOOST_CHECK_NO_THROW(git::entries_in(dice.damaged(index), hash_bytes));
         }
     }
 }

@@ -53,8 +53,7 @@ inline bool names_command(const setting& each) {
                                  "update",
                                  "smtpserver",
                                  "tunnel",
-                                 "httpd",
-                                 "templatedir"});
+                                 "httpd"});
 }
 
 class obeyed_finder {
@@ -78,6 +77,8 @@ public:
 
     void take(const setting& each) {
         if (each.kind() == "core.hookspath" && !each.value.empty())
+            add_hooks(path_of(each.value, top_));
+        else if (each.kind() == "init.templatedir" && !each.value.empty())
             add_hooks(path_of(each.value, top_));
         else if (names_command(each))
             add_programs_in(each.value);
@@ -109,7 +110,7 @@ private:
     void add_programs_in(const std::string& command) {
         auto words = command;
         std::ranges::replace_if(
-            words, [](char c) { return includes(std::string_view("\t\n\"'!;&|<>()="), c); }, ' ');
+            words, [](char c) { return includes(std::string_view("\t\n\"'!;&|<>(){}="), c); }, ' ');
         auto candidates = split(words, ' ');
         for (const char quote : {'"', '\''})
             std::ranges::copy(split(command, quote), std::back_inserter(candidates));
@@ -137,6 +138,10 @@ private:
         const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
         const bool is_absent_program = contains(word, "/") && !contains(word, " ") &&
                                        trim(command, "!\"' ").starts_with(word) && !status_of(path);
+        // Node finds a module without its ending.
+        for (const char* ending : {".js", ".cjs", ".mjs", ".ts"})
+            if (is_interpreted && !path.has_extension() && !contains(word, " "))
+                found.settings.push_back(concat(path, ending));
         if (!word.empty() && ((is_script && (is_file(path) || (!contains(word, " ") && !is_folder(path)))) ||
                               is_program || is_absent_program))
             found.settings.push_back(path);

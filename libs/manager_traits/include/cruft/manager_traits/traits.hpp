@@ -21,6 +21,7 @@ struct traits {
     names obeyed_paths{};
     names obeyed_in_modules{};  ///< The same directly inside node_modules, where nothing else is protected.
     names approval_fields{};    ///< In package.json, with dots between the steps, and `*` for any key.
+    names allowing_fields{};    ///< Those of them from which taking an entry can only allow less.
     names script_variables{};   ///< What it tells a script, beyond those in script_variables.hpp.
     names registry_variables{}; ///< Those that choose its main registry.
     names quiet_variables{};    ///< As NAME=VALUE: what keeps it from going online by itself in a sandbox.
@@ -41,6 +42,7 @@ inline const std::vector<traits>& known() {
          .install_records = {".package-lock.json"},
          .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
          .approval_fields = {"allowScripts", "devEngines"},
+         .allowing_fields = {"allowScripts"},
          .script_variables = {"_PACOTE_NO_PREPARE_"},
          .registry_variables = {"npm_config_registry"},
          .quiet_variables = {"npm_config_update_notifier=false"},
@@ -59,6 +61,7 @@ inline const std::vector<traits>& known() {
                              "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
                              "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
                              "pnpm.configDependencies", "pnpm.executionEnv"},
+         .allowing_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
          .registry_variables = {"pnpm_config_registry"}},
         {.name = "yarn",
          .commands = {"yarn", "yarnpkg"},
@@ -75,7 +78,8 @@ inline const std::vector<traits>& known() {
          .providers = {"bun"},
          .lockfiles = {"bun.lock", "bun.lockb"},
          .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
-         .approval_fields = {"trustedDependencies"}},
+         .approval_fields = {"trustedDependencies"},
+         .allowing_fields = {"trustedDependencies"}},
         // It installs nothing itself, but chooses and fetches the manager that does.
         {.name = "corepack",
          .commands = {"corepack"},

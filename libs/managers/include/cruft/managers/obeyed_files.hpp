@@ -98,6 +98,11 @@ inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
     variables.set("PWD", folder.native());
     const auto users_file =
         variables.get("npm_config_userconfig").value_or((real_home() / ".npmrc").native());
+    // Each may be a link into the project, as in a repository of dotfiles.
+    paths.push_back(folder / users_file);
+    for (const char* name :
+         {".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc", ".config/pnpm/config.yaml"})
+        paths.push_back(real_home() / name);
     for (const auto& text : {text_of(".npmrc"), read_head(users_file, 1U << 18)}) {
         for (const auto& [name, value] : npm::parse_npmrc(text)) {
             const auto expanded = npm::expand_variables(value, variables);

@@ -41,6 +41,18 @@ inline void find_by_name(const graph& tree, installed_copies& copies) {
     }
 }
 
+/// These have nothing but their manifests to be known by.
+inline void match_others(const graph& tree, const std::vector<installed_copy>& others,
+                         installed_copies& copies) {
+    std::multimap<std::string, const installed_copy*> by_name;
+    for (const auto& each : others)
+        by_name.emplace(each.content.name, &each);
+    for (package_id id = 0; id < tree.size(); ++id)
+        for (auto [at, end] = by_name.equal_range(tree[id].name); at != end && !copies[id]; ++at)
+            if (tree.is_locked(id) && same_version(at->second->content.version, tree[id].version))
+                copies[id] = *at->second;
+}
+
 /// An entry that the lockfile calls bundled has a guessed version in some formats, which the archive's
 /// replaces.
 inline void add_bundled(graph& tree, package_id bundler, installed_copy found, installed_copies& copies) {
@@ -90,7 +102,7 @@ inline void add_bundles(graph& tree, installed_copies& copies) {
 } // namespace detail
 
 /// Also adds to the graph the bundled packages that it finds and the lockfile does not list.
-inline installed_copies find_installed(graph& tree) {
+inline installed_copies find_installed(graph& tree, const std::vector<installed_copy>& others = {}) {
     const auto& root = tree.owner.root;
     const bool has_modules = is_folder(root / "node_modules");
     installed_copies copies(tree.size());
@@ -105,8 +117,28 @@ inline installed_copies find_installed(graph& tree) {
     }
     if (has_modules && !tree.lock.format.has_folders)
         detail::find_by_name(tree, copies);
+    detail::match_others(tree, others, copies);
     detail::add_bundles(tree, copies);
     return copies;
+}
+
+/// What lies in node_modules under its own name, and is not in the graph. Folders are relative to the root.
+inline std::map<release, fs::path> stray_releases(const graph& tree, const installed_copies& copies) {
+    std::map<release, fs::path> strays;
+    std::set<std::string> known;
+    for (const auto& copy : copies)
+        if (copy)
+            known.insert(copy->folder.native());
+    for (const auto& each : tree.owner.members)
+        for_each_installed(tree.owner.root / each.folder / "node_modules", [&](const fs::path& folder) {
+            const auto content = known.contains(folder.native()) ? std::nullopt : installed_manifest(folder);
+            if (content && content->name == folder_name(folder) && version::parse(content->version))
+                strays.try_emplace({content->name, content->version},
+                                   folder.lexically_relative(tree.owner.root));
+        });
+    for (package_id id = 0; id < tree.size() && !strays.empty(); ++id)
+        strays.erase(tree[id].as_release());
+    return strays;
 }
 
 /// Every release in a project's node_modules, wherever it lies.

@@ -78,13 +78,23 @@ struct lockfile_format {
     bool has_folders = false;                ///< It says where each package is installed.
     bool hoists_commands = false;            ///< Every package's commands are linked at the top.
     bool holds_to_ranges = false; ///< Its manager does not keep an entry that is outside the range asked for.
+    bool installs_peers = false;  ///< Its manager adds a peer that nothing provides.
+    bool obeys_extensions = false;  ///< Its manager reads `packageExtensions`.
+    bool records_overrides = false; ///< Its reader compares those with the project's.
 };
 
 enum class absence {
     lost,         ///< The manager would have to find a version.
     out_of_range, ///< Likewise, though there is an entry of that name.
     left_out,     ///< It is optional, and the manager installs without it.
+    unmet_peer,   ///< Whether the manager would add it depends on its settings.
 };
+
+constexpr absence absence_of(need level) {
+    if (level == need::peer)
+        return absence::unmet_peer;
+    return level == need::optional ? absence::left_out : absence::lost;
+}
 
 struct missing_entry {
     std::string name;
@@ -104,6 +114,7 @@ struct lockfile {
     std::vector<package> packages{package{.origin = source::local}}; ///< The project's root comes first.
     std::vector<missing_entry> missing{};
     std::vector<repeated_key> repeated{};
+    strings doubts{}; ///< Other reasons for which the manager would not install just these entries.
 
     package_id add(package entry) {
         packages.push_back(std::move(entry));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/clock.hpp>
+#include <cruft/packages/installed_copies.hpp>
 #include <cruft/packages/installer.hpp>
 
 // All that the rest of cruft knows of a package manager. Each folder of the library `managers` implements it.
@@ -112,6 +113,9 @@ public:
     /// The project's code that runs inside the manager during an install, with its text under a name for each
     /// kind.
     virtual script_map project_code(const fs::path& /*root*/) const { return {}; }
+
+    /// The installed packages that lie in no node_modules.
+    virtual std::vector<installed_copy> copies_outside_modules(const project&) const { return {}; }
 
     /// Null if cruft only judges this manager's projects.
     virtual const install_support* installs() const { return nullptr; }

@@ -16,15 +16,22 @@ struct declared_dependency {
     wanted_package wanted;
     need level;
     std::uint32_t line;
+    bool is_optional_peer = false;
 };
 
 /// The fields that replace a dependency's spec throughout a project. Each manager obeys some of them.
-enum class override_field { overrides, resolutions, pnpm_overrides };
+enum class override_field { overrides, resolutions, pnpm_overrides, workspace_overrides };
 
 struct dependency_override {
     wanted_package wanted; ///< Its name may be a selector, such as `a>b` or `a@1`.
     override_field field;
-    bool is_nested;
+    std::string parent{}; ///< The selector of the object that it is nested in.
+};
+
+/// Dependencies that a project adds to a package of someone else's.
+struct package_extension {
+    wanted_package extended;
+    std::vector<declared_dependency> dependencies;
 };
 
 /// What cruft reads from a package.json.
@@ -96,12 +103,14 @@ inline manifest read_published_manifest(const node& root) {
 namespace detail {
 
 inline void read_overrides(const node& object, override_field field,
-                           std::vector<dependency_override>& overrides, bool is_nested = false) {
+                           std::vector<dependency_override>& overrides, std::string_view parent = {}) {
     for (const node entry : object_or_null(object).members()) {
-        const std::string name(entry.key() == "." ? object.key() : entry.key());
+        const bool is_own = entry.key() == ".";
         if (entry.is(node_kind::string))
-            overrides.push_back({{name, entry.string()}, field, is_nested});
-        read_overrides(entry, field, overrides, true);
+            overrides.push_back({{std::string(is_own ? object.key() : entry.key()), entry.string()},
+                                 field,
+                                 std::string(is_own ? "" : parent)});
+        read_overrides(entry, field, overrides, entry.key());
     }
 }
 
@@ -136,6 +145,11 @@ inline manifest read_manifest(const node& root) {
           std::pair("devDependencies", need::required), std::pair("peerDependencies", need::peer)})
         std::ranges::move(detail::read_dependencies(root[field], level),
                           std::back_inserter(result.dependencies));
+    for (auto& each : result.dependencies)
+        each.is_optional_peer =
+            each.level == need::peer &&
+            object_or_null(object_or_null(root["peerDependenciesMeta"])[each.wanted.name])["optional"]
+                .is_true();
     detail::read_overrides(root["overrides"], override_field::overrides, result.overrides);
     detail::read_overrides(root["resolutions"], override_field::resolutions, result.overrides);
     detail::read_overrides(object_or_null(root["pnpm"])["overrides"], override_field::pnpm_overrides,
@@ -150,8 +164,29 @@ inline manifest read_manifest(const node& root) {
     return result;
 }
 
+/// Of a project or a workspace. Only bun takes comments there.
+inline std::optional<document> read_package_file(const fs::path& folder) {
+    const auto path = folder / "package.json";
+    const auto text = read_if_present(path);
+    if (!text)
+        return std::nullopt;
+    try {
+        return parse_json(*text, path.native());
+    } catch (const error&) {
+        for (auto above = folder; above.has_relative_path(); above = above.parent_path())
+            if (is_file(above / "bun.lock"))
+                return parse_json(*text, path.native(), json_dialect::with_comments);
+        throw;
+    }
+}
+
+inline document read_package_file_or_empty(const fs::path& folder) {
+    auto file = read_package_file(folder);
+    return file ? std::move(*file) : parse_json("{}", "package.json");
+}
+
 inline std::optional<manifest> load_manifest(const fs::path& folder) {
-    const auto file = read_json_if_present(folder / "package.json");
+    const auto file = read_package_file(folder);
     return file ? std::optional(read_manifest(file->object())) : std::nullopt;
 }
 

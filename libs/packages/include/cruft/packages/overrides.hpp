@@ -23,6 +23,20 @@ public:
 
     bool replaces(std::string_view name) const { return !of(name).empty(); }
 
+    /// Whether an override certainly applies to one dependency. Its selector may mean others too.
+    static bool surely_applies(const dependency_override& replaced, const package& dependent,
+                               const edge& link) {
+        const std::string_view selector = replaced.wanted.name;
+        const auto name = selected_name(selector);
+        const auto start = static_cast<std::size_t>(name.data() - selector.data());
+        const auto limits = after(selector.substr(start + name.size()), "@");
+        const auto parent = replaced.parent.empty()
+                                ? without_prefix(trim(selector.substr(0, start), "/>"), "**/")
+                                : replaced.parent;
+        return (limits.empty() || limits == link.spec) &&
+               (is_one_of(parent, {"", "**"}) || parent == dependent.name);
+    }
+
 private:
     /// The last name in a selector such as `a>b@1`, `a@npm:1/b` or `**/@scope/b@>=2`.
     static std::string_view selected_name(std::string_view selector) {

@@ -22,6 +22,7 @@ struct project {
 
     std::map<std::string, std::string> catalogs{}; ///< Specs by `catalog:NAME PACKAGE`.
     bool is_closed = false; ///< A stranger's, which must not have anything outside it read.
+    std::vector<package_extension> extensions{};
 
     bool may_read(const fs::path& path) const {
         return !is_closed || is_within(real_path(path).value_or(root), root);
@@ -71,7 +72,8 @@ inline int glob_flags([[maybe_unused]] const std::string& step) {
 inline void match_folders(const fs::path& folder, std::span<const std::string_view> pattern,
                           std::set<fs::path>& found) {
     if (pattern.empty()) {
-        if (is_file(folder / "package.json"))
+        if (is_file(folder / "package.json") || is_file(folder / "package.yaml") ||
+            is_file(folder / "package.json5"))
             found.insert(normal_path(folder));
         return;
     }
@@ -96,17 +98,40 @@ inline void read_catalogs(const node& settings, project& owner) {
             owner.catalogs[concat("catalog:", catalog.key(), ' ', entry.key())] = entry.text_if_string();
 }
 
+inline void read_extensions(const node& settings, project& owner) {
+    for (const node entry : object_or_null(settings["packageExtensions"]).members()) {
+        const auto [name, spec] = split_name(entry.key());
+        auto& added =
+            owner.extensions.emplace_back(package_extension{{std::string(name), std::string(spec)}, {}});
+        for (const char* field : {"dependencies", "optionalDependencies"})
+            std::ranges::move(read_dependencies(object_or_null(entry)[field], need::required),
+                              std::back_inserter(added.dependencies));
+    }
+}
+
+/// pnpm also takes a manifest in two other syntaxes. Of JSON5, only what is JSON with comments can be read.
+inline manifest load_workspace(const fs::path& folder) {
+    if (auto content = load_manifest(folder))
+        return std::move(*content);
+    if (const auto path = folder / "package.json5"; is_file(path))
+        return read_manifest(
+            parse_json(read_file(path), path.native(), json_dialect::with_comments).object());
+    return read_manifest(first_document(read_yaml_or_empty(folder / "package.yaml")));
+}
+
 /// Each package manager keeps catalogs in a place of its own, and pnpm its overrides too.
 inline void read_shared_specs(project& owner) {
-    if (const auto file = read_json_if_present(owner.root / "package.json")) {
+    if (const auto file = read_package_file(owner.root)) {
         read_catalogs(file->object(), owner);
+        read_extensions(object_or_null(file->object()["pnpm"]), owner);
         if (file->object()["workspaces"].is(node_kind::object))
             read_catalogs(file->object()["workspaces"], owner);
     }
     for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"}) {
         const auto stream = read_yaml_or_empty(owner.root / name);
         read_catalogs(first_document(stream), owner);
-        read_overrides(first_document(stream)["overrides"], override_field::pnpm_overrides,
+        read_extensions(first_document(stream), owner);
+        read_overrides(first_document(stream)["overrides"], override_field::workspace_overrides,
                        owner.members.front().content.overrides);
     }
 }
@@ -115,6 +140,7 @@ inline void read_shared_specs(project& owner) {
 
 /// With no patterns, by those of pnpm-workspace.yaml.
 inline std::set<fs::path> workspace_folders(const fs::path& root, strings patterns) {
+    const bool takes_other_syntaxes = patterns.empty();
     if (patterns.empty())
         patterns = first_document(read_yaml_or_empty(root / "pnpm-workspace.yaml"))["packages"].string_list();
     std::set<fs::path> folders;
@@ -128,6 +154,8 @@ inline std::set<fs::path> workspace_folders(const fs::path& root, strings patter
             folders.merge(matched);
     }
     folders.erase(root);
+    if (!takes_other_syntaxes)
+        std::erase_if(folders, [](const fs::path& folder) { return !is_file(folder / "package.json"); });
     return folders;
 }
 
@@ -160,8 +188,7 @@ inline project load_project(const fs::path& root, bool is_closed = false) {
     for (const auto& folder : workspace_folders(root, result.top().workspaces)) {
         if (!result.may_read(folder))
             throw error(failure::bad_input, "a workspace lies outside the project");
-        result.members.push_back(
-            {folder.lexically_relative(root).native(), load_manifest(folder).value_or(manifest())});
+        result.members.push_back({folder.lexically_relative(root).native(), detail::load_workspace(folder)});
     }
     detail::read_shared_specs(result);
     return result;

@@ -28,7 +28,8 @@ inline approval_field allow_scripts_field() {
 struct approval_entry {
     approval_field field;
     std::string key;
-    bool is_pinned = true; ///< False if the manager can only take a key that covers later releases too.
+    bool is_pinned = true;     ///< False if the manager can only take a key that covers later releases too.
+    std::string side_effect{}; ///< What else writing it changes, for the user.
 };
 
 /// Which dependencies' install scripts one version of a manager runs in one project, by its own settings.

@@ -53,7 +53,7 @@ inline install_scripts install_scripts_of(const manifest& content, role kind,
                                           const std::optional<fs::path>& folder) {
     install_scripts found{content.scripts, content.gypfile.value_or(false), bins_of(content, folder)};
     std::erase_if(found.commands, [&](const auto& script) { return !is_install_event(script.first, kind); });
-    if (folder)
+    if (folder && !contains(folder->native(), ".zip/"))
         found.has_binding_gyp = content.gypfile != false && is_file(*folder / "binding.gyp");
     if (found.has_binding_gyp && !found.commands.contains("install") &&
         !found.commands.contains("preinstall"))

@@ -38,7 +38,9 @@ public:
                     met.insert(each.wanted.name);
         }
         for (const auto& each : dependencies) {
-            const bool may_be_absent = each.level == need::peer && has_lockfile_;
+            const bool is_added =
+                lock_.format.installs_peers && !each.is_optional_peer && !links.contains(each.wanted.name);
+            const bool may_be_absent = each.level == need::peer && has_lockfile_ && !is_added;
             if (!may_be_absent && met.insert(each.wanted.name).second)
                 add_unlocked(id, declarer, each);
         }
@@ -56,15 +58,23 @@ public:
                 continue;
             for (const auto& link : dependent.dependencies) {
                 const auto& target = lock_.packages[link.target];
-                if (target.origin != source::registry || target.is_in_archive)
+                if (target.origin == source::local || target.is_in_archive)
                     continue;
                 if (const auto replaced = overrides_.of(link.name); !replaced.empty())
-                    compare_with_override(link.name, replaced, target);
-                else if (lock_.format.holds_to_ranges && link.level != need::peer &&
-                         !admits(link.spec, target))
+                    compare_with_overrides(replaced, dependent, link);
+                else if (target.origin == source::registry && lock_.format.holds_to_ranges &&
+                         link.level != need::peer && !admits(link.spec, target))
                     lock_.missing.push_back({concat(link.name, '@', link.spec), id, absence::out_of_range});
             }
         }
+    }
+
+    void compare_extensions() {
+        for (const auto& [extended, dependencies] :
+             lock_.format.obeys_extensions ? owner_.extensions : std::vector<package_extension>())
+            for (const auto& each : dependencies)
+                if (has_entry_for(extended) && !has_entry_for(each.wanted))
+                    add_unlocked(root_id, owner_.members.front(), each);
     }
 
     staleness found;
@@ -85,13 +95,43 @@ private:
         return !limits || !number || limits->admits(*number);
     }
 
-    /// An override for a name everywhere must hold for each copy that is not a direct dependency.
-    void compare_with_override(const std::string& name, std::span<const dependency_override> replaced,
-                               const package& entry) {
-        const auto& only = replaced.front();
-        if (replaced.size() == 1 && !only.is_nested && only.wanted.name == name &&
-            !admits(owner_.spec_of(name, only.wanted.spec), entry))
-            add_once(found.unmet, concat("the override ", only.wanted.label()));
+    /// What cruft cannot compare, such as a patch or a reference to another spec, is taken to be met.
+    bool is_as_replaced(const std::string& name, const std::string& given, const package& entry) {
+        const wanted_package wanted{name, owner_.spec_of(name, given)};
+        const auto origin = source_of(wanted.spec);
+        if (origin == source::local || wanted.spec.starts_with('$') || wanted.spec == "-" ||
+            wanted.spec.starts_with("patch:"))
+            return true;
+        if (origin != entry.origin)
+            return false;
+        const auto file_of = [](std::string_view address) {
+            return after_last(after_last(before_any(address, "#?"), "/"), ":");
+        };
+        if (origin == source::tarball)
+            return file_of(wanted.spec) == file_of(entry.resolved);
+        return origin == source::git || (wanted.real().name == entry.name && admits(wanted.spec, entry));
+    }
+
+    /// Which of several overrides wins differs by manager, so any may.
+    void compare_with_overrides(std::span<const dependency_override> replaced, const package& dependent,
+                                const edge& link) {
+        const auto applying = std::ranges::find_if(replaced, [&](const dependency_override& each) {
+            return override_table::surely_applies(each, dependent, link);
+        });
+        const auto is_met_by = [&](const dependency_override& each) {
+            return is_as_replaced(link.name, each.wanted.spec, lock_.packages[link.target]);
+        };
+        if (!lock_.format.records_overrides && applying != replaced.end() &&
+            std::ranges::none_of(replaced, is_met_by))
+            add_once(found.unmet, concat("the override ", applying->wanted.label()));
+    }
+
+    /// Whether the lockfile has a package that is, or may be, the one wanted.
+    bool has_entry_for(const wanted_package& wanted) {
+        const auto real = wanted.real();
+        return std::ranges::any_of(lock_.packages, [&](const package& entry) {
+            return entry.name == real.name && (overrides_.replaces(wanted.name) || admits(real.spec, entry));
+        });
     }
 
     bool is_met(const wanted_package& wanted, const edge& link) {
@@ -171,6 +211,7 @@ inline staleness compare_with_manifests(const project& owner, const std::vector<
     for (std::size_t i = 0; i < members.size(); ++i)
         comparison.compare_member(members[i], owner.members[i]);
     comparison.compare_edges();
+    comparison.compare_extensions();
     return std::move(comparison.found);
 }
 

@@ -22,7 +22,8 @@ struct judge_options {
 struct opened_project {
     managers::detected_manager manager;
     graph tree;
-    installed_copies copies = find_installed(tree);
+    std::optional<std::string> chosen_lockfile{}; ///< By the user.
+    installed_copies copies = find_installed(tree, manager.used->copies_outside_modules(tree.owner));
 };
 
 /// The root of the project around the working directory.
@@ -37,7 +38,7 @@ inline fs::path project_root() {
 inline opened_project open_project(const std::optional<std::string>& chosen, bool is_closed = false) {
     const auto owner = load_project(project_root(), is_closed);
     const auto found = managers::detect(owner.root, owner.top().package_manager, chosen);
-    return {found, managers::load_graph(owner, found)};
+    return {found, managers::load_graph(owner, found), chosen};
 }
 
 namespace detail {
@@ -51,13 +52,13 @@ inline check_result judge_ages(const opened_project& opened, const judge_options
                                   "only in an install, or with --min-age or --base-report")};
     if (least_age.count() == 0)
         return {coverage::skipped(check_name::release_age, tree, "--min-age is 0")};
-    const auto& base = options.base_releases;
-    auto candidates = releases_where(tree, [&](package_id id) {
-        return base ? !base->contains(tree[id].as_release()) : !opened.copies[id];
-    });
+    if (const auto& base = options.base_releases) {
+        const auto is_new = [&](package_id id) { return !base->contains(tree[id].as_release()); };
+        return check_release_age(tree, ask_for_ages(releases_where(tree, is_new), least_age, source));
+    }
     return check_release_age(
-        tree, ask_for_ages(base ? std::move(candidates) : not_installed(std::move(candidates), tree.owner),
-                           least_age, source));
+        tree, ask_for_ages(new_to_this_tree(tree, opened.copies, [](package_id) { return true; }), least_age,
+                           source));
 }
 
 } // namespace detail
@@ -75,7 +76,7 @@ inline report judge_project(const opened_project& opened, const judge_options& o
                   .root = tree.owner.root,
                   .lockfile = tree.lockfile_name,
                   .enforced = options.enforced,
-                  .advice = {std::string(used.name())},
+                  .advice = {.manager = std::string(used.name()), .lockfile = opened.chosen_lockfile},
                   .packages = list_packages(tree, sources.withheld)};
     result.add(check_lockfile(tree, {opened.manager.other_lockfiles, used.locking_command()}));
     auto integrity = check_integrity(tree, compare_with_registry(tree, source));
@@ -88,6 +89,7 @@ inline report judge_project(const opened_project& opened, const judge_options& o
     result.add(check_scripts(tree, facts));
     result.add(command_risks(tree, facts));
     result.add(look_up_advisories(tree, sources, given.project_file));
+    result.add(look_up_strays(tree, opened.copies, sources, given.project_file));
     return result;
 }
 

@@ -85,7 +85,9 @@ public:
     /// For fields that other programs tolerate in any shape.
     std::string_view text_if_string() const { return is(node_kind::string) ? text() : std::string_view(); }
 
-    bool is_true() const { return is(node_kind::boolean) && entry_->text == "true"; }
+    bool is_true() const {
+        return is(node_kind::boolean) && is_one_of(entry_->text, {"true", "True", "TRUE"});
+    }
     bool is_false() const { return is(node_kind::boolean) && !is_true(); }
 
     class iterator {
@@ -239,6 +241,9 @@ public:
 
     void repeat(const saved_value& saved, std::uint32_t line) {
         value(saved.front().kind, saved.front().text, line);
+        constexpr std::size_t most_repeated = 1'000'000;
+        if ((repeated_ += saved.size()) > most_repeated)
+            reject(line, concat("its aliases stand for more values than the limit of ", most_repeated));
         count_values(saved.size(), line);
         tree_->entries.back().span = saved.front().span;
         tree_->entries.insert(tree_->entries.end(), saved.begin() + 1, saved.end());
@@ -294,6 +299,7 @@ private:
 
     std::unique_ptr<detail::tree> tree_;
     std::size_t values_ = 0;
+    std::size_t repeated_ = 0;
     std::vector<std::size_t> open_;
     std::optional<std::pair<std::string_view, std::uint32_t>> key_;
 };

@@ -90,9 +90,10 @@ private:
     }
 
     static node_kind kind_of_plain(std::string_view text) {
-        if (is_one_of(text, {"", "~", "null"}))
+        if (is_one_of(text, {"", "~", "null", "Null", "NULL"}))
             return node_kind::null;
-        return is_one_of(text, {"true", "false"}) ? node_kind::boolean : node_kind::string;
+        return is_one_of(text, {"true", "false", "True", "False", "TRUE", "FALSE"}) ? node_kind::boolean
+                                                                                    : node_kind::string;
     }
 
     void take_scalar(std::uint32_t line) {

@@ -61,6 +61,8 @@ private:
             mask_git_folder(path.parent_path());
         if (path == work_.host.audit_folder || is_one_of(name, {"node_modules", "site-packages"}))
             return next_step::skip; // Packages are public, and bring keys and certificates for their own use.
+        if (kind == entry_kind::link && is_sensitive_name(name) && !secrets::is_env_template(name))
+            hide_target_among_packages(path);
         if (work_.secrets.is_sensitive(path) && is_file_or_folder(kind)) {
             constexpr std::size_t largest = 1U << 20;
             const auto text = kind == entry_kind::file ? read_head(path, largest) : "";
@@ -75,6 +77,14 @@ private:
             !work_.secrets.is_protected(path.parent_path()))
             protect(path);
         return next_step::enter;
+    }
+
+    /// The walk passes over those.
+    void hide_target_among_packages(const fs::path& link) {
+        const auto target = real_path(link);
+        if (target && is_within(*target, work_.root.path()) &&
+            sandbox::lies_among_packages(work_.root.relative(*target)))
+            hide(*target);
     }
 
     void protect(const fs::path& path) {
@@ -130,8 +140,15 @@ private:
             make_folders(copies_.path() / "empty");
             granted_.substitutes.emplace_back(copies_.path() / "empty", resolutions);
         }
-        if (const auto patch = git_folder / "lint-staged_unstaged.patch"; real_path(patch) == patch)
-            hide(patch);
+        auto patches = visible_entries_of(git_folder / "rebase-apply");
+        std::erase_if(patches, [](const fs::path& file) {
+            return file.filename() != "patch" && !parse_number<int>(file.filename().native());
+        });
+        for (const char* name : {"lint-staged_unstaged.patch", "rebase-merge/patch"})
+            patches.push_back(git_folder / name);
+        for (const auto& patch : patches)
+            if (real_path(patch) == patch)
+                hide(patch);
         // The next commit must be able to write this file, so the diff that `commit -v` has left in it is cut
         // off.
         constexpr std::string_view scissors = "------------------------ >8 ------------------------";

@@ -2,6 +2,7 @@
 
 #include <cruft/executor/fault.hpp>
 #include <cruft/executor/guards/second_names.hpp>
+#include <cruft/git/repository.hpp>
 #include <cruft/sandbox/plan/plan.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/secrets/in_files.hpp>
@@ -49,11 +50,17 @@ public:
                std::ranges::any_of(split(relative, '/'), is_sensitive_name) || second_names_.has(path);
     }
 
+    /// Whether a file is sensitive only by another name that it has.
+    bool has_second_name(const fs::path& path) const { return second_names_.has(path); }
+
     /// Looks for sensitive links and hard links in a root, at once or else if it has not done so lately.
     void learn_second_names(const open_folder& root, bool at_once) const {
         if (!at_once && !second_names_.is_due(root.path()))
             return;
-        walk_tree(root.fd(), root.path(), {[&](const fs::path& path, entry_kind, int) {
+        // A link at the top of a repository may lead into the folder that is the root.
+        const auto top = git::top_around(root.path());
+        walk_tree(top && is_within(*top, workspace_) ? *top : root.path(),
+                  {[&](const fs::path& path, entry_kind, int) {
                       const auto name = path.filename().native();
                       if (name == ".git" || sandbox::is_package_folder(name))
                           return next_step::skip;

@@ -225,6 +225,8 @@ private:
                 push.config.emplace_back(before(entry, " "), after(entry, " "));
         if (repository.lfs_store()) {
             clean.git().run({{"update-ref", "refs/heads/" + workspace.branch, head}});
+            // Not by lfs.storage, which a remote on this machine would take for its own too.
+            fs::create_directory_symlink(*repository.lfs_store(), clean.git().top() / ".git/lfs");
             send(clean.git(), upload_of_lfs_files(repository, url, workspace.branch, push.config));
         }
         push.words.insert(push.words.end(), {"--", url, concat(head, ":refs/heads/", workspace.branch)});
@@ -235,7 +237,7 @@ private:
     static git::call upload_of_lfs_files(const checked_out& repository, const std::string& url,
                                          const std::string& branch, git::settings config) {
         config.insert(config.end(), {{"remote.origin.url", url.starts_with('/') ? "file://" + url : url},
-                                     {"lfs.storage", repository.lfs_store().value().native()},
+
                                      {"core.hooksPath", ".git/unused-hooks"}});
         if (const auto address = repository.git().ask({"config", "lfs.url"}))
             config.emplace_back("lfs.url", *address);

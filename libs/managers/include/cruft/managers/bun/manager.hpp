@@ -2,6 +2,7 @@
 
 #include <cruft/managers/bun/read_lockfile.hpp>
 #include <cruft/managers/bun/settings.hpp>
+#include <cruft/managers/project_code.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::bun {
@@ -15,10 +16,13 @@ public:
         return first_lockfile(root, {"bun.lock", "bun.lockb"}, chosen);
     }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project&) const override {
+    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
         if (file.ends_with(".lockb"))
             throw error(failure::bad_input, file, " is binary; write bun.lock with: ", locking_command());
-        return bun::read_lockfile(std::move(text), file);
+        auto lock = bun::read_lockfile(std::move(text), file);
+        const auto settings = read_toml_or_empty(owner.root / "bunfig.toml");
+        lock.format.installs_peers = !object_or_null(settings.root()["install"])["peer"].is_false();
+        return lock;
     }
 
     std::string_view locking_command() const override {
@@ -35,6 +39,17 @@ public:
         if (const auto address = variable("BUN_CONFIG_REGISTRY"))
             found.main = {*address};
         return found;
+    }
+
+    script_map project_code(const fs::path& root) const override {
+        script_map code;
+        const auto file = read_toml_or_empty(root / "bunfig.toml");
+        const auto scanner =
+            object_or_null(object_or_null(file.root()["install"])["security"])["scanner"].text_if_string();
+        add_code_file(code, "bun-scanner", root, scanner);
+        if (code.empty() && !scanner.empty())
+            code["bun-scanner"] = scanner; // A package's name.
+        return code;
     }
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {

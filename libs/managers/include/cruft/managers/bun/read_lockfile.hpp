@@ -92,9 +92,10 @@ inline lockfile read_lockfile(std::string text, const std::string& name) {
     lockfile lock{.format = {.name = "bun",
                              .overrides = {override_field::overrides, override_field::resolutions},
                              .hoists_commands = true,
-                             .holds_to_ranges = true}};
+                             .holds_to_ranges = true,
+                             .installs_peers = true}};
     lock.version = root.required("lockfileVersion").string();
-    lock.is_known_version = is_one_of(lock.version, {"0", "1", "2"});
+    lock.is_known_version = is_one_of(lock.version, {"0", "1", "2", "3"});
     entry_keys keys;
     for (const node item : root["packages"].members())
         if (!keys.set(std::string(item.key()), lock.add(detail::read_entry(item))))

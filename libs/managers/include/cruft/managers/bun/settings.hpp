@@ -49,7 +49,7 @@ inline void add_registries(const fs::path& path, bool is_users, registry_setting
 class scripts final : public script_policy {
 public:
     explicit scripts(const fs::path& root) {
-        const auto file = read_json_or_empty(root / "package.json");
+        const auto file = read_package_file_or_empty(root);
         const node field = file.object()["trustedDependencies"];
         has_list_ = static_cast<bool>(field);
         for (auto& name : field.string_list())
@@ -69,7 +69,10 @@ public:
     std::optional<approval_entry> entry_for(const graph& tree, package_id id) const override {
         return approval_entry{.field = {"package.json", {"trustedDependencies"}, approval_field::form::list},
                               .key = name_of(tree, id),
-                              .is_pinned = false};
+                              .is_pinned = false,
+                              .side_effect = has_list_ ? ""
+                                                       : "this list replaces the one that bun has built in; "
+                                                         "`bun pm untrusted` shows what no longer runs"};
     }
 
 private:

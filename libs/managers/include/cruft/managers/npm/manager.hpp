@@ -82,7 +82,16 @@ public:
     }
 
     lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
-        return npm::read_lockfile(std::move(text), file, owner);
+        auto lock = npm::read_lockfile(std::move(text), file, owner);
+        const auto& settings = settings_in(owner.root);
+        lock.format.installs_peers = lock.version != "1" && !settings.is_on("legacy-peer-deps");
+        for (auto& each : lock.missing)
+            if (would_fetch(each.kind, lock))
+                each.kind = absence::lost;
+        if (!settings.is_on("package-lock", true))
+            lock.doubts.emplace_back(
+                "with package-lock=false in its settings, npm install does not go by it");
+        return lock;
     }
 
     std::string_view locking_command() const override { return installer::locking_command; }
@@ -110,6 +119,13 @@ public:
     }
 
 private:
+    /// From 11.3 on, npm adds the optional packages that a lockfile lacks.
+    static bool would_fetch(absence kind, const lockfile& lock) {
+        if (kind == absence::left_out)
+            return version_of_command("npm") >= version{{11, 3, 0}, "0"};
+        return kind == absence::unmet_peer && lock.format.installs_peers;
+    }
+
     install_support installs_;
 };
 

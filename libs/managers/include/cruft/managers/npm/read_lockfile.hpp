@@ -100,7 +100,7 @@ public:
             if (!version && !root["dependencies"])
                 root.reject(
                     "neither \"lockfileVersion\" nor \"dependencies\" is here, so this is no npm lockfile");
-            for (const auto& [wanted, level, line] : owner_.top().dependencies)
+            for (const auto& [wanted, level, line, is_optional_peer] : owner_.top().dependencies)
                 requests_.push_back({root_id, wanted.name, wanted.spec, level});
             // Its specs may be those of an older resolution, and it does not tell the optional ones.
             lock_.format.holds_to_ranges = false;
@@ -122,6 +122,7 @@ private:
         std::string_view name;
         std::string_view spec;
         need level;
+        bool is_optional_peer = false;
     };
 
     /// A later entry for the same folder replaces the earlier, as it does for npm.
@@ -163,9 +164,13 @@ private:
 
     void read_requests(package_id by, const node& field, const node& item) {
         const node optional = object_or_null(item["optionalDependencies"]);
+        const auto level = need_of_field(field.key());
+        const node about_peers =
+            level == need::peer ? object_or_null(item["peerDependenciesMeta"]) : item.missing();
         for (const node entry : object_or_null(field).members())
             requests_.push_back({by, entry.key(), entry.text_if_string(),
-                                 optional[entry.key()] ? need::optional : need_of_field(field.key())});
+                                 optional[entry.key()] ? need::optional : level,
+                                 object_or_null(about_peers[entry.key()])["optional"].is_true()});
     }
 
     /// Version 1 nests its entries as node_modules does, and has no script flags.
@@ -217,7 +222,7 @@ private:
 
     void link_requests() {
         for (std::size_t i = 0; i < requests_.size(); ++i) {
-            const auto& [by, name, spec, level] = requests_[i];
+            const auto& [by, name, spec, level, is_optional_peer] = requests_[i];
             if (const auto replaced = replaced_.find(by); replaced != replaced_.end() && i < replaced->second)
                 continue;
             if (const auto target = resolve(lock_.packages[by].folder, name))
@@ -236,9 +241,8 @@ private:
         if (bundle != bundles_.end() && includes(bundle->second, wanted.name) &&
             dependent.origin != source::local)
             dependent.has_unlisted_bundle = true;
-        else if (wanted.level != need::peer && dependent.origin != source::local && !dependent.is_in_archive)
-            lock_.missing.push_back({std::string(wanted.name), wanted.by,
-                                     wanted.level == need::optional ? absence::left_out : absence::lost});
+        else if (dependent.origin != source::local && !dependent.is_in_archive && !wanted.is_optional_peer)
+            lock_.missing.push_back({std::string(wanted.name), wanted.by, absence_of(wanted.level)});
     }
 
     /// An entry does not say where it is from. The specs that lead to it do, and if none does, its address.

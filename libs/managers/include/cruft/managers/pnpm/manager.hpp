@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/pnpm/expectations.hpp>
 #include <cruft/managers/pnpm/read_lockfile.hpp>
 #include <cruft/managers/pnpm/review.hpp>
 #include <cruft/managers/pnpm/scripts.hpp>
+#include <cruft/managers/project_code.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::pnpm {
@@ -38,8 +40,8 @@ public:
         return is_file(root / "pnpm-workspace.yaml");
     }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project&) const override {
-        return pnpm::read_lockfile(std::move(text), file);
+    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
+        return pnpm::read_lockfile(std::move(text), file, expectations_of(owner));
     }
 
     std::string_view locking_command() const override {
@@ -62,6 +64,27 @@ public:
         if (const auto address = variable("pnpm_config_registry"))
             found.main = {*address};
         return found;
+    }
+
+    script_map project_code(const fs::path& root) const override {
+        script_map code;
+        const auto stream = read_yaml_or_empty(root / "pnpm-workspace.yaml");
+        const node chosen = first_document(stream)["pnpmfile"];
+        auto files = chosen.is(node_kind::array) ? chosen.string_list() : strings{chosen.string()};
+        files.push_back(npm::settings_in(root).get("pnpmfile").value_or(""));
+        for (const char* name : {".pnpmfile.cjs", ".pnpmfile.mjs"})
+            add_once(files, std::string(name));
+        for (const auto& name : files)
+            add_code_file(code, "pnpmfile", root, name);
+        strings plugins;
+        for (const auto& each : config_dependencies(root))
+            plugins.push_back(each.label());
+        if (!plugins.empty())
+            code["pnpm-config-dependencies"] = join(plugins, ", ");
+        const auto own = load_manifest(root).value_or(manifest()).scripts;
+        if (const auto found = own.find("pnpm:devPreinstall"); found != own.end())
+            code.insert(*found);
+        return code;
     }
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {

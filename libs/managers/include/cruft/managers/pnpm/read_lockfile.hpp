@@ -9,6 +9,12 @@
 // its address.
 namespace cruft::managers::pnpm {
 
+struct expectations {
+    std::vector<override_field> override_fields{};
+    std::map<std::string, std::string> overrides{};
+    std::vector<wanted_package> config_dependencies{};
+};
+
 namespace detail {
 
 /// pnpm will not read a file that has a key twice, so that says nothing of what is installed.
@@ -25,17 +31,49 @@ inline void reject_repeated_keys(const node& value) {
 class lockfile_reader {
 public:
     /// pnpm keeps the packages that it is itself made of in a document of their own.
-    lockfile read(const document& stream) {
+    lockfile read(const document& stream, const expectations& expected) {
+        lock_.format.overrides = expected.override_fields;
         importers_.set("", root_id);
         for (const node root : stream.root().elements())
             if (root)
                 read_document(root);
         if (lock_.version.empty())
             stream.root().reject("the file is empty");
+        compare_overrides(expected.overrides);
+        for (const auto& each : expected.config_dependencies)
+            add_config_dependency(each);
         return std::move(lock_);
     }
 
 private:
+    /// pnpm resolves everything anew unless they are the same. It fills in a catalog's spec or a reference.
+    void compare_overrides(const std::map<std::string, std::string>& wanted) {
+        strings changed;
+        for (const auto& [selector, spec] : wanted) {
+            const auto found = overrides_.extract(selector);
+            if (!found || (found.mapped() != spec && !spec.starts_with('$') && !spec.starts_with("catalog:")))
+                changed.push_back(concat(selector, '@', spec));
+        }
+        if (!changed.empty())
+            lock_.doubts.push_back("it is stale: the project wants the override " + join_some(changed));
+        if (!overrides_.empty())
+            lock_.doubts.push_back("it is stale: the project no longer has the override " +
+                                   overrides_.begin()->first);
+    }
+
+    /// pnpm 10 has no entry for one, since its spec holds the hash.
+    void add_config_dependency(const wanted_package& wanted) {
+        const std::string number(before(wanted.spec, "+"));
+        if (packages_.find(concat(wanted.name, '@', number)))
+            return;
+        lock_.add({.name = wanted.name,
+                   .version = number,
+                   .integrity = std::string(after(wanted.spec, "+")),
+                   .scripts = script_flag::absent});
+        if (!contains(wanted.spec, "+"))
+            lock_.doubts.push_back("it is stale: the project wants " + wanted.label());
+    }
+
     /// One package stands for all of its combinations with peers.
     std::string key_of(std::string_view reference) const {
         if (major_ == 5 && reference.starts_with('/')) {
@@ -61,6 +99,14 @@ private:
         for (const node item : root["packages"].members())
             read_package(item);
         read_snapshots(root[major_ <= 6 ? "packages" : "snapshots"], first);
+        for (const node entry : root["overrides"].members())
+            overrides_[std::string(entry.key())] = entry.text_if_string();
+        lock_.format.installs_peers = object_or_null(root["settings"])["autoInstallPeers"].is_true();
+        // pnpm runs no script of what it is made of, and keeps that elsewhere.
+        const node own = root["importers"]["."];
+        for (auto id = first;
+             id < lock_.size() && (own["packageManagerDependencies"] || own["configDependencies"]); ++id)
+            lock_.packages[id].scripts = script_flag::absent;
         if (!root["importers"])
             read_importer(root, root_id);
         for (const node item : root["importers"].members())
@@ -185,8 +231,8 @@ private:
         }
     }
 
-    lockfile lock_{.format = {.name = "pnpm",
-                              .overrides = {override_field::resolutions, override_field::pnpm_overrides}}};
+    lockfile lock_{.format = {.name = "pnpm", .obeys_extensions = true, .records_overrides = true}};
+    std::map<std::string, std::string> overrides_;
     int major_ = 0;
     entry_keys packages_;
     entry_keys importers_;
@@ -194,8 +240,8 @@ private:
 
 } // namespace detail
 
-inline lockfile read_lockfile(std::string text, const std::string& file) {
-    return detail::lockfile_reader().read(parse_yaml(std::move(text), file));
+inline lockfile read_lockfile(std::string text, const std::string& file, const expectations& expected = {}) {
+    return detail::lockfile_reader().read(parse_yaml(std::move(text), file), expected);
 }
 
 } // namespace cruft::managers::pnpm

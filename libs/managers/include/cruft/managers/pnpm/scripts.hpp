@@ -1,14 +1,14 @@
 #pragma once
 
+#include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/program.hpp>
 #include <cruft/packages/script_policy.hpp>
 
 // Which install scripts pnpm runs:
 //
 //   until 10     all but `neverBuiltDependencies`, or only `onlyBuiltDependencies`, both in package.json
-//   10           only those that are allowed, also in pnpm-workspace.yaml from 10.5, by version from 10.19,
-//   and by
-//                `allowBuilds` from 10.26; a list in package.json hides the other file's
+//   10           only those that are allowed: also in pnpm-workspace.yaml from 10.5, by version from 10.19,
+//                and by `allowBuilds` from 10.26; a list in package.json hides the other file's
 //   from 11      only by `allowBuilds` in pnpm-workspace.yaml, where `false` wins
 namespace cruft::managers::pnpm {
 
@@ -51,13 +51,22 @@ public:
         for (const node entry : builds.members())
             if (entry.is(node_kind::boolean))
                 add(entry.key(), entry.is_true());
-        for (const auto& key : never.string_list())
+        for (const auto& key : never.string_list()) {
             add(key, false);
+            never_.insert(key);
+        }
+        if (const auto name = is_at_least(11) ? "" : setting("onlyBuiltDependenciesFile").text_if_string();
+            !name.empty())
+            if (const auto file = read_json_if_present(root / std::string(name)))
+                for (const auto& key : file->root().string_list())
+                    add(key, true);
         for (const auto& key :
              (is_at_least(10) && !is_at_least(11) ? setting("ignoredBuiltDependencies") : none).string_list())
             add(key, false);
-        runs_unlisted_ = (is_at_least(10, 9) && setting("dangerouslyAllowAllBuilds").is_true()) ||
-                         (!only && !builds && (never || !is_at_least(10)));
+        allows_all_ = is_at_least(10, 9) &&
+                      (setting("dangerouslyAllowAllBuilds").is_true() ||
+                       (!is_at_least(11) && npm::settings_in(root).is_on("dangerously-allow-all-builds")));
+        runs_unlisted_ = allows_all_ || (!only && !builds && (never || !is_at_least(10)));
 
         const bool uses_builds = builds || (!only && is_at_least(10, 26));
         const std::string name = uses_builds ? "allowBuilds" : "onlyBuiltDependencies";
@@ -81,6 +90,9 @@ public:
 
     bool runs(const package& entry) const {
         const auto found = about(entry);
+        // Until 11, the other ways to refuse a package only keep pnpm from asking about it.
+        if (runs_unlisted_ && !is_at_least(11))
+            return !is_known_ || allows_all_ || !never_.contains(entry.name);
         return !is_known_ || (!found.is_refused() && (found.is_allowed() || runs_unlisted_));
     }
 
@@ -108,6 +120,8 @@ private:
     std::array<std::uint64_t, 3> numbers_;
     bool is_known_;
     approval_list list_;
+    std::set<std::string> never_;
+    bool allows_all_ = false;
     bool runs_unlisted_ = false;
     approval_field field_{};
 };

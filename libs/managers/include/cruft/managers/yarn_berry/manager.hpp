@@ -1,11 +1,22 @@
 #pragma once
 
+#include <cruft/managers/project_code.hpp>
+#include <cruft/managers/yarn_berry/plug_and_play.hpp>
 #include <cruft/managers/yarn_berry/read_lockfile.hpp>
 #include <cruft/managers/yarn_berry/review.hpp>
 #include <cruft/managers/yarn_berry/settings.hpp>
 #include <cruft/managers/yarn_classic/manager.hpp>
 
 namespace cruft::managers::yarn_berry {
+
+inline std::optional<version> version_in(const project& owner) {
+    const auto& named = owner.top().package_manager;
+    if (named.name == "yarn")
+        return version::parse(named.spec);
+    return first_document(read_yaml_or_empty(owner.root / ".yarnrc.yml"))["yarnPath"]
+               ? std::nullopt
+               : version_of_command("yarn");
+}
 
 class manager final : public packages::manager {
 public:
@@ -24,7 +35,11 @@ public:
     bool has_settings_in(const fs::path& root) const override { return is_file(root / ".yarnrc.yml"); }
 
     lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
-        return yarn_berry::read_lockfile(std::move(text), file, owner);
+        auto lock = yarn_berry::read_lockfile(std::move(text), file, owner);
+        if (parse_number<int>(lock.version).value_or(0) < 7 && version_in(owner) >= version{{4, 0, 0}, "0"})
+            lock.doubts.emplace_back("yarn 4 asks the registry anew for what each package in a lockfile of "
+                                     "this version depends on");
+        return lock;
     }
 
     std::string_view locking_command() const override { return "yarn install --mode=update-lockfile"; }
@@ -40,6 +55,21 @@ public:
         if (const auto address = variable("YARN_NPM_REGISTRY_SERVER"))
             found.main = {*address};
         return found;
+    }
+
+    script_map project_code(const fs::path& root) const override {
+        script_map code;
+        const auto stream = read_yaml_or_empty(root / ".yarnrc.yml");
+        const node settings = first_document(stream);
+        add_code_file(code, "yarn-path", root, settings["yarnPath"].text_if_string());
+        for (const node plugin : settings["plugins"].elements())
+            add_code_file(code, "yarn-plugins", root,
+                          (plugin.is(node_kind::object) ? plugin["path"] : plugin).text_if_string());
+        return code;
+    }
+
+    std::vector<installed_copy> copies_outside_modules(const project& owner) const override {
+        return plug_and_play_copies(owner);
     }
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile& lock) const override {

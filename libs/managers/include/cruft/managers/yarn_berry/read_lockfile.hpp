@@ -87,7 +87,9 @@ private:
     }
 
     const project& owner_;
-    lockfile lock_{.format = {.name = "yarn berry", .overrides = {override_field::resolutions}}};
+    lockfile lock_{.format = {.name = "yarn berry",
+                              .overrides = {override_field::resolutions},
+                              .obeys_extensions = true}};
     override_table overrides_;
     entry_keys by_descriptor_, by_name_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/project_code.hpp>
 #include <cruft/managers/yarn_classic/read_lockfile.hpp>
 #include <cruft/managers/yarn_classic/review.hpp>
 #include <cruft/packages/manager.hpp>
@@ -52,6 +53,17 @@ public:
         return found;
     }
 
+    /// yarn 1 hands over to the program that either file names.
+    script_map project_code(const fs::path& root) const override {
+        script_map code;
+        for (const auto& [key, value] : settings_in(read_head(root / ".yarnrc", 1U << 18)))
+            if (key == "yarn-path")
+                add_code_file(code, "yarn-path", root, value);
+        add_code_file(code, "yarn-path", root,
+                      first_document(read_yaml_or_empty(root / ".yarnrc.yml"))["yarnPath"].text_if_string());
+        return code;
+    }
+
     std::unique_ptr<script_policy> scripts(const fs::path&, const lockfile&) const override {
         return std::make_unique<yarn_classic::scripts>();
     }
@@ -63,11 +75,18 @@ public:
 
 private:
     /// Lines are `key value`, each maybe in quotes.
-    static void add_registries(std::string_view text, registry_settings& found) {
+    static std::vector<std::pair<std::string, std::string>> settings_in(std::string_view text) {
+        std::vector<std::pair<std::string, std::string>> settings;
         for (const auto line : split(without_bom(text), '\n')) {
             const auto first = before_any(trim(line), " \t");
-            const auto key = trim(without_suffix(first, ":"), "\"");
-            const std::string address(trim(trim(line).substr(first.size()), " \t\""));
+            settings.emplace_back(trim(without_suffix(first, ":"), "\""),
+                                  trim(trim(line).substr(first.size()), " \t\""));
+        }
+        return settings;
+    }
+
+    static void add_registries(std::string_view text, registry_settings& found) {
+        for (const auto& [key, address] : settings_in(text)) {
             if (is_one_of(key, {"registry", "--registry"}) && !found.main)
                 found.main = {address};
             else if (key.starts_with('@') && key.ends_with(":registry"))

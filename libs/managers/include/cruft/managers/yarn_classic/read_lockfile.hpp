@@ -44,9 +44,14 @@ public:
     lockfile read(std::string text, const std::string& name) {
         lock_.version = trim(before(after(text, "# yarn lockfile v"), "\n"));
         lock_.is_known_version = is_one_of(lock_.version, {"", "1"});
+        if (trim(without_bom(text)).empty())
+            text = "# yarn takes an empty file for one without entries.\n";
         const auto file = parser(std::move(text), name).parse();
         for (const node item : file.root().members()) {
             const auto id = lock_.add(read_entry(item));
+            if (const auto& entry = lock_.packages[id];
+                entry.origin == source::registry && entry.resolved.empty())
+                lock_.missing.push_back({"the address", id});
             for (const auto& descriptor : descriptors_of(item)) {
                 by_name_.set(std::string(split_name(descriptor).first), id);
                 if (const auto earlier = by_descriptor_.find(descriptor); earlier && *earlier != id)

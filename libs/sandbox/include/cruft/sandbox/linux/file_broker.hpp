@@ -77,6 +77,11 @@ private:
         }
     }
 
+    /// Such a program would later run with this user's rights, whoever starts it.
+    static mode_t without_set_id(std::uint64_t mode) {
+        return static_cast<mode_t>(mode) & ~mode_t{S_ISUID | S_ISGID};
+    }
+
     void open_file(const notification& call, const std::string& route, int flags, mode_t mode) {
         // Before ABI 3 Landlock takes the first for a read, and before ABI 5 the second, which is good for
         // ioctl, for nothing at all.
@@ -87,7 +92,7 @@ private:
         else if ((flags & writing_flags) == 0)
             reads_.handle(call, file_action::open, route, flags);
         else
-            writes_.open(call, route, flags, mode);
+            writes_.open(call, route, flags, without_set_id(mode));
     }
 
     static std::vector<fs::path> resolved_readable(const plan& wanted) {
@@ -109,7 +114,7 @@ private:
             form.file.path < 0 || call.argument(form.file.path) == 0 || (at_flags & AT_EMPTY_PATH) != 0;
         auto file = find_file(*route, is_base || (form.follows && (at_flags & AT_SYMLINK_NOFOLLOW) == 0));
         if (!file.handle || (is_base && !may_be_base && route->ends_with("/cwd")))
-            return call.fail(file.handle ? ENOENT : is_base ? EBADF : file.failure);
+            return call.fail(failure_for(file, is_base));
         const auto status = file.status();
         const bool is_nameless = !file.path.is_absolute() || file.path.native().starts_with("/memfd:");
         // A socket's age is what tells the sandbox's own from the host's.
@@ -126,16 +131,28 @@ private:
         if (is_supervised && changes_mode && S_ISDIR(status.st_mode) &&
             !guard_.permit_folder_mode(file.path, mode))
             return call.fail(EACCES);
-        if (is_supervised && (kind == change::write || changes_mode) && !writes_.shared.make_private(file))
+        // It has another name somewhere, as in a manager's store.
+        if (file.path.native().ends_with(" (deleted)") && status.st_nlink > 0)
+            return call.fail(EACCES);
+        if (is_supervised && (form.action != file_action::set_mode || changes_mode) &&
+            !writes_.shared.make_private(file))
             return call.fail(errno);
         if (call.is_waiting())
             call.finish(apply(call, form, file));
     }
 
+    static int failure_for(const named_file& file, bool is_base) {
+        if (file.handle)
+            return ENOENT;
+        return is_base ? EBADF : file.failure;
+    }
+
     static int apply(const notification& call, const file_call& form, const named_file& file) {
         const auto value = call.argument(form.value);
         if (form.action == file_action::set_mode)
-            return ::chmod(file.handle_path().c_str(), static_cast<mode_t>(value));
+            return ::chmod(file.handle_path().c_str(), S_ISDIR(file.status().st_mode)
+                                                           ? static_cast<mode_t>(value)
+                                                           : without_set_id(value));
         if (form.action == file_action::set_owner)
             return ::fchownat(file.handle.get(), "", static_cast<uid_t>(value),
                               static_cast<gid_t>(call.argument(form.value + 1)), AT_EMPTY_PATH);

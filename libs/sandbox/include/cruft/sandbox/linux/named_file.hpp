@@ -84,6 +84,7 @@ struct named_entry {
     std::string name;
     fs::path path; ///< Empty if there is no such folder, or the route ends in a dot.
     bool must_be_folder = false;
+    bool is_folder_missing = false;
 
     std::optional<struct stat> status() const {
         struct stat result {};
@@ -100,8 +101,10 @@ inline named_entry find_entry(std::string_view route) {
         return {};
     descriptor folder(::open(std::string(bare.substr(0, bare.size() - name.size())).c_str(),
                              O_PATH | O_DIRECTORY | O_CLOEXEC));
+    const bool is_missing = !folder && errno == ENOENT;
     const auto above = folder ? path_of(folder.get()) : fs::path();
-    return {std::move(folder), name, above.is_absolute() ? above / name : fs::path(), bare != route};
+    return {std::move(folder), name, above.is_absolute() ? above / name : fs::path(), bare != route,
+            is_missing};
 }
 
 /// Like `find_file`, with the path that a file would get if it were made.

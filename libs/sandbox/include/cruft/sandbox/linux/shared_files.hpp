@@ -31,12 +31,19 @@ public:
         if (!is_shared(status))
             return true;
         const auto entry = find_entry(file.path.native());
+        const descriptor source(::open(file.handle_path().c_str(), O_RDONLY | O_CLOEXEC));
+        wait_for_other_sandboxes(source.get());
         const auto named = entry.status();
-        if (entry.path != file.path || !named || named->st_ino != status.st_ino)
+        if (entry.path != file.path || !named)
             return errno = EACCES, false;
+        if (named->st_ino != status.st_ino) { // One of them has made the copy.
+            file.handle =
+                descriptor(::openat(entry.folder.get(), entry.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+            errno = EACCES;
+            return file.handle && S_ISREG(file.status().st_mode) && file.status().st_nlink == 1;
+        }
         const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
         const int folder = entry.folder.get();
-        const descriptor source(::open(file.handle_path().c_str(), O_RDONLY | O_CLOEXEC));
         const descriptor copy(
             source ? ::openat(folder, draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1);
         const std::array times{status.st_atim, status.st_mtim};
@@ -53,6 +60,13 @@ public:
     }
 
 private:
+    /// Not for ever, since a program could hold the lock itself.
+    static void wait_for_other_sandboxes(int file) {
+        for (int attempt = 0; attempt < 2500 && ::flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+             ++attempt)
+            ::usleep(2000);
+    }
+
     static bool copy_content(int from, int to) {
         for (ssize_t sent = 1; sent != 0;)
             if ((sent = ::sendfile(to, from, nullptr, std::size_t{1} << 30)) < 0 && errno != EINTR)

@@ -45,9 +45,13 @@ public:
             auto file = find_file(route, follows);
             if (file.handle)
                 return must_create ? call.proceed() : open_existing(call, std::move(file), flags, mode);
-            if (file.failure != ENOENT || (flags & O_CREAT) == 0)
+            if (file.failure != ENOENT)
                 return call.proceed();
+            if ((flags & O_CREAT) == 0)
+                return answer(call, route, ENOENT);
             const auto entry = find_entry(follows && is_link(route) ? link_target(route).native() : route);
+            if (entry.is_folder_missing)
+                return answer(call, route, ENOENT);
             if (!rules_.is_supervised(entry.path) || entry.must_be_folder)
                 return leave_to_landlock(call, entry.path, scope::parent);
             if (create(call, entry, flags, mode))
@@ -62,6 +66,10 @@ public:
         const bool makes_folder = form.action == file_action::make_folder;
         if (was_done_before(call))
             return;
+        if (entry.is_folder_missing)
+            return answer(call, route, ENOENT);
+        if (entry.status() && rules_.is_supervised(entry.path))
+            return call.fail(EEXIST);
         if (entry.path.empty() || entry.status() || (entry.must_be_folder && !makes_folder))
             return call.proceed();
         if (!rules_.is_supervised(entry.path))
@@ -79,6 +87,8 @@ public:
         const auto entry = find_entry(route);
         if (was_done_before(call))
             return;
+        if (entry.is_folder_missing || (!entry.path.empty() && !entry.status() && errno == ENOENT))
+            return answer(call, route, ENOENT);
         if (entry.path.empty() || !entry.status())
             return call.proceed();
         if (!rules_.is_supervised(entry.path))
@@ -185,6 +195,16 @@ private:
 
     static int link_held_file(const named_file& file, int folder, const std::string& name) {
         return ::linkat(AT_FDCWD, file.handle_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW);
+    }
+
+    /// The kernel would give the same error, unless another thread has made or removed the file by then.
+    /// Landlock
+    /// would then refuse a call that had every right to succeed.
+    void answer(const notification& call, const std::string& route, int number) const {
+        if (rules_.is_supervised(path_beyond_reach(route)))
+            call.fail(number);
+        else
+            call.proceed();
     }
 
     void leave_to_landlock(const notification& call, const fs::path& path, scope needs) {
@@ -294,7 +314,7 @@ private:
             return ::mkdirat(entry.folder.get(), entry.name.c_str(), mode);
         if (S_ISCHR(mode) || S_ISBLK(mode))
             return errno = EPERM, -1;
-        return ::mknodat(entry.folder.get(), entry.name.c_str(), mode, 0);
+        return ::mknodat(entry.folder.get(), entry.name.c_str(), mode & ~mode_t{S_ISUID | S_ISGID}, 0);
     }
 
     std::optional<write_ruling> permit_arrival(const named_entry& to, const struct stat& what) {

@@ -4,6 +4,7 @@
 #include <cruft/core/files/walk.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/plan/ownership.hpp>
+#include <cruft/sandbox/plan/real_credentials.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
 
 namespace cruft::sandbox {
@@ -105,12 +106,15 @@ inline std::vector<fs::path> secrets_in_grants(const request& asked) {
         return secrets::names_credentials(path.native()) || contains(path.native(), "/node_modules/") ||
                includes(std::array<fs::path, 2>{"node_modules", ".git"}, path.filename());
     });
+    if (granted.empty())
+        return found;
+    const real_credentials users(real_home(), asked.project);
     const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
         const auto name = path.filename().native();
         if (is_granted_itself(path, asked.granted) || path == asked.package ||
             secrets::is_env_template(name) || name == "node_modules")
             return next_step::skip;
-        if (name != ".git" && !secrets::names_credentials(path.native()))
+        if (name != ".git" && !secrets::names_credentials(path.native()) && !users.has(path))
             return next_step::enter;
         const auto secret = kind == entry_kind::link ? real_path(path) : path;
         if (secret && (kind != entry_kind::link ||

@@ -9,7 +9,7 @@ namespace cruft::sandbox {
 
 /// A file that can name a command, and that git replaces by renaming a finished one over it. The supervisor
 /// reads that one, and puts its own copy in place if it names none.
-enum class vetting { new_config, users_config, sequencer_options, todo_list, index };
+enum class vetting { new_config, users_config, sequencer_options, todo_list, index, conflicted_paths };
 
 /// Begins the config of a repository that confined code has made.
 inline constexpr std::string_view made_in_sandbox = "# Made in cruft's sandbox.\n";
@@ -39,6 +39,17 @@ inline bool is_upstream_setting(const git::setting& each) {
 
 inline bool differs_only_in_upstreams(const std::string& old, const std::string& next) {
     auto earlier = git::parse_config(old), later = git::parse_config(next);
+    // git takes the name of a remote that it does not know for a path, and runs the hooks that it finds
+    // there.
+    const auto has_unknown_remote = [&](const git::setting& each) {
+        const auto defines_it = [&](const git::setting& other) {
+            return other.kind() == "remote.url" && other.subsection == each.value;
+        };
+        return each.kind() == "branch.remote" && each.value != "." && !includes(earlier.settings, each) &&
+               std::ranges::none_of(earlier.settings, defines_it);
+    };
+    if (std::ranges::any_of(later.settings, has_unknown_remote))
+        return false;
     for (auto* file : {&earlier, &later})
         std::erase_if(file->settings, is_upstream_setting);
     return earlier.is_whole && later.is_whole && earlier.settings == later.settings &&
@@ -58,26 +69,35 @@ inline bool is_inert_in_new_repository(const git::setting& each) {
            is_upstream_setting(each);
 }
 
-/// `git status` obeys the settings of each submodule, and a package's archive can bring a repository with
-/// any.
-inline bool is_inert_index(const std::string& text) {
-    // With a table of offsets, git can be made to read other entries than these.
-    if (contains(text, "IEOT") &&
-        contains(text.substr(text.size() - std::min<std::size_t>(text.size(), 80)), "EOIE") &&
-        (text[7] == 4 || contains(lowercase(text), "node_modules") ||
-         contains(lowercase(text), "site-packages")))
+/// git reads and writes whatever path an entry has. `git status` also obeys the settings of each submodule,
+/// and a package's archive can bring a repository with any.
+inline bool is_inert_entry(const git::index_entry& entry) {
+    if (entry.kind == git::index_entry::type::submodule &&
+        (entry.path.empty() || lies_among_packages(lowercase(entry.path))))
         return false;
-    const auto is_unsafe = [](const std::string& path) {
-        return path.empty() || lies_among_packages(lowercase(path));
-    };
+    return entry.path.empty() ||
+           git::is_in_working_tree(entry.path); // A split index has entries without a name.
+}
+
+/// With a table of offsets, git can be made to read other entries than a reader from the start finds.
+inline bool may_hide_entries(const std::string& text) {
+    if (!contains(text, "IEOT") ||
+        !contains(text.substr(text.size() - std::min<std::size_t>(text.size(), 80)), "EOIE"))
+        return false;
+    const auto lower = lowercase(text);
+    return text[7] == 4 || std::ranges::any_of(std::array{"node_modules", "site-packages", "../", ".git/"},
+                                               [&](const char* part) { return contains(lower, part); });
+}
+
+inline bool is_inert_index(const std::string& text) {
     bool is_read = false;
     for (const std::size_t hash_bytes : {20U, 32U}) {
-        const auto paths = git::submodule_paths_in(text, hash_bytes);
-        if (paths && std::ranges::any_of(*paths, is_unsafe))
+        const auto entries = git::entries_in(text, hash_bytes);
+        if (entries && !std::ranges::all_of(*entries, is_inert_entry))
             return false;
-        is_read = is_read || paths;
+        is_read = is_read || entries;
     }
-    return is_read;
+    return is_read && !may_hide_entries(text);
 }
 
 inline bool is_inert_step(std::string_view line) {
@@ -117,6 +137,8 @@ inline std::optional<vetting> vetting_for(std::string_view path, bool is_new_rep
         return is_new_repository ? vetting::new_config : vetting::users_config;
     if (lower == "index" || lower.starts_with("sharedindex."))
         return vetting::index;
+    if (lower == "merge_rr")
+        return vetting::conflicted_paths;
     if (lower == "sequencer/opts")
         return vetting::sequencer_options;
     if (lower == "rebase-merge/git-rebase-todo" || lower == "sequencer/todo")
@@ -126,6 +148,9 @@ inline std::optional<vetting> vetting_for(std::string_view path, bool is_new_rep
 
 /// What is to be put in place, or nothing if the text could name a command.
 inline std::optional<std::string> vetted(vetting kind, const std::string& text, const std::string& old = {}) {
+    // git would copy each file that it names, wherever that leads. Without it, no resolution is remembered.
+    if (kind == vetting::conflicted_paths)
+        return "";
     if (kind == vetting::index)
         return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
     if (includes(text, '\0'))

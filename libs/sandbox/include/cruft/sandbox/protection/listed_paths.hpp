@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/git/index.hpp>
 #include <cruft/git/obeyed_files.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
@@ -46,6 +47,7 @@ public:
         if (!repositories_.insert(top.native()).second)
             return;
         const auto folder = git::path_named_in(top / ".git", "gitdir:").value_or(top / ".git");
+        learn_tracked_links(top, folder);
         auto trees = git::submodules_of(folder);
         trees.emplace_back(top, folder);
         for (const auto& [tree, git_folder] : trees) {
@@ -94,6 +96,19 @@ private:
     bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
         return guard.can_be_granted &&
                ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
+    }
+
+    /// The index tells of protected links at any depth, before a change to their folder would.
+    void learn_tracked_links(const fs::path& top, const fs::path& git_folder) {
+        const auto file = git_folder / "index";
+        const auto text = is_file(file) && ::access(file.c_str(), R_OK) == 0 ? read_file(file) : "";
+        if (!contains(text, std::string_view("\0\0\xA0\0", 4)))
+            return; // The mode of a link.
+        auto entries = git::entries_in(text, 20);
+        for (const auto& entry :
+             entries ? *entries : git::entries_in(text, 32).value_or(std::vector<git::index_entry>()))
+            if (entry.kind == git::index_entry::type::link && protected_part(entry.path))
+                list(top / entry.path, false);
     }
 
     void learn_links_in(const fs::path& folder) {

@@ -76,6 +76,30 @@ inline std::vector<strings> differences(field_values old, field_values next) {
     return paths;
 }
 
+/// A list or map of approvals, less those that a later one has lost.
+inline json::value without_revoked(json::value earlier, const json::value& later) {
+    if (earlier.is_array() && later.is_array()) {
+        auto& names = earlier.get_array();
+        names.erase(
+            std::remove_if(names.begin(), names.end(),
+                           [&](const json::value& name) { return !includes(later.get_array(), name); }),
+            names.end());
+    } else if (earlier.is_object() && later.is_object()) {
+        for (const auto& entry : json::object(earlier.get_object()))
+            if (entry.value() == true && !later.get_object().contains(entry.key()))
+                earlier.get_object().erase(entry.key());
+    }
+    return earlier;
+}
+
+/// It may be the user who has taken an approval back, so that is never undone.
+inline void apply_revocations(field_values& old, const field_values& next) {
+    for (auto& [path, values] : old)
+        if (next.contains(path) &&
+            manager_traits::has<&manager_traits::traits::allowing_fields>(join(path, ".")))
+            values.back() = without_revoked(values.back(), next.at(path).back());
+}
+
 /// One side of each merge conflict in a text.
 inline std::string side_of_conflicts(std::string_view text, bool is_ours) {
     std::string side;
@@ -103,10 +127,25 @@ inline field_values approvals_before(const std::string& old, const field_values&
          fields_in(side_of_conflicts(old, false), is_approval).value_or(field_values()))
         if (next.contains(path) && next.at(path) == values)
             approvals[path] = values;
+    apply_revocations(approvals, next);
     return approvals;
 }
 
 } // namespace detail
+
+/// The earlier text of a manifest, less the approvals that a later one has lost.
+inline std::string with_revocations(const std::string& earlier, const std::string& later) {
+    const auto old = detail::fields_in(earlier, detail::is_approval, json_dialect::strict);
+    const auto next = detail::fields_in(later, detail::is_approval);
+    if (!old || !next)
+        return earlier;
+    auto kept = *old;
+    detail::apply_revocations(kept, *next);
+    json_editor editor(earlier);
+    for (const auto& path : detail::differences(*old, kept))
+        editor.set(path, kept.at(path).back());
+    return editor.text();
+}
 
 /// `old` is nothing for a file that did not exist.
 inline manifest_change compare_manifests(const std::optional<std::string>& old, const std::string& next) {

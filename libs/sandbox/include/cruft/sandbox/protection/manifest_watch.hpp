@@ -68,8 +68,11 @@ public:
             try {
                 auto old = fields[2] == "present" ? std::optional(from_base64(fields[3])) : std::nullopt;
                 const auto shared = baselines_.find(manifest);
-                settle(manifest, shared != baselines_.end() ? shared->second.text_or(old) : old,
-                       fields[1] == "obeyed" || is_obeyed(manifest.parent_path(), layout), found);
+                if (shared != baselines_.end())
+                    old = shared->second.text_or(old);
+                for (const auto& place : places_of(manifest))
+                    settle(place, old, fields[1] == "obeyed" || is_obeyed(place.parent_path(), layout),
+                           found);
                 if (shared != baselines_.end())
                     shared->second.leave();
             } catch (const error& problem) {
@@ -87,7 +90,7 @@ private:
         bool was_obeyed;
     };
 
-    /// Without a state folder that can be written, each run has only its own word for the earlier text.
+    /// Where no baseline can be shared, each run has only its own word for the earlier text.
     std::optional<std::string> join_other_runs(const fs::path& manifest,
                                                const std::optional<std::string>& text) try {
         return baselines_.try_emplace(manifest, manifest, text).first->second.text_or(text);
@@ -117,6 +120,20 @@ private:
                                        state.text ? " present " : " absent ",
                                        to_base64(state.text.value_or("")), '\n'));
         earlier_[manifest] = state;
+        if (state.was_obeyed)
+            folders_.try_emplace(manifest, open_for_listing(manifest.parent_path()));
+    }
+
+    /// Another sandbox may have moved its folder meanwhile, in order to move it back later.
+    std::vector<fs::path> places_of(const fs::path& manifest) const {
+        const auto folder = folders_.find(manifest);
+        const auto moved = folder == folders_.end()
+                               ? std::nullopt
+                               : real_path(concat("/proc/self/fd/", folder->second.get()));
+        std::vector places{manifest};
+        if (moved && !earlier_.contains(*moved / manifest.filename()))
+            places.push_back(*moved / manifest.filename());
+        return places;
     }
 
     /// A program may have made the file or its folder read-only, to keep its change.
@@ -153,9 +170,12 @@ private:
         if (is_folder(rejected))
             rejected += fs::unique_path("-%%%%%%%%");
         // Also where the disk is full, the program's text must not stay in force.
+        const auto status = status_of(manifest).value();
         const bool is_set_aside = changed.was_unreadable && ::rename(manifest.c_str(), rejected.c_str()) == 0;
         try {
-            write_file(manifest, *changed.restored);
+            write_file(manifest, *changed.restored, status.st_mode & 0666);
+            // Only root may give a file away; anyone else's copy is rightly their own.
+            std::ignore = ::lchown(manifest.c_str(), status.st_uid, status.st_gid);
         } catch (const error&) {
             ::rename(manifest.c_str(), rejected.c_str());
             throw;
@@ -169,6 +189,7 @@ private:
     fs::path record_;
     std::map<fs::path, earlier_state> earlier_;
     std::map<fs::path, shared_baseline> baselines_;
+    std::map<fs::path, descriptor> folders_;
     strings build_files_;
 };
 

@@ -2,22 +2,27 @@
 
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/sandbox/protection/manifest_fields.hpp>
 
 namespace cruft::sandbox {
 
 /// What a package.json was before the first of the runs that are now changing it. Without this, a later run
-/// would take an earlier one's forged approval for the user's, and put it back. It lies in the state folder,
-/// and is deleted by the last of those runs.
+/// would take an earlier one's forged approval for the user's, and put it back. It lies in /tmp, where runs
+/// with any HOME meet and no sandbox writes, and is deleted by the last of those runs.
 class shared_baseline {
 public:
     /// `text` counts if no other run has this manifest.
     shared_baseline(const fs::path& manifest, const std::optional<std::string>& text)
         : file_(file_for(manifest)) {
         make_folders(file_.parent_path(), 0700);
+        if (!has_own_folder())
+            throw error(failure::cannot_write, file_.parent_path(), " is not this user's alone");
         const auto turn = lock_exclusively(file_.parent_path());
         lock_ = descriptor(::open(concat(file_, ".lock").c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
         if (lock_ && ::flock(lock_.get(), LOCK_EX | LOCK_NB) == 0)
             text ? write_file(file_, *text, 0600) : remove_file(file_);
+        else if (const auto earlier = read_if_present(file_); earlier && text)
+            write_file(file_, with_revocations(*earlier, *text), 0600);
         if (lock_ && ::flock(lock_.get(), LOCK_SH) != 0)
             lock_ = descriptor();
     }
@@ -37,12 +42,25 @@ public:
         lock_ = descriptor();
     }
 
-    /// Whoever approves something in a manifest makes the same edit here, if this file exists.
-    static fs::path file_for(const fs::path& manifest) {
-        return state_folder() / "manifests" / concat(std::hash<std::string>()(manifest.native()));
+    /// Whoever approves something in a manifest makes the same edit in this file, if there is one.
+    static std::optional<fs::path> find_for(const fs::path& manifest) {
+        return has_own_folder() && is_file(file_for(manifest)) ? std::optional(file_for(manifest))
+                                                               : std::nullopt;
     }
 
 private:
+    static fs::path folder() { return concat("/tmp/cruft-baselines-", ::geteuid()); }
+
+    static fs::path file_for(const fs::path& manifest) {
+        return folder() / concat(std::hash<std::string>()(manifest.native()));
+    }
+
+    static bool has_own_folder() {
+        const auto status = link_status_of(folder());
+        return status && S_ISDIR(status->st_mode) && status->st_uid == ::geteuid() &&
+               (status->st_mode & 077) == 0;
+    }
+
     fs::path file_;
     descriptor lock_;
 };

@@ -142,6 +142,26 @@ inline check_summary cover_advisories(const graph& tree, const advisory_facts& f
 
 } // namespace detail
 
+/// `answer` is for the strays, in their order.
+inline std::vector<risk> stray_malware(const std::map<release, fs::path>& strays,
+                                       const advisory_answer& answer, const trust_file& decisions) {
+    std::vector<risk> risks;
+    std::size_t index = 0;
+    for (const auto& [stray, folder] : strays)
+        for (const auto& hit : answer.found.matches[index++])
+            if (is_unignored_malware(hit.about, decisions))
+                risks.push_back(
+                    {.kind = risk_kind::known_malicious_advisory,
+                     .severity = hit.about.grade,
+                     .subject = stray.label(),
+                     .reason = concat("it lies in ", folder, ", though it is in no lockfile"),
+                     .next_action =
+                         "delete node_modules; where it has run, change every secret on that machine",
+                     .where = {folder.native()},
+                     .id = hit.about.id});
+    return risks;
+}
+
 inline check_result check_advisories(const graph& tree, const advisory_facts& facts) {
     const auto& queries = facts.queries;
     const auto is_from_registry = [](const package& entry) { return entry.origin == source::registry; };

@@ -83,6 +83,8 @@ inline check_result check_lockfile(const graph& tree, const lockfile_facts& fact
                             lock.version.empty() ? "" : " ", lock.version));
     if (!lock.is_known_version)
         covered.add_gap("that version is unknown, so it may have been misread");
+    for (const auto& doubt : lock.doubts)
+        covered.add_gap(doubt);
     if (!tree.stale.unmet.empty())
         covered.add_gap("it is stale: package.json wants " + join_some(tree.stale.unmet));
     const auto missing = missing_entries(tree, {absence::lost, absence::out_of_range});

@@ -19,6 +19,8 @@ struct approval_advice {
     /// For an install without a project, which takes its approvals as an option: makes that from their keys.
     std::function<std::string(const strings&)> option_for{};
 
+    std::optional<std::string> lockfile{}; ///< If the user had to choose one.
+
     bool is_by_option() const { return static_cast<bool>(option_for); }
 
     std::string for_words(const strings& words) const {
@@ -26,7 +28,9 @@ struct approval_advice {
             return concat("add to the ", manager, " command: ", shell_word(option_for(words)));
         const bool looks_like_option =
             std::ranges::any_of(words, [](const std::string& word) { return word.starts_with('-'); });
-        return concat("cruft-trust approve ", looks_like_option ? "-- " : "", shell_command(words));
+        return concat("cruft-trust approve ",
+                      lockfile ? concat("--lockfile ", shell_word(*lockfile), ' ') : "",
+                      looks_like_option ? "-- " : "", shell_command(words));
     }
 };
 

@@ -43,7 +43,7 @@ inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_
         const auto* own = tree.member_of(id);
         if (own == nullptr)
             continue;
-        for (const auto& [wanted, level, line] : own->content.dependencies) {
+        for (const auto& [wanted, level, line, is_optional_peer] : own->content.dependencies) {
             if (level == need::peer || workspaces.contains(wanted.name) ||
                 !is_one_of(trim(wanted.real().spec), {"*", "", "latest"}))
                 continue;

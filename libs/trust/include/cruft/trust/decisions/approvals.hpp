@@ -128,7 +128,7 @@ inline decisions load_decisions(const fs::path& root, const fs::path& judged_roo
                                 std::shared_ptr<const script_policy> manager) {
     decisions given{approval_list(judged_root), std::move(manager), load_trust_file(root),
                     load_user_grants(root.native())};
-    const auto file = read_json_or_empty(root / "package.json");
+    const auto file = read_package_file_or_empty(root);
     const node field = file.object()["allowScripts"];
     for (const node entry : field.members())
         if (!entry.is(node_kind::boolean))

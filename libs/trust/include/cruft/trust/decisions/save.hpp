@@ -74,10 +74,8 @@ inline void add_to_field(const fs::path& root, const approval_field& field, cons
     if (field.file.ends_with(".json")) {
         const auto add = [&](json_editor& file) { add_to_json(file, field, keys); };
         // Or a sandbox that is running here would undo the approval as its program's.
-        if (const auto baseline =
-                variable("HOME") ? sandbox::shared_baseline::file_for(root / field.file) : "";
-            is_file(baseline))
-            edit_settings(baseline, add);
+        if (const auto baseline = sandbox::shared_baseline::find_for(root / field.file))
+            edit_settings(*baseline, add);
         return edit_project_file(root, field.file, add);
     }
     const auto path = own_file(root, field.file);
@@ -100,7 +98,7 @@ inline void save_approvals(const fs::path& root, const std::vector<new_approval>
             scripts[*each.folder] = to_json(each.commands);
         if (!each.entry)
             continue;
-        const auto& [field, key, is_pinned] = *each.entry;
+        const auto& [field, key, is_pinned, side_effect] = *each.entry;
         keys[field].push_back(key);
         if (!is_pinned) {
             add_once(pins[key], each.word);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cruft/git/repository.hpp>
 #include <cruft/managers/all.hpp>
+#include <cruft/packages/installed_copies.hpp>
 #include <cruft/registry/lookup.hpp>
 #include <cruft/trust/checks/advisories.hpp>
 #include <cruft/trust/checks/integrity.hpp>
@@ -50,11 +52,36 @@ inline age_facts ask_for_ages(std::set<release> new_releases, std::chrono::secon
     return facts;
 }
 
-/// Those that are nowhere in the project's node_modules.
-inline std::set<release> not_installed(std::set<release> releases, const project& owner) {
-    for (const auto& each : releases.empty() ? std::set<release>() : installed_releases(owner))
+/// What a repository brings in node_modules was never installed on this machine.
+inline bool has_committed_modules(const fs::path& root) {
+    const auto top = git::top_around(root);
+    if (!top || !git::find_program())
+        return false;
+    const auto listed = git::repository(*top).ask(
+        {"ls-files", "--", concat(":(literal)", (root / "node_modules").lexically_relative(*top))});
+    return !listed.value_or("").empty();
+}
+
+/// The releases among those that `counts` picks which are nowhere in the project's node_modules.
+inline std::set<release> new_to_this_tree(const graph& tree, const installed_copies& copies,
+                                          const std::function<bool(package_id)>& counts) {
+    if (is_folder(tree.owner.root / "node_modules") && has_committed_modules(tree.owner.root))
+        return releases_where(tree, counts);
+    auto releases = releases_where(tree, [&](package_id id) { return !copies[id] && counts(id); });
+    for (const auto& each : releases.empty() ? std::set<release>() : installed_releases(tree.owner))
         releases.erase(each);
     return releases;
+}
+
+/// Known malware that lies in node_modules and is in no lockfile, as after an install that saved nothing.
+inline std::vector<risk> look_up_strays(const graph& tree, const installed_copies& copies,
+                                        const advisory_sources& sources, const trust_file& decided) {
+    const auto strays = tree.owner.is_closed ? std::map<release, fs::path>() : stray_releases(tree, copies);
+    std::vector<release> releases;
+    for (const auto& each : strays)
+        releases.push_back(each.first);
+    return releases.empty() ? std::vector<risk>()
+                            : stray_malware(strays, look_up(sources, releases), decided);
 }
 
 } // namespace cruft::trust

@@ -3,6 +3,7 @@
 #include <cruft/trust/checks/installed_tree.hpp>
 #include <cruft/trust/install/judged_files.hpp>
 #include <cruft/trust/install/modules_snapshot.hpp>
+#include <cruft/trust/install/planted_commands.hpp>
 #include <cruft/trust/install/preflight.hpp>
 #include <cruft/trust/install/script_shell.hpp>
 #include <cruft/trust/install/unfinished_install.hpp>
@@ -34,6 +35,7 @@ public:
         if (shell)
             take_events(shell->events(), unwanted);
         take_unjudged(unpacked, unwanted);
+        take_impostors(unpacked, unwanted);
         take_takeovers(unwanted);
         if (result_.enforced.confines)
             remove_repositories_in(unpacked);
@@ -217,28 +219,18 @@ private:
             add_once(unwanted, event.folder);
     }
 
-    /// A script that may write node_modules can also put a command there that no package declares.
-    void take_undeclared_commands(const std::vector<command_provider>& providers) {
-        for (const auto& member :
-             result_.enforced.blocks_anything() ? request_.owner.members : std::vector<packages::member>()) {
-            for (const auto& command :
-                 entries_of(request_.owner.root / member.folder / "node_modules/.bin")) {
-                const auto name = command.filename().native();
-                const auto declares = [&](const command_provider& each) { return includes(each.bins, name); };
-                const auto status = link_status_of(command);
-                if (!is_well_known_program(lowercase(name)) || !status ||
-                    change_time_of(*status) < started_ || std::ranges::any_of(providers, declares))
-                    continue;
-                remove_tree(command);
-                outcome().blocked_late = true;
-                result_.risks.push_back(risk_at(
-                    judged_.tree, root_id,
-                    {.kind = risk_kind::command_takeover,
-                     .severity = severity::high,
-                     .reason = concat("a script left the command \"", name,
-                                      "\" in node_modules/.bin, which no package declares; it was removed"),
-                     .next_action = "find which of the scripts that ran did that, and remove its package"}));
-            }
+    void take_planted_commands(const std::vector<command_provider>& providers) {
+        if (!result_.enforced.blocks_anything())
+            return;
+        for (const auto& name : remove_planted_commands(judged_.tree, providers, started_)) {
+            outcome().blocked_late = true;
+            result_.risks.push_back(risk_at(
+                judged_.tree, root_id,
+                {.kind = risk_kind::command_takeover,
+                 .severity = severity::high,
+                 .reason = concat("a script left the command \"", name,
+                                  "\" in node_modules/.bin, which no package declares; it was removed"),
+                 .next_action = "find which of the scripts that ran did that, and remove its package"}));
         }
     }
 
@@ -250,7 +242,7 @@ private:
             const auto content = installed_manifest(folder);
             return content ? bins_of(*content, folder) : strings();
         });
-        take_undeclared_commands(providers);
+        take_planted_commands(providers);
         const auto takeovers = find_takeovers(tree, providers);
         const script_survey none;
         for (const auto& found :
@@ -260,6 +252,48 @@ private:
             for (const auto& each : takeovers)
                 if (result_.blocks(found) && tree.subject(each.id) == found.subject)
                     add_places_of(each.id, unwanted);
+        }
+    }
+
+    /// A manager takes an archive from its cache by the hash alone, so an entry with another package's hash
+    /// gets
+    /// that package. A few honest ones have another name inside too, so the registry settles it.
+    void take_impostors(const std::vector<fs::path>& unpacked, std::vector<fs::path>& unwanted) {
+        const auto& tree = judged_.tree;
+        const std::set<fs::path> fresh(unpacked.begin(), unpacked.end());
+        std::vector<package_id> ids;
+        std::vector<const package*> entries;
+        for (package_id id = 1; id < tree.size(); ++id) {
+            const auto& entry = tree[id];
+            const auto folder = request_.owner.root / entry.folder;
+            const auto content =
+                entry.origin == source::registry && !entry.integrity.empty() && fresh.contains(folder)
+                    ? installed_manifest(folder)
+                    : std::nullopt;
+            if (content && (content->name != entry.name || !same_version(content->version, entry.version))) {
+                ids.push_back(id);
+                entries.push_back(&entry);
+            }
+        }
+        if (ids.empty())
+            return;
+        const auto results =
+            registry::lookup({job_.registries(), request_.is_offline}).compare_hashes(entries);
+        for (std::size_t i = 0; i < ids.size(); ++i) {
+            if (results[i] == hash_comparison::confirmed)
+                continue;
+            result_.risks.push_back(risk_at(
+                tree, ids[i],
+                {.kind = risk_kind::lockfile_mismatch,
+                 .severity = severity::critical,
+                 .reason =
+                     "another package was unpacked for it, and your registry does not confirm its integrity",
+                 .next_action = "find who changed this entry; to renew it, delete it from the lockfile and "
+                                "install again"}));
+            if (result_.blocks(result_.risks.back())) {
+                outcome().blocked_late = true;
+                add_places_of(ids[i], unwanted);
+            }
         }
     }
 

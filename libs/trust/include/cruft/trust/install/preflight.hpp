@@ -132,10 +132,9 @@ inline judged_install judge_install(const manager& used, const installer& job,
         result.checks.push_back(coverage::skipped(check_name::release_age, tree, "--min-age is 0"));
     } else {
         const auto is_new = [&](package_id id) {
-            return !copies[id] && !request.only_rebuilds && (!left_out[id] || is_added(id));
+            return !request.only_rebuilds && (!left_out[id] || is_added(id));
         };
-        auto ages =
-            ask_for_ages(not_installed(releases_where(tree, is_new), tree.owner), options.least_age, source);
+        auto ages = ask_for_ages(new_to_this_tree(tree, copies, is_new), options.least_age, source);
         if (std::ranges::none_of(ages.published, [&](const auto& each) {
                 return locked_before.contains(each.first) && ages.time - each.second < ages.least_age;
             }))

@@ -42,7 +42,8 @@ public:
     void print_install_outcome() const {
         const bool blocked = result_.install.value().blocked_late;
         print_risks(risk_kind::credential_access, [](const risk&) { return true; });
-        for (const auto kind : {risk_kind::known_malicious_advisory, risk_kind::command_takeover})
+        for (const auto kind :
+             {risk_kind::known_malicious_advisory, risk_kind::lockfile_mismatch, risk_kind::command_takeover})
             print_risks(kind, [&](const risk& found) { return result_.blocks(found); });
         if (result_.enforced.confines ||
             std::ranges::any_of(result_.scripts,

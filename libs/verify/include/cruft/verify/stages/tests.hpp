@@ -169,9 +169,12 @@ private:
         command->directory = own.target;
         work_.note("tests.started", shell_command(result.command));
         std::array<summary_reader, 2> readers;
+        auto confinement = each.is_go() ? confinement_for_go(work_, what_, confinement_) : confinement_;
+        // A suite in a subfolder may use the runner that is installed above it.
+        if (confinement.project.empty() && !each.folder.empty())
+            confinement.project = what_.target;
         const auto done =
-            run_confined(work_, each.is_go() ? confinement_for_go(work_, what_, confinement_) : confinement_,
-                         *command, work_.settings().test_timeout_ms,
+            run_confined(work_, confinement, *command, work_.settings().test_timeout_ms,
                          [&](int stream, std::string_view piece) { readers.at(stream - 1).feed(piece); });
         auto read = readers[0].finish();
         read += readers[1].finish();

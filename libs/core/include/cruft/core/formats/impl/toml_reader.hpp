@@ -38,6 +38,10 @@ inline void add_toml(const toml::node& value, document_builder& builder) {
 
 CRUFT_DECL document read_toml_or_empty(const fs::path& path) {
     document_builder builder(path.native(), read_if_present(path).value_or(""));
+    // Each dot of a key nests a table, and toml++ recurses through those without a limit.
+    constexpr std::ptrdiff_t most_dots = 5000;
+    if (std::ranges::count(builder.source(), '.') > most_dots)
+        builder.reject(1, concat("it has more dots than the limit of ", most_dots));
     try {
         detail::add_toml(toml::parse(builder.source()), builder);
     } catch (const toml::parse_error& problem) {

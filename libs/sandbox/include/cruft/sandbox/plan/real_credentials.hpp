@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cruft/core/files/files.hpp>
+#include <cruft/secrets/paths.hpp>
+
+#include <set>
+
+namespace cruft::sandbox {
+
+/// The user's own credentials, by where they really lie: dotfiles are often links into a folder of many
+/// things.
+class real_credentials {
+public:
+    real_credentials(const fs::path& home, const fs::path& project) {
+        for (const auto& folder : {home, home / ".config", project})
+            for (const auto& entry : visible_entries_of(folder))
+                if (secrets::names_credentials(entry.native()) ||
+                    secrets::may_hold_credentials(entry.native())) {
+                    add(entry);
+                    for (const auto& inner :
+                         entry.filename() == ".config" ? std::vector<fs::path>() : visible_entries_of(entry))
+                        add(inner);
+                }
+    }
+
+    bool has(const fs::path& path) const {
+        const auto status = twins_.empty() ? std::nullopt : link_status_of(path);
+        return targets_.contains(path) || (status && twins_.contains({status->st_dev, status->st_ino}));
+    }
+
+private:
+    void add(const fs::path& path) {
+        const auto real =
+            secrets::is_credential_path(path.native()) && !secrets::is_env_template(path.filename().native())
+                ? real_path(path)
+                : std::nullopt;
+        if (real && *real != path)
+            targets_.insert(*real);
+        if (const auto status = real ? status_of(*real) : std::nullopt;
+            status && S_ISREG(status->st_mode) && status->st_nlink > 1)
+            twins_.insert({status->st_dev, status->st_ino});
+    }
+
+    std::set<fs::path> targets_;
+    std::set<std::pair<dev_t, ino_t>> twins_;
+};
+
+} // namespace cruft::sandbox
