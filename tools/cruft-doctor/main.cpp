@@ -184,10 +184,8 @@ void print_state(const console& out, const diagnosis& found, bool lists_risks) {
              found.npm_version.value_or("of unknown version"));
     out.line("  Your own node runs your code. cruft has no JavaScript engine; it only watches and limits.");
     shim::print(out, found.shims);
-    out.line("Audit log: ", found.log.path,
-             !found.log.is_writable ? ", which cannot be written"
-             : found.log.bytes == 0 ? ", empty"
-                                    : concat(", ", found.log.bytes, " bytes"));
+    const auto size = found.log.bytes == 0 ? ", empty" : concat(", ", found.log.bytes, " bytes");
+    out.line("Audit log: ", found.log.path, found.log.is_writable ? size : ", which cannot be written");
     print_project(out, found.project, lists_risks);
     for (const auto& rules : found.sandboxes) {
         out.line("Sandbox ", name_of(rules.asked.chosen),

@@ -57,7 +57,9 @@ int check(const invocation& call) {
     const auto found = objections(profile, policy::read_report(read_input(call.args.operands()).object()));
     const bool blocked = !found.risks.empty();
     const bool incomplete = !found.checks.empty() && !call.args.has(allow_unchecked_option);
-    const std::string result = blocked ? "blocked" : incomplete ? "incomplete" : "pass";
+    std::string result = incomplete ? "incomplete" : "pass";
+    if (blocked)
+        result = "blocked";
     if (call.wants_json()) {
         call.print_fields([&](auto field) {
             field("profile", profile);
@@ -70,7 +72,9 @@ int check(const invocation& call) {
         call.out.line("Profile ", name_of(profile), ": ",
                       styled{blocked || incomplete ? tone::bad : tone::good, result});
     }
-    return blocked ? exit_code_of(failure::blocked) : incomplete ? exit_code_of(failure::unavailable) : 0;
+    if (blocked)
+        return exit_code_of(failure::blocked);
+    return incomplete ? exit_code_of(failure::unavailable) : 0;
 }
 
 } // namespace

@@ -13,7 +13,8 @@ bool has_input() {
 }
 
 document find_document(const arguments& args) {
-    const auto name = !args.operands().empty() ? args.operands().front() : has_input() ? "-" : "latest";
+    const auto* by_default = has_input() ? "-" : "latest";
+    const auto name = args.operands().empty() ? by_default : args.operands().front();
     if (name == "-" || (name != "latest" && status_of(name) && !is_folder(name)))
         return read_named_json(name);
     const auto owner =

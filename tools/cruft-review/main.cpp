@@ -115,9 +115,10 @@ private:
 int review_target(const invocation& call) {
     call.args.expect_operands(0, 1);
     const auto given = call.args.operands().empty() ? "." : call.args.operands().front();
-    const auto kind = contains(given, "://")                           ? runs::target_kind::pull_request
-                      : is_folder(given) && !call.args.has(ref_option) ? runs::target_kind::path
-                                                                       : runs::target_kind::ref;
+    auto kind =
+        is_folder(given) && !call.args.has(ref_option) ? runs::target_kind::path : runs::target_kind::ref;
+    if (contains(given, "://"))
+        kind = runs::target_kind::pull_request;
     return review(call, given, kind).run();
 }
 

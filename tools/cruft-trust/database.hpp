@@ -66,7 +66,9 @@ inline std::optional<std::size_t> update_index(const invocation& call, const fs:
 inline void print_index(const invocation& call, const fs::path& path, std::optional<std::size_t> fetched) {
     const auto facts = is_file(path) ? std::optional(osv::index(path).facts()) : std::nullopt;
     const bool is_fresh = facts && now() - facts->as_of <= sources_of(call.args).max_index_age;
-    const std::string state = !facts ? "missing" : is_fresh ? "fresh" : "stale";
+    std::string state = is_fresh ? "fresh" : "stale";
+    if (!facts)
+        state = "missing";
     if (call.wants_json()) {
         call.print_fields([&](auto field) {
             field("index", nested{[&](auto inner) {

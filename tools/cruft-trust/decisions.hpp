@@ -140,9 +140,9 @@ inline int approve(const invocation& call) {
 
     if (!args.has(dry_run_option) && !is_global)
         trust::save_approvals(root, chosen);
-    const auto kept_by_user = args.has(dry_run_option)
-                                  ? std::vector<trust::grant>()
-                                  : trust::save_grants(is_global ? "" : root, chosen, grants);
+    std::vector<trust::grant> kept_by_user;
+    if (!args.has(dry_run_option))
+        kept_by_user = trust::save_grants(is_global ? "" : root, chosen, grants);
     if (call.wants_json()) {
         call.print_fields([&](auto field) {
             field("dry_run", args.has(dry_run_option));
@@ -151,10 +151,11 @@ inline int approve(const invocation& call) {
     } else {
         print_approvals(call.out, chosen, args.has(dry_run_option) ? "Would approve " : "Approved ",
                         is_global ? "" : opened.manager.used->name());
-        for (const auto& each : args.has(dry_run_option) ? std::vector<trust::grant>() : grants)
-            call.out.line("Granted ", name_of(each.kind), ' ', each.value, ", in ",
-                          includes(kept_by_user, each) ? trust::user_settings_path().native()
-                                                       : trust::trust_file_name);
+        if (!args.has(dry_run_option))
+            for (const auto& each : grants)
+                call.out.line("Granted ", name_of(each.kind), ' ', each.value, ", in ",
+                              includes(kept_by_user, each) ? trust::user_settings_path().native()
+                                                           : trust::trust_file_name);
         if (!grants.empty() && !args.has(dry_run_option))
             print_how_to_rerun(call.out, opened, chosen, is_global);
         else if (!args.has(dry_run_option))

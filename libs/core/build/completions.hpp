@@ -46,6 +46,14 @@ complete -o default -F )sh",
                   function, ' ', tool.name, '\n');
 }
 
+inline std::string zsh_specification(const described_option& option, const std::string& spelling) {
+    const auto help = concat('[', replace_all(replace_all(option.help, "]", "\\]"), ":", "\\:"), ']');
+    if (option.value.empty())
+        return concat('*', spelling, help);
+    return concat('*', spelling, spelling.size() > 2 ? "=" : "+", help, ':',
+                  replace_all(option.value, ":", "\\:"), ":_files");
+}
+
 inline std::string zsh_completion(const described_tool& tool) {
     auto text = concat("#compdef ", tool.name, "\nlocal -a verbs=(", join(tool.verbs(), " "), R"()
 local at verb=
@@ -67,15 +75,7 @@ case $verb in
         text += " _arguments -S";
         for (const auto& each : command.options)
             for (const auto& spelling : each.spellings())
-                text += " \\\n    " +
-                        sh_quote(concat('*', spelling,
-                                        each.value.empty()    ? ""
-                                        : spelling.size() > 2 ? "="
-                                                              : "+",
-                                        '[', replace_all(replace_all(each.help, "]", "\\]"), ":", "\\:"), ']',
-                                        each.value.empty()
-                                            ? ""
-                                            : concat(':', replace_all(each.value, ":", "\\:"), ":_files")));
+                text += " \\\n    " + sh_quote(zsh_specification(each, spelling));
         text += command.verb.empty() && !tool.verbs().empty()
                     ? " \\\n    '*:operand:{compadd -a verbs || _files}' ;;\n"
                     : " \\\n    '*:operand:_files' ;;\n";
@@ -93,12 +93,12 @@ inline std::string fish_completion(const described_tool& tool) {
         if (!command.verb.empty())
             text += concat(start("not " + has_verb), " -a ", command.verb, " -d ",
                            fish_quote(command.summary), '\n');
-        for (const auto& each :
-             tool.dispatches() && !command.verb.empty() ? std::vector<described_option>() : command.options)
-            text += concat(start(command.verb.empty() ? "not " + has_verb
-                                                      : "__fish_seen_subcommand_from " + command.verb),
-                           " -l ", each.name, each.letter.empty() ? "" : " -s ", each.letter,
-                           each.value.empty() ? "" : " -r", " -d ", fish_quote(each.help), '\n');
+        if (!tool.dispatches() || command.verb.empty())
+            for (const auto& each : command.options)
+                text += concat(start(command.verb.empty() ? "not " + has_verb
+                                                          : "__fish_seen_subcommand_from " + command.verb),
+                               " -l ", each.name, each.letter.empty() ? "" : " -s ", each.letter,
+                               each.value.empty() ? "" : " -r", " -d ", fish_quote(each.help), '\n');
     }
     if (tool.dispatches())
         text += concat(

@@ -47,10 +47,9 @@ public:
 
     /// The libraries' errors.
     static refusal of(const error& problem) {
-        return refusal(problem.kind() == failure::bad_input || problem.kind() == failure::usage
-                           ? fault::invalid_request
-                       : problem.kind() == failure::internal ? fault::internal_error
-                                                             : fault::tool_failed,
+        if (problem.kind() == failure::bad_input || problem.kind() == failure::usage)
+            return refusal(fault::invalid_request, problem.what());
+        return refusal(problem.kind() == failure::internal ? fault::internal_error : fault::tool_failed,
                        problem.what());
     }
 

@@ -53,11 +53,10 @@ public:
         } catch (const std::exception& cause) {
             fail(refusal(fault::internal_error, cause.what()));
         }
+        if (!problem && work)
+            problem = work->failure;
         try {
-            trail_.append(audit_line(asked, work ? &*work : nullptr, started,
-                                     problem ? problem
-                                     : work  ? work->failure
-                                             : std::nullopt));
+            trail_.append(audit_line(asked, work ? &*work : nullptr, started, problem));
         } catch (const error& cause) {
             const auto* tool = find_tool(asked.tool);
             const bool had_effect = work && tool != nullptr && tool->does >= effect::runs;

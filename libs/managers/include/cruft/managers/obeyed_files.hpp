@@ -80,8 +80,9 @@ inline void add_paths_by_line(std::string_view text, const fs::path& folder, std
             is_wanted = names_obeyed_file(after_last(trim(key, "\"'"), "."));
             line.remove_prefix(key.size());
         }
-        for (const auto value : is_wanted ? split(line, ',') : std::vector<std::string_view>())
-            add_paths_in(trim(value, " \t=:[]-"), folder, paths);
+        if (is_wanted)
+            for (const auto value : split(line, ','))
+                add_paths_in(trim(value, " \t=:[]-"), folder, paths);
     }
 }
 

@@ -30,10 +30,9 @@ struct project {
 
     /// The spec that a `catalog:` stands for; any other is itself.
     std::string spec_of(std::string_view name, std::string_view spec) const {
-        const auto found =
-            spec.starts_with("catalog:")
-                ? catalogs.find(concat(spec == "catalog:" ? "catalog:default" : spec, ' ', name))
-                : catalogs.end();
+        if (!spec.starts_with("catalog:"))
+            return std::string(spec);
+        const auto found = catalogs.find(concat(spec == "catalog:" ? "catalog:default" : spec, ' ', name));
         return found == catalogs.end() ? std::string(spec) : found->second;
     }
 

@@ -114,11 +114,12 @@ private:
 
     static bound upper_bound(std::string_view sign, const partial& operand) {
         auto kept = operand.given;
-        if (sign == "^")
-            kept = std::min<std::size_t>(kept, operand.floor.numbers[0] != 0   ? 1
-                                               : operand.floor.numbers[1] != 0 ? 2
-                                                                               : 3);
-        else if (sign.starts_with('~'))
+        if (sign == "^") {
+            std::size_t first_nonzero = 0;
+            while (first_nonzero < 2 && operand.floor.numbers.at(first_nonzero) == 0)
+                ++first_nonzero;
+            kept = std::min(kept, first_nonzero + 1);
+        } else if (sign.starts_with('~'))
             kept = std::min<std::size_t>(kept, 2);
         else if (kept == 3)
             return {operand.floor, false, true};

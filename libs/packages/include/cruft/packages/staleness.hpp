@@ -70,11 +70,11 @@ public:
     }
 
     void compare_extensions() {
-        for (const auto& [extended, dependencies] :
-             lock_.format.obeys_extensions ? owner_.extensions : std::vector<package_extension>())
-            for (const auto& each : dependencies)
-                if (has_entry_for(extended) && !has_entry_for(each.wanted))
-                    add_unlocked(root_id, owner_.members.front(), each);
+        if (lock_.format.obeys_extensions)
+            for (const auto& [extended, dependencies] : owner_.extensions)
+                for (const auto& each : dependencies)
+                    if (has_entry_for(extended) && !has_entry_for(each.wanted))
+                        add_unlocked(root_id, owner_.members.front(), each);
     }
 
     staleness found;

@@ -28,6 +28,24 @@ constexpr enforcement enforcement_of(profile chosen) {
     return {chosen, chosen == profile::locked, chosen >= profile::paranoid};
 }
 
+namespace detail {
+
+constexpr const char* rule_for_scripts(const enforcement& enforced) {
+    if (!enforced.confines)
+        return "only approved scripts run";
+    return enforced.needs_approvals ? "only approved scripts run, each in a sandbox"
+                                    : "each script runs in a sandbox";
+}
+
+constexpr const char* what_blocks(profile chosen) {
+    if (chosen == profile::locked)
+        return "also git, tarball and young releases";
+    return chosen == profile::paranoid ? "malware, lockfile mismatches and command takeovers"
+                                       : "a blocking risk stops the install";
+}
+
+} // namespace detail
+
 /// What a profile gives over all kinds of run; a single run holds only its share, below.
 /// Malware is only sure to be blocked if every package was looked up.
 inline control_table controls_of(const enforcement& enforced, bool advisories_complete = true) {
@@ -46,18 +64,12 @@ inline control_table controls_of(const enforcement& enforced, bool advisories_co
         either(control::dependency_scan, is_locked && advisories_complete,
                "high, critical and unrated advisories block", reported,
                "cruft-trust reports known advisories"),
-        either(control::lifecycle_scripts, enforced.blocks_anything(),
-               !enforced.confines         ? "only approved scripts run"
-               : enforced.needs_approvals ? "only approved scripts run, each in a sandbox"
-                                          : "each script runs in a sandbox",
+        either(control::lifecycle_scripts, enforced.blocks_anything(), detail::rule_for_scripts(enforced),
                reported, "cruft-trust reports install scripts"),
         either(control::native_addons, enforced.needs_approvals, "only approved addons are built", reported,
                "cruft-trust reports native addons"),
         {control::runtime_substitution, level::enforced, "the program named is the one that runs"},
-        either(control::install_blocking, enforced.blocks_anything(),
-               is_locked                              ? "also git, tarball and young releases"
-               : enforced.chosen == profile::paranoid ? "malware, lockfile mismatches and command takeovers"
-                                                      : "a blocking risk stops the install",
+        either(control::install_blocking, enforced.blocks_anything(), detail::what_blocks(enforced.chosen),
                level::not_available, needs_more),
         either(control::malicious_package_blocking, enforced.blocks_anything() && advisories_complete,
                "known malware is not installed", level::not_available,

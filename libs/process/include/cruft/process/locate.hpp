@@ -18,7 +18,9 @@ inline bool is_executable(const fs::path& path) {
 inline std::vector<fs::path> search_path() {
     const char* path = std::getenv("PATH");
     std::vector<fs::path> folders;
-    for (const auto folder : split(path != nullptr ? path : "/bin:/usr/bin", ':'))
+    if (path == nullptr)
+        path = "/bin:/usr/bin";
+    for (const auto folder : split(path, ':'))
         folders.emplace_back(folder.empty() ? "." : std::string(folder));
     return folders;
 }

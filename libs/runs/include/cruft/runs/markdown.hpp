@@ -38,9 +38,9 @@ inline std::string to_markdown(const run& done) {
     }
     if (done.scan && !done.scan->left_out.empty())
         text += "\n## Not scanned\n\n";
-    for (const auto& [reason, paths] :
-         done.scan ? by_reason(done.scan->left_out) : std::map<omission, strings>())
-        text += concat("- ", name_of(reason), ": ", markdown_code(join_some(paths, 20)), '\n');
+    if (done.scan)
+        for (const auto& [reason, paths] : by_reason(done.scan->left_out))
+            text += concat("- ", name_of(reason), ": ", markdown_code(join_some(paths, 20)), '\n');
     if (done.analysis.summary) {
         text += "\n## A model's opinion, which changes no result\n\n";
         for (const auto line : split(*done.analysis.summary, '\n'))

@@ -20,9 +20,9 @@ inline format format_of(const arguments& args) {
 }
 
 inline detail_level detail_of(const arguments& args) {
-    return args.has(quiet_option)     ? detail_level::quiet
-           : args.has(verbose_option) ? detail_level::verbose
-                                      : detail_level::normal;
+    if (args.has(quiet_option))
+        return detail_level::quiet;
+    return args.has(verbose_option) ? detail_level::verbose : detail_level::normal;
 }
 
 inline void print(const invocation& call, const run& done) {

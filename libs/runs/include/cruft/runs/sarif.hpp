@@ -11,14 +11,21 @@ inline constexpr std::size_t max_sarif_results = 25'000;
 namespace detail {
 
 inline std::string_view sarif_level(severity grade) {
-    return grade >= severity::high ? "error" : grade == severity::medium ? "warning" : "note";
+    if (grade >= severity::high)
+        return "error";
+    return grade == severity::medium ? "warning" : "note";
 }
 
 /// Brackets would make a link, and braces a placeholder.
 inline json::object sarif_message(std::string_view bytes) {
     std::string text;
-    for (const char c : printable(bytes))
-        text += c == '[' || c == ']' ? concat('\\', c) : c == '{' || c == '}' ? concat(c, c) : concat(c);
+    for (const char c : printable(bytes)) {
+        if (c == '[' || c == ']')
+            text += '\\';
+        else if (c == '{' || c == '}')
+            text += c;
+        text += c;
+    }
     return {{"text", text}};
 }
 
@@ -92,9 +99,10 @@ inline json::object sarif_invocation(const run& done) {
         else if (each.name == stage_name::tests && tests_need_note)
             note("warning", concat("tests ", describe(done.tests.status), ": ", each.reason));
     }
-    for (const auto& each : done.scan ? done.scan->left_out : std::vector<skipped>())
-        if (each.reason == omission::too_large)
-            note("warning", "Too large to scan: " + each.path);
+    if (done.scan)
+        for (const auto& each : done.scan->left_out)
+            if (each.reason == omission::too_large)
+                note("warning", "Too large to scan: " + each.path);
     return {{"executionSuccessful", has_succeeded}, {"toolExecutionNotifications", std::move(notes)}};
 }
 

@@ -45,9 +45,9 @@ public:
             out_.line();
             print_stages();
         }
-        const auto colour = done_.status == run_status::completed ? tone::good
-                            : exit_code_of(done_.status) == 1     ? tone::bad
-                                                                  : tone::warning;
+        auto colour = exit_code_of(done_.status) == 1 ? tone::bad : tone::warning;
+        if (done_.status == run_status::completed)
+            colour = tone::good;
         out_.line("Status: ", styled{colour, std::string(name_of(done_.status))}, " (",
                   describe_outcome(done_), ')');
     }
@@ -93,19 +93,19 @@ private:
         for (const auto& each : done_.stages) {
             if (each.name == stage_name::synthesis)
                 continue;
-            const auto colour = each.leaves_gap()                        ? tone::warning
-                                : each.status == stage_status::completed ? tone::good
-                                                                         : tone::faint;
+            auto colour = each.status == stage_status::completed ? tone::good : tone::faint;
+            if (each.leaves_gap())
+                colour = tone::warning;
             out_.line(padded(name_of(each.name), 14), styled{colour, padded(name_of(each.status), 13)},
                       each.reason);
             if (each.name == stage_name::scan && done_.scan)
                 print_left_out(*done_.scan);
-            for (const auto& suite :
-                 each.name == stage_name::tests ? done_.tests.suites : std::vector<suite_result>())
-                for (const auto& denial :
-                     std::span(suite.denied)
-                         .first(std::min<std::size_t>(suite.denied.size(), is_verbose() ? SIZE_MAX : 10)))
-                    out_.line("  denied ", denial);
+            const std::size_t most_denials = is_verbose() ? SIZE_MAX : 10;
+            if (each.name == stage_name::tests)
+                for (const auto& suite : done_.tests.suites)
+                    for (const auto& denial :
+                         std::span(suite.denied).first(std::min(suite.denied.size(), most_denials)))
+                        out_.line("  denied ", denial);
         }
     }
 

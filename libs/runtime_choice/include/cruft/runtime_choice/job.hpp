@@ -19,9 +19,9 @@ constexpr auto names_of(engine) {
 /// The runtime that CRUFT_RUNTIME names, if it names one.
 inline std::optional<fs::path> configured_runtime() {
     const auto name = variable("CRUFT_RUNTIME");
-    const auto found = !name                  ? std::nullopt
-                       : contains(*name, "/") ? std::optional<fs::path>(*name)
-                                              : process::find_on_path(*name);
+    if (!name)
+        return std::nullopt;
+    const auto found = contains(*name, "/") ? std::optional<fs::path>(*name) : process::find_on_path(*name);
     return found && process::is_executable(*found) ? real_path(*found) : std::nullopt;
 }
 

@@ -43,10 +43,11 @@ inline void note_lost_downloads(const plan& wanted, denial_log& log) {
         std::ranges::count(seen.denied, access::network, &denial::kind) == 0)
         return;
     const auto cache = wanted.private_folder / "home/.cache";
-    for (const auto& entry : is_link(cache) ? std::vector<fs::path>() : visible_entries_of(cache))
-        if (const auto real = wanted.home / ".cache" / entry.filename();
-            !is_link(entry) && is_folder(entry) && entry.filename() != "node-gyp")
-            log.add({access::write, real.native(), remedy{"allow-write", concat(real, '/')}});
+    if (!is_link(cache))
+        for (const auto& entry : visible_entries_of(cache))
+            if (const auto real = wanted.home / ".cache" / entry.filename();
+                !is_link(entry) && is_folder(entry) && entry.filename() != "node-gyp")
+                log.add({access::write, real.native(), remedy{"allow-write", concat(real, '/')}});
 }
 
 } // namespace cruft::sandbox

@@ -16,17 +16,18 @@ public:
         const auto visit = [&](const std::vector<site>& places, auto wants, auto describe, auto holds) {
             auto rules = rules_;
             std::erase_if(rules, [&](const rule* each) { return !wants(*each); });
-            for (const auto& place : rules.empty() ? std::vector<site>() : places) {
-                if (gives_up())
-                    return false;
-                const auto known = describe(place);
-                for (const auto* each : rules)
-                    if (holds(*each, place, known))
-                        hits.push_back({each, place.node.start(), place.node.end(),
-                                        place.node.kind() == role::call
-                                            ? sketch_of(place, interpreter::arguments_of(place.node))
-                                            : ""});
-            }
+            if (!rules.empty())
+                for (const auto& place : places) {
+                    if (gives_up())
+                        return false;
+                    const auto known = describe(place);
+                    for (const auto* each : rules)
+                        if (holds(*each, place, known))
+                            hits.push_back({each, place.node.start(), place.node.end(),
+                                            place.node.kind() == role::call
+                                                ? sketch_of(place, interpreter::arguments_of(place.node))
+                                                : ""});
+                }
             return true;
         };
         return visit(

@@ -141,12 +141,12 @@ private:
         if (bound.name)
             return *bound.name;
         bound.name = bound.imported.empty() ? concat('~', own) : module_named(bound.imported);
-        for (const auto& value :
-             bound.imported.empty() && !bound.is_given ? bound.values : std::vector<site>())
-            if (const auto name = name_of(value, depth); name != "~" && !is_one_of(name, {"undefined"})) {
-                bound.name = with_members(name, bound.taken).substr(0, 300);
-                break;
-            }
+        if (bound.imported.empty() && !bound.is_given)
+            for (const auto& value : bound.values)
+                if (const auto name = name_of(value, depth); name != "~" && !is_one_of(name, {"undefined"})) {
+                    bound.name = with_members(name, bound.taken).substr(0, 300);
+                    break;
+                }
         return *bound.name;
     }
 
@@ -300,9 +300,11 @@ private:
             if (node.kind() == role::call && includes(words_.pure, name_of(place.at(callee_of(node)))))
                 return draw_all(place, parts_of(node), "/", text, steps);
             // Minifiers write true and false so.
-            text += is_one_of(node.text(), {"!0", "!1"}) ? (node.text() == "!0" ? "true" : "false")
-                    : is_constant(place)                 ? concat('<', name_of(place), '>')
-                                                         : concat("${", name_of(place), '}');
+            if (is_one_of(node.text(), {"!0", "!1"}))
+                text += node.text() == "!0" ? "true" : "false";
+            else
+                text +=
+                    is_constant(place) ? concat('<', name_of(place), '>') : concat("${", name_of(place), '}');
         }
     }
 

@@ -85,10 +85,12 @@ private:
             statement_ = {node.start(), node.end() - (node.text().ends_with(';') ? 1 : 0)};
         else if (kind == role::pair || kind == role::assignment)
             settings.push_back({node, here_});
+        else if (kind == role::import && family_ == language::python)
+            import_python(node);
+        else if (kind == role::import && family_ == language::go)
+            import_go(node);
         else if (kind == role::import)
-            family_ == language::python ? import_python(node)
-            : family_ == language::go   ? import_go(node)
-                                        : import_javascript(node);
+            import_javascript(node);
         else if (kind == role::function)
             enter_function(node);
         else if ((kind == role::block || kind == role::loop) && family_ != language::python)
@@ -129,7 +131,8 @@ private:
                                  depth + 1);
         const auto named =
             type == "parameter_declaration" ? syntax() : pattern.field({"left", "pattern", "name"});
-        for (const auto& part : named ? std::vector{named} : pattern.children())
+        const auto parts = named ? std::vector{named} : pattern.children();
+        for (const auto& part : parts)
             for_each_name(part, type == "array_pattern" ? taken + ".?" : taken, visit, depth + 1);
     }
 
@@ -146,7 +149,8 @@ private:
             return {{left, right}};
         const auto values = right.children();
         std::vector<std::pair<syntax, syntax>> pairs;
-        for (const auto& target : left.kind() == role::name ? std::vector{left} : left.children())
+        const auto targets = left.kind() == role::name ? std::vector{left} : left.children();
+        for (const auto& target : targets)
             pairs.emplace_back(target,
                                values.empty() ? right : values[std::min(pairs.size(), values.size() - 1)]);
         return pairs;
@@ -205,13 +209,14 @@ private:
             return;
         const auto arguments = call.node.field({"arguments"});
         const auto method = callee.field({"property", "attribute"}).text();
-        auto* holder =
-            method == "assign" ? root_of(call.at(arguments.first()))
-            : is_one_of(method, {"push", "unshift", "splice", "append", "extend", "insert", "update"})
-                ? root_of(call.at(callee))
-                : nullptr;
-        for (const auto& argument : holder != nullptr ? arguments.children() : std::vector<syntax>())
-            holder->contents.push_back(call.at(argument));
+        const bool changes_receiver =
+            is_one_of(method, {"push", "unshift", "splice", "append", "extend", "insert", "update"});
+        auto* holder = changes_receiver ? root_of(call.at(callee)) : nullptr;
+        if (method == "assign")
+            holder = root_of(call.at(arguments.first()));
+        if (holder != nullptr)
+            for (const auto& argument : arguments.children())
+                holder->contents.push_back(call.at(argument));
     }
 
     /// The binding of `a` in `a.b[c]`.
@@ -225,13 +230,15 @@ private:
     void import_javascript(const syntax& node) {
         const auto clause = node.first();
         const std::string module(unquoted((node.field({"source"}) ? node : clause).field({"source"})));
-        for (const auto& part : clause.kind() == role::string ? std::vector<syntax>() : clause.children()) {
-            if (part.kind() == role::name || part.type() == "namespace_import")
-                here_->names[(part.kind() == role::name ? part : part.first()).text()].imported = module;
-            for (const auto& each : part.type() == "named_imports" ? part.children() : std::vector<syntax>())
-                here_->names[each.last().text()].imported =
-                    concat(module, '.', unquoted(each.field({"name"})));
-        }
+        if (clause.kind() != role::string)
+            for (const auto& part : clause.children()) {
+                if (part.kind() == role::name || part.type() == "namespace_import")
+                    here_->names[(part.kind() == role::name ? part : part.first()).text()].imported = module;
+                if (part.type() == "named_imports")
+                    for (const auto& each : part.children())
+                        here_->names[each.last().text()].imported =
+                            concat(module, '.', unquoted(each.field({"name"})));
+            }
     }
 
     void import_python(const syntax& node) {

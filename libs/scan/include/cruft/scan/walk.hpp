@@ -61,12 +61,13 @@ private:
     void enter_parents(const std::string& path) {
         read_rules("", ".git/info/exclude");
         std::string folder;
-        for (const auto name : path.empty() ? std::vector<std::string_view>() : split(path, '/')) {
-            read_rules(folder);
-            if (rules_.ignores(folder.append(name), true))
-                rules_.cut_to(0);
-            folder += '/';
-        }
+        if (!path.empty())
+            for (const auto name : split(path, '/')) {
+                read_rules(folder);
+                if (rules_.ignores(folder.append(name), true))
+                    rules_.cut_to(0);
+                folder += '/';
+            }
     }
 
     /// git ignores nothing that it tracks, such as a .env that was added by force.
@@ -76,8 +77,9 @@ private:
             const auto names = status_of(found_.base / ".git") && git::find_program()
                                    ? git::repository(found_.base, stop_).ask({"ls-files", "-z"})
                                    : std::nullopt;
-            for (const auto name : names ? split(*names, '\0') : std::vector<std::string_view>())
-                tracked_->emplace(name);
+            if (names)
+                for (const auto name : split(*names, '\0'))
+                    tracked_->emplace(name);
         }
         const auto next = tracked_->lower_bound(path + '/');
         return is_folder ? next != tracked_->end() && next->starts_with(path + '/')

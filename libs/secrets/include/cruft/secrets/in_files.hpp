@@ -108,7 +108,8 @@ private:
             has_begun = has_begun || length >= 40;
             if (has_begun && length > 1)
                 hide(at + next, length);
-            next += length > 0 ? length : body[next] == '\\' ? 2 : 1;
+            const std::size_t character = body[next] == '\\' ? 2 : 1;
+            next += length > 0 ? length : character;
         }
     }
 

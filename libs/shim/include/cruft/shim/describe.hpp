@@ -18,17 +18,15 @@ inline void print(const console& out, const plan& steps, bool dry_run) {
 }
 
 inline void print(const console& out, const status& found) {
-    const auto colour = found.overall == state::active_current_shell ? tone::good
-                        : found.overall == state::partial            ? tone::bad
-                                                                     : tone::warning;
+    auto colour = found.overall == state::partial ? tone::bad : tone::warning;
+    if (found.overall == state::active_current_shell)
+        colour = tone::good;
     out.line("Shims: ", styled{colour, std::string(name_of(found.overall))},
              found.profile ? concat(", policy ", name_of(*found.profile)) : "");
     for (const auto& command : found.commands) {
         const auto real = command.real ? command.real->native() : "not found";
-        out.line("  ", padded(command.name, 6), real,
-                 command.through_cruft ? ", through cruft"
-                 : command.real        ? ", not through cruft"
-                                       : "");
+        const auto* otherwise = command.real ? ", not through cruft" : "";
+        out.line("  ", padded(command.name, 6), real, command.through_cruft ? ", through cruft" : otherwise);
     }
     for (const auto& profile : found.profiles)
         out.line("  PATH block in ", profile);

@@ -124,8 +124,9 @@ inline plan plan_unwrap(const layout& places) {
     plan steps;
     for (const auto& profile : known_profiles(places, state))
         plan_file(steps, profile, without_block(read_if_present(profile), profile.native()), "cruft's block");
-    for (const auto& folder : state ? state->created_folders : std::vector<fs::path>())
-        plan_folder_removal(steps, folder);
+    if (state)
+        for (const auto& folder : state->created_folders)
+            plan_folder_removal(steps, folder);
     for (const auto& name : managed_commands())
         if (const auto path = places.shim_folder() / name;
             !is_link(path) && (!status_of(path) || is_shim(path)))

@@ -36,8 +36,8 @@ public:
         if (!name || destination_)
             return;
         known_.emplace();
-        for (const auto& each :
-             read_entries(args.has(baseline_option) ? read_named_json(*name) : read_json(*name)))
+        const auto file = args.has(baseline_option) ? read_named_json(*name) : read_json(*name);
+        for (const auto& each : read_entries(file))
             known_->insert(each.fingerprint);
     }
 

@@ -63,10 +63,8 @@ struct subject {
 };
 
 inline subject subject_at(const runs::project& owner, const fs::path& target) {
-    subject found{is_within(target, owner.root) ? owner.root
-                  : is_folder(target)           ? target
-                                                : target.parent_path(),
-                  target, owner.settings.scan};
+    const auto folder = is_folder(target) ? target : target.parent_path();
+    subject found{is_within(target, owner.root) ? owner.root : folder, target, owner.settings.scan};
     found.scan_options.own_folder = owner.store().lexically_relative(found.base).native();
     return found;
 }
@@ -82,11 +80,11 @@ inline void record_context(recording& work, const subject& what) {
         const git::repository repository(what.base, &work.stop);
         facts.commit = repository.commit_of("HEAD");
         facts.branch = repository.branch();
-        stage.reason = facts.commit ? concat("commit ", facts.commit->substr(0, 12),
-                                             facts.branch ? " on " : "", facts.branch.value_or(""))
-                                    : "a repository without a commit";
+        stage.reason = "a repository without a commit";
         if (!facts.commit)
             return;
+        stage.reason =
+            concat("commit ", facts.commit->substr(0, 12), facts.branch ? " on " + *facts.branch : "");
         work.add_evidence(stage, evidence_kind::commit, *facts.commit);
         try {
             facts.is_dirty = repository.is_dirty();

@@ -125,10 +125,11 @@ inline confined_result run_confined(recording& work, confinement_settings confin
 inline void show_log(const invocation& call, std::string_view log, bool has_failed) {
     const auto level = runs::detail_of(call.args);
     const auto lines = split(trim(log), '\n');
-    const std::size_t most = level == runs::detail_level::verbose                ? SIZE_MAX
-                             : level == runs::detail_level::normal && has_failed ? 40
-                                                                                 : 0;
-    for (const auto line : std::span(lines).last(trim(log).empty() ? 0 : std::min(lines.size(), most)))
+    const bool is_verbose = level == runs::detail_level::verbose;
+    if (trim(log).empty() || !(is_verbose || (level == runs::detail_level::normal && has_failed)))
+        return;
+    const std::size_t most = is_verbose ? SIZE_MAX : 40;
+    for (const auto line : std::span(lines).last(std::min(lines.size(), most)))
         call.err.line(styled{tone::faint, "| "}, replace_all(without_suffix(line, "\r"), "\t", "    "));
 }
 

@@ -133,12 +133,11 @@ private:
             const auto wait = rate_limit_in(answer);
             if (answer.ok())
                 return answer;
+            if (answer.status == 404)
+                throw error(failure::unavailable, "there is no such pull request, or it is private", hint);
             if (!wait)
                 throw error(failure::unavailable,
-                            answer.status == 404
-                                ? concat("there is no such pull request, or it is private", hint)
-                            : answer.status == 401 ? "GitHub refuses the token"
-                                                   : answer.failure);
+                            answer.status == 401 ? "GitHub refuses the token" : answer.failure);
             if (attempt == 3 || *wait > std::chrono::minutes(1))
                 throw error(failure::unavailable, "GitHub's rate limit is reached until ",
                             format_instant(now() + *wait), hint);

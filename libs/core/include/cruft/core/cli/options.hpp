@@ -77,7 +77,8 @@ public:
         for (const auto& known : options) {
             table.push_back({known.name.data(), known.value.empty() ? no_argument : required_argument,
                              nullptr, long_option});
-            letters += known.letter != 0 ? concat(known.letter, known.value.empty() ? "" : ":") : "";
+            if (known.letter != 0)
+                letters += concat(known.letter, known.value.empty() ? "" : ":");
         }
         table.emplace_back();
         std::vector<char*> argv{letters.data()};

@@ -11,6 +11,10 @@ enum class yaml_collection { list, map_to_true };
 
 namespace detail {
 
+inline node::range children_of(const node& collection, yaml_collection kind) {
+    return kind == yaml_collection::list ? collection.elements() : collection.members();
+}
+
 inline bool yaml_has(const node& collection, yaml_collection kind, const strings& names) {
     std::set<std::string_view> present;
     if (kind == yaml_collection::list && collection.is(node_kind::array))
@@ -77,7 +81,7 @@ inline std::string with_yaml_items(const std::string& text, const node& root, co
                                    yaml_collection kind, const std::set<std::string>& names) {
     const node collection = root[key];
     std::vector<node> children;
-    for (const node child : kind == yaml_collection::list ? collection.elements() : collection.members())
+    for (const node child : children_of(collection, kind))
         children.push_back(child);
     strings items;
     for (const auto& name : names)
@@ -104,7 +108,7 @@ inline std::string add_to_yaml(const std::string& text, const std::string& file,
     const auto stream = parse_yaml(text, file);
     const node root = first_document(stream);
     std::set<std::string> absent(names.begin(), names.end());
-    for (const node child : kind == yaml_collection::list ? root[key].elements() : root[key].members())
+    for (const node child : detail::children_of(root[key], kind))
         if (kind == yaml_collection::list || child.is_true())
             absent.erase(std::string(kind == yaml_collection::list ? child.text() : child.key()));
     if (absent.empty())

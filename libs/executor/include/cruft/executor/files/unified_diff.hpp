@@ -65,8 +65,9 @@ inline hunk read_hunk(std::span<const std::string_view>& lines) {
     for (lines = lines.subspan(1);
          *old_left + *new_left > 0 || (!lines.empty() && lines.front().starts_with('\\'));
          lines = lines.subspan(1)) {
-        // Editors strip the space of an empty line.
-        const auto line = lines.empty() ? "?" : lines.front().empty() ? " " : lines.front();
+        auto line = lines.empty() ? "?" : lines.front();
+        if (line.empty())
+            line = " "; // Editors strip the space of an empty line.
         if (line.starts_with('\\') && !found.lines.empty()) {
             found.old_is_unended |= !found.lines.back().starts_with('+');
             found.new_is_unended |= !found.lines.back().starts_with('-');

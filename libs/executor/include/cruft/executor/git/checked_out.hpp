@@ -23,16 +23,16 @@ public:
         if (writes)
             work.require_writes();
         // An agent's commit can give a hidden object any name.
-        for (const auto& folder : work.machine.no_namespaces || work.host.sandbox == confinement::none
-                                      ? std::vector<fs::path>()
-                                      : git_folders())
-            if (auto mask = work.history.mask_of(folder, work.stop))
-                masks_.push_back(std::move(mask));
+        if (!work.machine.no_namespaces && work.host.sandbox != confinement::none)
+            for (const auto& folder : git_folders())
+                if (auto mask = work.history.mask_of(folder, work.stop))
+                    masks_.push_back(std::move(mask));
         allow_lfs();
         if (writes && git_.top() != work.root.path())
             throw refusal(fault::conflict, "the root must be the top of its repository");
-        for (const auto& folder : writes ? git_folders() : std::vector<fs::path>())
-            refuse_links_in(folder);
+        if (writes)
+            for (const auto& folder : git_folders())
+                refuse_links_in(folder);
         prefix_ = git_.top() == work.root.path()
                       ? ""
                       : concat(work.root.path().lexically_relative(git_.top()), '/');

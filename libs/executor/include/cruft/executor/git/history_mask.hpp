@@ -89,11 +89,11 @@ private:
     static store list(const fs::path& objects) {
         store found{entries_of(objects / "pack")};
         for (const auto& folder : entries_of(objects))
-            for (const auto& file :
-                 folder.filename().size() == 2 ? entries_of(folder) : std::vector<fs::path>())
-                if (const auto id = concat(folder.filename(), file.filename());
-                    id.find_first_not_of("0123456789abcdef") == std::string::npos)
-                    found.loose.push_back(id);
+            if (folder.filename().size() == 2)
+                for (const auto& file : entries_of(folder))
+                    if (const auto id = concat(folder.filename(), file.filename());
+                        id.find_first_not_of("0123456789abcdef") == std::string::npos)
+                        found.loose.push_back(id);
         return found;
     }
 
@@ -141,8 +141,9 @@ private:
 
     std::shared_ptr<const history_mask> make_mask(const git::repository& git, const fs::path& objects) const {
         strings shown, present;
-        for (auto& id : hidden_.empty() ? strings() : all_ids(git))
-            (hidden_.contains(id) ? present : shown).push_back(std::move(id));
+        if (!hidden_.empty())
+            for (auto& id : all_ids(git))
+                (hidden_.contains(id) ? present : shown).push_back(std::move(id));
         if (present.empty())
             return nullptr;
         auto mask = std::make_shared<history_mask>();

@@ -27,11 +27,13 @@ inline bool is_same_secret(std::string_view offered, std::string_view secret) {
 inline std::string http_message(reply answer, bool keeps_alive, bool has_body = true) {
     const auto body = json_line(std::move(answer.body));
     const auto phrase = boost::beast::http::obsolete_reason(boost::beast::http::int_to_status(answer.status));
+    std::string advice;
+    if (answer.status == 401)
+        advice = "\r\nWWW-Authenticate: Bearer";
+    else if (answer.status == 503)
+        advice = "\r\nRetry-After: 1";
     return concat("HTTP/1.1 ", answer.status, ' ', std::string_view(phrase),
-                  "\r\nContent-Type: application/json\r\nContent-Length: ", body.size(),
-                  answer.status == 401   ? "\r\nWWW-Authenticate: Bearer"
-                  : answer.status == 503 ? "\r\nRetry-After: 1"
-                                         : "",
+                  "\r\nContent-Type: application/json\r\nContent-Length: ", body.size(), advice,
                   keeps_alive ? "\r\nConnection: keep-alive\r\n\r\n" : "\r\nConnection: close\r\n\r\n",
                   has_body ? std::string_view(body) : "");
 }
@@ -67,11 +69,10 @@ private:
     arrival receive() {
         std::array<char, 16'384> piece; // NOLINT: filled by the call
         const auto got = ::recv(socket_, piece.data(), piece.size(), 0);
-        if (got > 0)
-            pending_.append(piece.data(), static_cast<std::size_t>(got));
-        return got > 0                                          ? arrival::bytes
-               : got < 0 && (errno == EAGAIN || errno == EINTR) ? arrival::nothing
-                                                                : arrival::end;
+        if (got <= 0)
+            return got < 0 && (errno == EAGAIN || errno == EINTR) ? arrival::nothing : arrival::end;
+        pending_.append(piece.data(), static_cast<std::size_t>(got));
+        return arrival::bytes;
     }
 
     bool send(std::string_view bytes) const {
@@ -145,17 +146,23 @@ private:
         if (!request.is_done() && boost::beast::iequals(message[http::field::expect], "100-continue"))
             send("HTTP/1.1 100 Continue\r\n\r\n");
         read_until(request, deadline, true);
-        auto answer = is_health ? (path == "/readyz" ? tools_.readiness()
-                                                     : reply{200, {{"ok", true}, {"service", "crew-node"}}})
-                      : path == "/v1/tools/execute" && message.method() == http::verb::post
-                          ? execute(std::move(message.body()))
-                      : path.starts_with("/v1/node/")
-                          ? reply::of(refusal(fault::not_implemented, "node registration is not implemented"))
-                          : reply::of(refusal(fault::not_found,
-                                              "there is no such route; tools are at POST /v1/tools/execute"));
+        auto answer = is_health ? health_at(path) : route(path, message);
         const bool keeps_alive = message.keep_alive() && !draining_.is_requested();
         return send(http_message(std::move(answer), keeps_alive, message.method() != http::verb::head)) &&
                keeps_alive;
+    }
+
+    reply health_at(std::string_view path) const {
+        return path == "/readyz" ? tools_.readiness() : reply{200, {{"ok", true}, {"service", "crew-node"}}};
+    }
+
+    reply route(std::string_view path, parser::value_type& message) const {
+        if (path == "/v1/tools/execute" && message.method() == boost::beast::http::verb::post)
+            return execute(std::move(message.body()));
+        if (path.starts_with("/v1/node/"))
+            return reply::of(refusal(fault::not_implemented, "node registration is not implemented"));
+        return reply::of(
+            refusal(fault::not_found, "there is no such route; tools are at POST /v1/tools/execute"));
     }
 
     reply execute(std::string body) const {

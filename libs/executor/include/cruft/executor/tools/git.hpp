@@ -26,8 +26,9 @@ struct git_diff {
         // Against the index, git would show a conflict in a form of its own.
         const auto range = base ? strings{repository.base(base)} : strings{"--ours"};
         std::string text = name_only.value_or(false) ? "" : repository.visible_diff(range);
-        for (const auto& path : name_only.value_or(false) ? repository.changed_files(range) : strings())
-            text += path + '\n';
+        if (name_only.value_or(false))
+            for (const auto& path : repository.changed_files(range))
+                text += path + '\n';
         return {{"diff", shown(work, text)}, {"exitCode", work.exit_code.emplace(0)}};
     }
 };

@@ -87,7 +87,8 @@ struct apply_patch {
             const auto text = apply_hunks(old ? work.secrets.redact(old->bytes) : "", file.hunks);
             if (!text || (!file.to && !without_bom(*text).empty()))
                 throw refusal(fault::conflict, "nothing was changed: the patch does not fit \"", name, '"');
-            const auto whole = file.to ? restore_secrets(work.secrets, *text, old ? old->bytes : "") : "{}";
+            const auto original = old ? old->bytes : "";
+            const auto whole = file.to ? restore_secrets(work.secrets, *text, original) : "{}";
             if (file.to)
                 tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt,
                                                 whole);

@@ -239,7 +239,9 @@ inline void take_option(std::deque<std::string>& words, std::vector<setting>& se
     const bool next_is_value =
         is_switch ? is_one_of(next, {"true", "false"}) || (name == "color" && next == "always")
                   : !words.empty() && !is_all_dashes(next) && (has_equals || !next.starts_with("--"));
-    std::string value = next_is_value ? next : is_switch ? "true" : "";
+    std::string value = is_switch ? "true" : "";
+    if (next_is_value)
+        value = next;
     if (negated.value_or(false))
         value = value == "false" ? "true" : "false";
     if (next_is_value)

@@ -17,10 +17,12 @@ inline strings npx_as_npm(const strings& arguments) {
     for (; next != arguments.end() && next->starts_with('-') && *next != "--"; ++next) {
         const auto name = trim(before(*next, "="), "-");
         const auto value = contains(*next, "=") ? concat('=', after(*next, "=")) : "";
-        words.push_back(name == "p"            ? "--package" + value
-                        : name == "shell"      ? "--script-shell" + value
-                        : name == "no-install" ? "--yes=false"
-                                               : *next);
+        if (name == "p")
+            words.push_back("--package" + value);
+        else if (name == "shell")
+            words.push_back("--script-shell" + value);
+        else
+            words.push_back(name == "no-install" ? "--yes=false" : *next);
         if (value.empty() && next + 1 != arguments.end() &&
             parse_command_line({words.back(), "value"}).verb_word.empty())
             words.push_back(*++next);

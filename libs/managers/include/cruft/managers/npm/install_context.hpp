@@ -90,12 +90,14 @@ inline install_context understand_install(const client& npm, const command_line&
         return context;
     }
     // npm would fetch and install, globally and unjudged, whatever is not on this machine.
-    for (const auto& operand : line.action == verb::link ? line.operands : strings())
-        if (const auto wanted = wanted_package::parse(operand);
-            source_of(wanted.spec) != source::local &&
-            (!wanted.spec.empty() ||
-             !is_folder(npm.global_root(line.settings) / "node_modules" / wanted.name)))
-            throw error(failure::usage, operand, " is not linked or installed globally yet; do that first");
+    if (line.action == verb::link)
+        for (const auto& operand : line.operands)
+            if (const auto wanted = wanted_package::parse(operand);
+                source_of(wanted.spec) != source::local &&
+                (!wanted.spec.empty() ||
+                 !is_folder(npm.global_root(line.settings) / "node_modules" / wanted.name)))
+                throw error(failure::usage, operand,
+                            " is not linked or installed globally yet; do that first");
     context.owner = load_project(root);
     if (is_file(root / "npm-shrinkwrap.json") && !context.npm.is_at_least(12))
         context.lockfile_name = "npm-shrinkwrap.json";

@@ -42,12 +42,13 @@ inline install_request request_of(const install_context& context, install_target
                             .runs_tests = line.runs_tests(),
                             .saves_manifests = context.saves_manifests(),
                             .saves_lockfile = context.saves_lockfile()};
-    for (const auto& operand : line.adds_packages() ? line.operands : strings())
-        request.named.push_back(wanted_package::parse(operand));
-    for (const auto& list :
-         request.is_in_project() ? strings() : context.settings.users_own().list("allow-scripts"))
-        for (const auto key : split(list, ','))
-            request.approvals.emplace_back(trim(key));
+    if (line.adds_packages())
+        for (const auto& operand : line.operands)
+            request.named.push_back(wanted_package::parse(operand));
+    if (!request.is_in_project())
+        for (const auto& list : context.settings.users_own().list("allow-scripts"))
+            for (const auto key : split(list, ','))
+                request.approvals.emplace_back(trim(key));
     return request;
 }
 

@@ -284,9 +284,10 @@ private:
         for (const auto& [bundler, names] : bundles_) {
             const auto& outer = lock_.packages[bundler];
             std::vector<package_id> pending;
-            for (const auto& name : outer.origin == source::local ? strings() : names)
-                if (const auto found = resolve(outer.folder, name))
-                    pending.push_back(*found);
+            if (outer.origin != source::local)
+                for (const auto& name : names)
+                    if (const auto found = resolve(outer.folder, name))
+                        pending.push_back(*found);
             while (!pending.empty()) {
                 auto& entry = lock_.packages[pending.back()];
                 pending.pop_back();

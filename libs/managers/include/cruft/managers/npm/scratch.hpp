@@ -80,10 +80,11 @@ public:
     /// A file as npm has left it. Paths that lead out of the mirror are made to start from the real root.
     std::optional<std::string> result(const fs::path& real) const {
         auto text = read_if_present(mirror(real));
-        for (const auto& target : text ? outside_ : std::set<fs::path>())
-            for (const char* lead : {"\"", "file:"})
-                text = replace_all(text.value(), concat(lead, target.lexically_relative(mirror(root_))),
-                                   concat(lead, target.lexically_relative(root_)));
+        if (text)
+            for (const auto& target : outside_)
+                for (const char* lead : {"\"", "file:"})
+                    text = replace_all(text.value(), concat(lead, target.lexically_relative(mirror(root_))),
+                                       concat(lead, target.lexically_relative(root_)));
         return text;
     }
 

@@ -11,7 +11,8 @@ namespace cruft::managers::npm {
 inline script_map extension_code(const fs::path& root, const config& settings) {
     const auto chosen = settings.get("extension-file");
     script_map code;
-    for (const auto& name : chosen ? strings{*chosen} : strings{".npm-extension.mjs", ".npm-extension.cjs"})
+    const auto names = chosen ? strings{*chosen} : strings{".npm-extension.mjs", ".npm-extension.cjs"};
+    for (const auto& name : names)
         if (is_within(normal_path(name, root), root))
             if (const auto text = read_if_present(root / name))
                 code["npm-extension"] += replace_all(valid_utf8(*text), "\r\n", "\n");

@@ -60,9 +60,9 @@ public:
             if (const auto file = read_json_if_present(root / std::string(name)))
                 for (const auto& key : file->root().string_list())
                     add(key, true);
-        for (const auto& key :
-             (is_at_least(10) && !is_at_least(11) ? setting("ignoredBuiltDependencies") : none).string_list())
-            add(key, false);
+        if (is_at_least(10) && !is_at_least(11))
+            for (const auto& key : setting("ignoredBuiltDependencies").string_list())
+                add(key, false);
         allows_all_ = is_at_least(10, 9) &&
                       (setting("dangerouslyAllowAllBuilds").is_true() ||
                        (!is_at_least(11) && npm::settings_in(root).is_on("dangerously-allow-all-builds")));

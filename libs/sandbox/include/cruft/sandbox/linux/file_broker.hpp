@@ -97,8 +97,9 @@ private:
 
     static std::vector<fs::path> resolved_readable(const plan& wanted) {
         std::vector<fs::path> paths(harmless_devices.begin(), harmless_devices.end());
-        for (const auto& path : wanted.watches_reads() ? wanted.readable : std::vector<fs::path>())
-            paths.push_back(real_path(path).value_or(path));
+        if (wanted.watches_reads())
+            for (const auto& path : wanted.readable)
+                paths.push_back(real_path(path).value_or(path));
         return paths;
     }
 

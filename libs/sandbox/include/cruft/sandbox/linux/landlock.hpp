@@ -93,8 +93,8 @@ inline void restrict_files(const plan& wanted) {
         else
             rules.allow(path, rights, includes(wanted.exact, path));
     }
-    for (const char* device :
-         std::span(harmless_devices).first(is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size()))
+    const std::size_t usable_devices = is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size();
+    for (const char* device : std::span(harmless_devices).first(usable_devices))
         rules.allow(device, landlock::for_files);
     if (!wanted.listable.empty())
         rules.allow(wanted.listable, landlock::read_dir);

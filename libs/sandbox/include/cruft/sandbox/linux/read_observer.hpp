@@ -14,8 +14,9 @@ class read_observer {
 public:
     read_observer(const plan& wanted, const file_rules& rules, denial_log& log)
         : plan_(wanted), rules_(rules), log_(log) {
-        for (const auto& withheld : wanted.withheld.empty() ? wanted.withheld : wanted.emptied)
-            std::ranges::copy(visible_entries_of(withheld.parent_path()), std::back_inserter(ruled_));
+        if (!wanted.withheld.empty())
+            for (const auto& withheld : wanted.emptied)
+                std::ranges::copy(visible_entries_of(withheld.parent_path()), std::back_inserter(ruled_));
     }
 
     const strings& emptied() const { return emptied_; }

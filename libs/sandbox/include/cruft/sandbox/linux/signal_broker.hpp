@@ -35,7 +35,9 @@ inline void supervise_signal(const notification& call, bool waits_through_signal
     if (call.number() != SYS_kill)
         return sets_owner && target == 0 ? call.proceed() : call.fail(EPERM);
     // A process group may hold outsiders, so its members are signalled one by one.
-    const pid_t group = target == 0 ? ::getpgid(call.thread()) : target == INT_MIN ? 0 : -target;
+    pid_t group = target == INT_MIN ? 0 : -target;
+    if (target == 0)
+        group = ::getpgid(call.thread());
     auto members = process::descendants();
     std::erase_if(members,
                   [&](pid_t pid) { return target == -1 ? pid == call.thread() : ::getpgid(pid) != group; });

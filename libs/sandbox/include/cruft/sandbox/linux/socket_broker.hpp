@@ -38,10 +38,10 @@ public:
         if (!inode)
             return call.fail(ENOTSOCK);
         auto socket = sockets_.copy_of(*inode);
+        if (!socket && call.number() == SYS_connect)
+            return call.fail(EISCONN);
         if (!socket)
-            return call.number() == SYS_connect ? call.fail(EISCONN)
-                   : listeners_.has(*inode)     ? call.succeed()
-                                                : call.fail(EINVAL);
+            return listeners_.has(*inode) ? call.succeed() : call.fail(EINVAL);
         if (call.number() == SYS_listen)
             listen(call, socket.get(), *inode);
         else

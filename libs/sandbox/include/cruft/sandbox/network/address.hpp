@@ -137,9 +137,9 @@ struct destination {
     /// spelling.
     static std::optional<destination> parse(std::string_view text) {
         const bool is_bracketed = text.starts_with('[') && contains(text, "]");
-        const auto host = is_bracketed                        ? before(text.substr(1), "]")
-                          : std::ranges::count(text, ':') > 1 ? text
-                                                              : before(text, ":");
+        auto host = std::ranges::count(text, ':') > 1 ? text : before(text, ":");
+        if (is_bracketed)
+            host = before(text.substr(1), "]");
         const auto rest = text.substr(host.size() + (is_bracketed ? 2 : 0));
         destination result{lowercase(without_suffix(host, ".")),
                            parse_number<std::uint16_t>(without_prefix(rest, ":"))};

@@ -41,15 +41,17 @@ inline void relay(int one, int other, std::size_t most = SIZE_MAX) {
         std::size_t left;
         std::string pending{};
         bool is_open = left != 0;
+
+        pollfd awaited() const {
+            if (!is_open)
+                return {-1, 0, 0};
+            return pending.empty() ? pollfd{from, POLLIN, 0} : pollfd{to, POLLOUT, 0};
+        }
     };
     std::array ways{way{one, other, most}, way{other, one, SIZE_MAX}};
     std::vector<char> buffer(65536);
     while (ways[0].is_open || ways[1].is_open) {
-        std::array<pollfd, 2> waits{};
-        for (std::size_t i = 0; i < 2; ++i)
-            waits.at(i) = !ways.at(i).is_open          ? pollfd{-1, 0, 0}
-                          : ways.at(i).pending.empty() ? pollfd{ways.at(i).from, POLLIN, 0}
-                                                       : pollfd{ways.at(i).to, POLLOUT, 0};
+        std::array waits{ways[0].awaited(), ways[1].awaited()};
         ::poll(waits.data(), waits.size(), -1);
         for (std::size_t i = 0; i < 2; ++i) {
             auto& [from, to, left, pending, is_open] = ways.at(i);

@@ -86,6 +86,32 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
     return std::nullopt;
 }
 
+inline std::string_view write_reason(const request& asked) {
+    if (is_strict(asked.chosen))
+        return "only /dev/null, its streams and what is granted";
+    if (asked.granted.is_read_only)
+        return "only a private home and what is granted";
+    return asked.chosen == profile::workspace ? "only the project, a private home and what is granted"
+                                              : "only its own package, a private home and what is granted";
+}
+
+inline std::string_view read_reason(const request& asked) {
+    if (asked.chosen == profile::workspace)
+        return "only the system, the toolchain, the project and what is granted";
+    if (asked.chosen == profile::install_script)
+        return "only the system, the toolchain, node_modules, manifests and what is granted";
+    if (asked.granted.limits_reads)
+        return "only the system, the program and what is granted";
+    return asked.granted.hidden.empty() ? "this profile reads everything"
+                                        : "everything but what --deny-read hides";
+}
+
+inline std::string_view process_reason(profile chosen) {
+    if (chosen == profile::linux_strict)
+        return "no process can be started";
+    return is_strict(chosen) ? "the program can start itself" : "processes may start, and end with the run";
+}
+
 inline std::string_view network_reason(const plan& result) {
     if (result.asked.granted.open_network)
         return "--allow-network leaves it open";
@@ -108,27 +134,15 @@ inline policy::control_table controls_for(const plan& result, const host& machin
     };
     return {
         state(filesystem_write, true,
-              concat(strict                 ? "only /dev/null, its streams and what is granted"
-                     : granted.is_read_only ? "only a private home and what is granted"
-                     : chosen == profile::workspace
-                         ? "only the project, a private home and what is granted"
-                         : "only its own package, a private home and what is granted",
+              concat(write_reason(result.asked),
                      machine.landlock_abi == 1 ? "; Landlock 1 also refuses renames across folders" : "")),
         state(filesystem_read, !result.reads_everything() || !granted.hidden.empty(),
-              strict ? (granted.limits_reads     ? "only the system, the program and what is granted"
-                        : granted.hidden.empty() ? "this profile reads everything"
-                                                 : "everything but what --deny-read hides")
-              : chosen == profile::workspace
-                  ? "only the system, the toolchain, the project and what is granted"
-                  : "only the system, the toolchain, node_modules, manifests and what is granted"),
+              read_reason(result.asked)),
         state(network, !granted.open_network, network_reason(result)),
         state(environment, true, "only listed variables are passed on"),
         state(external_process_exec, strict,
               strict ? "no other program can be run" : "programs may run, and end with the run"),
-        state(complete_child_process_denial, chosen == profile::linux_strict,
-              chosen == profile::linux_strict ? "no process can be started"
-              : strict                        ? "the program can start itself"
-                                              : "processes may start, and end with the run"),
+        state(complete_child_process_denial, chosen == profile::linux_strict, process_reason(chosen)),
         state(protected_paths, !strict && !result.supervised.empty(),
               !strict && !result.supervised.empty()
                   ? "what git, package managers and editors would run cannot be changed"

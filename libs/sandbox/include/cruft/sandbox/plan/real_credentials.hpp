@@ -17,9 +17,9 @@ public:
                 if (secrets::names_credentials(entry.native()) ||
                     secrets::may_hold_credentials(entry.native())) {
                     add(entry);
-                    for (const auto& inner :
-                         entry.filename() == ".config" ? std::vector<fs::path>() : visible_entries_of(entry))
-                        add(inner);
+                    if (entry.filename() != ".config")
+                        for (const auto& inner : visible_entries_of(entry))
+                            add(inner);
                 }
     }
 

@@ -105,8 +105,9 @@ private:
         if (!contains(text, std::string_view("\0\0\xA0\0", 4)))
             return; // The mode of a link.
         auto entries = git::entries_in(text, 20);
-        for (const auto& entry :
-             entries ? *entries : git::entries_in(text, 32).value_or(std::vector<git::index_entry>()))
+        if (!entries)
+            entries = git::entries_in(text, 32);
+        for (const auto& entry : entries.value_or(std::vector<git::index_entry>()))
             if (entry.kind == git::index_entry::type::link && protected_part(entry.path))
                 list(top / entry.path, false);
     }
@@ -117,10 +118,10 @@ private:
             const bool is_for_hooks = includes(hook_names, name);
             if (protected_part(name) || name == "package.json")
                 list_links_below(entry, is_for_hooks);
-            for (const auto& inner :
-                 holds_protected_names(name) ? visible_entries_of(entry) : std::vector<fs::path>())
-                if (protected_part(concat(name, '/', inner.filename())))
-                    list_links_below(inner, false);
+            if (holds_protected_names(name))
+                for (const auto& inner : visible_entries_of(entry))
+                    if (protected_part(concat(name, '/', inner.filename())))
+                        list_links_below(inner, false);
         }
     }
 

@@ -91,26 +91,28 @@ inline std::vector<takeover> find_takeovers(const graph& tree,
                                             const std::vector<command_provider>& providers) {
     std::multimap<std::string, const command_provider*> direct;
     for (const auto& each : providers)
-        for (const auto& name : each.is_direct ? each.bins : strings())
-            direct.emplace(lowercase(name), &each);
+        if (each.is_direct)
+            for (const auto& name : each.bins)
+                direct.emplace(lowercase(name), &each);
     std::vector<takeover> found;
     for (const auto& each : providers) {
         const auto& entry = tree[each.id];
-        for (const auto& command : tree.member_of(each.id) == nullptr ? each.bins : strings()) {
-            const auto name = lowercase(command); // Some file systems ignore case.
-            if (entry.origin == source::registry && !entry.bundled_in &&
-                is_rightful_provider(entry.name, name))
-                continue;
-            const auto [first, last] = direct.equal_range(name);
-            const auto owner = std::find_if(first, last, [&](const auto& other) {
-                return other.second != &each && !detail::may_share(tree, each, *other.second, name);
-            });
-            if (is_well_known_program(name) ||
-                (!detail::is_named_after(entry, name) && is_system_program(command)))
-                found.push_back({each.id, command, std::nullopt});
-            else if (owner != last)
-                found.push_back({each.id, command, owner->second->id});
-        }
+        if (tree.member_of(each.id) == nullptr)
+            for (const auto& command : each.bins) {
+                const auto name = lowercase(command); // Some file systems ignore case.
+                if (entry.origin == source::registry && !entry.bundled_in &&
+                    is_rightful_provider(entry.name, name))
+                    continue;
+                const auto [first, last] = direct.equal_range(name);
+                const auto owner = std::find_if(first, last, [&](const auto& other) {
+                    return other.second != &each && !detail::may_share(tree, each, *other.second, name);
+                });
+                if (is_well_known_program(name) ||
+                    (!detail::is_named_after(entry, name) && is_system_program(command)))
+                    found.push_back({each.id, command, std::nullopt});
+                else if (owner != last)
+                    found.push_back({each.id, command, owner->second->id});
+            }
     }
     return found;
 }

@@ -96,9 +96,10 @@ inline std::optional<std::string> sign_of_native_addon(const graph& tree, packag
                                                        const std::optional<install_scripts>& found) {
     if (found && found->has_binding_gyp)
         return "it compiles a binding.gyp";
-    for (const auto& [event, command] : found ? found->commands : script_map())
-        if (names_native_tool(command) && !is_manager_code(event))
-            return concat("its ", event, " script builds or fetches a binary");
+    if (found)
+        for (const auto& [event, command] : found->commands)
+            if (names_native_tool(command) && !is_manager_code(event))
+                return concat("its ", event, " script builds or fetches a binary");
     if (tree[id].origin == source::local)
         return std::nullopt;
     for (const auto& link : tree[id].dependencies) {

@@ -77,8 +77,9 @@ inline void read_into(const node& stored, grant_entry& entry) {
         else if (!kind)
             field.reject("\"", field.key(), "\" is no kind of grant; those are ",
                          join(names_of(grant_kind()), ", "));
-        for (const auto& value : kind ? field.string_list() : strings())
-            entry.grants.push_back({kind.value(), value});
+        if (kind)
+            for (const auto& value : field.string_list())
+                entry.grants.push_back({kind.value(), value});
     }
 }
 

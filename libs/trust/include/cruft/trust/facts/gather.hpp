@@ -68,8 +68,9 @@ inline std::set<release> new_to_this_tree(const graph& tree, const installed_cop
     if (is_folder(tree.owner.root / "node_modules") && has_committed_modules(tree.owner.root))
         return releases_where(tree, counts);
     auto releases = releases_where(tree, [&](package_id id) { return !copies[id] && counts(id); });
-    for (const auto& each : releases.empty() ? std::set<release>() : installed_releases(tree.owner))
-        releases.erase(each);
+    if (!releases.empty())
+        for (const auto& each : installed_releases(tree.owner))
+            releases.erase(each);
     return releases;
 }
 

@@ -35,20 +35,22 @@ public:
                 throw error(failure::unavailable, path,
                             " changed while the install was being judged; run it again");
         is_in_place_ = !request_.is_dry_run;
-        for (const auto& [path, text] : is_in_place_ ? judged_ : file_contents())
-            put(path, text);
+        if (is_in_place_)
+            for (const auto& [path, text] : judged_)
+                put(path, text);
     }
 
     /// Leaves the files as the user's own command would have. A manifest that someone has edited meanwhile is
     /// theirs.
     void settle(bool is_installed) {
-        for (const auto& [path, text] : std::exchange(is_in_place_, false) ? judged_ : file_contents()) {
-            const bool is_manifest = path.filename() == "package.json";
-            const bool is_saved =
-                is_installed && (is_manifest ? request_.saves_manifests : request_.saves_lockfile);
-            if (!is_saved && (!is_manifest || read_if_present(path) == text))
-                put(path, old_.at(path));
-        }
+        if (std::exchange(is_in_place_, false))
+            for (const auto& [path, text] : judged_) {
+                const bool is_manifest = path.filename() == "package.json";
+                const bool is_saved =
+                    is_installed && (is_manifest ? request_.saves_manifests : request_.saves_lockfile);
+                if (!is_saved && (!is_manifest || read_if_present(path) == text))
+                    put(path, old_.at(path));
+            }
     }
 
     void restore_all() {

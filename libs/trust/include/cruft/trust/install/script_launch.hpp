@@ -31,8 +31,9 @@ inline bool shield_commands(const gate& rules, const environment& variables, con
     for (const auto entry : split(path, ':'))
         (entry.ends_with("node_modules/.bin") ? brought : users).emplace_back(std::string(entry));
     for (const auto& commands : brought) {
-        for (const auto& command :
-             is_within(commands, rules.root) ? entries_of(commands) : visible_entries_of(commands)) {
+        const auto entries =
+            is_within(commands, rules.root) ? entries_of(commands) : visible_entries_of(commands);
+        for (const auto& command : entries) {
             const auto name = command.filename().native();
             const bool is_nodes =
                 includes(shim::managed_commands(), name) || is_one_of(name, {"node-gyp", "python3", "git"});

@@ -36,16 +36,17 @@ public:
     /// True if there was something to take back.
     static bool take_back(const install_request& request) {
         bool found = false;
-        for (const auto& path : has_folder() ? entries_of(notes_folder()) : std::vector<fs::path>()) {
-            const auto lock = path.filename().native().starts_with(prefix_for(request.owner.root))
-                                  ? claim_if_abandoned(AT_FDCWD, path.c_str())
-                                  : descriptor();
-            const auto status = lock ? status_of(path) : std::nullopt;
-            if (!status)
-                continue;
-            found = take_back(request, read_file(path), change_time_of(*status)) || found;
-            remove_file(path);
-        }
+        if (has_folder())
+            for (const auto& path : entries_of(notes_folder())) {
+                const auto lock = path.filename().native().starts_with(prefix_for(request.owner.root))
+                                      ? claim_if_abandoned(AT_FDCWD, path.c_str())
+                                      : descriptor();
+                const auto status = lock ? status_of(path) : std::nullopt;
+                if (!status)
+                    continue;
+                found = take_back(request, read_file(path), change_time_of(*status)) || found;
+                remove_file(path);
+            }
         return found;
     }
 

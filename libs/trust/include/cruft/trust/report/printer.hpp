@@ -49,10 +49,10 @@ public:
             std::ranges::any_of(result_.scripts,
                                 [](const reported_script& script) { return script.sandboxed.has_value(); }))
             print_confined_scripts();
-        for (const auto kind : blocked ? std::vector{risk_kind::lifecycle_script, risk_kind::native_addon}
-                                       : std::vector<risk_kind>())
-            print_risks(kind,
-                        [&](const risk& found) { return result_.blocks(found) || found.is_outside_tree; });
+        if (blocked)
+            for (const auto kind : {risk_kind::lifecycle_script, risk_kind::native_addon})
+                print_risks(
+                    kind, [&](const risk& found) { return result_.blocks(found) || found.is_outside_tree; });
         for (const auto& done : result_.checks)
             if (done.name == policy::check_name::installed_tree && leaves_gap(done.status))
                 print_check(done);
