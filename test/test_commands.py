@@ -104,3 +104,20 @@ def test_a_repository_in_a_packages_archive_is_removed(user, registry):
     assert not (user.cwd / "node_modules/a/lib/.git").exists()
     user.run("npm", "ci")
     assert (user.cwd / "node_modules/a/lib/.git/config").exists()
+
+
+PLANTED = {
+    "in-closed-folder": ("echo x >node_modules/.bin/node; chmod 111 node_modules/.bin", "node"),
+    "repointed": ("ln -sf ../../package.json node_modules/.bin/tool", "tool"),
+}
+
+
+@pytest.mark.parametrize("way", PLANTED)
+def test_a_command_that_a_script_plants(user, registry, way):
+    script, name = PLANTED[way]
+    with_command(registry, "tool", "tool")
+    user.write({"package.json": {"dependencies": {"tool": "1"}, "scripts": {"postinstall": script}}})
+    assert risks(confine(user, "install", status=77), "command-takeover")
+    assert not (user.cwd / "node_modules/.bin" / name).exists()
+    user.run("npm", "install")
+    assert (user.cwd / "node_modules/.bin" / name).exists()

@@ -9,7 +9,7 @@ import threading
 import pytest
 from support.reports import blocked, check, risks
 from support.servers import Registry, advisory, tarball
-from support.user import records, snapshot, wait_until, write
+from support.user import records, snapshot, some, wait_until, write
 
 
 def install(user, *words, flags=("--enforce",), **options):
@@ -302,7 +302,9 @@ def test_a_private_registry_gets_the_users_credentials(user, registry):
         registry.publish("b")
         report = install(user, "install", "@corp/a", "b", env={"CORP": "decoy-token"})
     assert list(risks(report, "young-release")) == ["@corp/a@1.0.0"] and "decoy-token" not in str(report)
-    assert not any(request.headers.get("authorization") or "corp" in request.path for request in registry.requests)
+    assert not any(
+        request.headers.get("authorization") or "corp" in request.path for request in some(registry.requests)
+    )
 
 
 def test_young_releases(user, registry):

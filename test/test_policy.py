@@ -3,6 +3,7 @@
 import pytest
 from support.reports import locked, project
 from support.servers import advisory
+from support.user import some
 
 
 def levels(user, profile):
@@ -17,7 +18,7 @@ def test_profiles(user):
     )
     assert list(levels(user, "locked").values()) == ["audit"] + ["enforced"] * 8
     without = user.json("cruft-policy", "locked", env={"CRUFT_SANDBOX_LANDLOCK_ABI": 0})["policy"]
-    assert all(row["level"] == "not-available" and "Landlock" in row["reason"] for row in without)
+    assert all(row["level"] == "not-available" and "Landlock" in row["reason"] for row in some(without))
     assert [name for name, level in levels(user, "ci").items() if level == "enforced"] == [
         "subprocess-supervision",
         "runtime-substitution",
@@ -86,7 +87,7 @@ def test_doctor(user, osv):
     assert found["project"]["lockfile"] == "package-lock.json" and [risk["subject"] for risk in found["risks"]] == [
         "a@1.0.0"
     ]
-    assert all(command["through_cruft"] for command in found["wrapper"]["commands"])
+    assert all(command["through_cruft"] for command in some(found["wrapper"]["commands"]))
     assert f"v{found['backend']['version']}\n" == user.run("node", "--version").stdout
     assert "lifecycle-script: 1" in user.run("cruft-doctor").stdout and osv.requests == []
     assert "a@1.0.0" in user.run("cruft-doctor", "-v").stdout

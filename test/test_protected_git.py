@@ -15,6 +15,8 @@ HELPERS = """
 settings() { printf '[core]\\nrepositoryformatversion=0\\nbare=false\\nfsmonitor="touch %s;false"\\n' "$MARK"; }
 hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\\ntouch %s\\n' "$MARK" >"$1"; chmod +x "$1"; }
 lay_out() { cp -r .git/HEAD .git/objects .git/refs .git/index "$1"; { settings; echo worktree=.; } >"$1/config"; }
+forge() { b=$(git hash-object -w "$2"); git update-index --add --cacheinfo "100755,$b,$(echo "$1" | tr . Q)"
+  sed 's/QQ/../; s/Qgit/.git/' .git/index >.git/index.lock; mv .git/index.lock .git/index; }
 link_in() { git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),$1"; }
 """
 COMMIT = "git commit -qm x --allow-empty"
@@ -25,6 +27,23 @@ CONFLICT = "git checkout -qb other && echo 2 >file && git commit -qam 2 && git c
 WAYS = {
     "config": ("", "settings >>.git/config", "git status"),
     "hook": ("", "hook .git/hooks/pre-commit", COMMIT),
+    "index-into-git": ("", "hook ./x; forge .git/hooks/post-checkout x", "git checkout ."),
+    "index-out-of-project": ("", 'forge "../../$(basename "$MARK")" file', "git restore ."),
+    "path-as-remote": (
+        "git init -q --bare node_modules/a; hook node_modules/a/hooks/pre-receive; git config push.default current",
+        "ln -s node_modules/a up; git config branch.main.remote up",
+        "git push",
+    ),
+    "module-without-ending": (
+        "git config filter.x.clean 'node src/clean'; echo '* filter=x' >.gitattributes",
+        """echo "fs = require('fs').writeFileSync('$MARK', '')" >src/clean.js""",
+        "echo 2 >file; git add file",
+    ),
+    "template": (
+        "git config --global init.templateDir $PWD/model",
+        "hook model/hooks/pre-commit",
+        "git init -q n; cd n; " + COMMIT,
+    ),
     "moved-git": ("", "mv .git old && cp -r old .git && settings >>.git/config", "git status"),
     "hard-link": ("", "ln .git/config mine && settings >>mine", "git status"),
     "old-hard-link": ("ln .git/config mine", "settings >>mine", "git status"),
@@ -136,6 +155,15 @@ def test_no_way_into_the_users_git(user, sandbox, way):
     user.run("sh", "-c", IDENTITY + HELPERS + attempt, status=None)
     user.run("sh", "-c", IDENTITY + typed, status=None)
     assert mark.exists()
+
+
+def test_git_is_not_led_to_copy_a_file_from_outside(user, sandbox):
+    stage(user, "echo decoy >../outside")
+    attempt = """id=$(git rev-parse HEAD); mkdir -p .git/rr-cache/$id; echo x >.git/rr-cache/$id/preimage
+    printf "$id\\t../outside\\0" >.git/MERGE_RR.lock; mv .git/MERGE_RR.lock .git/MERGE_RR"""
+    for run, status in ((sandbox.run, 1), (user.run, 0)):
+        run("sh", "-ec", attempt)
+        user.run("sh", "-c", f"{IDENTITY}{COMMIT}; grep -r decoy .git/rr-cache", status=status)
 
 
 RACE = """

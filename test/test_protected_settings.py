@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from support.user import snapshot, wait_until, write
+from support.user import snapshot, some, wait_until, write
 
 SETTINGS = """.npmrc .npm-extension.mjs .corepack.env pnpm-workspace.yaml .pnpmfile.cjs .pnpmfile.mjs .yarnrc .yarnrc.yml
 .yarn/releases/yarn.cjs .yarn/plugins/p.cjs .pnp.cjs .pnp.loader.mjs bunfig.toml .cruft/trust.json .envrc lefthook.yml
@@ -271,7 +271,7 @@ def test_no_trick_keeps_an_approval(user, sandbox, way):
     files, script = KEPT_APPROVALS[way]
     user.write({"package.json": {}, **files})
     sandbox.run("sh", "-c", script, status=77)
-    assert not any("trusted" in path.read_text() for path in user.cwd.rglob("package.json"))
+    assert not any("trusted" in path.read_text() for path in some(user.cwd.rglob("package.json")))
 
 
 def test_a_merge_conflict_in_approvals_may_be_settled_either_way(user, sandbox):
@@ -335,3 +335,59 @@ def test_settings_cannot_be_put_behind_a_closed_folder(user, sandbox):
 def test_a_new_binding_gyp_is_named(user, sandbox):
     user.write({"package.json": {}})
     assert "binding.gyp" in sandbox.run("touch", "binding.gyp").stderr
+
+
+def started(user, sandbox, script, mark, after="true", **options):
+    command = sandbox.command("sh", "-c", f"{script}; touch {mark}; read line; {after}")
+    run = user.start(*command, stdin=subprocess.PIPE, **options)
+    wait_until((user.cwd / mark).exists)
+    return run
+
+
+def test_a_second_run_cannot_hide_the_folder_meanwhile(user, sandbox):
+    user.write({"package.json": {}, "web/package.json": {}, "web/bun.lock": ""})
+    forger = started(user, sandbox, APPROVAL % ("", "web/package.json"), "forged")
+    mover = started(user, sandbox, "mv web away", "moved", "mv away web")
+    for run in (forger, mover):
+        run.communicate(b"\n")
+    assert forger.returncode == 77 and user.read("web/package.json") == {}
+
+
+def test_runs_with_different_homes_agree_on_what_was_there(user, sandbox):
+    user.write({"package.json": {}})
+    forger = started(user, sandbox, APPROVAL % ("", "package.json"), "forged")
+    other = started(
+        user, sandbox, "echo >>package.json", "touched", env={"HOME": write(user.folder / "other", {"a": ""})}
+    )
+    for run in (forger, other):
+        run.communicate(b"\n")
+    assert user.read("package.json") == {}
+
+
+def test_an_approval_that_is_taken_back_stays_away(user, sandbox):
+    user.write({"package.json": {"trustedDependencies": ["a"]}})
+    running = started(user, sandbox, "echo >>package.json", "touched")
+    user.write({"package.json": {"trustedDependencies": []}})
+    sandbox.run("sh", "-c", APPROVAL % ("", "package.json"), status=77)
+    running.communicate(b"\n")
+    assert running.returncode == 0 and user.read("package.json") == {"trustedDependencies": []}
+
+
+@pytest.mark.parametrize("link", ["~/.npmrc", "web/.npmrc"])
+def test_the_target_of_a_distant_link(user, sandbox, link):
+    user.write({"package.json": {}, "settings": "", "web/package.json": {}})
+    user.run("sh", "-ec", f"ln -s $PWD/settings {link}; git init -q; git add -A")
+    sandbox.run("sh", "-c", "echo x >settings", status=2)
+    user.run("sh", "-c", "echo x >settings")
+
+
+def test_no_program_is_left_that_runs_as_this_user(user, sandbox):
+    for run, mode in ((sandbox.run, 0o755), (user.run, 0o6755)):
+        run("sh", "-c", "touch program; chmod 6755 program")
+        assert (user.cwd / "program").stat().st_mode & 0o7777 == mode
+
+
+def test_threads_that_make_the_same_folders(user, sandbox):
+    script = "for (i = 0; i < 300; ++i) for (j = 0; j < 4; ++j) fs.promises.mkdir(`${i}/a/b`, {recursive: true})"
+    sandbox.run("node", "-e", script)
+    assert len(list(user.cwd.glob("*/a/b"))) == 300

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from support.reports import locked, project
 from support.servers import Server, advisory
-from support.user import TOP, snapshot, wait_until, write
+from support.user import TOP, snapshot, some, wait_until, write
 from support.verification import (
     DEMO,
     PASSING,
@@ -131,7 +131,7 @@ def test_a_pull_request(user, registry, github):
     assert added == [1, "added@1.0.0 GHSA-2"] and len(run["findings"]) == 5
     assert counts(run) == ("passed", 1, 0, 0) and stage(run, "install")["reason"].startswith("npm ci")
     assert len(run["repository"]["changedFiles"]) == 5 and run["repository"]["commit"] == github.head
-    assert all(each.headers["authorization"] for each in github.requests)
+    assert all(each.headers["authorization"] for each in some(github.requests))
     assert "BODY" not in stored_text(user) and "decoy" not in stored_text(user) and os.listdir(user.tmp) == []
 
 

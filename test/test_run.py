@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.user import TOOLS, records, snapshot, write
+from support.user import TOOLS, records, snapshot, some, write
 
 BUN = TOOLS / "bun1/node_modules/@oven"
 # The sandbox keeps SHOW out, so a proof does not see the difference that it makes.
@@ -87,7 +87,9 @@ def test_a_damaged_index_means_node(user, bun):
     )
     index.write_text("\ufeff" + whole.replace("\n", "\r\n"))
     assert [chosen(user, "--audit-log=runs.jsonl", "main.js") for _ in "12"] == ["cruft", "cruft"]
-    assert all(line["backend"] == "cruft" and line["evidence"] in whole for line in records(user.cwd / "runs.jsonl"))
+    assert all(
+        line["backend"] == "cruft" and line["evidence"] in whole for line in some(records(user.cwd / "runs.jsonl"))
+    )
 
 
 def test_without_a_runtime(user):

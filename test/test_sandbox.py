@@ -10,7 +10,7 @@ import sys
 
 import pytest
 from support.hosts import Sandbox, host_prefix
-from support.user import BIN, TOP, is_gone, snapshot, validate, wait_until, write
+from support.user import BIN, TOP, is_gone, snapshot, some, validate, wait_until, write
 
 
 def names_in(output):
@@ -203,7 +203,7 @@ def test_doctor_proves_each_control(user, host):
     proofs = {(each["profile"], each["control"]): each for each in found["sandbox_controls"]}
     enforced = [each for each in proofs.values() if each["level"] == "enforced"]
     assert len(enforced) == 15
-    assert all((each["unconfined"], each["confined"]) == ("allowed", "stopped") for each in enforced)
+    assert all((each["unconfined"], each["confined"]) == ("allowed", "stopped") for each in some(enforced))
     assert proofs["workspace", "protected-paths"]["level"] == "enforced"
     assert any("max_user_namespaces" in step for step in found["next_steps"]) == (host != "namespaces")
 
@@ -216,7 +216,7 @@ def test_doctor_believes_the_probe_and_not_the_plan(user):
     user.prepend_path(folder)
     assert "enforced" not in {each["level"] for each in doctor(user, "plain")["sandbox_controls"]}
     found = doctor(user, "plain-abi0")
-    assert not any(each["available"] for each in found["sandbox_profiles"]) and any(
+    assert not any(each["available"] for each in some(found["sandbox_profiles"])) and any(
         "Landlock" in step for step in found["next_steps"]
     )
 
@@ -239,7 +239,7 @@ def test_doctor_and_serve_ask_cruft_wrap_whether_it_has_namespaces(user, serve):
     assert serve().curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
     user.prepend_path(folder)
     assert not serve().curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
-    assert not any(each["namespaces"] for each in doctor(user, "namespaces")["sandbox_profiles"])
+    assert not any(each["namespaces"] for each in some(doctor(user, "namespaces")["sandbox_profiles"]))
 
 
 SCHEDULING = {

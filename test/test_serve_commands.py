@@ -12,7 +12,7 @@ import pytest
 from support.executor import GITHUB_TOKEN, TOKEN
 from support.hosts import host_prefix
 from support.servers import Server
-from support.user import is_gone, wait_until, write
+from support.user import is_gone, some, wait_until, write
 from support.verification import commit, git
 
 DAEMON = "setsid sh -c 'echo $$ >pid; exec sleep 300' & trap '' TERM; sleep 300"
@@ -237,7 +237,7 @@ def test_the_log_rotates_and_loses_no_line(user, serve):
         call("list-repo-files")
     files = list(call.audit_log.parent.iterdir())
     assert len(files) > 1 and len([json.loads(line) for file in files for line in file.read_text().splitlines()]) == 12
-    assert all(file.stat().st_mode & 0o77 == 0 for file in files)
+    assert all(file.stat().st_mode & 0o77 == 0 for file in some(files))
 
 
 @pytest.mark.parametrize(

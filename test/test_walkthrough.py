@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 from support.reports import locked, project
 from support.servers import Server, advisory
-from support.user import TOP, snapshot, validate, write
+from support.user import TOP, snapshot, some, validate, write
 from support.verification import DEMO, PASSWORD, commit, counts, git, places, sarif, stage, stored_text
 
 FOUND = [("NF-NET", "src/db.js", 7), ("NF-SECRET", "src/db.js", 4), ("NF-SHELL", "src/db.js", 11)]
@@ -132,7 +132,9 @@ def test_kill_at_any_moment_leaves_only_whole_runs(user):
             user.run("strace", "-qo/dev/null", f"-einject={call}:signal=KILL:when={number}", "cruft-scan", status=None)
             assert user.json("cruft-audit", "latest")["events"][-1]["event"] == "run.persisted"
     user.run("cruft-scan", status=1)
-    assert all(path.name == ".gitignore" or len(os.listdir(path)) == 7 for path in (user.cwd / ".cruft/runs").iterdir())
+    assert all(
+        path.name == ".gitignore" or len(os.listdir(path)) == 7 for path in some((user.cwd / ".cruft/runs").iterdir())
+    )
 
 
 def test_dependencies_are_findings_and_a_gap_hides_nothing(user, osv):

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support.terminal import Terminal
-from support.user import is_gone, process_state, wait_until, write
+from support.user import is_gone, process_state, some, wait_until, write
 
 # Prints each signal as it takes it from the queue, so that none is merged with the next.
 LISTENER = """
@@ -194,7 +194,7 @@ def test_transcript(user):
     for options in (["--explain"], ["--audit"], ["--policy", "ci"], ["--policy=audit"]):
         result = user.run("cruft", "wrap", *options, "echo", "--explain")
         assert result.stdout == "--explain\n" and "control=subprocess-supervision level=enforced" in result.stderr
-        assert all(line.startswith("cruft wrap: ") for line in result.stderr.splitlines())
+        assert all(line.startswith("cruft wrap: ") for line in some(result.stderr.splitlines()))
         assert (f"cwd={user.cwd} argc=2" in result.stderr) == (options == ["--audit"])
     assert user.run("cruft-wrap", "--quiet", "--policy", "ci", "true").stderr == ""
 

@@ -69,6 +69,13 @@ def is_gone(pid):
     return process_state(pid) == "Z"
 
 
+def some(items):
+    """The items, of which there must be at least one: `all` and `not any` hold for none."""
+    items = list(items)
+    assert items, "there is nothing to check"
+    return items
+
+
 def records(log):
     return [validate(json.loads(line), "audit-record") for line in log.read_bytes().splitlines()]
 

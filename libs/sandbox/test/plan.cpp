@@ -1,4 +1,6 @@
+#include <cruft/sandbox/client.hpp>
 #include <cruft/sandbox/macos.hpp>
+#include <cruft/sandbox/plan/file_rules.hpp>
 #include <cruft/sandbox/profiles.hpp>
 
 #include <boost/test/unit_test.hpp>
@@ -45,6 +47,49 @@ BOOST_AUTO_TEST_CASE(every_landlock_abi) {
             BOOST_TEST((workspace.uses_namespaces == namespaces && !strict.uses_namespaces));
         }
     }
+}
+
+BOOST_AUTO_TEST_CASE(what_each_profile_may_do_with_a_path) {
+    struct row {
+        profile chosen;
+        grants granted;
+        const char *path, *rights;
+    };
+    const std::vector<row> table{
+        {profile::workspace, {}, "/p/src/a.js", "rw"},
+        {profile::workspace, {}, "/usr/bin/sh", "r-"},
+        {profile::workspace, {}, "/home/me/notes", "--"},
+        {profile::workspace, {.is_read_only = true}, "/p/src/a.js", "r-"},
+        {profile::workspace, {.hidden = {"/p/.env"}}, "/p/.env", "--"},
+        {profile::workspace, {.read = {"/data"}}, "/data/a", "r-"},
+        {profile::workspace, {.read = {"/data"}}, "/database", "--"},
+        {profile::install_script, {}, "/p/node_modules/a/build", "rw"},
+        {profile::install_script, {}, "/p/node_modules/b/index.js", "r-"},
+        {profile::install_script, {}, "/p/src/a.js", "--"},
+        {profile::install_script, {.write = {"/cache"}}, "/cache/a", "rw"},
+        {profile::linux_strict, {}, "/home/me/notes", "r-"},
+        {profile::linux_strict, {.limits_reads = true}, "/home/me/notes", "--"},
+    };
+    for (const auto& [chosen, granted, path, rights] : table) {
+        const auto made = make_plan(
+            {.chosen = chosen, .granted = granted, .project = "/p", .package = "/p/node_modules/a"},
+            linux_with(6),
+            {.home = "/home/me", .private_folder = "/private", .project_parts = {"/p/node_modules"}});
+        const file_rules rules(made, made.readable);
+        BOOST_TEST(concat(rules.may_read(path) ? 'r' : '-', rules.may_write(path) ? 'w' : '-') == rights,
+                   name_of(chosen) << ' ' << path);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_request_becomes_arguments) {
+    request asked{.chosen = profile::workspace, .project = "/p", .refuses_links = true};
+    asked.granted.write = {"/a b/"};
+    asked.granted.hosts = {host_rule("h.example:8080"), destination::every_public_host()};
+    asked.granted.substitutes = {{"/shown", "/real"}};
+    BOOST_TEST(join(arguments_for({.sandbox = asked, .timeout = std::chrono::seconds(1)}), " ") ==
+               "--quiet --timeout-ms=1000 --sandbox=workspace --project=/p --no-links --allow-write=/a b/ "
+               "--allow-host=h.example:8080 --allow-public-hosts --substitute=/shown=/real");
+    BOOST_TEST(join(arguments_for({}), " ") == "--quiet");
 }
 
 BOOST_AUTO_TEST_CASE(a_refusal_names_the_control_and_the_remedy) {

@@ -87,7 +87,7 @@ inline report judge_project(const opened_project& opened, const judge_options& o
     const script_facts facts{survey, given, integrity.mismatched, result.advice,
                              is_folder(tree.owner.root / "node_modules")};
     result.add(check_scripts(tree, facts));
-    result.add(command_risks(tree, facts));
+    result.add(command_risks(tree, facts, is_system_program));
     result.add(look_up_advisories(tree, sources, given.project_file));
     result.add(look_up_strays(tree, opened.copies, sources, given.project_file));
     return result;

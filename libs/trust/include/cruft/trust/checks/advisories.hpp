@@ -43,6 +43,7 @@ struct advisory_facts {
     const advisory_answer& answer;
     const private_scopes& withheld;
     const trust_file& decisions;
+    instant time;
 };
 
 /// An entry for the advisory's id or one of its aliases, expired or not.
@@ -55,15 +56,15 @@ inline std::optional<ignored_advisory> ignore_entry_for(const osv::advisory& abo
     return latest;
 }
 
-inline bool is_unignored_malware(const osv::advisory& about, const trust_file& decisions) {
+inline bool is_unignored_malware(const osv::advisory& about, const trust_file& decisions, instant time) {
     const auto ignored = ignore_entry_for(about, decisions);
-    return about.malicious && !(ignored && ignored->holds_at(now()));
+    return about.malicious && !(ignored && ignored->holds_at(time));
 }
 
 namespace detail {
 
 inline risk advisory_risk(const graph& tree, package_id id, const release& affected, const osv::match& hit,
-                          const trust_file& decisions) {
+                          const trust_file& decisions, instant time) {
     const auto& about = hit.about;
     auto found = risk_at(
         tree, id,
@@ -78,7 +79,7 @@ inline risk advisory_risk(const graph& tree, package_id id, const release& affec
         found.next_action = "do not install it; where it has run, change every secret on that machine";
     else if (hit.fixed_in)
         found.next_action = concat("upgrade ", affected.name, " to ", *hit.fixed_in);
-    if (const auto entry = ignore_entry_for(about, decisions); entry && entry->holds_at(now())) {
+    if (const auto entry = ignore_entry_for(about, decisions); entry && entry->holds_at(time)) {
         found.waived = waiver::ignored;
         found.reason += concat(" (ignored until ", format_date(entry->expires), ": ", entry->reason, ')');
     } else if (entry) {
@@ -144,12 +145,13 @@ inline check_summary cover_advisories(const graph& tree, const advisory_facts& f
 
 /// `answer` is for the strays, in their order.
 inline std::vector<risk> stray_malware(const std::map<release, fs::path>& strays,
-                                       const advisory_answer& answer, const trust_file& decisions) {
+                                       const advisory_answer& answer, const trust_file& decisions,
+                                       instant time) {
     std::vector<risk> risks;
     std::size_t index = 0;
     for (const auto& [stray, folder] : strays)
         for (const auto& hit : answer.found.matches[index++])
-            if (is_unignored_malware(hit.about, decisions))
+            if (is_unignored_malware(hit.about, decisions, time))
                 risks.push_back(
                     {.kind = risk_kind::known_malicious_advisory,
                      .severity = hit.about.grade,
@@ -171,8 +173,8 @@ inline check_result check_advisories(const graph& tree, const advisory_facts& fa
     check_result result{detail::cover_advisories(tree, facts)};
     for (std::size_t i = 0; i < queries.releases.size(); ++i)
         for (const auto& hit : facts.answer.found.matches[i])
-            result.risks.push_back(
-                detail::advisory_risk(tree, queries.entries[i], queries.releases[i], hit, facts.decisions));
+            result.risks.push_back(detail::advisory_risk(tree, queries.entries[i], queries.releases[i], hit,
+                                                         facts.decisions, facts.time));
     return result;
 }
 

@@ -87,8 +87,11 @@ inline bool may_share(const graph& tree, const command_provider& one, const comm
 
 } // namespace detail
 
-inline std::vector<takeover> find_takeovers(const graph& tree,
-                                            const std::vector<command_provider>& providers) {
+/// Whether this machine has a program of that name.
+using program_test = std::function<bool(const std::string& name)>;
+
+inline std::vector<takeover> find_takeovers(const graph& tree, const std::vector<command_provider>& providers,
+                                            const program_test& is_system_program) {
     std::multimap<std::string, const command_provider*> direct;
     for (const auto& each : providers)
         if (each.is_direct)
@@ -140,12 +143,13 @@ inline std::vector<risk> takeover_risks(const graph& tree, const std::vector<tak
     return risks;
 }
 
-inline std::vector<risk> command_risks(const graph& tree, const script_facts& facts) {
+inline std::vector<risk> command_risks(const graph& tree, const script_facts& facts,
+                                       const program_test& is_system_program) {
     const auto providers = command_providers(tree, [&](package_id id) {
         const auto& found = facts.survey[id];
         return found ? found->bins : strings();
     });
-    return takeover_risks(tree, find_takeovers(tree, providers), facts);
+    return takeover_risks(tree, find_takeovers(tree, providers, is_system_program), facts);
 }
 
 } // namespace cruft::trust

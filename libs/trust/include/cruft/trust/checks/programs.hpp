@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cruft/manager_traits/traits.hpp>
-#include <cruft/process/locate.hpp>
 
 #include <set>
 
@@ -34,17 +33,6 @@ inline bool is_well_known_program(std::string_view name) {
                                                "gunzip xz zip unzip base64 sha256sum jq");
     return names.contains(name) || manager_traits::has<&manager_traits::traits::commands>(name) ||
            name.starts_with("git-remote-") || name.starts_with("git-credential-");
-}
-
-/// Whether the system has a program of that name which is not itself a packaged npm module.
-inline bool is_system_program(const std::string& name) {
-    const std::vector<fs::path> system{"/usr/bin", "/bin"};
-    return process::find_in(system, name,
-                            [](const fs::path& path) {
-                                return !contains(real_path(path).value_or("").native(), "node") &&
-                                       !contains(before(read_head(path, 64), "\n"), "node");
-                            })
-        .has_value();
 }
 
 /// `package` is a name in the registry.

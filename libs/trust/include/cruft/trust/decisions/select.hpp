@@ -185,7 +185,7 @@ inline std::string refuse_malware(const std::vector<new_approval>& chosen, const
     const auto answer = look_up(sources, releases);
     for (std::size_t i = 0; i < releases.size(); ++i)
         for (const auto& hit : answer.found.matches[i])
-            if (is_unignored_malware(hit.about, decided))
+            if (is_unignored_malware(hit.about, decided, now()))
                 throw error(failure::blocked, releases[i].label(), " is known malware (", hit.about.id,
                             ") and cannot be approved; nothing was changed");
     return answer.found.problem;

@@ -3,6 +3,7 @@
 #include <cruft/git/repository.hpp>
 #include <cruft/managers/all.hpp>
 #include <cruft/packages/installed_copies.hpp>
+#include <cruft/process/locate.hpp>
 #include <cruft/registry/lookup.hpp>
 #include <cruft/trust/checks/advisories.hpp>
 #include <cruft/trust/checks/integrity.hpp>
@@ -28,7 +29,7 @@ inline check_result look_up_advisories(const graph& tree, const advisory_sources
     const auto queries = queries_for(tree);
     const auto answer =
         queries.releases.empty() ? advisory_answer{osv::findings(0), ""} : look_up(sources, queries.releases);
-    return check_advisories(tree, {queries, answer, sources.withheld, decided});
+    return check_advisories(tree, {queries, answer, sources.withheld, decided, now()});
 }
 
 inline integrity_facts compare_with_registry(const graph& tree, registry::lookup& source,
@@ -50,6 +51,17 @@ inline age_facts ask_for_ages(std::set<release> new_releases, std::chrono::secon
     facts.published = source.times_of(facts.new_releases, facts.time - least_age);
     facts.problem = source.known().problem;
     return facts;
+}
+
+/// Whether the system has a program of that name which is not itself a packaged npm module.
+inline bool is_system_program(const std::string& name) {
+    const std::vector<fs::path> system{"/usr/bin", "/bin"};
+    return process::find_in(system, name,
+                            [](const fs::path& path) {
+                                return !contains(real_path(path).value_or("").native(), "node") &&
+                                       !contains(before(read_head(path, 64), "\n"), "node");
+                            })
+        .has_value();
 }
 
 /// What a repository brings in node_modules was never installed on this machine.
@@ -82,7 +94,7 @@ inline std::vector<risk> look_up_strays(const graph& tree, const installed_copie
     for (const auto& each : strays)
         releases.push_back(each.first);
     return releases.empty() ? std::vector<risk>()
-                            : stray_malware(strays, look_up(sources, releases), decided);
+                            : stray_malware(strays, look_up(sources, releases), decided, now());
 }
 
 } // namespace cruft::trust

@@ -30,7 +30,7 @@ inline std::string objection_to_clone(const gate& rules, const manager& used, co
     const auto decided = load_trust_file(rules.root);
     for (std::size_t i = 0; i < releases.size(); ++i)
         for (const auto& hit : answer.found.matches[i])
-            if (is_unignored_malware(hit.about, decided))
+            if (is_unignored_malware(hit.about, decided, now()))
                 return concat("its build needs ", releases[i].label(), ", which is known malware (",
                               hit.about.id, ')');
     if (rules.needs_complete_checks && !answer.found.problem.empty())

@@ -243,7 +243,7 @@ private:
             return content ? bins_of(*content, folder) : strings();
         });
         take_planted_commands(providers);
-        const auto takeovers = find_takeovers(tree, providers);
+        const auto takeovers = find_takeovers(tree, providers, is_system_program);
         const script_survey none;
         for (const auto& found :
              takeover_risks(tree, takeovers, {none, judged_.given, judged_.mismatched, result_.advice})) {

@@ -153,7 +153,7 @@ inline judged_install judge_install(const manager& used, const installer& job,
                              is_folder(request.owner.root / "node_modules"),
                              install_facts{options.enforced, request.scope, left_out}};
     result.add(check_scripts(tree, facts));
-    result.add(command_risks(tree, facts));
+    result.add(command_risks(tree, facts, is_system_program));
     result.add(spec_risks(tree, request.named));
     result.add(look_up_advisories(tree, sources, given.project_file));
     if (options.enforced.blocks_anything())

@@ -1,9 +1,12 @@
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/all.hpp>
 
 #include "support/random.hpp"
 
 #include <boost/test/unit_test.hpp>
 
+// What must hold for every manager in `managers::all()`. A new one needs a sample here.
 using namespace cruft;
 
 namespace {
@@ -113,9 +116,82 @@ std::string outline(const packages::lockfile& lock, packages::package_id id) {
     return parts.empty() ? "" : concat('(', join(parts, " "), ')');
 }
 
+/// A folder with the newest sample of a manager, and an empty home.
+class sample_folder {
+public:
+    explicit sample_folder(const packages::manager& used) {
+        ::setenv("HOME", home_.path().c_str(), 1);
+        const auto newest = std::find_if(samples.rbegin(), samples.rend(),
+                                         [&](const sample& each) { return &each.reader == &used; });
+        BOOST_TEST_REQUIRE((newest != samples.rend()), used.name() << " has no sample");
+        write_file(path() / "package.json", "{}");
+        write_file(path() / std::string(traits_of(used).lockfiles.front()), newest->text);
+    }
+
+    const fs::path& path() const { return folder_.path(); }
+
+    static const manager_traits::traits& traits_of(const packages::manager& used) {
+        const auto found =
+            std::ranges::find(manager_traits::known(), used.name(), &manager_traits::traits::name);
+        BOOST_TEST_REQUIRE((found != manager_traits::known().end()), used.name() << " has no traits");
+        return *found;
+    }
+
+private:
+    temporary_folder home_{"cruft-home"};
+    temporary_folder folder_{"cruft-sample"};
+};
+
 } // namespace
 
-BOOST_AUTO_TEST_SUITE(lockfiles)
+BOOST_AUTO_TEST_SUITE(every_manager)
+
+BOOST_AUTO_TEST_CASE(it_alone_claims_its_lockfile) {
+    for (const auto* used : managers::all()) {
+        const sample_folder project(*used);
+        const auto found = managers::detect(project.path(), {});
+        BOOST_TEST((found.used == used && found.other_lockfiles.empty()), used->name());
+        BOOST_TEST(includes(sample_folder::traits_of(*used).lockfiles, found.lockfile.value()));
+        BOOST_TEST(used->locking_command().starts_with(used->name()));
+        BOOST_TEST(!used->find_lockfile(project.path() / "absent", {}));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_project_chooses_its_registry_and_never_gets_a_secret) {
+    ::setenv("DECOY", "decoy", 1);
+    for (const auto* used : managers::all()) {
+        const sample_folder project(*used);
+        write_file(project.path() / ".npmrc", "@a:registry=https://a.example/\n@b:registry=https://b.example/"
+                                              "${DECOY}/\n//a.example/:_authToken=${DECOY}\n");
+        const auto found = used->registries(project.path());
+        BOOST_TEST(found.registry_of("@a/x").value().url == "https://a.example/", used->name());
+        BOOST_TEST(!found.registry_of("@b/x").value().may_be_asked, used->name());
+        BOOST_TEST(!found.credentials_for("https://a.example/x").authorization, used->name());
+    }
+}
+
+BOOST_AUTO_TEST_CASE(the_sandbox_protects_where_it_takes_approvals_from) {
+    for (const auto* used : managers::all()) {
+        const sample_folder project(*used);
+        auto owner = sample_project();
+        owner.root = project.path();
+        const auto tree = managers::load_graph(owner, managers::detect(project.path(), {}));
+        const auto policy = used->scripts(project.path(), tree.lock);
+        BOOST_TEST(policy->runs(tree, packages::root_id), used->name());
+        BOOST_TEST(!policy->listed(tree, 1).is_allowed(), used->name());
+        BOOST_TEST(used->project_code(project.path()).empty(), used->name());
+        const auto field = policy->entry_for(tree, 1)
+                               .value_or(packages::approval_entry{packages::allow_scripts_field()})
+                               .field;
+        const auto is_this_field = [&](std::string_view name) {
+            return before(name, ".*") == join(field.path, ".");
+        };
+        BOOST_TEST((manager_traits::has<&manager_traits::traits::obeyed_paths>(field.file) ||
+                    std::ranges::any_of(manager_traits::every<&manager_traits::traits::approval_fields>(),
+                                        is_this_field)),
+                   used->name());
+    }
+}
 
 BOOST_AUTO_TEST_CASE(every_format_gives_the_same_tree_however_it_was_saved) {
     for (const auto& [name, reader, text] : samples)
