@@ -44,7 +44,7 @@ struct logged_run {
     }
 };
 
-inline logged_run read_logged_run(const node& root) {
+inline logged_run read_logged_run(const document_node& root) {
     require_schema_version(root);
     const auto outcome = read_as<evidence::stored_outcome>(root.required("outcome"));
     logged_run found{.started_at = root["started_at"].string(),
@@ -53,12 +53,12 @@ inline logged_run read_logged_run(const node& root) {
                      .exit_code = outcome.exit_code,
                      .signal = outcome.signal,
                      .problem = outcome.problem};
-    const auto add = [&](const node& watched, const std::optional<std::string>& by) {
+    const auto add = [&](const document_node& watched, const std::optional<std::string>& by) {
         for (const auto& each : read_as<sandbox::observations>(watched).denied)
             found.denied.push_back({each.kind, each.target, each.is_credential, by});
     };
     add(root["sandbox"], std::nullopt);
-    for (const node script : root["lifecycle_script_facts"].elements())
+    for (const document_node script : root["lifecycle_script_facts"].elements())
         add(script, script["subject"].string());
     return found;
 }

@@ -6,7 +6,7 @@
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/managers/npm/installation.hpp>
 #include <cruft/policy/describe.hpp>
-#include <cruft/policy/gate.hpp>
+#include <cruft/policy/saved_report.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/runs/options.hpp>
 #include <cruft/runs/run.hpp>
@@ -66,7 +66,7 @@ project_facts examine_project() try {
     const auto answer =
         parse_json(process::collect({trust, {trust.native(), "--json", "--offline"}}).output.head,
                    "cruft-trust's report");
-    const node root = answer.object(), lockfile = root["project"]["lockfile"];
+    const document_node root = answer.object(), lockfile = root["project"]["lockfile"];
     if (root["error"])
         return {.problem = root["error"]["message"].string()};
     return {root["project"]["root"].string(), lockfile ? std::optional(lockfile.string()) : std::nullopt,
@@ -89,7 +89,7 @@ std::optional<std::string> version_of_node(const fs::path& program) try {
 }
 
 diagnosis diagnose() {
-    const auto node = shim::real_program(shim::pinned("node").value_or("node")),
+    const auto node = shim::real_program(shim::node_override("node").value_or("node")),
                npm = shim::real_program("npm");
     diagnosis found{examine_project(),
                     shim::inspect(shim::current_layout()),

@@ -1,7 +1,7 @@
 #include <cruft/core/cli/tool.hpp>
 #include <cruft/core/json/read.hpp>
 #include <cruft/policy/describe.hpp>
-#include <cruft/policy/gate.hpp>
+#include <cruft/policy/saved_report.hpp>
 #include <cruft/sandbox/probe.hpp>
 #include <cruft/sandbox/profiles.hpp>
 

@@ -26,7 +26,7 @@ int report(const invocation& call) {
     call.args.expect_operands(0, 1);
     runs::format_of(call.args);
     const auto found = find_document(call.args);
-    const node root = found.object();
+    const document_node root = found.object();
     if (root["error"] && root["tool"].text() != "cruft-trust")
         throw error(failure::bad_input, root["tool"].text(),
                     " gave no run: ", root["error"]["message"].text());

@@ -76,7 +76,7 @@ private:
         auto suites = capabilities_stage(work_, what, files);
         if (call_.args.has(plan_option)) {
             plan({stage_name::scan, stage_name::dependencies, stage_name::install});
-            test(what, suites, demand::none);
+            test(what, suites, test_requirement::none);
             return plan({stage_name::analysis});
         }
         scan_stage(work_, what, files);
@@ -92,11 +92,12 @@ private:
             install_stage(call_, work_, what, confinement_, suites, dependencies);
             sort_out_known();
         }
-        test(what, suites, copy != nullptr && copy->base_has_tests ? demand::to_exist : demand::none);
+        test(what, suites,
+             copy != nullptr && copy->base_has_tests ? test_requirement::to_exist : test_requirement::none);
         analysis_stage(work_, question);
     }
 
-    void test(const subject& what, const std::vector<suite>& suites, demand asked) {
+    void test(const subject& what, const std::vector<suite>& suites, test_requirement asked) {
         if (work_.settings().runs_tests)
             return test_runner(call_, work_, what, confinement_).run_stage(suites, asked);
         work_.skip(stage_name::tests, work_.run.tests.reason = "tests.enabled is false");

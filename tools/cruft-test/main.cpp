@@ -20,7 +20,8 @@ int test_folder(const invocation& call) {
         const auto suites = verify::capabilities_stage(work, what, files);
         if (!suites.empty() && !call.args.has(verify::plan_option))
             verify::learn_secrets(work, scan::scan_files(files, what.scan_options, true, &work.stop), what);
-        verify::test_runner(call, work, what, confinement).run_stage(suites, verify::demand::to_run);
+        verify::test_runner(call, work, what, confinement)
+            .run_stage(suites, verify::test_requirement::to_run);
     });
 }
 

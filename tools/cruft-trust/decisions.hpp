@@ -90,7 +90,7 @@ inline trust::opened_project no_project() {
 /// no package.
 inline void print_how_to_rerun(const console& out, const trust::opened_project& opened,
                                const std::vector<trust::new_approval>& chosen, bool is_global) {
-    const auto* support = opened.manager.used->installs();
+    const auto* support = opened.manager.used_manager->as_install_support();
     if (support == nullptr)
         return out.line("Grants count only in an install through cruft-trust.");
     const auto is_root = [](const trust::new_approval& each) { return each.word == "."; };
@@ -106,10 +106,10 @@ inline void print_how_to_rerun(const console& out, const trust::opened_project& 
 /// A manager that has skipped a package's scripts does not run them in its next install.
 inline void print_how_to_build(const console& out, const trust::opened_project& opened,
                                const std::vector<trust::new_approval>& chosen) {
-    const auto* support = opened.manager.used->installs();
+    const auto* support = opened.manager.used_manager->as_install_support();
     strings names;
     for (const auto& each : chosen)
-        if (each.released && is_folder(opened.tree.owner.root / "node_modules" / each.released->name))
+        if (each.released && is_folder(opened.tree.project.root / "node_modules" / each.released->name))
             add_once(names, each.released->name);
     if (support != nullptr && !names.empty())
         out.line("If its scripts were skipped when it was installed: cruft-trust install --confine -- ",
@@ -128,12 +128,12 @@ inline int approve(const invocation& call) {
                         ? "--global is for grants; a global install is approved with npm's --allow-scripts"
                         : "a grant is for the packages that you name, not for --all");
     const auto opened = is_global ? no_project() : trust::open_project(args.value(lockfile_option));
-    const auto& root = opened.tree.owner.root;
+    const auto& root = opened.tree.project.root;
     const auto words = args.has(all_option) ? pending_approvals(opened, call.err) : args.operands();
     const auto chosen = trust::select_approvals(opened, words, args.has(offline_option));
-    const auto unchecked =
-        trust::refuse_malware(chosen, trust::for_project(sources_of(args), *opened.manager.used, root),
-                              trust::load_trust_file(root));
+    const auto unchecked = trust::refuse_malware(
+        chosen, trust::for_project(sources_of(args), *opened.manager.used_manager, root),
+        trust::load_trust_file(root));
     if (!unchecked.empty())
         call.err.line(call.tool, ": advisories were not checked (", unchecked,
                       "); an approval never lets known malware through");
@@ -150,7 +150,7 @@ inline int approve(const invocation& call) {
         });
     } else {
         print_approvals(call.out, chosen, args.has(dry_run_option) ? "Would approve " : "Approved ",
-                        is_global ? "" : opened.manager.used->name());
+                        is_global ? "" : opened.manager.used_manager->name());
         if (!args.has(dry_run_option))
             for (const auto& each : grants)
                 call.out.line("Granted ", name_of(each.kind), ' ', each.value, ", in ",
@@ -171,7 +171,7 @@ inline int overrule(const invocation& call) {
         throw error(failure::usage, "--reason must say why its reach for a credential is harmless");
     const bool is_global = call.args.has(global_option);
     const auto opened = is_global ? no_project() : trust::open_project(call.args.value(lockfile_option));
-    const auto& root = opened.tree.owner.root;
+    const auto& root = opened.tree.project.root;
     const auto chosen = trust::select_approvals(opened, call.args.operands(), true);
     trust::save_overrulings(is_global ? "" : root, chosen, reason);
     strings words;

@@ -14,15 +14,15 @@ namespace cruft::trust_tool {
 /// it is the other way round.
 class install_run {
 public:
-    install_run(const invocation& call, const packages::manager& used,
+    install_run(const invocation& call, const packages::manager& used_manager,
                 const packages::install_command& command)
-        : call_(call), used_(used),
+        : call_(call), manager_(used_manager),
           enforced_(enforcement_of(call.args)), record_{"cruft trust install", call.args.operands()},
           log_(call.args.value(log_option), call.args.has(record_option)) {
         if (call.args.has(policy_option))
             record_.profile = enforced_.chosen;
         record_.resolved_binary = command.program();
-        record_.manager = {std::string(used.name()), command.version()};
+        record_.manager = {std::string(used_manager.name()), command.version()};
     }
 
     /// Judges and installs what `prepare` gives. That is called again if what a killed install left had to be
@@ -57,14 +57,14 @@ private:
     trust::judged_install judge(const packages::installer& job) const {
         const trust::install_options options{.advisories = sources_of(call_.args),
                                              .enforced = enforced_,
-                                             .least_age =
-                                                 age_of(call_.args, min_age_option, trust::default_least_age),
+                                             .min_age =
+                                                 age_of(call_.args, min_age_option, trust::default_min_age),
                                              .allows_unchecked = call_.args.has(allow_unchecked_option)};
         const auto clear = [](const console* err) { err->progress(); };
         call_.err.progress("Judging the install...");
         try {
             const std::unique_ptr<const console, decltype(clear)> cleared(&call_.err, clear);
-            return trust::judge_install(used_, job, options);
+            return trust::judge_install(manager_, job, options);
         } catch (const packages::resolution_failure& problem) {
             const secrets::redactor redact;
             for (const auto line : split(trim(problem.output), '\n'))
@@ -115,7 +115,7 @@ private:
     }
 
     const invocation& call_;
-    const packages::manager& used_;
+    const packages::manager& manager_;
     policy::enforcement enforced_;
     evidence::audit_record record_;
     evidence::audit_sink log_;

@@ -13,7 +13,7 @@ using namespace cruft::trust_tool;
 std::set<packages::release> releases_in_report(const std::string& name) {
     const auto file = read_named_json(name);
     std::set<packages::release> releases;
-    for (const node each : file.object().required("packages").elements())
+    for (const document_node each : file.object().required("packages").elements())
         if (each["source"].text() == name_of(packages::source::registry))
             releases.insert({each["name"].string(), each["version"].string()});
     return releases;
@@ -24,7 +24,7 @@ int judge_project(const invocation& call) {
     trust::judge_options options{sources_of(args), enforcement_of(args), args.has(offline_option),
                                  args.value(decisions_option)};
     if (args.has(min_age_option))
-        options.least_age = age_of(args, min_age_option, {});
+        options.min_age = age_of(args, min_age_option, {});
     if (const auto name = args.value(base_report_option))
         options.base_releases = releases_in_report(*name);
     const trust::public_report result(trust::judge_project(
@@ -41,9 +41,9 @@ int install(const invocation& call) {
     call.args.expect_operands(1, SIZE_MAX, "the npm command, as in: cruft-trust install -- npm install");
     const bool confines = enforcement_of(call.args).confines;
     for (const auto* each : managers::all()) {
-        const auto* support = each->installs();
+        const auto* support = each->as_install_support();
         const auto command = support != nullptr
-                                 ? support->understand(call.args.operands(), call.args.has(offline_option))
+                                 ? support->parse_command(call.args.operands(), call.args.has(offline_option))
                                  : nullptr;
         if (!command || (!command->is_plain_install() && !confines))
             continue;
@@ -85,7 +85,7 @@ int script_shell(const strings& argv) try {
 } catch (const error& problem) {
     console(STDERR_FILENO).line("cruft-trust: ", problem.what());
     if (problem.kind() == failure::cannot_write)
-        trust::gate_files(fs::path(argv.front()).parent_path()).note_failure_to_write();
+        trust::script_shell_files(fs::path(argv.front()).parent_path()).note_failure_to_write();
     return exit_code_of(problem.kind() == failure::cannot_write ? failure::cannot_write : failure::blocked);
 } catch (const std::exception& problem) {
     console(STDERR_FILENO).line("cruft-trust: ", problem.what());

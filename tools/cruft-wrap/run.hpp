@@ -14,7 +14,7 @@ struct job {
     std::optional<fs::path> program; ///< Nothing if it was not found.
     std::string argv0;
     std::optional<policy::profile> profile;
-    bool is_on_record = false; ///< Already, since another tool's shim has handed it back.
+    bool is_on_record = false; ///< An earlier pass through the shim has logged this command.
 
     process::launch launch() const {
         process::launch target{program.value(), typed};
@@ -49,7 +49,7 @@ inline process::launch without_env_step(process::launch target) {
         head.starts_with("#!/usr/bin/env ") ? std::string(trim(before(after(head, " "), "\n"))) : "";
     if (const auto interpreter = name.empty() || contains(name, " ")
                                      ? std::nullopt
-                                     : shim::real_program(shim::pinned(name).value_or(name))) {
+                                     : shim::real_program(shim::node_override(name).value_or(name))) {
         target.argv.front() = target.program.native();
         target.argv.insert(target.argv.begin(), name);
         target.program = *interpreter;
@@ -116,7 +116,7 @@ inline int carry_out(const invocation& call, const job& task) {
     }
     if (chosen && purpose != managers::npm::purpose::installs)
         return conclude(start_sandboxed(task, request_of(args, *chosen), options, reporter), task, options);
-    // A shim's node must pay nothing for a policy, and claims nothing that needs the sandbox.
+    // Not for a shim: the probe would slow each start of node, and such a run reports no sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);
     reporter.begin();
@@ -134,7 +134,7 @@ inline int carry_out(const invocation& call, const job& task) {
 inline int run(const invocation& call) {
     call.args.expect_operands(1, SIZE_MAX, "the program to run");
     const auto& typed = call.args.operands();
-    const auto name = shim::pinned(typed.front()).value_or(typed.front());
+    const auto name = shim::node_override(typed.front()).value_or(typed.front());
     return carry_out(call, {typed, shim::real_program(name), name, policy_of(call.args)});
 }
 
@@ -148,7 +148,7 @@ inline int run_for_shim(const invocation& call) {
     const shim::handover command(typed);
     const job task{.typed = typed,
                    .program = shim::program_behind(shim_path, operands[1], command),
-                   .argv0 = shim::pinned(typed.front()).value_or(typed.front()),
+                   .argv0 = shim::node_override(typed.front()).value_or(typed.front()),
                    .profile = policy_of(call.args),
                    .is_on_record = command.has_come_back()};
     if (task.program)

@@ -26,16 +26,16 @@ json::value random_value(test::dice& dice, int depth, bool as_object = false) {
     return as_object || dice.below(2) == 0 ? json::value(object) : json::value(array);
 }
 
-json::value rebuilt(const node& value) {
+json::value rebuilt(const document_node& value) {
     if (value.is(node_kind::object)) {
         json::object object;
-        for (const node member : value.members())
+        for (const document_node member : value.members())
             object[member.key()] = rebuilt(member);
         return object;
     }
     if (value.is(node_kind::array)) {
         json::array array;
-        for (const node element : value.elements())
+        for (const document_node element : value.elements())
             array.push_back(rebuilt(element));
         return array;
     }

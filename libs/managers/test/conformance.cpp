@@ -1,6 +1,6 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/manager_traits/traits.hpp>
-#include <cruft/managers/all.hpp>
+#include <cruft/managers/detect.hpp>
 
 #include "support/random.hpp"
 
@@ -119,21 +119,21 @@ std::string outline(const packages::lockfile& lock, packages::package_id id) {
 /// A folder with the newest sample of a manager, and an empty home.
 class sample_folder {
 public:
-    explicit sample_folder(const packages::manager& used) {
+    explicit sample_folder(const packages::manager& used_manager) {
         ::setenv("HOME", home_.path().c_str(), 1);
         const auto newest = std::find_if(samples.rbegin(), samples.rend(),
-                                         [&](const sample& each) { return &each.reader == &used; });
-        BOOST_TEST_REQUIRE((newest != samples.rend()), used.name() << " has no sample");
+                                         [&](const sample& each) { return &each.reader == &used_manager; });
+        BOOST_TEST_REQUIRE((newest != samples.rend()), used_manager.name() << " has no sample");
         write_file(path() / "package.json", "{}");
-        write_file(path() / std::string(traits_of(used).lockfiles.front()), newest->text);
+        write_file(path() / std::string(traits_of(used_manager).lockfiles.front()), newest->text);
     }
 
     const fs::path& path() const { return folder_.path(); }
 
-    static const manager_traits::traits& traits_of(const packages::manager& used) {
+    static const manager_traits::traits& traits_of(const packages::manager& used_manager) {
         const auto found =
-            std::ranges::find(manager_traits::known(), used.name(), &manager_traits::traits::name);
-        BOOST_TEST_REQUIRE((found != manager_traits::known().end()), used.name() << " has no traits");
+            std::ranges::find(manager_traits::known(), used_manager.name(), &manager_traits::traits::name);
+        BOOST_TEST_REQUIRE((found != manager_traits::known().end()), used_manager.name() << " has no traits");
         return *found;
     }
 
@@ -147,49 +147,51 @@ private:
 BOOST_AUTO_TEST_SUITE(every_manager)
 
 BOOST_AUTO_TEST_CASE(it_alone_claims_its_lockfile) {
-    for (const auto* used : managers::all()) {
-        const sample_folder project(*used);
+    for (const auto* used_manager : managers::all()) {
+        const sample_folder project(*used_manager);
         const auto found = managers::detect(project.path(), {});
-        BOOST_TEST((found.used == used && found.other_lockfiles.empty()), used->name());
-        BOOST_TEST(includes(sample_folder::traits_of(*used).lockfiles, found.lockfile.value()));
-        BOOST_TEST(used->locking_command().starts_with(used->name()));
-        BOOST_TEST(!used->find_lockfile(project.path() / "absent", {}));
+        BOOST_TEST((found.used_manager == used_manager && found.other_lockfiles.empty()),
+                   used_manager->name());
+        BOOST_TEST(includes(sample_folder::traits_of(*used_manager).lockfiles, found.lockfile.value()));
+        BOOST_TEST(used_manager->locking_command().starts_with(used_manager->name()));
+        BOOST_TEST(!used_manager->find_lockfile(project.path() / "absent", {}));
     }
 }
 
 BOOST_AUTO_TEST_CASE(a_project_chooses_its_registry_and_never_gets_a_secret) {
     ::setenv("DECOY", "decoy", 1);
-    for (const auto* used : managers::all()) {
-        const sample_folder project(*used);
+    for (const auto* used_manager : managers::all()) {
+        const sample_folder project(*used_manager);
         write_file(project.path() / ".npmrc", "@a:registry=https://a.example/\n@b:registry=https://b.example/"
                                               "${DECOY}/\n//a.example/:_authToken=${DECOY}\n");
-        const auto found = used->registries(project.path());
-        BOOST_TEST(found.registry_of("@a/x").value().url == "https://a.example/", used->name());
-        BOOST_TEST(!found.registry_of("@b/x").value().may_be_asked, used->name());
-        BOOST_TEST(!found.credentials_for("https://a.example/x").authorization, used->name());
+        const auto found = used_manager->registries(project.path());
+        BOOST_TEST(found.registry_of("@a/x").value().url == "https://a.example/", used_manager->name());
+        BOOST_TEST(!found.registry_of("@b/x").value().may_be_asked, used_manager->name());
+        BOOST_TEST(!found.credentials_for("https://a.example/x").authorization, used_manager->name());
     }
 }
 
 BOOST_AUTO_TEST_CASE(the_sandbox_protects_where_it_takes_approvals_from) {
-    for (const auto* used : managers::all()) {
-        const sample_folder project(*used);
-        auto owner = sample_project();
-        owner.root = project.path();
-        const auto tree = managers::load_graph(owner, managers::detect(project.path(), {}));
-        const auto policy = used->scripts(project.path(), tree.lock);
-        BOOST_TEST(policy->runs(tree, packages::root_id), used->name());
-        BOOST_TEST(!policy->listed(tree, 1).is_allowed(), used->name());
-        BOOST_TEST(used->project_code(project.path()).empty(), used->name());
+    for (const auto* used_manager : managers::all()) {
+        const sample_folder project(*used_manager);
+        auto project = sample_project();
+        project.root = project.path();
+        const auto tree = managers::load_graph(project, managers::detect(project.path(), {}));
+        const auto policy = used_manager->scripts(project.path(), tree.lock);
+        BOOST_TEST(policy->runs(tree, packages::root_id), used_manager->name());
+        BOOST_TEST(!policy->listed(tree, 1).is_allowed(), used_manager->name());
+        BOOST_TEST(used_manager->project_code(project.path()).empty(), used_manager->name());
         const auto field = policy->entry_for(tree, 1)
                                .value_or(packages::approval_entry{packages::allow_scripts_field()})
                                .field;
         const auto is_this_field = [&](std::string_view name) {
             return before(name, ".*") == join(field.path, ".");
         };
-        BOOST_TEST((manager_traits::has<&manager_traits::traits::obeyed_paths>(field.file) ||
-                    std::ranges::any_of(manager_traits::every<&manager_traits::traits::approval_fields>(),
-                                        is_this_field)),
-                   used->name());
+        BOOST_TEST(
+            (manager_traits::has<&manager_traits::traits::obeyed_paths>(field.file) ||
+             std::ranges::any_of(manager_traits::every<&manager_traits::traits::protected_manifest_fields>(),
+                                 is_this_field)),
+            used_manager->name());
     }
 }
 
@@ -204,11 +206,11 @@ BOOST_AUTO_TEST_CASE(every_format_gives_the_same_tree_however_it_was_saved) {
 
 BOOST_AUTO_TEST_CASE(a_damaged_file_is_read_or_refused_by_name) {
     test::dice dice;
-    const auto owner = sample_project();
+    const auto project = sample_project();
     for (const auto& [name, reader, text] : samples) {
         for (int round = 0; round < 1000; ++round) {
             try {
-                const auto lock = reader.read_lockfile(dice.damaged(text), "lock", owner);
+                const auto lock = reader.read_lockfile(dice.damaged(text), "lock", project);
                 for (const auto& entry : lock.packages)
                     BOOST_TEST(std::ranges::all_of(entry.dependencies, [&](const packages::edge& link) {
                         return link.target < lock.size();

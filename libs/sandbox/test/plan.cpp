@@ -11,8 +11,10 @@ using namespace cruft::sandbox;
 namespace {
 
 host linux_with(int abi, bool namespaces = true) {
-    return {system::linux_kernel, abi, abi == 0 ? std::optional(gap{"no Landlock", "get it"}) : std::nullopt,
-            std::nullopt, namespaces ? std::nullopt : std::optional(gap{"no namespaces", "get them"})};
+    return {system::linux_kernel, abi,
+            abi == 0 ? std::optional(missing_capability{"no Landlock", "get it"}) : std::nullopt,
+            std::nullopt,
+            namespaces ? std::nullopt : std::optional(missing_capability{"no namespaces", "get them"})};
 }
 
 /// The first letter of each control's level.

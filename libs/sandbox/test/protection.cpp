@@ -33,19 +33,19 @@ BOOST_AUTO_TEST_CASE(only_ordinary_work_is_allowed_in_gits_folder) {
                              "objects/info/alternates", "BISECT_RUN", "modules/a", "worktrees/a", "remotes/a",
                              "rebase-merge/strategy", "rebase-apply", "unknown"})
         BOOST_TEST(!is_ordinary_git_work(path, false), path);
-    BOOST_TEST(vetted(vetting::new_config, "[user]\nname = a\n").value().starts_with(made_in_sandbox));
+    BOOST_TEST(vetted(content_check::new_config, "[user]\nname = a\n").value().starts_with(made_in_sandbox));
     for (const char* text : {"[core]\nfsmonitor=x", "[include]\npath=x", "[core]\nworktree=..",
                              "[user] name=a\\\n\n[alias]a=b", "[remote \"a\"]\nurl=ext::x", "[user"})
-        BOOST_TEST(!vetted(vetting::new_config, text), text);
+        BOOST_TEST(!vetted(content_check::new_config, text), text);
     const std::string old = "[core]\nbare = false\n";
     BOOST_TEST(
-        vetted(vetting::users_config, old + "[branch \"a\"]\nremote = origin\nmerge = refs/heads/a\n", old)
+        vetted(content_check::users_config, old + "[branch \"a\"]\nremote = .\nmerge = refs/heads/a\n", old)
             .has_value());
     for (const char* more :
          {"[user]\nname = a", "[branch \"a\"]\nremote = https://h/", "[branch \"a\"]\nmergeOptions = -s x"})
-        BOOST_TEST(!vetted(vetting::users_config, old + more, old), more);
-    BOOST_TEST(!vetted(vetting::sequencer_options, "[options]\nstrategy = x/y"));
-    BOOST_TEST(!vetted(vetting::todo_list, "pick a b\n\t exec x"));
+        BOOST_TEST(!vetted(content_check::users_config, old + more, old), more);
+    BOOST_TEST(!vetted(content_check::sequencer_options, "[options]\nstrategy = x/y"));
+    BOOST_TEST(!vetted(content_check::todo_list, "pick a b\n\t exec x"));
 }
 
 BOOST_AUTO_TEST_CASE(undoing_approvals_gives_the_old_ones_and_keeps_the_rest) {

@@ -11,11 +11,11 @@ namespace {
 
 using keys = std::vector<std::pair<const char*, bool>>;
 
-decisions listing(const keys& entries) {
-    decisions given{approval_list("/app")};
+script_decisions listing(const keys& entries) {
+    script_decisions decisions{approval_list("/app")};
     for (const auto& [key, allows] : entries)
-        given.allow_scripts.add(key, allows);
-    return given;
+        decisions.allow_scripts.add(key, allows);
+    return decisions;
 }
 
 class fixed_policy final : public script_policy {
@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(the_keys_for_a_release) {
     };
     const auto tree = test::chain_of_two().graph();
     for (const auto& [entries, expected] : table)
-        BOOST_TEST(name_of(permission_for(listing(entries), tree, 2).general) == expected);
+        BOOST_TEST(name_of(permission_for(listing(entries), tree, 2).default_state) == expected);
 }
 
 BOOST_AUTO_TEST_CASE(a_name_does_not_approve_a_repository_that_takes_it) {
@@ -65,24 +65,28 @@ BOOST_AUTO_TEST_CASE(a_name_does_not_approve_a_repository_that_takes_it) {
                                                           {"b@1.0.0", "unapproved"},
                                                           {"github:u/r#main", "unapproved"},
                                                           {"github:u/r#" + commit, "approved"}})
-        BOOST_TEST(name_of(permission_for(listing({{key.c_str(), true}}), project.graph(), 1).general) ==
-                       expected,
-                   key);
+        BOOST_TEST(
+            name_of(permission_for(listing({{key.c_str(), true}}), project.graph(), 1).default_state) ==
+                expected,
+            key);
 }
 
 BOOST_AUTO_TEST_CASE(a_bundled_package_shares_the_approval_of_its_archive) {
     auto project = test::chain_of_two();
     project.lock.packages[2].bundled_in = 1;
-    BOOST_TEST(name_of(permission_for(listing({{"a", true}}), project.graph(), 2).general) == "approved");
-    BOOST_TEST(name_of(permission_for(listing({{"b", true}}), project.graph(), 2).general) == "unapproved");
+    BOOST_TEST(name_of(permission_for(listing({{"a", true}}), project.graph(), 2).default_state) ==
+               "approved");
+    BOOST_TEST(name_of(permission_for(listing({{"b", true}}), project.graph(), 2).default_state) ==
+               "unapproved");
 }
 
 BOOST_AUTO_TEST_CASE(a_pin_narrows_a_name) {
     for (const auto& [pinned, expected] :
          {std::pair("b@1.0.0", "approved"), std::pair("b@0.9.0", "unapproved")}) {
-        decisions given{.manager = std::make_shared<fixed_policy>(true, true)};
-        given.project_file.pins["b"] = {pinned};
-        BOOST_TEST(name_of(permission_for(given, test::chain_of_two().graph(), 2).general) == expected);
+        script_decisions decisions{.manager = std::make_shared<fixed_policy>(true, true)};
+        decisions.project_file.pins["b"] = {pinned};
+        BOOST_TEST(name_of(permission_for(decisions, test::chain_of_two().graph(), 2).default_state) ==
+                   expected);
     }
 }
 
@@ -103,10 +107,10 @@ BOOST_AUTO_TEST_CASE(a_waiver_needs_the_decision_and_the_manager) {
     auto project = test::chain_of_two();
     project.lock.packages[2].scripts = script_flag::present;
     for (const auto& [entries, is_run, is_mismatched, waiver] : table) {
-        auto given = listing(entries);
-        given.manager = std::make_shared<fixed_policy>(is_run, false);
+        auto decisions = listing(entries);
+        decisions.manager = std::make_shared<fixed_policy>(is_run, false);
         const auto mismatched = is_mismatched ? mismatched_entries{2} : mismatched_entries();
-        const auto found = check_scripts(project.graph(), {script_survey(3), given, mismatched});
+        const auto found = check_scripts(project.graph(), {script_survey(3), decisions, mismatched});
         BOOST_TEST(test::outline(found.check.risks) == concat("; lifecycle-script medium b@1.0.0", waiver));
     }
 }

@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(a_package_that_a_check_forgets_is_unchecked) {
     BOOST_TEST(outline({covered.conclude()}) == "unavailable 0/2/0");
     covered.mark_checked(1);
     BOOST_TEST(outline({covered.conclude()}) == "partial 1/1/0");
-    covered.mark(2, covered.outside_because());
+    covered.mark(2, covered.not_applicable_because());
     BOOST_TEST(outline({covered.conclude()}) == "complete 1/0/1");
 }
 
@@ -86,7 +86,7 @@ BOOST_AUTO_TEST_CASE(an_override_must_be_met) {
                                                                  {"c", "2", true}}) {
         auto project = chain_of_two();
         project.lock.format.overrides = {override_field::resolutions};
-        project.owner.members.front().content.overrides.push_back(
+        project.project.members.front().content.overrides.push_back(
             {{selector, spec}, override_field::resolutions});
         BOOST_TEST((check_lockfile(project.graph(), {}).summary.status == check_status::complete) == is_met,
                    selector << ": " << spec);
@@ -169,7 +169,7 @@ BOOST_AUTO_TEST_CASE(release_ages) {
         {71, "complete 1/0/1; young-release medium b@1.0.0"},
         {{}, "unavailable 0/1/1"}};
     for (const auto& [hours, expected] : table) {
-        age_facts facts{.new_releases = {newest}, .least_age = std::chrono::days(3), .time = today};
+        age_facts facts{.new_releases = {newest}, .min_age = std::chrono::days(3), .time = today};
         if (hours)
             facts.published[newest] = today - std::chrono::hours(*hours);
         BOOST_TEST(outline(check_release_age(tree, facts)) == expected);

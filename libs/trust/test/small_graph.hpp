@@ -16,7 +16,7 @@ inline packages::package released(const std::string& name, const std::string& ve
 
 /// A project and its lockfile, to be changed before they become a graph.
 struct small_project {
-    packages::project owner{"/app", {{"", {.name = "app"}}}};
+    packages::project project{"/app", {{"", {.name = "app"}}}};
     packages::lockfile lock{.format = {.name = "test", .has_folders = true}};
 
     packages::package_id add(packages::package entry, packages::package_id by = packages::root_id) {
@@ -29,10 +29,11 @@ struct small_project {
     }
 
     void want(const std::string& name, const std::string& spec) {
-        owner.members.front().content.dependencies.push_back({{name, spec}, packages::need::required, 1});
+        project.members.front().content.dependencies.push_back(
+            {{name, spec}, packages::dependency_kind::required, 1});
     }
 
-    packages::graph graph() const { return {owner, lock, "lock"}; }
+    packages::graph graph() const { return {project, lock, "lock"}; }
 };
 
 /// The project depends on `a`, whose id is 1, and that on `b`.
@@ -53,7 +54,7 @@ inline std::string outline(const std::vector<trust::risk>& risks) {
 /// The status, the counts of checked, unchecked and outside, and the risks.
 inline std::string outline(const trust::check_result& result) {
     const auto& done = result.summary;
-    return concat(name_of(done.status), ' ', done.checked, '/', done.unchecked, '/', done.outside,
+    return concat(name_of(done.status), ' ', done.checked, '/', done.unchecked, '/', done.not_applicable,
                   outline(result.risks));
 }
 

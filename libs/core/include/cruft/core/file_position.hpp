@@ -8,7 +8,7 @@ struct file_position {
     std::string path{};     ///< Relative to the project's root.
     std::uint32_t line = 0; ///< 0 if it is not known.
 
-    static constexpr bool keeps_defaults = true;
+    static constexpr bool allows_missing_fields = true;
 
     static void fields(auto& self, auto field) {
         field("path", self.path);

@@ -38,9 +38,9 @@ inline wrapped_run run_wrapped(std::optional<sandbox::request> confined, const p
     }
     const auto stored = parse_json(text, "cruft-wrap's record");
     ended = read_as<stored_outcome>(stored.object()["outcome"]).restored();
-    if (const node sandboxed = stored.object()["sandbox"])
+    if (const document_node sandboxed = stored.object()["sandbox"])
         result.seen = read_as<sandbox::observations>(sandboxed);
-    for (const node row : stored.object()["policy"].elements())
+    for (const document_node row : stored.object()["policy"].elements())
         if (row["control"].as<policy::control>() == policy::control::network)
             result.network_enforced = row["level"].as<policy::level>() == policy::level::enforced;
     return result;

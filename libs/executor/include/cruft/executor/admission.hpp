@@ -9,7 +9,7 @@
 
 namespace cruft::executor {
 
-enum class effect { reads, surveys, runs, changes, commits };
+enum class effect { reads, scans_tree, runs, changes, commits };
 
 /// The bound on concurrent work, and whose turn it is in a repository.
 class admission {

@@ -14,7 +14,7 @@ struct request {
     std::string tool{};
     std::string root{};
     request_policy policy{};
-    std::optional<node> input{};
+    std::optional<document_node> input{};
 };
 
 class service {
@@ -102,7 +102,7 @@ private:
         if (tool == nullptr)
             throw refusal(fault::invalid_request, "unknown tool \"", asked.tool.substr(0, 100), '"');
         auto root = open_root(asked.root);
-        secrets_.learn_second_names(root, tool->does >= effect::runs);
+        secrets_.learn_aliases(root, tool->does >= effect::runs);
         if (secrets_.is_sensitive(root.path()))
             throw refusal(fault::policy_denied, "the root is sensitive");
         std::optional<admission::ticket> turn;

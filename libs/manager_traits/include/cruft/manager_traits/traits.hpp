@@ -12,18 +12,18 @@ struct traits {
     std::string_view name;          ///< As `packageManager` has it.
     names commands{};               ///< All that it puts on PATH.
     names shimmed_commands{};       ///< Those that get a shim.
-    std::string_view tool_runner{}; ///< Its command that runs a package's, and fetches that if need be.
+    std::string_view tool_runner{}; ///< Its command that fetches and runs a tool.
     names providers{};              ///< The registry's packages that rightly bring those commands.
     names entry_scripts{};          ///< The files that its commands are links to.
     names lockfiles{};
     names install_records{}; ///< What else it writes after the scripts of an install have run.
-    /// What in a project it loads, runs or takes settings from, in lower case and in at most two steps.
+    /// What in a project it loads, runs or takes settings from, in lower case and with at most one slash.
     names obeyed_paths{};
-    names obeyed_in_modules{};  ///< The same directly inside node_modules, where nothing else is protected.
-    names approval_fields{};    ///< In package.json, with dots between the steps, and `*` for any key.
-    names allowing_fields{};    ///< Those of them from which taking an entry can only allow less.
-    names script_variables{};   ///< What it tells a script, beyond those in script_variables.hpp.
-    names registry_variables{}; ///< Those that choose its main registry.
+    names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
+    names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
+    names allowlist_fields{};          ///< Those fields from which removing an entry can only allow less.
+    names script_variables{};          ///< What it tells a script, beyond those in script_variables.hpp.
+    names registry_variables{};        ///< Those that choose its main registry.
     names quiet_variables{};    ///< As NAME=VALUE: what keeps it from going online by itself in a sandbox.
     names no_fetch_variables{}; ///< Likewise for a test run, which must download no tool that it lacks.
     names one_off_variables{};  ///< Likewise for an install in a checkout that is thrown away.
@@ -41,8 +41,8 @@ inline const std::vector<traits>& known() {
          .lockfiles = {"package-lock.json", "npm-shrinkwrap.json"},
          .install_records = {".package-lock.json"},
          .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
-         .approval_fields = {"allowScripts", "devEngines"},
-         .allowing_fields = {"allowScripts"},
+         .protected_manifest_fields = {"allowScripts", "devEngines"},
+         .allowlist_fields = {"allowScripts"},
          .script_variables = {"_PACOTE_NO_PREPARE_"},
          .registry_variables = {"npm_config_registry"},
          .quiet_variables = {"npm_config_update_notifier=false"},
@@ -57,11 +57,11 @@ inline const std::vector<traits>& known() {
          .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
                           "package.json5"},
          .obeyed_in_modules = {".pnpm-config"},
-         .approval_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
-                             "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
-                             "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
-                             "pnpm.configDependencies", "pnpm.executionEnv"},
-         .allowing_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
+         .protected_manifest_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
+                                       "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
+                                       "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
+                                       "pnpm.configDependencies", "pnpm.executionEnv"},
+         .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
          .registry_variables = {"pnpm_config_registry"}},
         {.name = "yarn",
          .commands = {"yarn", "yarnpkg"},
@@ -69,7 +69,7 @@ inline const std::vector<traits>& known() {
          .lockfiles = {"yarn.lock"},
          .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
                           ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
-         .approval_fields = {"dependenciesMeta.*.built"},
+         .protected_manifest_fields = {"dependenciesMeta.*.built"},
          .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
          .one_off_variables = {"YARN_ENABLE_GLOBAL_CACHE=false"}},
         {.name = "bun",
@@ -78,14 +78,14 @@ inline const std::vector<traits>& known() {
          .providers = {"bun"},
          .lockfiles = {"bun.lock", "bun.lockb"},
          .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
-         .approval_fields = {"trustedDependencies"},
-         .allowing_fields = {"trustedDependencies"}},
+         .protected_manifest_fields = {"trustedDependencies"},
+         .allowlist_fields = {"trustedDependencies"}},
         // It installs nothing itself, but chooses and fetches the manager that does.
         {.name = "corepack",
          .commands = {"corepack"},
          .providers = {"corepack"},
          .obeyed_paths = {".corepack.env"},
-         .approval_fields = {"packageManager"},
+         .protected_manifest_fields = {"packageManager"},
          .no_fetch_variables = {"COREPACK_ENABLE_NETWORK=0"}},
     };
     return table;
@@ -110,7 +110,7 @@ bool has(std::string_view word) {
 }
 
 /// The manager that comes with Node.
-inline const traits& stock() {
+inline const traits& default_manager() {
     return known().front();
 }
 

@@ -51,17 +51,19 @@ inline void add_paths_in(std::string_view value, const fs::path& folder, std::ve
     }
 }
 
-inline void add_paths_below(const node& value, const fs::path& folder, std::vector<fs::path>& paths) {
+inline void add_paths_below(const document_node& value, const fs::path& folder,
+                            std::vector<fs::path>& paths) {
     if (value.is(node_kind::array))
-        for (const node element : value.elements())
+        for (const document_node element : value.elements())
             add_paths_below(element, folder, paths);
     else
         add_paths_in((value.is(node_kind::object) ? value["path"] : value).text_if_string(), folder, paths);
 }
 
-inline void add_paths_of(const node& settings, const fs::path& folder, std::vector<fs::path>& paths) {
+inline void add_paths_of(const document_node& settings, const fs::path& folder,
+                         std::vector<fs::path>& paths) {
     if (settings.is(node_kind::object))
-        for (const node entry : settings.members())
+        for (const document_node entry : settings.members())
             if (names_obeyed_file(entry.key()))
                 add_paths_below(entry, folder, paths);
 }

@@ -55,10 +55,10 @@ inline std::optional<packages::version> parse_bound(const std::string& text) {
     return std::nullopt;
 }
 
-inline void read_range(const node& range, std::vector<interval>& intervals) {
+inline void read_range(const document_node& range, std::vector<interval>& intervals) {
     enum kind { fixed, introduced, last_affected }; // At one version, they take effect in this order.
     std::vector<std::tuple<std::optional<packages::version>, kind, std::string>> events;
-    for (const node event : range["events"].elements()) {
+    for (const document_node event : range["events"].elements()) {
         for (const auto& [key, what] : {std::pair("introduced", introduced), std::pair("fixed", fixed),
                                         std::pair("last_affected", last_affected)}) {
             const auto text = event[key].string();
@@ -81,16 +81,16 @@ inline void read_range(const node& range, std::vector<interval>& intervals) {
     }
 }
 
-inline bool names_malicious_code(const node& specific) {
+inline bool names_malicious_code(const document_node& specific) {
     if (!specific.is(node_kind::object))
         return false;
     bool found = includes(specific["cwe_ids"].string_list(), "CWE-506");
-    for (const node weakness : specific["cwes"].elements())
+    for (const document_node weakness : specific["cwes"].elements())
         found = found || (weakness.is(node_kind::object) && weakness["cweId"].text() == "CWE-506");
     return found;
 }
 
-inline policy::severity severity_of(const node& root) {
+inline policy::severity severity_of(const document_node& root) {
     const auto word = lowercase(root["database_specific"]["severity"].text_if_string());
     return from_name<policy::severity>(word == "moderate" ? "medium" : word)
         .value_or(policy::severity::unknown);
@@ -98,22 +98,22 @@ inline policy::severity severity_of(const node& root) {
 
 } // namespace detail
 
-inline record read_record(const node& root) {
+inline record read_record(const document_node& root) {
     record result{{root.required("id").string(), root["aliases"].string_list(), root["summary"].string(),
                    detail::severity_of(root)},
                   root["modified"].string()};
     auto& about = result.about;
     about.malicious = is_malware_id(about.id) || std::ranges::any_of(about.aliases, is_malware_id) ||
                       detail::names_malicious_code(root["database_specific"]);
-    for (const node entry : root["affected"].elements()) {
+    for (const document_node entry : root["affected"].elements()) {
         if (entry["package"]["ecosystem"].text() != "npm" || root["withdrawn"])
             continue;
         about.malicious = about.malicious || detail::names_malicious_code(entry["database_specific"]);
         auto& intervals = result.affected[entry["package"].required("name").string()];
-        for (const node range : entry["ranges"].elements())
+        for (const document_node range : entry["ranges"].elements())
             if (is_one_of(range["type"].text(), {"SEMVER", "ECOSYSTEM"}))
                 detail::read_range(range, intervals);
-        for (const node listed : entry["versions"].elements())
+        for (const document_node listed : entry["versions"].elements())
             if (!listed.text().empty())
                 intervals.push_back({listed.string(), listed.string(), true});
     }

@@ -86,7 +86,8 @@ private:
                 enqueue({queries.begin(), middle});
                 enqueue({middle, queries.end()});
             } else {
-                read_answer(std::move(answer), [&](const node& root) { take_results(queries, root); });
+                read_answer(std::move(answer),
+                            [&](const document_node& root) { take_results(queries, root); });
             }
         });
     }
@@ -103,15 +104,15 @@ private:
         }
     }
 
-    void take_results(const batch& queries, const node& root) {
-        std::vector<node> results;
-        for (const node result : root.required("results").elements())
+    void take_results(const batch& queries, const document_node& root) {
+        std::vector<document_node> results;
+        for (const document_node result : root.required("results").elements())
             results.push_back(result);
         if (results.size() != queries.size())
             root.reject(counted(results.size(), "result"), " for ", queries.size(), " queries");
         batch next_pages;
         for (std::size_t i = 0; i < results.size(); ++i) {
-            for (const node hit : results[i]["vulns"].elements()) {
+            for (const document_node hit : results[i]["vulns"].elements()) {
                 if (!is_valid_id(hit.required("id").text()))
                     hit.reject("an advisory's id is not valid");
                 hits_[hit["id"].string()].insert(queries[i].release);
@@ -134,7 +135,7 @@ private:
         http::fetch_all(requests, options_, [&](std::size_t index, http::response answer) {
             std::optional<record> details;
             bool withdrawn = false;
-            read_answer(std::move(answer), [&](const node& root) {
+            read_answer(std::move(answer), [&](const document_node& root) {
                 details = read_record(root);
                 withdrawn = static_cast<bool>(root["withdrawn"]);
             });

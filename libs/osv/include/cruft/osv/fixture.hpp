@@ -18,9 +18,9 @@ public:
 
     void read(const fs::path& path) {
         const auto file = read_json(path);
-        const node root = file.root();
+        const document_node root = file.root();
         if (root.is(node_kind::array))
-            for (const node each : root.elements())
+            for (const document_node each : root.elements())
                 apply(read_record(each));
         else if (root["results"])
             apply_by_position(root["results"], path);
@@ -38,10 +38,10 @@ private:
                     found_.matches[at->second].push_back({entry.about, fix_for(spans, version)});
     }
 
-    void apply_by_position(const node& results, const fs::path& path) {
+    void apply_by_position(const document_node& results, const fs::path& path) {
         std::size_t position = 0;
-        for (const node result : results.elements()) {
-            for (const node hit : result["vulns"].elements())
+        for (const document_node result : results.elements()) {
+            for (const document_node hit : result["vulns"].elements())
                 if (position < releases_.size() && !hit["withdrawn"])
                     found_.matches[position].push_back({read_record(hit).about});
             ++position;

@@ -48,13 +48,13 @@ public:
         entries_.emplace(subject, entry{origin, std::move(wanted.spec), allows});
     }
 
-    void add_map(const node& field) {
-        for (const node each : field.members())
+    void add_map(const document_node& field) {
+        for (const document_node each : field.members())
             if (each.is(node_kind::boolean))
                 add(each.key(), each.is_true());
     }
 
-    void add_names(const node& field, bool allows) {
+    void add_names(const document_node& field, bool allows) {
         for (const auto& key : field.string_list())
             add(key, allows);
     }

@@ -10,12 +10,12 @@ namespace cruft::packages {
 class graph {
 public:
     /// `name` is that of the lockfile, if the project has one.
-    graph(project described, lockfile locked, std::optional<std::string> name)
-        : owner(std::move(described)), lock(std::move(locked)), lockfile_name(std::move(name)) {
-        const auto ids = attach_members(lock, owner);
-        for (std::size_t i = 0; i < owner.members.size(); ++i)
-            members_.emplace(owner.members[i].folder, i);
-        stale = compare_with_manifests(owner, ids, lock, lockfile_name.has_value());
+    graph(packages::project described, lockfile locked, std::optional<std::string> name)
+        : project(std::move(described)), lock(std::move(locked)), lockfile_name(std::move(name)) {
+        const auto ids = attach_members(lock, project);
+        for (std::size_t i = 0; i < project.members.size(); ++i)
+            members_.emplace(project.members[i].folder, i);
+        stale = compare_with_manifests(project, ids, lock, lockfile_name.has_value());
         find_parents();
     }
 
@@ -30,14 +30,14 @@ public:
     const member* member_of(package_id id) const {
         const auto found =
             (*this)[id].origin == source::local ? members_.find((*this)[id].folder) : members_.end();
-        return found == members_.end() ? nullptr : &owner.members[found->second];
+        return found == members_.end() ? nullptr : &project.members[found->second];
     }
 
     /// The package in whose archive this one came, or else itself.
     package_id outermost(package_id id) const { return (*this)[id].bundled_in.value_or(id); }
 
     /// What a report calls it.
-    std::string subject(package_id id) const { return id == root_id ? owner.name() : (*this)[id].label(); }
+    std::string subject(package_id id) const { return id == root_id ? project.name() : (*this)[id].label(); }
 
     /// The shortest chain from the project to the package, without the package.
     strings via(package_id id) const {
@@ -83,7 +83,7 @@ public:
         return lock.add(std::move(entry));
     }
 
-    project owner;
+    packages::project project;
     lockfile lock;
     std::optional<std::string> lockfile_name;
     staleness stale;

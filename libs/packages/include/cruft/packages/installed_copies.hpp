@@ -16,9 +16,9 @@ using installed_copies = std::vector<std::optional<installed_copy>>;
 
 namespace detail {
 
-inline std::optional<installed_copy> copy_in(const fs::path& folder, const project& owner,
+inline std::optional<installed_copy> copy_in(const fs::path& folder, const packages::project& project,
                                              const package& entry) {
-    auto content = owner.may_read(folder) ? installed_manifest(folder) : std::nullopt;
+    auto content = project.may_read(folder) ? installed_manifest(folder) : std::nullopt;
     if (!content || (entry.origin != source::local && !entry.version.empty() &&
                      !same_version(content->version, entry.version)))
         return std::nullopt;
@@ -28,8 +28,8 @@ inline std::optional<installed_copy> copy_in(const fs::path& folder, const proje
 /// For the formats that do not say where a package is installed.
 inline void find_by_name(const graph& tree, installed_copies& copies) {
     std::multimap<std::string, fs::path> folders;
-    for (const auto& each : tree.owner.members)
-        for_each_installed(tree.owner.root / each.folder / "node_modules",
+    for (const auto& each : tree.project.members)
+        for_each_installed(tree.project.root / each.folder / "node_modules",
                            [&](const fs::path& folder) { folders.emplace(folder_name(folder), folder); });
     const auto names = installed_names(tree);
     for (package_id id = 0; id < tree.size(); ++id) {
@@ -37,7 +37,7 @@ inline void find_by_name(const graph& tree, installed_copies& copies) {
             continue;
         for (const auto& name : names[id])
             for (auto [at, end] = folders.equal_range(name); at != end && !copies[id]; ++at)
-                copies[id] = copy_in(at->second, tree.owner, tree[id]);
+                copies[id] = copy_in(at->second, tree.project, tree[id]);
     }
 }
 
@@ -70,10 +70,10 @@ inline void add_bundled(graph& tree, package_id bundler, installed_copy found, i
     }
     const auto id = tree.add({.name = name,
                               .version = found.content.version,
-                              .folder = found.folder.lexically_relative(tree.owner.root).native(),
+                              .folder = found.folder.lexically_relative(tree.project.root).native(),
                               .listing = listed_in::node_modules,
                               .bundled_in = tree.outermost(bundler),
-                              .is_in_archive = true},
+                              .claims_bundled = true},
                              bundler);
     tree.lock.packages[bundler].dependencies.push_back({folder_name(found.folder), "", id});
     copies.emplace_back(std::move(found));
@@ -103,7 +103,7 @@ inline void add_bundles(graph& tree, installed_copies& copies) {
 
 /// Also adds to the graph the bundled packages that it finds and the lockfile does not list.
 inline installed_copies find_installed(graph& tree, const std::vector<installed_copy>& others = {}) {
-    const auto& root = tree.owner.root;
+    const auto& root = tree.project.root;
     const bool has_modules = is_folder(root / "node_modules");
     installed_copies copies(tree.size());
     for (package_id id = 0; id < tree.size(); ++id) {
@@ -111,9 +111,9 @@ inline installed_copies find_installed(graph& tree, const std::vector<installed_
         if (const auto* own = tree.member_of(id))
             copies[id] = {root / own->folder, own->content};
         else if (entry.origin == source::local)
-            copies[id] = detail::copy_in(root / entry.source_folder(), tree.owner, entry);
+            copies[id] = detail::copy_in(root / entry.source_folder(), tree.project, entry);
         else if (has_modules && !entry.folder.empty())
-            copies[id] = detail::copy_in(root / entry.folder, tree.owner, entry);
+            copies[id] = detail::copy_in(root / entry.folder, tree.project, entry);
     }
     if (has_modules && !tree.lock.format.has_folders)
         detail::find_by_name(tree, copies);
@@ -129,12 +129,12 @@ inline std::map<release, fs::path> stray_releases(const graph& tree, const insta
     for (const auto& copy : copies)
         if (copy)
             known.insert(copy->folder.native());
-    for (const auto& each : tree.owner.members)
-        for_each_installed(tree.owner.root / each.folder / "node_modules", [&](const fs::path& folder) {
+    for (const auto& each : tree.project.members)
+        for_each_installed(tree.project.root / each.folder / "node_modules", [&](const fs::path& folder) {
             const auto content = known.contains(folder.native()) ? std::nullopt : installed_manifest(folder);
             if (content && content->name == folder_name(folder) && version::parse(content->version))
                 strays.try_emplace({content->name, content->version},
-                                   folder.lexically_relative(tree.owner.root));
+                                   folder.lexically_relative(tree.project.root));
         });
     for (package_id id = 0; id < tree.size() && !strays.empty(); ++id)
         strays.erase(tree[id].as_release());
@@ -142,10 +142,10 @@ inline std::map<release, fs::path> stray_releases(const graph& tree, const insta
 }
 
 /// Every release in a project's node_modules, wherever it lies.
-inline std::set<release> installed_releases(const project& owner) {
+inline std::set<release> installed_releases(const packages::project& project) {
     std::set<release> releases;
-    for (const auto& each : owner.members)
-        for_each_installed(owner.root / each.folder / "node_modules", [&](const fs::path& folder) {
+    for (const auto& each : project.members)
+        for_each_installed(project.root / each.folder / "node_modules", [&](const fs::path& folder) {
             if (const auto content = installed_manifest(folder))
                 releases.insert({content->name, content->version});
         });

@@ -29,7 +29,8 @@ struct install_scope {
 };
 
 struct install_request {
-    project owner; ///< For a global install, an empty project in the folder of the global packages.
+    packages::project
+        project; ///< For a global install, an empty project in the folder of the global packages.
     install_target target = install_target::project;
     std::string lockfile_name{};
     std::vector<fs::path> files{}; ///< The manifests and lockfiles that it may rewrite.
@@ -52,7 +53,7 @@ struct install_request {
 
 /// The tree that a command would give.
 struct resolution {
-    project owner; ///< With the manifests as the command leaves them.
+    packages::project project; ///< With the manifests as the command leaves them.
     lockfile lock;
     file_contents files; ///< The manifests and lockfiles that describe that tree.
 };
@@ -94,7 +95,7 @@ struct script_hook {
     bool allows_manager_code = false; ///< See `manager::project_code`.
 };
 
-/// A script that a manager is about to run. None of this is the package's to choose but the command.
+/// A script that a manager is about to run. The package chooses only `command`; the manager tells the rest.
 struct script_call {
     fs::path folder;
     std::string event;
@@ -102,8 +103,8 @@ struct script_call {
     std::string integrity{};
     std::string git_address{}; ///< Of the dependency that is being built, if the manager tells.
     std::optional<fs::path>
-        clone{};              ///< The manager's temporary clone of a git dependency, if it runs in one.
-    bool is_diverted = false; ///< A link has put it in another folder than the manager meant.
+        clone{}; ///< The manager's temporary clone of a git dependency, if it runs in one.
+    bool is_redirected_by_link = false; ///< A link has put it in another folder than the manager meant.
 };
 
 class installer {
@@ -127,8 +128,8 @@ public:
     /// Runs no script and changes nothing in the project.
     virtual resolution resolve(const lockfile& present) const = 0;
 
-    /// A manager knows more of a package that it has just resolved than of one in a lockfile. Gives the files
-    /// of a resolution as it must find them in order to do what the command itself would have.
+    /// A manager knows more of a package that it has just resolved than of one in a lockfile. This adds that
+    /// knowledge to the resolved files, so that installing from them does what the user's command would have.
     virtual file_contents files_to_install_from(const graph& tree, file_contents files,
                                                 const std::map<release, manifest>& just_resolved) const = 0;
 

@@ -28,7 +28,7 @@ struct edge {
     std::string name;
     std::string spec; ///< Empty where the format does not keep it.
     package_id target;
-    need level = need::required;
+    dependency_kind level = dependency_kind::required;
 };
 
 struct package {
@@ -42,7 +42,7 @@ struct package {
     script_flag scripts = script_flag::unknown;
     listed_in listing = listed_in::lockfile;
     std::optional<package_id> bundled_in;
-    bool is_in_archive =
+    bool claims_bundled =
         false; ///< The lockfile calls it bundled; only `bundled_in` says that the manager agrees.
     bool has_unlisted_bundle =
         false;                   ///< Its archive holds packages whose versions the lockfile does not give.
@@ -90,10 +90,10 @@ enum class absence {
     unmet_peer,   ///< Whether the manager would add it depends on its settings.
 };
 
-constexpr absence absence_of(need level) {
-    if (level == need::peer)
+constexpr absence absence_of(dependency_kind level) {
+    if (level == dependency_kind::peer)
         return absence::unmet_peer;
-    return level == need::optional ? absence::left_out : absence::lost;
+    return level == dependency_kind::optional ? absence::left_out : absence::lost;
 }
 
 struct missing_entry {
@@ -139,10 +139,10 @@ private:
 };
 
 /// What an entry in a lockfile's field of dependencies is needed as.
-inline need need_of_field(std::string_view field) {
+inline dependency_kind kind_of_field(std::string_view field) {
     if (field == "peerDependencies")
-        return need::peer;
-    return field == "optionalDependencies" ? need::optional : need::required;
+        return dependency_kind::peer;
+    return field == "optionalDependencies" ? dependency_kind::optional : dependency_kind::required;
 }
 
 } // namespace cruft::packages

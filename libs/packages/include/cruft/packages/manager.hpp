@@ -15,7 +15,7 @@ public:
     virtual fs::path program() const = 0;
     virtual std::optional<std::string> version() const = 0;
 
-    /// False for a command that only can run install scripts, such as a removal, a rebuild or a tool's run.
+    /// False for a removal, a rebuild or a tool's run, which may run install scripts too.
     virtual bool is_plain_install() const = 0;
 
     /// Null unless it fetches and runs a tool.
@@ -31,7 +31,7 @@ public:
     virtual ~install_support() = default;
 
     /// Null if `argv` is no command of this manager that can install or run install scripts.
-    virtual std::unique_ptr<install_command> understand(const strings& argv, bool is_offline) const = 0;
+    virtual std::unique_ptr<install_command> parse_command(const strings& argv, bool is_offline) const = 0;
 
     /// In the process that the manager has started as its script hook.
     virtual script_call current_script(const std::string& command) const = 0;
@@ -87,7 +87,9 @@ public:
     virtual std::string_view name() const = 0;
 
     /// Whether that value of `packageManager` means this one.
-    virtual bool is_named_by(const wanted_package& pinned) const { return pinned.name == name(); }
+    virtual bool is_named_by(const wanted_package& declared_in_manifest) const {
+        return declared_in_manifest.name == name();
+    }
 
     /// Whether a project that has no lockfile, and names no manager, has settings that only this one reads.
     virtual bool has_settings_in(const fs::path& /*root*/) const { return false; }
@@ -98,7 +100,8 @@ public:
                                                      const std::optional<std::string>& chosen) const = 0;
 
     /// `file` is what errors call the text.
-    virtual lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const = 0;
+    virtual lockfile read_lockfile(std::string text, const std::string& file,
+                                   const packages::project& project) const = 0;
 
     /// Writes a lockfile, and runs no script.
     virtual std::string_view locking_command() const = 0;
@@ -110,18 +113,18 @@ public:
     /// By the settings in `root`, for the version that would run there.
     virtual std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile& lock) const = 0;
 
-    /// The project's code that runs inside the manager during an install, with its text under a name for each
-    /// kind.
+    /// The project's code that runs inside the manager during an install, such as {"pnpmfile": "FILE (sha256
+    /// HASH)"}.
     virtual script_map project_code(const fs::path& /*root*/) const { return {}; }
 
     /// The installed packages that lie in no node_modules.
-    virtual std::vector<installed_copy> copies_outside_modules(const project&) const { return {}; }
+    virtual std::vector<installed_copy> copies_outside_modules(const packages::project&) const { return {}; }
 
     /// Null if cruft only judges this manager's projects.
-    virtual const install_support* installs() const { return nullptr; }
+    virtual const install_support* as_install_support() const { return nullptr; }
 
     /// Null if a review uses the manager that comes with Node in its place.
-    virtual const review_support* reviews() const { return nullptr; }
+    virtual const review_support* as_review_support() const { return nullptr; }
 };
 
 } // namespace cruft::packages

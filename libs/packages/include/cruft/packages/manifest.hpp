@@ -10,11 +10,11 @@ namespace cruft::packages {
 /// Commands by the event that runs them.
 using script_map = std::map<std::string, std::string>;
 
-enum class need { required, optional, peer };
+enum class dependency_kind { required, optional, peer };
 
 struct declared_dependency {
     wanted_package wanted;
-    need level;
+    dependency_kind level;
     std::uint32_t line;
     bool is_optional_peer = false;
 };
@@ -51,22 +51,22 @@ struct manifest {
 };
 
 /// Managers pass over a field of another type, such as the `[]` that a tool wrote for an empty object.
-inline node object_or_null(const node& field) {
+inline document_node object_or_null(const document_node& field) {
     return field.is(node_kind::object) ? field : field.missing();
 }
 
 /// npm skips what is no string, and old packages hold all sorts.
-inline script_map read_scripts(const node& package) {
+inline script_map read_scripts(const document_node& package) {
     script_map scripts;
     if (package["scripts"].is(node_kind::object))
-        for (const node script : package["scripts"].members())
+        for (const document_node script : package["scripts"].members())
             if (!script.text_if_string().empty())
                 scripts[std::string(script.key())] = script.string();
     return scripts;
 }
 
 /// The names under which npm links the commands of a `bin` field.
-inline strings read_bins(const node& field, std::string_view package_name) {
+inline strings read_bins(const document_node& field, std::string_view package_name) {
     strings names;
     const auto add = [&](std::string_view given) {
         const auto plain = replace_all(replace_all(given, "\\", "/"), ":", "/");
@@ -76,16 +76,16 @@ inline strings read_bins(const node& field, std::string_view package_name) {
     if (field.is(node_kind::string))
         add(package_name);
     else if (field.is(node_kind::array))
-        for (const node path : field.elements())
+        for (const document_node path : field.elements())
             add(path.text_if_string());
     else if (field.is(node_kind::object))
-        for (const node entry : field.members())
+        for (const document_node entry : field.members())
             add(entry.key());
     return names;
 }
 
 /// The part of a manifest that matters for a dependency, read as leniently as npm reads it.
-inline manifest read_published_manifest(const node& root) {
+inline manifest read_published_manifest(const document_node& root) {
     manifest result;
     result.name = root["name"].text_if_string();
     result.version = root["version"].text_if_string();
@@ -102,9 +102,9 @@ inline manifest read_published_manifest(const node& root) {
 
 namespace detail {
 
-inline void read_overrides(const node& object, override_field field,
+inline void read_overrides(const document_node& object, override_field field,
                            std::vector<dependency_override>& overrides, std::string_view parent = {}) {
-    for (const node entry : object_or_null(object).members()) {
+    for (const document_node entry : object_or_null(object).members()) {
         const bool is_own = entry.key() == ".";
         if (entry.is(node_kind::string))
             overrides.push_back({{std::string(is_own ? object.key() : entry.key()), entry.string()},
@@ -115,11 +115,11 @@ inline void read_overrides(const node& object, override_field field,
 }
 
 /// npm also takes a list of `name@range` texts, or one text with blanks or commas between them.
-inline std::vector<declared_dependency> read_dependencies(const node& field, need level) {
+inline std::vector<declared_dependency> read_dependencies(const document_node& field, dependency_kind level) {
     std::vector<declared_dependency> dependencies;
     strings listed;
     if (field.is(node_kind::array))
-        for (const node element : field.elements())
+        for (const document_node element : field.elements())
             listed.emplace_back(element.text_if_string());
     const auto words = replace_all(field.text_if_string(), ",", " ");
     for (const auto word : split(words, ' '))
@@ -127,7 +127,7 @@ inline std::vector<declared_dependency> read_dependencies(const node& field, nee
     for (const auto& text : listed)
         if (const auto [name, spec] = split_name(trim(text)); !name.empty())
             dependencies.push_back({{std::string(name), std::string(spec)}, level, field.line()});
-    for (const node entry : object_or_null(field).members()) {
+    for (const document_node entry : object_or_null(field).members()) {
         if (!entry.is(node_kind::string))
             entry.reject("the version of \"", entry.key(), "\" must be a string");
         dependencies.push_back({{std::string(entry.key()), entry.string()}, level, entry.line()});
@@ -138,26 +138,27 @@ inline std::vector<declared_dependency> read_dependencies(const node& field, nee
 } // namespace detail
 
 /// A manifest of the project's own. Only what would stop its manager too is an error.
-inline manifest read_manifest(const node& root) {
+inline manifest read_manifest(const document_node& root) {
     auto result = read_published_manifest(root);
-    for (const auto& [field, level] :
-         {std::pair("optionalDependencies", need::optional), std::pair("dependencies", need::required),
-          std::pair("devDependencies", need::required), std::pair("peerDependencies", need::peer)})
+    for (const auto& [field, level] : {std::pair("optionalDependencies", dependency_kind::optional),
+                                       std::pair("dependencies", dependency_kind::required),
+                                       std::pair("devDependencies", dependency_kind::required),
+                                       std::pair("peerDependencies", dependency_kind::peer)})
         std::ranges::move(detail::read_dependencies(root[field], level),
                           std::back_inserter(result.dependencies));
     for (auto& each : result.dependencies)
         each.is_optional_peer =
-            each.level == need::peer &&
+            each.level == dependency_kind::peer &&
             object_or_null(object_or_null(root["peerDependenciesMeta"])[each.wanted.name])["optional"]
                 .is_true();
     detail::read_overrides(root["overrides"], override_field::overrides, result.overrides);
     detail::read_overrides(root["resolutions"], override_field::resolutions, result.overrides);
     detail::read_overrides(object_or_null(root["pnpm"])["overrides"], override_field::pnpm_overrides,
                            result.overrides);
-    if (const node workspaces = root["workspaces"]; workspaces && !workspaces.is_false())
+    if (const document_node workspaces = root["workspaces"]; workspaces && !workspaces.is_false())
         result.workspaces =
             (workspaces.is(node_kind::object) ? workspaces["packages"] : workspaces).string_list();
-    for (const node patch : object_or_null(root["patchedDependencies"]).members())
+    for (const document_node patch : object_or_null(root["patchedDependencies"]).members())
         result.patch_files.emplace_back(patch.text_if_string());
     const auto [manager, manager_version] = split_name(root["packageManager"].text_if_string());
     result.package_manager = {std::string(manager), std::string(manager_version)};

@@ -10,8 +10,8 @@ namespace cruft::packages {
 /// The overrides of a project that its manager obeys, by the name of the package that each replaces.
 class override_table {
 public:
-    override_table(const project& owner, const lockfile_format& format) {
-        for (const auto& each : owner.top().overrides)
+    override_table(const packages::project& project, const lockfile_format& format) {
+        for (const auto& each : project.top().overrides)
             if (includes(format.overrides, each.field))
                 by_name_[std::string(selected_name(each.wanted.name))].push_back(each);
     }

@@ -21,11 +21,11 @@ struct project {
     std::vector<member> members; ///< The root comes first.
 
     std::map<std::string, std::string> catalogs{}; ///< Specs by `catalog:NAME PACKAGE`.
-    bool is_closed = false; ///< A stranger's, which must not have anything outside it read.
+    bool is_untrusted = false; ///< A stranger's, which must not have anything outside it read.
     std::vector<package_extension> extensions{};
 
     bool may_read(const fs::path& path) const {
-        return !is_closed || is_within(real_path(path).value_or(root), root);
+        return !is_untrusted || is_within(real_path(path).value_or(root), root);
     }
 
     /// The spec that a `catalog:` stands for; any other is itself.
@@ -89,21 +89,21 @@ inline void match_folders(const fs::path& folder, std::span<const std::string_vi
     }
 }
 
-inline void read_catalogs(const node& settings, project& owner) {
-    for (const node entry : object_or_null(settings["catalog"]).members())
-        owner.catalogs[concat("catalog:default ", entry.key())] = entry.text_if_string();
-    for (const node catalog : object_or_null(settings["catalogs"]).members())
-        for (const node entry : object_or_null(catalog).members())
-            owner.catalogs[concat("catalog:", catalog.key(), ' ', entry.key())] = entry.text_if_string();
+inline void read_catalogs(const document_node& settings, packages::project& project) {
+    for (const document_node entry : object_or_null(settings["catalog"]).members())
+        project.catalogs[concat("catalog:default ", entry.key())] = entry.text_if_string();
+    for (const document_node catalog : object_or_null(settings["catalogs"]).members())
+        for (const document_node entry : object_or_null(catalog).members())
+            project.catalogs[concat("catalog:", catalog.key(), ' ', entry.key())] = entry.text_if_string();
 }
 
-inline void read_extensions(const node& settings, project& owner) {
-    for (const node entry : object_or_null(settings["packageExtensions"]).members()) {
+inline void read_extensions(const document_node& settings, packages::project& project) {
+    for (const document_node entry : object_or_null(settings["packageExtensions"]).members()) {
         const auto [name, spec] = split_name(entry.key());
         auto& added =
-            owner.extensions.emplace_back(package_extension{{std::string(name), std::string(spec)}, {}});
+            project.extensions.emplace_back(package_extension{{std::string(name), std::string(spec)}, {}});
         for (const char* field : {"dependencies", "optionalDependencies"})
-            std::ranges::move(read_dependencies(object_or_null(entry)[field], need::required),
+            std::ranges::move(read_dependencies(object_or_null(entry)[field], dependency_kind::required),
                               std::back_inserter(added.dependencies));
     }
 }
@@ -119,19 +119,19 @@ inline manifest load_workspace(const fs::path& folder) {
 }
 
 /// Each package manager keeps catalogs in a place of its own, and pnpm its overrides too.
-inline void read_shared_specs(project& owner) {
-    if (const auto file = read_package_file(owner.root)) {
-        read_catalogs(file->object(), owner);
-        read_extensions(object_or_null(file->object()["pnpm"]), owner);
+inline void read_shared_specs(packages::project& project) {
+    if (const auto file = read_package_file(project.root)) {
+        read_catalogs(file->object(), project);
+        read_extensions(object_or_null(file->object()["pnpm"]), project);
         if (file->object()["workspaces"].is(node_kind::object))
-            read_catalogs(file->object()["workspaces"], owner);
+            read_catalogs(file->object()["workspaces"], project);
     }
     for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"}) {
-        const auto stream = read_yaml_or_empty(owner.root / name);
-        read_catalogs(first_document(stream), owner);
-        read_extensions(first_document(stream), owner);
+        const auto stream = read_yaml_or_empty(project.root / name);
+        read_catalogs(first_document(stream), project);
+        read_extensions(first_document(stream), project);
         read_overrides(first_document(stream)["overrides"], override_field::workspace_overrides,
-                       owner.members.front().content.overrides);
+                       project.members.front().content.overrides);
     }
 }
 
@@ -182,8 +182,8 @@ inline fs::path find_root(const fs::path& start) {
 }
 
 /// A folder without a package.json is an empty project.
-inline project load_project(const fs::path& root, bool is_closed = false) {
-    project result{root, {{"", load_manifest(root).value_or(manifest())}}, {}, is_closed};
+inline packages::project load_project(const fs::path& root, bool is_untrusted = false) {
+    packages::project result{root, {{"", load_manifest(root).value_or(manifest())}}, {}, is_untrusted};
     for (const auto& folder : workspace_folders(root, result.top().workspaces)) {
         if (!result.may_read(folder))
             throw error(failure::bad_input, "a workspace lies outside the project");

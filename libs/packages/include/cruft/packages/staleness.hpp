@@ -16,10 +16,10 @@ namespace detail {
 
 class manifest_comparison {
 public:
-    manifest_comparison(const project& owner, lockfile& lock, bool has_lockfile)
-        : owner_(owner), lock_(lock), overrides_(owner, lock.format), has_lockfile_(has_lockfile),
+    manifest_comparison(const packages::project& project, lockfile& lock, bool has_lockfile)
+        : project_(project), lock_(lock), overrides_(project, lock.format), has_lockfile_(has_lockfile),
           locked_count_(lock.size()) {
-        for (const auto& each : owner.members)
+        for (const auto& each : project.members)
             if (!each.folder.empty())
                 workspace_names_.insert(each.content.name);
     }
@@ -31,7 +31,7 @@ public:
         auto dependencies = declarer.content.dependencies;
         std::set<std::string_view> declared, met;
         for (auto& each : dependencies) {
-            each.wanted.spec = owner_.spec_of(each.wanted.name, each.wanted.spec);
+            each.wanted.spec = project_.spec_of(each.wanted.name, each.wanted.spec);
             declared.insert(each.wanted.name);
             for (auto [link, end] = links.equal_range(each.wanted.name); link != end; ++link)
                 if (is_met(each.wanted, link->second))
@@ -40,30 +40,30 @@ public:
         for (const auto& each : dependencies) {
             const bool is_added =
                 lock_.format.installs_peers && !each.is_optional_peer && !links.contains(each.wanted.name);
-            const bool may_be_absent = each.level == need::peer && has_lockfile_ && !is_added;
+            const bool may_be_absent = each.level == dependency_kind::peer && has_lockfile_ && !is_added;
             if (!may_be_absent && met.insert(each.wanted.name).second)
                 add_unlocked(id, declarer, each);
         }
         // npm links workspaces, and pnpm records itself and Node, without package.json's asking.
         for (const auto& [name, link] : links)
             if (!declared.contains(name) && lock_.packages[link.target].origin != source::local &&
-                name != owner_.top().package_manager.name && !link.spec.starts_with("runtime:"))
+                name != project_.top().package_manager.name && !link.spec.starts_with("runtime:"))
                 add_once(found.leftover, name);
     }
 
     void compare_edges() {
         for (package_id id = 0; id < locked_count_; ++id) {
             const auto& dependent = lock_.packages[id];
-            if (dependent.origin == source::local || dependent.is_in_archive)
+            if (dependent.origin == source::local || dependent.claims_bundled)
                 continue;
             for (const auto& link : dependent.dependencies) {
                 const auto& target = lock_.packages[link.target];
-                if (target.origin == source::local || target.is_in_archive)
+                if (target.origin == source::local || target.claims_bundled)
                     continue;
                 if (const auto replaced = overrides_.of(link.name); !replaced.empty())
                     compare_with_overrides(replaced, dependent, link);
                 else if (target.origin == source::registry && lock_.format.holds_to_ranges &&
-                         link.level != need::peer && !admits(link.spec, target))
+                         link.level != dependency_kind::peer && !admits(link.spec, target))
                     lock_.missing.push_back({concat(link.name, '@', link.spec), id, absence::out_of_range});
             }
         }
@@ -71,10 +71,10 @@ public:
 
     void compare_extensions() {
         if (lock_.format.obeys_extensions)
-            for (const auto& [extended, dependencies] : owner_.extensions)
+            for (const auto& [extended, dependencies] : project_.extensions)
                 for (const auto& each : dependencies)
                     if (has_entry_for(extended) && !has_entry_for(each.wanted))
-                        add_unlocked(root_id, owner_.members.front(), each);
+                        add_unlocked(root_id, project_.members.front(), each);
     }
 
     staleness found;
@@ -97,7 +97,7 @@ private:
 
     /// What cruft cannot compare, such as a patch or a reference to another spec, is taken to be met.
     bool is_as_replaced(const std::string& name, const std::string& given, const package& entry) {
-        const wanted_package wanted{name, owner_.spec_of(name, given)};
+        const wanted_package wanted{name, project_.spec_of(name, given)};
         const auto origin = source_of(wanted.spec);
         if (origin == source::local || wanted.spec.starts_with('$') || wanted.spec == "-" ||
             wanted.spec.starts_with("patch:"))
@@ -171,7 +171,7 @@ private:
             concat(declared.wanted.label(), declarer.folder.empty() ? "" : " in ", declarer.folder));
     }
 
-    const project& owner_;
+    const packages::project& project_;
     lockfile& lock_;
     override_table overrides_;
     bool has_lockfile_;
@@ -183,13 +183,13 @@ private:
 } // namespace detail
 
 /// Gives each member of the project an entry, named as its package.json says, and tells which that is.
-inline std::vector<package_id> attach_members(lockfile& lock, const project& owner) {
+inline std::vector<package_id> attach_members(lockfile& lock, const packages::project& project) {
     entry_keys locals;
     for (package_id id = lock.size(); id-- > 0;)
         if (lock.packages[id].origin == source::local)
             locals.set(lock.packages[id].folder, id);
     std::vector<package_id> ids;
-    for (const auto& [folder, content] : owner.members) {
+    for (const auto& [folder, content] : project.members) {
         const auto known = locals.find(folder);
         ids.push_back(known ? *known
                             : lock.add({.name = std::string(after_last(folder, "/")),
@@ -199,17 +199,18 @@ inline std::vector<package_id> attach_members(lockfile& lock, const project& own
         entry.name = content.name.empty() ? entry.name : content.name;
         entry.version = content.version;
     }
-    lock.packages.front().name = owner.name();
+    lock.packages.front().name = project.name();
     return ids;
 }
 
 /// Adds to the lockfile's record an entry for what only a manifest has, and notes there each dependency whose
 /// entry is outside its range. `members` are the entries of the project's members.
-inline staleness compare_with_manifests(const project& owner, const std::vector<package_id>& members,
-                                        lockfile& lock, bool has_lockfile) {
-    detail::manifest_comparison comparison(owner, lock, has_lockfile);
+inline staleness compare_with_manifests(const packages::project& project,
+                                        const std::vector<package_id>& members, lockfile& lock,
+                                        bool has_lockfile) {
+    detail::manifest_comparison comparison(project, lock, has_lockfile);
     for (std::size_t i = 0; i < members.size(); ++i)
-        comparison.compare_member(members[i], owner.members[i]);
+        comparison.compare_member(members[i], project.members[i]);
     comparison.compare_edges();
     comparison.compare_extensions();
     return std::move(comparison.found);

@@ -46,8 +46,8 @@ constexpr const char* what_blocks(profile chosen) {
 
 } // namespace detail
 
-/// What a profile gives over all kinds of run; a single run holds only its share, below.
-/// Malware is only sure to be blocked if every package was looked up.
+/// What a profile gives over all kinds of run; `controls_of_install` and `controls_of_program` tell what one
+/// run holds. Malware is only sure to be blocked if every package was looked up.
 inline control_table controls_of(const enforcement& enforced, bool advisories_complete = true) {
     const auto reported =
         enforced.chosen == profile::audit && !enforced.blocks_anything() ? level::audit : level::advisory;

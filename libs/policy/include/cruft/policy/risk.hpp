@@ -18,7 +18,7 @@ enum class risk_kind {
     young_release,
     git_dependency,
     tarball_dependency,
-    novelty_package_risk
+    unpinned_spec
 };
 
 constexpr auto names_of(risk_kind) {
@@ -49,8 +49,8 @@ constexpr auto names_of(check_name) {
 }
 
 /// Whether a gap in a check could hide something that the profile blocks.
-constexpr bool matters_to(profile gate, check_name check) {
-    return gate != profile::audit && (check != check_name::release_age || gate == profile::locked);
+constexpr bool gap_blocks_under(profile chosen, check_name check) {
+    return chosen != profile::audit && (check != check_name::release_age || chosen == profile::locked);
 }
 
 enum class check_status { complete, partial, unavailable, skipped };
@@ -88,7 +88,7 @@ struct risk {
     bool needs_action = true;
     bool is_outside_tree = false; ///< An install met this package, and it had not been judged.
 
-    static constexpr bool keeps_defaults = true;
+    static constexpr bool allows_missing_fields = true;
 
     static void fields(auto& self, auto field) {
         field("kind", self.kind);
@@ -110,24 +110,24 @@ struct check_summary {
     check_status status;
     std::size_t checked = 0;
     std::size_t unchecked = 0;
-    std::size_t outside = 0;
+    std::size_t not_applicable = 0;
     std::string reason{};
 
-    static constexpr bool keeps_defaults = true;
+    static constexpr bool allows_missing_fields = true;
 
     static void fields(auto& self, auto field) {
         field("check", self.name);
         field("status", self.status);
         field("checked", self.checked);
         field("unchecked", self.unchecked);
-        field("outside", self.outside);
+        field("outside", self.not_applicable);
         field("reason", self.reason);
     }
 };
 
 /// What `cruft-policy check` blocks under each profile. `--enforce` blocks what `ci` does.
-inline bool blocks(profile gate, const risk& found) {
-    if (gate == profile::audit || found.waived)
+inline bool blocks(profile chosen, const risk& found) {
+    if (chosen == profile::audit || found.waived)
         return false;
     switch (found.kind) {
     case risk_kind::credential_access:
@@ -138,14 +138,14 @@ inline bool blocks(profile gate, const risk& found) {
         return true;
     case risk_kind::lockfile_mismatch:
         // An entry that is another package than it claims is critical; one that is only unprotected is not.
-        return gate >= profile::paranoid || found.severity >= severity::high;
+        return chosen >= profile::paranoid || found.severity >= severity::high;
     case risk_kind::known_vulnerability:
-        return gate == profile::locked && found.severity >= severity::unknown;
+        return chosen == profile::locked && found.severity >= severity::unknown;
     case risk_kind::young_release:
     case risk_kind::git_dependency:
     case risk_kind::tarball_dependency:
-        return gate == profile::locked;
-    case risk_kind::novelty_package_risk:
+        return chosen == profile::locked;
+    case risk_kind::unpinned_spec:
         break;
     }
     return false;

@@ -9,7 +9,7 @@
 
 namespace cruft::process::detail {
 
-/// What the front and the monitor of a supervised run tell each other.
+/// What the front and the supervisor of a supervised run tell each other.
 struct message {
     enum class subject { signal, started, stopped, resumed, ended };
 

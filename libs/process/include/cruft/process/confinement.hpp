@@ -14,7 +14,8 @@ public:
     int number;
 };
 
-/// What a sandbox adds to a supervised run. If `prepare` or `enter` throws, the program is not started.
+/// What a sandbox adds to a supervised run. If `prepare` or `enter_in_child` throws, the program is not
+/// started.
 class confinement {
 public:
     confinement() = default;
@@ -23,30 +24,31 @@ public:
     virtual ~confinement() = default;
 
     /// Whether the run can leave processes or files behind, and so needs a janitor.
-    virtual bool leaves_traces() const = 0;
+    virtual bool needs_janitor() const = 0;
 
-    /// One that the janitor and the monitor must keep open, or -1.
+    /// One that the janitor and the supervisor must keep open, or -1.
     virtual int held_descriptor() const = 0;
 
     /// In the janitor, while the program runs.
-    virtual void stand_by() = 0;
+    virtual void run_in_janitor() = 0;
 
-    /// In the monitor, before there is a child.
+    /// In the supervisor, before there is a child.
     virtual void prepare() = 0;
 
     /// In the child, just before the program. `report` must stay open until then. Gives a descriptor for
-    /// `attach`.
-    virtual descriptor enter(int report) = 0;
+    /// `attach_in_supervisor`.
+    virtual descriptor enter_in_child(int report) = 0;
 
-    /// What lets the program's own exec pass, though the monitor cannot answer yet.
+    /// A secret number by which the filter knows the program's first exec, and lets it pass without asking
+    /// the supervisor.
     virtual std::uint64_t exec_key() const = 0;
 
-    /// In the monitor. Gives the descriptor to watch for `serve`.
-    virtual int attach(descriptor from_child) = 0;
+    /// In the supervisor. Gives the descriptor to watch for `serve`.
+    virtual int attach_in_supervisor(descriptor from_child) = 0;
 
     virtual void serve() = 0;
 
-    /// In the monitor, when no process is left. `killed` names those that had outlived the program.
+    /// In the supervisor, when no process is left. `killed` names those that had outlived the program.
     virtual outcome finish(const outcome& ended, const strings& killed) = 0;
 
     /// In the janitor, last of all.

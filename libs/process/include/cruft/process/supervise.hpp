@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/process/launch.hpp>
-#include <cruft/process/monitor.hpp>
+#include <cruft/process/supervisor.hpp>
 
 #include <functional>
 
@@ -25,17 +25,18 @@ struct supervision {
 
 namespace detail {
 
-/// One supervised run: the front, perhaps a janitor, the monitor, and the child, each the parent of the next.
+/// One supervised run: the front, perhaps a janitor, the supervisor, and the child, each the parent of the
+/// next.
 class supervised_run {
 public:
     supervised_run(const launch& target, const supervision& options) : target_(target), options_(options) {}
 
     outcome run() {
         auto [channel, far_end] = make_channel();
-        const bool has_janitor = options_.sandbox != nullptr && options_.sandbox->leaves_traces();
+        const bool has_janitor = options_.sandbox != nullptr && options_.sandbox->needs_janitor();
         const pid_t helper = fork_into([&, own = &channel, front = far_end.get()] {
             own->close();
-            has_janitor ? be_janitor(front) : be_monitor(front);
+            has_janitor ? be_janitor(front) : be_supervisor(front);
         });
         far_end.close();
         signal_capture::deliver_to(channel.get());
@@ -91,12 +92,12 @@ private:
     void be_janitor(int front) const {
         set_process_name("cruft-janitor");
         adopt_orphans();
-        const pid_t monitor = fork_into([&] { be_monitor(front); });
+        const pid_t supervisor = fork_into([&] { be_supervisor(front); });
         ::setsid();
         close_all_but({STDERR_FILENO, options_.sandbox->held_descriptor()});
-        options_.sandbox->stand_by();
+        options_.sandbox->run_in_janitor();
         int status = 0;
-        uninterrupted([&] { return ::waitpid(monitor, &status, 0); });
+        uninterrupted([&] { return ::waitpid(supervisor, &status, 0); });
         kill_descendants();
         options_.sandbox->clean_up();
         ::_exit(outcome::from_wait_status(status).shell_status());
@@ -108,7 +109,7 @@ private:
             return;
         try {
             if (options_.sandbox != nullptr)
-                send_descriptor(report, options_.sandbox->enter(report));
+                send_descriptor(report, options_.sandbox->enter_in_child(report));
         } catch (const std::exception& problem) {
             return send_message(report, {.ended = outcome::refusal(problem)});
         }
@@ -119,7 +120,7 @@ private:
                        try_exec(target_, options_.sandbox != nullptr ? options_.sandbox->exec_key() : 0)}});
     }
 
-    void be_monitor(int front) const {
+    void be_supervisor(int front) const {
         set_process_name("cruft-monitor");
         auto* const sandbox = options_.sandbox;
         if (options_.timeout || sandbox != nullptr)
@@ -137,7 +138,7 @@ private:
         const auto [own_signals, handlers_end] = make_channel();
         auto [report, childs_end] = make_channel();
         const auto deadline =
-            options_.timeout ? std::optional(monitor::clock::now() + *options_.timeout) : std::nullopt;
+            options_.timeout ? std::optional(supervisor::clock::now() + *options_.timeout) : std::nullopt;
         const pid_t child =
             start_for_exec([&, self = ::getpid(), end = childs_end.get()] { be_child(self, end); });
         if (child < 0)
@@ -147,9 +148,9 @@ private:
         release_descriptors({front, own_signals.get(), handlers_end.get(), report.get()});
         signal_capture::deliver_to(handlers_end.get());
 
-        monitor watcher({caller_, front_, child}, front, own_signals.get());
+        supervisor watcher({caller_, front_, child}, front, own_signals.get());
         if (auto given = sandbox != nullptr ? receive_descriptor(report.get()) : descriptor())
-            watcher.serve(sandbox->attach(std::move(given)), [&] { sandbox->serve(); });
+            watcher.serve(sandbox->attach_in_supervisor(std::move(given)), [&] { sandbox->serve(); });
         auto ended = watcher.watch(deadline);
         if (const auto refusal = receive_message(report.get(), MSG_DONTWAIT))
             ended = refusal->ended;

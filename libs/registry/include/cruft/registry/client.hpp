@@ -42,17 +42,17 @@ enum class document_form { abbreviated, full };
 
 namespace detail {
 
-inline void read_packument(const node& root, const std::vector<release>& wanted, answers& found) {
-    const node versions = packages::object_or_null(root["versions"]),
-               times = packages::object_or_null(root["time"]);
+inline void read_packument(const document_node& root, const std::vector<release>& wanted, answers& found) {
+    const document_node versions = packages::object_or_null(root["versions"]),
+                        times = packages::object_or_null(root["time"]);
     const auto modified = parse_instant(root["modified"].text_if_string()).value_or(now());
     for (const auto& each : wanted) {
-        const node entry = versions[each.version];
+        const document_node entry = versions[each.version];
         if (!entry) {
             found.absent.insert(each);
             continue;
         }
-        const node files = entry["dist"];
+        const document_node files = entry["dist"];
         found.published[each] = {
             parse_instant(times[each.version].text_if_string()), std::min(modified, now()),
             concat(files["integrity"].text_if_string(), ' ',

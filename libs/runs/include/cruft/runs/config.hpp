@@ -117,9 +117,9 @@ struct config {
 inline constexpr const char* config_name = ".cruft/config.json";
 
 /// Unknown fields are ignored, and one that is missing or null stays as it is.
-inline void read_settings(const node& root, config& settings) {
+inline void read_settings(const document_node& root, config& settings) {
     config::each_setting(settings, [&]<class Value>(std::string_view name, Value& value, std::string_view) {
-        const node given = root[before(name, ".")][after(name, ".")];
+        const document_node given = root[before(name, ".")][after(name, ".")];
         if (!given)
             return;
         read_into(given, value);

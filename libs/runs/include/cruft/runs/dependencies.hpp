@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/policy/gate.hpp>
+#include <cruft/policy/saved_report.hpp>
 #include <cruft/runs/fingerprint.hpp>
 #include <cruft/runs/run.hpp>
 
@@ -46,7 +46,7 @@ inline stage stage_of(const policy::saved_report& report) {
             continue;
         gaps.push_back(concat(name_of(check.name), ' ', name_of(check.status), ": ", check.reason));
         // Some registries give no times, and that must not hold up every review.
-        if (!policy::matters_to(policy::profile::ci, check.name))
+        if (!policy::gap_blocks_under(policy::profile::ci, check.name))
             continue;
         const bool is_blind =
             check.name == policy::check_name::advisories && check.status == policy::check_status::unavailable;
@@ -59,7 +59,7 @@ inline stage stage_of(const policy::saved_report& report) {
     return {stage_name::dependencies, status, join(gaps, "; ")};
 }
 
-inline run run_of_trust_report(const node& root) {
+inline run run_of_trust_report(const document_node& root) {
     const auto report = policy::read_report(root);
     run result{.tool = "cruft-trust",
                .request = {.target = root["project"]["root"].string(), .is_sandboxed = false},

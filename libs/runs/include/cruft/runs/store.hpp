@@ -19,7 +19,7 @@ inline bool is_run_id(std::string_view name) {
     return name.size() == 26 && is_digit(name[0]) && name[8] == 'T' && is_made_of(name, "-");
 }
 
-inline run read_run(const node& root) {
+inline run read_run(const document_node& root) {
     require_schema_version(root);
     return read_as<run>(root);
 }

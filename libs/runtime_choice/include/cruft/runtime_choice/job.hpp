@@ -93,7 +93,7 @@ public:
 
 private:
     static fs::path program_named(const std::string& name, bool passes_shims) {
-        const auto pinned = shim::pinned(name);
+        const auto pinned = shim::node_override(name);
         const auto found =
             passes_shims || pinned ? shim::real_program(pinned.value_or(name)) : process::find_on_path(name);
         if (!found)

@@ -9,9 +9,10 @@
 #include <cruft/sandbox/linux/enforcer.hpp>
 #endif
 
+// From a request to a finished run. Read `run` first.
 namespace cruft::sandbox {
 
-/// Both are called in the monitor, with the plan that really applies. `on_end` is also called after a
+/// Both are called in the supervisor, with the plan that really applies. `on_end` is also called after a
 /// refusal.
 struct run_events {
     std::function<void(const plan&)> on_start;
@@ -56,7 +57,7 @@ inline process::outcome run(const request& asked, const survey& surveyed, const 
                                          : detail::run_plan(rules, target, options, events);
 #ifdef CRUFT_LINUX
         if (ended.how == process::outcome::ending::refused && ended.value != 0 && rules.uses_namespaces) {
-            machine.no_namespaces = kernel::namespace_gap(ended.value);
+            machine.no_namespaces = kernel::why_no_namespaces(ended.value);
             continue;
         }
 #endif

@@ -73,9 +73,9 @@ private:
             arguments.erase(arguments.begin());
         const auto judged =
             call.at(each.position <= arguments.size() ? arguments[each.position - 1] : syntax());
-        if (each.argument != demand::any &&
-            (!judged.node ||
-             (each.argument == demand::built ? reader_.is_constant(judged) : !reader_.holds_request(judged))))
+        if (each.argument != argument_condition::any &&
+            (!judged.node || (each.argument == argument_condition::built ? reader_.is_constant(judged)
+                                                                         : !reader_.holds_request(judged))))
             return false;
         return each.accepts(sketch_of(call, arguments));
     }

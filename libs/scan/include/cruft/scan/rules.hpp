@@ -16,9 +16,9 @@ using runs::confidence;
 using runs::finding;
 using runs::severity;
 
-enum class demand { any, built, request };
+enum class argument_condition { any, built, request };
 
-constexpr auto names_of(demand) {
+constexpr auto names_of(argument_condition) {
     return name_list("any", "built", "request");
 }
 
@@ -42,7 +42,7 @@ struct rule {
     std::vector<language> languages{}; ///< None for a rule on plain text.
     strings calls{};
     strings settings{};
-    demand argument{};
+    argument_condition argument{};
     std::size_t position = 1;
     pattern needs{};
     pattern matches{};
@@ -81,15 +81,15 @@ class rule_set {
 public:
     explicit rule_set(std::string text) {
         const auto file = parse_yaml(std::move(text), "rules.yaml");
-        const node root = first_document(file), names = root["names"];
-        for (const node entry : names["same_as"].members())
+        const document_node root = first_document(file), names = root["names"];
+        for (const document_node entry : names["same_as"].members())
             words.same_as.emplace(entry.key(), entry.text());
         words.wrappers = names["wrappers"].string_list();
         words.pure = names["pure"].string_list();
         words.fixed = names["fixed"].string_list();
         words.cleaners = names["cleaners"].string_list();
         words.request_data = compiled(names["request_data"]);
-        for (const node entry : root["rules"].elements())
+        for (const document_node entry : root["rules"].elements())
             entry["token_formats"].is_true() ? add_token_rules(read_rule(entry)) : add(read_rule(entry));
     }
 
@@ -105,11 +105,11 @@ public:
     vocabulary words;
 
 private:
-    pattern compiled(const node& source) {
+    pattern compiled(const document_node& source) {
         return source ? patterns_.try_emplace(source.string(), source.string()).first->second : pattern();
     }
 
-    rule read_rule(const node& entry) {
+    rule read_rule(const document_node& entry) {
         rule result{entry.required("name").string(),
                     entry["category"].as<category>(),
                     entry["severity"].as<severity>(),
@@ -122,19 +122,19 @@ private:
         read_into(entry["languages"], result.languages);
         result.calls = entry["calls"].string_list();
         result.settings = entry["settings"].string_list();
-        result.argument = read_or(entry["argument"], demand::any);
+        result.argument = read_or(entry["argument"], argument_condition::any);
         result.position = parse_number<std::size_t>(entry["position"].text()).value_or(1);
         result.needs = compiled(entry["needs"]);
         result.matches = compiled(entry["matches"]);
-        for (const node each : entry["not_files"].elements())
+        for (const document_node each : entry["not_files"].elements())
             result.not_files.push_back(compiled(each));
-        for (const node each : entry["unless"].elements())
+        for (const document_node each : entry["unless"].elements())
             result.unless.push_back(compiled(each));
-        for (const node each : entry["unless_assigned"].elements())
+        for (const document_node each : entry["unless_assigned"].elements())
             result.unless_assigned.push_back(compiled(each));
         for (const char* list : {"finds", "passes"})
-            for (const node pair : entry.required(list).elements())
-                for (const node each : pair.members())
+            for (const document_node pair : entry.required(list).elements())
+                for (const document_node each : pair.members())
                     result.examples.push_back({std::string(each.key()), each.string(), list[0] == 'f'});
         return result;
     }

@@ -4,8 +4,9 @@
 
 #include <array>
 
-// The one table of where credentials are kept. Nothing is guarded by it that a list of what is allowed could
-// guard: it marks attempts in a sandbox, and picks the files of a project that are kept from its programs.
+// The one table of where credentials are kept. The sandbox does not rest on it, since that lists what is
+// allowed. It marks a denied attempt as one for a credential, and picks the files of a project that are
+// hidden.
 namespace cruft::secrets {
 
 namespace detail {

@@ -64,7 +64,7 @@ inline stored_manifest load_manifest(const layout& places) try {
     const auto file = read_json_if_present(places.manifest());
     if (!file)
         return {};
-    const node root = file->object();
+    const document_node root = file->object();
     if (root.required("version").text() != "1")
         root["version"].reject("unknown version ", root["version"].text());
     manifest state;
@@ -74,7 +74,7 @@ inline stored_manifest load_manifest(const layout& places) try {
     for (const auto& path : root["created_directories"].string_list())
         state.created_folders.emplace_back(path);
     state.cruft_binary = root.required("cruft_binary").string();
-    for (const node prior : root["prior_commands"].members())
+    for (const document_node prior : root["prior_commands"].members())
         state.prior_commands[std::string(prior.key())] = prior.string();
     state.records = !root["record"].is_false();
     if (root["policy"])

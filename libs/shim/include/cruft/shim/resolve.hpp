@@ -47,7 +47,7 @@ inline bool is_real(const fs::path& path) {
 }
 
 /// CRUFT_NODE, if it is set and `name` is `node`.
-inline std::optional<std::string> pinned(std::string_view name) {
+inline std::optional<std::string> node_override(std::string_view name) {
     const auto node = name == "node" ? variable("CRUFT_NODE") : std::nullopt;
     return node && *node != "node" && !is_shim(*node) ? node : std::nullopt;
 }
@@ -81,7 +81,7 @@ inline environment without_shims(environment variables) {
 /// PATH may be another wrapper that has just called it.
 inline std::optional<fs::path> program_behind(const fs::path& shim, const fs::path& prior,
                                               const handover& command) {
-    if (const auto name = pinned(shim.filename().native()))
+    if (const auto name = node_override(shim.filename().native()))
         if (auto program = real_program(*name); !program || !command.has_tried(*program))
             return program;
     const auto is_candidate = [&](const fs::path& path) { return is_real(path) && !command.has_tried(path); };

@@ -54,7 +54,8 @@ public:
     pull_request find(const pull_request_name& name) const try {
         const auto url = concat(api_, "/repos/", name.repository, "/pulls/", name.number);
         const auto answer = parse_json(get(url).body, "GitHub's answer");
-        const node root = answer.object(), head = root.required("head"), base = root.required("base");
+        const document_node root = answer.object(), head = root.required("head"),
+                            base = root.required("base");
         pull_request found{base.required("repo").required("clone_url").string(), commit_in(head),
                            commit_in(base), head["ref"].string()};
         constexpr int most_pages = 100;
@@ -62,7 +63,7 @@ public:
         for (int page = 0; !next.empty() && page < most_pages; ++page) {
             const auto response = get(next);
             const auto files = parse_json(response.body, "GitHub's answer");
-            for (const node file : files.root().elements()) {
+            for (const document_node file : files.root().elements()) {
                 found.changed_files.push_back(file.required("filename").string());
                 if (file["previous_filename"])
                     found.renames[file["previous_filename"].string()] = found.changed_files.back();
@@ -89,7 +90,7 @@ public:
     }
 
 private:
-    static std::string commit_in(const node& side) {
+    static std::string commit_in(const document_node& side) {
         const auto hash = side.required("sha").text();
         if (hash.size() < 40 || hash.find_first_not_of("0123456789abcdef") != std::string_view::npos)
             side.reject("\"sha\" is no commit");

@@ -43,9 +43,9 @@ struct tree {
 } // namespace detail
 
 /// A value in a document, which must outlive it. A missing member reads as null.
-class node {
+class document_node {
 public:
-    node(const detail::tree& tree, const detail::tree_entry* entry, std::uint32_t line)
+    document_node(const detail::tree& tree, const detail::tree_entry* entry, std::uint32_t line)
         : tree_(&tree), entry_(entry), line_(line) {}
 
     node_kind kind() const { return entry_ != nullptr ? entry_->kind : node_kind::null; }
@@ -55,19 +55,19 @@ public:
     std::uint32_t line() const { return line_; }
 
     /// A null that has this value's line.
-    node missing() const { return {*tree_, nullptr, line_}; }
+    document_node missing() const { return {*tree_, nullptr, line_}; }
 
     /// The last member of that name, as in JavaScript.
-    node operator[](std::string_view name) const {
-        node found = missing();
-        for (const node member : members())
+    document_node operator[](std::string_view name) const {
+        document_node found = missing();
+        for (const document_node member : members())
             if (member.key() == name)
                 found = member;
         return found;
     }
 
-    node required(std::string_view name) const {
-        const node member = (*this)[name];
+    document_node required(std::string_view name) const {
+        const document_node member = (*this)[name];
         if (!member)
             reject("\"", name, "\" is missing", key().empty() ? "" : concat(" from \"", key(), '"'));
         return member;
@@ -93,7 +93,7 @@ public:
     class iterator {
     public:
         iterator(const detail::tree* tree, const detail::tree_entry* entry) : tree_(tree), entry_(entry) {}
-        node operator*() const { return {*tree_, entry_, entry_->line}; }
+        document_node operator*() const { return {*tree_, entry_, entry_->line}; }
         void operator++() { entry_ += entry_->span; }
         bool operator==(const iterator&) const = default;
 
@@ -114,7 +114,7 @@ public:
 
     strings string_list() const {
         strings list;
-        for (const node element : elements())
+        for (const document_node element : elements())
             list.push_back(element.string());
         return list;
     }
@@ -151,10 +151,10 @@ private:
 };
 
 /// The members of an object whose name an earlier one has.
-inline std::vector<node> repeated_members(const node& object) {
-    std::vector<node> repeated;
+inline std::vector<document_node> repeated_members(const document_node& object) {
+    std::vector<document_node> repeated;
     std::unordered_set<std::string_view> names;
-    for (const node member : object.members())
+    for (const document_node member : object.members())
         if (!names.insert(member.key()).second)
             repeated.push_back(member);
     return repeated;
@@ -163,7 +163,7 @@ inline std::vector<node> repeated_members(const node& object) {
 /// Of every document that cruft prints or stores.
 inline constexpr int schema_version = 1;
 
-inline void require_schema_version(const node& root) {
+inline void require_schema_version(const document_node& root) {
     if (root.required("schema_version").text() != concat(schema_version))
         root["schema_version"].reject("this version reads only schema_version ", schema_version);
 }
@@ -172,13 +172,13 @@ class document {
 public:
     explicit document(std::unique_ptr<detail::tree> tree) : tree_(std::move(tree)) {}
 
-    node root() const {
+    document_node root() const {
         const auto* first = tree_->entries.empty() ? nullptr : tree_->entries.data();
         return {*tree_, first, first != nullptr ? first->line : 1};
     }
 
     /// The root, which must be an object.
-    node object() const {
+    document_node object() const {
         if (!root().is(node_kind::object))
             root().reject("expected an object, not ", name_of(root().kind()));
         return root();

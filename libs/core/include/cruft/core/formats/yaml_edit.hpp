@@ -11,17 +11,17 @@ enum class yaml_collection { list, map_to_true };
 
 namespace detail {
 
-inline node::range children_of(const node& collection, yaml_collection kind) {
+inline document_node::range children_of(const document_node& collection, yaml_collection kind) {
     return kind == yaml_collection::list ? collection.elements() : collection.members();
 }
 
-inline bool yaml_has(const node& collection, yaml_collection kind, const strings& names) {
+inline bool yaml_has(const document_node& collection, yaml_collection kind, const strings& names) {
     std::set<std::string_view> present;
     if (kind == yaml_collection::list && collection.is(node_kind::array))
-        for (const node element : collection.elements())
+        for (const document_node element : collection.elements())
             present.insert(element.text_if_string());
     if (kind == yaml_collection::map_to_true && collection.is(node_kind::object))
-        for (const node member : collection.members())
+        for (const document_node member : collection.members())
             if (member.is_true())
                 present.insert(member.key());
     return std::ranges::all_of(names, [&](const std::string& name) { return present.contains(name); });
@@ -77,11 +77,11 @@ private:
     strings lines_;
 };
 
-inline std::string with_yaml_items(const std::string& text, const node& root, const std::string& key,
+inline std::string with_yaml_items(const std::string& text, const document_node& root, const std::string& key,
                                    yaml_collection kind, const std::set<std::string>& names) {
-    const node collection = root[key];
-    std::vector<node> children;
-    for (const node child : children_of(collection, kind))
+    const document_node collection = root[key];
+    std::vector<document_node> children;
+    for (const document_node child : children_of(collection, kind))
         children.push_back(child);
     strings items;
     for (const auto& name : names)
@@ -106,9 +106,9 @@ inline std::string with_yaml_items(const std::string& text, const node& root, co
 inline std::string add_to_yaml(const std::string& text, const std::string& file, const std::string& key,
                                yaml_collection kind, const strings& names) {
     const auto stream = parse_yaml(text, file);
-    const node root = first_document(stream);
+    const document_node root = first_document(stream);
     std::set<std::string> absent(names.begin(), names.end());
-    for (const node child : detail::children_of(root[key], kind))
+    for (const document_node child : detail::children_of(root[key], kind))
         if (kind == yaml_collection::list || child.is_true())
             absent.erase(std::string(kind == yaml_collection::list ? child.text() : child.key()));
     if (absent.empty())
@@ -117,7 +117,7 @@ inline std::string add_to_yaml(const std::string& text, const std::string& file,
     bool is_sound = false;
     try {
         const auto result = parse_yaml(edited, file);
-        const node collection = first_document(result)[key];
+        const document_node collection = first_document(result)[key];
         is_sound = detail::yaml_has(collection, kind, names) &&
                    (kind == yaml_collection::list || repeated_members(collection).empty());
     } catch (const error&) {

@@ -140,7 +140,7 @@ inline document read_yaml_or_empty(const fs::path& path) {
 }
 
 /// The first document of a stream, or null.
-inline node first_document(const document& stream) {
+inline document_node first_document(const document& stream) {
     const auto documents = stream.root().elements();
     return documents.empty() ? stream.root().missing() : *documents.begin();
 }

@@ -10,7 +10,7 @@
 namespace cruft {
 
 /// A value that was read, to be written again. Of members with one name the last counts.
-inline json::value copy_of(const node& value) {
+inline json::value copy_of(const document_node& value) {
     switch (value.kind()) {
     case node_kind::null:
         return nullptr;
@@ -22,7 +22,7 @@ inline json::value copy_of(const node& value) {
         return json::string(value.text());
     case node_kind::array: {
         json::array elements;
-        for (const node element : value.elements())
+        for (const document_node element : value.elements())
             elements.push_back(copy_of(element));
         return elements;
     }
@@ -30,7 +30,7 @@ inline json::value copy_of(const node& value) {
         break;
     }
     json::object members;
-    for (const node member : value.members())
+    for (const document_node member : value.members())
         members[member.key()] = copy_of(member);
     return members;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/executor/fault.hpp>
-#include <cruft/executor/guards/second_names.hpp>
+#include <cruft/executor/guards/sensitive_aliases.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/sandbox/plan/plan.hpp>
 #include <cruft/sandbox/protection/names.hpp>
@@ -47,15 +47,15 @@ public:
     bool is_sensitive(const fs::path& path) const {
         const auto relative = without_prefix(inner(path), "/");
         return is_within(path, audit_folder_) || secrets::is_credential_path(relative) ||
-               std::ranges::any_of(split(relative, '/'), is_sensitive_name) || second_names_.has(path);
+               std::ranges::any_of(split(relative, '/'), is_sensitive_name) || aliases_.has(path);
     }
 
     /// Whether a file is sensitive only by another name that it has.
-    bool has_second_name(const fs::path& path) const { return second_names_.has(path); }
+    bool is_sensitive_alias(const fs::path& path) const { return aliases_.has(path); }
 
     /// Looks for sensitive links and hard links in a root, at once or else if it has not done so lately.
-    void learn_second_names(const open_folder& root, bool at_once) const {
-        if (!at_once && !second_names_.is_due(root.path()))
+    void learn_aliases(const open_folder& root, bool at_once) const {
+        if (!at_once && !aliases_.is_due(root.path()))
             return;
         // A link at the top of a repository may lead into the folder that is the root.
         const auto top = git::top_around(root.path());
@@ -65,10 +65,10 @@ public:
                       if (name == ".git" || sandbox::is_package_folder(name))
                           return next_step::skip;
                       if (secrets::names_credentials(path.native()) && !secrets::is_env_template(name))
-                          second_names_.learn(path, workspace_);
+                          aliases_.learn(path, workspace_);
                       return next_step::enter;
                   }});
-        second_names_.note_look(root.path());
+        aliases_.note_look(root.path());
     }
 
     /// By its name, it would later run outside the sandbox.
@@ -87,7 +87,7 @@ private:
     fs::path workspace_;
     fs::path audit_folder_;
     secrets::redactor known_;
-    mutable second_names second_names_;
+    mutable sensitive_aliases aliases_;
 };
 
 inline constexpr std::string_view truncation_mark = "\n\n[truncated]";

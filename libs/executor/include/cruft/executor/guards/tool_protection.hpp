@@ -20,11 +20,11 @@ public:
 
     bool forbids(const fs::path& path) {
         const auto ruling = paths_.rule_on(path, sandbox::change::receive_file);
-        return ruling.guard || !paths_.git_folder_around(path).empty() || adds_to_repository(path);
+        return ruling.forbidden_by || !paths_.git_folder_around(path).empty() || adds_to_repository(path);
     }
 
     bool forbids_work_in(const fs::path& folder) {
-        return paths_.rule_on(folder, sandbox::change::set_attributes).guard ||
+        return paths_.rule_on(folder, sandbox::change::set_attributes).forbidden_by ||
                !paths_.git_folder_around(folder / "any").empty();
     }
 

@@ -174,7 +174,8 @@ private:
         std::optional<document> parsed;
         return tools_.execute(
             [&](request& asked) {
-                const node root = parsed.emplace(parse_json(std::move(body), "the request")).object();
+                const document_node root =
+                    parsed.emplace(parse_json(std::move(body), "the request")).object();
                 asked.id = read_or<std::string>(root["requestId"], "");
                 asked.tool = read_as<std::string>(root.required("tool"));
                 asked.root = read_or<std::string>(root["root"], ".");

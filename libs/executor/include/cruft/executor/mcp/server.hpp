@@ -43,7 +43,7 @@ private:
     static constexpr std::array revisions{"2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26",
                                           "2024-11-05"};
 
-    static json::value id_of(const node& id) {
+    static json::value id_of(const document_node& id) {
         const auto number = id.is(node_kind::number) ? parse_number<std::int64_t>(id.text()) : std::nullopt;
         if (number)
             return *number;
@@ -104,7 +104,7 @@ private:
         try {
             const auto message = std::make_shared<document>(parse_json(std::move(line.text), "the message"));
             code = invalid_request;
-            const node root = message->object(), params = root["params"];
+            const document_node root = message->object(), params = root["params"];
             if (!root["method"] && (root["result"] || root["error"]))
                 return;
             const auto method = root.required("method").text();
@@ -113,7 +113,7 @@ private:
                 return cancel(id_of(params["requestId"]));
             if (!root["id"])
                 return;
-            const node revision = params["_meta"]["io.modelcontextprotocol/protocolVersion"];
+            const document_node revision = params["_meta"]["io.modelcontextprotocol/protocolVersion"];
             if (revision && !includes(revisions, revision.text()))
                 return fail(id, unsupported_version, "unsupported protocol version",
                             {{"supported", supported()}, {"requested", revision.text()}});
@@ -126,7 +126,7 @@ private:
         }
     }
 
-    void answer(const json::value& id, bool is_modern, std::string_view method, const node& params) {
+    void answer(const json::value& id, bool is_modern, std::string_view method, const document_node& params) {
         const json::object capabilities{{"tools", json::object()}};
         if (method == "initialize") {
             const auto asked = params["protocolVersion"].text();
@@ -199,7 +199,8 @@ private:
     }
 
     /// The model writes the arguments, so they hold no policy: it may push only where the host has named.
-    json::object call_tool(const std::string& key, const node& params, const process::cancellation& stop) {
+    json::object call_tool(const std::string& key, const document_node& params,
+                           const process::cancellation& stop) {
         auto answer = tools_.execute(
             [&](request& asked) {
                 asked = {key, params["name"].string()};

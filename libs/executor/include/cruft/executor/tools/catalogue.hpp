@@ -16,7 +16,7 @@ struct tool_entry {
     std::string_view alias;
     effect does;
     std::string_view description;
-    json::value (*run)(call&, const node& input);
+    json::value (*run)(call&, const document_node& input);
     json::object (*schema)();
 };
 
@@ -27,12 +27,12 @@ constexpr tool_entry entry_for(std::string_view name, std::string_view alias, ef
             alias,
             does,
             description,
-            [](call& work, const node& input) { return read_as<Tool>(input).run(work); },
+            [](call& work, const document_node& input) { return read_as<Tool>(input).run(work); },
             schema_of<Tool>};
 }
 
 inline constexpr std::array catalogue{
-    entry_for<list_files>("list-repo-files", "", effect::surveys,
+    entry_for<list_files>("list-repo-files", "", effect::scans_tree,
                           "List the paths of the files, sorted: 500 unless maxFiles says otherwise."),
     entry_for<read_whole>("read-repo-file", "read", effect::reads,
                           "Read a text file. Secrets appear as [REDACTED]."),
@@ -40,7 +40,7 @@ inline constexpr std::array catalogue{
                           "Read some lines of a text file, counted from 1 and inclusive."),
     entry_for<outline_file>("outline-file", "", effect::reads,
                             "List a source file's top-level declarations with their lines."),
-    entry_for<search_files>("search-repo", "search", effect::surveys,
+    entry_for<search_files>("search-repo", "search", effect::scans_tree,
                             "Find literal, case-sensitive text. Gives path:line:text lines."),
     entry_for<write_whole>(
         "write-repo-file", "write", effect::changes,
@@ -49,17 +49,17 @@ inline constexpr std::array catalogue{
     entry_for<apply_patch>("patch", "", effect::changes, "Apply a unified diff: all of it, or none."),
     entry_for<run_command>("run-command", "command", effect::runs,
                            "Run an allowed program with its arguments, without a shell."),
-    entry_for<git_diff>("git-diff", "git_diff", effect::surveys,
+    entry_for<git_diff>("git-diff", "git_diff", effect::scans_tree,
                         "Show the changes to tracked files, against the index or baseRef."),
-    entry_for<git_status>("git-status", "git_status", effect::surveys, "Show git's status."),
+    entry_for<git_status>("git-status", "git_status", effect::scans_tree, "Show git's status."),
     entry_for<prepare_workspace>("prepare-workspace", "", effect::commits,
                                  "Start the branch crew/RUNID, or resume one."),
     entry_for<finalize_workspace>(
         "finalize-workspace", "", effect::commits,
         "Commit the run's changes, given the workspace that prepare-workspace gave."),
-    entry_for<cumulative_diff>("read-cumulative-diff", "", effect::surveys,
+    entry_for<cumulative_diff>("read-cumulative-diff", "", effect::scans_tree,
                                "Show all changes since baseRef, with untracked files."),
-    entry_for<safety_findings>("collect-safety-findings", "", effect::surveys,
+    entry_for<safety_findings>("collect-safety-findings", "", effect::scans_tree,
                                "List the changed files, and what in the change needs a person's look."),
 };
 

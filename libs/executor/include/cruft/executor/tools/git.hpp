@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/text/glob.hpp>
-#include <cruft/executor/git/checked_out.hpp>
+#include <cruft/executor/git/sandboxed_git.hpp>
 
 // The tools that look at a repository's changes.
 namespace cruft::executor {
@@ -22,7 +22,7 @@ struct git_diff {
     }
 
     json::value run(call& work) const {
-        const checked_out repository(work, false);
+        const sandboxed_git repository(work, false);
         // Against the index, git would show a conflict in a form of its own.
         const auto range = base ? strings{repository.base(base)} : strings{"--ours"};
         std::string text = name_only.value_or(false) ? "" : repository.visible_diff(range);
@@ -38,7 +38,7 @@ struct changed_paths {
     strings sensitive;
 };
 
-inline changed_paths changes_in(const checked_out& repository) {
+inline changed_paths changes_in(const sandboxed_git& repository) {
     changed_paths paths;
     for (const auto& entry :
          repository.git().list({{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
@@ -54,7 +54,7 @@ struct git_status {
     static void fields(auto& self, auto field) { field("porcelain", self.porcelain); }
 
     json::value run(call& work) const {
-        const checked_out repository(work, false);
+        const sandboxed_git repository(work, false);
         strings words{"status",
                       porcelain.value_or(true) ? "--porcelain" : "--long",
                       "--untracked-files=all",
@@ -76,7 +76,7 @@ struct cumulative_diff {
     static void fields(auto& self, auto field) { field("baseRef", self.base); }
 
     json::value run(call& work) const {
-        const checked_out repository(work, false);
+        const sandboxed_git repository(work, false);
         return {{"diff",
                  shown(work, repository.visible_diff({repository.base(base)}, repository.with_untracked()))}};
     }
@@ -107,7 +107,7 @@ struct safety_findings {
         std::string_view path;
         for (const auto line : split(diff, '\n')) {
             if (line.starts_with("diff --"))
-                path = checked_out::path_in_header(line);
+                path = sandboxed_git::path_in_header(line);
             else if (line.starts_with('-'))
                 removed.insert(trim(line.substr(1)));
             else if (line.starts_with('+') && secrets.redact(line) != line)
@@ -122,7 +122,7 @@ struct safety_findings {
 
     json::value run(call& work) const {
         constexpr std::size_t large_diff = 250'000;
-        const checked_out repository(work, false);
+        const sandboxed_git repository(work, false);
         const auto range = strings{repository.base(base)}, variables = repository.with_untracked();
         const auto diff = repository.diff(range, variables);
         const auto patterns = allowed_globs.value_or(strings());

@@ -31,7 +31,7 @@ inline std::string branch_of_run(std::string_view id) {
 }
 
 /// An agent's git can put anything on a branch, so the server writes no protected or sensitive path from one.
-inline void switch_to(const checked_out& repository, const std::string& branch, bool is_branch = true) {
+inline void switch_to(const sandboxed_git& repository, const std::string& branch, bool is_branch = true) {
     const auto& git = repository.git();
     const auto commit = git.commit_of((is_branch ? "refs/heads/" : "") + branch);
     if (!commit || branch.starts_with('-'))
@@ -72,7 +72,7 @@ struct prepare_workspace {
 
     json::value run(call& work) const {
         const auto branch = detail::branch_of_run(resumed ? after(resumed->branch, "crew/") : run_id);
-        const checked_out repository(work, true);
+        const sandboxed_git repository(work, true);
         const auto& git = repository.git();
         const auto head = git.commit_of("HEAD"), current = git.branch();
         if (!head)
@@ -125,7 +125,7 @@ struct finalize_workspace {
         const auto branch = detail::branch_of_run(after(workspace.branch, "crew/"));
         if (remote && !work.allowed.allows_publish)
             throw refusal(fault::policy_denied, "the policy does not allow publishing");
-        const checked_out repository(work, true);
+        const sandboxed_git repository(work, true);
         const auto& git = repository.git();
         if (git.branch() != workspace.branch || branch != workspace.branch)
             throw refusal(fault::conflict, "the repository is not on the run's branch ", workspace.branch);
@@ -174,7 +174,7 @@ private:
     }
 
     /// With plumbing, which knows no hook. What is protected or sensitive stays as HEAD has it.
-    std::optional<std::string> commit(call& work, const checked_out& repository) const {
+    std::optional<std::string> commit(call& work, const sandboxed_git& repository) const {
         const auto& git = repository.git();
         repository.stage_all({}, [&](std::string_view path) { return repository.is_off_limits(path); });
         std::string unwanted;
@@ -208,7 +208,7 @@ private:
 
     /// A push needs programs and the network, so it starts from a repository of the server's own, which takes
     /// nothing from this one but objects, the address and its HTTP headers.
-    void publish(const checked_out& repository, const std::string& url) const {
+    void publish(const sandboxed_git& repository, const std::string& url) const {
         const auto head = repository.base("refs/heads/" + workspace.branch);
         const git::scratch clean(nullptr, &repository.git());
         git::call push{.words = {"push", "--quiet", "--no-verify"}, .may_connect = true};
@@ -234,7 +234,7 @@ private:
     }
 
     /// It is what git-lfs's own hook would do before the push.
-    static git::call upload_of_lfs_files(const checked_out& repository, const std::string& url,
+    static git::call upload_of_lfs_files(const sandboxed_git& repository, const std::string& url,
                                          const std::string& branch, git::settings config) {
         config.insert(config.end(), {{"remote.origin.url", url.starts_with('/') ? "file://" + url : url},
 

@@ -16,11 +16,12 @@ public:
         return first_lockfile(root, {"bun.lock", "bun.lockb"}, chosen);
     }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
+    lockfile read_lockfile(std::string text, const std::string& file,
+                           const packages::project& project) const override {
         if (file.ends_with(".lockb"))
             throw error(failure::bad_input, file, " is binary; write bun.lock with: ", locking_command());
         auto lock = bun::read_lockfile(std::move(text), file);
-        const auto settings = read_toml_or_empty(owner.root / "bunfig.toml");
+        const auto settings = read_toml_or_empty(project.root / "bunfig.toml");
         lock.format.installs_peers = !object_or_null(settings.root()["install"])["peer"].is_false();
         return lock;
     }

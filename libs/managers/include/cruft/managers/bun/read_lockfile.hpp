@@ -10,24 +10,24 @@ namespace cruft::managers::bun {
 namespace detail {
 
 /// The object among an entry's fields, which holds its dependencies.
-inline node details_of(const node& item) {
-    for (const node field : item.elements())
+inline document_node details_of(const document_node& item) {
+    for (const document_node field : item.elements())
         if (field.is(node_kind::object))
             return field;
     return item.missing();
 }
 
 /// A registry's package is `["name@version", "address or nothing", {details}, "integrity"]`.
-inline package read_entry(const node& item) {
+inline package read_entry(const document_node& item) {
     strings texts;
-    for (const node field : item.elements())
+    for (const document_node field : item.elements())
         if (field.is(node_kind::string))
             texts.push_back(field.string());
     if (texts.empty() || split_name(texts[0]).second.empty())
         item.reject("the entry \"", item.key(), "\" must start with \"name@version\"");
     texts.resize(3);
     const auto [name, reference] = split_name(texts[0]);
-    const node details = details_of(item);
+    const document_node details = details_of(item);
     const bool is_conditional = details["os"] || details["cpu"];
     package entry{.name = std::string(name),
                   .origin = source_of(reference),
@@ -35,7 +35,7 @@ inline package read_entry(const node& item) {
                   // Only later releases write the flag, and the lockfile's version does not tell them apart.
                   .scripts =
                       details["hasInstallScript"].is_true() ? script_flag::present : script_flag::unknown,
-                  .is_in_archive = details["bundled"].is_true(),
+                  .claims_bundled = details["bundled"].is_true(),
                   .optional = is_conditional,
                   .is_conditional = is_conditional};
     if (entry.origin == source::registry) {
@@ -62,21 +62,22 @@ inline std::optional<package_id> resolve(const entry_keys& keys, std::string_vie
 }
 
 inline void add_edges(lockfile& lock, const entry_keys& keys, package_id by, std::string_view key,
-                      const node& details) {
+                      const document_node& details) {
     for (const char* field :
          {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"}) {
-        const auto level = need_of_field(field);
-        for (const node wanted : details[field].members()) {
+        const auto level = kind_of_field(field);
+        for (const document_node wanted : details[field].members()) {
             auto& dependent = lock.packages[by];
             const auto target = resolve(keys, key, wanted.key());
-            if (!target && level != need::peer && dependent.origin != source::local)
-                lock.missing.push_back({std::string(wanted.key()), by,
-                                        level == need::optional ? absence::left_out : absence::lost});
+            if (!target && level != dependency_kind::peer && dependent.origin != source::local)
+                lock.missing.push_back(
+                    {std::string(wanted.key()), by,
+                     level == dependency_kind::optional ? absence::left_out : absence::lost});
             if (!target)
                 continue;
             dependent.dependencies.push_back({std::string(wanted.key()), wanted.string(), *target, level});
             // bun locks a bundled package to the registry's best match, and installs the one in the archive.
-            if (lock.packages[*target].is_in_archive && *target != by && !dependent.is_in_archive) {
+            if (lock.packages[*target].claims_bundled && *target != by && !dependent.claims_bundled) {
                 lock.packages[*target].bundled_in = by;
                 dependent.has_unlisted_bundle = true;
             }
@@ -88,7 +89,7 @@ inline void add_edges(lockfile& lock, const entry_keys& keys, package_id by, std
 
 inline lockfile read_lockfile(std::string text, const std::string& name) {
     const auto file = parse_json(std::move(text), name, json_dialect::with_comments);
-    const node root = file.object(), workspaces = root.required("workspaces");
+    const document_node root = file.object(), workspaces = root.required("workspaces");
     lockfile lock{.format = {.name = "bun",
                              .overrides = {override_field::overrides, override_field::resolutions},
                              .hoists_commands = true,
@@ -97,15 +98,15 @@ inline lockfile read_lockfile(std::string text, const std::string& name) {
     lock.version = root.required("lockfileVersion").string();
     lock.is_known_version = is_one_of(lock.version, {"0", "1", "2", "3"});
     entry_keys keys;
-    for (const node item : root["packages"].members())
+    for (const document_node item : root["packages"].members())
         if (!keys.set(std::string(item.key()), lock.add(detail::read_entry(item))))
             lock.repeated.push_back({std::string(item.key()), item.line()});
-    std::map<std::string_view, node> workspace_details;
-    for (const node each : workspaces.members())
+    std::map<std::string_view, document_node> workspace_details;
+    for (const document_node each : workspaces.members())
         workspace_details.insert_or_assign(each.key(), each);
     detail::add_edges(lock, keys, root_id, "", workspaces[""]);
     package_id id = 0;
-    for (const node item : root["packages"].members()) {
+    for (const document_node item : root["packages"].members()) {
         const auto& entry = lock.packages[++id];
         const auto workspace =
             entry.origin == source::local ? workspace_details.find(entry.folder) : workspace_details.end();

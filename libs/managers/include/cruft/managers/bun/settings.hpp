@@ -10,15 +10,16 @@ namespace cruft::managers::bun {
 namespace detail {
 
 /// A value that starts with `$` names a variable.
-inline std::string value_of(const node& field) {
+inline std::string value_of(const document_node& field) {
     const auto text = field.text_if_string();
     return text.starts_with('$') ? variable(std::string(text.substr(1)).c_str()).value_or("")
                                  : std::string(text);
 }
 
 /// `entry` is an address, or a table with one and its credentials.
-inline void add_registry(std::string_view scope, const node& entry, bool is_users, registry_settings& found) {
-    const node table = object_or_null(entry), url = table ? table["url"] : entry;
+inline void add_registry(std::string_view scope, const document_node& entry, bool is_users,
+                         registry_settings& found) {
+    const document_node table = object_or_null(entry), url = table ? table["url"] : entry;
     const auto address = value_of(url);
     if (address.empty())
         return;
@@ -36,9 +37,9 @@ inline void add_registry(std::string_view scope, const node& entry, bool is_user
 /// Credentials and certificates are taken only from the user's own file.
 inline void add_registries(const fs::path& path, bool is_users, registry_settings& found) {
     const auto file = read_toml_or_empty(path);
-    const node install = object_or_null(file.root()["install"]);
+    const document_node install = object_or_null(file.root()["install"]);
     detail::add_registry("", install["registry"], is_users, found);
-    for (const node scope : object_or_null(install["scopes"]).members())
+    for (const document_node scope : object_or_null(install["scopes"]).members())
         detail::add_registry(scope.key(), scope, is_users, found);
     if (is_users && install["cafile"])
         found.network.authority_files.push_back(path.parent_path() / install["cafile"].string());
@@ -50,7 +51,7 @@ class scripts final : public script_policy {
 public:
     explicit scripts(const fs::path& root) {
         const auto file = read_package_file_or_empty(root);
-        const node field = file.object()["trustedDependencies"];
+        const document_node field = file.object()["trustedDependencies"];
         has_list_ = static_cast<bool>(field);
         for (auto& name : field.string_list())
             trusted_.insert(std::move(name));

@@ -15,8 +15,8 @@ CRUFT_DECL std::span<const manager* const> all() {
     static const yarn_classic::manager yarn_classic_manager;
     static const yarn_berry::manager yarn_berry_manager;
     static const bun::manager bun_manager;
-    static const std::array<const manager*, 5> list{&npm_manager, &pnpm_manager, &yarn_classic_manager,
-                                                    &yarn_berry_manager, &bun_manager};
+    static const auto list = std::to_array<const manager*>(
+        {&npm_manager, &pnpm_manager, &yarn_classic_manager, &yarn_berry_manager, &bun_manager});
     return list;
 }
 

@@ -66,12 +66,12 @@ inline strings commands_of(const fs::path& folder) {
     const auto file = read_json_if_present(folder / "package.json");
     if (!file)
         return {};
-    const node declared = file->object()["bin"];
+    const document_node declared = file->object()["bin"];
     if (!declared.is(node_kind::object))
         return declared ? strings{std::string(after_last(file->object()["name"].text(), "/"))} : strings();
     strings names;
     std::set<std::string_view> targets;
-    for (const node entry : declared.members())
+    for (const document_node entry : declared.members())
         if (targets.insert(entry.text()).second ||
             entry.key() == after_last(file->object()["name"].text(), "/"))
             names.emplace_back(after_last(entry.key(), "/"));

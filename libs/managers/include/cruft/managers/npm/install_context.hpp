@@ -11,8 +11,8 @@ struct install_context {
     client npm;
     command_line line;
     config settings;
-    project owner;  ///< For a global install, an empty project at the global root.
-    fs::path start; ///< The package in which npm starts: the root or a workspace.
+    packages::project project; ///< For a global install, an empty project at the global root.
+    fs::path start;            ///< The package in which npm starts: the root or a workspace.
     std::string lockfile_name;
 
     bool is_global() const { return settings.is_global(); }
@@ -58,7 +58,7 @@ inline void name_global_operands(install_context& context) {
         line.operands = line.operands.empty() ? strings{"."} : line.operands;
         return;
     }
-    const auto modules = context.owner.root / "node_modules";
+    const auto modules = context.project.root / "node_modules";
     strings installed;
     for_each_installed(modules, [&](const fs::path& folder) {
         const auto name = folder_name(folder);
@@ -85,7 +85,7 @@ inline install_context understand_install(const client& npm, const command_line&
         if (line.is_clean_install())
             throw error(failure::usage, "npm ci does not work for global packages");
         context.start = fs::weakly_canonical(context.npm.global_root(line.settings));
-        context.owner = {context.start, {{"", {.name = "(global)"}}}};
+        context.project = {context.start, {{"", {.name = "(global)"}}}};
         detail::name_global_operands(context);
         return context;
     }
@@ -98,7 +98,7 @@ inline install_context understand_install(const client& npm, const command_line&
                  !is_folder(npm.global_root(line.settings) / "node_modules" / wanted.name)))
                 throw error(failure::usage, operand,
                             " is not linked or installed globally yet; do that first");
-    context.owner = load_project(root);
+    context.project = load_project(root);
     if (is_file(root / "npm-shrinkwrap.json") && !context.npm.is_at_least(12))
         context.lockfile_name = "npm-shrinkwrap.json";
     return context;

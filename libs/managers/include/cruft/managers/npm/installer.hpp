@@ -22,18 +22,18 @@ inline install_scope scope_of(const install_context& context) {
     if (!settings.is_on("include-workspace-root"))
         scope.workspaces = settings.list("workspace");
     if (!settings.is_on("include-workspace-root") && scope.workspaces.empty() &&
-        context.start != context.owner.root)
+        context.start != context.project.root)
         scope.workspaces.push_back(context.start.native());
     return scope;
 }
 
 inline install_request request_of(const install_context& context, install_target target) {
     const auto& line = context.line;
-    install_request request{.owner = context.owner,
+    install_request request{.project = context.project,
                             .target = context.is_global() ? install_target::global : target,
                             .lockfile_name = context.lockfile_name,
                             .files = files_of(context),
-                            .completion_record = context.owner.root / "node_modules/.package-lock.json",
+                            .completion_record = context.project.root / "node_modules/.package-lock.json",
                             .scope = scope_of(context),
                             .is_dry_run = context.is_dry_run(),
                             .is_offline = context.settings.is_on("offline"),
@@ -55,7 +55,7 @@ inline install_request request_of(const install_context& context, install_target
 /// Global packages have no lockfile, and are taken at their word.
 inline lockfile global_packages(const install_context& context) {
     lockfile lock{.format = lockfile_format_of_npm()};
-    const auto modules = context.owner.root / "node_modules";
+    const auto modules = context.project.root / "node_modules";
     for_each_installed(modules, [&](const fs::path& folder) {
         const auto is_named = [&](const std::string& operand) {
             const auto name = wanted_package::parse(operand).name;
@@ -66,7 +66,7 @@ inline lockfile global_packages(const install_context& context) {
         if (const auto content = installed_manifest(folder))
             lock.add({.name = folder_name(folder),
                       .version = content->version,
-                      .folder = folder.lexically_relative(context.owner.root).native(),
+                      .folder = folder.lexically_relative(context.project.root).native(),
                       .needs_integrity = false});
     });
     return lock;
@@ -96,12 +96,12 @@ public:
     }
 
     std::unique_ptr<script_policy> scripts() const override {
-        return std::make_unique<npm::scripts>(context_.owner.root, context_.settings,
+        return std::make_unique<npm::scripts>(context_.project.root, context_.settings,
                                               [npm = context_.npm] { return std::optional(npm.version()); });
     }
 
     script_map project_code() const override {
-        return extension_code(context_.owner.root, context_.settings);
+        return extension_code(context_.project.root, context_.settings);
     }
 
     script_environment environment_of_scripts() const override {
@@ -121,7 +121,7 @@ public:
     }
 
     lockfile present_tree(const file_contents& files) const override {
-        const auto path = context_.owner.root / context_.lockfile_name;
+        const auto path = context_.project.root / context_.lockfile_name;
         const auto text = context_.uses_lockfile() ? files.at(path) : std::nullopt;
         if (!text && context_.line.is_clean_install())
             throw error(failure::bad_input, path, " does not exist, and npm ci needs it");
@@ -130,7 +130,7 @@ public:
                 failure::bad_input, path, ':', std::ranges::count(before(*text, "\n<<<<<<<"), '\n') + 2,
                 ": merge conflict markers; npm mends them, and runs nothing, with: ", locking_command);
         if (text)
-            return read_lockfile(*text, path.native(), context_.owner);
+            return read_lockfile(*text, path.native(), context_.project);
         if (context_.is_global())
             return detail::global_packages(context_);
         // A rebuild is of what is installed.
@@ -140,7 +140,7 @@ public:
 
     resolution resolve(const lockfile& present) const override {
         if (context_.line.keeps_tree())
-            return {context_.owner, present, {}};
+            return {context_.project, present, {}};
         auto future = npm::resolve(context_);
         // Without a lockfile npm keeps what is installed, and may no longer know its hashes.
         if (present.size() == 1)
@@ -153,7 +153,7 @@ public:
     /// It does read that field there, and drops it when it saves.
     file_contents files_to_install_from(const graph& tree, file_contents files,
                                         const std::map<release, manifest>& just_resolved) const override {
-        const auto locked = files.find(context_.owner.root / context_.lockfile_name);
+        const auto locked = files.find(context_.project.root / context_.lockfile_name);
         for (const auto& entry : tree.lock.packages) {
             const auto found = just_resolved.find(entry.as_release());
             if (locked == files.end() || tree.lock.version == "1" || entry.origin != source::registry ||
@@ -182,7 +182,7 @@ public:
         auto text = context_.is_global() ? std::nullopt : read_if_present(request_.completion_record);
         if (!text)
             return std::nullopt;
-        return read_lockfile(std::move(*text), request_.completion_record.native(), context_.owner);
+        return read_lockfile(std::move(*text), request_.completion_record.native(), context_.project);
     }
 
     static constexpr std::string_view locking_command = "npm install --package-lock-only --ignore-scripts";

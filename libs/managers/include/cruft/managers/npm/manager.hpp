@@ -31,8 +31,8 @@ private:
 
 class install_support final : public packages::install_support {
 public:
-    std::unique_ptr<packages::install_command> understand(const strings& argv,
-                                                          bool is_offline) const override {
+    std::unique_ptr<packages::install_command> parse_command(const strings& argv,
+                                                             bool is_offline) const override {
         const auto name = after_last(argv.front(), "/");
         const strings words(argv.begin() + 1, argv.end());
         auto line = parse_command_line(name == "npx" ? npx_as_npm(words) : words);
@@ -81,9 +81,10 @@ public:
         return first_lockfile(root, {"npm-shrinkwrap.json", "package-lock.json"}, chosen);
     }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
-        auto lock = npm::read_lockfile(std::move(text), file, owner);
-        const auto& settings = settings_in(owner.root);
+    lockfile read_lockfile(std::string text, const std::string& file,
+                           const packages::project& project) const override {
+        auto lock = npm::read_lockfile(std::move(text), file, project);
+        const auto& settings = settings_in(project.root);
         lock.format.installs_peers = lock.version != "1" && !settings.is_on("legacy-peer-deps");
         for (auto& each : lock.missing)
             if (would_fetch(each.kind, lock))
@@ -111,9 +112,9 @@ public:
         return extension_code(root, settings_in(root));
     }
 
-    const packages::install_support* installs() const override { return &installs_; }
+    const packages::install_support* as_install_support() const override { return &installs_; }
 
-    const packages::review_support* reviews() const override {
+    const packages::review_support* as_review_support() const override {
         static const review_support support;
         return &support;
     }

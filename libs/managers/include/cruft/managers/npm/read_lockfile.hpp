@@ -29,11 +29,11 @@ inline bool is_plain_path(std::string_view folder) {
            !folder.ends_with("/.") && !folder.ends_with("/..");
 }
 
-inline strings one_or_many(const node& field) {
+inline strings one_or_many(const document_node& field) {
     return field.is(node_kind::string) ? strings{field.string()} : field.string_list();
 }
 
-inline void read_field(const node& field, package& entry) {
+inline void read_field(const document_node& field, package& entry) {
     const auto key = field.key();
     if (key == "version")
         entry.version = field.text();
@@ -58,15 +58,15 @@ inline void read_field(const node& field, package& entry) {
     else if (key == "libc")
         entry.platforms.libc = one_or_many(field);
     else if ((key == "inBundle" || key == "bundled") && field.is_true())
-        entry.is_in_archive = true;
+        entry.claims_bundled = true;
 }
 
-inline package read_fields(const node& item, std::string folder, script_flag unflagged) {
+inline package read_fields(const document_node& item, std::string folder, script_flag unflagged) {
     if (!item.is(node_kind::object))
         item.reject("the entry \"", item.key(), "\" must be an object");
     package entry{.folder = std::move(folder), .line = item.line(), .scripts = unflagged};
     entry.name = after_last(entry.folder, is_in_node_modules(entry.folder) ? modules_step : "/");
-    for (const node field : item.members())
+    for (const document_node field : item.members())
         read_field(field, entry);
     return entry;
 }
@@ -86,21 +86,21 @@ inline void read_version_as_spec(package& entry) {
 
 class lockfile_reader {
 public:
-    explicit lockfile_reader(const project& owner) : owner_(owner) {}
+    explicit lockfile_reader(const packages::project& project) : project_(project) {}
 
-    lockfile read(const node& root) {
-        const node version = root["lockfileVersion"], entries = root["packages"];
+    lockfile read(const document_node& root) {
+        const document_node version = root["lockfileVersion"], entries = root["packages"];
         lock_.version = version.text();
         lock_.is_known_version = is_one_of(lock_.version, {"", "1", "2", "3", "4"});
         folders_.set("", root_id);
         if (entries) {
-            for (const node entry : entries.members())
+            for (const document_node entry : entries.members())
                 read_entry(entry);
         } else if (is_one_of(lock_.version, {"", "1"})) {
             if (!version && !root["dependencies"])
                 root.reject(
                     "neither \"lockfileVersion\" nor \"dependencies\" is here, so this is no npm lockfile");
-            for (const auto& [wanted, level, line, is_optional_peer] : owner_.top().dependencies)
+            for (const auto& [wanted, level, line, is_optional_peer] : project_.top().dependencies)
                 requests_.push_back({root_id, wanted.name, wanted.spec, level});
             // Its specs may be those of an older resolution, and it does not tell the optional ones.
             lock_.format.holds_to_ranges = false;
@@ -121,7 +121,7 @@ private:
         package_id by;
         std::string_view name;
         std::string_view spec;
-        need level;
+        dependency_kind level;
         bool is_optional_peer = false;
     };
 
@@ -140,7 +140,7 @@ private:
         return id;
     }
 
-    void read_entry(const node& item) {
+    void read_entry(const document_node& item) {
         if (is_in_node_modules(item.key()) && !is_plain_path(item.key()))
             item.reject("\"", item.key(), "\" is not a plain path");
         auto entry = read_fields(item, std::string(item.key()), script_flag::absent);
@@ -153,7 +153,7 @@ private:
         else if (entry.resolved.empty())
             read_version_as_spec(entry);
         const auto id = add_entry(std::move(entry));
-        for (const node field : item.members()) {
+        for (const document_node field : item.members()) {
             if (is_one_of(field.key(),
                           {"dependencies", "optionalDependencies", "peerDependencies", "devDependencies"}))
                 read_requests(id, field, item);
@@ -162,20 +162,20 @@ private:
         }
     }
 
-    void read_requests(package_id by, const node& field, const node& item) {
-        const node optional = object_or_null(item["optionalDependencies"]);
-        const auto level = need_of_field(field.key());
-        const node about_peers =
-            level == need::peer ? object_or_null(item["peerDependenciesMeta"]) : item.missing();
-        for (const node entry : object_or_null(field).members())
+    void read_requests(package_id by, const document_node& field, const document_node& item) {
+        const document_node optional = object_or_null(item["optionalDependencies"]);
+        const auto level = kind_of_field(field.key());
+        const document_node about_peers =
+            level == dependency_kind::peer ? object_or_null(item["peerDependenciesMeta"]) : item.missing();
+        for (const document_node entry : object_or_null(field).members())
             requests_.push_back({by, entry.key(), entry.text_if_string(),
-                                 optional[entry.key()] ? need::optional : level,
+                                 optional[entry.key()] ? dependency_kind::optional : level,
                                  object_or_null(about_peers[entry.key()])["optional"].is_true()});
     }
 
     /// Version 1 nests its entries as node_modules does, and has no script flags.
-    void read_nested(const node& dependencies, const std::string& prefix) {
-        for (const node item : dependencies.members()) {
+    void read_nested(const document_node& dependencies, const std::string& prefix) {
+        for (const document_node item : dependencies.members()) {
             auto entry = read_fields(item, concat(prefix, modules_step, item.key()), script_flag::unknown);
             read_version_as_spec(entry);
             if (entry.origin == source::local) {
@@ -185,10 +185,10 @@ private:
             }
             const auto below = entry.folder + '/';
             const bool is_linked_again = entry.origin == source::local && folders_.find(entry.folder);
-            const auto level = entry.optional ? need::optional : need::required;
+            const auto level = entry.optional ? dependency_kind::optional : dependency_kind::required;
             const auto id =
                 is_linked_again ? folders_.find(entry.folder).value() : add_entry(std::move(entry));
-            for (const node wanted : object_or_null(item["requires"]).members())
+            for (const document_node wanted : object_or_null(item["requires"]).members())
                 requests_.push_back({id, wanted.key(), wanted.text(), level});
             read_nested(item["dependencies"], below);
         }
@@ -241,14 +241,14 @@ private:
         if (bundle != bundles_.end() && includes(bundle->second, wanted.name) &&
             dependent.origin != source::local)
             dependent.has_unlisted_bundle = true;
-        else if (dependent.origin != source::local && !dependent.is_in_archive && !wanted.is_optional_peer)
+        else if (dependent.origin != source::local && !dependent.claims_bundled && !wanted.is_optional_peer)
             lock_.missing.push_back({std::string(wanted.name), wanted.by, absence_of(wanted.level)});
     }
 
     /// An entry does not say where it is from. The specs that lead to it do, and if none does, its address.
     void find_origins() {
         std::vector<bool> is_asked_for(lock_.size()), is_asked_elsewhere(lock_.size());
-        const override_table overrides(owner_, lock_.format);
+        const override_table overrides(project_, lock_.format);
         for (const auto& dependent : lock_.packages) {
             for (const auto& link : dependent.dependencies) {
                 is_asked_for[link.target] = true;
@@ -273,7 +273,7 @@ private:
     /// `$NAME` stands for the spec of the project's own dependency of that name.
     std::string_view spec_behind(const dependency_override& replaced) const {
         const std::string_view spec = replaced.wanted.spec;
-        for (const auto& declared : owner_.top().dependencies)
+        for (const auto& declared : project_.top().dependencies)
             if (spec.starts_with('$') && declared.wanted.name == spec.substr(1))
                 return declared.wanted.spec;
         return spec;
@@ -300,7 +300,7 @@ private:
         }
     }
 
-    const project& owner_;
+    const packages::project& project_;
     lockfile lock_{.format = lockfile_format_of_npm()};
     entry_keys folders_;
     bool has_root_entry_ = false;
@@ -313,8 +313,8 @@ private:
 
 } // namespace detail
 
-inline lockfile read_lockfile(std::string text, const std::string& file, const project& owner) {
-    return detail::lockfile_reader(owner).read(parse_json(std::move(text), file).object());
+inline lockfile read_lockfile(std::string text, const std::string& file, const packages::project& project) {
+    return detail::lockfile_reader(project).read(parse_json(std::move(text), file).object());
 }
 
 } // namespace cruft::managers::npm

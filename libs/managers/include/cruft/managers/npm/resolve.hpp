@@ -14,19 +14,20 @@ namespace cruft::managers::npm {
 inline std::vector<fs::path> files_of(const install_context& context) {
     if (context.is_global())
         return {};
-    std::vector<fs::path> files{context.owner.root / context.lockfile_name, context.owner.root / "yarn.lock"};
-    for (const auto& each : context.owner.members)
-        files.push_back(normal_path(context.owner.root / each.folder / "package.json"));
+    std::vector<fs::path> files{context.project.root / context.lockfile_name,
+                                context.project.root / "yarn.lock"};
+    for (const auto& each : context.project.members)
+        files.push_back(normal_path(context.project.root / each.folder / "package.json"));
     return files;
 }
 
 namespace detail {
 
 inline void copy_project(scratch_copy& scratch, const install_context& context) {
-    const auto& root = context.owner.root;
+    const auto& root = context.project.root;
     if (context.is_global())
         return write_file(scratch.mirror(root) / "package.json", "{}");
-    for (const auto& each : context.owner.members)
+    for (const auto& each : context.project.members)
         scratch.copy_package(normal_path(root / each.folder));
     scratch.link(root / ".npmrc");
     scratch.link(root / "etc/npmrc"); // The global settings under --prefix.
@@ -47,7 +48,7 @@ inline void mirror_paths(command_line& line, scratch_copy& scratch, const instal
     }
     for (auto& [name, value] : line.settings) {
         if (name == "prefix")
-            value = scratch.mirror(context.owner.root).native();
+            value = scratch.mirror(context.project.root).native();
         else if (name == "workspace" && (value.starts_with('/') || value.starts_with('.')))
             value = scratch.mirror(value).native();
     }
@@ -89,7 +90,7 @@ inline command_line resolving_command(scratch_copy& scratch, const install_conte
 
 /// Runs no script and changes nothing in the project.
 inline resolution resolve(const install_context& context) {
-    const auto& root = context.owner.root;
+    const auto& root = context.project.root;
     scratch_copy scratch(root);
     detail::copy_project(scratch, context);
     const auto line = detail::resolving_command(scratch, context);
@@ -116,11 +117,11 @@ inline resolution resolve(const install_context& context) {
         throw resolution_failure("npm", trim(before(after(result.errors.head, " code "), "\n")),
                                  scratch.unmirrored(result.errors.head));
 
-    resolution future{context.owner, {}, {}};
-    for (auto& each : future.owner.members)
+    resolution future{context.project, {}, {}};
+    for (auto& each : future.project.members)
         each.content = load_manifest(scratch.mirror(root / each.folder)).value_or(manifest());
-    future.owner.members.front().content.name = context.owner.top().name;
-    future.lock = read_lockfile(*locked, "the lockfile that npm resolved", future.owner);
+    future.project.members.front().content.name = context.project.top().name;
+    future.lock = read_lockfile(*locked, "the lockfile that npm resolved", future.project);
     for (const auto& file : files_of(context))
         if (auto text = scratch.result(file))
             future.files[file] = std::move(text);

@@ -33,7 +33,7 @@ inline script_call current_script(const std::string& command) {
             .integrity = contains(integrity, "-") ? integrity : "", // npm writes "null" for none.
             .git_address = std::string(before(variable("_PACOTE_NO_PREPARE_").value_or(""), "\n")),
             .clone = clone_around(folder),
-            .is_diverted = is_diverted_to(folder)};
+            .is_redirected_by_link = is_diverted_to(folder)};
 }
 
 } // namespace cruft::managers::npm

@@ -14,14 +14,14 @@ namespace detail {
 
 inline void add_registries(const fs::path& file, bool is_users, registry_settings& found) {
     const auto stream = read_yaml_or_empty(file);
-    const auto set = [&](std::string_view scope, const node& value) {
+    const auto set = [&](std::string_view scope, const document_node& value) {
         const auto text = value.text_if_string();
         if (!text.empty())
             found.set_registry(scope, {npm::expand_variables(text, environment::current()),
                                        is_users || !contains(text, "${")});
     };
     set("", first_document(stream)["registry"]);
-    for (const node entry : object_or_null(first_document(stream)["registries"]).members())
+    for (const document_node entry : object_or_null(first_document(stream)["registries"]).members())
         set(entry.key() == "default" ? "" : entry.key(), entry);
 }
 
@@ -40,8 +40,9 @@ public:
         return is_file(root / "pnpm-workspace.yaml");
     }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
-        return pnpm::read_lockfile(std::move(text), file, expectations_of(owner));
+    lockfile read_lockfile(std::string text, const std::string& file,
+                           const packages::project& project) const override {
+        return pnpm::read_lockfile(std::move(text), file, expectations_of(project));
     }
 
     std::string_view locking_command() const override {
@@ -69,7 +70,7 @@ public:
     script_map project_code(const fs::path& root) const override {
         script_map code;
         const auto stream = read_yaml_or_empty(root / "pnpm-workspace.yaml");
-        const node chosen = first_document(stream)["pnpmfile"];
+        const document_node chosen = first_document(stream)["pnpmfile"];
         auto files = chosen.is(node_kind::array) ? chosen.string_list() : strings{chosen.string()};
         files.push_back(npm::settings_in(root).get("pnpmfile").value_or(""));
         for (const char* name : {".pnpmfile.cjs", ".pnpmfile.mjs"})
@@ -91,7 +92,7 @@ public:
         return std::make_unique<pnpm::scripts>(root);
     }
 
-    const packages::review_support* reviews() const override {
+    const packages::review_support* as_review_support() const override {
         static const review_support support;
         return &support;
     }

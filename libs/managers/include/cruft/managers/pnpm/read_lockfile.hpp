@@ -18,13 +18,13 @@ struct expectations {
 namespace detail {
 
 /// pnpm will not read a file that has a key twice, so that says nothing of what is installed.
-inline void reject_repeated_keys(const node& value) {
+inline void reject_repeated_keys(const document_node& value) {
     if (!value.is(node_kind::object))
         return;
-    for (const node repeated : repeated_members(value))
+    for (const document_node repeated : repeated_members(value))
         repeated.reject("\"", repeated.key(),
                         "\" is here twice, as after a bad merge, and pnpm rejects that");
-    for (const node member : value.members())
+    for (const document_node member : value.members())
         reject_repeated_keys(member);
 }
 
@@ -34,7 +34,7 @@ public:
     lockfile read(const document& stream, const expectations& expected) {
         lock_.format.overrides = expected.override_fields;
         importers_.set("", root_id);
-        for (const node root : stream.root().elements())
+        for (const document_node root : stream.root().elements())
             if (root)
                 read_document(root);
         if (lock_.version.empty())
@@ -86,8 +86,8 @@ private:
         return std::string(without_prefix(before(reference, "("), "/"));
     }
 
-    void read_document(const node& root) {
-        const node version = root.required("lockfileVersion");
+    void read_document(const document_node& root) {
+        const document_node version = root.required("lockfileVersion");
         lock_.version = version.text();
         major_ = parse_number<int>(before(lock_.version, ".")).value_or(0);
         if (major_ < 5)
@@ -96,25 +96,25 @@ private:
         lock_.is_known_version = lock_.is_known_version && (major_ <= 6 || major_ == 9);
         reject_repeated_keys(root);
         const auto first = lock_.size();
-        for (const node item : root["packages"].members())
+        for (const document_node item : root["packages"].members())
             read_package(item);
         read_snapshots(root[major_ <= 6 ? "packages" : "snapshots"], first);
-        for (const node entry : root["overrides"].members())
+        for (const document_node entry : root["overrides"].members())
             overrides_[std::string(entry.key())] = entry.text_if_string();
         lock_.format.installs_peers = object_or_null(root["settings"])["autoInstallPeers"].is_true();
         // pnpm runs no script of what it is made of, and keeps that elsewhere.
-        const node own = root["importers"]["."];
+        const document_node own = root["importers"]["."];
         for (auto id = first;
              id < lock_.size() && (own["packageManagerDependencies"] || own["configDependencies"]); ++id)
             lock_.packages[id].scripts = script_flag::absent;
         if (!root["importers"])
             read_importer(root, root_id);
-        for (const node item : root["importers"].members())
+        for (const document_node item : root["importers"].members())
             read_importer(item, importer_at(std::string(item.key())));
     }
 
     /// Before version 9, a package of another registry than the default has that one's host before its name.
-    bool is_registry_key(const node& item, std::string_view reference, const package& entry) const {
+    bool is_registry_key(const document_node& item, std::string_view reference, const package& entry) const {
         if (major_ > 6 || item.key().starts_with('/'))
             return source_of(reference) == source::registry && !reference.empty();
         const auto key = major_ == 5 ? item.key() : before(item.key(), "(");
@@ -122,12 +122,12 @@ private:
         return key.ends_with(release) || contains(key, release + '_');
     }
 
-    void read_package(const node& item) {
+    void read_package(const document_node& item) {
         const auto key = key_of(item.key());
         if (packages_.find(key))
             return;
         const auto [name, reference] = split_name(key);
-        const node resolution = item.required("resolution");
+        const document_node resolution = item.required("resolution");
         package entry{
             .name = item["name"] ? item["name"].string() : std::string(name),
             .version = item["version"] ? item["version"].string() : std::string(reference),
@@ -150,10 +150,10 @@ private:
         packages_.set(key, lock_.add(std::move(entry)));
     }
 
-    void read_other_origin(const node& item, std::string_view reference, package& entry) const {
+    void read_other_origin(const document_node& item, std::string_view reference, package& entry) const {
         if (major_ <= 6 && !item["name"])
             entry.name.clear(); // The key is only an address. The first to ask for it names it.
-        const node resolution = item["resolution"];
+        const document_node resolution = item["resolution"];
         if (resolution["directory"]) {
             entry.origin = source::local;
             entry.folder = resolution["directory"].text();
@@ -179,8 +179,8 @@ private:
         return importers_.find(folder).value();
     }
 
-    void add_edge(package_id by, const node& field, const node& wanted, std::string_view reference,
-                  std::string_view spec) {
+    void add_edge(package_id by, const document_node& field, const document_node& wanted,
+                  std::string_view reference, std::string_view spec) {
         auto target = packages_.find(key_of(concat('/', wanted.key(), major_ == 5 ? '/' : '@', reference)));
         if (reference.starts_with("link:"))
             target = importer_at(fs::path(lock_.packages[by].folder) / std::string(after(reference, ":")));
@@ -192,13 +192,13 @@ private:
         if (auto& entry = lock_.packages[*target]; entry.name.empty() && *target != root_id)
             entry.name = wanted.key();
         lock_.packages[by].dependencies.push_back(
-            {std::string(wanted.key()), std::string(spec), *target, need_of_field(field.key())});
+            {std::string(wanted.key()), std::string(spec), *target, kind_of_field(field.key())});
     }
 
     /// `first` is the first package of this document.
-    void read_snapshots(const node& snapshots, package_id first) {
+    void read_snapshots(const document_node& snapshots, package_id first) {
         std::vector<bool> has_snapshot(lock_.size());
-        for (const node item : snapshots.members()) {
+        for (const document_node item : snapshots.members()) {
             const auto id = packages_.find(key_of(item.key()));
             if (!id)
                 item.reject("\"", item.key(), "\" has no entry under \"packages\"");
@@ -206,7 +206,7 @@ private:
             auto& entry = lock_.packages[*id];
             entry.optional |= item["optional"].is_true();
             for (const char* name : {"dependencies", "optionalDependencies"})
-                for (const node wanted : item[name].members())
+                for (const document_node wanted : item[name].members())
                     add_edge(*id, item[name], wanted, wanted.text(), "");
         }
         for (package_id id = first; id < has_snapshot.size() && !snapshots.key().empty(); ++id)
@@ -214,14 +214,14 @@ private:
                 lock_.missing.push_back({"the dependencies", id});
     }
 
-    void read_importer(const node& item, package_id id) {
+    void read_importer(const document_node& item, package_id id) {
         std::map<std::string_view, std::string_view> specs; // Version 5 keeps them apart.
-        for (const node spec : item["specifiers"].members())
+        for (const document_node spec : item["specifiers"].members())
             specs[spec.key()] = spec.text();
         for (const char* name : {"dependencies", "devDependencies", "optionalDependencies",
                                  "configDependencies", "packageManagerDependencies"}) {
-            const node field = item[name];
-            for (const node wanted : field.members()) {
+            const document_node field = item[name];
+            for (const document_node wanted : field.members()) {
                 if (major_ == 5)
                     add_edge(id, field, wanted, wanted.text(), specs[wanted.key()]);
                 else

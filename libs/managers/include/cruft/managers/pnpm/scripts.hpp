@@ -32,23 +32,24 @@ public:
           is_known_(known.has_value()), list_(root) {
         const auto package_file = read_json_or_empty(root / "package.json");
         const auto workspace_file = read_yaml_or_empty(root / "pnpm-workspace.yaml");
-        const node none = package_file.object().missing();
-        const node in_package = is_at_least(11) ? none : object_or_null(package_file.object()["pnpm"]);
-        const node in_workspace = is_at_least(10, 5) ? first_document(workspace_file) : none;
+        const document_node none = package_file.object().missing();
+        const document_node in_package =
+            is_at_least(11) ? none : object_or_null(package_file.object()["pnpm"]);
+        const document_node in_workspace = is_at_least(10, 5) ? first_document(workspace_file) : none;
         const auto setting = [&](const char* name) {
             return in_package[name] ? in_package[name] : in_workspace[name];
         };
 
         const bool uses_package =
             !is_at_least(10, 5) || in_package["onlyBuiltDependencies"] || in_package["allowBuilds"];
-        const node lists = uses_package ? in_package : in_workspace;
-        const node only = is_at_least(11) ? none : lists["onlyBuiltDependencies"];
-        const node builds = is_at_least(10, 26) ? lists["allowBuilds"] : none;
-        const node never = is_at_least(11) ? none : setting("neverBuiltDependencies");
+        const document_node lists = uses_package ? in_package : in_workspace;
+        const document_node only = is_at_least(11) ? none : lists["onlyBuiltDependencies"];
+        const document_node builds = is_at_least(10, 26) ? lists["allowBuilds"] : none;
+        const document_node never = is_at_least(11) ? none : setting("neverBuiltDependencies");
         for (const auto& key : only.string_list())
             add(key, true);
         // pnpm writes a reminder in the place of a decision that is still to be made.
-        for (const node entry : builds.members())
+        for (const document_node entry : builds.members())
             if (entry.is(node_kind::boolean))
                 add(entry.key(), entry.is_true());
         for (const auto& key : never.string_list()) {

@@ -9,11 +9,11 @@
 
 namespace cruft::managers::yarn_berry {
 
-inline std::optional<version> version_in(const project& owner) {
-    const auto& named = owner.top().package_manager;
+inline std::optional<version> version_in(const packages::project& project) {
+    const auto& named = project.top().package_manager;
     if (named.name == "yarn")
         return version::parse(named.spec);
-    return first_document(read_yaml_or_empty(owner.root / ".yarnrc.yml"))["yarnPath"]
+    return first_document(read_yaml_or_empty(project.root / ".yarnrc.yml"))["yarnPath"]
                ? std::nullopt
                : version_of_command("yarn");
 }
@@ -28,15 +28,16 @@ public:
                                                       : std::nullopt;
     }
 
-    bool is_named_by(const wanted_package& pinned) const override {
-        return pinned.name == name() && !pinned.spec.starts_with("1.");
+    bool is_named_by(const wanted_package& declared_in_manifest) const override {
+        return declared_in_manifest.name == name() && !declared_in_manifest.spec.starts_with("1.");
     }
 
     bool has_settings_in(const fs::path& root) const override { return is_file(root / ".yarnrc.yml"); }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
-        auto lock = yarn_berry::read_lockfile(std::move(text), file, owner);
-        if (parse_number<int>(lock.version).value_or(0) < 7 && version_in(owner) >= version{{4, 0, 0}, "0"})
+    lockfile read_lockfile(std::string text, const std::string& file,
+                           const packages::project& project) const override {
+        auto lock = yarn_berry::read_lockfile(std::move(text), file, project);
+        if (parse_number<int>(lock.version).value_or(0) < 7 && version_in(project) >= version{{4, 0, 0}, "0"})
             lock.doubts.emplace_back("yarn 4 asks the registry anew for what each package in a lockfile of "
                                      "this version depends on");
         return lock;
@@ -60,23 +61,23 @@ public:
     script_map project_code(const fs::path& root) const override {
         script_map code;
         const auto stream = read_yaml_or_empty(root / ".yarnrc.yml");
-        const node settings = first_document(stream);
+        const document_node settings = first_document(stream);
         add_code_file(code, "yarn-path", root, settings["yarnPath"].text_if_string());
-        for (const node plugin : settings["plugins"].elements())
+        for (const document_node plugin : settings["plugins"].elements())
             add_code_file(code, "yarn-plugins", root,
                           (plugin.is(node_kind::object) ? plugin["path"] : plugin).text_if_string());
         return code;
     }
 
-    std::vector<installed_copy> copies_outside_modules(const project& owner) const override {
-        return plug_and_play_copies(owner);
+    std::vector<installed_copy> copies_outside_modules(const packages::project& project) const override {
+        return plug_and_play_copies(project);
     }
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile& lock) const override {
         return std::make_unique<yarn_berry::scripts>(root, lock);
     }
 
-    const packages::review_support* reviews() const override {
+    const packages::review_support* as_review_support() const override {
         static const review_support support;
         return &support;
     }

@@ -32,22 +32,22 @@ inline std::optional<manifest> manifest_in_zip(const fs::path& file, const std::
 } // namespace detail
 
 /// The table is read as text, since the file that holds it is the project's code.
-inline std::vector<installed_copy> plug_and_play_copies(const project& owner) {
+inline std::vector<installed_copy> plug_and_play_copies(const packages::project& project) {
     constexpr std::string_view key = "\"packageLocation\": \"";
     std::vector<installed_copy> copies;
     // With the linker `pnpm`, each lies in a folder that is not named after it.
-    for (const auto& slot : entries_of(owner.root / "node_modules/.store"))
+    for (const auto& slot : entries_of(project.root / "node_modules/.store"))
         if (auto content =
-                owner.may_read(slot / "package") ? installed_manifest(slot / "package") : std::nullopt)
+                project.may_read(slot / "package") ? installed_manifest(slot / "package") : std::nullopt)
             copies.push_back({slot / "package", std::move(*content)});
     for (const char* name : {".pnp.cjs", ".pnp.data.json"}) {
-        const auto text = read_if_present(owner.root / name).value_or("");
+        const auto text = read_if_present(project.root / name).value_or("");
         for (auto rest = after(text, key); !rest.empty(); rest = after(rest, key)) {
             const std::string location(before(rest, "\""));
-            const auto folder = normal_path(location, owner.root);
-            const auto archive = normal_path(concat(before(location, ".zip/"), ".zip"), owner.root);
+            const auto folder = normal_path(location, project.root);
+            const auto archive = normal_path(concat(before(location, ".zip/"), ".zip"), project.root);
             const bool is_zipped = contains(location, ".zip/");
-            if (contains(location, "__virtual__") || !owner.may_read(is_zipped ? archive : folder))
+            if (contains(location, "__virtual__") || !project.may_read(is_zipped ? archive : folder))
                 continue;
             if (auto content = is_zipped
                                    ? detail::manifest_in_zip(archive, std::string(after(location, ".zip/")))

@@ -10,7 +10,7 @@ namespace cruft::managers::yarn_berry {
 
 namespace detail {
 
-inline package read_entry(const node& item) {
+inline package read_entry(const document_node& item) {
     const auto [name, full_reference] = split_name(item.required("resolution").text());
     std::string reference(before(full_reference, "::"));
     // A patched package is the package that it patches: `patch:name@npm%3A1.0.0#file`.
@@ -40,23 +40,24 @@ inline package read_entry(const node& item) {
 
 class lockfile_reader {
 public:
-    explicit lockfile_reader(const project& owner) : owner_(owner), overrides_(owner, lock_.format) {}
+    explicit lockfile_reader(const packages::project& project)
+        : project_(project), overrides_(project, lock_.format) {}
 
-    lockfile read(const node& root) {
+    lockfile read(const document_node& root) {
         lock_.version = root["__metadata"].required("version").string();
         lock_.is_known_version = is_one_of(lock_.version, {"4", "5", "6", "7", "8", "9", "10"});
-        for (const node item : repeated_members(root))
+        for (const document_node item : repeated_members(root))
             lock_.repeated.push_back({std::string(item.key()), item.line()});
-        std::vector<std::pair<package_id, node>> entries;
-        for (const node item : root.members())
+        std::vector<std::pair<package_id, document_node>> entries;
+        for (const document_node item : root.members())
             if (item.key() != "__metadata")
                 entries.emplace_back(add_entry(item), item);
         for (const auto& [by, item] : entries) {
             // What a workspace wants is compared with its package.json.
             const bool is_workspace = contains(item["resolution"].text(), "@workspace:");
-            for (const node wanted : item["dependencies"].members()) {
+            for (const document_node wanted : item["dependencies"].members()) {
                 if (const auto target =
-                        find(std::string(wanted.key()), owner_.spec_of(wanted.key(), wanted.text())))
+                        find(std::string(wanted.key()), project_.spec_of(wanted.key(), wanted.text())))
                     lock_.packages[by].dependencies.push_back(
                         {std::string(wanted.key()), wanted.string(), *target});
                 else if (!is_workspace)
@@ -67,7 +68,7 @@ public:
     }
 
 private:
-    package_id add_entry(const node& item) {
+    package_id add_entry(const document_node& item) {
         const bool is_root = item.required("resolution").text().ends_with("@workspace:.");
         const auto id = is_root ? root_id : lock_.add(read_entry(item));
         for (const auto& descriptor : yarn_classic::descriptors_of(item)) {
@@ -86,7 +87,7 @@ private:
         return overrides_.replaces(name) || !is_range ? by_name_.find(name) : std::nullopt;
     }
 
-    const project& owner_;
+    const packages::project& project_;
     lockfile lock_{.format = {.name = "yarn berry",
                               .overrides = {override_field::resolutions},
                               .obeys_extensions = true}};
@@ -96,8 +97,8 @@ private:
 
 } // namespace detail
 
-inline lockfile read_lockfile(std::string text, const std::string& file, const project& owner) {
-    return detail::lockfile_reader(owner).read(first_document(parse_yaml(std::move(text), file)));
+inline lockfile read_lockfile(std::string text, const std::string& file, const packages::project& project) {
+    return detail::lockfile_reader(project).read(first_document(parse_yaml(std::move(text), file)));
 }
 
 } // namespace cruft::managers::yarn_berry

@@ -20,7 +20,7 @@ inline std::string expand_variables(std::string_view text) {
     return result.append(text);
 }
 
-inline void add_login(const node& settings, const std::string& address, registry_settings& found) {
+inline void add_login(const document_node& settings, const std::string& address, registry_settings& found) {
     const auto token = expand_variables(settings["npmAuthToken"].text_if_string());
     const auto pair = expand_variables(settings["npmAuthIdent"].text_if_string());
     if (address.empty() || (token.empty() && pair.empty()))
@@ -30,7 +30,7 @@ inline void add_login(const node& settings, const std::string& address, registry
         token.empty() ? basic : "Bearer " + token;
 }
 
-inline void add_registry(std::string_view scope, const node& settings, bool is_users,
+inline void add_registry(std::string_view scope, const document_node& settings, bool is_users,
                          registry_settings& found) {
     const auto text = settings["npmRegistryServer"].text_if_string();
     const auto address = expand_variables(text);
@@ -45,17 +45,17 @@ inline void add_registry(std::string_view scope, const node& settings, bool is_u
 /// Credentials, a proxy and certificates are taken only from the user's own file.
 inline void add_registries(const fs::path& folder, bool is_users, registry_settings& found) {
     const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
-    const node settings = first_document(stream);
+    const document_node settings = first_document(stream);
     detail::add_registry("", settings, is_users, found);
-    for (const node scope : settings["npmScopes"].members())
+    for (const document_node scope : settings["npmScopes"].members())
         detail::add_registry(scope.key(), scope, is_users, found);
     if (!is_users)
         return;
-    for (const node registry : settings["npmRegistries"].members())
+    for (const document_node registry : settings["npmRegistries"].members())
         detail::add_login(registry, std::string(registry.key()), found);
-    if (const node proxy = settings["httpsProxy"])
+    if (const document_node proxy = settings["httpsProxy"])
         found.network.proxy = detail::expand_variables(proxy.text());
-    if (const node file = settings["httpsCaFilePath"])
+    if (const document_node file = settings["httpsCaFilePath"])
         found.network.authority_files.push_back(folder / detail::expand_variables(file.text()));
 }
 
@@ -65,14 +65,14 @@ class scripts final : public script_policy {
 public:
     scripts(const fs::path& root, const lockfile& lock) {
         const auto file = read_json_or_empty(root / "package.json");
-        for (const node entry : object_or_null(file.object()["dependenciesMeta"]).members())
-            if (const node built = object_or_null(entry)["built"]; built.is(node_kind::boolean))
+        for (const document_node entry : object_or_null(file.object()["dependenciesMeta"]).members())
+            if (const document_node built = object_or_null(entry)["built"]; built.is(node_kind::boolean))
                 built_[std::string(entry.key())] = built.is_true();
         // The release that brought version 9 of the lockfile also turned the default off.
         runs_unlisted_ = parse_number<int>(lock.version).value_or(0) < 9;
         for (const fs::path& folder : {fs::path(variable("HOME").value_or("/dev/null")), root}) {
             const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
-            if (const node enabled = first_document(stream)["enableScripts"])
+            if (const document_node enabled = first_document(stream)["enableScripts"])
                 runs_unlisted_ = !enabled.is_false();
         }
         if (const auto enabled = variable("YARN_ENABLE_SCRIPTS"))

@@ -31,12 +31,13 @@ public:
         return has_berry_lockfile(root) ? std::nullopt : first_lockfile(root, {"yarn.lock"}, chosen);
     }
 
-    bool is_named_by(const wanted_package& pinned) const override {
-        return pinned.name == name() && pinned.spec.starts_with("1.");
+    bool is_named_by(const wanted_package& declared_in_manifest) const override {
+        return declared_in_manifest.name == name() && declared_in_manifest.spec.starts_with("1.");
     }
 
-    lockfile read_lockfile(std::string text, const std::string& file, const project& owner) const override {
-        return yarn_classic::read_lockfile(std::move(text), file, owner);
+    lockfile read_lockfile(std::string text, const std::string& file,
+                           const packages::project& project) const override {
+        return yarn_classic::read_lockfile(std::move(text), file, project);
     }
 
     std::string_view locking_command() const override { return "yarn install --ignore-scripts"; }
@@ -68,7 +69,7 @@ public:
         return std::make_unique<yarn_classic::scripts>();
     }
 
-    const packages::review_support* reviews() const override {
+    const packages::review_support* as_review_support() const override {
         static const review_support support;
         return &support;
     }

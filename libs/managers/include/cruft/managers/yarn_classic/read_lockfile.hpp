@@ -11,7 +11,7 @@ namespace cruft::managers::yarn_classic {
 namespace detail {
 
 /// A resolution adds its own descriptor to the ranges that it replaces, and that one says what the entry is.
-inline wanted_package wanted_by(const node& item) {
+inline wanted_package wanted_by(const document_node& item) {
     std::optional<wanted_package> chosen;
     for (const auto& descriptor : descriptors_of(item)) {
         const auto [name, spec] = split_name(descriptor);
@@ -21,7 +21,7 @@ inline wanted_package wanted_by(const node& item) {
     return chosen.value();
 }
 
-inline package read_entry(const node& item) {
+inline package read_entry(const document_node& item) {
     const auto wanted = wanted_by(item);
     package entry{.name = wanted.name,
                   .version = item.required("version").string(),
@@ -39,7 +39,8 @@ inline package read_entry(const node& item) {
 
 class lockfile_reader {
 public:
-    explicit lockfile_reader(const project& owner) : owner_(owner), overrides_(owner, lock_.format) {}
+    explicit lockfile_reader(const packages::project& project)
+        : project_(project), overrides_(project, lock_.format) {}
 
     lockfile read(std::string text, const std::string& name) {
         lock_.version = trim(before(after(text, "# yarn lockfile v"), "\n"));
@@ -47,7 +48,7 @@ public:
         if (trim(without_bom(text)).empty())
             text = "# yarn takes an empty file for one without entries.\n";
         const auto file = parser(std::move(text), name).parse();
-        for (const node item : file.root().members()) {
+        for (const document_node item : file.root().members()) {
             const auto id = lock_.add(read_entry(item));
             if (const auto& entry = lock_.packages[id];
                 entry.origin == source::registry && entry.resolved.empty())
@@ -61,11 +62,11 @@ public:
         }
         read_members();
         package_id id = 0;
-        for (const node item : file.root().members()) {
+        for (const document_node item : file.root().members()) {
             ++id;
             for (const char* field : {"dependencies", "optionalDependencies"})
-                for (const node wanted : item[field].members())
-                    if (!add_edge(id, {std::string(wanted.key()), wanted.string()}, need_of_field(field)))
+                for (const document_node wanted : item[field].members())
+                    if (!add_edge(id, {std::string(wanted.key()), wanted.string()}, kind_of_field(field)))
                         lock_.missing.push_back({concat(wanted.key(), '@', wanted.text()), id});
         }
         return std::move(lock_);
@@ -75,7 +76,7 @@ private:
     /// The format has no record of the project itself.
     void read_members() {
         std::vector<package_id> members{root_id};
-        for (const auto& [folder, content] : std::span(owner_.members).subspan(1)) {
+        for (const auto& [folder, content] : std::span(project_.members).subspan(1)) {
             members.push_back(lock_.add({.name = content.name,
                                          .version = content.version,
                                          .origin = source::local,
@@ -83,11 +84,11 @@ private:
             workspaces_.set(content.name, members.back());
         }
         for (std::size_t i = 0; i < members.size(); ++i)
-            for (const auto& declared : owner_.members[i].content.dependencies)
+            for (const auto& declared : project_.members[i].content.dependencies)
                 add_edge(members[i], declared.wanted, declared.level);
     }
 
-    bool add_edge(package_id by, const wanted_package& wanted, need level) {
+    bool add_edge(package_id by, const wanted_package& wanted, dependency_kind level) {
         auto target = by_descriptor_.find(concat(wanted.name, '@', wanted.spec));
         if (!target)
             target = workspaces_.find(wanted.name);
@@ -97,12 +98,12 @@ private:
         if (!target)
             return false;
         lock_.packages[by].dependencies.push_back({wanted.name, wanted.spec, *target, level});
-        if (level == need::optional)
+        if (level == dependency_kind::optional)
             lock_.packages[*target].optional = lock_.packages[*target].is_conditional = true;
         return true;
     }
 
-    const project& owner_;
+    const packages::project& project_;
     lockfile lock_{.format = {.name = "yarn classic",
                               .overrides = {override_field::resolutions},
                               .hoists_commands = true,
@@ -113,8 +114,8 @@ private:
 
 } // namespace detail
 
-inline lockfile read_lockfile(std::string text, const std::string& file, const project& owner) {
-    return detail::lockfile_reader(owner).read(std::move(text), file);
+inline lockfile read_lockfile(std::string text, const std::string& file, const packages::project& project) {
+    return detail::lockfile_reader(project).read(std::move(text), file);
 }
 
 } // namespace cruft::managers::yarn_classic

@@ -57,7 +57,7 @@ private:
 };
 
 /// The `name@spec` texts that one entry of a yarn.lock answers.
-inline strings descriptors_of(const node& item) {
+inline strings descriptors_of(const document_node& item) {
     strings descriptors;
     for (const auto part : split(item.key(), ','))
         descriptors.emplace_back(trim(part, " \""));

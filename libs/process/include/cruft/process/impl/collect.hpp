@@ -95,7 +95,7 @@ public:
         if (options_.keeps_terminal)
             pass_signals_on();
         const bool is_in_time = wait_for_end();
-        // The leader alone at first: cruft-wrap's monitor then ends what has left the group too.
+        // The leader alone at first: cruft-wrap's supervisor then ends what has left the group too.
         ::kill(child_->id(), SIGKILL);
         for (const auto end = clock::now() + std::chrono::seconds(2); is_open() && clock::now() < end;)
             step();

@@ -16,7 +16,7 @@ inline bool is_filtered() {
     return ::prctl(PR_GET_SECCOMP) == SECCOMP_MODE_FILTER;
 }
 
-inline gap landlock_gap(int number) {
+inline missing_capability why_no_landlock(int number) {
     if (number == EOPNOTSUPP)
         return {"the kernel has Landlock turned off",
                 "add landlock to the lsm= list on the kernel's command line"};
@@ -26,7 +26,7 @@ inline gap landlock_gap(int number) {
     return {"the kernel has no Landlock", "use Linux 5.13 or later, built with CONFIG_SECURITY_LANDLOCK"};
 }
 
-inline gap supervision_gap(int number) {
+inline missing_capability why_no_supervision(int number) {
     if (number == EBUSY)
         return {"another sandbox, a container or WSL2's mirrored networking already supervises this "
                 "process's system calls",
@@ -35,7 +35,7 @@ inline gap supervision_gap(int number) {
             "allow the seccomp call"};
 }
 
-inline gap namespace_gap(int number) {
+inline missing_capability why_no_namespaces(int number) {
     const auto setting = [](const char* name) {
         return std::string(trim(read_head(concat("/proc/sys/", name), 16)));
     };
@@ -63,23 +63,25 @@ inline host assume_abilities() {
     constexpr int ask_version = 1;
     machine.landlock_abi = static_cast<int>(::syscall(SYS_landlock_create_ruleset, nullptr, 0, ask_version));
     if (machine.landlock_abi < 0)
-        machine.no_landlock = landlock_gap(errno);
+        machine.no_landlock = why_no_landlock(errno);
     if (const auto most = variable("CRUFT_SANDBOX_LANDLOCK_ABI")) {
         machine.landlock_abi =
             std::min<int>(machine.landlock_abi, parse_number<std::uint8_t>(*most).value_or(0));
         if (machine.landlock_abi == 0)
-            machine.no_landlock = gap{"CRUFT_SANDBOX_LANDLOCK_ABI turns Landlock off", "unset it"};
+            machine.no_landlock =
+                missing_capability{"CRUFT_SANDBOX_LANDLOCK_ABI turns Landlock off", "unset it"};
     }
     machine.landlock_abi = std::max(machine.landlock_abi, 0);
     if (const auto scope = read_head("/proc/sys/kernel/yama/ptrace_scope", 1); scope == "2" || scope == "3")
-        machine.no_supervision = gap{"the kernel's Yama keeps a process from reading its child's memory",
-                                     "set the sysctl kernel.yama.ptrace_scope=1"};
+        machine.no_supervision =
+            missing_capability{"the kernel's Yama keeps a process from reading its child's memory",
+                               "set the sysctl kernel.yama.ptrace_scope=1"};
     char byte = 0;
     if (const iovec place{&byte, 1}; ::process_vm_readv(::getpid(), &place, 1, &place, 1, 0) != 1)
         machine.no_supervision =
             variable(marker_variable)
-                ? supervision_gap(EBUSY)
-                : gap{"the kernel or container refuses process_vm_readv", "allow that call"};
+                ? why_no_supervision(EBUSY)
+                : missing_capability{"the kernel or container refuses process_vm_readv", "allow that call"};
     return machine;
 }
 
@@ -104,10 +106,10 @@ int try_apart(Step step) {
 inline host probe_abilities() {
     auto machine = assume_abilities();
     if (const int number = try_apart([] { return enter_namespaces(mapped_ids::own); }))
-        machine.no_namespaces = namespace_gap(number);
+        machine.no_namespaces = why_no_namespaces(number);
     if (const int number =
             try_apart([] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter({}, 0); }))
-        machine.no_supervision = supervision_gap(number);
+        machine.no_supervision = why_no_supervision(number);
     return machine;
 }
 

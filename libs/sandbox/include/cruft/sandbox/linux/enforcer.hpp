@@ -10,28 +10,32 @@
 
 #include <functional>
 
+// Enforcing a plan on Linux. The namespace is `kernel`, since `linux` is a macro of GCC's. Read `enforcer`
+// first.
 namespace cruft::sandbox::kernel {
 
-/// Enforces one plan on one run. The monitor enters the namespaces, so that it sees the files as the program
-/// does.
+/// Enforces one plan on one run. The supervisor enters the namespaces, so that it sees the files as the
+/// program does.
 class enforcer final : public process::confinement {
 public:
-    /// `on_start` runs once the plan is known to hold as far as the monitor's part goes.
+    /// `on_start` runs once the plan is known to hold as far as the supervisor's part goes.
     enforcer(const plan& wanted, std::function<void()> on_start)
         : plan_(wanted), on_start_(std::move(on_start)),
           manifests_(wanted.protection, wanted.private_folder / "manifests") {
-        while (leaves_traces() && !folder_lock_)
+        while (needs_janitor() && !folder_lock_)
             folder_lock_ = temporary_folder::create(plan_.private_folder);
     }
 
-    /// In the monitor, after `finish`.
+    /// In the supervisor, after `finish`.
     const observations& seen() const { return seen_; }
 
-    bool leaves_traces() const override { return !is_strict(plan_.asked.chosen); }
+    bool needs_janitor() const override { return !is_strict(plan_.asked.chosen); }
 
     int held_descriptor() const override { return folder_lock_.get(); }
 
-    void stand_by() override { temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path()); }
+    void run_in_janitor() override {
+        temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path());
+    }
 
     void prepare() override {
         if (plan_.uses_namespaces &&
@@ -39,7 +43,7 @@ public:
             throw process::missing_feature("user namespaces", errno);
         if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
             throw_errno(failure::no_sandbox, "cannot get a random number");
-        if (leaves_traces())
+        if (needs_janitor())
             make_private_folders(plan_);
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
@@ -47,7 +51,7 @@ public:
         on_start_();
     }
 
-    descriptor enter(int report) override {
+    descriptor enter_in_child(int report) override {
         const auto channel = parse_number<int>(plan_.variables.get("NODE_CHANNEL_FD").value_or(""));
         process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
         // Without this, exec would give root its capabilities back.
@@ -60,13 +64,13 @@ public:
             {is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()}, exec_key_);
         if (!listener)
             throw error(failure::no_sandbox,
-                        "network and filesystem-write cannot be had: ", supervision_gap(errno).text());
+                        "network and filesystem-write cannot be had: ", why_no_supervision(errno).text());
         return listener;
     }
 
     std::uint64_t exec_key() const override { return exec_key_; }
 
-    int attach(descriptor from_child) override {
+    int attach_in_supervisor(descriptor from_child) override {
         listener_ = std::move(from_child);
 
         prefer_direct_wakeups(listener_.get());
@@ -99,7 +103,7 @@ public:
         seen_.killed = killed;
 
         seen_.emptied = files_ ? files_->reads().emptied() : strings();
-        if (leaves_traces()) {
+        if (needs_janitor()) {
             auto manifests = manifests_.settle();
             seen_.tampered = std::move(manifests.undone);
             seen_.changed_scripts = std::move(manifests.changed_scripts);
@@ -112,7 +116,7 @@ public:
     }
 
     void clean_up() override {
-        manifests_.settle(); // In case the monitor was killed.
+        manifests_.settle(); // In case the supervisor was killed.
         remove_tree(plan_.private_folder);
     }
 
@@ -141,7 +145,8 @@ private:
             supervise_scheduling(call);
         else if (includes(signal_calls, number) || number == SYS_fcntl)
             supervise_signal(call,
-                             (plan_.handled.files & landlock::refer) != 0); // Both came with Linux 5.19.
+                             (plan_.handled.files & landlock::refer) !=
+                                 0); // Landlock's `refer` tells of Linux 5.19.
         else if (form == file_calls.end() ||
                  (form->action == file_action::execute && is_strict(plan_.asked.chosen)))
             refuse_process(call);

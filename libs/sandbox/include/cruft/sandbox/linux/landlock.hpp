@@ -81,7 +81,7 @@ inline void allow_streams(const ruleset& rules) {
 inline void restrict_files(const plan& wanted) {
     const ruleset rules(wanted.handled);
     for (const auto& path : wanted.readable)
-        rules.allow_around(path, wanted.withheld, includes(wanted.exact, path));
+        rules.allow_around(path, wanted.unreadable, includes(wanted.link_free, path));
     for (const auto& path : wanted.writable) {
         const bool is_supervised = includes(wanted.supervised, path);
         const auto rights = is_supervised ? landlock::reading : ~(landlock::make_char | landlock::make_block);
@@ -89,9 +89,9 @@ inline void restrict_files(const plan& wanted) {
         if (path == wanted.asked.package && wanted.asked.chosen == profile::install_script)
             rules.allow(".", rights);
         else if (is_supervised)
-            rules.allow_around(path, wanted.withheld, includes(wanted.exact, path));
+            rules.allow_around(path, wanted.unreadable, includes(wanted.link_free, path));
         else
-            rules.allow(path, rights, includes(wanted.exact, path));
+            rules.allow(path, rights, includes(wanted.link_free, path));
     }
     const std::size_t usable_devices = is_strict(wanted.asked.chosen) ? 1 : harmless_devices.size();
     for (const char* device : std::span(harmless_devices).first(usable_devices))

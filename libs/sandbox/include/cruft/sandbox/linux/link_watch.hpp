@@ -96,7 +96,7 @@ private:
         const bool is_program = status && (status->st_mode & 0177777) == (S_IFREG | 0755);
         const bool is_own =
             rules_.may_write(target) &&
-            !(rules_.is_supervised(target) && guarded_.rule_on(target, change::set_attributes).guard);
+            !(rules_.is_supervised(target) && guarded_.rule_on(target, change::set_attributes).forbidden_by);
         return is_own || (!is_managers && rules_.may_read(target) &&
                           (is_program || contains(target.native(), "/node_modules/")));
     }

@@ -14,7 +14,7 @@ class read_observer {
 public:
     read_observer(const plan& wanted, const file_rules& rules, denial_log& log)
         : plan_(wanted), rules_(rules), log_(log) {
-        if (!wanted.withheld.empty())
+        if (!wanted.unreadable.empty())
             for (const auto& withheld : wanted.emptied)
                 std::ranges::copy(visible_entries_of(withheld.parent_path()), std::back_inserter(ruled_));
     }
@@ -53,7 +53,7 @@ private:
     }
 
     bool lies_beside_withheld(const fs::path& path) const {
-        return !plan_.withheld.empty() && rules_.is_supervised(path);
+        return !plan_.unreadable.empty() && rules_.is_supervised(path);
     }
 
     bool may_lack_a_rule(const named_file& file) const {

@@ -7,8 +7,8 @@
 
 namespace cruft::sandbox::kernel {
 
-/// Signals stay with the monitor's own thread, which relies on seeing them in order. What the work throws is
-/// kept for the future, and lost with it.
+/// Signals stay with the supervisor's own thread, which relies on seeing them in order. What the work throws
+/// is kept for the future, and lost with it.
 template <class Work>
 std::future<void> start_thread(Work work) {
     sigset_t all{}, old{};

@@ -347,10 +347,10 @@ private:
     }
 
     /// A copy, since the program may still have its own file open. The draft's name is protected.
-    int put_vetted_copy(const named_entry& from, const named_entry& to, vetting check) {
+    int put_vetted_copy(const named_entry& from, const named_entry& to, content_check check) {
         const descriptor source(
             ::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        const auto old = check == vetting::users_config ? read_file(to.path) : "";
+        const auto old = check == content_check::users_config ? read_file(to.path) : "";
         const auto text = source ? vetted(check, read_all(source.get(), from.name), old) : std::nullopt;
         if (!text) {
             guard_.note_refusal(to.path, to.path);
@@ -365,7 +365,7 @@ private:
         const std::array times{status.st_atim, status.st_mtim};
         if (copy && write_all(copy.get(), *text) && ::futimens(copy.get(), times.data()) == 0 &&
             ::fchmod(copy.get(),
-                     (check == vetting::users_config ? to.status().value_or(status) : status).st_mode &
+                     (check == content_check::users_config ? to.status().value_or(status) : status).st_mode &
                          0666) == 0)
             return replace_with(draft, from, to, 0);
         const int cause = errno;

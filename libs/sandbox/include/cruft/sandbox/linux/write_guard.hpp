@@ -30,8 +30,8 @@ public:
         if (!rules_.is_supervised(path) || rules_.is_hidden(path))
             return observe(path, scope::parent) ? std::optional(write_ruling()) : std::nullopt;
         auto ruling = paths.rule_on(path, kind);
-        if (ruling.guard) {
-            note_refusal(path, *ruling.guard);
+        if (ruling.forbidden_by) {
+            note_refusal(path, *ruling.forbidden_by);
             return std::nullopt;
         }
         if (is_watched_manifest(path) && kind != change::set_attributes)

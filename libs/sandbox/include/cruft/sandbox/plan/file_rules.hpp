@@ -26,7 +26,7 @@ public:
     }
 
     bool may_read(const fs::path& path) const {
-        return !is_hidden(path) && !is_withheld(path) &&
+        return !is_hidden(path) && !is_unreadable(path) &&
                (plan_.reads_everything() || is_within_any(path, plan_.writable) ||
                 is_within_any(path, readable_));
     }
@@ -54,8 +54,8 @@ public:
     }
 
     denial denied_change(const fs::path& path, const fs::path& guard) const {
-        const bool can_be_granted = !includes(plan_.protection.added, guard) && guard.filename() != ".git" &&
-                                    !protection::is_part_of_repository(guard);
+        const bool can_be_granted = !includes(plan_.protection.always_protected, guard) &&
+                                    guard.filename() != ".git" && !protection::is_part_of_repository(guard);
 
         return {.kind = access::write,
                 .target = path.native(),
@@ -109,8 +109,8 @@ public:
 
 private:
     /// A grant of its own opens a path even inside a withheld folder.
-    bool is_withheld(const fs::path& path) const {
-        return std::ranges::any_of(plan_.withheld, [&](const fs::path& folder) {
+    bool is_unreadable(const fs::path& path) const {
+        return std::ranges::any_of(plan_.unreadable, [&](const fs::path& folder) {
             const auto opens = [&](const fs::path& grant) {
                 return is_within(grant, folder) && is_within(path, grant);
             };

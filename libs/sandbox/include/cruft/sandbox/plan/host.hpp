@@ -7,7 +7,7 @@ namespace cruft::sandbox {
 enum class system { linux_kernel, macos, other };
 
 /// Why a host lacks something, and what would give it.
-struct gap {
+struct missing_capability {
     std::string cause;
     std::string remedy;
 
@@ -23,9 +23,10 @@ struct gap {
 struct host {
     system kind = system::other;
     int landlock_abi = 0;
-    std::optional<gap> no_landlock{};
-    std::optional<gap> no_supervision{}; ///< seccomp notification, and reading the memory of a child.
-    std::optional<gap> no_namespaces{};
+    std::optional<missing_capability> no_landlock{};
+    std::optional<missing_capability>
+        no_supervision{}; ///< seccomp notification, and reading the memory of a child.
+    std::optional<missing_capability> no_namespaces{};
 };
 
 /// The rights of Landlock. Debian 12's headers stop at ABI 2.

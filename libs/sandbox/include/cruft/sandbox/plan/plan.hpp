@@ -19,15 +19,16 @@ struct plan {
     fs::path private_folder{};
     std::vector<fs::path> readable{}; ///< Unused if it reads everything.
     std::vector<fs::path> writable{};
-    fs::path listable{};           ///< Names below it may be read, and no contents.
-    std::vector<fs::path> exact{}; ///< Those of both lists that count only if no link leads to them.
+    fs::path listable{}; ///< Names below it may be read, and no contents.
+    std::vector<fs::path>
+        link_free{}; ///< Those readable and writable paths that count only if they are free of links.
     /// The writable paths that can hold protected ones. Landlock cannot carve a path out of a folder, so it
     /// lets the program only read these, and the supervisor makes each change for it.
     std::vector<fs::path> supervised{};
     protection_scope protection{};
     std::vector<fs::path> emptied{}; ///< Files that read as empty.
     std::vector<fs::path>
-        withheld{}; ///< What gets no Landlock rule, though the folder around it is readable.
+        unreadable{}; ///< What gets no Landlock rule, though the folder around it is readable.
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
@@ -55,7 +56,7 @@ namespace detail {
 
 inline std::optional<std::string> objection_of(const request& asked, const host& machine,
                                                const fs::path& home) {
-    const auto lacks = [&](std::string_view controls, const gap& missing) {
+    const auto lacks = [&](std::string_view controls, const missing_capability& missing) {
         return concat(controls, " cannot be had: ", missing.text());
     };
     const auto& granted = asked.granted;
@@ -159,35 +160,36 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
              .find_layout = asked.find_layout};
     for (const auto* paths :
          {&asked.logs, &asked.granted.guarded, &surveyed.env_files, &surveyed.secrets_in_grants})
-        scope.added.insert(scope.added.end(), paths->begin(), paths->end());
+        scope.always_protected.insert(scope.always_protected.end(), paths->begin(), paths->end());
     for (const auto& path : surveyed.nested_packages)
         if (std::ranges::none_of(scope.granted,
                                  [&](const fs::path& grant) { return is_within(grant, path); }))
-            scope.added.push_back(path);
+            scope.always_protected.push_back(path);
     // A repository in a granted folder is somebody's project too.
     for (const auto& path : surveyed.secrets_in_grants)
         if (path.filename() == ".git")
-            scope.other_tops.push_back(path.parent_path());
+            scope.other_roots.push_back(path.parent_path());
     if (asked.chosen == profile::install_script)
-        scope.other_tops.push_back(asked.package);
+        scope.other_roots.push_back(asked.package);
     else
-        scope.other_tops = surveyed.project_parts;
+        scope.other_roots = surveyed.project_parts;
     // A manager's clone of a git dependency is nobody's working copy, and is deleted before git could obey
     // it.
     const bool is_clone =
         asked.chosen == profile::install_script && manager_traits::is_in_clone(asked.package.native());
     for (const auto& path : result.writable) {
         const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
-        const bool holds_one = is_inside(scope.project) || std::ranges::any_of(scope.other_tops, is_inside) ||
-                               std::ranges::any_of(scope.added, is_inside);
-        if ((holds_one || scope.top_of(path)) && path != surveyed.private_folder / "home" &&
+        const bool holds_one = is_inside(scope.project) ||
+                               std::ranges::any_of(scope.other_roots, is_inside) ||
+                               std::ranges::any_of(scope.always_protected, is_inside);
+        if ((holds_one || scope.root_of(path)) && path != surveyed.private_folder / "home" &&
             path != surveyed.private_folder / "tmp" && !(is_clone && path == asked.package))
             result.supervised.push_back(path);
     }
     result.emptied = surveyed.env_files;
-    result.withheld = surveyed.secrets_in_grants;
+    result.unreadable = surveyed.secrets_in_grants;
     if (!result.uses_namespaces)
-        result.withheld.insert(result.withheld.end(), result.emptied.begin(), result.emptied.end());
+        result.unreadable.insert(result.unreadable.end(), result.emptied.begin(), result.emptied.end());
 }
 
 /// Only where Landlock bounds reading too, or the sandbox would open every other user's files.
@@ -212,16 +214,16 @@ inline void lay_out_files(plan& result, const survey& surveyed) {
     result.readable = system_paths();
     for (const auto* more : {&surveyed.tools.readable, &surveyed.project_parts, &asked.granted.read})
         result.readable.insert(result.readable.end(), more->begin(), more->end());
-    result.exact = surveyed.project_parts;
+    result.link_free = surveyed.project_parts;
     for (const auto* more : {&asked.granted.read, &asked.granted.write})
-        result.exact.insert(result.exact.end(), more->begin(), more->end());
+        result.link_free.insert(result.link_free.end(), more->begin(), more->end());
     if (is_strict(asked.chosen))
         return;
     const auto& top = asked.chosen == profile::workspace ? asked.project : asked.package;
     (asked.granted.is_read_only ? result.readable : result.writable).push_back(top);
     for (const char* name : {"home", "tmp"})
         result.writable.push_back(surveyed.private_folder / name);
-    result.exact.push_back(top);
+    result.link_free.push_back(top);
     // An empty one is mounted over the host's, which would hide whatever else was to be used there.
     const auto is_shared_memory = [](const fs::path& path) { return is_within(path, "/dev/shm"); };
     result.has_own_shared_memory = result.uses_namespaces &&

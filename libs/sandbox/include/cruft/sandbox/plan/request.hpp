@@ -4,6 +4,7 @@
 #include <cruft/sandbox/network/address.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 
+// What a caller asks of a sandbox. Read `request` first.
 namespace cruft::sandbox {
 
 enum class profile { linux_strict, macos_strict, workspace, install_script };
@@ -36,7 +37,7 @@ struct grants {
     bool open_network = false;
     std::vector<fs::path> guarded{}; ///< Protected like a project's hooks.
     std::vector<std::pair<fs::path, fs::path>>
-        substitutes{};                ///< A file, and the one in whose place it is seen.
+        substitutes{};                ///< The program sees the first file at the second's path.
     bool lists_everything = false;    ///< Names, and no contents.
     bool is_read_only = false;        ///< The project.
     bool limits_reads = false;        ///< Under a strict profile too.
@@ -58,9 +59,8 @@ struct request {
     std::function<manager_layout()> find_layout = [] { return manager_layout(); };
     bool watches_reads = false;
     bool removes_links_out = false;
-    bool refuses_links =
-        false;                ///< In its paths, which the caller has checked and another process could swap.
-    bool gives_hints = false; ///< On stderr, while the program runs.
+    bool refuses_links = false;   ///< Fail if a path in the request has become a link since it was checked.
+    bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
 };
 

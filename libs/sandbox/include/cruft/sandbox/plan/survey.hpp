@@ -7,6 +7,7 @@
 #include <cruft/sandbox/plan/real_credentials.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
 
+// Finding the facts about files that a plan is made from. Read `take_survey` first.
 namespace cruft::sandbox {
 
 /// The facts about this machine's files that a plan is made from.
@@ -16,7 +17,8 @@ struct survey {
     fs::path private_folder{}; ///< Holds the run's own `home` and `tmp`.
     toolchain tools{};
     std::vector<fs::path> project_parts{}; ///< What else belongs to the project and may be read.
-    fs::path repository{}; ///< The top of the repository, if that is above the project. git lists it.
+    fs::path repository{}; ///< The top of the repository, if that is above the project. git must be able to
+                           ///< list it.
     std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
@@ -53,7 +55,7 @@ namespace detail {
 inline std::vector<fs::path> modules_and_manifests(const request& asked) {
     const auto& project = asked.project;
     std::vector<fs::path> parts;
-    auto names = manager_traits::stock().lockfiles;
+    auto names = manager_traits::default_manager().lockfiles;
     names.insert(names.begin(), {"node_modules", "package.json"});
     const auto add_level = [&](const fs::path& folder) {
         for (const auto name : names)

@@ -215,7 +215,7 @@ inline toolchain find_toolchain(const fs::path& home, const fs::path& project,
         finder.add_program(program);
     finder.add_own_libraries();
     // A system's folder is readable already, but may hold a link to a Node or Python that is not.
-    for (const auto& name : strings{"node", std::string(manager_traits::stock().name), "python3"}) {
+    for (const auto& name : strings{"node", std::string(manager_traits::default_manager().name), "python3"}) {
         const auto is_real = [&](const fs::path& path) {
             return !finder.is_projects(path) && (name != "node" || read_head(path, 2) != "#!");
         };

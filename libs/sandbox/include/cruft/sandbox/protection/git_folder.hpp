@@ -9,7 +9,7 @@ namespace cruft::sandbox {
 
 /// A file that can name a command, and that git replaces by renaming a finished one over it. The supervisor
 /// reads that one, and puts its own copy in place if it names none.
-enum class vetting { new_config, users_config, sequencer_options, todo_list, index, conflicted_paths };
+enum class content_check { new_config, users_config, sequencer_options, todo_list, index, conflicted_paths };
 
 /// Begins the config of a repository that confined code has made.
 inline constexpr std::string_view made_in_sandbox = "# Made in cruft's sandbox.\n";
@@ -131,43 +131,44 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
            (inner.empty() && detail::is_state_file(first));
 }
 
-inline std::optional<vetting> vetting_for(std::string_view path, bool is_new_repository) {
+inline std::optional<content_check> content_check_for(std::string_view path, bool is_new_repository) {
     const auto lower = lowercase(path);
     if (lower == "config")
-        return is_new_repository ? vetting::new_config : vetting::users_config;
+        return is_new_repository ? content_check::new_config : content_check::users_config;
     if (lower == "index" || lower.starts_with("sharedindex."))
-        return vetting::index;
+        return content_check::index;
     if (lower == "merge_rr")
-        return vetting::conflicted_paths;
+        return content_check::conflicted_paths;
     if (lower == "sequencer/opts")
-        return vetting::sequencer_options;
+        return content_check::sequencer_options;
     if (lower == "rebase-merge/git-rebase-todo" || lower == "sequencer/todo")
-        return vetting::todo_list;
+        return content_check::todo_list;
     return std::nullopt;
 }
 
 /// What is to be put in place, or nothing if the text could name a command.
-inline std::optional<std::string> vetted(vetting kind, const std::string& text, const std::string& old = {}) {
+inline std::optional<std::string> vetted(content_check kind, const std::string& text,
+                                         const std::string& old = {}) {
     // git would copy each file that it names, wherever that leads. Without it, no resolution is remembered.
-    if (kind == vetting::conflicted_paths)
+    if (kind == content_check::conflicted_paths)
         return "";
-    if (kind == vetting::index)
+    if (kind == content_check::index)
         return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
     if (includes(text, '\0'))
         return std::nullopt;
-    if (kind == vetting::users_config)
+    if (kind == content_check::users_config)
         return detail::differs_only_in_upstreams(old, text) ? std::optional(text) : std::nullopt;
-    if (kind == vetting::todo_list)
+    if (kind == content_check::todo_list)
         return std::ranges::all_of(split(text, '\n'), detail::is_inert_step) ? std::optional(text)
                                                                              : std::nullopt;
     const auto is_inert = [&](const git::setting& each) {
-        return kind == vetting::new_config ? detail::is_inert_in_new_repository(each)
-                                           : each.section == "options" && each.name != "strategy";
+        return kind == content_check::new_config ? detail::is_inert_in_new_repository(each)
+                                                 : each.section == "options" && each.name != "strategy";
     };
     const auto file = git::parse_config(text);
     if (!file.is_whole || !std::ranges::all_of(file.settings, is_inert))
         return std::nullopt;
-    return kind == vetting::new_config
+    return kind == content_check::new_config
                ? concat(made_in_sandbox, without_prefix(without_bom(text), made_in_sandbox))
                : text;
 }

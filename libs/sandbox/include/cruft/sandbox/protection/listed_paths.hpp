@@ -16,7 +16,7 @@ class listed_paths {
 public:
     explicit listed_paths(const protection_scope& scope)
         : layout(scope.find_layout()), own_top(scope.project), scope_(scope) {
-        for (const auto& path : scope.added)
+        for (const auto& path : scope.always_protected)
             listed_.push_back({path, lowercase(path.native()), false, false});
         learn_package(scope.project);
         for (const auto& folder : layout.workspaces)
@@ -151,7 +151,7 @@ private:
         constexpr int most_links = 40;
         const auto add = [&](const fs::path& found) {
             const bool has_own_rules = !git_folder.empty() && is_within(found, git_folder);
-            if (scope_.top_of(found) && !is_within(scope_.project, found) && !has_own_rules &&
+            if (scope_.root_of(found) && !is_within(scope_.project, found) && !has_own_rules &&
                 std::ranges::count(listed_, found, &listed_path::path) == 0)
                 listed_.push_back({found, lowercase(found.native()), is_for_hooks, true});
         };

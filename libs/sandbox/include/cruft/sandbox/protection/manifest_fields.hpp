@@ -23,7 +23,8 @@ using field_values = std::map<strings, json::array>;
 
 inline bool is_approval(const strings& path) {
     return std::ranges::any_of(
-        manager_traits::every<&manager_traits::traits::approval_fields>(), [&](std::string_view field) {
+        manager_traits::every<&manager_traits::traits::protected_manifest_fields>(),
+        [&](std::string_view field) {
             return std::ranges::equal(
                 split(field, '.'), path,
                 [](std::string_view step, const std::string& key) { return step == "*" || step == key; });
@@ -34,9 +35,9 @@ inline bool is_script(const strings& path) {
     return path == strings{"workspaces"} || (path.size() == 2 && path[0] == "scripts");
 }
 
-inline void collect_fields(const node& object, bool (*is_wanted)(const strings&), strings& path,
+inline void collect_fields(const document_node& object, bool (*is_wanted)(const strings&), strings& path,
                            field_values& found) {
-    for (const node member : object.members()) {
+    for (const document_node member : object.members()) {
         path.emplace_back(member.key());
         if (is_wanted(path))
             found[path].push_back(copy_of(member));
@@ -96,7 +97,7 @@ inline json::value without_revoked(json::value earlier, const json::value& later
 inline void apply_revocations(field_values& old, const field_values& next) {
     for (auto& [path, values] : old)
         if (next.contains(path) &&
-            manager_traits::has<&manager_traits::traits::allowing_fields>(join(path, ".")))
+            manager_traits::has<&manager_traits::traits::allowlist_fields>(join(path, ".")))
             values.back() = without_revoked(values.back(), next.at(path).back());
 }
 

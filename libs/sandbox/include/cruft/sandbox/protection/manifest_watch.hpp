@@ -144,7 +144,7 @@ private:
 
     void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,
                 findings& found) const {
-        const auto top = scope_.top_of(manifest).value_or(manifest.parent_path());
+        const auto top = scope_.root_of(manifest).value_or(manifest.parent_path());
         auto folder = top;
         open_up(folder, S_IXUSR);
         for (const auto& step : manifest.parent_path().lexically_relative(top)) {

@@ -32,7 +32,7 @@ inline constexpr auto hook_names = std::to_array<std::string_view>({".husky",
                                                                     ".lefthook-local.toml",
                                                                     ".lefthook-local.json"});
 
-/// In lower case. None has more than two steps.
+/// In lower case. None has more than one slash.
 inline const std::vector<std::string_view>& settings_names() {
     static const auto names = [] {
         auto all = manager_traits::every<&manager_traits::traits::obeyed_paths>();

@@ -16,8 +16,8 @@ namespace cruft::sandbox {
 inline constexpr std::string_view draft_of_supervisor = ".cruft-moving-";
 
 struct write_ruling {
-    std::optional<fs::path> guard{}; ///< The protected path that forbids the change.
-    std::optional<vetting> check{};  ///< The change is allowed if the content passes this.
+    std::optional<fs::path> forbidden_by{}; ///< The protected path that forbids the change.
+    std::optional<content_check> check{};   ///< The change is allowed if the content passes this.
 };
 
 /// It reads the project's settings when it is first asked, so a run that writes nothing pays nothing.
@@ -38,9 +38,9 @@ public:
             return {};
         if (!place->git_folder.empty())
             return rule_in_git_folder(path, place->git_folder, kind);
-        if (auto guard = repository_guard(path, place->top, kind))
+        if (auto guard = protected_as_repository(path, place->top, kind))
             return {std::move(guard)};
-        return {named_guard(path, place->top, kind)};
+        return {protected_by_name(path, place->top, kind)};
     }
 
     /// The folder of git's that holds a path, if one does.
@@ -51,7 +51,7 @@ public:
 
     /// Whether protected names count at this path.
     bool guards_names_at(const fs::path& path) const {
-        const auto top = scope_.top_of(path);
+        const auto top = scope_.root_of(path);
         return top && !lies_among_packages(relative(path, *top));
     }
 
@@ -99,7 +99,7 @@ private:
 
     /// Walks down to the path, and learns of each repository on the way.
     std::optional<location> locate(const fs::path& path) {
-        const auto top = scope_.top_of(path);
+        const auto top = scope_.root_of(path);
         if (!top)
             return std::nullopt;
         location place{*top};
@@ -154,8 +154,8 @@ private:
         const bool has_new_config =
             inner == "config" && is_made_in_sandbox(git_folder) &&
             (made_.contains(git_folder.native()) || !contains(read_head(path, 65536), "[remote"));
-        const auto check = vetting_for(inner, has_new_config);
-        if (check == vetting::users_config && kind != change::receive_file)
+        const auto check = content_check_for(inner, has_new_config);
+        if (check == content_check::users_config && kind != change::receive_file)
             return {guard};
         // The user's git would write through a link.
         if (kind == change::make_special || kind == change::receive_other ||
@@ -173,7 +173,8 @@ private:
     }
 
     /// A repository may only come about as a new folder named `.git`, whose contents are then watched.
-    std::optional<fs::path> repository_guard(const fs::path& path, const fs::path& top, change kind) const {
+    std::optional<fs::path> protected_as_repository(const fs::path& path, const fs::path& top,
+                                                    change kind) const {
 
         if (kind != change::remove && kind != change::move_away && completes_repository(path))
             return path;
@@ -188,11 +189,11 @@ private:
         return is_free ? std::nullopt : std::optional(path);
     }
 
-    std::optional<fs::path> named_guard(const fs::path& path, const fs::path& top, change kind) const {
+    std::optional<fs::path> protected_by_name(const fs::path& path, const fs::path& top, change kind) const {
         const auto inner = relative(path, top);
         const auto part = protected_part(inner);
         if (!part)
-            return lies_among_packages(inner) ? std::nullopt : holder_guard(path, kind);
+            return lies_among_packages(inner) ? std::nullopt : protected_as_holder(path, kind);
         const auto guard = top / std::string(*part);
         auto holder = guard.parent_path();
         if (!protected_part(guard.filename().native()))
@@ -207,7 +208,7 @@ private:
     }
 
     /// What could bring protected files along, or let a manifest be changed under another name.
-    std::optional<fs::path> holder_guard(const fs::path& path, change kind) const {
+    std::optional<fs::path> protected_as_holder(const fs::path& path, change kind) const {
         const bool is_whole_folder = kind == change::make_special || kind == change::receive_other;
         if (holds_protected_names(path.filename().native()) &&
             (brings_contents(kind) || kind == change::move_away))

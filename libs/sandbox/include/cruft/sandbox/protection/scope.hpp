@@ -35,18 +35,18 @@ struct manager_layout {
 
 struct protection_scope {
     fs::path project{};
-    std::vector<fs::path> other_tops{}; ///< A linked package, or git's folder, outside the project.
-    std::vector<fs::path> added{};      ///< Protected whatever is granted.
-    std::vector<fs::path> granted{};    ///< One that is a protected path, or lies in one, is free.
-    bool allows_new_settings = false;   ///< In the folders that the run makes.
+    std::vector<fs::path> other_roots{};      ///< A linked package, or git's folder, outside the project.
+    std::vector<fs::path> always_protected{}; ///< Protected whatever is granted.
+    std::vector<fs::path> granted{};          ///< One that is a protected path, or lies in one, is free.
+    bool allows_new_settings = false;         ///< In the folders that the run makes.
     std::function<manager_layout()> find_layout = [] { return manager_layout(); };
 
-    std::optional<fs::path> top_of(const fs::path& path) const {
+    std::optional<fs::path> root_of(const fs::path& path) const {
         if (is_within(path, project))
             return project;
         const auto other =
-            std::ranges::find_if(other_tops, [&](const fs::path& top) { return is_within(path, top); });
-        return other == other_tops.end() ? std::nullopt : std::optional(*other);
+            std::ranges::find_if(other_roots, [&](const fs::path& top) { return is_within(path, top); });
+        return other == other_roots.end() ? std::nullopt : std::optional(*other);
     }
 
     /// Whether a grant frees `path`, which `guard` protects.

@@ -47,7 +47,7 @@ struct denial {
     bool is_credential = false;
     bool is_protected = false; ///< A change to a protected path.
 
-    static constexpr bool keeps_defaults = true; ///< Earlier releases stored fewer fields.
+    static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 
     static void fields(auto& self, auto field) {
         field("kind", self.kind);
@@ -96,7 +96,7 @@ struct observations {
     strings changed_scripts{};
     strings emptied{}; ///< The files that it went to read, and found empty.
 
-    static constexpr bool keeps_defaults = true; ///< Earlier releases stored fewer fields.
+    static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 
     static void fields(auto& self, auto field) {
         field("denied", self.denied);

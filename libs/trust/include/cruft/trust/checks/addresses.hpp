@@ -63,13 +63,13 @@ inline void add_address_mismatches(const graph& tree, package_id id, mismatches&
 
 /// An entry can give any name as its real one. That is an alias only if a spec or an override asks for it.
 inline void add_name_mismatches(const graph& tree, mismatches& found) {
-    const override_table overrides(tree.owner, tree.lock.format);
+    const override_table overrides(tree.project, tree.lock.format);
     std::map<package_id, std::string> asked_as;
     std::vector<bool> is_asked_for(tree.size());
     for (const auto& dependent : tree.lock.packages) {
         for (const auto& link : dependent.dependencies) {
             const auto& entry = tree[link.target];
-            if (entry.origin != source::registry || entry.is_in_archive ||
+            if (entry.origin != source::registry || entry.claims_bundled ||
                 (link.name == entry.name && !contains(link.spec, "@"))) {
                 is_asked_for[link.target] = true;
                 continue;
@@ -93,7 +93,7 @@ inline void add_missing_hashes(const graph& tree, mismatches& found) {
     std::vector<package_id> unhashed;
     for (package_id id = 1; id < tree.size(); ++id)
         if (const auto& entry = tree[id]; tree.is_locked(id) && entry.origin == source::registry &&
-                                          !entry.is_in_archive && entry.needs_integrity &&
+                                          !entry.claims_bundled && entry.needs_integrity &&
                                           entry.integrity.empty())
             unhashed.push_back(id);
     if (std::ranges::any_of(tree.lock.packages,

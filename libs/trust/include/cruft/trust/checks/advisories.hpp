@@ -41,7 +41,7 @@ inline advisory_queries queries_for(const graph& tree) {
 struct advisory_facts {
     const advisory_queries& queries;
     const advisory_answer& answer;
-    const private_scopes& withheld;
+    const private_scopes& private_names;
     const trust_file& decisions;
     instant time;
 };
@@ -92,7 +92,7 @@ inline check_summary cover_advisories(const graph& tree, const advisory_facts& f
     const auto& queries = facts.queries;
     const auto& found = facts.answer.found;
     coverage covered(check_name::advisories, tree);
-    const auto is_no_release = covered.outside_because();
+    const auto is_no_release = covered.not_applicable_because();
     const auto unanswered = covered.unchecked_because([&](const coverage::group& left) {
         return found.problem.empty() ? left.counted_as("package") + " with a name that no registry allows"
                                      : "advisories were not checked: " + found.problem;
@@ -100,7 +100,7 @@ inline check_summary cover_advisories(const graph& tree, const advisory_facts& f
     const auto has_no_version = covered.unchecked_because([](const coverage::group& left) {
         return left.counted_as("package") + " without a resolved version";
     });
-    const auto is_private = covered.outside_because(
+    const auto is_private = covered.not_applicable_because(
         [](const coverage::group& left) { return left.counted_as("private package") + " not sent to OSV"; });
     const auto is_called_private = covered.unchecked_because([](const coverage::group& left) {
         return left.counted_as("package") + " private by the project's settings alone, and not sent to OSV; "
@@ -113,11 +113,11 @@ inline check_summary cover_advisories(const graph& tree, const advisory_facts& f
         const auto first = tree.first_copies()[queries.entries[i]];
         const auto& name = queries.releases[i].name;
         is_queried[first] = true;
-        if (!found.checked[i] && facts.withheld.has(name))
-            exceptions[first] = facts.withheld.is_users(name) ? is_private : is_called_private;
+        if (!found.checked[i] && facts.private_names.has(name))
+            exceptions[first] = facts.private_names.is_users(name) ? is_private : is_called_private;
         else if (!found.checked[i])
             exceptions[first] = unanswered;
-        has_unanswered |= !found.checked[i] && !facts.withheld.has(name);
+        has_unanswered |= !found.checked[i] && !facts.private_names.has(name);
     }
     for (package_id id = 1; id < tree.size(); ++id) {
         const auto first = tree.first_copies()[id];

@@ -39,7 +39,7 @@ std::vector<command_provider> command_providers(const graph& tree, Lookup instal
         const std::string_view folder = tree[id].folder;
         const bool is_at_top =
             folders.contains(folder.substr(0, folder.size() - after_last(folder, "node_modules/").size()));
-        if (!is_direct[id] && (!hoists_all || tree[id].is_in_archive) && !is_at_top &&
+        if (!is_direct[id] && (!hoists_all || tree[id].claims_bundled) && !is_at_top &&
             tree[id].origin != source::local)
             continue;
         auto bins = tree[id].bins;
@@ -137,7 +137,7 @@ inline std::vector<risk> takeover_risks(const graph& tree, const std::vector<tak
              .severity = severity::high,
              .reason = join(reasons, "; "),
              .next_action = "remove it; or if it rightly has that name: " + facts.advice.for_words({word})}));
-        if (!facts.is_mismatched(tree, id) && matches_for(facts.given, tree, id).pin_allowed)
+        if (!facts.is_mismatched(tree, id) && matches_for(facts.decisions, tree, id).pin_allowed)
             found.waived = waiver::approved;
     }
     return risks;

@@ -26,7 +26,7 @@ public:
     /// Makes the report's note on a group. A reason without one is too plain to be worth a note.
     using explanation = std::function<std::string(const group&)>;
 
-    enum class state { outside, checked, unchecked };
+    enum class state { not_applicable, checked, unchecked };
 
     struct reason {
         state effect;
@@ -36,7 +36,9 @@ public:
     coverage(check_name name, const graph& tree) : name_(name), tree_(tree), marks_(tree.size()) {}
 
     reason unchecked_because(explanation note) { return add_reason(state::unchecked, std::move(note)); }
-    reason outside_because(explanation note = {}) { return add_reason(state::outside, std::move(note)); }
+    reason not_applicable_because(explanation note = {}) {
+        return add_reason(state::not_applicable, std::move(note));
+    }
     reason checked_with_note(explanation note) { return add_reason(state::checked, std::move(note)); }
 
     /// The project's root is counted only by a check that marks it.
@@ -75,7 +77,7 @@ public:
             const auto [effect, index] = worst[id].value();
             summary.checked += effect == state::checked ? 1 : 0;
             summary.unchecked += effect == state::unchecked ? 1 : 0;
-            summary.outside += effect == state::outside ? 1 : 0;
+            summary.not_applicable += effect == state::not_applicable ? 1 : 0;
             if (++groups[index].count <= 3 && explanations_[index])
                 groups[index].first_subjects.push_back(tree_.subject(id));
         }
@@ -95,7 +97,7 @@ public:
     static check_summary skipped(check_name name, const graph& tree, std::string_view why) {
         coverage all(name, tree);
         for (package_id id = 1; id < tree.size(); ++id)
-            all.mark(id, {state::outside, no_note});
+            all.mark(id, {state::not_applicable, no_note});
         auto summary = all.conclude(why);
         summary.status = check_status::skipped;
         return summary;

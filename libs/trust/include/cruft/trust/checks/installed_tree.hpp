@@ -41,14 +41,14 @@ inline bool is_judged_as(const package& judged, const package& found, bool is_re
 } // namespace detail
 
 inline installed_result check_installed_tree(const graph& tree, const installed_facts& facts) {
-    const auto& root = tree.owner.root;
+    const auto& root = tree.project.root;
     std::map<fs::path, const package*> recorded;
     if (facts.record)
         for (const auto& entry : facts.record->packages)
             recorded[root / entry.folder] = &entry;
     std::multimap<std::string, package_id> judged;
     coverage covered(check_name::installed_tree, tree);
-    const auto not_unpacked = covered.outside_because();
+    const auto not_unpacked = covered.not_applicable_because();
     for (package_id id = 1; id < tree.size(); ++id) {
         judged.emplace(folder_name(tree[id].folder), id);
         covered.mark(id, not_unpacked);

@@ -11,23 +11,23 @@ namespace cruft::trust {
 
 using registry::hash_comparison;
 
-enum class doubt {
+enum class comparison_reason {
     foreign_host,    ///< Its address is on none of the configured registries.
     unknown_address, ///< Its address is on its registry, in a form that does not tell the release.
-    has_rights, ///< It is approved or granted. A manager takes an archive from its cache by the hash alone,
-                ///< so an entry with another package's hash would pass those rights on to that.
+    is_approved, ///< It is approved or granted. A manager takes an archive from its cache by the hash alone,
+                 ///< so an entry with another package's hash would pass those rights on to that.
 };
 
 struct compared_entry {
     package_id id;
-    doubt why;
+    comparison_reason why;
     bool has_registry = true; ///< False if no registry is known for its name.
     hash_comparison result = hash_comparison::not_asked;
 };
 
 inline std::vector<compared_entry>
 entries_to_compare(const graph& tree, const registry_settings& registries,
-                   const std::function<bool(package_id)>& has_rights = {}) {
+                   const std::function<bool(package_id)>& is_approved = {}) {
     std::vector<compared_entry> entries;
     for (package_id id = 1; id < tree.size(); ++id) {
         const auto& entry = tree[id];
@@ -35,11 +35,12 @@ entries_to_compare(const graph& tree, const registry_settings& registries,
             continue;
         const bool has_address = has_web_scheme(entry.resolved);
         if (has_address && !registries.is_own_address(entry.name, entry.resolved))
-            entries.push_back({id, doubt::foreign_host, registries.registry_of(entry.name).has_value()});
+            entries.push_back(
+                {id, comparison_reason::foreign_host, registries.registry_of(entry.name).has_value()});
         else if (has_address && !release_at(entry.resolved))
-            entries.push_back({id, doubt::unknown_address});
-        else if (has_rights && !entry.integrity.empty() && has_rights(id))
-            entries.push_back({id, doubt::has_rights});
+            entries.push_back({id, comparison_reason::unknown_address});
+        else if (is_approved && !entry.integrity.empty() && is_approved(id))
+            entries.push_back({id, comparison_reason::is_approved});
     }
     return entries;
 }
@@ -124,7 +125,7 @@ inline integrity_result check_integrity(const graph& tree, const integrity_facts
             std::move(found.entries)};
 
     coverage covered(check_name::integrity, tree);
-    const auto has_no_entry = covered.outside_because();
+    const auto has_no_entry = covered.not_applicable_because();
     const auto uncompared = covered.unchecked_because([&](const coverage::group& left) {
         return concat(left.names(), " could not be compared with the registry",
                       facts.problem.empty() ? "" : ": ", facts.problem);
@@ -141,7 +142,7 @@ inline integrity_result check_integrity(const graph& tree, const integrity_facts
             covered.mark(each.id, uncompared);
         else if (each.result == hash_comparison::not_asked)
             covered.mark(each.id, unasked);
-        if (each.why == doubt::foreign_host)
+        if (each.why == comparison_reason::foreign_host)
             by_host[split_url(tree[each.id].resolved).server()].push_back(each);
         else if (detail::is_refuted(each.result))
             found.add(tree, each.id, severity::critical,

@@ -10,7 +10,7 @@ struct age_facts {
     std::set<release> new_releases;         ///< New to this machine's tree, or to the base of a review.
     std::map<release, instant> published{}; ///< For one that is old enough, this may be a later time.
     std::string problem{};                  ///< Why the registry gave no answer for some.
-    std::chrono::seconds least_age{};
+    std::chrono::seconds min_age{};
     instant time = now();
     std::string next_action = "wait, or choose an earlier version";
 };
@@ -27,7 +27,7 @@ inline std::set<release> releases_where(const graph& tree, const std::function<b
 
 inline check_result check_release_age(const graph& tree, const age_facts& facts) {
     coverage covered(check_name::release_age, tree);
-    const auto is_not_new = covered.outside_because();
+    const auto is_not_new = covered.not_applicable_because();
     const auto has_no_time = covered.unchecked_because([&](const coverage::group& left) {
         return facts.problem.empty() ? concat("the registry gives no time for ", left.counted_as("release"))
                                      : facts.problem;
@@ -42,7 +42,7 @@ inline check_result check_release_age(const graph& tree, const age_facts& facts)
             covered.mark(id, has_no_time);
         } else {
             covered.mark_checked(id);
-            if (const auto age = facts.time - published->second; age < facts.least_age)
+            if (const auto age = facts.time - published->second; age < facts.min_age)
                 risks.push_back(risk_at(tree, id,
                                         {.kind = risk_kind::young_release,
                                          .severity = severity::medium,
@@ -51,7 +51,7 @@ inline check_result check_release_age(const graph& tree, const age_facts& facts)
         }
     }
     return {covered.conclude(concat(counted(facts.new_releases.size(), "new release"),
-                                    " against a least age of ", describe_age(facts.least_age))),
+                                    " against a least age of ", describe_age(facts.min_age))),
             std::move(risks)};
 }
 

@@ -21,10 +21,10 @@ struct approval_advice {
 
     std::optional<std::string> lockfile{}; ///< If the user had to choose one.
 
-    bool is_by_option() const { return static_cast<bool>(option_for); }
+    bool has_no_project() const { return static_cast<bool>(option_for); }
 
     std::string for_words(const strings& words) const {
-        if (is_by_option())
+        if (has_no_project())
             return concat("add to the ", manager, " command: ", shell_word(option_for(words)));
         const bool looks_like_option =
             std::ranges::any_of(words, [](const std::string& word) { return word.starts_with('-'); });
@@ -43,20 +43,20 @@ struct install_facts {
 
 struct script_facts {
     const script_survey& survey;
-    const decisions& given;
+    const script_decisions& decisions;
     const mismatched_entries& mismatched;
     approval_advice advice{};
     bool has_node_modules = false;
     std::optional<install_facts> install{};
 
     /// Whether every script has to pass cruft before it runs.
-    bool is_gated() const { return install && install->enforced.blocks_anything(); }
+    bool has_script_shell() const { return install && install->enforced.blocks_anything(); }
     bool is_mismatched(const graph& tree, package_id id) const {
         return mismatched.contains(tree.outermost(id));
     }
 
     permission permission_of(const graph& tree, package_id id) const {
-        return is_mismatched(tree, id) ? permission() : permission_for(given, tree, id);
+        return is_mismatched(tree, id) ? permission() : permission_for(decisions, tree, id);
     }
 };
 
@@ -117,21 +117,21 @@ inline std::optional<std::string> sign_of_native_addon(const graph& tree, packag
 /// both the user's decision and a manager that goes by it.
 inline void apply_decisions(const graph& tree, package_id id, const script_map& commands,
                             const script_facts& facts, risk& found) {
-    const auto state = facts.permission_of(tree, id).on_all(commands);
-    const bool is_run = !facts.given.manager || facts.given.manager->runs(tree, id);
+    const auto state = facts.permission_of(tree, id).state_for_all(commands);
+    const bool is_run = !facts.decisions.manager || facts.decisions.manager->runs(tree, id);
     const bool is_left_out =
         facts.install && (facts.install->scope.ignores_scripts || facts.install->left_out[id]);
     const bool can_be_run = is_run || !tree[id].bundled_in;
     const auto offer_approval = [&] {
-        const bool needs_full_path = facts.advice.is_by_option() && tree[id].origin == source::local;
+        const bool needs_full_path = facts.advice.has_no_project() && tree[id].origin == source::local;
         found.approval = needs_full_path
-                             ? concat("file:", normal_path(tree[id].source_folder(), tree.owner.root))
+                             ? concat("file:", normal_path(tree[id].source_folder(), tree.project.root))
                              : approval_word(tree, id);
         found.next_action = facts.advice.for_words({*found.approval});
     };
     if (state == approval_state::approved && is_run) {
         found.waived = waiver::approved;
-    } else if (state == approval_state::denied && (!is_run || facts.is_gated())) {
+    } else if (state == approval_state::denied && (!is_run || facts.has_script_shell())) {
         found.waived = waiver::denied;
     } else if (is_left_out || !can_be_run) {
         found.waived = waiver::not_run;
@@ -144,10 +144,10 @@ inline void apply_decisions(const graph& tree, package_id id, const script_map& 
                    " runs it all the same: use one that obeys that, or remove the \"false\" and approve it");
     } else if (facts.is_mismatched(tree, id)) {
         found.next_action = "repair its lockfile entry first";
-    } else if (matches_for(facts.given, tree, id).is_refused()) {
+    } else if (matches_for(facts.decisions, tree, id).is_refused()) {
         found.next_action =
             "the project's settings refuse this version: choose another, or remove the \"false\"";
-    } else if (is_run && facts.is_gated() && !facts.install.value().enforced.needs_approvals) {
+    } else if (is_run && facts.has_script_shell() && !facts.install.value().enforced.needs_approvals) {
         found.next_action = "none is needed: it runs in a sandbox";
         found.needs_action = false;
     } else {
@@ -195,19 +195,20 @@ inline check_summary cover_scripts(const graph& tree, const script_facts& facts)
         return left.counted_as("package") +
                " by lockfile flag alone, which misses a bare binding.gyp and a git dependency's prepare";
     });
-    const auto elsewhere = covered.outside_because([](const coverage::group& left) {
+    const auto elsewhere = covered.not_applicable_because([](const coverage::group& left) {
         return left.counted_as("optional package") + " not installed on this platform, and left out";
     });
     for (package_id id = 0; id < tree.size(); ++id) {
-        if (facts.survey[id] || facts.is_gated())
+        if (facts.survey[id] || facts.has_script_shell())
             covered.mark_checked(id);
         else if (tree[id].scripts != script_flag::unknown)
             covered.mark(id, by_flag);
         else
             covered.mark(id, is_for_another_platform(tree, id, facts) ? elsewhere : unknown);
     }
-    return covered.conclude(facts.is_gated() ? "every script must pass cruft's script shell before it runs"
-                                             : "read from each package.json");
+    return covered.conclude(facts.has_script_shell()
+                                ? "every script must pass cruft's script shell before it runs"
+                                : "read from each package.json");
 }
 
 } // namespace detail

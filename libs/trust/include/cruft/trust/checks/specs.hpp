@@ -9,7 +9,7 @@ namespace cruft::trust {
 namespace detail {
 
 inline risk unpinned_spec_risk(const wanted_package& wanted, strings via, file_position where) {
-    return {.kind = risk_kind::novelty_package_risk,
+    return {.kind = risk_kind::unpinned_spec,
             .severity = severity::low,
             .subject = wanted.label(),
             .reason = "this spec takes whatever was published last",
@@ -24,7 +24,7 @@ inline risk unpinned_spec_risk(const wanted_package& wanted, strings via, file_p
 inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_package>& named = {}) {
     std::vector<risk> risks;
     std::set<std::string_view> workspaces;
-    for (const auto& each : tree.owner.members)
+    for (const auto& each : tree.project.members)
         workspaces.insert(each.content.name);
     for (package_id id = 0; id < tree.size(); ++id) {
         const auto& entry = tree[id];
@@ -44,7 +44,7 @@ inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_
         if (own == nullptr)
             continue;
         for (const auto& [wanted, level, line, is_optional_peer] : own->content.dependencies) {
-            if (level == need::peer || workspaces.contains(wanted.name) ||
+            if (level == dependency_kind::peer || workspaces.contains(wanted.name) ||
                 !is_one_of(trim(wanted.real().spec), {"*", "", "latest"}))
                 continue;
             auto via = tree.via(id);
@@ -55,7 +55,7 @@ inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_
     for (const auto& wanted : named)
         if (is_one_of(wanted.real().spec, {"*", "latest"}) &&
             std::ranges::count(risks, wanted.label(), &risk::subject) == 0)
-            risks.push_back(detail::unpinned_spec_risk(wanted, {tree.owner.name()}, {"package.json"}));
+            risks.push_back(detail::unpinned_spec_risk(wanted, {tree.project.name()}, {"package.json"}));
     return risks;
 }
 

@@ -69,8 +69,8 @@ struct grant_entry {
 using grant_table = std::map<std::string, grant_entry>;
 
 /// People edit these, so a misspelt kind is an error.
-inline void read_into(const node& stored, grant_entry& entry) {
-    for (const node field : stored.members()) {
+inline void read_into(const document_node& stored, grant_entry& entry) {
+    for (const document_node field : stored.members()) {
         const auto kind = from_name<grant_kind>(field.key());
         if (field.key() == "scripts")
             entry.scripts = read_scripts(stored);
@@ -104,7 +104,7 @@ inline bool project_may_grant(const grant& given, const fs::path& root) {
         return false;
     sandbox::protection guarded(
         {.project = root, .find_layout = [&] { return managers::layout_of<sandbox::manager_layout>(root); }});
-    return !guarded.rule_on(path, sandbox::change::set_attributes).guard;
+    return !guarded.rule_on(path, sandbox::change::set_attributes).forbidden_by;
 }
 
 /// A script chooses what it is denied, and so what would be offered. No path is offered that could hold a
@@ -168,7 +168,7 @@ inline grant_table load_user_grants(const std::string& project) {
     const auto file = load_user_settings();
     if (!file)
         return table;
-    for (const node entry : file->object()["grants"][project].members())
+    for (const document_node entry : file->object()["grants"][project].members())
         table[std::string(entry.key())] = read_as<grant_entry>(entry);
     return table;
 }

@@ -23,15 +23,15 @@ struct overruling {
 /// By the word that `cruft-trust approve` takes.
 using overruling_table = std::map<std::string, overruling>;
 
-inline overruling read_overruling(const node& stored) {
+inline overruling read_overruling(const document_node& stored) {
     if (trim(stored.required("reason").text()).empty())
         stored["reason"].reject("\"reason\" must say why the reach is harmless");
     return read_as<overruling>(stored);
 }
 
-inline overruling_table read_overrulings(const node& stored) {
+inline overruling_table read_overrulings(const document_node& stored) {
     overruling_table table;
-    for (const node entry : stored.members())
+    for (const document_node entry : stored.members())
         table[std::string(entry.key())] = read_overruling(entry);
     return table;
 }

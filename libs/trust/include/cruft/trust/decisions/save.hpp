@@ -43,7 +43,7 @@ inline void edit_project_file(const fs::path& root, const std::string& name,
 
 inline void add_to_json(json_editor& file, const approval_field& field, const strings& keys) {
     const auto parsed = parse_json(file.text(), field.file);
-    node present = parsed.object();
+    document_node present = parsed.object();
     for (const auto& step : field.path)
         present = present[step];
     if (field.shape == approval_field::form::list) {

@@ -43,10 +43,10 @@ inline package unlocked_package(const std::string& word, const graph& tree) {
         throw error(failure::usage, "an approval is pinned, so ", word,
                     " needs a full commit hash after \"#\"");
     if (entry.origin == source::local) {
-        const auto folder = normal_path(local_path_of(wanted.spec).value_or(wanted.spec), tree.owner.root);
+        const auto folder = normal_path(local_path_of(wanted.spec).value_or(wanted.spec), tree.project.root);
         if (!is_file(folder / "package.json"))
             throw error(failure::usage, folder, " has no package.json");
-        entry.folder = folder.lexically_relative(tree.owner.root).native();
+        entry.folder = folder.lexically_relative(tree.project.root).native();
     } else {
         (entry.origin == source::registry ? entry.version : entry.resolved) = wanted.spec;
     }
@@ -62,7 +62,7 @@ inline std::vector<std::vector<package_id>> find_named(graph& tree, const string
             continue;
         by_name.emplace(tree[id].name, id);
         if (tree[id].origin == source::local)
-            by_name.emplace(normal_path(tree[id].source_folder(), tree.owner.root).native(), id);
+            by_name.emplace(normal_path(tree[id].source_folder(), tree.project.root).native(), id);
         else if (tree[id].origin != source::registry)
             unreleased.push_back(id);
     }
@@ -70,12 +70,12 @@ inline std::vector<std::vector<package_id>> find_named(graph& tree, const string
     for (const auto& word : words) {
         auto& ids = named.emplace_back();
         const auto path = local_path_of(word);
-        approval_list key(tree.owner.root);
+        approval_list key(tree.project.root);
         key.add(word, true);
         const auto is_meant = [&](package_id id) {
             return word == tree[id].name || word == tree[id].label() || key.about(tree[id]).is_allowed();
         };
-        for (auto [at, end] = by_name.equal_range(path ? normal_path(*path, tree.owner.root).native()
+        for (auto [at, end] = by_name.equal_range(path ? normal_path(*path, tree.project.root).native()
                                                        : std::string(split_name(word).first));
              at != end; ++at)
             if (path || is_meant(at->second))
@@ -97,7 +97,7 @@ inline script_survey survey_named(graph& tree, installed_copies copies,
                                   const std::vector<std::vector<package_id>>& named,
                                   const script_map& project_code, registry::lookup& source) {
     for (auto id = static_cast<package_id>(copies.size()); id < tree.size(); ++id) {
-        const auto folder = tree.owner.root / tree[id].folder;
+        const auto folder = tree.project.root / tree[id].folder;
         const auto content = tree[id].origin == source::local ? installed_manifest(folder) : std::nullopt;
         copies.push_back(content ? std::optional(installed_copy{folder, *content}) : std::nullopt);
     }
@@ -141,12 +141,13 @@ inline new_approval approval_of(const graph& tree, package_id id,
 inline std::vector<new_approval> select_approvals(const opened_project& opened, const strings& words,
                                                   bool is_offline) {
     auto tree = opened.tree;
-    const auto& root = tree.owner.root;
-    const auto& used = *opened.manager.used;
+    const auto& root = tree.project.root;
+    const auto& used_manager = *opened.manager.used_manager;
     const auto named = detail::find_named(tree, words);
-    registry::lookup source({used.registries(root), is_offline});
-    const auto survey = detail::survey_named(tree, opened.copies, named, used.project_code(root), source);
-    const auto given = load_decisions(root, root, used.scripts(root, tree.lock));
+    registry::lookup source({used_manager.registries(root), is_offline});
+    const auto survey =
+        detail::survey_named(tree, opened.copies, named, used_manager.project_code(root), source);
+    const auto decisions = load_decisions(root, root, used_manager.scripts(root, tree.lock));
     const auto has_scripts = [&](package_id id) {
         const auto& found = survey[id];
         return tree[id].scripts == script_flag::present || (found && !found->commands.empty());
@@ -161,12 +162,12 @@ inline std::vector<new_approval> select_approvals(const opened_project& opened, 
             if (tree[id].origin == source::registry && other_release_served(tree[id]))
                 throw error(failure::blocked, tree.subject(id),
                             " cannot be approved: its lockfile entry fetches another package");
-            if (matches_for(given, tree, id).is_refused())
+            if (matches_for(decisions, tree, id).is_refused())
                 throw error(
                     failure::blocked, tree.subject(id),
                     " is set to false in the project's settings, and false wins; remove that entry first");
             if (taken.insert(approval_word(tree, id)).second)
-                chosen.push_back(detail::approval_of(tree, id, survey[id], *given.manager));
+                chosen.push_back(detail::approval_of(tree, id, survey[id], *decisions.manager));
         }
     }
     return chosen;

@@ -27,13 +27,13 @@ struct trust_file {
     std::map<std::string, strings> pins;
 };
 
-inline trust_file read_trust_file(const node& root, const fs::path& project) {
+inline trust_file read_trust_file(const document_node& root, const fs::path& project) {
     require_schema_version(root);
     trust_file result;
-    for (const node folder : root["scripts"].members())
-        for (const node script : folder.members())
+    for (const document_node folder : root["scripts"].members())
+        for (const document_node script : folder.members())
             result.scripts[std::string(folder.key())][std::string(script.key())] = script.string();
-    for (const node entry : root["grants"].members())
+    for (const document_node entry : root["grants"].members())
         for (const auto& each :
              (result.grants[std::string(entry.key())] = read_as<grant_entry>(entry)).grants)
             if (!project_may_grant(each, project))
@@ -42,9 +42,9 @@ inline trust_file read_trust_file(const node& root, const fs::path& project) {
                     each.option(), ' ', each.value,
                     "; remove it, and give it to cruft-trust approve if you want it in your own settings");
     result.overruled = read_overrulings(root["overruled"]);
-    for (const node entry : root["pins"].members())
+    for (const document_node entry : root["pins"].members())
         result.pins[std::string(entry.key())] = entry.string_list();
-    for (const node entry : root["ignored_advisories"].members()) {
+    for (const document_node entry : root["ignored_advisories"].members()) {
         const auto expires = parse_instant(entry.required("expires").text());
         if (!expires)
             entry["expires"].reject("\"expires\" must be a date such as 2030-01-31");

@@ -17,7 +17,7 @@ struct advisory_sources {
     std::chrono::seconds max_index_age = std::chrono::days(1);
     std::chrono::milliseconds time_allowed = std::chrono::seconds(90);
     network_settings network{}; ///< The user's own: a project must not choose who answers for OSV.
-    private_scopes withheld{};
+    private_scopes private_names{};
 };
 
 inline advisory_sources sources_from_environment(bool asks_server) {
@@ -58,7 +58,7 @@ inline advisory_answer ask_index(const advisory_sources& sources, const std::vec
 /// The server's word replaces that of a stale index, wherever it has one.
 inline void ask_server(const advisory_sources& sources, const std::vector<release>& releases,
                        advisory_answer& answer) {
-    const auto& hidden = sources.withheld;
+    const auto& hidden = sources.private_names;
     std::vector<std::size_t> positions;
     std::vector<release> asked;
     for (std::size_t i = 0; i < releases.size(); ++i) {

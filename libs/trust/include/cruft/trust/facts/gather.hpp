@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/git/repository.hpp>
-#include <cruft/managers/all.hpp>
+#include <cruft/managers/detect.hpp>
 #include <cruft/packages/installed_copies.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/registry/lookup.hpp>
@@ -13,12 +13,14 @@
 // Asking OSV and the registry for the facts that the checks need.
 namespace cruft::trust {
 
-/// With the user's own way to the network by `used`, and the scopes that any manager's settings make private.
-inline advisory_sources for_project(advisory_sources sources, const manager& used, const fs::path& root) {
+/// With the user's own way to the network by `used_manager`, and the scopes that any manager's settings make
+/// private.
+inline advisory_sources for_project(advisory_sources sources, const manager& used_manager,
+                                    const fs::path& root) {
     for (const auto* each : managers::all()) {
         const auto users = each->registries("");
-        sources.withheld.add(users, each->registries(root));
-        if (each == &used)
+        sources.private_names.add(users, each->registries(root));
+        if (each == &used_manager)
             sources.network = users.network;
     }
     return sources;
@@ -29,12 +31,12 @@ inline check_result look_up_advisories(const graph& tree, const advisory_sources
     const auto queries = queries_for(tree);
     const auto answer =
         queries.releases.empty() ? advisory_answer{osv::findings(0), ""} : look_up(sources, queries.releases);
-    return check_advisories(tree, {queries, answer, sources.withheld, decided, now()});
+    return check_advisories(tree, {queries, answer, sources.private_names, decided, now()});
 }
 
 inline integrity_facts compare_with_registry(const graph& tree, registry::lookup& source,
-                                             const std::function<bool(package_id)>& has_rights = {}) {
-    integrity_facts facts{entries_to_compare(tree, source.settings(), has_rights)};
+                                             const std::function<bool(package_id)>& is_approved = {}) {
+    integrity_facts facts{entries_to_compare(tree, source.settings(), is_approved)};
     std::vector<const package*> entries;
     for (const auto& each : facts.compared)
         entries.push_back(&tree[each.id]);
@@ -45,10 +47,10 @@ inline integrity_facts compare_with_registry(const graph& tree, registry::lookup
     return facts;
 }
 
-inline age_facts ask_for_ages(std::set<release> new_releases, std::chrono::seconds least_age,
+inline age_facts ask_for_ages(std::set<release> new_releases, std::chrono::seconds min_age,
                               registry::lookup& source) {
-    age_facts facts{.new_releases = std::move(new_releases), .least_age = least_age};
-    facts.published = source.times_of(facts.new_releases, facts.time - least_age);
+    age_facts facts{.new_releases = std::move(new_releases), .min_age = min_age};
+    facts.published = source.times_of(facts.new_releases, facts.time - min_age);
     facts.problem = source.known().problem;
     return facts;
 }
@@ -77,11 +79,11 @@ inline bool has_committed_modules(const fs::path& root) {
 /// The releases among those that `counts` picks which are nowhere in the project's node_modules.
 inline std::set<release> new_to_this_tree(const graph& tree, const installed_copies& copies,
                                           const std::function<bool(package_id)>& counts) {
-    if (is_folder(tree.owner.root / "node_modules") && has_committed_modules(tree.owner.root))
+    if (is_folder(tree.project.root / "node_modules") && has_committed_modules(tree.project.root))
         return releases_where(tree, counts);
     auto releases = releases_where(tree, [&](package_id id) { return !copies[id] && counts(id); });
     if (!releases.empty())
-        for (const auto& each : installed_releases(tree.owner))
+        for (const auto& each : installed_releases(tree.project))
             releases.erase(each);
     return releases;
 }
@@ -89,7 +91,8 @@ inline std::set<release> new_to_this_tree(const graph& tree, const installed_cop
 /// Known malware that lies in node_modules and is in no lockfile, as after an install that saved nothing.
 inline std::vector<risk> look_up_strays(const graph& tree, const installed_copies& copies,
                                         const advisory_sources& sources, const trust_file& decided) {
-    const auto strays = tree.owner.is_closed ? std::map<release, fs::path>() : stray_releases(tree, copies);
+    const auto strays =
+        tree.project.is_untrusted ? std::map<release, fs::path>() : stray_releases(tree, copies);
     std::vector<release> releases;
     for (const auto& each : strays)
         releases.push_back(each.first);

@@ -38,7 +38,7 @@ inline std::vector<bool> left_out_by(const install_scope& scope, const graph& tr
         if (tree.member_of(id) == nullptr)
             continue;
         const auto is_meant = [&](const std::string& word) {
-            return word == tree[id].name || is_within(tree.owner.root / tree[id].folder, normal_path(word));
+            return word == tree[id].name || is_within(tree.project.root / tree[id].folder, normal_path(word));
         };
         members.push_back(id);
         if (scope.workspaces.empty() || (id != root_id && std::ranges::any_of(scope.workspaces, is_meant)))

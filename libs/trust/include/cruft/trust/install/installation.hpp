@@ -33,10 +33,10 @@ public:
         const auto unpacked = later.unpacked_since(earlier);
         std::vector<fs::path> unwanted;
         if (shell)
-            take_events(shell->events(), unwanted);
-        take_unjudged(unpacked, unwanted);
-        take_impostors(unpacked, unwanted);
-        take_takeovers(unwanted);
+            record_script_events(shell->events(), unwanted);
+        check_unpacked_tree(unpacked, unwanted);
+        check_unpacked_identity(unpacked, unwanted);
+        check_installed_commands(unwanted);
         if (result_.enforced.confines)
             remove_repositories_in(unpacked);
         if (outcome().blocked_late) {
@@ -69,7 +69,7 @@ private:
     std::unique_ptr<unfinished_install> note_of_start() const try {
         if (request_.is_dry_run || request_.only_rebuilds)
             return nullptr;
-        return std::make_unique<unfinished_install>(request_.owner.root, judged_.files_before,
+        return std::make_unique<unfinished_install>(request_.project.root, judged_.files_before,
                                                     judged_.files_after);
     } catch (const error&) {
         return nullptr;
@@ -114,7 +114,7 @@ private:
 
     std::string granting_command(const script_event& event) const {
         const auto grants = event.id && event.script.sandboxed
-                                ? grants_for(*event.script.sandboxed, request_.owner.root)
+                                ? grants_for(*event.script.sandboxed, request_.project.root)
                                 : std::vector<grant>();
         if (grants.empty())
             return "";
@@ -126,16 +126,16 @@ private:
         return shell_command(words);
     }
 
-    void take_events(const std::vector<script_event>& events, std::vector<fs::path>& unwanted) {
+    void record_script_events(const std::vector<script_event>& events, std::vector<fs::path>& unwanted) {
         result_.scripts.clear();
         for (const auto& event : events) {
             result_.scripts.push_back(event.script);
             result_.scripts.back().next_action = granting_command(event);
             if (auto& seen = result_.scripts.back().sandboxed)
                 for (auto& each : seen->denied)
-                    each.allowed_by.reset(); // What may be offered is in the command.
+                    each.allowed_by.reset(); // `next_action` has the grants that are safe to suggest.
             if (!event.credentials.empty())
-                take_reach(event, unwanted);
+                report_credential_access(event, unwanted);
             if (!event.objection.empty()) {
                 outcome().blocked_late = true;
                 result_.risks.push_back(
@@ -156,8 +156,8 @@ private:
             // The manager may have put the earlier version back in its place.
             const auto status = status_of(event.folder);
             const bool is_unpacked =
-                is_within(event.folder, request_.owner.root) &&
-                contains(event.folder.lexically_relative(request_.owner.root).native(), "node_modules/");
+                is_within(event.folder, request_.project.root) &&
+                contains(event.folder.lexically_relative(request_.project.root).native(), "node_modules/");
             if (status && status->st_ino == event.inode && is_unpacked &&
                 !(event.id && judged_.tree[*event.id].origin == source::local))
                 unwanted.push_back(event.folder);
@@ -173,7 +173,7 @@ private:
     /// Every copy of a package, or for a linked folder every link to it, so that it cannot be imported.
     void add_places_of(package_id id, std::vector<fs::path>& unwanted) const {
         const auto& tree = judged_.tree;
-        const auto& root = request_.owner.root;
+        const auto& root = request_.project.root;
         id = tree.outermost(id);
         for (package_id other = 0;
              other < tree.size() && tree.is_locked(other) && tree.member_of(id) == nullptr; ++other) {
@@ -190,7 +190,7 @@ private:
         }
     }
 
-    void take_reach(const script_event& event, std::vector<fs::path>& unwanted) {
+    void report_credential_access(const script_event& event, std::vector<fs::path>& unwanted) {
         auto& found = result_.risks.emplace_back(
             risk_at(judged_.tree, event.id.value_or(0),
                     {.kind = risk_kind::credential_access,
@@ -205,7 +205,7 @@ private:
             return;
         }
         outcome().blocked_late = true;
-        // Nothing is offered for it, by any of its scripts.
+        // No approval is suggested for such a package.
         for (auto& other : result_.risks)
             if (other.subject == event.script.subject && other.kind != risk_kind::credential_access &&
                 !other.id) {
@@ -215,11 +215,11 @@ private:
         if (event.id)
             add_places_of(*event.id, unwanted);
         // A global install lays packages out in its own way.
-        if (request_.is_global() && is_within(event.folder, request_.owner.root / "node_modules"))
+        if (request_.is_global() && is_within(event.folder, request_.project.root / "node_modules"))
             add_once(unwanted, event.folder);
     }
 
-    void take_planted_commands(const std::vector<command_provider>& providers) {
+    void check_planted_commands(const std::vector<command_provider>& providers) {
         if (!result_.enforced.blocks_anything())
             return;
         for (const auto& name : remove_planted_commands(judged_.tree, providers, started_)) {
@@ -235,18 +235,18 @@ private:
     }
 
     /// A package's files can declare commands that its registry did not, and its script can add some.
-    void take_takeovers(std::vector<fs::path>& unwanted) {
+    void check_installed_commands(std::vector<fs::path>& unwanted) {
         const auto& tree = judged_.tree;
         const auto providers = command_providers(tree, [&](package_id id) {
-            const auto folder = request_.owner.root / tree[id].folder;
+            const auto folder = request_.project.root / tree[id].folder;
             const auto content = installed_manifest(folder);
             return content ? bins_of(*content, folder) : strings();
         });
-        take_planted_commands(providers);
+        check_planted_commands(providers);
         const auto takeovers = find_takeovers(tree, providers, is_system_program);
         const script_survey none;
         for (const auto& found :
-             takeover_risks(tree, takeovers, {none, judged_.given, judged_.mismatched, result_.advice})) {
+             takeover_risks(tree, takeovers, {none, judged_.decisions, judged_.mismatched, result_.advice})) {
             result_.risks.push_back(found);
             outcome().blocked_late |= result_.blocks(found);
             for (const auto& each : takeovers)
@@ -258,14 +258,14 @@ private:
     /// A manager takes an archive from its cache by the hash alone, so an entry with another package's hash
     /// gets
     /// that package. A few honest ones have another name inside too, so the registry settles it.
-    void take_impostors(const std::vector<fs::path>& unpacked, std::vector<fs::path>& unwanted) {
+    void check_unpacked_identity(const std::vector<fs::path>& unpacked, std::vector<fs::path>& unwanted) {
         const auto& tree = judged_.tree;
         const std::set<fs::path> fresh(unpacked.begin(), unpacked.end());
         std::vector<package_id> ids;
         std::vector<const package*> entries;
         for (package_id id = 1; id < tree.size(); ++id) {
             const auto& entry = tree[id];
-            const auto folder = request_.owner.root / entry.folder;
+            const auto folder = request_.project.root / entry.folder;
             const auto content =
                 entry.origin == source::registry && !entry.integrity.empty() && fresh.contains(folder)
                     ? installed_manifest(folder)
@@ -297,13 +297,13 @@ private:
         }
     }
 
-    void take_unjudged(const std::vector<fs::path>& unpacked, std::vector<fs::path>& unwanted) {
+    void check_unpacked_tree(const std::vector<fs::path>& unpacked, std::vector<fs::path>& unwanted) {
         installed_facts facts{
             {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager};
         std::set<fs::path> recorded;
         if (facts.record)
             for (const auto& entry : facts.record->packages)
-                recorded.insert(request_.owner.root / entry.folder);
+                recorded.insert(request_.project.root / entry.folder);
         for (const auto& folder : unpacked)
             facts.unpacked.push_back(
                 {folder, recorded.contains(folder) ? std::nullopt : installed_manifest(folder)});

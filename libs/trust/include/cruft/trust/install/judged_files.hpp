@@ -29,7 +29,7 @@ public:
     void put_in_place() {
         // Under the lock that approvals take, so that one made since the judgement is not written over.
         const auto lock =
-            is_folder(request_.owner.root) ? lock_exclusively(request_.owner.root) : descriptor();
+            is_folder(request_.project.root) ? lock_exclusively(request_.project.root) : descriptor();
         for (const auto& [path, text] : old_)
             if (read_if_present(path) != text)
                 throw error(failure::unavailable, path,
@@ -70,7 +70,8 @@ private:
         json_editor editor(present);
         for (const char* field :
              {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"})
-            if (const node value = earlier.object()[field]; copy_of(value) != copy_of(latest.object()[field]))
+            if (const document_node value = earlier.object()[field];
+                copy_of(value) != copy_of(latest.object()[field]))
                 value ? editor.set({field}, copy_of(value)) : editor.erase({field});
         return editor.text();
     } catch (const error&) {

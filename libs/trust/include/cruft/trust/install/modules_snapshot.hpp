@@ -14,10 +14,10 @@ using namespace packages;
 class modules_snapshot {
 public:
     explicit modules_snapshot(const install_request& request) {
-        const auto& owner = request.owner;
-        for (const auto& member : owner.members)
+        const auto& project = request.project;
+        for (const auto& member : project.members)
             for_each_installed(
-                normal_path(owner.root / member.folder / "node_modules"),
+                normal_path(project.root / member.folder / "node_modules"),
                 [&](const fs::path& folder) { stamps_[folder] = stamp_of(folder / "package.json"); });
         record_stamp_ = stamp_of(request.completion_record);
     }
@@ -71,7 +71,7 @@ inline void remove_repositories_in(const std::vector<fs::path>& packages) {
 
 /// Removes package folders, the commands that led into them, and the manager's record, which no longer holds.
 inline void remove_packages(const std::vector<fs::path>& folders, const install_request& request) {
-    const auto& root = request.owner.root;
+    const auto& root = request.project.root;
     std::set<fs::path> command_folders;
     for (const auto& folder : folders) {
         remove_tree(folder); // Its script may have taken the permissions away.

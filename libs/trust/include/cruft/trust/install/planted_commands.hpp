@@ -22,7 +22,7 @@ inline bool is_planted(const fs::path& command, const graph& tree,
         if (!includes(each.bins, name))
             continue;
         is_declared = true;
-        const auto folder = real_path(tree.owner.root / tree[each.id].folder);
+        const auto folder = real_path(tree.project.root / tree[each.id].folder);
         if (!target || (folder && is_within(*target, *folder)))
             return false;
     }
@@ -35,8 +35,8 @@ inline bool is_planted(const fs::path& command, const graph& tree,
 inline strings remove_planted_commands(const graph& tree, const std::vector<command_provider>& providers,
                                        std::int64_t since) {
     strings names;
-    for (const auto& member : tree.owner.members) {
-        const auto folder = tree.owner.root / member.folder / "node_modules/.bin";
+    for (const auto& member : tree.project.members) {
+        const auto folder = tree.project.root / member.folder / "node_modules/.bin";
         detail::reopen(folder.parent_path());
         detail::reopen(folder);
         for (const auto& command : entries_of(folder)) {

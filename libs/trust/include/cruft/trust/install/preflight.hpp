@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/trust/facts/left_out.hpp>
-#include <cruft/trust/install/gate.hpp>
+#include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/judge.hpp>
 
 // Judging an install before any of it runs. It changes nothing in the project and runs no script. Read
@@ -11,7 +11,7 @@ namespace cruft::trust {
 struct install_options {
     advisory_sources advisories;
     policy::enforcement enforced;
-    std::chrono::seconds least_age = default_least_age;
+    std::chrono::seconds min_age = default_min_age;
     bool allows_unchecked = false;
 };
 
@@ -20,9 +20,9 @@ struct judged_install {
     report result;
     file_contents files_before;
     file_contents files_after; ///< Those that must be in place for the manager to install this tree.
-    decisions given;
+    script_decisions decisions;
     mismatched_entries mismatched;
-    gate rules{};
+    script_rules rules{};
     bool allows_manager_code = false;
 };
 
@@ -36,14 +36,14 @@ inline std::set<release> releases_in(const lockfile& lock) {
     return releases;
 }
 
-inline gate gate_for(const graph& tree, const script_facts& facts, const installer& job,
-                     const install_options& options) {
+inline script_rules rules_for(const graph& tree, const script_facts& facts, const installer& job,
+                              const install_options& options) {
     const auto& request = job.request();
-    return {.entries = gate_entries(tree, facts),
+    return {.entries = script_rules_of(tree, facts),
             .runs_tests = request.runs_tests,
             .needs_approvals = options.enforced.needs_approvals,
             .confines = options.enforced.confines,
-            .root = request.owner.root,
+            .root = request.project.root,
             .manager = facts.advice.manager,
             .scripts = job.environment_of_scripts(),
             .takes_linked_folders = request.builds_linked_folders && !options.enforced.needs_approvals,
@@ -52,62 +52,62 @@ inline gate gate_for(const graph& tree, const script_facts& facts, const install
             .needs_complete_checks = !options.allows_unchecked};
 }
 
-/// The project's code inside its manager cannot be confined, so it runs only where the project's scripts
-/// would not be.
+/// The project's code inside its manager cannot be confined, so it runs only when the project's scripts run
+/// unconfined too.
 inline bool allows_manager_code(const graph& tree, const script_facts& facts, const script_map& code,
                                 const install_options& options) {
-    return !code.empty() && !options.enforced.confines && grants_of(facts.given, tree, root_id).empty() &&
-           facts.permission_of(tree, root_id).on_all(code) == approval_state::approved;
+    return !code.empty() && !options.enforced.confines && grants_of(facts.decisions, tree, root_id).empty() &&
+           facts.permission_of(tree, root_id).state_for_all(code) == approval_state::approved;
 }
 
-inline approval_advice advice_for(const manager& used, const install_request& request) {
-    approval_advice advice{std::string(used.name())};
+inline approval_advice advice_for(const manager& used_manager, const install_request& request) {
+    approval_advice advice{std::string(used_manager.name())};
     if (!request.is_in_project())
-        advice.option_for = [support = used.installs()](const strings& keys) {
+        advice.option_for = [support = used_manager.as_install_support()](const strings& keys) {
             return support->approving_option(keys);
         };
     return advice;
 }
 
 /// Resolves the command, and gives a report that has no check yet.
-inline judged_install resolve_install(const manager& used, const installer& job,
+inline judged_install resolve_install(const manager& used_manager, const installer& job,
                                       const install_options& options, std::set<release>& locked_before) {
     const auto& request = job.request();
-    const auto& root = request.owner.root;
+    const auto& root = request.project.root;
     file_contents files;
     for (const auto& path : request.files)
         files[path] = read_if_present(path);
     auto present = job.present_tree(files);
-    auto given = request.is_in_project() ? load_decisions(root, root, job.scripts())
-                                         : load_users_decisions(root, request.approvals);
+    auto decisions = request.is_in_project() ? load_decisions(root, root, job.scripts())
+                                             : load_users_decisions(root, request.approvals);
     auto future = job.resolve(present);
-    attach_members(present, request.owner);
+    attach_members(present, request.project);
     locked_before = releases_in(present);
-    graph tree(std::move(future.owner), std::move(future.lock), request.lockfile_name);
-    report result{.project_name = tree.owner.name(),
+    graph tree(std::move(future.project), std::move(future.lock), request.lockfile_name);
+    report result{.project_name = tree.project.name(),
                   .root = root,
                   .lockfile = tree.lockfile_name,
                   .enforced = options.enforced,
-                  .advice = advice_for(used, request),
+                  .advice = advice_for(used_manager, request),
                   .install = reported_install{changes_between(present, tree.lock)}};
-    return {std::move(tree),         std::move(result), std::move(files),
-            std::move(future.files), std::move(given),  {}};
+    return {std::move(tree),         std::move(result),    std::move(files),
+            std::move(future.files), std::move(decisions), {}};
 }
 
 } // namespace detail
 
-inline judged_install judge_install(const manager& used, const installer& job,
+inline judged_install judge_install(const manager& used_manager, const installer& job,
                                     const install_options& options) {
     const auto& request = job.request();
     std::set<release> locked_before;
-    auto judged = detail::resolve_install(used, job, options, locked_before);
+    auto judged = detail::resolve_install(used_manager, job, options, locked_before);
     const auto copies = find_installed(judged.tree);
     const auto& tree = judged.tree;
-    const auto& given = judged.given;
+    const auto& decisions = judged.decisions;
     auto& result = judged.result;
 
-    auto sources = for_project(options.advisories, used, request.owner.root);
-    sources.withheld.add(job.users_registries(), job.registries());
+    auto sources = for_project(options.advisories, used_manager, request.project.root);
+    sources.private_names.add(job.users_registries(), job.registries());
     sources.network = job.users_registries().network;
     registry::lookup source({job.registries(), request.is_offline});
     const auto is_added = [&](package_id id) { return !locked_before.contains(tree[id].as_release()); };
@@ -115,12 +115,12 @@ inline judged_install judge_install(const manager& used, const installer& job,
         source.manifests_of(releases_where(tree, [&](package_id id) { return !copies[id] && is_added(id); }));
     judged.files_after = job.files_to_install_from(tree, std::move(judged.files_after), added);
 
-    result.packages = list_packages(tree, sources.withheld);
-    result.add(check_lockfile(tree, {{}, used.locking_command()}));
+    result.packages = list_packages(tree, sources.private_names);
+    result.add(check_lockfile(tree, {{}, used_manager.locking_command()}));
     auto compared = compare_with_registry(tree, source, [&](package_id id) {
         return options.enforced.blocks_anything() &&
-               (permission_for(given, tree, id).general == approval_state::approved ||
-                !grants_of(given, tree, id).empty() || overruling_of(given, tree, id));
+               (permission_for(decisions, tree, id).default_state == approval_state::approved ||
+                !grants_of(decisions, tree, id).empty() || overruling_of(decisions, tree, id));
     });
     compared.is_install = true;
     auto integrity = check_integrity(tree, compared);
@@ -128,36 +128,36 @@ inline judged_install judge_install(const manager& used, const installer& job,
     judged.mismatched = std::move(integrity.mismatched);
 
     const auto left_out = left_out_by(request.scope, tree);
-    if (options.least_age.count() == 0) {
+    if (options.min_age.count() == 0) {
         result.checks.push_back(coverage::skipped(check_name::release_age, tree, "--min-age is 0"));
     } else {
         const auto is_new = [&](package_id id) {
             return !request.only_rebuilds && (!left_out[id] || is_added(id));
         };
-        auto ages = ask_for_ages(new_to_this_tree(tree, copies, is_new), options.least_age, source);
+        auto ages = ask_for_ages(new_to_this_tree(tree, copies, is_new), options.min_age, source);
         if (std::ranges::none_of(ages.published, [&](const auto& each) {
-                return locked_before.contains(each.first) && ages.time - each.second < ages.least_age;
+                return locked_before.contains(each.first) && ages.time - each.second < ages.min_age;
             }))
             ages.next_action =
-                concat("wait, or add to the ", used.name(),
-                       " command: ", used.installs()->published_before_option(ages.time - ages.least_age));
+                concat("wait, or add to the ", used_manager.name(), " command: ",
+                       used_manager.as_install_support()->published_before_option(ages.time - ages.min_age));
         result.add(check_release_age(tree, ages));
     }
 
     const auto project_code = job.project_code();
     const auto survey = survey_scripts(tree, copies, project_code, added);
     const script_facts facts{survey,
-                             given,
+                             decisions,
                              judged.mismatched,
                              result.advice,
-                             is_folder(request.owner.root / "node_modules"),
+                             is_folder(request.project.root / "node_modules"),
                              install_facts{options.enforced, request.scope, left_out}};
     result.add(check_scripts(tree, facts));
     result.add(command_risks(tree, facts, is_system_program));
     result.add(spec_risks(tree, request.named));
-    result.add(look_up_advisories(tree, sources, given.project_file));
+    result.add(look_up_advisories(tree, sources, decisions.project_file));
     if (options.enforced.blocks_anything())
-        judged.rules = detail::gate_for(tree, facts, job, options);
+        judged.rules = detail::rules_for(tree, facts, job, options);
     judged.allows_manager_code = detail::allows_manager_code(tree, facts, project_code, options);
     return judged;
 }

@@ -5,9 +5,9 @@
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/client.hpp>
 #include <cruft/shim/resolve.hpp>
-#include <cruft/trust/install/gate.hpp>
+#include <cruft/trust/install/script_rules.hpp>
 
-// How a script that has passed the gate is started.
+// How a script that has been allowed is started.
 namespace cruft::trust {
 
 namespace detail {
@@ -24,7 +24,7 @@ inline bool is_dependency_of(const fs::path& package, const std::string& name) t
 /// Any package can call its command `node` or `sh`, and so run in place of another's script. Such a name is
 /// given back to the real program, through a link in `folder`, unless the script's own package has asked for
 /// the one that brings it.
-inline bool shield_commands(const gate& rules, const environment& variables, const script_call& call,
+inline bool shield_commands(const script_rules& rules, const environment& variables, const script_call& call,
                             const fs::path& folder) {
     const auto path = variables.get("PATH").value_or("");
     std::vector<fs::path> brought, system{"/usr/bin", "/bin"}, users;
@@ -57,10 +57,10 @@ inline bool shield_commands(const gate& rules, const environment& variables, con
     return is_folder(folder);
 }
 
-inline void add_grants(sandbox::grants& granted, const gate& rules, const gate_entry& entry,
+inline void add_grants(sandbox::grants& granted, const script_rules& rules, const script_rule& entry,
                        const script_call& call) {
     for (const auto& [grants, scripts] : entry.granted) {
-        if (scripts && permission{approval_state::unapproved, scripts}.on(call.event, call.command) !=
+        if (scripts && permission{approval_state::unapproved, scripts}.state_for(call.event, call.command) !=
                            approval_state::approved)
             continue;
         for (const auto& each : grants) {
@@ -76,8 +76,8 @@ inline void add_grants(sandbox::grants& granted, const gate& rules, const gate_e
     }
 }
 
-inline sandbox::request sandbox_for(const gate& rules, const gate_entry* entry, const script_call& call,
-                                    const environment& variables) {
+inline sandbox::request sandbox_for(const script_rules& rules, const script_rule* entry,
+                                    const script_call& call, const environment& variables) {
     sandbox::request confined{.chosen = sandbox::profile::install_script, .project = rules.root};
     if (const auto& clone = call.clone) {
         confined.project = clone->parent_path();
@@ -99,8 +99,8 @@ inline sandbox::request sandbox_for(const gate& rules, const gate_entry* entry, 
 
 /// `scratch` is a private path for this script alone. A confined run's audit record is written to
 /// `scratch`.json.
-inline process::launch script_launch(const gate& rules, const gate_entry* entry, const script_call& call,
-                                     const fs::path& scratch) {
+inline process::launch script_launch(const script_rules& rules, const script_rule* entry,
+                                     const script_call& call, const fs::path& scratch) {
     auto variables = environment::current();
     auto changes = rules.is_confined(entry) ? rules.scripts.when_confined : variable_changes();
     changes.insert(rules.scripts.variables.begin(), rules.scripts.variables.end());

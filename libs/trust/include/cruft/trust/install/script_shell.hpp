@@ -2,11 +2,12 @@
 
 #include <cruft/process/supervise.hpp>
 #include <cruft/trust/install/clone_check.hpp>
-#include <cruft/trust/install/gate_files.hpp>
 #include <cruft/trust/install/script_launch.hpp>
+#include <cruft/trust/install/script_shell_files.hpp>
 
 // The shell that a manager is given under `--enforce` and `--confine`: a link to this binary, in a private
-// folder that also holds the gate's files. The link's own path is all that it needs to be told.
+// folder that also holds the files of script_shell_files.hpp. The link's own path is all that it needs to be
+// told.
 namespace cruft::trust {
 
 inline constexpr const char* script_shell_name = "cruft-script-shell";
@@ -14,17 +15,17 @@ inline constexpr const char* script_shell_name = "cruft-script-shell";
 /// The script shell of one install, from the side of cruft-trust.
 class script_shell {
 public:
-    explicit script_shell(const gate& rules) : folder_("cruft-gate", place_beyond(rules.root)) {
-        gate_files(folder()).write_rules(rules);
+    explicit script_shell(const script_rules& rules) : folder_("cruft-gate", place_beyond(rules.root)) {
+        script_shell_files(folder()).write_rules(rules);
         fs::create_symlink(process::own_binary(), program());
     }
 
     const fs::path& folder() const { return folder_.path(); }
     fs::path program() const { return folder() / script_shell_name; }
-    std::vector<script_event> events() const { return gate_files(folder()).read_events(); }
+    std::vector<script_event> events() const { return script_shell_files(folder()).read_events(); }
 
     /// Whether a script shell could not write its own files, as on a full disk.
-    bool has_failed_to_write() const { return gate_files(folder()).has_failed_to_write(); }
+    bool has_failed_to_write() const { return script_shell_files(folder()).has_failed_to_write(); }
 
 private:
     /// The project's own scripts may write the project, and must not reach the rules or the report.
@@ -60,7 +61,7 @@ inline process::outcome run_script(const process::launch& target, const fs::path
 
 inline const manager& installing_manager(std::string_view name) {
     for (const auto* each : managers::all())
-        if (each->name() == name && each->installs() != nullptr)
+        if (each->name() == name && each->as_install_support() != nullptr)
             return *each;
     throw error(failure::bad_input, "the rules of this install name no manager that cruft knows");
 }
@@ -72,17 +73,17 @@ inline int run_script_shell(const strings& argv) {
     if (argv.size() != 3 || argv[1] != "-c")
         throw error(failure::usage, "expected -c COMMAND");
     const auto folder = fs::path(argv[0]).parent_path();
-    const gate_files files(folder);
+    const script_shell_files files(folder);
     const auto rules = files.read_rules();
     const auto earlier = files.read_events();
-    const auto& used = detail::installing_manager(rules.manager);
-    auto call = used.installs()->current_script(argv[2]);
+    const auto& used_manager = detail::installing_manager(rules.manager);
+    auto call = used_manager.as_install_support()->current_script(argv[2]);
     // A clone's last script may be run by the outer manager, which does not say whose clone it is.
     for (const auto& each : earlier)
         if (call.git_address.empty() && each.folder == call.folder)
             call.git_address = each.git_address;
     auto ruled = rule_on(rules, call);
-    if (rules.is_confined(ruled.entry) && call.is_diverted)
+    if (rules.is_confined(ruled.entry) && call.is_redirected_by_link)
         ruled = {};
     const auto* entry = ruled.entry;
     const bool is_approved = ruled.state == approval_state::approved;
@@ -99,7 +100,7 @@ inline int run_script_shell(const strings& argv) {
         return is_within(each.folder, call.clone.value());
     };
     if (call.clone && is_approved && !is_halted && std::ranges::none_of(earlier, ran_in_clone))
-        event.objection = objection_to_clone(rules, used, call.clone.value());
+        event.objection = objection_to_clone(rules, used_manager, call.clone.value());
     const auto about = concat("the ", call.event, " script of ", event.script.subject);
     if (ruled.state == approval_state::unapproved ||
         (is_approved && (is_halted || !event.objection.empty()))) {

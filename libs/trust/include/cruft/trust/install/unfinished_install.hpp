@@ -38,7 +38,7 @@ public:
         bool found = false;
         if (has_folder())
             for (const auto& path : entries_of(notes_folder())) {
-                const auto lock = path.filename().native().starts_with(prefix_for(request.owner.root))
+                const auto lock = path.filename().native().starts_with(prefix_for(request.project.root))
                                       ? claim_if_abandoned(AT_FDCWD, path.c_str())
                                       : descriptor();
                 const auto status = lock ? status_of(path) : std::nullopt;
@@ -75,7 +75,7 @@ private:
             const auto status = status_of(file);
             return status && change_time_of(*status) >= started;
         };
-        const auto& root = request.owner.root;
+        const auto& root = request.project.root;
         // An unfinished note was killed before the manager started, which writes its record once every
         // package is built.
         if (!note.ends_with('\n') || is_new(request.completion_record))
@@ -86,7 +86,7 @@ private:
                 read_if_present(path) == from_base64(file.judged))
                 file.old ? write_file(path, from_base64(*file.old)) : remove_file(path);
         std::vector<fs::path> unbuilt;
-        for (const auto& member : request.owner.members)
+        for (const auto& member : request.project.members)
             for_each_installed(normal_path(root / member.folder / "node_modules"),
                                [&](const fs::path& folder) {
                                    if (is_new(folder / "package.json") ||
@@ -104,7 +104,7 @@ private:
     static bool is_named(const install_request& request, const fs::path& folder) {
         return std::ranges::any_of(request.named, [&](const wanted_package& wanted) {
             const auto& name = wanted.name;
-            return !name.empty() && is_within(folder, request.owner.root / "node_modules" / name);
+            return !name.empty() && is_within(folder, request.project.root / "node_modules" / name);
         });
     }
 

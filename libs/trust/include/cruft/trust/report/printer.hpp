@@ -11,7 +11,7 @@ class report_printer {
 public:
     report_printer(const console& out, const public_report& result, bool everything)
         : out_(out), result_(*result), most_(everything ? SIZE_MAX : 15),
-          is_global_(result->advice.is_by_option()) {}
+          is_global_(result->advice.has_no_project()) {}
 
     void print() const {
         const auto place = result_.lockfile ? " in " + *result_.lockfile : ", no lockfile";

@@ -108,7 +108,7 @@ struct report {
     /// Whether something that this run would block on went unchecked.
     bool hides_blocking_risks() const {
         return std::ranges::any_of(checks, [&](const check_summary& each) {
-            return leaves_gap(each.status) && matters_to(enforced.gate_profile(), each.name);
+            return leaves_gap(each.status) && gap_blocks_under(enforced.gate_profile(), each.name);
         });
     }
 
@@ -128,7 +128,7 @@ struct report {
 };
 
 /// Each package once. One that has no version yet is not listed.
-inline std::vector<listed_package> list_packages(const graph& tree, const private_scopes& withheld) {
+inline std::vector<listed_package> list_packages(const graph& tree, const private_scopes& private_names) {
     std::vector<listed_package> listed;
     const auto& firsts = tree.first_copies();
     for (package_id id = 1; id < tree.size(); ++id) {
@@ -136,7 +136,7 @@ inline std::vector<listed_package> list_packages(const graph& tree, const privat
         const bool is_release = entry.origin == source::registry;
         if (firsts[id] == id && (!is_release || !entry.version.empty()))
             listed.push_back(
-                {entry.name, entry.version, entry.origin, is_release && withheld.has(entry.name)});
+                {entry.name, entry.version, entry.origin, is_release && private_names.has(entry.name)});
     }
     return listed;
 }

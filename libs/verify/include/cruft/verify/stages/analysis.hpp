@@ -27,7 +27,7 @@ inline std::string excerpt_of(const recording& work, const fs::path& base, const
 }
 
 /// What a provider says of a failure. Each has its own place for that, and a gateway sends no JSON at all.
-inline std::string complaint_in(const node& answer) {
+inline std::string complaint_in(const document_node& answer) {
     if (answer.is(node_kind::string))
         return answer.string();
     if (answer.is(node_kind::array))
@@ -35,7 +35,7 @@ inline std::string complaint_in(const node& answer) {
     if (!answer.is(node_kind::object))
         return {};
     // OpenRouter's own message is only that the model's host has failed.
-    const node details = answer["metadata"];
+    const document_node details = answer["metadata"];
     const auto cause = details.is(node_kind::object) ? complaint_in(details["raw"]) : "";
     for (const char* key : {"error", "errors", "message", "detail", "msg"})
         if (const auto text = complaint_in(answer[key]); !text.empty())
@@ -74,7 +74,7 @@ inline std::string text_of_answer(const recording& work, const http::response& a
     // OpenRouter sends some errors with status 200.
     if (choices.empty() || parsed.object()["error"])
         throw failed("the provider reports an error", complaint_of(work, answer.body));
-    const node choice = *choices.begin();
+    const document_node choice = *choices.begin();
     if (choice["error"])
         throw failed("the provider reports an error", complaint_of(work, complaint_in(choice["error"])));
     if (trim(choice["message"]["content"].text()).empty())

@@ -42,7 +42,7 @@ inline judged_dependencies judge_dependencies(const recording& work, const subje
     const fs::path root = parsed.object()["project"]["root"].string();
     judged.findings = runs::findings_of(
         judged.report, root == what.base ? "" : concat(root.lexically_relative(what.base), '/'));
-    for (const node each : parsed.object()["packages"].elements())
+    for (const document_node each : parsed.object()["packages"].elements())
         if (each["source"].text() == "registry")
             judged.releases.insert({each["name"].string(), each["version"].string()});
     return judged;

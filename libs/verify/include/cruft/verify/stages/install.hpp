@@ -25,13 +25,13 @@ inline void grant_registry(confinement_settings& confinement, const std::string&
 
 inline confinement_settings confinement_for_install(const fs::path& callers_root,
                                                     confinement_settings confinement) {
-    const auto& stock = *managers::all().front();
-    const auto registries = stock.registries(callers_root), users = stock.registries("");
+    const auto& default_manager = *managers::all().front();
+    const auto registries = default_manager.registries(callers_root), users = default_manager.registries("");
     const auto main = registries.registry_of("").value_or(packages::registry_address()).may_be_asked
                           ? registries.registry_of("")
                           : users.registry_of("");
     if (!main)
-        throw error(failure::unavailable, stock.name(),
+        throw error(failure::unavailable, default_manager.name(),
                     " is not installed, and so cannot tell which registry is yours");
     const auto registry = without_credentials(main->url);
     grant_registry(confinement, registry);
@@ -61,7 +61,7 @@ inline std::string install(const invocation& call, recording& work, const subjec
                            const confinement_settings& confinement, runs::stage& stage,
                            dependency_stage& dependencies) {
     const auto manifest = packages::load_manifest(what.target);
-    const auto& manager = *manager_of(what.target, what.target).reviews();
+    const auto& manager = *manager_of(what.target, what.target).as_review_support();
     if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
                       !manager.has_own_workspaces(what.target)))
         return "there is no package to install";

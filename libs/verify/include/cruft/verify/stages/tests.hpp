@@ -86,8 +86,8 @@ inline suite_verdict judge_suite(const evidence::wrapped_run& ran, const test_ou
     return detail::judge_output(ran, read);
 }
 
-/// What is asked of the tests: by cruft-test that they run, and of a ref that it keeps those of its base.
-enum class demand { none, to_exist, to_run };
+/// cruft-test requires the tests to run. A review requires a ref to have tests if its base has.
+enum class test_requirement { none, to_exist, to_run };
 
 class test_runner {
 public:
@@ -100,10 +100,10 @@ public:
             confinement_.granted.hosts.push_back(sandbox::destination::every_public_host());
     }
 
-    void run_stage(const std::vector<suite>& suites, demand asked) {
+    void run_stage(const std::vector<suite>& suites, test_requirement asked) {
         work_.in_stage(stage_name::tests, [&](runs::stage& stage) {
             auto& summary = work_.run.tests;
-            summary.reason = asked == demand::to_exist
+            summary.reason = asked == test_requirement::to_exist
                                  ? "the merge base has a test suite, and this has none"
                                  : "no test suite was found; name one in tests.commandOverride";
             strings reasons;
@@ -122,14 +122,14 @@ public:
     }
 
 private:
-    stage_status status_of_stage(demand asked) const {
+    stage_status status_of_stage(test_requirement asked) const {
         const auto& suites = work_.run.tests.suites;
         const auto blocked = std::ranges::count(suites, test_status::blocked, &runs::suite_result::status);
         if (suites.empty())
-            return asked == demand::none ? stage_status::skipped : stage_status::blocked;
+            return asked == test_requirement::none ? stage_status::skipped : stage_status::blocked;
         if (blocked == 0)
             return stage_status::completed;
-        if (asked != demand::to_run && work_.settings().blocked_tests == runs::on_blocked::ignore)
+        if (asked != test_requirement::to_run && work_.settings().blocked_tests == runs::on_blocked::ignore)
             return blocked == std::ssize(suites) ? stage_status::skipped : stage_status::completed;
         return blocked == std::ssize(suites) ? stage_status::blocked : stage_status::partial;
     }
@@ -160,7 +160,7 @@ private:
                            : locate_runner(own, fit_for_sandbox(each.command, own.target, own.base));
         if (!command) {
             const auto& program = each.command.front();
-            const bool is_tool_runner = program == manager_traits::stock().tool_runner;
+            const bool is_tool_runner = program == manager_traits::default_manager().tool_runner;
             if (!each.obstacle)
                 result.reason = concat(is_tool_runner ? concat("what ", program, " names") : program,
                                        " is not installed");

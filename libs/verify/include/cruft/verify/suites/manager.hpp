@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/managers/all.hpp>
+#include <cruft/managers/detect.hpp>
 
 namespace cruft::verify {
 
@@ -10,9 +10,9 @@ inline const packages::manager& manager_of(const fs::path& folder, const fs::pat
          place = place.parent_path()) {
         const auto content = packages::load_manifest(place).value_or(packages::manifest());
         const auto found = managers::detect(place, content.package_manager);
-        const auto* used = found.declared != nullptr ? found.declared : found.used;
-        if (!found.is_by_default() && used->reviews() != nullptr)
-            return *used;
+        const auto* used_manager = found.declared != nullptr ? found.declared : found.used_manager;
+        if (!found.is_by_default() && used_manager->as_review_support() != nullptr)
+            return *used_manager;
     }
     return *managers::all().front();
 }
@@ -20,7 +20,7 @@ inline const packages::manager& manager_of(const fs::path& folder, const fs::pat
 /// Null unless a review can run a manager of that name.
 inline const packages::manager* manager_named(std::string_view name) {
     for (const auto* each : managers::all())
-        if (each->name() == name && each->reviews() != nullptr)
+        if (each->name() == name && each->as_review_support() != nullptr)
             return each;
     return nullptr;
 }
@@ -30,8 +30,10 @@ inline strings fit_for_sandbox(strings command, const fs::path& folder, const fs
     const auto* named = manager_named(command.front());
     if (named == nullptr)
         return command;
-    const auto& used = manager_of(folder, base);
-    return (used.name() == named->name() ? used : *named).reviews()->fit_for_sandbox(std::move(command));
+    const auto& used_manager = manager_of(folder, base);
+    return (used_manager.name() == named->name() ? used_manager : *named)
+        .as_review_support()
+        ->fit_for_sandbox(std::move(command));
 }
 
 } // namespace cruft::verify

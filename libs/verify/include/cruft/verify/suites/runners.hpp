@@ -25,9 +25,9 @@ struct suite {
 };
 
 inline strings allowed_programs() {
-    strings names{"node", std::string(manager_traits::stock().tool_runner)};
+    strings names{"node", std::string(manager_traits::default_manager().tool_runner)};
     for (const auto* each : managers::all())
-        if (each->reviews() != nullptr)
+        if (each->as_review_support() != nullptr)
             add_once(names, std::string(each->name()));
     names.insert(names.end(), {"vitest", "jest", "pytest", "python3", "python", "go"});
     return names;
@@ -43,8 +43,8 @@ inline std::optional<std::string> objection_to(const strings& command) {
     return std::nullopt;
 }
 
-inline suite suite_of(const packages::manager& used) {
-    const std::string name(used.name());
+inline suite suite_of(const packages::manager& used_manager) {
+    const std::string name(used_manager.name());
     return {name, {name, "test"}};
 }
 
@@ -153,9 +153,9 @@ private:
                 std::ranges::any_of(entries_of(folder_), is_its_config))
                 return suite_of(which);
         }
-        const auto& used = manager_of(folder_, base_);
-        if (const auto command = used.reviews()->workspace_tests(folder_, manifest))
-            return suite{std::string(used.name()), *command};
+        const auto& used_manager = manager_of(folder_, base_);
+        if (const auto command = used_manager.as_review_support()->workspace_tests(folder_, manifest))
+            return suite{std::string(used_manager.name()), *command};
         const auto uses_node_test = [&](const std::string& path, std::string_view) {
             return contains(path, "test") && is_within(base_ / path, folder_) &&
                    family_of(scan::language_of(path).value_or(scan::language::go)) ==

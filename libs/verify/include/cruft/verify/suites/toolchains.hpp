@@ -22,7 +22,7 @@ inline bool awaits_install(const subject& what) {
 
 /// A tool runner such as npx is not started, and so can download nothing.
 inline std::optional<process::launch> locate_runner(const subject& what, strings argv) {
-    const bool is_for_tool_runner = argv.front() == manager_traits::stock().tool_runner;
+    const bool is_for_tool_runner = argv.front() == manager_traits::default_manager().tool_runner;
     if (is_for_tool_runner)
         argv.erase(argv.begin(), std::find_if(argv.begin() + 1, argv.end(), [](const std::string& word) {
                        return !word.starts_with('-');

@@ -15,9 +15,12 @@ CRUFT_DECL url_parts split_url(std::string_view url) {
     const auto address = before_any(url, "?#");
     if (before_any(address, "\\\t\r\n").size() != address.size())
         return {};
-    constexpr auto kept =
-        boost::urls::unreserved_chars + boost::urls::grammar::lut_chars("!$&'()*+,;=:@/%[]");
-    const auto encoded = boost::urls::encode(without_credentials(address), kept);
+    constexpr auto kept = boost::urls::unreserved_chars + boost::urls::grammar::lut_chars("!$&'()*+,;=:@/[]");
+    const auto plain = without_credentials(address);
+    strings pieces; // Between the escapes that it has already.
+    for (const auto piece : split(plain, '%'))
+        pieces.push_back(boost::urls::encode(piece, kept));
+    const auto encoded = join(pieces, "%");
     const auto parsed = boost::urls::parse_uri(encoded);
     if (!parsed || !parsed->has_authority())
         return {};

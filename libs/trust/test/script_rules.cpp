@@ -1,4 +1,4 @@
-#include <cruft/trust/install/gate.hpp>
+#include <cruft/trust/install/script_rules.hpp>
 
 #include <boost/test/unit_test.hpp>
 
@@ -8,18 +8,19 @@ using namespace cruft::trust;
 namespace {
 
 std::string ruling_for(const script_call& call) {
-    const gate rules{{{"/app", "app", "", "", {approval_state::unapproved, {{{"prepare", "build"}}}}, true},
-                      {"/app/node_modules/good", "good", "sha512-g", "", {approval_state::approved}},
-                      {"/app/node_modules/g1",
-                       "g1",
-                       "",
-                       "git+ssh://git@github.com/u/one.git#1",
-                       {approval_state::approved}},
-                      {"/app/node_modules/g2",
-                       "g2",
-                       "",
-                       "git+ssh://git@github.com/u/two.git#2",
-                       {approval_state::unapproved}}}};
+    const script_rules rules{
+        {{"/app", "app", "", "", {approval_state::unapproved, {{{"prepare", "build"}}}}, true},
+         {"/app/node_modules/good", "good", "sha512-g", "", {approval_state::approved}},
+         {"/app/node_modules/g1",
+          "g1",
+          "",
+          "git+ssh://git@github.com/u/one.git#1",
+          {approval_state::approved}},
+         {"/app/node_modules/g2",
+          "g2",
+          "",
+          "git+ssh://git@github.com/u/two.git#2",
+          {approval_state::unapproved}}}};
     const auto [state, entry] = rule_on(rules, call);
     return concat(entry != nullptr ? entry->subject : "nobody", ' ', name_of(state));
 }

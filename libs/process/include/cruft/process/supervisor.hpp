@@ -15,10 +15,10 @@ namespace cruft::process::detail {
 /// The child's parent, between it and the front process that the caller knows.
 ///
 /// A signal to the process group reaches the child by itself, and one to the front alone must be passed on;
-/// nothing in a signal tells which it was. But the monitor is in the group too, and being younger than the
-/// front is signalled before it. So a signal that the front reports and the monitor has not seen is the one
-/// to pass on.
-class monitor {
+/// nothing in a signal tells which it was. But the supervisor is in the group too, and being younger than the
+/// front is signalled before it. So a signal that the front reports and the supervisor has not seen is the
+/// one to pass on.
+class supervisor {
 public:
     using clock = std::chrono::steady_clock;
 
@@ -28,7 +28,7 @@ public:
         pid_t child;
     };
 
-    monitor(relatives pids, int front_channel, int own_signals)
+    supervisor(relatives pids, int front_channel, int own_signals)
         : pids_(pids), front_channel_(front_channel), own_signals_(own_signals) {}
 
     /// Calls `handler` whenever `fd` is readable.
@@ -125,7 +125,7 @@ private:
             ::kill(pids_.child, note.signal);
     }
 
-    /// A signal that only the monitor got from the child was meant for the child's parent, which is the
+    /// A signal that only the supervisor got from the child was meant for the child's parent, which is the
     /// caller.
     void expire_seen_signals() {
         while (!seen_signals_.empty() && clock::now() - seen_signals_.front().time > seen_signal_lifetime) {

@@ -3,7 +3,7 @@
 #include <cruft/core/files/journal.hpp>
 #include <cruft/core/json/record.hpp>
 #include <cruft/core/text/base64.hpp>
-#include <cruft/trust/install/gate.hpp>
+#include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/report/report.hpp>
 
 // How cruft-trust and its script shell talk: the rules go down in one file, and a line for each script comes
@@ -45,17 +45,19 @@ struct script_event {
     }
 };
 
-class gate_files {
+class script_shell_files {
 public:
-    explicit gate_files(fs::path folder) : folder_(std::move(folder)) {}
+    explicit script_shell_files(fs::path folder) : folder_(std::move(folder)) {}
 
-    void write_rules(const gate& rules) const {
+    void write_rules(const script_rules& rules) const {
         journal(folder_ / "gate.json").append(json_line(to_json(rules)));
         for (const char* name : {"events.jsonl", "has-room"})
             const journal created(folder_ / name);
     }
 
-    gate read_rules() const { return read_as<gate>(read_json(folder_ / "gate.json").object()); }
+    script_rules read_rules() const {
+        return read_as<script_rules>(read_json(folder_ / "gate.json").object());
+    }
 
     void add_event(const script_event& event) const {
         journal(folder_ / "events.jsonl").append(json_line(to_json(event)));

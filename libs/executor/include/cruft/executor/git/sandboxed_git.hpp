@@ -12,9 +12,9 @@ namespace cruft::executor {
 /// The repository of a call's root. An agent can make one with any configuration, and change it at any
 /// moment, so the server's git also runs in the strict sandbox: it can start no program, and read no other
 /// repository. Where git-lfs is needed, it runs in the workspace sandbox.
-class checked_out {
+class sandboxed_git {
 public:
-    checked_out(const call& work, bool writes)
+    sandboxed_git(const call& work, bool writes)
         : work_(work), writes_(writes), // One that changes the repository is not stopped half-way.
           git_(
               top_of(work), writes ? nullptr : &work.stop,
@@ -37,8 +37,8 @@ public:
                       ? ""
                       : concat(work.root.path().lexically_relative(git_.top()), '/');
     }
-    checked_out(const checked_out&) = delete;
-    checked_out& operator=(const checked_out&) = delete;
+    sandboxed_git(const sandboxed_git&) = delete;
+    sandboxed_git& operator=(const sandboxed_git&) = delete;
 
     const git::repository& git() const { return git_; }
 

@@ -34,21 +34,21 @@ std::vector<brief<Item>> in_brief(const std::vector<Item>& items) {
 }
 
 /// Anything but a whole report is an error, so that a failed cruft-trust in a pipe cannot pass a gate.
-inline saved_report read_report(const node& root) {
+inline saved_report read_report(const document_node& root) {
     if (root["tool"].text() != "cruft-trust")
         root.reject("not a report of cruft-trust --json");
     require_schema_version(root);
-    if (const node problem = root["error"])
+    if (const document_node problem = root["error"])
         throw error(from_name<failure>(problem["code"].text()) == failure::unavailable ? failure::unavailable
                                                                                        : failure::bad_input,
                     "cruft-trust gave no report: ", problem["message"].text());
     saved_report report;
-    for (const node each : root.required("risks").elements()) {
+    for (const document_node each : root.required("risks").elements()) {
         for (const char* name : {"kind", "subject"})
             each.required(name);
         read_into(each, report.risks.emplace_back());
     }
-    for (const node each : root.required("checks").elements()) {
+    for (const document_node each : root.required("checks").elements()) {
         for (const char* name : {"check", "status"})
             each.required(name);
         read_into(each, report.checks.emplace_back());
@@ -59,10 +59,10 @@ inline saved_report read_report(const node& root) {
 }
 
 /// What in a report keeps it from passing a profile.
-inline saved_report objections(profile gate, saved_report report) {
-    std::erase_if(report.risks, [&](const risk& found) { return !blocks(gate, found); });
+inline saved_report objections(profile chosen, saved_report report) {
+    std::erase_if(report.risks, [&](const risk& found) { return !blocks(chosen, found); });
     std::erase_if(report.checks, [&](const check_summary& check) {
-        return !matters_to(gate, check.name) || !leaves_gap(check.status);
+        return !gap_blocks_under(chosen, check.name) || !leaves_gap(check.status);
     });
     return report;
 }

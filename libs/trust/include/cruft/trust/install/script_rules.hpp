@@ -8,7 +8,7 @@
 namespace cruft::trust {
 
 /// A judged package, as the script shell needs to know it.
-struct gate_entry {
+struct script_rule {
     fs::path folder;
     std::string subject;
     std::string integrity;
@@ -35,8 +35,8 @@ struct gate_entry {
     }
 };
 
-struct gate {
-    std::vector<gate_entry> entries;
+struct script_rules {
+    std::vector<script_rule> entries;
     bool runs_tests = false;
     bool needs_approvals = true;
     bool confines = false;
@@ -50,8 +50,8 @@ struct gate {
     std::int64_t max_index_age_seconds = 0;
     bool needs_complete_checks = true;
 
-    /// A grant says what a script may have, so it never gets more.
-    bool is_confined(const gate_entry* entry) const {
+    /// A package with grants is always confined, or its script would get more than they say.
+    bool is_confined(const script_rule* entry) const {
         return confines || (entry != nullptr && !entry->granted.empty());
     }
 
@@ -72,13 +72,13 @@ struct gate {
 
 struct ruling {
     approval_state state = approval_state::unapproved;
-    const gate_entry* entry = nullptr; ///< Null for a package that was not judged.
+    const script_rule* entry = nullptr; ///< Null for a package that was not judged.
 };
 
-inline std::vector<gate_entry> gate_entries(const graph& tree, const script_facts& facts) {
-    const auto& root = tree.owner.root;
-    const bool has_root = !facts.advice.is_by_option();
-    std::vector<gate_entry> entries;
+inline std::vector<script_rule> script_rules_of(const graph& tree, const script_facts& facts) {
+    const auto& root = tree.project.root;
+    const bool has_root = !facts.advice.has_no_project();
+    std::vector<script_rule> entries;
     for (package_id id = has_root ? 0 : 1; id < tree.size() && tree.is_locked(id); ++id) {
         const auto& each = tree[id];
         // A git dependency is packed anew each time, so its hash does not identify it.
@@ -87,9 +87,9 @@ inline std::vector<gate_entry> gate_entries(const graph& tree, const script_fact
                            each.origin == source::git ? each.resolved : "", facts.permission_of(tree, id),
                            tree.member_of(id) != nullptr, id});
         if (auto& entry = entries.back(); !facts.is_mismatched(tree, id)) {
-            entry.granted = grants_of(facts.given, tree, id);
-            entry.overruled = overruling_of(facts.given, tree, id);
-            entry.registry_name = each.origin == source::registry && !each.is_in_archive ? each.name : "";
+            entry.granted = grants_of(facts.decisions, tree, id);
+            entry.overruled = overruling_of(facts.decisions, tree, id);
+            entry.registry_name = each.origin == source::registry && !each.claims_bundled ? each.name : "";
         }
         if (each.origin == source::local) {
             entries.push_back(entries.back());
@@ -100,7 +100,7 @@ inline std::vector<gate_entry> gate_entries(const graph& tree, const script_fact
 }
 
 /// The tests of a command that installs and then tests are the user's own command, and no install script.
-inline bool is_asked_for(const gate& rules, const gate_entry* entry, const script_call& call) {
+inline bool is_asked_for(const script_rules& rules, const script_rule* entry, const script_call& call) {
     return rules.runs_tests && entry != nullptr && entry->is_own &&
            is_one_of(call.event, {"pretest", "test", "posttest"});
 }
@@ -108,17 +108,17 @@ inline bool is_asked_for(const gate& rules, const gate_entry* entry, const scrip
 namespace detail {
 
 template <class Predicate>
-const gate_entry* find_entry(const gate& rules, Predicate matches) {
+const script_rule* find_entry(const script_rules& rules, Predicate matches) {
     const auto found = std::ranges::find_if(rules.entries, matches);
     return found == rules.entries.end() ? nullptr : &*found;
 }
 
 /// A manager builds a git dependency in a clone, after installing the clone's own dependencies there.
 /// All of that is the dependency's doing, and needs its approval.
-inline const gate_entry* owner_of_clone(const gate& rules, const std::string& address) {
+inline const script_rule* owner_of_clone(const script_rules& rules, const std::string& address) {
     const auto cloned = git_reference::parse(address);
     if (!address.empty()) {
-        return find_entry(rules, [&](const gate_entry& each) {
+        return find_entry(rules, [&](const script_rule& each) {
             const auto judged = git_reference::parse(each.git_address);
             return !each.git_address.empty() && judged.repository == cloned.repository &&
                    judged.revision == cloned.revision;
@@ -126,45 +126,45 @@ inline const gate_entry* owner_of_clone(const gate& rules, const std::string& ad
     }
     // It cannot be told whose clone this is, so the least trusted answers for it.
     for (const auto state : {approval_state::unapproved, approval_state::denied, approval_state::approved})
-        if (const auto* found = find_entry(rules, [&](const gate_entry& each) {
-                return !each.git_address.empty() && each.allowed.general == state;
+        if (const auto* found = find_entry(rules, [&](const script_rule& each) {
+                return !each.git_address.empty() && each.allowed.default_state == state;
             }))
             return found;
     return nullptr;
 }
 
-inline const gate_entry* identify(const gate& rules, const script_call& call) {
+inline const script_rule* identify(const script_rules& rules, const script_call& call) {
     if (!call.git_address.empty())
         return owner_of_clone(rules, call.git_address);
-    const auto agrees = [&](const gate_entry& each) { return agrees_with(each.integrity, call.integrity); };
+    const auto agrees = [&](const script_rule& each) { return agrees_with(each.integrity, call.integrity); };
     const auto* placed =
-        find_entry(rules, [&](const gate_entry& each) { return each.folder == call.folder; });
+        find_entry(rules, [&](const script_rule& each) { return each.folder == call.folder; });
     if (placed != nullptr &&
         (placed->integrity.empty() || call.integrity.empty() || agrees(*placed) != false))
         return placed;
     // Global and linked installs lay packages out in their own way. The manager has checked the content
     // against this hash.
     if (!call.integrity.empty())
-        return find_entry(rules, [&](const gate_entry& each) { return agrees(each) == true; });
+        return find_entry(rules, [&](const script_rule& each) { return agrees(each) == true; });
     if (call.clone)
         return owner_of_clone(rules, "");
     // Without a hash of its own, it came in the archive of the package around it.
     for (auto above = call.folder.parent_path(); above.has_relative_path(); above = above.parent_path())
         if (const auto* found =
-                find_entry(rules, [&](const gate_entry& each) { return each.folder == above; }))
+                find_entry(rules, [&](const script_rule& each) { return each.folder == above; }))
             return found->integrity.empty() && found->git_address.empty() ? nullptr : found;
     return nullptr;
 }
 
 } // namespace detail
 
-inline ruling rule_on(const gate& rules, const script_call& call) {
+inline ruling rule_on(const script_rules& rules, const script_call& call) {
     const auto* entry = detail::identify(rules, call);
     if (entry == nullptr)
         return {rules.takes_linked_folders && !contains(call.folder.native(), "/node_modules/")
                     ? approval_state::approved
                     : approval_state::unapproved};
-    const auto state = entry->allowed.on(call.event, call.command);
+    const auto state = entry->allowed.state_for(call.event, call.command);
     const bool needs_none =
         is_asked_for(rules, entry, call) || (state == approval_state::unapproved && !rules.needs_approvals);
     return {needs_none ? approval_state::approved : state, entry};

@@ -13,7 +13,7 @@ namespace cruft::executor {
 /// The files that are sensitive under another name: those that a sensitive link leads to, as in `.env ->
 /// config/local`, and the hard links of a sensitive file. What is once learnt of a link is kept, since an
 /// agent can delete the link.
-class second_names {
+class sensitive_aliases {
 public:
     /// `path` has a sensitive name.
     void learn(const fs::path& path, const fs::path& workspace) {
