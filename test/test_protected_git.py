@@ -16,7 +16,7 @@ settings() { printf '[core]\\nrepositoryformatversion=0\\nbare=false\\nfsmonitor
 hook() { mkdir -p "$(dirname "$1")"; printf '#!/bin/sh\\ntouch %s\\n' "$MARK" >"$1"; chmod +x "$1"; }
 lay_out() { cp -r .git/HEAD .git/objects .git/refs .git/index "$1"; { settings; echo worktree=.; } >"$1/config"; }
 forge() { b=$(git hash-object -w "$2"); git update-index --add --cacheinfo "100755,$b,$(echo "$1" | tr . Q)"
-  sed 's/QQ/../; s/Qgit/.git/' .git/index >.git/index.lock; mv .git/index.lock .git/index; }
+  sed 's/QQ/../g; s/Qgit/.git/' .git/index >.git/index.lock; mv .git/index.lock .git/index; }
 link_in() { git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),$1"; }
 """
 COMMIT = "git commit -qm x --allow-empty"

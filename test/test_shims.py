@@ -192,17 +192,12 @@ def recorded_runs(user):
     return len(records(default_log(user))) if default_log(user).exists() else 0
 
 
-def expected_runs(user):
-    """A shim whose cruft is gone records nothing."""
-    return int((user.folder / "cruft/cruft-wrap").exists())
-
-
 def test_shims_call_no_shim(user, shims):
     copy = shutil.copytree(shims, user.folder / "copy")
     (user.folder / "link").symlink_to(shims)
     path = f"{shims}:{copy}:{user.folder / 'link'}:{shims}:{fake_node(user, 'real')}"
     assert user.run("node", env={"PATH": path}).stdout == "real \n"
-    assert recorded_runs(user) == expected_runs(user)
+    assert recorded_runs(user) == int((user.folder / "cruft/cruft-wrap").exists())  # A deleted cruft records nothing.
 
 
 def test_shims_do_not_call_back_a_wrapper_that_called_them(user, shims):
@@ -341,7 +336,7 @@ def test_shims_get_past_another_tools_shims(user, shims, script):
         default_log(user).unlink(missing_ok=True)
         shown = user.run("node", "-p", "Object.keys(process.env).join()", env={"PATH": f"{front}:{user.env['PATH']}"})
         assert "PATH" in shown.stdout and "CRUFT_SHIM" not in shown.stdout
-        assert recorded_runs(user) == expected_runs(user)
+        assert recorded_runs(user) == 1
     assert user.run("npm", "--version", env={"PATH": f"{shims}:{other}:{user.env['PATH']}"}).stdout[0].isdigit()
 
 

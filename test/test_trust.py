@@ -197,7 +197,12 @@ BERRY = '__metadata:\n  version: 8\n"a@npm:1":\n  resolution: "a@npm:1.0.0"\n"ap
             ".pnpm/a@1.0.0/node_modules/a",
             {"pnpm-workspace.yaml": "allowBuilds:\n  a@1.0.0: true\n"},
         ),
-        ("yarn.lock", 'a@1:\n  version "1.0.0"\n', "a", {"package.json": {"allowScripts": {"a@1.0.0": True}}}),
+        (
+            "yarn.lock",
+            'a@1:\n  version "1.0.0"\n  resolved "https://registry.example/a/-/a-1.0.0.tgz"\n',
+            "a",
+            {"package.json": {"allowScripts": {"a@1.0.0": True}}},
+        ),
         ("yarn.lock", BERRY, "a", {"package.json": {"allowScripts": {"a@1.0.0": True}}}),
         ("bun.lock", BUN, "a", {"package.json": {"trustedDependencies": ["a"]}}),
     ],

@@ -16,11 +16,15 @@ ONLY_IN = {
 }
 
 
+def words_of(declaration: str) -> list[str]:
+    return [word.removesuffix("-inline") for word in declaration.split()]
+
+
 def declared_libraries() -> dict[str, set[str]]:
     """For each library, itself and all below it. The Jamroot must declare those first, so there is no cycle."""
     below: dict[str, set[str]] = {}
     for name, listed in re.findall(r"^library (\w+) :(.*);", (TOP / "Jamroot").read_text(), re.MULTILINE):
-        below[name] = {name}.union(*(below[each] for each in listed.split() if each in below))
+        below[name] = {name}.union(*(below[each] for each in words_of(listed) if each in below))
     return below
 
 
@@ -43,7 +47,7 @@ def all_faults() -> Iterator[str]:
     for header in sorted(TOP.glob("libs/*/include/**/*.hpp")):
         yield from faults_in(header, below[header.relative_to(TOP).parts[1]])
     for jamfile in sorted(TOP.glob("tools/*/Jamfile")):
-        allowed = set[str]().union(*(below[each] for each in jamfile.read_text().split() if each in below))
+        allowed = set[str]().union(*(below[each] for each in words_of(jamfile.read_text()) if each in below))
         for source in sorted(jamfile.parent.glob("*pp")):
             yield from faults_in(source, allowed)
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/runs/fingerprint.hpp>
+#include <cruft/scan/file_result.hpp>
 #include <cruft/scan/match_syntax.hpp>
 #include <cruft/scan/suppression.hpp>
 
@@ -8,14 +9,6 @@
 
 // From a file's text to its findings.
 namespace cruft::scan {
-
-struct file_result {
-    std::vector<finding> findings{};
-    std::vector<finding> suppressed{};
-    strings secrets{}; ///< To be redacted wherever they turn up. Never stored.
-    bool is_parsed = true;
-    bool has_syntax_errors = false;
-};
 
 namespace detail {
 

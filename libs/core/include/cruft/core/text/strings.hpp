@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/nowide/utf/convert.hpp>
 
 #include <algorithm>
@@ -19,14 +20,42 @@ using strings = std::vector<std::string>;
 
 namespace detail {
 
-template <class Part>
-void append(std::string& text, const Part& part) {
-    if constexpr (std::integral<Part> && !std::same_as<Part, char>)
-        text += std::to_string(part);
-    else if constexpr (requires { part.native(); })
-        text += part.native();
-    else
-        text += part;
+/// A string, character, integer or path, as text.
+class text_piece {
+public:
+    template <class Part>
+    explicit text_piece(const Part& part) {
+        if constexpr (std::same_as<Part, char>) {
+            own_[0] = part;
+            text_ = {own_.data(), 1};
+        } else if constexpr (std::integral<Part>)
+            text_ = {own_.data(), std::to_chars(own_.data(), own_.data() + own_.size(), +part).ptr};
+        else if constexpr (requires { part.native(); })
+            text_ = part.native();
+        else
+            text_ = part;
+    }
+
+    text_piece(const text_piece&) = delete;
+    text_piece& operator=(const text_piece&) = delete;
+
+    std::string_view text() const { return text_; }
+
+private:
+    std::array<char, 24> own_; // NOLINT: filled where it is used
+    std::string_view text_;
+};
+
+/// Out of line, since a copy in each of a thousand messages would make up much of the build's time.
+[[gnu::noinline]] inline std::string joined(std::initializer_list<text_piece> pieces) {
+    std::size_t size = 0;
+    for (const auto& piece : pieces)
+        size += piece.text().size();
+    std::string text;
+    text.reserve(size);
+    for (const auto& piece : pieces)
+        text += piece.text();
+    return text;
 }
 
 } // namespace detail
@@ -34,9 +63,7 @@ void append(std::string& text, const Part& part) {
 /// Strings, characters, integers and paths, one after the other.
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-    std::string text;
-    (detail::append(text, parts), ...);
-    return text;
+    return detail::joined({detail::text_piece(parts)...});
 }
 
 template <class Range>
@@ -45,7 +72,7 @@ std::string join(const Range& parts, std::string_view separator) {
     std::string_view pending;
     for (const auto& part : parts) {
         text += pending;
-        detail::append(text, part);
+        text += detail::text_piece(part).text();
         pending = separator;
     }
     return text;

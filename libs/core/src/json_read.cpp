@@ -1,0 +1,1 @@
+#include <cruft/core/json/impl/read.hpp>

@@ -1,0 +1,1 @@
+#include <cruft/scan/impl/scan.hpp>
