@@ -4,6 +4,8 @@ import pytest
 from support.managers import MANAGERS, Manager, logging_script
 from support.reports import locked, project, risks
 
+pytestmark = pytest.mark.same_for_any_user
+
 WORKSPACE = "pnpm-workspace.yaml"
 SETTINGS = {
     "allowScripts": {"package.json": {"allowScripts": {"a@1.0.0": True, "b": False}}},

@@ -7,6 +7,8 @@ from support.reports import advisories, check, locked, project, risks
 from support.servers import advisory
 from support.verification import GitHub
 
+pytestmark = pytest.mark.same_for_any_user
+
 PATHS = {
     "download": "/a/download/a-1.0.0.tgz",
     "opaque": "/files/0f3a9c",

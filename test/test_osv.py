@@ -12,6 +12,8 @@ from support.servers import advisory, export_zip
 from support.terminal import Terminal
 from support.user import wait_until, write
 
+pytestmark = pytest.mark.same_for_any_user
+
 
 def with_packages(user, *names):
     user.write(project({name: locked(name) for name in names}))

@@ -9,6 +9,8 @@ from support.reports import advisories, check, registry_packages, risks
 from support.servers import export_zip
 from support.user import SHARED, shared
 
+pytestmark = pytest.mark.same_for_any_user
+
 FOLDER = SHARED / "data/lockfiles"
 NAMES = sorted(path.name for path in FOLDER.iterdir() if path.is_dir()) if os.access(FOLDER, os.R_OK) else ["absent"]
 GAPS = dict.fromkeys(["unjs-ofetch", "vuejs-pinia"], "bundled in @parcel/watcher-wasm")

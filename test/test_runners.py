@@ -11,6 +11,8 @@ from support.servers import Server, UpstreamProxy
 from support.user import TOOLS, is_gone, wait_until, write
 from support.verification import PASSING, commit, counts, stored_text
 
+pytestmark = pytest.mark.same_for_any_user
+
 JAVASCRIPT = "test('a', () => {}); test('b', () => {}); test.skip('c', () => {});"
 FAILING = "test('d', () => { throw Error() })"
 PYTHON = "import pytest\ndef test_a(): pass\ndef test_b(): pass\ndef test_c(): pytest.skip()\n"

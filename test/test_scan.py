@@ -7,6 +7,8 @@ import pytest
 from support.user import write
 from support.verification import DEMO, PASSWORD, commit, places, stage
 
+pytestmark = pytest.mark.same_for_any_user
+
 BAD = "eval(x)\n"
 
 

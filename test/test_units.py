@@ -5,6 +5,8 @@ import re
 import pytest
 from support.user import TOOLS, TOP
 
+pytestmark = pytest.mark.same_for_any_user
+
 SUITES = [
     (source.parents[1].name, suite)
     for source in sorted(TOP.glob("libs/*/test/*.cpp"))

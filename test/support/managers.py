@@ -22,6 +22,8 @@ class Manager:
         # So that each install runs its scripts, and a script that is not run is no failure.
         for setting in ("side_effects_cache", "strict_dep_builds") if self.command == "pnpm" else ():
             user.env.update({f"npm_config_{setting}": "false", f"pnpm_config_{setting}": "false"})
+        if self.command == "pnpm":
+            user.env.update(npm_config_fetch_retries="0", pnpm_config_fetch_retries="0")
         if name == "npm12":
             user.configure_npm("allow-git=all", "allow-remote=all")
         if name == "pnpm7" and user.node_version() >= (20,):

@@ -1,11 +1,12 @@
 """The speed goals, by group. Exits 1 if one is missed."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
-from typing import Callable
+from typing import Any, Callable
 
 from benchmarks_of_code import scan, serve
 from workbench import DATA, Workbench
@@ -23,6 +24,27 @@ def wrap(bench: Workbench) -> None:
     bench.goal("what a recording shim adds / env", shimmed - bare, env, 3)
 
 
+def renamed(entry: dict[str, Any], place: str, suffix: str) -> dict[str, Any]:
+    """A lockfile's entry, with `suffix` after its own name and after every name that it asks for."""
+    moved = dict(entry)
+    for field in (
+        "dependencies",
+        "devDependencies",
+        "optionalDependencies",
+        "peerDependencies",
+        "peerDependenciesMeta",
+    ):
+        if field in entry:
+            moved[field] = {
+                name + suffix: re.sub(r"^(npm:.[^@]*)", rf"\1{suffix}", spec) if isinstance(spec, str) else spec
+                for name, spec in entry[field].items()
+            }
+    if "node_modules/" in place and "resolved" in entry and not entry.get("link"):
+        moved["name"] = name = entry.get("name", place.rpartition("node_modules/")[2]) + suffix
+        moved["resolved"] = f"https://registry.example/{name}/-/{name.split('/')[-1]}-{entry['version']}.tgz"
+    return moved
+
+
 def tenfold(project: Path, folder: Path) -> Path:
     """The lockfile and nine copies of it, each below a folder of its own and with its own names."""
     shutil.copy(project / "package.json", folder)
@@ -31,15 +53,11 @@ def tenfold(project: Path, folder: Path) -> Path:
         entries = [(place, entry) for place, entry in lock[section].items() if place]
         for copy in range(9):
             for place, entry in entries:
-                moved = dict(entry)
+                moved = renamed(entry, place, f"-{copy}") if section == "packages" else entry
                 if entry.get("link"):
                     moved["resolved"] = f"copy{copy}/{entry['resolved']}"
-                elif "node_modules/" in place and "resolved" in entry:
-                    moved["name"] = name = f"{entry.get('name', place.rpartition('node_modules/')[2])}-{copy}"
-                    moved[
-                        "resolved"
-                    ] = f"https://registry.example/{name}/-/{name.split('/')[-1]}-{entry['version']}.tgz"
-                lock[section][f"copy{copy}/{place}"] = moved
+                new_place = re.sub(r"node_modules/(@[^/]+/)?[^/]+", rf"\g<0>-{copy}", place)
+                lock[section][f"copy{copy}/{new_place}"] = moved
     (folder / "package-lock.json").write_text(json.dumps(lock, indent=2))
     return folder
 

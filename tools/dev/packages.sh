@@ -8,7 +8,7 @@ libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev libre2
 libboost-url1.81-dev libtomlplusplus-dev ca-certificates'
 test_packages='libboost-test1.81-dev python3-pytest python3-pytest-xdist python3-jsonschema bash zsh fish git git-lfs jq make
 procps strace util-linux bubblewrap curl golang-go man-db pkgconf python3-yaml systemd'
-lint_packages='clang-format clang-tidy shellcheck black pyflakes3 mypy git'
+lint_packages='clang-14 clang-format clang-tidy shellcheck black pyflakes3 mypy git'
 benchmark_packages='hyperfine bubblewrap unzip time python3 ripgrep wrk'
 sanitizer_packages='clang libclang-rt-14-dev'
 packaging_packages='build-essential debhelper dpkg-dev lintian'

@@ -174,9 +174,9 @@ BOOST_AUTO_TEST_CASE(a_project_chooses_its_registry_and_never_gets_a_secret) {
 BOOST_AUTO_TEST_CASE(the_sandbox_protects_where_it_takes_approvals_from) {
     for (const auto* used_manager : managers::all()) {
         const sample_folder project(*used_manager);
-        auto project = sample_project();
-        project.root = project.path();
-        const auto tree = managers::load_graph(project, managers::detect(project.path(), {}));
+        auto described = sample_project();
+        described.root = project.path();
+        const auto tree = managers::load_graph(described, managers::detect(project.path(), {}));
         const auto policy = used_manager->scripts(project.path(), tree.lock);
         BOOST_TEST(policy->runs(tree, packages::root_id), used_manager->name());
         BOOST_TEST(!policy->listed(tree, 1).is_allowed(), used_manager->name());

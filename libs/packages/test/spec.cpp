@@ -51,7 +51,7 @@ BOOST_AUTO_TEST_CASE(sources_agree_with_npm, *boost::unit_test::precondition(tes
 
 BOOST_AUTO_TEST_CASE(the_release_at_an_address) {
     const auto label = [](const char* url) {
-        return packages::release_at(url).value_or(packages::release()).label();
+        return packages::read_archive_address(url).served.value_or(packages::release()).label();
     };
     BOOST_TEST(label("https://h/prefix/%40s%2Fa/-/a-1.0.0-rc.1.tgz#hash") == "@s/a@1.0.0-rc.1");
     BOOST_TEST(label("https://h/evil/-/evil-1.0.0.tgz?/a/-/a-1.0.0.tgz") == "evil@1.0.0");

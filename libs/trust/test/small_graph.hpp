@@ -19,7 +19,7 @@ struct small_project {
     packages::project project{"/app", {{"", {.name = "app"}}}};
     packages::lockfile lock{.format = {.name = "test", .has_folders = true}};
 
-    packages::package_id add(packages::package entry, packages::package_id by = packages::root_id) {
+    packages::package_id add(const packages::package& entry, packages::package_id by = packages::root_id) {
         const auto spec = entry.origin == packages::source::registry ? entry.version : entry.resolved;
         const auto id = lock.add(entry);
         lock.packages[by].dependencies.push_back({entry.name, spec, id});

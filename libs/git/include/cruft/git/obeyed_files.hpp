@@ -76,9 +76,7 @@ public:
     }
 
     void take(const setting& each) {
-        if (each.kind() == "core.hookspath" && !each.value.empty())
-            add_hooks(path_of(each.value, top_));
-        else if (each.kind() == "init.templatedir" && !each.value.empty())
+        if (is_one_of(each.kind(), {"core.hookspath", "init.templatedir"}) && !each.value.empty())
             add_hooks(path_of(each.value, top_));
         else if (names_command(each))
             add_programs_in(each.value);

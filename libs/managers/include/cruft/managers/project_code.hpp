@@ -3,6 +3,7 @@
 #include <cruft/core/files/files.hpp>
 #include <cruft/core/text/sha256.hpp>
 #include <cruft/managers/vocabulary.hpp>
+#include <cruft/packages/manifest.hpp>
 
 namespace cruft::managers {
 

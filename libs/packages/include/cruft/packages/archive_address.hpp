@@ -46,17 +46,29 @@ inline std::optional<release> release_in_folder_name(std::string_view path) {
     return std::nullopt;
 }
 
+inline std::optional<release> release_in(std::string_view path) {
+    for (const char* separator : {"/-/", "/download/"})
+        if (auto found = release_in_file_name(path, separator))
+            return found;
+    return release_in_folder_name(path);
+}
+
 } // namespace detail
 
-/// The release that a registry serves at an address, if that has a form that registries are known to use.
-inline std::optional<release> release_at(std::string_view url) {
-    const auto path = percent_decoded(split_url(url).path);
-    if (is_devious_path(path))
-        return std::nullopt;
-    for (const char* separator : {"/-/", "/download/"})
-        if (auto found = detail::release_in_file_name(path, separator))
-            return found;
-    return detail::release_in_folder_name(path);
+struct archive_address {
+    url_parts url{};
+    bool is_devious = false;
+    std::optional<release>
+        served{}; ///< What a registry serves there, if the form is one that registries use.
+};
+
+inline archive_address read_archive_address(std::string_view text) {
+    archive_address address{split_url(text)};
+    const auto path = percent_decoded(address.url.path);
+    address.is_devious = is_devious_path(path);
+    if (!address.is_devious)
+        address.served = detail::release_in(path);
+    return address;
 }
 
 } // namespace cruft::packages

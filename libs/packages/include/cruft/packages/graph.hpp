@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cruft/core/file_position.hpp>
+#include <cruft/packages/archive_address.hpp>
 #include <cruft/packages/staleness.hpp>
+
+#include <deque>
 
 // The packages of a project, whatever its manager: those of the lockfile, then those that only a package.json
 // wants, then those that were found bundled in node_modules. Every check works on this.
@@ -78,6 +81,13 @@ public:
         return first_copies_;
     }
 
+    /// The package's `resolved`. Several checks want it, and reading it costs more than any of them.
+    const archive_address& address_of(package_id id) const {
+        while (addresses_.size() <= id)
+            addresses_.push_back(read_archive_address(lock.packages[addresses_.size()].resolved));
+        return addresses_[id];
+    }
+
     package_id add(package entry, package_id parent) {
         parents_.push_back(parent);
         return lock.add(std::move(entry));
@@ -123,6 +133,7 @@ private:
     std::map<std::string, std::size_t> members_;
     std::vector<package_id> parents_;
     mutable std::vector<package_id> first_copies_;
+    mutable std::deque<archive_address> addresses_;
 };
 
 /// For each package, the names of the folders in which it may be installed: its own, and its aliases.

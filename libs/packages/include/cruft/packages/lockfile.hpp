@@ -126,6 +126,8 @@ struct lockfile {
 /// A reader's entries by the keys with which its format refers to them.
 class entry_keys {
 public:
+    void reserve(std::size_t count) { ids_.reserve(count); }
+
     /// False if the key had an entry, which this one replaces.
     bool set(std::string key, package_id id) { return ids_.insert_or_assign(std::move(key), id).second; }
 

@@ -25,6 +25,8 @@ public:
     cache(const cache&) = delete;
     cache& operator=(const cache&) = delete;
 
+    bool empty() const { return values_.empty(); }
+
     /// As the file was when it was opened.
     std::optional<std::string_view> find(std::string_view key) const {
         const auto found = values_.find(key);

@@ -83,6 +83,9 @@ public:
     const packages::registry_settings& settings() const { return settings_; }
 
     /// False if the user has said to ask no server, or no registry is known that may be told this name.
+    static constexpr std::string_view offline_problem = "offline, so the registry was not asked";
+    bool is_offline() const { return is_offline_; }
+
     bool can_ask_about(const std::string& name) const {
         if (is_offline_ || !packages::is_package_name(name))
             return false;
@@ -96,8 +99,7 @@ public:
         std::vector<http::request> requests;
         for (const auto& each : releases) {
             if (!can_ask_about(each.name)) {
-                found.problem =
-                    is_offline_ ? "offline, so the registry was not asked" : "no registry is known to ask";
+                found.problem = is_offline_ ? offline_problem : "no registry is known to ask";
                 continue;
             }
             if (groups.empty() || groups.back().front().name != each.name) {

@@ -35,6 +35,10 @@ public:
         if (entries.empty())
             return {};
         cache confirmed("confirmed-hashes");
+        if (client_.is_offline() && confirmed.empty()) {
+            known_.problem = client::offline_problem;
+            return {entries.size(), hash_comparison::not_asked};
+        }
         const auto key_of = [&](const packages::package& entry) {
             return concat(cache_key(entry.as_release()), ' ', entry.integrity, ' ',
                           has_comparable_hash(entry) ? "" : without_credentials(entry.resolved));

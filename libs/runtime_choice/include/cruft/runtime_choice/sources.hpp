@@ -5,6 +5,8 @@
 #include <cruft/core/text/sha256.hpp>
 #include <cruft/core/thread_pool.hpp>
 
+#include <map>
+
 // All that a run could load: every file of its project, node_modules and the lockfile among them.
 namespace cruft::runtime_choice {
 

@@ -107,6 +107,12 @@ public:
         iterator begin() const { return first; }
         iterator end() const { return last; }
         bool empty() const { return first == last; }
+        std::size_t count() const {
+            std::size_t passed = 0;
+            for (auto each = first; each != last; ++each)
+                ++passed;
+            return passed;
+        }
     };
 
     range members() const { return children(node_kind::object); }

@@ -94,6 +94,10 @@ public:
         lock_.is_known_version = is_one_of(lock_.version, {"", "1", "2", "3", "4"});
         folders_.set("", root_id);
         if (entries) {
+            const auto count = entries.members().count();
+            lock_.packages.reserve(count);
+            folders_.reserve(count);
+            requests_.reserve(count * 4);
             for (const document_node entry : entries.members())
                 read_entry(entry);
         } else if (is_one_of(lock_.version, {"", "1"})) {

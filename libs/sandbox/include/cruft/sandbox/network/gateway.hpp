@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/text/base64.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/sandbox/network/proxy_request.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/report/denial.hpp>

@@ -27,9 +27,11 @@ struct mismatches {
 };
 
 /// The release that an entry's address serves, if that is another than the entry names.
-inline std::optional<release> other_release_served(const package& entry) {
-    const bool is_archive = entry.origin == source::registry || entry.origin == source::tarball;
-    auto served = is_archive ? release_at(entry.resolved) : std::nullopt;
+inline std::optional<release> other_release_served(const graph& tree, package_id id) {
+    const auto& entry = tree[id];
+    if (entry.origin != source::registry && entry.origin != source::tarball)
+        return std::nullopt;
+    const auto& served = tree.address_of(id).served;
     if (served && entry.origin == source::registry && served->name == entry.name &&
         same_version(served->version, entry.version))
         return std::nullopt;
@@ -38,25 +40,25 @@ inline std::optional<release> other_release_served(const package& entry) {
 
 namespace detail {
 
-inline bool hides_its_content(const package& entry) {
-    const auto url = split_url(entry.resolved);
+inline bool hides_its_content(const package& entry, const archive_address& address) {
+    const auto& url = address.url;
     if (entry.origin == source::registry && !entry.resolved.empty() && !has_web_scheme(entry.resolved))
         return true;
     const bool is_download =
         entry.origin == source::registry || (entry.origin == source::tarball && url.scheme != "file");
     const bool is_ambiguous = has_web_scheme(entry.resolved) && url.authority.empty();
-    return is_download && (is_ambiguous || is_devious_path(percent_decoded(url.path)));
+    return is_download && (is_ambiguous || address.is_devious);
 }
 
 inline void add_address_mismatches(const graph& tree, package_id id, mismatches& found) {
     const auto& entry = tree[id];
-    if (const auto served = entry.origin == source::registry ? other_release_served(entry) : std::nullopt)
+    if (const auto served = entry.origin == source::registry ? other_release_served(tree, id) : std::nullopt)
         found.add(tree, id, severity::critical,
                   concat("its address serves ", served->label(), ": ", entry.resolved));
-    else if (hides_its_content(entry))
+    else if (hides_its_content(entry, tree.address_of(id)))
         found.add(tree, id, severity::critical,
                   concat("its address hides which package it serves: ", entry.resolved));
-    const auto url = split_url(entry.resolved);
+    const auto& url = tree.address_of(id).url;
     if (is_one_of(url.scheme, {"http", "git+http", "git"}) && !url.is_loopback())
         found.add(tree, id, severity::medium, concat("it is fetched in cleartext from ", url.authority));
 }

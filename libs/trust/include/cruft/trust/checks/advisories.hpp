@@ -24,7 +24,7 @@ inline advisory_queries queries_for(const graph& tree) {
     for (package_id id = 1; id < tree.size(); ++id) {
         if (firsts[id] == id && tree[id].origin == source::registry && version::parse(tree[id].version))
             claimed.emplace(tree[id].as_release(), id);
-        if (const auto real = other_release_served(tree[id]))
+        if (const auto real = other_release_served(tree, id))
             served.emplace(*real, id);
     }
     std::erase_if(served, [&](const auto& entry) { return claimed.contains(entry.first); });

@@ -28,16 +28,25 @@ struct compared_entry {
 inline std::vector<compared_entry>
 entries_to_compare(const graph& tree, const registry_settings& registries,
                    const std::function<bool(package_id)>& is_approved = {}) {
+    // A lockfile has thousands of entries, but few scopes and servers.
+    std::map<std::pair<std::string_view, std::string>, bool> own_servers;
+    const auto is_on_own_registry = [&](package_id id) {
+        const auto [known, is_new] =
+            own_servers.try_emplace({scope_of(tree[id].name), tree.address_of(id).url.server()});
+        if (is_new)
+            known->second = registries.is_own_address(tree[id].name, tree[id].resolved);
+        return known->second;
+    };
     std::vector<compared_entry> entries;
     for (package_id id = 1; id < tree.size(); ++id) {
         const auto& entry = tree[id];
         if (entry.origin != source::registry || !tree.is_locked(id) || entry.bundled_in)
             continue;
         const bool has_address = has_web_scheme(entry.resolved);
-        if (has_address && !registries.is_own_address(entry.name, entry.resolved))
+        if (has_address && !is_on_own_registry(id))
             entries.push_back(
                 {id, comparison_reason::foreign_host, registries.registry_of(entry.name).has_value()});
-        else if (has_address && !release_at(entry.resolved))
+        else if (has_address && !tree.address_of(id).served)
             entries.push_back({id, comparison_reason::unknown_address});
         else if (is_approved && !entry.integrity.empty() && is_approved(id))
             entries.push_back({id, comparison_reason::is_approved});
@@ -143,7 +152,7 @@ inline integrity_result check_integrity(const graph& tree, const integrity_facts
         else if (each.result == hash_comparison::not_asked)
             covered.mark(each.id, unasked);
         if (each.why == comparison_reason::foreign_host)
-            by_host[split_url(tree[each.id].resolved).server()].push_back(each);
+            by_host[tree.address_of(each.id).url.server()].push_back(each);
         else if (detail::is_refuted(each.result))
             found.add(tree, each.id, severity::critical,
                       concat("its integrity is not that of your registry's ", tree[each.id].label()));

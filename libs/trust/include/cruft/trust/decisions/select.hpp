@@ -159,7 +159,7 @@ inline std::vector<new_approval> select_approvals(const opened_project& opened, 
         for (const auto id : ids) {
             if (any_has_scripts && !has_scripts(id))
                 continue;
-            if (tree[id].origin == source::registry && other_release_served(tree[id]))
+            if (tree[id].origin == source::registry && other_release_served(tree, id))
                 throw error(failure::blocked, tree.subject(id),
                             " cannot be approved: its lockfile entry fetches another package");
             if (matches_for(decisions, tree, id).is_refused())

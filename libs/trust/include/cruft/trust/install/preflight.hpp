@@ -69,6 +69,18 @@ inline approval_advice advice_for(const manager& used_manager, const install_req
     return advice;
 }
 
+/// Resolving anew with a date helps only if the lockfile does not already hold a young release.
+inline age_facts with_remedy(age_facts ages, const std::set<release>& locked_before,
+                             const manager& used_manager) {
+    if (std::ranges::none_of(ages.published, [&](const auto& each) {
+            return locked_before.contains(each.first) && ages.time - each.second < ages.min_age;
+        }))
+        ages.next_action =
+            concat("wait, or add to the ", used_manager.name(), " command: ",
+                   used_manager.as_install_support()->published_before_option(ages.time - ages.min_age));
+    return ages;
+}
+
 /// Resolves the command, and gives a report that has no check yet.
 inline judged_install resolve_install(const manager& used_manager, const installer& job,
                                       const install_options& options, std::set<release>& locked_before) {
@@ -128,21 +140,16 @@ inline judged_install judge_install(const manager& used_manager, const installer
     judged.mismatched = std::move(integrity.mismatched);
 
     const auto left_out = left_out_by(request.scope, tree);
-    if (options.min_age.count() == 0) {
+    const auto is_new = [&](package_id id) {
+        return !request.only_rebuilds && (!left_out[id] || is_added(id));
+    };
+    if (options.min_age.count() == 0)
         result.checks.push_back(coverage::skipped(check_name::release_age, tree, "--min-age is 0"));
-    } else {
-        const auto is_new = [&](package_id id) {
-            return !request.only_rebuilds && (!left_out[id] || is_added(id));
-        };
-        auto ages = ask_for_ages(new_to_this_tree(tree, copies, is_new), options.min_age, source);
-        if (std::ranges::none_of(ages.published, [&](const auto& each) {
-                return locked_before.contains(each.first) && ages.time - each.second < ages.min_age;
-            }))
-            ages.next_action =
-                concat("wait, or add to the ", used_manager.name(), " command: ",
-                       used_manager.as_install_support()->published_before_option(ages.time - ages.min_age));
-        result.add(check_release_age(tree, ages));
-    }
+    else
+        result.add(check_release_age(
+            tree,
+            detail::with_remedy(ask_for_ages(new_to_this_tree(tree, copies, is_new), options.min_age, source),
+                                locked_before, used_manager)));
 
     const auto project_code = job.project_code();
     const auto survey = survey_scripts(tree, copies, project_code, added);

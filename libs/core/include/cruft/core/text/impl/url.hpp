@@ -15,12 +15,18 @@ CRUFT_DECL url_parts split_url(std::string_view url) {
     const auto address = before_any(url, "?#");
     if (before_any(address, "\\\t\r\n").size() != address.size())
         return {};
-    constexpr auto kept = boost::urls::unreserved_chars + boost::urls::grammar::lut_chars("!$&'()*+,;=:@/[]");
+    static constexpr auto kept =
+        boost::urls::unreserved_chars + boost::urls::grammar::lut_chars("!$&'()*+,;=:@/[]");
+    static constexpr auto is_kept =
+        kept + boost::urls::grammar::lut_chars('%'); // The escapes that it has already.
     const auto plain = without_credentials(address);
-    strings pieces; // Between the escapes that it has already.
-    for (const auto piece : split(plain, '%'))
-        pieces.push_back(boost::urls::encode(piece, kept));
-    const auto encoded = join(pieces, "%");
+    std::string encoded;
+    for (std::string_view rest = plain; !rest.empty();) {
+        const auto run = static_cast<std::size_t>(std::ranges::find_if_not(rest, is_kept) - rest.begin());
+        encoded += rest.substr(0, run);
+        encoded += boost::urls::encode(rest.substr(run, 1), kept);
+        rest.remove_prefix(std::min(run + 1, rest.size()));
+    }
     const auto parsed = boost::urls::parse_uri(encoded);
     if (!parsed || !parsed->has_authority())
         return {};
