@@ -10,6 +10,8 @@ from support.hosts import Sandbox  # noqa: E402
 from support.servers import Osv, Registry  # noqa: E402
 from support.user import User  # noqa: E402
 
+AS_ONE_USER = pytest.mark.same_for_any_user
+
 
 @pytest.fixture(scope="session", autouse=True)
 def signals_as_at_a_terminal():
@@ -42,7 +44,10 @@ def registry(user):
         yield server
 
 
-@pytest.fixture(params=[10, 11, 12], ids=lambda major: f"npm{major}")
+@pytest.fixture(
+    params=[pytest.param(10, marks=AS_ONE_USER), 11, pytest.param(12, marks=AS_ONE_USER)],
+    ids=lambda major: f"npm{major}",
+)
 def each_npm(request, user):
     user.use_npm(request.param)
     if request.param == 12:

@@ -29,11 +29,14 @@ public:
             hook = {shell->program(), shell->folder(), judged_.allows_manager_code};
         auto ended = run_manager(job_.install(judged_.tree, hook), output);
 
-        const modules_snapshot later(request_);
-        const auto unpacked = later.unpacked_since(earlier);
         std::vector<fs::path> unwanted;
         if (shell)
             record_script_events(shell->events(), unwanted);
+        // At once, since a script can leave its folder in a state that makes the next steps fail.
+        remove_packages(std::exchange(unwanted, {}), request_);
+
+        const modules_snapshot later(request_);
+        const auto unpacked = later.unpacked_since(earlier);
         check_unpacked_tree(unpacked, unwanted);
         check_unpacked_identity(unpacked, unwanted);
         check_installed_commands(unwanted);
@@ -129,6 +132,8 @@ private:
     void record_script_events(const std::vector<script_event>& events, std::vector<fs::path>& unwanted) {
         result_.scripts.clear();
         for (const auto& event : events) {
+            if (event.script.outcome == script_outcome::ran)
+                reopen_package(event.folder);
             result_.scripts.push_back(event.script);
             result_.scripts.back().next_action = granting_command(event);
             if (auto& seen = result_.scripts.back().sandboxed)

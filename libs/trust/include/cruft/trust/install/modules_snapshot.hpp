@@ -9,6 +9,27 @@ namespace cruft::trust {
 
 using namespace packages;
 
+/// A script may have closed the folder, in order to keep what it left there.
+inline void reopen(const fs::path& folder) {
+    const auto status = link_status_of(folder);
+    if (status && S_ISDIR(status->st_mode) && (status->st_mode & S_IRWXU) != S_IRWXU)
+        ::chmod(folder.c_str(), (status->st_mode & 07777) | S_IRWXU);
+}
+
+/// The same for a package's folder, and for those of the packages in it.
+inline void reopen_package(const fs::path& folder) {
+    reopen(folder);
+    reopen(folder / "node_modules");
+    if (is_link(folder) || is_link(folder / "node_modules"))
+        return;
+    for (const auto& entry : visible_entries_of(folder / "node_modules")) {
+        reopen_package(entry);
+        if (entry.filename().native().starts_with('@') && !is_link(entry))
+            for (const auto& scoped : visible_entries_of(entry))
+                reopen_package(scoped);
+    }
+}
+
 /// The package folders of a project at one moment. A folder that was unpacked anew is another inode,
 /// or at least has a manifest with another change time.
 class modules_snapshot {

@@ -1,17 +1,12 @@
 #pragma once
 
 #include <cruft/trust/checks/commands.hpp>
+#include <cruft/trust/install/modules_snapshot.hpp>
 
 // A script that may write node_modules can put a command there that no package declares, or point a declared
 // one elsewhere.
 namespace cruft::trust {
 namespace detail {
-
-/// The script may have closed the folder, in order to keep what it left there.
-inline void reopen(const fs::path& folder) {
-    if (const auto status = status_of(folder); status && (status->st_mode & S_IRWXU) != S_IRWXU)
-        ::chmod(folder.c_str(), (status->st_mode & 07777) | S_IRWXU);
-}
 
 inline bool is_planted(const fs::path& command, const graph& tree,
                        const std::vector<command_provider>& providers) {
@@ -37,8 +32,8 @@ inline strings remove_planted_commands(const graph& tree, const std::vector<comm
     strings names;
     for (const auto& member : tree.project.members) {
         const auto folder = tree.project.root / member.folder / "node_modules/.bin";
-        detail::reopen(folder.parent_path());
-        detail::reopen(folder);
+        reopen(folder.parent_path());
+        reopen(folder);
         for (const auto& command : entries_of(folder)) {
             const auto status = link_status_of(command);
             if (!status || change_time_of(*status) < since || !detail::is_planted(command, tree, providers))
