@@ -213,23 +213,43 @@ private:
         }
     }
 
-    /// Looks in each node_modules on the way up, as Node does.
-    std::optional<package_id> resolve(std::string_view folder, std::string_view name) {
+    /// The node_modules on the way up from a folder, in which Node looks. Only those that hold an entry.
+    strings modules_above(std::string_view folder) const {
+        strings found;
         while (true) {
-            probe_.assign(folder).append(folder.empty() ? "" : "/").append(modules_step).append(name);
-            const auto found = folder.ends_with("node_modules") ? std::nullopt : folders_.find(probe_);
-            if (found || folder.empty())
+            if (!folder.ends_with("node_modules") && holders_.contains(folder))
+                found.push_back(concat(folder, folder.empty() ? "" : "/", modules_step));
+            if (folder.empty())
                 return found;
             folder = contains(folder, "/") ? folder.substr(0, folder.rfind('/')) : "";
         }
     }
 
+    std::optional<package_id> resolve(const strings& modules, std::string_view name) {
+        for (const auto& each : modules)
+            if (const auto found = folders_.find(probe_.assign(each).append(name)))
+                return found;
+        return std::nullopt;
+    }
+
+    void note_holders_of(std::string_view folder) {
+        for (auto at = folder.find(modules_step); at != std::string_view::npos;
+             at = folder.find(modules_step, at + 1))
+            holders_.insert(without_suffix(folder.substr(0, at), "/"));
+    }
+
     void link_requests() {
+        for (const auto* entries : {&lock_.packages, &links_})
+            for (const auto& entry : *entries)
+                note_holders_of(entry.folder);
+        strings modules;
         for (std::size_t i = 0; i < requests_.size(); ++i) {
             const auto& [by, name, spec, level, is_optional_peer] = requests_[i];
+            if (i == 0 || by != requests_[i - 1].by)
+                modules = modules_above(lock_.packages[by].folder);
             if (const auto replaced = replaced_.find(by); replaced != replaced_.end() && i < replaced->second)
                 continue;
-            if (const auto target = resolve(lock_.packages[by].folder, name))
+            if (const auto target = resolve(modules, name))
                 lock_.packages[by].dependencies.push_back(
                     {std::string(name), std::string(spec), *target, level});
             else
@@ -290,7 +310,7 @@ private:
             std::vector<package_id> pending;
             if (outer.origin != source::local)
                 for (const auto& name : names)
-                    if (const auto found = resolve(outer.folder, name))
+                    if (const auto found = resolve(modules_above(outer.folder), name))
                         pending.push_back(*found);
             while (!pending.empty()) {
                 auto& entry = lock_.packages[pending.back()];
@@ -312,6 +332,7 @@ private:
     std::map<package_id, strings> bundles_;
     std::vector<package> links_;
     std::vector<requested_dependency> requests_;
+    std::unordered_set<std::string_view> holders_; ///< The folders whose node_modules holds an entry.
     std::string probe_;
 };
 
