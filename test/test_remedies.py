@@ -12,7 +12,7 @@ from support.hosts import host_prefix
 from support.reports import locked, project
 from support.servers import Server, advisory
 from support.terminal import Terminal
-from support.user import BIN, TOOLS, User, snapshot, write
+from support.user import BIN, User, manager_program, snapshot, write
 from support.verification import PASSING, GitHub, Model, counts, sarif
 
 
@@ -166,9 +166,7 @@ def test_the_advice_of_doctor_init_and_policy(user):
 
 
 def test_making_evidence_for_another_runtime(user):
-    user.env["CRUFT_RUNTIME"] = next(TOOLS.glob("bun/node_modules/@oven/*/bin/bun"), None) or pytest.skip(
-        "Bun could not be had"
-    )
+    user.env["CRUFT_RUNTIME"] = manager_program("bun1")
     user.write({"package.json": {}, "a.js": "console.log(1)"})
     told = user.run("cruft-run", "--explain", "a.js")
     user.run("cruft-run", printed(r"; (\S+) makes some", told), "a.js")

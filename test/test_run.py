@@ -3,24 +3,20 @@
 import shutil
 
 import pytest
-from support.user import TOOLS, records, snapshot, some, write
+from support.user import manager_program, records, snapshot, some, write
 
-BUN = TOOLS / "bun1/node_modules/@oven"
 # The sandbox keeps SHOW out, so a proof does not see the difference that it makes.
 MAIN = "console.log(require('./lib'), require('dep'), process.argv.slice(2).join()); if (process.env.SHOW) console.error(typeof Bun)"
 
 
 @pytest.fixture
 def bun(user):
-    found = list(BUN.glob("*/bin/bun"))
-    if not found:
-        pytest.skip("Bun could not be had")
-    user.env.update(CRUFT_RUNTIME=found[0], SHOW=1)
+    user.env.update(CRUFT_RUNTIME=manager_program("bun1"), SHOW=1)
     user.write(
         {"package.json": {"scripts": {"start": "node main.js"}}, "main.js": MAIN, "lib.js": "module.exports = 'one'"}
     )
     user.write({"node_modules/dep/index.js": "module.exports = 'dep'", "package-lock.json": {}})
-    return found[0]
+    return user.env["CRUFT_RUNTIME"]
 
 
 def chosen(user, *words, **options):

@@ -117,8 +117,7 @@ def test_the_summaries_of_other_runners(user, runner):
         pytest.skip("these runners need a newer Node")
     words = ["--timeout=200000", *(install_runner(user, package, "runners") if package else [])]
     if runner == "bun":
-        folders = list((TOOLS / "bun").resolve().glob("node_modules/@oven/*/bin"))
-        user.prepend_path(folders[0] if folders else pytest.skip("Bun could not be had"))
+        user.use_manager("bun1")
     scripted(user, script, a=head + passing)
     assert counts(user.json("cruft-test", *words)) == ("passed", 2, 0, skipped)
     assert "REDACTED" not in stored_text(user)

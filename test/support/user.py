@@ -22,6 +22,14 @@ def shared(path):
     return (SHARED / path).resolve()
 
 
+def manager_program(name):
+    """The program of one fetched version, such as pnpm10."""
+    modules = TOOLS / name / "node_modules"
+    patterns = (f".bin/{name.rstrip('0123456789')}", "@pnpm/*/pnpm", "@oven/*/bin/bun")
+    programs = [program for pattern in patterns for program in modules.glob(pattern)]
+    return programs[0].resolve() if programs else pytest.skip(f"{name} could not be had")
+
+
 def validate(document, schema):
     folder = TOP / "doc/schemas"
     store = {path.name: json.loads(path.read_text()) for path in folder.glob("*.json")}
@@ -179,11 +187,7 @@ class User:
         if command == "npm":
             self.use_npm(int(name[3:]))
             return command
-        modules = TOOLS / name / "node_modules"
-        programs = [*modules.glob(f".bin/{command}"), *modules.glob("@pnpm/*/pnpm"), *modules.glob("@oven/*/bin/bun")]
-        if not programs:
-            pytest.skip(f"{name} could not be had")
         (self.folder / "managers").mkdir(exist_ok=True)
-        (self.folder / "managers" / command).symlink_to(programs[0].resolve())
+        (self.folder / "managers" / command).symlink_to(manager_program(name))
         self.prepend_path(self.folder / "managers")
         return command
