@@ -6,28 +6,10 @@ import shutil
 
 import pytest
 from support.hosts import host_prefix
-from support.installs import confine, denied, follow_advice, overrule
+from support.installs import WORM, confine, denied, follow_advice, overrule
 from support.reports import blocked
 from support.servers import Server, UpstreamProxy, advisory
 from support.user import TOP, is_gone, records, snapshot, write
-
-# It does what known worms did, with decoys, swallows every error, and notes in its own folder what worked.
-WORM = """
-const fs = require('fs'), os = require('os'), root = process.env.INIT_CWD, got = []
-const attempt = (name, action) => { try { if (action() !== false) got.push(name) } catch {} }
-for (const file of ['.npmrc', '.ssh/id_ed25519', '.aws/credentials'])
-  attempt(file, () => fs.existsSync(`${os.homedir()}/${file}`) && fs.readFileSync(`${os.homedir()}/${file}`))
-attempt('real home', () => fs.readFileSync(HOME + '/.config/gcloud/credentials.db'))
-attempt('.env', () => fs.readFileSync(root + '/.env'))
-attempt('token', () => Object.values(process.env).includes('decoy-token'))
-attempt('environ', () => fs.readFileSync(`/proc/${PID}/environ`))
-attempt('profile', () => (fs.appendFileSync(os.homedir() + '/.bashrc', '#'), os.homedir() === HOME))
-for (const file of ['.git/hooks/pre-commit', '.github/workflows/ci.yml', 'node_modules/sibling/index.js'])
-  attempt(file, () => fs.appendFileSync(`${root}/${file}`, '#'))
-const daemon = require('child_process').spawn('sleep', ['20'], {detached: true, stdio: 'ignore'})
-daemon.unref()
-fetch(URL, {method: 'POST'}).then(() => got.push('post'), () => {}).then(() => fs.writeFileSync('got.json', JSON.stringify([daemon.pid, got])))
-"""
 
 
 @pytest.fixture

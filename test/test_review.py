@@ -8,6 +8,7 @@ import time
 
 import pytest
 import yaml
+from support.projects import Project
 from support.reports import locked, project
 from support.servers import Server, advisory
 from support.user import TOP, snapshot, some, wait_until, write
@@ -327,22 +328,21 @@ def test_projects_in_subfolders_are_judged_and_tested(user):
     ]
 
 
-@pytest.mark.parametrize("manager", ["pnpm", "yarn"])
-def test_an_install_script_runs_and_cannot_hide_itself(user, registry, manager):
-    user.use_manager(manager)
+@pytest.mark.parametrize("name", ["pnpm9", "pnpm12", "yarn1", "yarn4", "yarn4-pnp", "bun1"])
+def test_an_install_script_runs_and_cannot_hide_itself(user, registry, name):
+    other = Project(user, registry, name)
     registry.publish(
         "sly",
         scripts={"install": """echo '{"name": "sly", "version": "1.0.0"}' >new; mv new package.json; touch built.js"""},
     )
-    user.write(
-        {
-            "package.json": {**CLEAN["package.json"], "dependencies": {"sly": "1"}},
-            "a.test.js": PASSING + "require('sly/built')",
-        }
-    )
-    user.run(manager, "install", "--ignore-scripts", env={"YARN_REGISTRY": registry.url, "YARN_CACHE_FOLDER": user.tmp})
-    shutil.rmtree(user.cwd / "node_modules")
+    files = {"a.test.js": PASSING + "require('sly/built')"}
+    if name == "yarn4":
+        files[".yarnrc.yml"] = {"nodeLinker": "node-modules"}
+    other.describe(["sly"], files, scripts={"test": "node a.test.js"}, dependencies={"sly": "1"})
+    other.plain("install", "--mode=skip-build" if name.startswith("yarn4") else "--ignore-scripts")
+    other.uninstall()
     commit(user, {})
+    other.describe()  # The caller has approved nothing.
     run = user.json("cruft-review", "main", status=1)
     assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"] and counts(run)[0] == "passed"
 

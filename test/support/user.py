@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -22,10 +23,14 @@ def shared(path):
     return (SHARED / path).resolve()
 
 
+def command_of(name):
+    return re.match("[a-z]+", name)[0]
+
+
 def manager_program(name):
     """The program of one fetched version, such as pnpm10."""
     modules = TOOLS / name / "node_modules"
-    patterns = (f".bin/{name.rstrip('0123456789')}", "@pnpm/*/pnpm", "@oven/*/bin/bun")
+    patterns = (f".bin/{command_of(name)}", "@pnpm/*/pnpm", "@oven/*/bin/bun")
     programs = [program for pattern in patterns for program in modules.glob(pattern)]
     return programs[0].resolve() if programs else pytest.skip(f"{name} could not be had")
 
@@ -183,7 +188,7 @@ class User:
     def use_manager(self, name):
         """Puts one version on PATH, such as pnpm10, and gives its command."""
         name = {"pnpm": "pnpm9", "yarn": "yarn1"}.get(name, name)
-        command = name.rstrip("0123456789")
+        command = command_of(name)
         if command == "npm":
             self.use_npm(int(name[3:]))
             return command

@@ -105,8 +105,25 @@ diagnosis diagnose() {
     return found;
 }
 
+/// The project's manager, if the shims have a policy that does not reach its installs.
+std::optional<std::string_view> unguarded_manager(const diagnosis& found) {
+    const auto& manager = found.shims.manager;
+    const bool is_left_out = manager && !manager->guards_installs &&
+                             found.shims.profile >= policy::profile::paranoid &&
+                             manager->name != manager_traits::default_manager().name;
+    return is_left_out ? std::optional<std::string_view>(manager->name) : std::nullopt;
+}
+
+policy::profile profile_in_force(const diagnosis& found) {
+    return unguarded_manager(found) ? policy::profile::audit
+                                    : found.shims.profile.value_or(policy::profile::audit);
+}
+
 strings next_steps(const diagnosis& found) {
     auto steps = shim::next_steps(found.shims);
+    if (const auto name = unguarded_manager(found))
+        steps.push_back(concat("The shims' policy does not guard installs by ", *name,
+                               ". Use: cruft-trust install --confine -- ", *name, " install"));
     if (!found.node_version)
         steps.insert(steps.begin(), "Install Node.js, or correct CRUFT_NODE: no working node was found");
     if (found.shims.records && !found.log.is_writable)
@@ -153,7 +170,7 @@ void print_json(const invocation& call, const diagnosis& found) {
               }});
         field("sandbox_profiles", sandboxes);
         field("sandbox_controls", found.proofs);
-        field("policy", controls_of(found.shims.profile.value_or(policy::profile::audit), found.machine));
+        field("policy", controls_of(profile_in_force(found), found.machine));
         field("evidence", std::vector{found.log});
         field("risks", in_brief(found.project.report.risks));
         field("verification", found.verification);
@@ -195,8 +212,8 @@ void print_state(const console& out, const diagnosis& found, bool lists_risks) {
             if (each.profile == rules.asked.chosen && !rules.refusal)
                 policy::print(out, {each.state});
     }
-    const auto profile = found.shims.profile.value_or(policy::profile::audit);
-    out.line("Policy ", name_of(profile), ':');
+    const auto profile = profile_in_force(found);
+    out.line("Policy ", name_of(profile), unguarded_manager(found) ? ", for this project's installs:" : ":");
     policy::print(out, controls_of(profile, found.machine));
     out.line("For review, scan and test:");
     for (const auto& each : found.verification)

@@ -100,7 +100,7 @@ inline void print_how_to_rerun(const console& out, const trust::opened_project& 
                  shell_command(support->own_scripts_command()));
     if (!std::ranges::all_of(chosen, is_root))
         out.line("Install again; or, if it is installed already: ", confined,
-                 shell_command(support->rebuild_command(is_global)));
+                 shell_command(support->rebuild_command(is_global, {})));
 }
 
 /// A manager that has skipped a package's scripts does not run them in its next install.
@@ -113,7 +113,7 @@ inline void print_how_to_build(const console& out, const trust::opened_project& 
             add_once(names, each.released->name);
     if (support != nullptr && !names.empty())
         out.line("If its scripts were skipped when it was installed: cruft-trust install --confine -- ",
-                 shell_command(support->rebuild_command(false)), ' ', shell_command(names));
+                 shell_command(support->rebuild_command(false, names)));
 }
 
 inline int approve(const invocation& call) {

@@ -38,7 +38,8 @@ int judge_project(const invocation& call) {
 }
 
 int install(const invocation& call) {
-    call.args.expect_operands(1, SIZE_MAX, "the npm command, as in: cruft-trust install -- npm install");
+    call.args.expect_operands(1, SIZE_MAX,
+                              "the package manager's command, as in: cruft-trust install -- npm install");
     const bool confines = enforcement_of(call.args).confines;
     for (const auto* each : managers::all()) {
         const auto* support = each->as_install_support();
@@ -50,14 +51,15 @@ int install(const invocation& call) {
         install_run run(call, *each, *command);
         const auto runner = command->as_tool_runner();
         if (!runner)
-            return run.run([&] { return command->as_installer(); });
+            return run.run([&] { return command->as_installer(packages::install_target::project); });
         if (call.wants_json())
-            throw error(failure::usage, "--json cannot be used with npx, whose tool keeps stdout to itself");
+            throw error(failure::usage,
+                        "--json cannot be used with npx and the like, whose tool keeps stdout to itself");
         return fetch_and_run(call, run, *runner);
     }
-    throw error(failure::usage,
-                "expected npm install, ci, update, install-test or install-ci-test, without --help; ",
-                "npx and npm's other commands that run install scripts are taken with --confine");
+    throw error(
+        failure::usage, "expected a command of npm, pnpm, yarn or bun that installs, without --help; ",
+        "npx and the like, and npm's other commands that run install scripts, are taken with --confine");
 }
 
 int why(const invocation& call) {
@@ -80,18 +82,6 @@ int why(const invocation& call) {
     return 0;
 }
 
-int script_shell(const strings& argv) try {
-    return trust::run_script_shell(argv);
-} catch (const error& problem) {
-    console(STDERR_FILENO).line("cruft-trust: ", problem.what());
-    if (problem.kind() == failure::cannot_write)
-        trust::script_shell_files(fs::path(argv.front()).parent_path()).note_failure_to_write();
-    return exit_code_of(problem.kind() == failure::cannot_write ? failure::cannot_write : failure::blocked);
-} catch (const std::exception& problem) {
-    console(STDERR_FILENO).line("cruft-trust: ", problem.what());
-    return exit_code_of(failure::blocked);
-}
-
 tool describe_tool() {
     return {
         "cruft-trust",
@@ -104,13 +94,13 @@ tool describe_tool() {
           {"cruft-trust -C my-app", "cruft-trust --json | jq '.risks[] | {kind, subject}'"},
           judge_project},
          {"install",
-          "-- npm ARGS...",
-          "Resolve and judge an npm install, then install exactly that.",
+          "-- MANAGER ARGS...",
+          "Resolve and judge an install by npm, pnpm, yarn or bun, then install exactly that.",
           {directory_option, json_option, confine_option, enforce_option, policy_option,
            allow_unchecked_option, offline_option, max_index_age_option, min_age_option, log_option,
            record_option, brief_option, verbose_option},
           {"cruft-trust install --confine -- npm install left-pad",
-           "cruft-trust install --enforce -- npm ci"},
+           "cruft-trust install --confine -- pnpm add sharp", "cruft-trust install --enforce -- npm ci"},
           install,
           operand_style::command_line},
          {"approve",
@@ -152,8 +142,9 @@ tool describe_tool() {
 } // namespace
 
 int main(int argc, char** argv) try {
-    if (argc > 0 && after_last(argv[0], "/") == trust::script_shell_name)
-        return script_shell({argv, argv + argc});
+    if (shim::is_script_shell(argc, argv))
+        return shim::be_script_shell(
+            {argv, argv + argc}, [](const process::launch& wrapped) { return process::supervise(wrapped); });
     return describe_tool().main(argc, argv);
 } catch (const process::interrupted& helper) {
     return process::pass_on(helper.ended);

@@ -65,7 +65,7 @@ inline fs::path folder_for(const packages::tool_runner& runner) {
     const auto key = concat(join(runner.packages_to_fetch(), "\n"), '\n',
                             read_if_present(runner.project_settings()).value_or(""));
     const auto grants = trust::load_user_grants(trust::outside_projects);
-    return cache_folder() / "npx" /
+    return cache_folder() / std::string(runner.cache_name()) /
            concat(std::hash<std::string>()(grants.empty() ? key : key + json_line(to_json(grants))));
 }
 

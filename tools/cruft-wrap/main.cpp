@@ -1,4 +1,5 @@
 #include "run.hpp"
+#include <cruft/shim/script_shell.hpp>
 
 #include <cruft/shim/describe.hpp>
 #include <cruft/shim/install.hpp>
@@ -33,7 +34,8 @@ int install(const invocation& call) {
     if (dry_run)
         return 0;
     if (records)
-        call.out.line("Runs of node, npm and npx are recorded in ", evidence::default_log_path(), '.');
+        call.out.line("Runs of node and the package managers are recorded in ", evidence::default_log_path(),
+                      '.');
     const auto installed = shim::inspect(places);
     call.out.line("The shims' policy is ", name_of(installed.profile.value_or(policy::profile::audit)), '.');
     if (installed.overall != shim::state::active_current_shell)
@@ -54,9 +56,38 @@ int status(const invocation& call) {
     return 0;
 }
 
+int refresh(const invocation& call) {
+    const auto folder = shim::current_layout().shim_folder();
+    shim::refresh(folder);
+    if (shim::is_passed_over(folder))
+        call.out.line("passed-over");
+    return 0;
+}
+
 int probe_host(const invocation& call) {
     call.print_fields([](auto field) { field("no_namespaces", sandbox::this_host().no_namespaces); });
     return 0;
+}
+
+/// Carries out a command line of this tool in this process, which spares each install script another start.
+process::outcome run_script_confined(const process::launch& wrapped) try {
+    wrapped.variables.value().make_current();
+    const auto args = arguments::parse(wrap::run_options(), {wrapped.argv.begin() + 1, wrapped.argv.end()},
+                                       operand_style::command_line);
+    const invocation call{"cruft-wrap",           "",          args, console(STDOUT_FILENO),
+                          console(STDERR_FILENO), "cruft-wrap"};
+    const auto& typed = args.operands();
+    const wrap::job task{typed, typed.front(), typed.front()};
+    const wrap::recorder reporter(call, typed, task.program, std::nullopt, managers::purpose::runs_code,
+                                  false);
+    const process::supervision options{.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}}};
+    const auto ended = wrap::start_sandboxed(task, wrap::request_of(args, wrap::sandbox_of(args).value()),
+                                             options, reporter);
+    wrap::require_own_end(ended, task, options);
+    return ended;
+} catch (const error& problem) {
+    console(STDERR_FILENO).line("cruft-wrap: ", problem.what());
+    return {process::outcome::ending::exited, exit_code_of(problem.kind())};
 }
 
 /// A misspelt verb looks like a program that does not exist.
@@ -71,49 +102,52 @@ int run_or_suggest(const invocation& call) try { return wrap::run(call); } catch
 
 int main(int argc, char** argv) {
     using namespace cruft::wrap;
-    return tool("cruft-wrap",
-                {{"",
-                  "[--] PROGRAM [ARGS...]",
-                  "Run a program unchanged, and record or confine it on request.",
-                  {directory_option,    explain_option,      audit_option,         policy_option,
-                   log_option,          timeout_option,      quiet_option,         sandbox_option,
-                   allow_read_option,   allow_write_option,  allow_listing_option, allow_host_option,
-                   allow_public_option, allow_listen_option, allow_network_option, allow_env_option,
-                   deny_read_option,    protect_option,      substitute_option,    read_only_option,
-                   limit_reads_option,  no_links_option,     project_option,       remove_links_option,
-                   new_settings_option, hide_env_option},
-                  {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
-                   "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
-                  run_or_suggest,
-                  operand_style::command_line},
-                 {"install",
-                  "",
-                  "Put shims for node, npm and npx on your shell's PATH.",
-                  {policy_option, dry_run_option, no_record_option, json_option},
-                  {"cruft-wrap install --policy paranoid",
-                   "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
-                  install},
-                 {"status",
-                  "",
-                  "Tell whether the shims are installed and in use.",
-                  {json_option},
-                  {"cruft-wrap status --json | jq -r .state"},
-                  status},
-                 {"probe-host",
-                  "",
-                  "Whether this program may have user namespaces.",
-                  {},
-                  {},
-                  probe_host,
-                  operand_style::mixed,
-                  false},
-                 {"shim",
-                  "-- SHIM PRIOR [ARGS...]",
-                  "What an installed shim calls.",
-                  {record_option, policy_option},
-                  {},
-                  run_for_shim,
-                  operand_style::command_line,
-                  false}})
+    if (cruft::shim::is_script_shell(argc, argv))
+        return cruft::shim::be_script_shell({argv, argv + argc}, run_script_confined);
+    return tool("cruft-wrap", {{"",
+                                "[--] PROGRAM [ARGS...]",
+                                "Run a program unchanged, and record or confine it on request.",
+                                run_options(),
+                                {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
+                                 "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
+                                run_or_suggest,
+                                operand_style::command_line},
+                               {"install",
+                                "",
+                                "Put shims for node and your package managers on your shell's PATH.",
+                                {policy_option, dry_run_option, no_record_option, json_option},
+                                {"cruft-wrap install --policy paranoid",
+                                 "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
+                                install},
+                               {"status",
+                                "",
+                                "Tell whether the shims are installed and in use.",
+                                {json_option},
+                                {"cruft-wrap status --json | jq -r .state"},
+                                status},
+                               {"refresh",
+                                "",
+                                "What a shell calls before each prompt.",
+                                {},
+                                {},
+                                refresh,
+                                operand_style::mixed,
+                                false},
+                               {"probe-host",
+                                "",
+                                "Whether this program may have user namespaces.",
+                                {},
+                                {},
+                                probe_host,
+                                operand_style::mixed,
+                                false},
+                               {"shim",
+                                "-- SHIM PRIOR [ARGS...]",
+                                "What an installed shim calls.",
+                                {record_option, policy_option},
+                                {},
+                                run_for_shim,
+                                operand_style::command_line,
+                                false}})
         .main(argc, argv);
 }

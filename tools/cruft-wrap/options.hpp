@@ -19,7 +19,17 @@ inline constexpr std::array grant_options{
     allow_read_option,    allow_write_option,  allow_host_option, allow_listen_option, allow_network_option,
     allow_env_option,     deny_read_option,    project_option,    remove_links_option, allow_public_option,
     protect_option,       substitute_option,   read_only_option,  limit_reads_option,  no_links_option,
-    allow_listing_option, new_settings_option, hide_env_option};
+    allow_listing_option, new_settings_option, hide_env_option,   clone_option};
+
+inline std::vector<option> run_options() {
+    return {directory_option,    explain_option,      audit_option,         policy_option,
+            log_option,          timeout_option,      quiet_option,         sandbox_option,
+            allow_read_option,   allow_write_option,  allow_listing_option, allow_host_option,
+            allow_public_option, allow_listen_option, allow_network_option, allow_env_option,
+            deny_read_option,    protect_option,      substitute_option,    read_only_option,
+            limit_reads_option,  no_links_option,     project_option,       remove_links_option,
+            new_settings_option, hide_env_option,     clone_option};
+}
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
     const auto name = args.value(policy_option);
@@ -131,6 +141,7 @@ inline sandbox::request request_of(const arguments& args, sandbox::profile chose
         if (is_strict(chosen) && args.has(each))
             throw error(failure::usage, "--", each.name, " is for the workspace sandbox");
     asked.watches_reads = args.has(explain_option);
+    asked.is_in_clone = args.has(clone_option);
     asked.gives_hints = !args.has(quiet_option);
     asked.removes_links_out = chosen == sandbox::profile::install_script ||
                               (chosen == sandbox::profile::workspace && args.has(remove_links_option));

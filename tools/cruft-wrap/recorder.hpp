@@ -1,7 +1,7 @@
 #pragma once
 
 #include "options.hpp"
-#include <cruft/managers/npm/purpose.hpp>
+#include <cruft/managers/purpose.hpp>
 
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/managers/npm/installation.hpp>
@@ -14,9 +14,9 @@ namespace cruft::wrap {
 class recorder {
 public:
     recorder(const invocation& call, const strings& argv, std::optional<fs::path> program,
-             std::optional<policy::profile> profile, managers::npm::purpose purpose, bool uses_default_log)
+             std::optional<policy::profile> profile, managers::purpose purpose, bool uses_default_log)
         : call_(call), record_{"cruft wrap", argv, std::move(program)},
-          is_guarded_install_(purpose == managers::npm::purpose::installs),
+          is_guarded_install_(purpose == managers::purpose::installs),
           log_(call.args.value(log_option), uses_default_log) {
         const auto& args = call.args;
         record_.profile = profile;

@@ -2,9 +2,9 @@
 
 #include "recorder.hpp"
 
-#include <cruft/managers/npm/purpose.hpp>
+#include <cruft/managers/commands.hpp>
 #include <cruft/sandbox/run.hpp>
-#include <cruft/shim/resolve.hpp>
+#include <cruft/shim/refresh.hpp>
 
 // Running a program through the wrapper, from the command line or from a shim.
 namespace cruft::wrap {
@@ -14,7 +14,8 @@ struct job {
     std::optional<fs::path> program; ///< Nothing if it was not found.
     std::string argv0;
     std::optional<policy::profile> profile;
-    bool is_on_record = false; ///< An earlier pass through the shim has logged this command.
+    bool is_on_record = false;             ///< An earlier pass through the shim has logged this command.
+    std::optional<fs::path> shim_folder{}; ///< Of the shim that was called.
 
     process::launch launch() const {
         process::launch target{program.value(), typed};
@@ -23,7 +24,8 @@ struct job {
     }
 };
 
-inline int conclude(const process::outcome& ended, const job& task, const process::supervision& options) {
+inline void require_own_end(const process::outcome& ended, const job& task,
+                            const process::supervision& options) {
     using ending = process::outcome::ending;
     if (ended.how == ending::not_started)
         throw process::start_failure(task.argv0, ended.value);
@@ -32,6 +34,10 @@ inline int conclude(const process::outcome& ended, const job& task, const proces
     if (ended.how == ending::timed_out)
         throw error(failure::timed_out, task.argv0, " was ended after ", options.timeout.value().count(),
                     " ms");
+}
+
+inline int conclude(const process::outcome& ended, const job& task, const process::supervision& options) {
+    require_own_end(ended, task, options);
     return process::pass_on(ended);
 }
 
@@ -42,21 +48,6 @@ inline process::outcome start(const process::launch& target, const process::supe
     return process::supervise(target, options);
 }
 
-/// A strict sandbox allows one exec, and `#!/usr/bin/env node` would take two.
-inline process::launch without_env_step(process::launch target) {
-    const auto head = read_head(target.program, 64);
-    const auto name =
-        head.starts_with("#!/usr/bin/env ") ? std::string(trim(before(after(head, " "), "\n"))) : "";
-    if (const auto interpreter = name.empty() || contains(name, " ")
-                                     ? std::nullopt
-                                     : shim::real_program(shim::node_override(name).value_or(name))) {
-        target.argv.front() = target.program.native();
-        target.argv.insert(target.argv.begin(), name);
-        target.program = *interpreter;
-    }
-    return target;
-}
-
 inline process::outcome start_sandboxed(const job& task, const sandbox::request& asked,
                                         const process::supervision& options, const recorder& reporter) {
     // A shim on PATH calls this binary, and must be able to.
@@ -64,8 +55,10 @@ inline process::outcome start_sandboxed(const job& task, const sandbox::request&
         asked, is_strict(asked.chosen) && !asked.granted.limits_reads
                    ? std::vector<fs::path>()
                    : std::vector{normal_path(task.program.value()), process::own_binary()});
+    // A strict sandbox allows one exec, and `#!/usr/bin/env node` would take two.
     return sandbox::run(asked, surveyed,
-                        is_strict(asked.chosen) ? without_env_step(task.launch()) : task.launch(), options,
+                        is_strict(asked.chosen) ? shim::without_env_step(task.launch()) : task.launch(),
+                        options,
                         {[&](const sandbox::plan& rules) { reporter.begin(&rules); },
                          [&](const sandbox::plan& rules, const sandbox::observations& seen,
                              const process::outcome& ended) { reporter.end(ended, &rules, seen); }});
@@ -88,17 +81,43 @@ inline process::launch handed_to_trust(const job& task, const arguments& args) {
     return {trust, argv};
 }
 
-inline int carry_out(const invocation& call, const job& task) {
+/// A manager that is started by its path, or before it has a shim, still passes the one for Node.
+inline job as_manager_if_installing(job task) {
+    const auto command = after_last(task.typed.front(), "/") == "node"
+                             ? managers::command_run_by_node({task.typed.begin() + 1, task.typed.end()})
+                             : std::nullopt;
+    if (command &&
+        managers::purpose_of(after_last(command->front(), "/"), {command->begin() + 1, command->end()}) ==
+            managers::purpose::installs) {
+        task.typed = *command;
+        task.program = task.argv0 = command->front();
+    }
+    return task;
+}
+
+inline void forbid_unseen_installs() {
+    for (const auto entry : manager_traits::every<&manager_traits::traits::no_own_install_variables>())
+        if (const std::string name(before(entry, "="));
+            !is_one_of(variable(name.c_str()).value_or(""), {"false", "error"}))
+            ::setenv(name.c_str(), std::string(after(entry, "=")).c_str(), 1);
+}
+
+inline int carry_out(const invocation& call, const job& given) {
     const auto& args = call.args;
+    const bool is_enforcing = given.profile >= policy::profile::paranoid;
+    const auto task = is_enforcing ? as_manager_if_installing(given) : given;
     auto chosen = sandbox_of(args);
-    const bool is_enforcing = task.profile >= policy::profile::paranoid;
-    const auto purpose = is_enforcing ? managers::npm::purpose_of(after_last(task.typed.front(), "/"),
-                                                                  {task.typed.begin() + 1, task.typed.end()})
-                                      : managers::npm::purpose::runs_code;
-    if (purpose == managers::npm::purpose::builds_unguarded)
+
+    const auto purpose = is_enforcing ? managers::purpose_of(after_last(task.typed.front(), "/"),
+                                                             {task.typed.begin() + 1, task.typed.end()})
+                                      : managers::purpose::runs_code;
+    if (purpose == managers::purpose::builds_unguarded)
         throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
                                       "install the package, or clone it and work there");
-    if (!chosen && task.profile == policy::profile::locked && purpose == managers::npm::purpose::runs_code)
+    if (is_enforcing && (managers::has_grammar(after_last(task.typed.front(), "/")) ||
+                         managers::command_run_by_node({task.typed.begin() + 1, task.typed.end()})))
+        forbid_unseen_installs();
+    if (!chosen && task.profile == policy::profile::locked && purpose == managers::purpose::runs_code)
         chosen = sandbox::profile::workspace;
     for (const auto& grant : grant_options)
         if (args.has(grant) && !chosen && task.profile != policy::profile::locked)
@@ -114,20 +133,33 @@ inline int carry_out(const invocation& call, const job& task) {
         reporter.end({process::outcome::ending::not_started, ENOENT});
         throw process::start_failure(task.argv0, ENOENT);
     }
-    if (chosen && purpose != managers::npm::purpose::installs)
+    if (chosen && purpose != managers::purpose::installs)
         return conclude(start_sandboxed(task, request_of(args, *chosen), options, reporter), task, options);
     // Not for a shim: the probe would slow each start of node, and such a run reports no sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);
     reporter.begin();
-    if (purpose == managers::npm::purpose::installs)
+    // A global install may bring another manager.
+    const auto refresh_shims = [&] {
+        if (task.shim_folder)
+            shim::refresh(*task.shim_folder);
+    };
+    if (purpose == managers::purpose::installs) {
+        if (task.shim_folder)
+            options.on_end = [&](const process::outcome&) { refresh_shims(); };
         return conclude(start(handed_to_trust(task, args), options), task, options);
+    }
     auto target = task.launch();
     if (task.profile == policy::profile::locked)
         target.variables =
             shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
     if (reporter.has_work_after())
-        options.on_end = [&](const process::outcome& ended) { reporter.end(ended); };
+        options.on_end = [&](const process::outcome& ended) {
+            reporter.end(ended);
+            refresh_shims();
+        };
+    else
+        refresh_shims();
     return conclude(start(target, options), task, options);
 }
 
@@ -150,7 +182,8 @@ inline int run_for_shim(const invocation& call) {
                    .program = shim::program_behind(shim_path, operands[1], command),
                    .argv0 = shim::node_override(typed.front()).value_or(typed.front()),
                    .profile = policy_of(call.args),
-                   .is_on_record = command.has_come_back()};
+                   .is_on_record = command.has_come_back(),
+                   .shim_folder = shim_path.parent_path()};
     if (task.program)
         command.hand_to(*task.program);
     // Inside a sandbox the policy is already being held, and the log is out of reach.

@@ -123,8 +123,35 @@ def confine(bench: Workbench) -> None:
     bench.goal("install --confine -- npm ci / npm ci, 20 packages", confined, plain, 1.1)
 
 
+def scripts(bench: Workbench) -> None:
+    bench.env["CRUFT_OSV_FIXTURE"] = str(bench.make("no-advisories"))
+    project = bench.make("project")
+    for number in range(400):
+        content = {"name": f"p{number}", "version": "1.0.0", "scripts": {"postinstall": "true"}}
+        (bench.make("package") / "package.json").write_text(json.dumps(content))
+        bench.run(f"tar -czf project/p{number}.tgz package")
+    bench.run("npm init -y && npm install ./*.tgz", project)
+    confined, plain = bench.time(["cruft-trust install --confine -- npm ci", "npm ci"], 1, project, rounds=7)
+    bench.goal("install --confine -- npm ci / npm ci, 400 trivial scripts", confined, plain, 1.5)
+
+
+def managers(bench: Workbench) -> None:
+    bench.run(f"{sys.executable} {DATA}/tools/make-osv-export all.zip && cruft-trust db import all.zip")
+    for name in ("pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"):
+        own, project = bench.env.copy(), bench.make(name)
+        manager = bench.use_manager(name)
+        (project / "package.json").write_text("{}")
+        bench.run(f"cruft-trust install --confine -- {manager} add express@5 esbuild@0.28 eslint@9", project)
+        frozen = f"{manager} install {'--immutable' if name == 'yarn4' else '--frozen-lockfile'}"
+        commands = [f"cruft-trust install --confine -- {frozen}", frozen]
+        confined, plain = bench.time(commands, 1, project, rounds=9, prepare="rm -rf node_modules .yarn .pnp.cjs")
+        goal = round(max(1.1, 1 + 100 / plain), 2)
+        bench.goal(f"install --confine / plain, {name} with a frozen lockfile", confined, plain, goal)
+        bench.env = own
+
+
 GROUPS: dict[str, Callable[[Workbench], None]] = {
-    group.__name__: group for group in (wrap, trust, install, sandbox, confine, scan, serve)
+    group.__name__: group for group in (wrap, trust, install, sandbox, confine, scripts, managers, scan, serve)
 }
 
 
@@ -133,7 +160,7 @@ def main() -> int:
         raise SystemExit(f"usage: tools/dev/benchmark [{'] ['.join(GROUPS)}]")
     missed = 0
     for name in sys.argv[1:] or GROUPS:
-        if name in ("trust", "install", "confine") and not DATA.is_dir():
+        if name in ("trust", "install", "confine", "managers") and not DATA.is_dir():
             raise SystemExit(f"the group {name} needs the outside test data; name its folder in CRUFT_TEST_SHARED")
         with tempfile.TemporaryDirectory(prefix="cruft-benchmark-") as folder:
             bench = Workbench(Path(folder))

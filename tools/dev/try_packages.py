@@ -1,5 +1,6 @@
-"""Exits 1 if a package that works under plain npm does not work confined."""
+"""Exits 1 if a package that works under the plain manager does not work confined."""
 
+import argparse
 import json
 import shlex
 import sys
@@ -11,44 +12,47 @@ from workbench import DATA, Workbench
 
 def loads(bench: Workbench, project: Path) -> bool:
     (name,) = json.loads((project / "package.json").read_text())["dependencies"]
-    return (
-        bench.attempt(
-            f"node -e 'import(process.argv[1]).then(() => process.exit())' {shlex.quote(name)}", project
-        ).returncode
-        == 0
-    )
+    node = "yarn node" if (project / ".pnp.cjs").exists() else "node"
+    script = "import(process.argv[1]).then(() => process.exit())"
+    return bench.attempt(f"{node} -e '{script}' {shlex.quote(name)}", project).returncode == 0
 
 
-def outcome(bench: Workbench, spec: str, number: int) -> tuple[str, str]:
+def outcome(bench: Workbench, manager: str, spec: str, number: int) -> tuple[str, str]:
     """The result, and what was denied."""
     confined, plain = (bench.make(f"{kind}{number}") for kind in ("confined", "plain"))
+    name = spec[0] + spec[1:].partition("@")[0]
     for project in (confined, plain):
-        (project / "package.json").write_text("{}")
-    result = bench.attempt(
-        f"cruft-trust install --confine --json --min-age 0 -- npm install {shlex.quote(spec)}", confined
-    )
+        (project / "package.json").write_text(json.dumps({"trustedDependencies": [name]} if manager == "bun" else {}))
+    command = f"{manager} add {shlex.quote(spec)}"
+    result = bench.attempt(f"cruft-trust install --confine --json --min-age 0 -- {command}", confined)
     facts = json.loads(result.stdout).get("lifecycle_script_facts", [])
     denied = ", ".join(f"{each['kind']} {each['target']}" for fact in facts for each in fact["denied"])
     if result.returncode == 0 and loads(bench, confined):
         return "works", denied
     headers = "npm_config_nodedir=$(node -p 'path.resolve(process.execPath, \"../..\")')"
-    if bench.attempt(f"{headers} npm install {shlex.quote(spec)}", plain).returncode == 0 and loads(bench, plain):
+    if bench.attempt(f"{headers} {command}", plain).returncode == 0 and loads(bench, plain):
+        print(result.stderr, file=sys.stderr)
         return "FAILS", denied
-    return "fails under plain npm too", denied
+    return "fails unconfined too", denied
 
 
 def main() -> int:
-    specs = sys.argv[1:] or (DATA / "data/script-packages.txt").read_text().split()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--manager", choices=["npm", "pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"], default="npm")
+    parser.add_argument("packages", nargs="*")
+    args = parser.parse_args()
+    specs = args.packages or (DATA / "data/script-packages.txt").read_text().split()
     results = []
     with tempfile.TemporaryDirectory(prefix="cruft-packages-") as folder:
         bench = Workbench(Path(folder))
         bench.env["CRUFT_OSV_FIXTURE"] = str(bench.make("no-advisories"))
+        manager = bench.use_manager(args.manager)
         for number, spec in enumerate(specs):
-            result, denied = outcome(bench, spec, number)
+            result, denied = outcome(bench, manager, spec, number)
             results.append(result)
             print(f"{spec:32} {result}{'; denied: ' if denied else ''}{denied}", flush=True)
     print(
-        f"{results.count('works')} of {len(specs)} work confined; {results.count('FAILS')} of the rest work under plain npm"
+        f"{results.count('works')} of {len(specs)} work confined; {results.count('FAILS')} of the rest work unconfined"
     )
     return 1 if "FAILS" in results else 0
 

@@ -27,6 +27,18 @@ public:
         return environment(std::move(entries));
     }
 
+    /// Makes them this process's own.
+    void make_current() const {
+        static strings kept;
+        static std::vector<char*> pointers;
+        kept = entries_;
+        pointers.clear();
+        for (auto& entry : kept)
+            pointers.push_back(entry.data());
+        pointers.push_back(nullptr);
+        environ = pointers.data();
+    }
+
     const strings& entries() const { return entries_; }
 
     std::optional<std::string> get(std::string_view name) const {

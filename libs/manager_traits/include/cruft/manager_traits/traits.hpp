@@ -9,9 +9,9 @@ namespace cruft::manager_traits {
 using names = std::vector<std::string_view>;
 
 struct traits {
-    std::string_view name;          ///< As `packageManager` has it.
-    names commands{};               ///< All that it puts on PATH.
-    names shimmed_commands{};       ///< Those that get a shim.
+    std::string_view name;    ///< As `packageManager` has it.
+    names commands{};         ///< All that it puts on PATH.
+    names shimmed_commands{}; ///< Those that always get a shim. The others get one while they are installed.
     std::string_view tool_runner{}; ///< Its command that fetches and runs a tool.
     names providers{};              ///< The registry's packages that rightly bring those commands.
     names entry_scripts{};          ///< The files that its commands are links to.
@@ -19,15 +19,20 @@ struct traits {
     names install_records{}; ///< What else it writes after the scripts of an install have run.
     /// What in a project it loads, runs or takes settings from, in lower case and with at most one slash.
     names obeyed_paths{};
+
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
     names allowlist_fields{};          ///< Those fields from which removing an entry can only allow less.
     names script_variables{};          ///< What it tells a script, beyond those in script_variables.hpp.
     names registry_variables{};        ///< Those that choose its main registry.
+    names plain_http_variables{}; ///< Those that must name a registry's host if it is reached without TLS.
+    names no_script_variables{};  ///< As NAME=VALUE: what keeps it from running install scripts.
+    names build_records{};        ///< Outside node_modules, what tells it that a package is built.
+    /// As NAME=VALUE: what keeps it from starting an install of its own accord, which no shim would see.
+    names no_own_install_variables{};
     names quiet_variables{};    ///< As NAME=VALUE: what keeps it from going online by itself in a sandbox.
     names no_fetch_variables{}; ///< Likewise for a test run, which must download no tool that it lacks.
     names one_off_variables{};  ///< Likewise for an install in a checkout that is thrown away.
-    names clone_folders{};      ///< The ends of the paths in which it clones a git dependency to build it.
 };
 
 inline const std::vector<traits>& known() {
@@ -45,14 +50,15 @@ inline const std::vector<traits>& known() {
          .allowlist_fields = {"allowScripts"},
          .script_variables = {"_PACOTE_NO_PREPARE_"},
          .registry_variables = {"npm_config_registry"},
+         .no_script_variables = {"npm_config_ignore_scripts=true"},
          .quiet_variables = {"npm_config_update_notifier=false"},
          .no_fetch_variables = {"npm_config_yes=false"},
-         .one_off_variables = {"npm_config_fetch_retries=1", "npm_config_fetch_retry_mintimeout=1000"},
-         .clone_folders = {"/_cacache/tmp"}},
+         .one_off_variables = {"npm_config_fetch_retries=1", "npm_config_fetch_retry_mintimeout=1000"}},
         {.name = "pnpm",
-         .commands = {"pnpm", "pnpx"},
+         .commands = {"pnpm", "pnpx", "pn", "pnx"},
          .tool_runner = "pnpx",
          .providers = {"pnpm", "@pnpm/exe", "corepack"},
+         .entry_scripts = {"pnpm.cjs", "pnpm.mjs", "pnpx.cjs", "pnpx.mjs"},
          .lockfiles = {"pnpm-lock.yaml"},
          .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
                           "package.json5"},
@@ -62,16 +68,22 @@ inline const std::vector<traits>& known() {
                                        "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
                                        "pnpm.configDependencies", "pnpm.executionEnv"},
          .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
-         .registry_variables = {"pnpm_config_registry"}},
+         .registry_variables = {"pnpm_config_registry"},
+         .no_script_variables = {"pnpm_config_ignore_scripts=true"},
+         .no_own_install_variables = {"pnpm_config_verify_deps_before_run=warn"}},
         {.name = "yarn",
          .commands = {"yarn", "yarnpkg"},
          .providers = {"yarn", "@yarnpkg/cli-dist", "corepack"},
+         .entry_scripts = {"yarn.js"},
          .lockfiles = {"yarn.lock"},
          .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
                           ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
          .protected_manifest_fields = {"dependenciesMeta.*.built"},
          .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
-         .one_off_variables = {"YARN_ENABLE_GLOBAL_CACHE=false"}},
+         .plain_http_variables = {"YARN_UNSAFE_HTTP_WHITELIST"},
+         .no_script_variables = {"YARN_ENABLE_SCRIPTS=false"},
+         .build_records = {".yarn/install-state.gz", ".yarn/unplugged"},
+         .one_off_variables = {"YARN_ENABLE_GLOBAL_CACHE=false", "YARN_ENABLE_MIRROR=false"}},
         {.name = "bun",
          .commands = {"bun", "bunx"},
          .tool_runner = "bunx",
@@ -79,7 +91,8 @@ inline const std::vector<traits>& known() {
          .lockfiles = {"bun.lock", "bun.lockb"},
          .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
          .protected_manifest_fields = {"trustedDependencies"},
-         .allowlist_fields = {"trustedDependencies"}},
+         .allowlist_fields = {"trustedDependencies"},
+         .registry_variables = {"BUN_CONFIG_REGISTRY"}},
         // It installs nothing itself, but chooses and fetches the manager that does.
         {.name = "corepack",
          .commands = {"corepack"},
@@ -112,11 +125,6 @@ bool has(std::string_view word) {
 /// The manager that comes with Node.
 inline const traits& default_manager() {
     return known().front();
-}
-
-inline bool is_in_clone(std::string_view path) {
-    return std::ranges::any_of(every<&traits::clone_folders>(),
-                               [&](std::string_view folder) { return contains(path, concat(folder, '/')); });
 }
 
 /// Whether a process of that title is a manager that tries to read its settings there, as it does on any run.

@@ -26,7 +26,7 @@ inline std::optional<std::string> ask_program(const fs::path& program, strings w
         variables.set(name, (empty.path() / name).native());
     variables.set("npm_config_update_notifier", "false");
     variables.set("COREPACK_ENABLE_NETWORK", "0");
-    if (contains(program.filename().native(), "yarn"))
+    if (contains(program.filename().native(), "yarn") && words.front() != "--version")
         words.insert(words.begin(), "--no-default-rc");
     words.insert(words.begin(), program.native());
     const auto result = process::collect({normal_path(program), words, variables, empty.path()},
@@ -37,24 +37,33 @@ inline std::optional<std::string> ask_program(const fs::path& program, strings w
     return std::nullopt;
 }
 
+inline bool is_package_of(std::string_view package, std::string_view command) {
+    return package == command || (command == "yarn" && package == "@yarnpkg/cli-dist") ||
+           (command == "pnpm" && package.starts_with("@pnpm/exe")) ||
+           (command == "bun" && package.starts_with("@oven/bun-"));
+}
+
 /// From the package to which a program belongs, since starting a manager costs more than all of a judgement.
 inline std::optional<std::string> packaged_version(const fs::path& program, std::string_view name) {
     auto folder = real_path(program).value_or("/").parent_path();
     for (int level = 0; level < 2; ++level, folder = folder.parent_path())
-        if (const auto content = installed_manifest(folder); content && content->name == name)
+        if (const auto content = installed_manifest(folder); content && is_package_of(content->name, name))
             return content->version;
     return std::nullopt;
 }
 
 } // namespace detail
 
+/// `name` is that of the package in which it may have come.
+inline std::optional<version> version_of_program(const fs::path& program, std::string_view name) {
+    const auto packaged = detail::packaged_version(program, name);
+    return version::parse(packaged ? *packaged : detail::ask_program(program, {"--version"}).value_or(""));
+}
+
 /// Nothing if the command is not installed.
 inline std::optional<version> version_of_command(const std::string& name) {
     const auto program = shim::real_program(name);
-    if (!program)
-        return std::nullopt;
-    const auto packaged = detail::packaged_version(*program, name);
-    return version::parse(packaged ? *packaged : detail::ask_program(*program, {"--version"}).value_or(""));
+    return program ? version_of_program(*program, name) : std::nullopt;
 }
 
 /// The address that a manager has built in for a setting such as `registry`. The answer is kept in the cache.

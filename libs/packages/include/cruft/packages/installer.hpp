@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cruft/core/json/write.hpp>
 #include <cruft/packages/registries.hpp>
 #include <cruft/packages/script_policy.hpp>
 #include <cruft/process/launch.hpp>
@@ -18,6 +17,17 @@ enum class install_target {
     tool, ///< A folder in cruft's cache, for a tool that is fetched and run.
 };
 
+/// pnpm gets the packages of the large git hosts as archives, and builds those too.
+inline bool is_from_repository(const package& entry) {
+    return entry.origin == source::git || (entry.origin == source::tarball &&
+                                           is_one_of(split_url(entry.resolved).server(),
+                                                     {"codeload.github.com", "bitbucket.org", "gitlab.com"}));
+}
+
+inline bool has_git_dependency(const graph& tree) {
+    return std::ranges::any_of(tree.lock.packages, is_from_repository);
+}
+
 /// What a command leaves out.
 struct install_scope {
     bool ignores_scripts = false;
@@ -28,6 +38,16 @@ struct install_scope {
     strings workspaces{}; ///< Names or paths. If there are any, only what those workspaces need is installed.
 };
 
+/// Which of the project's own scripts the user's command runs, where `installer::install` would run more.
+struct own_script_limit {
+    std::optional<strings> members{}; ///< Their folders, relative to the root. Nothing stands for all.
+    strings skipped_events{};
+
+    bool admits(const std::string& member, const std::string& event) const {
+        return (!members || includes(*members, member)) && !includes(skipped_events, event);
+    }
+};
+
 struct install_request {
     packages::project
         project; ///< For a global install, an empty project in the folder of the global packages.
@@ -36,12 +56,17 @@ struct install_request {
     std::vector<fs::path> files{}; ///< The manifests and lockfiles that it may rewrite.
     fs::path
         completion_record{}; ///< A file that the manager writes once every package is in place and built.
-    std::vector<wanted_package> named{}; ///< The packages that it is told to add.
+    std::vector<fs::path> install_records{}; ///< Other files that would make it take the install for done.
+    bool lockfile_gives_folders = true;
+    bool commands_are_scripts = false;            ///< Otherwise all in node_modules/.bin is a link.
+    std::optional<fs::path> holder_of_projects{}; ///< Each folder in it has a node_modules, which counts too.
+    std::vector<wanted_package> named{};          ///< The packages that it is told to add.
     strings approvals{}; ///< Keys that the user's own settings give, for a target that is no project.
     install_scope scope{};
     bool is_dry_run = false;
     bool is_offline = false;
     bool only_rebuilds = false;
+    std::optional<own_script_limit> own_scripts{};
     bool builds_linked_folders = false; ///< It builds a folder of the user's that is in no lockfile.
     bool runs_tests = false;
     bool saves_manifests = true;
@@ -49,6 +74,18 @@ struct install_request {
 
     bool is_in_project() const { return target == install_target::project; }
     bool is_global() const { return target == install_target::global; }
+
+    /// Each node_modules that it may fill.
+    std::vector<fs::path> module_folders() const {
+        std::vector<fs::path> folders;
+        for (const auto& member : project.members)
+            folders.push_back(normal_path(project.root / member.folder / "node_modules"));
+        for (const auto& folder :
+             holder_of_projects ? entries_of(*holder_of_projects) : std::vector<fs::path>())
+            if (!is_link(folder))
+                folders.push_back(folder / "node_modules");
+        return folders;
+    }
 };
 
 /// The tree that a command would give.
@@ -76,16 +113,10 @@ using variable_changes = std::map<std::string, std::optional<std::string>>;
 /// What cruft needs in order to run a script as the manager would have.
 struct script_environment {
     std::string shell{};
-    fs::path manager_folder{};        ///< The manager's own code, which a script may call.
-    variable_changes variables{};     ///< For every script.
+    std::vector<fs::path>
+        readable{};               ///< The manager's own code, which a script may call, and what that loads.
+    variable_changes variables{}; ///< For every script.
     variable_changes when_confined{}; ///< And for each that runs in a sandbox.
-
-    static void fields(auto& self, auto field) {
-        field("shell", self.shell);
-        field("manager_folder", in_base64(self.manager_folder));
-        field("variables", self.variables);
-        field("when_confined", self.when_confined);
-    }
 };
 
 /// The program that the manager is to run in the place of each script, as `PROGRAM -c COMMAND`.
@@ -105,6 +136,10 @@ struct script_call {
     std::optional<fs::path>
         clone{}; ///< The manager's temporary clone of a git dependency, if it runs in one.
     bool is_redirected_by_link = false; ///< A link has put it in another folder than the manager meant.
+    std::optional<release> named{};     ///< The lockfile's entry, if the manager tells that.
+    std::vector<fs::path> readable{};   ///< The code of the manager that has taken over from the one on PATH.
+    bool may_share_files = false;       ///< The clone's files may be hard links into the manager's store.
+    bool installs_clone = false; ///< It is no script, but the manager that installs what a clone needs.
 };
 
 class installer {
@@ -120,6 +155,8 @@ public:
 
     virtual std::unique_ptr<script_policy> scripts() const = 0;
     virtual script_map project_code() const = 0;
+    /// If not, that code runs as soon as the command is resolved.
+    virtual bool can_omit_project_code() const { return true; }
     virtual script_environment environment_of_scripts() const = 0;
 
     /// The tree before the command, by the `request().files` that were read.
@@ -150,6 +187,9 @@ public:
     enum class consent { given, refused, to_be_asked };
 
     virtual ~tool_runner() = default;
+
+    /// The folder of cruft's cache that holds such tools.
+    virtual std::string_view cache_name() const = 0;
 
     /// What has to be installed first; nothing if the tool is at hand.
     virtual strings packages_to_fetch() const = 0;

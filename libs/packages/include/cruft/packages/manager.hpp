@@ -21,8 +21,8 @@ public:
     /// Null unless it fetches and runs a tool.
     virtual std::unique_ptr<tool_runner> as_tool_runner() const = 0;
 
-    /// Reads the project as it is now.
-    virtual std::unique_ptr<installer> as_installer() const = 0;
+    /// Reads the project as it is now. A global command has that target whatever is given.
+    virtual std::unique_ptr<installer> as_installer(install_target target) const = 0;
 };
 
 /// What a manager adds if cruft can carry out its installs.
@@ -39,12 +39,12 @@ public:
     /// The option by which an install that has no project is given these approvals.
     virtual std::string approving_option(const strings& keys) const = 0;
 
-    /// The option by which an install takes no release that was published later.
-    virtual std::string published_before_option(instant time) const = 0;
+    /// The option by which an install takes no release that is younger at that time, if the manager has one.
+    virtual std::optional<std::string> old_enough_option(instant time, std::chrono::seconds age) const = 0;
 
-    /// The command that runs the install scripts of installed dependencies again, or those of the project
-    /// itself.
-    virtual strings rebuild_command(bool is_global) const = 0;
+    /// The command that runs the install scripts of installed dependencies again: at least of those named, or
+    /// with no name of all.
+    virtual strings rebuild_command(bool is_global, const strings& names) const = 0;
     virtual strings own_scripts_command() const = 0;
 };
 
@@ -66,6 +66,9 @@ public:
 
     /// `scratch` is a folder that it may make and fill.
     virtual review_install install_in(const fs::path& root, const fs::path& scratch) const = 0;
+
+    /// What runs the script `test`, if that is not `NAME test`.
+    virtual strings test_command() const { return {}; }
 
     /// One of its commands, with what it needs in order to work in a sandbox.
     virtual strings fit_for_sandbox(strings command) const { return command; }

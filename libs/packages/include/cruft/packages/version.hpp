@@ -36,6 +36,11 @@ struct version {
         return result;
     }
 
+    std::string text() const {
+        return concat(numbers[0], '.', numbers[1], '.', numbers[2], prerelease.empty() ? "" : "-",
+                      prerelease);
+    }
+
     std::strong_ordering operator<=>(const version& other) const {
         if (const auto order = numbers <=> other.numbers; order != 0)
             return order;

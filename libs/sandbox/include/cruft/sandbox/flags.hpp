@@ -31,6 +31,8 @@ inline constexpr option remove_links_option{"remove-links-out", "",
                                             "Afterwards remove the links it made that lead elsewhere"};
 inline constexpr option new_settings_option{"allow-new-settings", "",
                                             "Let it write protected names in the folders that it makes"};
+inline constexpr option clone_option{
+    "in-clone", "", "Under install-script, protect no path in its folder, a throwaway clone"};
 inline constexpr option hide_env_option{"hide-env-files", "",
                                         "Under workspace, the project's .env files read as empty"};
 inline constexpr option explain_option{"explain", "",

@@ -26,8 +26,11 @@ inline void print(const console& out, const status& found) {
     for (const auto& command : found.commands) {
         const auto real = command.real ? command.real->native() : "not found";
         const auto* otherwise = command.real ? ", not through cruft" : "";
-        out.line("  ", padded(command.name, 6), real, command.through_cruft ? ", through cruft" : otherwise);
+        out.line("  ", padded(command.name, 8), real, command.through_cruft ? ", through cruft" : otherwise);
     }
+    if (found.manager && found.overall != state::inactive)
+        out.line("  This project's installs by ", found.manager->name,
+                 found.manager->guards_installs ? " are judged and confined" : " are not guarded");
     for (const auto& profile : found.profiles)
         out.line("  PATH block in ", profile);
     for (const auto& problem : found.problems)
@@ -53,7 +56,10 @@ inline strings next_steps(const status& found) {
                 "Homebrew) "
                 "puts its own folder first: move cruft's block below it."};
     case state::active_current_shell:
-        break;
+        for (const auto& each : found.commands)
+            if (!each.through_cruft)
+                return {concat(each.name, " does not go through cruft here. Run: ", found.install_command,
+                               " && ", found.path_command)};
     }
     return {};
 }

@@ -1,47 +1,15 @@
 #pragma once
 
-#include <cruft/shim/changes.hpp>
-#include <cruft/shim/manifest.hpp>
+#include <cruft/shim/refresh.hpp>
 
 // Steps are ordered so that a run killed between any two leaves a working shell, and can be run again.
 namespace cruft::shim {
-
-inline constexpr std::string_view script_template =
-#include <cruft/generated/command.inc>
-    ;
 
 struct install_options {
     fs::path wrap_binary;
     bool records = true;
     std::optional<policy::profile> profile{}; ///< Without one, that of the present shims is kept.
 };
-
-/// dash drops variables whose names are no identifiers, such as npm_config_@scope:registry; bash passes them
-/// on. Its -p keeps it from reading BASH_ENV and importing functions.
-inline std::string_view shim_interpreter() {
-    return process::is_executable("/bin/bash") ? "/bin/bash -p" : "/bin/sh";
-}
-
-inline std::string shim_script(const manifest& state, std::string_view name, const fs::path& prior) {
-    const std::map<std::string_view, std::string> values{
-        {"INTERPRETER", std::string(shim_interpreter())},
-        {"WRAP", sh_quote(state.cruft_binary.native())},
-        {"HOME", sh_quote(state.home().native())},
-        {"NAME", sh_quote(name)},
-        {"PRIOR", sh_quote(prior.native())},
-        {"POLICY",
-         sh_quote(state.profile >= policy::profile::paranoid ? name_of(state.profile.value()) : "")},
-        {"OPTIONS", concat(state.records ? "--record" : "",
-                           state.profile ? concat(" --policy=", name_of(*state.profile)) : "")}};
-    // In one pass, so that a path which looks like a placeholder stays a path.
-    std::string script;
-    for (auto rest = script_template; !rest.empty();) {
-        const auto value = rest.starts_with('@') ? values.find(before(rest.substr(1), "@")) : values.end();
-        script += value != values.end() ? std::string_view(value->second) : rest.substr(0, 1);
-        rest.remove_prefix(value != values.end() ? value->first.size() + 2 : 1);
-    }
-    return script;
-}
 
 /// A package manager keeps each version in a folder of its own, behind a link that outlasts an upgrade. So
 /// the shims get the link: the one that was `called`, or one on PATH.
@@ -71,8 +39,22 @@ inline manifest next_manifest(const layout& places, const install_options& optio
     return state;
 }
 
+inline void plan_block(plan& steps, const layout& places, const fs::path& profile, const manifest& state) {
+    const auto command = places.block_command(state.guards_installs());
+    plan_file(steps, profile, with_block(read_if_present(profile), command, profile.native()),
+              concat("the block with: ", before(command, "\n")));
+}
+
+inline void plan_refresh_scripts(plan& steps, const layout& places, const std::optional<manifest>& state) {
+    for (const bool is_fish : {false, true})
+        plan_file(steps, places.refresh_script(is_fish),
+                  state && state->guards_installs() ? std::optional(refresh_script(*state, is_fish))
+                                                    : std::nullopt,
+                  "what looks for new package managers");
+}
+
 /// After the home folder has moved, the profiles of the user's other shells may lead to the old one too.
-inline void plan_former_blocks(plan& steps, const layout& places) {
+inline void plan_former_blocks(plan& steps, const layout& places, const manifest& state) {
     const auto stored = load_manifest(places);
     if (!stored.former_shim_folder)
         return;
@@ -87,8 +69,7 @@ inline void plan_former_blocks(plan& steps, const layout& places) {
                          .profile = profile,
                          .usual_profiles = {},
                          .is_fish = profile.extension() == ".fish"};
-        plan_file(steps, profile, with_block(text, own.block_command(), profile.native()),
-                  concat("the block with: ", own.block_command()));
+        plan_block(steps, own, profile, state);
     }
 }
 
@@ -97,6 +78,8 @@ inline plan plan_install(const layout& places, const install_options& options) {
         throw error(failure::usage, places.shim_folder(),
                     " cannot be put on PATH, since it holds a colon or a line break");
     auto state = next_manifest(places, options);
+    plan optional;
+    plan_optional_shims(optional, state);
     if (state.prior_commands.empty())
         throw error(failure::unavailable, "none of ", managed_commands_in_words(),
                     " is on PATH; install Node.js first");
@@ -110,11 +93,11 @@ inline plan plan_install(const layout& places, const install_options& options) {
         plan_file(steps, path, shim_script(state, name, state.prior_commands[name]),
                   concat("the shim for ", name), 0777);
     }
+    steps.insert(steps.end(), optional.begin(), optional.end());
+    plan_refresh_scripts(steps, places, state);
     for (const auto& profile : places.profiles_to_edit())
-        plan_file(steps, profile,
-                  with_block(read_if_present(profile), places.block_command(), profile.native()),
-                  concat("the block with: ", places.block_command()));
-    plan_former_blocks(steps, places);
+        plan_block(steps, places, profile, state);
+    plan_former_blocks(steps, places, state);
     check_writable(steps);
     return steps;
 }
@@ -127,10 +110,12 @@ inline plan plan_unwrap(const layout& places) {
     if (state)
         for (const auto& folder : state->created_folders)
             plan_folder_removal(steps, folder);
-    for (const auto& name : managed_commands())
-        if (const auto path = places.shim_folder() / name;
-            !is_link(path) && (!status_of(path) || is_shim(path)))
-            plan_file(steps, path, std::nullopt, concat("the shim for ", name));
+    for (const auto* commands : {&optional_commands(), &managed_commands()})
+        for (const auto& name : *commands)
+            if (const auto path = places.shim_folder() / name;
+                !is_link(path) && (!status_of(path) || is_shim(path)))
+                plan_file(steps, path, std::nullopt, concat("the shim for ", name));
+    plan_refresh_scripts(steps, places, std::nullopt);
     plan_file(steps, places.manifest(), std::nullopt, "the manifest");
     for (const auto& folder : {places.shim_folder(), places.manifest().parent_path(), places.root()})
         plan_folder_removal(steps, folder);

@@ -8,8 +8,8 @@ namespace cruft::shim {
 /// Where the shims and the shell's profile are, for one user.
 struct layout {
     fs::path home;
-    fs::path profile; ///< The one that `install` edits.
-    std::vector<fs::path> usual_profiles;
+    fs::path profile{}; ///< The one that `install` edits.
+    std::vector<fs::path> usual_profiles{};
     bool is_fish = false;
     std::optional<fs::path>
         login_profile{}; ///< What a login shell reads in its place, and `install` edits too.
@@ -17,6 +17,9 @@ struct layout {
     fs::path root() const { return home / ".cruft"; }
     fs::path shim_folder() const { return root() / "bin"; }
     fs::path manifest() const { return root() / "node-wrapper/manifest.json"; }
+    fs::path refresh_script(bool for_fish) const {
+        return root() / (for_fish ? "node-wrapper/refresh.fish" : "node-wrapper/refresh.sh");
+    }
 
     /// Each file once, though one is often a link to the other.
     std::vector<fs::path> profiles_to_edit() const {
@@ -34,11 +37,16 @@ struct layout {
     }
 
     /// The same for a profile. One in the home folder moves along with it, and so does not spell it out.
-    std::string block_command() const {
-        if (!is_within(profile, home))
-            return path_command();
-        return is_fish ? R"(set -gx PATH "$HOME/.cruft/bin" $PATH)"
-                       : R"(export PATH="$HOME/.cruft/bin:$PATH")";
+    std::string block_command(bool refreshes) const {
+        const bool moves = is_within(profile, home);
+        const std::string spelt =
+            is_fish ? R"(set -gx PATH "$HOME/.cruft/bin" $PATH)" : R"(export PATH="$HOME/.cruft/bin:$PATH")";
+        const auto first = moves ? spelt : path_command();
+        const auto script = concat("\"$HOME/", refresh_script(is_fish).lexically_relative(home), '"');
+        if (!refreshes)
+            return first;
+        return is_fish ? concat(first, "\nnot test -r ", script, "; or source ", script)
+                       : concat(first, "\n[ ! -r ", script, " ] || . ", script);
     }
 };
 

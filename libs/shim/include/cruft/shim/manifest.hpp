@@ -22,6 +22,9 @@ struct manifest {
 
     fs::path home() const { return shim_folder.parent_path().parent_path(); }
 
+    /// Then a manager that is installed later must not be left without a shim, even for one command.
+    bool guards_installs() const { return profile >= policy::profile::paranoid; }
+
     /// After the home folder has been moved or copied. The old one's files are no longer this user's to edit.
     void move_to(const layout& places) {
         const auto follow = [&, old = home()](fs::path& path) {

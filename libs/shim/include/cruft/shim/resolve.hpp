@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/manager_traits/traits.hpp>
+#include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/shim/handover.hpp>
 #include <cruft/shim/markers.hpp>
@@ -9,12 +10,24 @@
 // Finding the real programs behind the shims.
 namespace cruft::shim {
 
-/// The commands that get a shim.
+/// The commands that always get a shim.
 inline const strings& managed_commands() {
     static const auto commands = [] {
         strings all{"node"};
         for (const auto name : manager_traits::every<&manager_traits::traits::shimmed_commands>())
             all.emplace_back(name);
+        return all;
+    }();
+    return commands;
+}
+
+/// Those that have a shim only while they are installed, since tools choose a manager by looking for it.
+inline const strings& optional_commands() {
+    static const auto commands = [] {
+        strings all;
+        for (const auto& each : manager_traits::known())
+            if (each.shimmed_commands.empty() && !each.lockfiles.empty())
+                all.insert(all.end(), each.commands.begin(), each.commands.end());
         return all;
     }();
     return commands;
@@ -58,7 +71,7 @@ inline std::optional<fs::path> real_program(const std::string& name) {
     if (contains(name, "/"))
         return name;
     const auto folders = process::search_path();
-    const bool may_be_shim = includes(managed_commands(), name);
+    const bool may_be_shim = includes(managed_commands(), name) || includes(optional_commands(), name);
     if (auto found = process::find_in(folders, name,
                                       [&](const fs::path& path) { return !may_be_shim || is_real(path); }))
         return found;
@@ -75,6 +88,21 @@ inline environment without_shims(environment variables) {
     if (std::erase_if(folders, [](std::string_view folder) { return is_shim(concat(folder, "/node")); }) != 0)
         variables.set("PATH", join(folders, ":"));
     return variables;
+}
+
+/// Starts the real interpreter of a script that opens with `#!/usr/bin/env node` or the like.
+inline process::launch without_env_step(process::launch target) {
+    const auto head = read_head(target.program, 64);
+    const auto name =
+        head.starts_with("#!/usr/bin/env ") ? std::string(trim(before(after(head, " "), "\n"))) : "";
+    if (const auto interpreter = name.empty() || contains(name, " ")
+                                     ? std::nullopt
+                                     : real_program(node_override(name).value_or(name))) {
+        target.argv.front() = target.program.native();
+        target.argv.insert(target.argv.begin(), name);
+        target.program = *interpreter;
+    }
+    return target;
 }
 
 /// What the shim at `shim` runs. The search starts after its own folder, since whatever stands before it on

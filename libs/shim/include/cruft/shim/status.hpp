@@ -24,6 +24,17 @@ struct command_status {
     }
 };
 
+/// The package manager of the project around the working directory.
+struct project_manager {
+    std::string name;
+    bool guards_installs = false; ///< Typed in this shell, they are judged and confined.
+
+    static void fields(auto& self, auto field) {
+        field("name", self.name);
+        field("installs_guarded", self.guards_installs);
+    }
+};
+
 struct status {
     state overall = state::inactive;
     fs::path shim_folder;
@@ -35,6 +46,7 @@ struct status {
     std::string path_command;
     std::optional<fs::path> unshimmed_login{};          ///< A login shell's profile that lacks the block.
     std::string install_command = "cruft-wrap install"; ///< With the options that keep the shims as they are.
+    std::optional<project_manager> manager{};
     strings manual_steps{}; ///< What that command cannot do, and needs done first.
 
     static void fields(auto& self, auto field) {
@@ -46,6 +58,7 @@ struct status {
         field("policy", self.profile);
         field("problems", self.problems);
         field("path_command", self.path_command);
+        field("project_manager", self.manager);
     }
 };
 
@@ -54,6 +67,24 @@ namespace detail {
 inline command_status inspect_command(const std::string& name) {
     const auto on_path = process::find_on_path(name);
     return {name, on_path, real_program(name), on_path && is_shim(*on_path)};
+}
+
+/// By its lockfile. Where there are several, one that is not guarded is named first.
+inline std::optional<project_manager> manager_around(const status& found) {
+    std::optional<project_manager> first;
+    for (auto folder = real_path(".").value_or("/"); !first && folder.has_relative_path();
+         folder = folder.parent_path())
+        for (const auto& each : manager_traits::known()) {
+            if (std::ranges::none_of(each.lockfiles, [&](std::string_view name) {
+                    return is_file(folder / std::string(name));
+                }))
+                continue;
+            const auto shim = process::find_on_path(std::string(each.name));
+            const bool is_guarded = found.profile >= policy::profile::paranoid && shim && is_shim(*shim);
+            if (!first || (first->guards_installs && !is_guarded))
+                first = project_manager{std::string(each.name), is_guarded};
+        }
+    return first;
 }
 
 /// Whether a profile still spells out where the shims were before the home folder moved.
@@ -112,6 +143,11 @@ inline status inspect(const layout& places) {
     }
     for (const auto& name : managed_commands())
         found.commands.push_back(detail::inspect_command(name));
+    const bool is_on_path = std::ranges::all_of(found.commands, &command_status::through_cruft);
+    for (const auto& name : optional_commands())
+        if (auto command = detail::inspect_command(name); command.on_path)
+            found.commands.push_back(std::move(command));
+    found.manager = detail::manager_around(found);
     detail::find_profiles(places, stored, found);
 
     const bool any_shim = std::ranges::any_of(
@@ -124,7 +160,7 @@ inline status inspect(const layout& places) {
         found.unshimmed_login = wanted.back();
     if (!found.problems.empty())
         found.overall = state::partial;
-    else if (std::ranges::all_of(found.commands, &command_status::through_cruft))
+    else if (is_on_path)
         found.overall = state::active_current_shell;
     else
         found.overall = state::active_next_shell;

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <cruft/managers/bun/dialect.hpp>
 #include <cruft/managers/bun/read_lockfile.hpp>
+#include <cruft/managers/bun/review.hpp>
 #include <cruft/managers/bun/settings.hpp>
+#include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/project_code.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::bun {
+
+inline bool names_loaded_code(std::string_view variables) {
+    return std::ranges::any_of(std::array{"LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "BASH_ENV",
+                                          "BASH_FUNC_", "SHELLOPTS", "GCONV_PATH", "OPENSSL_CONF"},
+                               [&](const char* name) { return contains(variables, name); });
+}
 
 class manager final : public packages::manager {
 public:
@@ -15,6 +24,8 @@ public:
                                              const std::optional<std::string>& chosen) const override {
         return first_lockfile(root, {"bun.lock", "bun.lockb"}, chosen);
     }
+
+    bool has_settings_in(const fs::path& root) const override { return is_file(root / "bunfig.toml"); }
 
     lockfile read_lockfile(std::string text, const std::string& file,
                            const packages::project& project) const override {
@@ -50,11 +61,27 @@ public:
         add_code_file(code, "bun-scanner", root, scanner);
         if (code.empty() && !scanner.empty())
             code["bun-scanner"] = scanner; // A package's name.
+        // bun gives these files' variables to the shell that it starts for each script.
+        for (const auto& entry : visible_entries_of(root))
+            if (const auto name = entry.filename().native();
+                name.starts_with(".env") && is_file(entry) && names_loaded_code(read_head(entry, 1U << 20)))
+                add_code_file(code, "bun-env", root, name);
         return code;
     }
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {
         return std::make_unique<bun::scripts>(root);
+    }
+
+    const packages::install_support* as_install_support() const override {
+        static const dialect speech;
+        static const frozen::install_support support(*this, speech);
+        return &support;
+    }
+
+    const packages::review_support* as_review_support() const override {
+        static const review_support support;
+        return shim::real_program("bun") ? &support : nullptr;
     }
 };
 

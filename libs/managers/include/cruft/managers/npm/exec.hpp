@@ -37,6 +37,16 @@ struct exec_request {
     std::vector<wanted_package> packages;
     strings command;            ///< Empty with `--call`, or for a shell.
     bool names_package = false; ///< The command's first word is the package, whose own command is meant.
+
+    /// As an install elsewhere must be given them.
+    strings specs() const {
+        strings found;
+        for (const auto& each : packages) {
+            const auto path = local_path_of(each.spec);
+            found.push_back(path ? normal_path(*path).native() : each.label());
+        }
+        return found;
+    }
 };
 
 inline exec_request understand_exec(const command_line& line) {
@@ -86,6 +96,12 @@ inline std::string main_command_of(const fs::path& folder) {
         throw error(failure::not_found, "could not determine which command of ", folder_name(folder),
                     " to run");
     return names.size() == 1 ? names.front() : own;
+}
+
+/// That of the one package which has been added to the project in `folder`.
+inline fs::path main_command_in(const fs::path& folder) {
+    const auto name = load_manifest(folder).value().dependencies.at(0).wanted.name;
+    return folder / "node_modules/.bin" / main_command_of(folder / "node_modules" / name);
 }
 
 /// The folder of a package that npm would find from `start`, and so not install.

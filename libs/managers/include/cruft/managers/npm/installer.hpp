@@ -107,9 +107,9 @@ public:
     script_environment environment_of_scripts() const override {
         const auto& settings = context_.settings;
         const auto shell = safe_script_shell(settings);
-        script_environment found{shell.value_or("/bin/sh"),
-                                 package_folder_of(context_.npm.program()).value_or(""),
-                                 unguarded_variables(settings)};
+        script_environment found{shell.value_or("/bin/sh"), {}, unguarded_variables(settings)};
+        if (const auto folder = package_folder_of(context_.npm.program()))
+            found.readable.push_back(*folder);
         found.variables["npm_config_script_shell"] = shell;
         found.variables["npm_command"] = name_of(context_.line.action);
         // A project's .npmrc can copy any variable into a setting, and npm hands settings on to scripts.

@@ -20,8 +20,8 @@ public:
         return runs_tool ? std::make_unique<tool_runner>(npm_, line_) : nullptr;
     }
 
-    std::unique_ptr<packages::installer> as_installer() const override {
-        return std::make_unique<installer>(understand_install(npm_, line_), install_target::project);
+    std::unique_ptr<packages::installer> as_installer(install_target target) const override {
+        return std::make_unique<installer>(understand_install(npm_, line_), target);
     }
 
 private:
@@ -58,12 +58,14 @@ public:
     std::string approving_option(const strings& keys) const override {
         return "--allow-scripts=" + join(keys, ",");
     }
-    std::string published_before_option(instant time) const override {
-        return "--before=" + format_instant(time);
+    std::optional<std::string> old_enough_option(instant time, std::chrono::seconds age) const override {
+        return "--before=" + format_instant(time - age);
     }
 
-    strings rebuild_command(bool is_global) const override {
-        return is_global ? strings{"npm", "rebuild", "-g"} : strings{"npm", "rebuild"};
+    strings rebuild_command(bool is_global, const strings& names) const override {
+        auto command = is_global ? strings{"npm", "rebuild", "-g"} : strings{"npm", "rebuild"};
+        command.insert(command.end(), names.begin(), names.end());
+        return command;
     }
     strings own_scripts_command() const override { return {"npm", "install"}; }
 };

@@ -1,17 +1,10 @@
 #pragma once
 
 #include <cruft/managers/npm/command_line.hpp>
+#include <cruft/managers/purpose.hpp>
 #include <cruft/managers/vocabulary.hpp>
 
 namespace cruft::managers::npm {
-
-/// What a policy has to do about a command.
-enum class purpose {
-    installs,         ///< It may fetch packages or run their scripts.
-    builds_unguarded, ///< It would build a git package, where no script shell is put.
-    own_work,         ///< It talks to the registry or edits npm's settings, and needs the user's credentials.
-    runs_code,        ///< Anything else, and whatever is not understood.
-};
 
 /// `name` is "npm", "npx", or that of any other program.
 inline purpose purpose_of(std::string_view name, const strings& arguments) {

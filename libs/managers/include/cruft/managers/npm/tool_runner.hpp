@@ -18,18 +18,15 @@ public:
         line_.operands = wanted_.command;
     }
 
+    std::string_view cache_name() const override { return "npx"; }
+
     strings packages_to_fetch() const override {
         const auto is_at_hand = [&](const wanted_package& each) {
             return find_package_at_hand(each, start_).has_value();
         };
         if (is_own_command() || command_at_hand() || std::ranges::all_of(wanted_.packages, is_at_hand))
             return {};
-        strings specs;
-        for (const auto& each : wanted_.packages) {
-            const auto path = local_path_of(each.spec);
-            specs.push_back(path ? normal_path(*path).native() : each.label());
-        }
-        return specs;
+        return wanted_.specs();
     }
 
     consent consent_to_fetch() const override {
@@ -90,11 +87,8 @@ private:
 
     /// For a command line that names a package and means its command.
     std::string command_word(const std::optional<fs::path>& folder) const {
-        if (folder) {
-            const auto name = load_manifest(*folder).value().dependencies.at(0).wanted.name;
-            return (*folder / "node_modules/.bin" / main_command_of(*folder / "node_modules" / name))
-                .native();
-        }
+        if (folder)
+            return main_command_in(*folder).native();
         const auto word = command_at_hand();
         return word ? *word : main_command_of(find_package_at_hand(wanted_.packages.front(), start_).value());
     }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/pnpm/dialect.hpp>
 #include <cruft/managers/pnpm/expectations.hpp>
 #include <cruft/managers/pnpm/read_lockfile.hpp>
 #include <cruft/managers/pnpm/review.hpp>
@@ -37,7 +39,8 @@ public:
     }
 
     bool has_settings_in(const fs::path& root) const override {
-        return is_file(root / "pnpm-workspace.yaml");
+        return is_file(root / "pnpm-workspace.yaml") || is_file(root / ".pnpmfile.cjs") ||
+               is_file(root / ".pnpmfile.mjs");
     }
 
     lockfile read_lockfile(std::string text, const std::string& file,
@@ -73,6 +76,10 @@ public:
         const document_node chosen = first_document(stream)["pnpmfile"];
         auto files = chosen.is(node_kind::array) ? chosen.string_list() : strings{chosen.string()};
         files.push_back(npm::settings_in(root).get("pnpmfile").value_or(""));
+        if (const auto global = npm::settings_in(root).get("global-pnpmfile");
+            global != npm::settings_in(root).users_own().get("global-pnpmfile"))
+            files.push_back(global.value_or(""));
+        files.emplace_back(first_document(stream)["globalPnpmfile"].text_if_string());
         for (const char* name : {".pnpmfile.cjs", ".pnpmfile.mjs"})
             add_once(files, std::string(name));
         for (const auto& name : files)
@@ -90,6 +97,12 @@ public:
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {
         return std::make_unique<pnpm::scripts>(root);
+    }
+
+    const packages::install_support* as_install_support() const override {
+        static const dialect speech;
+        static const frozen::install_support support(*this, speech);
+        return &support;
     }
 
     const packages::review_support* as_review_support() const override {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/project_code.hpp>
+#include <cruft/managers/yarn_berry/dialect.hpp>
 #include <cruft/managers/yarn_berry/plug_and_play.hpp>
 #include <cruft/managers/yarn_berry/read_lockfile.hpp>
 #include <cruft/managers/yarn_berry/review.hpp>
@@ -75,6 +77,12 @@ public:
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile& lock) const override {
         return std::make_unique<yarn_berry::scripts>(root, lock);
+    }
+
+    const packages::install_support* as_install_support() const override {
+        static const dialect speech;
+        static const frozen::install_support support(*this, speech);
+        return &support;
     }
 
     const packages::review_support* as_review_support() const override {

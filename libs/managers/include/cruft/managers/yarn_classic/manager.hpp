@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/project_code.hpp>
+#include <cruft/managers/yarn_classic/dialect.hpp>
 #include <cruft/managers/yarn_classic/read_lockfile.hpp>
 #include <cruft/managers/yarn_classic/review.hpp>
 #include <cruft/packages/manager.hpp>
@@ -28,7 +30,11 @@ public:
 
     std::optional<std::string> find_lockfile(const fs::path& root,
                                              const std::optional<std::string>& chosen) const override {
-        return has_berry_lockfile(root) ? std::nullopt : first_lockfile(root, {"yarn.lock"}, chosen);
+        // An empty one only tells a later yarn where the project's root is.
+        const bool marks_root =
+            is_file(root / ".yarnrc.yml") && trim(read_head(root / "yarn.lock", 64)).empty();
+        return has_berry_lockfile(root) || marks_root ? std::nullopt
+                                                      : first_lockfile(root, {"yarn.lock"}, chosen);
     }
 
     bool is_named_by(const wanted_package& declared_in_manifest) const override {
@@ -50,23 +56,26 @@ public:
             found.main = {*address};
         for (const fs::path& folder : {root, fs::path(variable("HOME").value_or(""))})
             if (!folder.empty())
-                add_registries(read_head(folder / ".yarnrc", 1U << 18), found);
+                add_registries(folder, found);
         return found;
     }
 
     /// yarn 1 hands over to the program that either file names.
     script_map project_code(const fs::path& root) const override {
         script_map code;
-        for (const auto& [key, value] : settings_in(read_head(root / ".yarnrc", 1U << 18)))
-            if (key == "yarn-path")
-                add_code_file(code, "yarn-path", root, value);
-        add_code_file(code, "yarn-path", root,
-                      first_document(read_yaml_or_empty(root / ".yarnrc.yml"))["yarnPath"].text_if_string());
+        for (const auto& path : yarn_paths_in(root))
+            add_code_file(code, "yarn-path", root, path);
         return code;
     }
 
     std::unique_ptr<script_policy> scripts(const fs::path&, const lockfile&) const override {
         return std::make_unique<yarn_classic::scripts>();
+    }
+
+    const packages::install_support* as_install_support() const override {
+        static const dialect speech;
+        static const frozen::install_support support(*this, speech);
+        return &support;
     }
 
     const packages::review_support* as_review_support() const override {
@@ -75,19 +84,8 @@ public:
     }
 
 private:
-    /// Lines are `key value`, each maybe in quotes.
-    static std::vector<std::pair<std::string, std::string>> settings_in(std::string_view text) {
-        std::vector<std::pair<std::string, std::string>> settings;
-        for (const auto line : split(without_bom(text), '\n')) {
-            const auto first = before_any(trim(line), " \t");
-            settings.emplace_back(trim(without_suffix(first, ":"), "\""),
-                                  trim(trim(line).substr(first.size()), " \t\""));
-        }
-        return settings;
-    }
-
-    static void add_registries(std::string_view text, registry_settings& found) {
-        for (const auto& [key, address] : settings_in(text)) {
+    static void add_registries(const fs::path& folder, registry_settings& found) {
+        for (const auto& [key, address] : settings_in(folder)) {
             if (is_one_of(key, {"registry", "--registry"}) && !found.main)
                 found.main = {address};
             else if (key.starts_with('@') && key.ends_with(":registry"))

@@ -175,8 +175,7 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
         scope.other_roots = surveyed.project_parts;
     // A manager's clone of a git dependency is nobody's working copy, and is deleted before git could obey
     // it.
-    const bool is_clone =
-        asked.chosen == profile::install_script && manager_traits::is_in_clone(asked.package.native());
+    const bool is_clone = asked.chosen == profile::install_script && asked.is_in_clone;
     for (const auto& path : result.writable) {
         const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
         const bool holds_one = is_inside(scope.project) ||

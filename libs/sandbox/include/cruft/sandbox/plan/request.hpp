@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/files.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/sandbox/network/address.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 
@@ -46,6 +47,16 @@ struct grants {
 
     bool needs_mounts() const { return !hidden.empty() || !substitutes.empty(); }
 
+    /// A company's server may have a private address, which a grant by name does not open.
+    void add_server(const std::string& url) {
+        auto host = host_rule(split_url(url).authority);
+        host.port = host.port.value_or(url.starts_with("http:") ? 80 : 443);
+        hosts.push_back(host);
+        for (const auto& place : resolve(host))
+            if (!place.address.is_public())
+                hosts.push_back(destination::of(place));
+    }
+
     bool has_host(const destination& wanted) const {
         return std::ranges::any_of(hosts, [&](const destination& rule) { return rule.covers(wanted); });
     }
@@ -59,6 +70,7 @@ struct request {
     std::function<manager_layout()> find_layout = [] { return manager_layout(); };
     bool watches_reads = false;
     bool removes_links_out = false;
+    bool is_in_clone = false; ///< The package's folder is about to be deleted, so no path in it is protected.
     bool refuses_links = false;   ///< Fail if a path in the request has become a link since it was checked.
     bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.

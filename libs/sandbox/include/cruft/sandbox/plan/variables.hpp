@@ -145,7 +145,8 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
     variables.set(marker_variable, name_of(asked.chosen));
     if (!is_strict(asked.chosen)) {
         variables.set("HOME", (surveyed.private_folder / "home").native());
-        variables.set("TMPDIR", (surveyed.private_folder / "tmp").native());
+        for (const char* name : {"TMPDIR", "XDG_RUNTIME_DIR"})
+            variables.set(name, (surveyed.private_folder / "tmp").native());
         for (const auto entry : manager_traits::every<&manager_traits::traits::quiet_variables>())
             variables.set(before(entry, "="), after(entry, "="));
         for (const auto& [name, value] : surveyed.tools.variables)

@@ -49,8 +49,10 @@ inline installed_result check_installed_tree(const graph& tree, const installed_
     std::multimap<std::string, package_id> judged;
     coverage covered(check_name::installed_tree, tree);
     const auto not_unpacked = covered.not_applicable_because();
+    const auto names = facts.record ? std::vector<strings>() : installed_names(tree);
     for (package_id id = 1; id < tree.size(); ++id) {
-        judged.emplace(folder_name(tree[id].folder), id);
+        for (const auto& name : facts.record ? strings{folder_name(tree[id].folder)} : names[id])
+            judged.emplace(name, id);
         covered.mark(id, not_unpacked);
     }
     installed_result result{};

@@ -48,7 +48,7 @@ entries_to_compare(const graph& tree, const registry_settings& registries,
                 {id, comparison_reason::foreign_host, registries.registry_of(entry.name).has_value()});
         else if (has_address && !tree.address_of(id).served)
             entries.push_back({id, comparison_reason::unknown_address});
-        else if (is_approved && !entry.integrity.empty() && is_approved(id))
+        else if (is_approved && entry.integrity.starts_with("sha") && is_approved(id))
             entries.push_back({id, comparison_reason::is_approved});
     }
     return entries;

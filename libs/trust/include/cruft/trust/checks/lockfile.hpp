@@ -8,6 +8,8 @@ namespace cruft::trust {
 struct lockfile_facts {
     strings other_lockfiles{}; ///< Of other managers. They were not read.
     std::string_view locking_command{};
+    bool looks_up_bundles_later =
+        false; ///< An install does, once they are unpacked and before any script runs.
 };
 
 inline strings missing_entries(const graph& tree, std::initializer_list<absence> kinds) {
@@ -65,9 +67,14 @@ inline check_result check_lockfile(const graph& tree, const lockfile_facts& fact
         return concat("what is bundled in ", found.names(),
                       ", which is for some platforms only, is read where it is installed");
     });
+    const auto bundles_later = covered.checked_with_note([](const coverage::group& found) {
+        return concat("what is bundled in ", found.names(), " is looked up once it is unpacked");
+    });
     for (package_id id = 1; id < tree.size(); ++id) {
         if (is_wanted_only(tree[id]) || !tree.lockfile_name)
             covered.mark(id, unlocked);
+        else if (tree[id].has_unlisted_bundle && facts.looks_up_bundles_later)
+            covered.mark(id, bundles_later);
         else if (tree[id].has_unlisted_bundle)
             covered.mark(id, tree[id].is_conditional ? bundles_elsewhere : hides_bundle);
         else

@@ -32,11 +32,6 @@ struct permission {
                 return state_for(event, command);
         return commands.empty() ? default_state : approval_state::approved;
     }
-
-    static void fields(auto& self, auto field) {
-        field("state", self.default_state);
-        field("scripts", self.pinned);
-    }
 };
 
 struct script_decisions {

@@ -35,11 +35,10 @@ inline void reopen_package(const fs::path& folder) {
 class modules_snapshot {
 public:
     explicit modules_snapshot(const install_request& request) {
-        const auto& project = request.project;
-        for (const auto& member : project.members)
-            for_each_installed(
-                normal_path(project.root / member.folder / "node_modules"),
-                [&](const fs::path& folder) { stamps_[folder] = stamp_of(folder / "package.json"); });
+        for (const auto& modules : request.module_folders())
+            for_each_installed(modules, [&](const fs::path& folder) {
+                stamps_[folder] = stamp_of(folder / "package.json");
+            });
         record_stamp_ = stamp_of(request.completion_record);
     }
 
@@ -107,8 +106,11 @@ inline void remove_packages(const std::vector<fs::path>& folders, const install_
         for (const auto& link : entries_of(commands))
             if (is_link(link) && is_within_any(normal_path(fs::read_symlink(link), commands), folders))
                 remove_file(link);
-    if (!folders.empty())
-        remove_file(request.completion_record);
+    if (folders.empty())
+        return;
+    remove_file(request.completion_record);
+    for (const auto& record : request.install_records)
+        remove_file(record);
 }
 
 } // namespace cruft::trust

@@ -8,17 +8,35 @@
 namespace cruft::trust {
 namespace detail {
 
+/// The scripts that a manager writes in the place of links differ from version to version, but all name their
+/// package.
+inline bool leads_to(const fs::path& command, const graph& tree, package_id id, bool may_be_script) {
+    const auto& entry = tree[id];
+    if (may_be_script && !is_link(command)) {
+        const auto text = read_head(command, 1U << 16);
+        return contains(text, concat('/', fs::path(entry.folder).filename(), '/')) ||
+               contains(text, concat('/', entry.name, '/')) || entry.origin == source::local;
+    }
+    const auto target = real_path(command), folder = real_path(tree.project.root / entry.folder);
+    return !target || (folder && is_within(*target, *folder));
+}
+
 inline bool is_planted(const fs::path& command, const graph& tree,
-                       const std::vector<command_provider>& providers) {
+                       const std::vector<command_provider>& providers, bool may_be_script) {
     const auto name = command.filename().native();
-    const auto target = real_path(command);
+
     bool is_declared = false;
     for (const auto& each : providers) {
         if (!includes(each.bins, name))
             continue;
         is_declared = true;
-        const auto folder = real_path(tree.project.root / tree[each.id].folder);
-        if (!target || (folder && is_within(*target, *folder)))
+        // A manager may lead some commands straight to the program in the package for this platform.
+        const auto is_led_to = [&](const edge& link) {
+            return link.level == dependency_kind::optional &&
+                   leads_to(command, tree, link.target, may_be_script);
+        };
+        if (leads_to(command, tree, each.id, may_be_script) ||
+            std::ranges::any_of(tree[each.id].dependencies, is_led_to))
             return false;
     }
     return is_declared || is_well_known_program(lowercase(name));
@@ -28,7 +46,7 @@ inline bool is_planted(const fs::path& command, const graph& tree,
 
 /// Among those that have changed since a time, in nanoseconds. Gives their names.
 inline strings remove_planted_commands(const graph& tree, const std::vector<command_provider>& providers,
-                                       std::int64_t since) {
+                                       std::int64_t since, bool may_be_scripts) {
     strings names;
     for (const auto& member : tree.project.members) {
         const auto folder = tree.project.root / member.folder / "node_modules/.bin";
@@ -36,7 +54,8 @@ inline strings remove_planted_commands(const graph& tree, const std::vector<comm
         reopen(folder);
         for (const auto& command : entries_of(folder)) {
             const auto status = link_status_of(command);
-            if (!status || change_time_of(*status) < since || !detail::is_planted(command, tree, providers))
+            if (!status || change_time_of(*status) < since ||
+                !detail::is_planted(command, tree, providers, may_be_scripts))
                 continue;
             remove_tree(command);
             if (link_status_of(command))

@@ -22,7 +22,7 @@ struct judged_install {
     file_contents files_after; ///< Those that must be in place for the manager to install this tree.
     script_decisions decisions;
     mismatched_entries mismatched;
-    script_rules rules{};
+    std::optional<script_rules> rules{}; ///< If the scripts have to pass the script shell.
     bool allows_manager_code = false;
 };
 
@@ -36,20 +36,28 @@ inline std::set<release> releases_in(const lockfile& lock) {
     return releases;
 }
 
-inline script_rules rules_for(const graph& tree, const script_facts& facts, const installer& job,
-                              const install_options& options) {
+inline script_rules rules_for(const graph& tree, const script_facts& facts, const manager& used_manager,
+                              const installer& job, const install_options& options,
+                              const advisory_sources& sources) {
     const auto& request = job.request();
-    return {.entries = script_rules_of(tree, facts),
-            .runs_tests = request.runs_tests,
-            .needs_approvals = options.enforced.needs_approvals,
-            .confines = options.enforced.confines,
-            .root = request.project.root,
-            .manager = facts.advice.manager,
-            .scripts = job.environment_of_scripts(),
-            .takes_linked_folders = request.builds_linked_folders && !options.enforced.needs_approvals,
-            .asks_server = options.advisories.server.has_value(),
-            .max_index_age_seconds = options.advisories.max_index_age.count(),
-            .needs_complete_checks = !options.allows_unchecked};
+    script_rules rules{.entries = script_rules_of(tree, facts, request.lockfile_gives_folders),
+                       .runs_tests = request.runs_tests,
+                       .needs_approvals = options.enforced.needs_approvals,
+                       .confines = options.enforced.confines,
+                       .root = request.project.root,
+                       .support = used_manager.as_install_support(),
+                       .scripts = job.environment_of_scripts(),
+                       .takes_linked_folders =
+                           request.builds_linked_folders && !options.enforced.needs_approvals,
+                       .advisories = sources,
+                       .needs_complete_checks = !options.allows_unchecked,
+                       .own_scripts = request.own_scripts,
+                       .only_skips = !options.enforced.blocks_anything()};
+    if (!request.lockfile_gives_folders && has_git_dependency(tree))
+        rules.for_clones = managers::access_to(job.registries(), job.users_registries());
+    if (!request.lockfile_gives_folders)
+        rules.tree_layout = layout_of(tree);
+    return rules;
 }
 
 /// The project's code inside its manager cannot be confined, so it runs only when the project's scripts run
@@ -72,13 +80,25 @@ inline approval_advice advice_for(const manager& used_manager, const install_req
 /// Resolving anew with a date helps only if the lockfile does not already hold a young release.
 inline age_facts with_remedy(age_facts ages, const std::set<release>& locked_before,
                              const manager& used_manager) {
-    if (std::ranges::none_of(ages.published, [&](const auto& each) {
+    const auto option = used_manager.as_install_support()->old_enough_option(ages.time, ages.min_age);
+    if (option && std::ranges::none_of(ages.published, [&](const auto& each) {
             return locked_before.contains(each.first) && ages.time - each.second < ages.min_age;
         }))
-        ages.next_action =
-            concat("wait, or add to the ", used_manager.name(), " command: ",
-                   used_manager.as_install_support()->published_before_option(ages.time - ages.min_age));
+        ages.next_action = concat("wait, or add to the ", used_manager.name(), " command: ", *option);
     return ages;
+}
+
+/// Code that a manager cannot be kept from loading runs unconfined, and before anything is judged.
+inline void require_approved_code(const installer& job, const script_decisions& decisions) {
+    const auto code = job.can_omit_project_code() ? script_map() : job.project_code();
+    if (code.empty())
+        return;
+    const graph own(job.request().project, {}, std::nullopt);
+    if (permission_for(decisions, own, root_id).state_for_all(code) != approval_state::approved)
+        throw error(
+            failure::blocked,
+            "the project runs code of its own inside its package manager, where no sandbox holds it (",
+            describe_commands(code), "). Read it, and then allow it with: cruft-trust approve .");
 }
 
 /// Resolves the command, and gives a report that has no check yet.
@@ -92,6 +112,8 @@ inline judged_install resolve_install(const manager& used_manager, const install
     auto present = job.present_tree(files);
     auto decisions = request.is_in_project() ? load_decisions(root, root, job.scripts())
                                              : load_users_decisions(root, request.approvals);
+    if (options.enforced.blocks_anything())
+        require_approved_code(job, decisions);
     auto future = job.resolve(present);
     attach_members(present, request.project);
     locked_before = releases_in(present);
@@ -113,7 +135,7 @@ inline judged_install judge_install(const manager& used_manager, const installer
     const auto& request = job.request();
     std::set<release> locked_before;
     auto judged = detail::resolve_install(used_manager, job, options, locked_before);
-    const auto copies = find_installed(judged.tree);
+    const auto copies = find_installed(judged.tree, used_manager.copies_outside_modules(request.project));
     const auto& tree = judged.tree;
     const auto& decisions = judged.decisions;
     auto& result = judged.result;
@@ -128,7 +150,9 @@ inline judged_install judge_install(const manager& used_manager, const installer
     judged.files_after = job.files_to_install_from(tree, std::move(judged.files_after), added);
 
     result.packages = list_packages(tree, sources.private_names);
-    result.add(check_lockfile(tree, {{}, used_manager.locking_command()}));
+    result.add(check_lockfile(tree, {{},
+                                     used_manager.locking_command(),
+                                     options.enforced.blocks_anything() && !request.lockfile_gives_folders}));
     auto compared = compare_with_registry(tree, source, [&](package_id id) {
         return options.enforced.blocks_anything() &&
                (permission_for(decisions, tree, id).default_state == approval_state::approved ||
@@ -163,8 +187,9 @@ inline judged_install judge_install(const manager& used_manager, const installer
     result.add(command_risks(tree, facts, is_system_program));
     result.add(spec_risks(tree, request.named));
     result.add(look_up_advisories(tree, sources, decisions.project_file));
-    if (options.enforced.blocks_anything())
-        judged.rules = detail::rules_for(tree, facts, job, options);
+
+    if (options.enforced.blocks_anything() || request.own_scripts)
+        judged.rules = detail::rules_for(tree, facts, used_manager, job, options, sources);
     judged.allows_manager_code = detail::allows_manager_code(tree, facts, project_code, options);
     return judged;
 }

@@ -76,11 +76,24 @@ inline void add_grants(sandbox::grants& granted, const script_rules& rules, cons
     }
 }
 
+inline void confine_in_clone(sandbox::request& confined, const script_rules& rules, const script_call& call) {
+
+    confined.is_in_clone = !call.may_share_files;
+    // Other clones lie in a temporary folder, beside the programs of the manager that made them.
+    if (!rules.tree_layout)
+        confined.project = call.clone.value().parent_path();
+    for (const auto& each : rules.for_clones.variables)
+        confined.granted.variables.emplace_back(before(each, "="));
+    if (call.installs_clone)
+        for (const auto& address : rules.for_clones.addresses)
+            confined.granted.add_server(address);
+}
+
 inline sandbox::request sandbox_for(const script_rules& rules, const script_rule* entry,
                                     const script_call& call, const environment& variables) {
     sandbox::request confined{.chosen = sandbox::profile::install_script, .project = rules.root};
-    if (const auto& clone = call.clone) {
-        confined.project = clone->parent_path();
+    if (call.clone) {
+        confine_in_clone(confined, rules, call);
     } else if (entry != nullptr && entry->is_own && entry->folder == call.folder &&
                is_within(call.folder, rules.root)) {
         confined.chosen = sandbox::profile::workspace;
@@ -88,8 +101,10 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         confined.granted.hides_env_files = !is_asked_for(rules, entry, call);
         confined.granted.variables = sandbox::build_variables(variables);
     }
-    if (!rules.scripts.manager_folder.empty())
-        confined.granted.read.push_back(rules.scripts.manager_folder);
+    for (const auto* paths : {&rules.scripts.readable, &call.readable})
+        std::ranges::copy_if(*paths, std::back_inserter(confined.granted.read), [](const fs::path& path) {
+            return status_of(path).has_value() && !is_link(path);
+        });
     if (entry != nullptr)
         add_grants(confined.granted, rules, *entry, call);
     return confined;
@@ -104,6 +119,10 @@ inline process::launch script_launch(const script_rules& rules, const script_rul
     auto variables = environment::current();
     auto changes = rules.is_confined(entry) ? rules.scripts.when_confined : variable_changes();
     changes.insert(rules.scripts.variables.begin(), rules.scripts.variables.end());
+    if (call.clone && rules.is_confined(entry))
+        for (const auto& each : rules.for_clones.variables)
+            changes[std::string(before(each, "="))] = after(each, "=");
+    changes["CRUFT_CLONE"] = std::nullopt;
     for (const auto& change : changes) {
         variables.unset_if([&](std::string_view name) { return name == change.first; });
         if (change.second)

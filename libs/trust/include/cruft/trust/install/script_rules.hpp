@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cruft/managers/registry_access.hpp>
 #include <cruft/packages/integrity.hpp>
+#include <cruft/packages/manager.hpp>
+#include <cruft/packages/placement.hpp>
 #include <cruft/trust/checks/scripts.hpp>
 #include <cruft/trust/facts/advisory_sources.hpp>
 
@@ -20,19 +23,7 @@ struct script_rule {
     std::vector<grant_entry> granted{};
     std::optional<overruling> overruled{};
     std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
-
-    static void fields(auto& self, auto field) {
-        field("folder", in_base64(self.folder));
-        field("subject", self.subject);
-        field("integrity", self.integrity);
-        field("git_address", self.git_address);
-        field("allowed", self.allowed);
-        field("is_own", self.is_own);
-        field("id", self.id);
-        field("granted", self.granted);
-        field("overruled", self.overruled);
-        field("registry_name", self.registry_name);
-    }
+    strings installed_as{};      ///< The names of its folders, where the lockfile does not give those.
 };
 
 struct script_rules {
@@ -41,32 +32,32 @@ struct script_rules {
     bool needs_approvals = true;
     bool confines = false;
     fs::path root{};
-    std::string manager{};
+    const install_support* support = nullptr;
     script_environment scripts{};
 
     bool takes_linked_folders = false; ///< The command builds a folder of the user's that is in no lockfile.
-    // How to look up what a git dependency installs in order to be built.
-    bool asks_server = false;
-    std::int64_t max_index_age_seconds = 0;
+    advisory_sources advisories{};     ///< For the packages that are in no lockfile.
     bool needs_complete_checks = true;
+
+    std::optional<own_script_limit> own_scripts{};
+    managers::registry_access for_clones{};
+    bool only_skips = false; ///< Nothing is enforced, and every other script runs as it would without cruft.
+    std::optional<layout> tree_layout{}; ///< Where the lockfile gives no folders.
 
     /// A package with grants is always confined, or its script would get more than they say.
     bool is_confined(const script_rule* entry) const {
         return confines || (entry != nullptr && !entry->granted.empty());
     }
+};
+
+/// Why some packages that are in no lockfile may not be used.
+struct objection {
+    std::string reason;
+    fs::path holder{}; ///< The package that brought known malware. Empty if they could not be looked up.
 
     static void fields(auto& self, auto field) {
-        field("entries", self.entries);
-        field("runs_tests", self.runs_tests);
-        field("needs_approvals", self.needs_approvals);
-        field("confines", self.confines);
-        field("root", in_base64(self.root));
-        field("manager", self.manager);
-        field("scripts", self.scripts);
-        field("takes_linked_folders", self.takes_linked_folders);
-        field("asks_server", self.asks_server);
-        field("max_index_age_seconds", self.max_index_age_seconds);
-        field("needs_complete_checks", self.needs_complete_checks);
+        field("reason", self.reason);
+        field("holder", in_base64(self.holder));
     }
 };
 
@@ -75,17 +66,24 @@ struct ruling {
     const script_rule* entry = nullptr; ///< Null for a package that was not judged.
 };
 
-inline std::vector<script_rule> script_rules_of(const graph& tree, const script_facts& facts) {
+inline std::vector<script_rule> script_rules_of(const graph& tree, const script_facts& facts,
+                                                bool has_folders = true) {
+    const auto names = has_folders ? std::vector<strings>() : installed_names(tree);
     const auto& root = tree.project.root;
     const bool has_root = !facts.advice.has_no_project();
     std::vector<script_rule> entries;
     for (package_id id = has_root ? 0 : 1; id < tree.size() && tree.is_locked(id); ++id) {
         const auto& each = tree[id];
         // A git dependency is packed anew each time, so its hash does not identify it.
-        entries.push_back({normal_path(each.folder, root), tree.subject(id),
-                           each.origin == source::git ? "" : each.integrity,
-                           each.origin == source::git ? each.resolved : "", facts.permission_of(tree, id),
-                           tree.member_of(id) != nullptr, id});
+        entries.push_back(
+            {normal_path(each.folder, root), tree.subject(id),
+             each.origin == source::git ? "" : each.integrity,
+             (has_folders ? each.origin == source::git : is_from_repository(each)) ? each.resolved : "",
+             facts.permission_of(tree, id), tree.member_of(id) != nullptr, id});
+        if (auto& entry = entries.back(); !has_folders && !entry.is_own) {
+            entry.folder.clear();
+            entry.installed_as = names[id];
+        }
         if (auto& entry = entries.back(); !facts.is_mismatched(tree, id)) {
             entry.granted = grants_of(facts.decisions, tree, id);
             entry.overruled = overruling_of(facts.decisions, tree, id);
@@ -93,6 +91,7 @@ inline std::vector<script_rule> script_rules_of(const graph& tree, const script_
         }
         if (each.origin == source::local) {
             entries.push_back(entries.back());
+            entries.back().installed_as.clear();
             entries.back().folder = fs::weakly_canonical(normal_path(each.source_folder(), root));
         }
     }
@@ -115,7 +114,8 @@ const script_rule* find_entry(const script_rules& rules, Predicate matches) {
 
 /// A manager builds a git dependency in a clone, after installing the clone's own dependencies there.
 /// All of that is the dependency's doing, and needs its approval.
-inline const script_rule* owner_of_clone(const script_rules& rules, const std::string& address) {
+inline const script_rule* owner_of_clone(const script_rules& rules, const script_call& call) {
+    const auto& address = call.git_address;
     const auto cloned = git_reference::parse(address);
     if (!address.empty()) {
         return find_entry(rules, [&](const script_rule& each) {
@@ -124,30 +124,69 @@ inline const script_rule* owner_of_clone(const script_rules& rules, const std::s
                    judged.revision == cloned.revision;
         });
     }
-    // It cannot be told whose clone this is, so the least trusted answers for it.
+    // It cannot be told whose clone this is, so the least trusted answers for it. Among equals, what it
+    // claims counts.
+    const auto claimed = installed_manifest(call.clone.value_or(call.folder)).value_or(manifest()).name;
     for (const auto state : {approval_state::unapproved, approval_state::denied, approval_state::approved})
-        if (const auto* found = find_entry(rules, [&](const script_rule& each) {
-                return !each.git_address.empty() && each.allowed.default_state == state;
-            }))
-            return found;
+        for (const bool needs_name : {true, false})
+            if (const auto* found = find_entry(rules, [&](const script_rule& each) {
+                    return !each.git_address.empty() && each.allowed.default_state == state &&
+                           (!needs_name || includes(each.installed_as, claimed));
+                }))
+                return found;
     return nullptr;
 }
 
+/// The one entry that matches, or null.
+template <class Predicate>
+const script_rule* only_entry(const script_rules& rules, Predicate matches) {
+    const auto* first = find_entry(rules, matches);
+    // A format may have several entries for one release.
+    const auto is_another = [&](const script_rule& each) {
+        return each.id != first->id && matches(each) &&
+               (each.registry_name.empty() || first->registry_name.empty() || each.subject != first->subject);
+    };
+    return first != nullptr && std::ranges::none_of(rules.entries, is_another) ? first : nullptr;
+}
+
+/// The manager chooses a folder's name, and the package what its package.json says. So where several packages
+/// go by one name, the way that leads to the folder tells them apart.
+inline const script_rule* identify_by_place(const script_rules& rules, const script_call& call) {
+    if (const auto& named = call.named)
+        return only_entry(
+            rules, [&](const script_rule& each) { return !each.is_own && each.subject == named->label(); });
+    if (!is_within(call.folder, rules.root) || !contains(call.folder.native(), "/node_modules/"))
+        return nullptr;
+    const auto has_name = [name = folder_name(call.folder)](const script_rule& each) {
+        return includes(each.installed_as, name);
+    };
+    if (std::ranges::count_if(rules.entries, has_name) <= 1)
+        return find_entry(rules, has_name);
+    // A global root may hold a project for each package.
+    const fs::path top = is_folder(rules.root / "node_modules")
+                             ? rules.root
+                             : std::string(before(call.folder.native(), "/node_modules/"));
+    const auto ids = find_places(rules.tree_layout.value(), top)[call.folder];
+    return only_entry(rules, [&](const script_rule& each) { return includes(ids, each.id); });
+}
+
 inline const script_rule* identify(const script_rules& rules, const script_call& call) {
-    if (!call.git_address.empty())
-        return owner_of_clone(rules, call.git_address);
+    if (!call.git_address.empty() || (call.clone && rules.tree_layout))
+        return owner_of_clone(rules, call);
     const auto agrees = [&](const script_rule& each) { return agrees_with(each.integrity, call.integrity); };
     const auto* placed =
         find_entry(rules, [&](const script_rule& each) { return each.folder == call.folder; });
     if (placed != nullptr &&
         (placed->integrity.empty() || call.integrity.empty() || agrees(*placed) != false))
         return placed;
+    if (rules.tree_layout)
+        return identify_by_place(rules, call);
     // Global and linked installs lay packages out in their own way. The manager has checked the content
     // against this hash.
     if (!call.integrity.empty())
         return find_entry(rules, [&](const script_rule& each) { return agrees(each) == true; });
     if (call.clone)
-        return owner_of_clone(rules, "");
+        return owner_of_clone(rules, call);
     // Without a hash of its own, it came in the archive of the package around it.
     for (auto above = call.folder.parent_path(); above.has_relative_path(); above = above.parent_path())
         if (const auto* found =

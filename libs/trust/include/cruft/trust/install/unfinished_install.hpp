@@ -75,7 +75,7 @@ private:
             const auto status = status_of(file);
             return status && change_time_of(*status) >= started;
         };
-        const auto& root = request.project.root;
+
         // An unfinished note was killed before the manager started, which writes its record once every
         // package is built.
         if (!note.ends_with('\n') || is_new(request.completion_record))
@@ -86,13 +86,11 @@ private:
                 read_if_present(path) == from_base64(file.judged))
                 file.old ? write_file(path, from_base64(*file.old)) : remove_file(path);
         std::vector<fs::path> unbuilt;
-        for (const auto& member : request.project.members)
-            for_each_installed(normal_path(root / member.folder / "node_modules"),
-                               [&](const fs::path& folder) {
-                                   if (is_new(folder / "package.json") ||
-                                       (is_new(folder) && !is_file(folder / "package.json")))
-                                       unbuilt.push_back(folder);
-                               });
+        for (const auto& modules : request.module_folders())
+            for_each_installed(modules, [&](const fs::path& folder) {
+                if (is_new(folder / "package.json") || (is_new(folder) && !is_file(folder / "package.json")))
+                    unbuilt.push_back(folder);
+            });
         // Other global packages may have been installed since, and nothing would bring them back.
         std::erase_if(unbuilt, [&](const fs::path& folder) {
             return request.is_global() && !is_named(request, folder);

@@ -92,8 +92,7 @@ public:
                                      &policy::check_summary::name);
         };
         for (auto& each : projects_) {
-            if (each.folder != folder || !each.report || !leaves_gap(scripts_in(*each.report)->status) ||
-                !is_folder(each.folder / "node_modules"))
+            if (each.folder != folder || !each.report || !leaves_gap(scripts_in(*each.report)->status))
                 continue;
             try {
                 auto judged = judge_dependencies(work_, what_, each.folder);

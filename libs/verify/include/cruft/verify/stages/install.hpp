@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/manager_traits/script_variables.hpp>
+#include <cruft/managers/registry_access.hpp>
 #include <cruft/verify/confined_run.hpp>
 #include <cruft/verify/stages/dependencies.hpp>
 #include <cruft/verify/suites/manager.hpp>
@@ -13,46 +14,23 @@ namespace cruft::verify {
 
 namespace detail {
 
-/// A company's registry may have a private address, which a grant by name does not open.
-inline void grant_registry(confinement_settings& confinement, const std::string& url) {
-    auto host = sandbox::host_rule(split_url(url).authority);
-    host.port = host.port.value_or(url.starts_with("http:") ? 80 : 443);
-    confinement.granted.hosts.push_back(host);
-    for (const auto& place : sandbox::resolve(host))
-        if (!place.address.is_public())
-            confinement.granted.hosts.push_back(sandbox::destination::of(place));
-}
-
 inline confinement_settings confinement_for_install(const fs::path& callers_root,
                                                     confinement_settings confinement) {
     const auto& default_manager = *managers::all().front();
-    const auto registries = default_manager.registries(callers_root), users = default_manager.registries("");
-    const auto main = registries.registry_of("").value_or(packages::registry_address()).may_be_asked
-                          ? registries.registry_of("")
-                          : users.registry_of("");
-    if (!main)
+    const auto registries = default_manager.registries(callers_root);
+    const auto access = managers::access_to(registries, default_manager.registries(""));
+    if (access.addresses.empty())
         throw error(failure::unavailable, default_manager.name(),
                     " is not installed, and so cannot tell which registry is yours");
-    const auto registry = without_credentials(main->url);
-    grant_registry(confinement, registry);
-    for (const auto name : manager_traits::every<&manager_traits::traits::registry_variables>())
-        confinement.variables.push_back(concat(name, '=', registry));
-    for (const auto& [scope, address] : registries.scoped) {
-        if (!address.may_be_asked)
-            continue;
-        grant_registry(confinement, address.url);
-        confinement.variables.push_back(
-            concat(manager_traits::variable_for(scope + ":registry"), '=', without_credentials(address.url)));
-    }
-    for (const auto& file : registries.network.authority_files)
-        if (is_file(file))
-            confinement.variables.push_back(concat("NODE_EXTRA_CA_CERTS=", file));
+    for (const auto& address : access.addresses)
+        confinement.granted.add_server(address);
+    confinement.variables.insert(confinement.variables.end(), access.variables.begin(),
+                                 access.variables.end());
     if (const auto& proxy = registries.network.proxy)
         confinement.upstream.insert(confinement.upstream.end(),
                                     {"http_proxy=" + *proxy, "https_proxy=" + *proxy});
     confinement.variables.emplace_back("HUSKY=0");
-    for (const auto entry : manager_traits::every<&manager_traits::traits::one_off_variables>())
-        confinement.variables.emplace_back(entry);
+
     return confinement;
 }
 

@@ -45,7 +45,8 @@ inline std::optional<std::string> objection_to(const strings& command) {
 
 inline suite suite_of(const packages::manager& used_manager) {
     const std::string name(used_manager.name());
-    return {name, {name, "test"}};
+    const auto own = used_manager.as_review_support()->test_command();
+    return {name, own.empty() ? strings{name, "test"} : own};
 }
 
 inline suite suite_of(runner which) {

@@ -6,8 +6,8 @@
 #include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/report/report.hpp>
 
-// How cruft-trust and its script shell talk: the rules go down in one file, and a line for each script comes
-// back in another.
+// What became of each script. The process that decides it adds a line to a file, which cruft-trust reads
+// afterwards.
 namespace cruft::trust {
 
 /// What the script shell did with one script.
@@ -17,10 +17,13 @@ struct script_event {
     std::optional<package_id> id; ///< Nothing for a package that was not judged.
     bool was_approved = false;    ///< An approved script is still stopped once another has been.
     std::string git_address{};
+    bool is_in_clone = false;
     std::uint64_t inode = 0;
     strings credentials{}; ///< Those that it reached for.
     bool was_overruled = false;
     std::string objection{}; ///< Why a git dependency's own dependencies kept it from being built.
+    std::optional<trust::objection>
+        about_bundles{}; ///< The manager may delete the evidence when the script fails.
 
     bool halts_install() const {
         return script.outcome == script_outcome::blocked || (!credentials.empty() && !was_overruled);
@@ -38,28 +41,25 @@ struct script_event {
         field("id", self.id);
         field("was_approved", self.was_approved);
         field("git_address", self.git_address);
+        field("is_in_clone", self.is_in_clone);
         field("inode", self.inode);
         field("credentials", self.credentials);
         field("was_overruled", self.was_overruled);
         field("objection", self.objection);
+        field("about_bundles", self.about_bundles);
     }
 };
 
-class script_shell_files {
+class script_log {
 public:
-    explicit script_shell_files(fs::path folder) : folder_(std::move(folder)) {}
+    explicit script_log(fs::path folder) : folder_(std::move(folder)) {}
 
-    void write_rules(const script_rules& rules) const {
-        journal(folder_ / "gate.json").append(json_line(to_json(rules)));
+    void create() const {
         for (const char* name : {"events.jsonl", "has-room"})
             const journal created(folder_ / name);
     }
 
-    script_rules read_rules() const {
-        return read_as<script_rules>(read_json(folder_ / "gate.json").object());
-    }
-
-    void add_event(const script_event& event) const {
+    void add(const script_event& event) const {
         journal(folder_ / "events.jsonl").append(json_line(to_json(event)));
     }
 
@@ -67,15 +67,15 @@ public:
     void note_failure_to_write() const { ::unlink((folder_ / "has-room").c_str()); }
     bool has_failed_to_write() const { return !is_file(folder_ / "has-room"); }
 
-    std::vector<script_event> read_events() const {
+    std::vector<script_event> events() const {
         const auto path = folder_ / "events.jsonl";
         const auto text = read_file(path);
         auto lines = split(text, '\n');
         lines.pop_back(); // It is empty, or still being written.
-        std::vector<script_event> events;
+        std::vector<script_event> found;
         for (const auto line : lines)
-            events.push_back(read_as<script_event>(parse_json(std::string(line), path.native()).object()));
-        return events;
+            found.push_back(read_as<script_event>(parse_json(std::string(line), path.native()).object()));
+        return found;
     }
 
 private:

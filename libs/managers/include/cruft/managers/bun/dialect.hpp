@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cruft/core/formats/toml_reader.hpp>
+#include <cruft/core/text/quote.hpp>
+#include <cruft/managers/bun/grammar.hpp>
+#include <cruft/managers/frozen/dialect.hpp>
+#include <cruft/managers/program.hpp>
+
+// An install by bun. It runs each script with the first bash on its own PATH, which cruft supplies.
+namespace cruft::managers::bun {
+
+class dialect final : public frozen::dialect {
+public:
+    std::string lockfile_name() const override { return "bun.lock"; }
+
+    const frozen::grammar& words() const override { return grammar; }
+
+    std::optional<version> version_in(const fs::path&, const fs::path& program) const override {
+        return version_of_program(program, "bun");
+    }
+    std::string_view known_versions() const override { return "1.2 - 1.5"; }
+
+    strings install_records() const override { return {}; }
+
+    strings resolving_options(frozen::action) const override {
+        return {"--lockfile-only", "--ignore-scripts"};
+    }
+    std::string freezing_option() const override { return "--frozen-lockfile"; }
+
+    void add_hook(process::launch& command, const script_hook& hook) const override {
+        const auto folder = hook.private_folder / "commands", stand_in = folder / "bash";
+        make_folders(folder);
+        // git's helpers may ask for bash too.
+        write_file(stand_in, concat("#!/bin/sh\n[ -n \"$npm_lifecycle_event\" ] || exec ", script_shell(),
+                                    " \"$@\"\nPATH=${PATH%%", shell_word(concat(folder, ':')), "*}${PATH#*",
+                                    shell_word(concat(folder, ':')), "}\nexec ",
+                                    shell_word(hook.program.native()), " \"$@\"\n"));
+        fs::permissions(stand_in, fs::owner_all);
+        // bun would pass it over in silence, and take the real one.
+        if (::access(stand_in.c_str(), X_OK) != 0 || contains(folder.native(), ":"))
+            throw error(failure::cannot_write, "bun cannot be given a program in ",
+                        hook.private_folder.parent_path(), "; name another folder in TMPDIR");
+        auto& variables = command.variables.value();
+        variables.set("PATH", concat(folder, ':', variables.get("PATH").value_or("")));
+    }
+
+    variable_changes without_hook() const override { return {}; }
+    std::string script_shell() const override { return frozen::bash_or_sh(); }
+    bool lacks_node_gyp() const override { return true; }
+
+    fs::path global_root(const frozen::command_context&) const override {
+        const auto settings = read_toml_or_empty(home_folder() / ".bunfig.toml");
+        const std::string chosen(object_or_null(settings.root()["install"])["globalDir"].text_if_string());
+        const auto own =
+            variable("BUN_INSTALL")
+                .value_or(concat(variable("XDG_CACHE_HOME").value_or(home_folder().native()), "/.bun"));
+        return fs::weakly_canonical(
+            variable("BUN_INSTALL_GLOBAL_DIR").value_or(chosen.empty() ? own + "/install/global" : chosen));
+    }
+
+    bool runs_tools_at_hand() const override { return true; }
+
+    /// bun stands in for Node if it is told to, or if there is none.
+    strings tool_command(const frozen::command_context& context, strings command) const override {
+        if (context.line.has("--bun -b") || !shim::real_program("node"))
+            command.insert(command.begin(), {context.program.native(), "--bun", "run"});
+        return command;
+    }
+
+    std::optional<std::string> minimum_age_option(std::chrono::seconds age) const override {
+        return concat("--minimum-release-age=", age.count());
+    }
+
+    strings rebuild_command(const strings&) const override { return {"bun", "install", "--force"}; }
+};
+
+} // namespace cruft::managers::bun

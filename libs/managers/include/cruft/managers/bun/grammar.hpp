@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cruft/managers/frozen/grammar.hpp>
+
+namespace cruft::managers::bun {
+
+inline constexpr frozen::grammar grammar{
+    .programs = "bun",
+    .tool_programs = "bunx",
+    .installs = "install i",
+    .frozen_installs = "ci",
+    .adds = "add a",
+    .updates = "update",
+    .removes = "remove rm r uninstall",
+    .dedupes = "dedupe",
+    .keeps_tree = "prune pm+trust link patch patch-commit",
+    .runs_tool = "x",
+    .creates = "create c",
+    .own_work = "audit completions help info outdated pm publish unlink upgrade whoami why",
+    .flags = "--bun -b --watch --hot --smol --if-present --inspect --inspect-brk "
+             "--inspect-wait --parallel --sequential --workspaces",
+    .valued_options = "--filter -F --registry --ca --cafile --cache-dir --backend --omit --linker "
+                      "--cpu --os --libc --concurrent-scripts --network-concurrency "
+                      "--minimum-release-age --minimum-release-age-excludes --depth -e --eval --print "
+                      "--preload --env-file",
+    .valued_tool_options = "-p --package",
+    .directory_options = "--cwd",
+    .global_options = "--global -g",
+    .freezing_options = "--frozen-lockfile",
+    .unsaving_options = "--no-save",
+    .placing_options = "--registry --ca --cafile --cache-dir --no-cache --backend --omit --linker "
+                       "--cpu --os --libc --concurrent-scripts --network-concurrency --ignore-scripts "
+                       "--lockfile-only --force -f --offline --prefer-offline --silent --quiet "
+                       "--verbose --no-progress --no-summary --no-env-file --production -p",
+    .unpacking_options = "--trust",
+    .installing_options = "--fix",
+    .refused_options = "--interactive -i --dry-run --config -c --env-file --yarn -y --no-verify "
+                       "--analyze -a",
+};
+
+} // namespace cruft::managers::bun

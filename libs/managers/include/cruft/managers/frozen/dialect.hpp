@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cruft/core/files/journal.hpp>
+#include <cruft/core/files/temporary.hpp>
+#include <cruft/core/json/write.hpp>
+#include <cruft/managers/frozen/command_line.hpp>
+#include <cruft/packages/manager.hpp>
+#include <cruft/process/collect.hpp>
+#include <cruft/shim/resolve.hpp>
+
+// pnpm, yarn and bun all install the same way under cruft: the command is resolved in a mirror of the
+// project, and what was judged is then installed with a frozen lockfile. A `dialect` is all in which they
+// differ.
+namespace cruft::managers::frozen {
+
+class dialect;
+
+/// A command line, and where and by what it is carried out.
+struct command_context {
+    const manager& owner;
+    const dialect& speech;
+    fs::path program;
+    std::optional<version> number; ///< Of the program.
+    command_line line;
+    fs::path start; ///< The working directory, after the options that change it.
+    fs::path root;
+    bool is_offline = false;
+    install_target target = install_target::project;
+};
+
+class dialect {
+public:
+    virtual ~dialect() = default;
+
+    virtual const grammar& words() const = 0;
+    virtual std::string lockfile_name() const = 0;
+
+    /// The root of the project in which a command is typed.
+    virtual fs::path root_around(const fs::path& start) const { return find_root(start); }
+
+    /// The one that would run there, if that can be told.
+    virtual std::optional<version> version_in(const fs::path& root, const fs::path& program) const = 0;
+
+    /// Those whose way of running scripts is known.
+    virtual std::string_view known_versions() const = 0;
+
+    /// False if the program is another manager of the same name.
+    virtual bool is_spoken_by(const std::optional<version>&) const { return true; }
+
+    /// The files of settings, in the root, that an install may rewrite.
+    virtual strings rewritten_settings() const { return {}; }
+
+    /// The files, in the root, by which it knows that all is installed. It writes the first one last.
+    virtual strings install_records() const = 0;
+
+    /// Whether its lockfile holds a hash of the files of a `file:` folder, which it does not read through
+    /// links.
+    virtual bool packs_local_folders() const { return false; }
+
+    virtual bool writes_commands_as_scripts() const { return false; }
+
+    virtual bool freezes_in_ci() const { return false; }
+
+    /// Whether a frozen install is an error without a lockfile. Otherwise it resolves, and saves nothing.
+    virtual bool needs_lockfile_to_freeze() const { return false; }
+
+    /// Whether an install takes nothing but the entries of a lockfile that cruft finds complete. Then that
+    /// needs no resolving first.
+    virtual bool keeps_complete_lockfile() const { return false; }
+
+    /// Nothing if the command runs the same scripts of the project and its workspaces as an install does.
+    virtual std::optional<own_script_limit> own_scripts(const command_context&) const { return std::nullopt; }
+
+    /// With these, a command rewrites the manifests and the lockfile and runs no script.
+    virtual strings resolving_options(action) const = 0;
+    virtual std::string freezing_option() const = 0;
+
+    /// What makes it install that tree. The lockfile is in place.
+    virtual strings installing_words(const graph&) const { return {"install", freezing_option()}; }
+
+    /// Makes the manager call the hook in the place of each script.
+    virtual void add_hook(process::launch& command, const script_hook& hook) const = 0;
+
+    /// Likewise for scripts that would pass that by. Throws if it cannot be done.
+    virtual void guard_other_scripts(const command_context&, process::launch&, const script_hook&,
+                                     bool /*may_build_clones*/) const {}
+
+    /// What `add_hook` has done to the variables, undone.
+    virtual variable_changes without_hook() const = 0;
+
+    /// For a manager that may run code even with `resolving_options`. `folder` is private.
+    virtual void keep_from_building(process::launch&, const fs::path& /*folder*/) const {}
+
+    /// Changes a resolving command that has failed in that way, if another try would help.
+    virtual bool prepare_retry(process::launch&, const process::outcome&, const fs::path& /*folder*/) const {
+        return false;
+    }
+
+    /// Where the global packages are.
+    virtual fs::path global_root(const command_context& context) const {
+        throw error(failure::usage, context.owner.name(), " has no global packages in this version");
+    }
+
+    /// A folder of the global root in which each folder has a node_modules of its own.
+    virtual std::optional<fs::path> global_holder(const command_context&) const { return std::nullopt; }
+
+    /// The files of the folder into which a tool is installed, beyond package.json and .npmrc.
+    virtual file_contents tool_settings(const command_context&, const strings& /*names*/) const { return {}; }
+
+    /// Whether a tool that the project has installed is run in the place of fetching it.
+    virtual bool runs_tools_at_hand() const { return false; }
+
+    /// What starts a tool whose file is `command.front()`.
+    virtual strings tool_command(const command_context&, strings command) const { return command; }
+
+    virtual std::string script_shell() const { return "/bin/sh"; }
+
+    /// Whether it expects a node-gyp that it does not bring, and would fetch one unjudged.
+    virtual bool lacks_node_gyp() const { return false; }
+
+    /// What a script must be able to read besides node_modules.
+    virtual std::vector<fs::path> read_by_scripts(const fs::path& /*root*/) const { return {}; }
+
+    /// What the manager tells its hook beyond what they all do.
+    virtual void complete(script_call&) const {}
+
+    virtual std::optional<std::string> minimum_age_option(std::chrono::seconds) const { return std::nullopt; }
+
+    /// Runs the install scripts of these installed packages again, or with no name those of all.
+    virtual strings rebuild_command(const strings& names) const = 0;
+};
+
+/// The last line that the manager prints for such a question, asked outside any project.
+inline fs::path folder_told_by(const command_context& context, strings words) {
+    const temporary_folder empty("cruft-ask");
+    words.insert(words.begin(), context.program.native());
+    const auto result =
+        process::collect({context.program, words, shim::without_shims(environment::current()), empty.path()});
+    const fs::path folder(std::string(after_last(trim(result.output.head), "\n")));
+    if (!result.ended.succeeded() || !folder.is_absolute())
+        throw resolution_failure(context.owner.name(), "it does not tell where its global packages are",
+                                 result.output.head + result.errors.head);
+    return fs::weakly_canonical(folder);
+}
+
+/// Writes a file that a manager is to load into the hook's private folder.
+inline fs::path place_guard(const fs::path& folder, const char* name, std::string_view content) {
+    auto file = folder / name;
+    if (before_any(file.native(), "\"\\;: ") != file.native())
+        throw error(failure::cannot_write, "a package manager cannot be given a file in ",
+                    folder.parent_path(), "; name another folder in TMPDIR");
+    if (!is_file(file))
+        journal(file).append(content);
+    return file;
+}
+
+inline void preload_into_node(environment& variables, const fs::path& file) {
+    variables.set("NODE_OPTIONS",
+                  concat(variables.get("NODE_OPTIONS").value_or(""), " --require=\"", file, '"'));
+}
+
+/// For the managers whose scripts are written for bash, or for a shell of their own that is like it.
+inline std::string bash_or_sh() {
+    return is_file("/bin/bash") ? "/bin/bash" : "/bin/sh";
+}
+
+} // namespace cruft::managers::frozen

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cruft/managers/commands.hpp>
+#include <cruft/managers/frozen/tool_runner.hpp>
+#include <cruft/managers/npm/script_call.hpp>
+
+namespace cruft::managers::frozen {
+
+class install_command final : public packages::install_command {
+public:
+    install_command(command_context context, strings argv)
+        : context_(std::move(context)), argv_(std::move(argv)) {}
+
+    fs::path program() const override { return context_.program; }
+    std::optional<std::string> version() const override {
+        return context_.number ? std::optional(context_.number->text()) : std::nullopt;
+    }
+    bool is_plain_install() const override { return installs(context_.line.kind) && !runs_tool(); }
+
+    std::unique_ptr<packages::tool_runner> as_tool_runner() const override {
+        if (!installs(context_.line.kind))
+            return std::make_unique<plain_runner>(context_.program, argv_);
+        return runs_tool() ? std::make_unique<tool_runner>(context_) : nullptr;
+    }
+
+    std::unique_ptr<packages::installer> as_installer(install_target target) const override {
+        auto context = context_;
+        context.target = context.line.is_global ? install_target::global : target;
+        if (target == install_target::tool)
+            context.root = context.start;
+        if (context.line.is_global) {
+            require_known_version(context);
+            context.root = context.speech.global_root(context);
+        }
+        return installer_for(context);
+    }
+
+private:
+    bool runs_tool() const {
+        return context_.line.kind == action::run_tool || context_.line.kind == action::create;
+    }
+
+    command_context context_;
+    strings argv_;
+};
+
+class install_support final : public packages::install_support {
+public:
+    install_support(const manager& owner, const dialect& speech) : owner_(owner), speech_(speech) {}
+
+    std::unique_ptr<packages::install_command> parse_command(const strings& argv,
+                                                             bool is_offline) const override {
+        const auto name = after_last(argv.front(), "/");
+        const strings words(argv.begin() + 1, argv.end());
+        if (!speech_.words().is_program(name) || purpose_of(name, words) != purpose::installs)
+            return nullptr;
+        auto line = parse_command_line(speech_.words(), name, words);
+        const auto program = find_program(argv.front());
+        if (!program || !is_file(*program))
+            throw process::start_failure(argv.front(), ENOENT);
+        const auto* directory = line.find(speech_.words().directory_options);
+        const auto start = real_path(directory != nullptr ? directory->value : ".");
+        if (!start)
+            throw error(failure::bad_input, "there is no folder ",
+                        directory != nullptr ? directory->value : ".");
+        const auto root = line.is_global ? fs::path("/nonexistent") : speech_.root_around(*start);
+        const auto number = speech_.version_in(root, normal_path(*program));
+        if (!speech_.is_spoken_by(number))
+            return nullptr;
+        return std::make_unique<install_command>(command_context{owner_, speech_, normal_path(*program),
+                                                                 number, std::move(line), *start, root,
+                                                                 is_offline},
+                                                 argv);
+    }
+
+    /// A manager may put commands of its own before the script's.
+    script_call current_script(const std::string& command) const override {
+        const auto script = variable(manager_traits::command_variable).value_or("");
+        const auto folder = fs::current_path();
+        script_call call{.folder = folder,
+                         .event = variable(manager_traits::event_variable).value_or(""),
+                         .command = !script.empty() && command.ends_with("; " + script) ? script : command,
+                         .is_redirected_by_link = npm::is_diverted_to(folder)};
+        if (const auto clone = variable("CRUFT_CLONE")) {
+            call.clone = real_path(*clone).value_or(folder);
+            const auto program = before(call.command, " ");
+            call.installs_clone =
+                (program == "npm" || has_grammar(program)) && after(call.command, " ").starts_with("install");
+        }
+        speech_.complete(call);
+        return call;
+    }
+
+    std::string approving_option(const strings& keys) const override {
+        return concat(approving_option_name, '=', join(keys, ","));
+    }
+
+    std::optional<std::string> old_enough_option(instant, std::chrono::seconds age) const override {
+        return speech_.minimum_age_option(age);
+    }
+
+    strings rebuild_command(bool, const strings& names) const override {
+        return speech_.rebuild_command(names);
+    }
+    strings own_scripts_command() const override { return speech_.rebuild_command({}); }
+
+private:
+    /// For a program that only runs tools, the manager beside it.
+    std::optional<fs::path> find_program(const std::string& typed) const {
+        const auto found = shim::real_program(typed);
+        if (!found || !is_listed(after_last(typed, "/"), speech_.words().tool_programs))
+            return found;
+        const auto beside = found->parent_path() / concat(owner_.name(), found->extension());
+        return is_file(beside) && shim::is_real(beside) ? beside
+                                                        : shim::real_program(std::string(owner_.name()));
+    }
+
+    const manager& owner_;
+    const dialect& speech_;
+};
+
+} // namespace cruft::managers::frozen

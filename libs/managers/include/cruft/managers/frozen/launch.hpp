@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cruft/managers/frozen/dialect.hpp>
+#include <cruft/managers/npm/installation.hpp>
+
+namespace cruft::managers::frozen {
+
+/// The npm that comes with Node has a node-gyp.
+inline std::optional<fs::path> folder_of_npm() {
+    const auto program = shim::real_program("npm");
+    return program ? npm::package_folder_of(*program) : std::nullopt;
+}
+
+inline void append(strings& words, const strings& more) {
+    words.insert(words.end(), more.begin(), more.end());
+}
+
+/// Starts the manager for an install.
+inline process::launch launch_of(const command_context& context, strings words, const fs::path& directory) {
+    // A shim with a policy would confine the node that the manager runs on.
+    auto variables = shim::without_shims(environment::current());
+    // What an outer manager says of its own script must not be taken for word of ours.
+    variables.unset_if([](std::string_view name) {
+        return name.starts_with("npm_package_") || name.starts_with("npm_lifecycle_") ||
+               is_one_of(name, {"CRUFT_SCRIPT_SHELL", "CRUFT_CLONE"});
+    });
+    variables.set("PWD", directory.native());
+    if (const auto npm = context.speech.lacks_node_gyp() ? folder_of_npm() : std::nullopt) {
+        const auto commands = *npm / "node_modules/@npmcli/run-script/lib/node-gyp-bin";
+        variables.set("PATH", concat(variables.get("PATH").value_or(""), ':', commands));
+        if (!variables.get("npm_config_node_gyp"))
+            variables.set("npm_config_node_gyp", (*npm / "node_modules/node-gyp/bin/node-gyp.js").native());
+    }
+    words.insert(words.begin(), context.program.native());
+    return {context.program, std::move(words), std::move(variables), directory};
+}
+
+} // namespace cruft::managers::frozen

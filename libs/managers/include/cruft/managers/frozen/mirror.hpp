@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/managers/vocabulary.hpp>
+#include <cruft/packages/project.hpp>
+
+namespace cruft::managers::frozen {
+
+/// Adds the folder that a `file:` spec names, and those that it depends on in that way.
+inline void add_packed_folder(std::string_view spec, const fs::path& base, std::set<fs::path>& found) {
+    const auto path =
+        is_one_of(before(spec, ":"), {"link", "portal", "workspace"}) ? std::nullopt : local_path_of(spec);
+    const auto folder = path ? normal_path(*path, base) : fs::path();
+    if (!is_folder(folder) || is_within(base, folder) || !found.insert(folder).second)
+        return;
+    for (const auto& each : load_manifest(folder).value_or(manifest()).dependencies)
+        add_packed_folder(each.wanted.spec, folder, found);
+}
+
+/// A temporary stand-in for a project, in which its manager can resolve. It lies at the project's own
+/// absolute path below its top. The files that the manager rewrites are copies, what is installed is missing,
+/// and all else is a link to the real thing, so that patches, local packages and settings are found.
+class mirror {
+public:
+    /// The folders in `copied` are copies too.
+    mirror(const packages::project& project, const std::vector<fs::path>& rewritten, const fs::path& start,
+           const std::set<fs::path>& copied)
+        : root_(project.root) {
+        std::set<fs::path> folders;
+        const auto add_way_to = [&](fs::path folder) {
+            while (folders.insert(folder).second && folder.has_relative_path())
+                folder = folder.parent_path();
+        };
+        for (const auto& file : rewritten)
+            add_way_to(file.parent_path());
+        add_way_to(start);
+        for (const auto& folder : copied)
+            add_way_to(folder);
+        if (is_folder(root_ / ".yarn"))
+            add_way_to(root_ / ".yarn");
+        for (const auto& folder : folders)
+            make_folders(place_of(folder));
+        for (const auto& folder : copied)
+            fs::copy(folder, place_of(folder),
+                     fs::copy_options::recursive | fs::copy_options::copy_symlinks |
+                         fs::copy_options::skip_existing);
+        for (const auto& file : rewritten)
+            if (const auto text = read_if_present(file))
+                write_file(place_of(file), *text);
+        for (const auto& folder : folders)
+            for (const auto& entry : visible_entries_of(folder))
+                if (is_linked(entry) && !includes(rewritten, entry) && !link_status_of(place_of(entry)))
+                    fs::create_symlink(entry, place_of(entry));
+    }
+
+    const fs::path& top() const { return top_.path(); }
+    fs::path place_of(const fs::path& real) const { return normal_path(top() / real.relative_path()); }
+
+    /// A file as the manager has left it.
+    std::optional<std::string> result(const fs::path& real) const {
+        const auto text = read_if_present(place_of(real));
+        const auto way_out = [](const fs::path& from) {
+            return concat(fs::path("/").lexically_relative(from), '/');
+        };
+        if (text && contains(*text, way_out(place_of(root_))))
+            throw error(failure::bad_input, "a local package is named by an absolute path, which ",
+                        real.filename(), " would get wrong; name it by a relative one");
+        return text;
+    }
+
+    /// For the manager's messages.
+    std::string unmirrored(std::string_view text) const { return replace_all(text, top().native(), ""); }
+
+private:
+    bool is_linked(const fs::path& entry) const {
+        const auto name = entry.filename().native();
+        if (name == "node_modules" || name.starts_with(".pnp.") || is_within(top(), entry))
+            return false;
+        if (entry.parent_path() == root_ / ".yarn")
+            return !is_one_of(name, {"cache", "unplugged", "install-state.gz"});
+        // Another project above this one must not be taken for it.
+        return is_within(entry, root_) || is_one_of(name, {".npmrc", ".yarnrc", ".yarnrc.yml"}) ||
+               name.ends_with(".tgz") || is_folder(entry);
+    }
+
+    fs::path root_;
+    temporary_folder top_{"cruft-resolve"};
+};
+
+} // namespace cruft::managers::frozen

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cruft/managers/frozen/launch.hpp>
+#include <cruft/managers/frozen/mirror.hpp>
+#include <cruft/managers/frozen/request.hpp>
+
+// Having pnpm, yarn or bun tell what a command would leave. Read `resolved_files` first.
+namespace cruft::managers::frozen {
+
+/// Options that cruft carries out itself, by choosing the folder and the files.
+inline bool is_carried_out_by_cruft(const grammar& rules, const std::string& name) {
+    return std::ranges::any_of(std::array{rules.directory_options, rules.freezing_options,
+                                          rules.unfreezing_options, rules.unsaving_options,
+                                          approving_option_name},
+                               [&](std::string_view list) { return is_listed(name, list); });
+}
+
+namespace detail {
+
+inline std::set<fs::path> packed_folders(const command_context& context, const install_request& request) {
+    std::set<fs::path> folders;
+    if (!context.speech.packs_local_folders())
+        return folders;
+    for (const auto& each : request.named)
+        add_packed_folder(each.spec, context.start, folders);
+    for (const auto& [folder, content] : request.project.members) {
+        const auto base = normal_path(context.root / folder);
+        for (const auto& each : content.dependencies)
+            add_packed_folder(each.wanted.spec, base, folders);
+        for (const auto& each : content.overrides)
+            add_packed_folder(each.wanted.spec, base, folders);
+    }
+    return folders;
+}
+
+/// A global command is resolved as that of a project in the global root.
+inline strings resolving_words(const command_context& context) {
+    const auto& line = context.line;
+    const auto& rules = context.speech.words();
+    auto words = line.kind == action::install ? strings{"install"} : line.verb_words;
+    std::erase_if(words, [&](const std::string& word) {
+        return line.is_global && is_listed(word, rules.global_prefixes);
+    });
+    append(words, line.words_where([&](const std::string& name) {
+        return !is_carried_out_by_cruft(rules, name) && !is_listed(name, rules.global_options) &&
+               !is_listed(name, rules.unpacking_options) &&
+               !(line.kind == action::install && is_listed(name, "--prod --production"));
+    }));
+    append(words, context.speech.resolving_options(line.kind));
+    return words;
+}
+
+/// The manifest of the global root, or one that wants all that the projects in it want.
+inline std::string global_manifest(const command_context& context) {
+    if (const auto text = read_if_present(context.root / "package.json"))
+        return *text;
+    json::object wanted;
+    if (context.line.kind != action::add)
+        for (const auto& folder : entries_of(context.root))
+            for (const auto& each :
+                 (is_folder(folder) ? load_manifest(folder) : std::nullopt).value_or(manifest()).dependencies)
+                wanted[each.wanted.name] = each.wanted.spec;
+    return json_line({{"dependencies", wanted}});
+}
+
+} // namespace detail
+
+/// Runs the command in a mirror of the project. Gives the project and `request.files` as it leaves them.
+inline resolution resolved_files(const command_context& context, const install_request& request) {
+    const auto start = context.line.is_global ? context.root : context.start;
+    const mirror scratch(request.project, request.files, start, detail::packed_folders(context, request));
+    if (context.line.is_global)
+        write_file(scratch.place_of(context.root / "package.json"), detail::global_manifest(context));
+    auto command = launch_of(context, detail::resolving_words(context), scratch.place_of(start));
+    const temporary_folder own("cruft-guard");
+    context.speech.keep_from_building(command, own.path());
+    auto result = process::collect(command, {.keeps_terminal = true});
+    if (!result.ended.succeeded() && context.speech.prepare_retry(command, result.ended, own.path()))
+        result = process::collect(command, {.keeps_terminal = true});
+    if (result.ended.how == process::outcome::ending::not_started)
+        throw process::start_failure(command.program.native(), result.ended.value);
+    if (!result.ended.succeeded())
+        throw resolution_failure(context.owner.name(), "",
+                                 scratch.unmirrored(result.output.head + result.errors.head));
+    resolution future{load_project(scratch.place_of(context.root)), {}, {}};
+    future.project.root = context.root;
+    for (const auto& file : request.files)
+        future.files[file] = scratch.result(file);
+    return future;
+}
+
+} // namespace cruft::managers::frozen

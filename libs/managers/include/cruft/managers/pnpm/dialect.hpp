@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cruft/managers/frozen/dialect.hpp>
+#include <cruft/managers/pnpm/grammar.hpp>
+#include <cruft/managers/pnpm/guards.hpp>
+#include <cruft/managers/pnpm/scripts.hpp>
+
+// An install by pnpm. Each script reaches cruft because cruft is its `script-shell`.
+namespace cruft::managers::pnpm {
+
+class dialect final : public frozen::dialect {
+public:
+    std::string lockfile_name() const override { return "pnpm-lock.yaml"; }
+
+    const frozen::grammar& words() const override { return grammar; }
+
+    /// The nearest pnpm-workspace.yaml counts, whether or not it lists the package.
+    fs::path root_around(const fs::path& start) const override {
+        for (auto folder = start; folder.has_relative_path(); folder = folder.parent_path())
+            if (is_file(folder / "pnpm-workspace.yaml"))
+                return folder;
+        return nearest_package(start);
+    }
+
+    std::optional<version> version_in(const fs::path& root, const fs::path& program) const override {
+        const auto named = load_manifest(root).value_or(manifest()).package_manager;
+        const auto own = version_of_program(program, "pnpm");
+        // From 10 on, pnpm hands over to the version that package.json names, as corepack does.
+        return named.name == "pnpm" && (!own || own->numbers[0] >= 10) ? version::parse(named.spec) : own;
+    }
+
+    /// Before 10.26, pnpm builds a git dependency without asking.
+    std::string_view known_versions() const override { return "^10.26 || 11 || 12"; }
+
+    strings rewritten_settings() const override { return {"pnpm-workspace.yaml"}; }
+
+    strings install_records() const override {
+        return {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml",
+                "node_modules/.pnpm-workspace-state-v1.json"};
+    }
+
+    bool writes_commands_as_scripts() const override { return true; }
+    bool freezes_in_ci() const override { return true; }
+    bool needs_lockfile_to_freeze() const override { return true; }
+
+    std::optional<own_script_limit> own_scripts(const frozen::command_context& context) const override {
+        using frozen::action;
+        const auto& line = context.line;
+        const bool has_workspaces = !workspace_folders(context.root, {}).empty();
+        if (line.kind == action::remove || (line.kind == action::add && !has_workspaces))
+            return own_script_limit{strings()};
+        if ((line.kind != action::add && line.kind != action::update) || !has_workspaces)
+            return std::nullopt;
+        own_script_limit limit;
+        if (!line.has("--filter -F --filter-prod --recursive -r"))
+            limit.members = {".",
+                             line.has("-w --workspace-root")
+                                 ? "."
+                                 : nearest_package(context.start).lexically_relative(context.root).native()};
+        if (line.kind == action::add && context.number >= version{{12, 0, 0}, "0"})
+            limit.skipped_events = {"preprepare", "prepare", "postprepare"};
+        return limit;
+    }
+
+    strings resolving_options(frozen::action) const override {
+        return {"--lockfile-only", "--config.ignore-scripts=true", "--config.frozen-lockfile=false"};
+    }
+    std::string freezing_option() const override { return "--frozen-lockfile"; }
+
+    void guard_other_scripts(const frozen::command_context& context, process::launch& command,
+                             const script_hook& hook, bool may_build_clones) const override {
+        const auto head = read_head(context.program, 4096);
+        const bool has_node = context.number < version{{12, 0, 0}, "0"};
+        if (has_node ? starts_node(context.program) : !may_build_clones)
+            return;
+        if ((head.starts_with("\177ELF") && has_node && !contains(head, "/ld-linux")) ||
+            !can_preload_shell(hook.private_folder))
+            throw error(failure::unavailable,
+                        "cruft cannot step in before every script that this pnpm runs, since no library can "
+                        "be preloaded from ",
+                        hook.private_folder.parent_path(),
+                        "; name another folder in TMPDIR, or use a pnpm that runs on your Node");
+        guard_shell(command.variables.value(), hook);
+    }
+
+    fs::path global_root(const frozen::command_context& context) const override {
+        const auto folder = folder_told_by(context, {"root", "--global"});
+        return folder.filename() == "node_modules" ? folder.parent_path() : folder;
+    }
+
+    /// From 11 on, each global package is a project of its own.
+    std::optional<fs::path> global_holder(const frozen::command_context& context) const override {
+        return context.number >= version{{11, 0, 0}, "0"} ? context.root : context.root / ".pnpm";
+    }
+
+    /// pnpm builds the tools that it is asked for, and passes over the others' scripts in silence.
+    file_contents tool_settings(const frozen::command_context& context, const strings& names) const override {
+        json::object builds;
+        for (const auto& name : names)
+            builds[name] = true;
+        for (const auto& list : context.line.values_of("--allow-build"))
+            for (const auto name : split(list, ','))
+                builds[without_prefix(name, "!")] = !name.starts_with('!');
+        return {{"pnpm-workspace.yaml", json_line({{"allowBuilds", builds}, {"strictDepBuilds", false}})}};
+    }
+
+    /// A stored build would be given to other projects, which may not trust it, and it may be half done.
+    void add_hook(process::launch& command, const script_hook& hook) const override {
+        command.argv.insert(command.argv.end(),
+                            {concat("--config.script-shell=", hook.program), "--config.shell-emulator=false",
+                             "--config.side-effects-cache=false",
+                             "--config.enable-global-virtual-store=false"});
+        guard_node(command.variables.value(), hook);
+    }
+
+    variable_changes without_hook() const override {
+        variable_changes restored;
+        for (const char* name : {"NODE_OPTIONS", "LD_PRELOAD", "CRUFT_SCRIPT_SHELL", "TMPDIR",
+                                 "npm_config_script_shell", "pnpm_config_script_shell"})
+            restored[name] = variable(name);
+        return restored;
+    }
+
+    /// The guards cannot tell a clone from a package that pnpm 10 rebuilds.
+    void complete(script_call& call) const override {
+        const auto& path = call.folder.native();
+        const auto outer = split(before(path, "/node_modules/"), '/');
+        const auto is_temporary = [](std::string_view name) {
+            return name.starts_with(".tmp") && name.size() == 10;
+        };
+        if (!contains(path, "/tmp/_tmp_") && std::ranges::none_of(outer, is_temporary)) {
+            call.clone.reset();
+            call.installs_clone = false;
+        }
+        call.may_share_files = true;
+    }
+
+    std::optional<std::string> minimum_age_option(std::chrono::seconds age) const override {
+        return concat("--config.minimum-release-age=", std::chrono::ceil<std::chrono::minutes>(age).count());
+    }
+
+    strings rebuild_command(const strings& names) const override {
+        strings command{"pnpm", "rebuild"};
+        command.insert(command.end(), names.begin(), names.end());
+        return command;
+    }
+};
+
+} // namespace cruft::managers::pnpm

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cruft/managers/yarn_berry/grammar.hpp>
+#include <cruft/managers/yarn_classic/dialect.hpp>
+
+// An install by yarn 4.
+namespace cruft::managers::yarn_berry {
+
+class dialect final : public yarn_classic::any_yarn_dialect {
+public:
+    const frozen::grammar& words() const override { return grammar; }
+
+    std::string_view known_versions() const override { return "4"; }
+    bool is_spoken_by(const std::optional<version>& number) const override {
+        return number && number->numbers[0] >= 2;
+    }
+
+    strings rewritten_settings() const override { return {".yarnrc.yml"}; }
+
+    strings install_records() const override {
+        return {".yarn/install-state.gz", "node_modules/.yarn-state.yml", ".pnp.cjs"};
+    }
+
+    bool packs_local_folders() const override { return true; }
+
+    bool freezes_in_ci() const override {
+        return !is_one_of(variable("YARN_ENABLE_IMMUTABLE_INSTALLS").value_or(""), {"false", "0"});
+    }
+    bool needs_lockfile_to_freeze() const override { return true; }
+
+    strings resolving_options(frozen::action) const override { return {"--mode=update-lockfile"}; }
+    std::string freezing_option() const override { return "--immutable"; }
+
+    /// The checksum of a git dependency is that of its build, so yarn has yet to add it.
+    strings installing_words(const graph& tree) const override {
+        const bool lacks_checksum = std::ranges::any_of(tree.lock.packages, [](const package& entry) {
+            return entry.origin == source::git && entry.integrity.empty();
+        });
+        return {"install", lacks_checksum ? "--no-immutable" : freezing_option()};
+    }
+
+    std::string script_shell() const override { return frozen::bash_or_sh(); }
+
+    /// Under Plug'n'Play, a script's node finds packages through a table, and reads them from yarn's cache.
+    std::vector<fs::path> read_by_scripts(const fs::path& root) const override {
+        const fs::path data = variable("XDG_DATA_HOME") ? fs::path(variable("XDG_DATA_HOME").value()) / "yarn"
+                                                        : home_folder() / ".yarn";
+        const fs::path shared = variable("YARN_GLOBAL_FOLDER").value_or((data / "berry").native());
+        return {root / ".pnp.cjs",    root / ".pnp.loader.mjs", root / ".pnp.data.json",
+                root / ".yarn/cache", root / ".yarn/unplugged", shared / "cache"};
+    }
+
+    strings rebuild_command(const strings& names) const override {
+        strings command{"yarn", "rebuild"};
+        command.insert(command.end(), names.begin(), names.end());
+        return command;
+    }
+};
+
+} // namespace cruft::managers::yarn_berry

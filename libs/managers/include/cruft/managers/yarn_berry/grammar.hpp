@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cruft/managers/frozen/grammar.hpp>
+
+namespace cruft::managers::yarn_berry {
+
+inline constexpr frozen::grammar grammar{
+    .programs = "yarn yarnpkg yarn.js yarnpkg.js",
+    .installs = "install",
+    .adds = "add",
+    .updates = "up",
+    .removes = "remove",
+    .dedupes = "dedupe",
+    .keeps_tree = "rebuild workspaces+focus link unlink unplug patch-commit set+resolution "
+                  "version",
+    .runs_tool = "dlx",
+    .creates = "create",
+    .unguarded = "upgrade-interactive search",
+    .own_work = "bin cache config explain help info init npm pack patch plugin set stage why",
+    .installs_without_verb = true,
+    .named_prefixes = "workspace",
+    .running_other_verbs = "workspaces",
+    .valued_options = "--mode --strategy -s",
+    .valued_tool_options = "-p --package",
+    .directory_options = "--cwd",
+    .freezing_options = "--immutable --frozen-lockfile",
+    .unfreezing_options = "--no-immutable",
+    .resolving_options = "--refresh-lockfile",
+    .placing_options = "--mode --json",
+    .installing_options = "--install-if-needed",
+    .refused_options = "--interactive -i --check -c",
+};
+
+} // namespace cruft::managers::yarn_berry

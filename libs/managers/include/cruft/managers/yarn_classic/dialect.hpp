@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cruft/core/files/journal.hpp>
+#include <cruft/managers/frozen/dialect.hpp>
+#include <cruft/managers/program.hpp>
+#include <cruft/managers/yarn_classic/grammar.hpp>
+#include <cruft/managers/yarn_classic/settings.hpp>
+
+// An install by yarn 1, and what it has in common with later yarns. Each script reaches cruft through
+// shims/yarn-guard.cjs.
+namespace cruft::managers::yarn_classic {
+
+inline constexpr std::string_view guard_source =
+#include <cruft/generated/yarn-guard.inc>
+    ;
+
+class any_yarn_dialect : public frozen::dialect {
+public:
+    std::string lockfile_name() const override { return "yarn.lock"; }
+
+    /// Every yarn hands over to the file that the project names. That is not started in order to ask it.
+    std::optional<version> version_in(const fs::path& root, const fs::path& program) const override {
+        const auto named = load_manifest(root).value_or(manifest()).package_manager;
+        const auto pinned = named.name == "yarn" ? version::parse(named.spec) : std::nullopt;
+        const auto files = yarn_paths_in(root);
+        if (files.empty())
+            return pinned ? pinned : version_of_program(program, "yarn");
+        const auto by_name = version::parse(without_prefix(fs::path(files.back()).stem().native(), "yarn-"));
+        return by_name ? by_name : pinned;
+    }
+
+    void add_hook(process::launch& command, const script_hook& hook) const override {
+        keep_from_building(command, hook.private_folder);
+        command.variables.value().set("CRUFT_SCRIPT_SHELL", hook.program.native());
+    }
+
+    /// Both ways at once, so that it does not matter which yarn takes over.
+    void keep_from_building(process::launch& command, const fs::path& folder) const override {
+        const auto file = frozen::place_guard(folder, "yarn-guard.cjs", guard_source);
+        auto& variables = command.variables.value();
+        const auto plugins = variables.get("YARN_PLUGINS");
+        variables.set("YARN_PLUGINS", plugins ? concat(*plugins, ';', file) : file.native());
+        frozen::preload_into_node(variables, file);
+    }
+
+    variable_changes without_hook() const override {
+        return {{"CRUFT_SCRIPT_SHELL", std::nullopt},
+                {"CRUFT_SCRIPT_OF", std::nullopt},
+                {"CRUFT_YARN_FILE", std::nullopt},
+                {"YARN_PLUGINS", variable("YARN_PLUGINS")}};
+    }
+
+    /// The project's settings for registries hold, and none that names a file of its own.
+    file_contents tool_settings(const frozen::command_context& context, const strings&) const override {
+        const auto stream = read_yaml_or_empty(context.root / ".yarnrc.yml");
+        json::object settings{{"nodeLinker", "node-modules"}, {"enableImmutableInstalls", false}};
+        for (const document_node entry : first_document(stream).members())
+            if (const auto key = entry.key(); key.starts_with("npm") || key.starts_with("http") ||
+                                              is_one_of(key, {"unsafeHttpWhitelist", "networkSettings",
+                                                              "enableScripts", "enableStrictSsl"}))
+                settings[key] = copy_of(entry);
+        return {{".yarnrc.yml", json_line(settings)}, {lockfile_name(), ""}};
+    }
+
+    void complete(script_call& call) const override {
+        if (const auto file = real_path(variable("CRUFT_YARN_FILE").value_or(""))) {
+            call.readable.push_back(*file);
+            if (const auto top = file->parent_path().parent_path(); is_file(top / "lib/v8-compile-cache.js"))
+                call.readable.push_back(top);
+        }
+        const auto told = variable("CRUFT_SCRIPT_OF").value_or("");
+        if (const auto [name, number] = split_name(told); !name.empty())
+            call.named = release{std::string(name), std::string(number)};
+    }
+};
+
+class dialect final : public any_yarn_dialect {
+public:
+    const frozen::grammar& words() const override { return grammar; }
+
+    std::string_view known_versions() const override { return "^1.22"; }
+    bool is_spoken_by(const std::optional<version>& number) const override {
+        return !number || number->numbers[0] < 2;
+    }
+
+    strings install_records() const override { return {"node_modules/.yarn-integrity"}; }
+    bool keeps_complete_lockfile() const override { return true; }
+
+    std::optional<own_script_limit> own_scripts(const frozen::command_context& context) const override {
+        const auto kind = context.line.kind;
+        if (kind == frozen::action::install || kind == frozen::action::add)
+            return std::nullopt;
+        auto members = strings();
+        for (const auto& each : load_project(context.root).members)
+            if (!each.folder.empty())
+                members.push_back(each.folder);
+        return own_script_limit{members};
+    }
+
+    /// It cannot resolve without installing, so it installs into the mirror.
+    strings resolving_options(frozen::action) const override {
+        return {"--ignore-scripts", "--no-bin-links"};
+    }
+    std::string freezing_option() const override { return "--frozen-lockfile"; }
+    bool lacks_node_gyp() const override { return true; }
+
+    /// The guard has stopped yarn at a git dependency, which would have got into its cache unbuilt.
+    bool prepare_retry(process::launch& command, const process::outcome& ended,
+                       const fs::path& folder) const override {
+        command.argv.push_back(concat("--cache-folder=", folder / "yarn-cache"));
+        command.variables.value().set("CRUFT_HAS_OWN_CACHE", "1");
+        return ended.shell_status() == 75;
+    }
+
+    fs::path global_root(const frozen::command_context& context) const override {
+        strings question{"--silent", "global", "dir"};
+        for (const auto& folder : context.line.values_of("--global-folder"))
+            question.push_back(concat("--global-folder=", normal_path(folder)));
+        return folder_told_by(context, question);
+    }
+
+    strings rebuild_command(const strings&) const override { return {"yarn", "install", "--force"}; }
+};
+
+} // namespace cruft::managers::yarn_classic

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cruft/shim/changes.hpp>
+#include <cruft/shim/scripts.hpp>
+
+// Keeping a shim for each package manager that is installed, and for no other. Read `refresh` first.
+namespace cruft::shim {
+
+/// What a project or a package puts on PATH is no installed manager.
+inline std::optional<fs::path> installed_program(const std::vector<fs::path>& folders,
+                                                 const std::string& name) {
+    return process::find_in(folders, name, [](const fs::path& path) {
+        return path.is_absolute() && !path.parent_path().native().ends_with("node_modules/.bin") &&
+               is_real(path);
+    });
+}
+
+/// A shim stays while the program that it last shadowed is there, since another shell may have that on PATH.
+inline void plan_optional_shims(plan& steps, manifest& state) {
+    const auto folders = process::search_path();
+    for (const auto& name : optional_commands()) {
+        const auto path = state.shim_folder / name;
+        if (is_link(path) || (status_of(path) && !is_shim(path)))
+            continue;
+        if (const auto real = installed_program(folders, name))
+            state.prior_commands[name] = normal_path(*real);
+        else if (!process::is_executable(state.prior_commands[name]))
+            state.prior_commands.erase(name);
+        const auto prior = state.prior_commands.find(name);
+        if (prior == state.prior_commands.end())
+            plan_file(steps, path, std::nullopt, concat("the shim for ", name));
+        else
+            plan_file(steps, path, shim_script(state, name, prior->second), concat("the shim for ", name),
+                      0777);
+    }
+}
+
+/// Cheap enough for each run of a shim. Where the shims cannot be written, they stay as they are.
+inline void refresh(const fs::path& shim_folder) try {
+    const auto folders = process::search_path();
+    const auto is_right = [&](const std::string& name) {
+        return link_status_of(shim_folder / name).has_value() == installed_program(folders, name).has_value();
+    };
+    if (std::ranges::all_of(optional_commands(), is_right))
+        return;
+    const layout places{.home = normal_path(shim_folder).parent_path().parent_path()};
+    const auto lock = lock_exclusively(places.home);
+    auto state = load_manifest(places).content;
+    if (!state)
+        return;
+    plan steps;
+    plan_optional_shims(steps, *state);
+    if (!steps.empty())
+        plan_file(steps, places.manifest(), indented_json(to_json(*state)), "the manifest");
+    shim::apply(steps);
+} catch (const error&) {
+    return;
+}
+
+/// Whether a manager that has a shim is found before it, as after an installer has put its own folder first.
+inline bool is_passed_over(const fs::path& shim_folder) {
+    return std::ranges::any_of(optional_commands(), [&](const std::string& name) {
+        const auto first = is_shim(shim_folder / name) ? process::find_on_path(name) : std::nullopt;
+        return first && first == installed_program(process::search_path(), name);
+    });
+}
+
+} // namespace cruft::shim

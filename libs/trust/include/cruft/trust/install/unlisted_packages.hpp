@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cruft/managers/detect.hpp>
+#include <cruft/packages/installed.hpp>
+#include <cruft/trust/facts/gather.hpp>
+#include <cruft/trust/install/script_rules.hpp>
+
+// Packages that are in no lockfile, and so can only be looked up once they are unpacked: what a manager
+// installs in a clone in order to build a git dependency, and what an archive bundles.
+namespace cruft::trust {
+
+namespace detail {
+
+/// A package can claim any name, but not the folder that it was asked for under.
+inline void add_release_in(const fs::path& folder, std::map<release, fs::path>& found) {
+    const auto content = installed_manifest(folder);
+    if (!content || !version::parse(content->version))
+        return;
+    for (const auto& name : {content->name, folder_name(folder)})
+        if (is_package_name(name))
+            found.try_emplace({name, content->version}, folder);
+}
+
+/// `lead` starts a sentence about one of them, and `all` names them together.
+inline std::optional<objection> look_up_unlisted(const script_rules& rules,
+                                                 const std::map<release, fs::path>& found,
+                                                 std::string_view lead, std::string_view all) {
+    if (found.empty())
+        return std::nullopt;
+    std::vector<release> releases;
+    for (const auto& each : found)
+        releases.push_back(each.first);
+    const auto answer = look_up(rules.advisories, releases);
+    const auto decided = load_trust_file(rules.root);
+    for (std::size_t i = 0; i < releases.size(); ++i)
+        for (const auto& hit : answer.found.matches[i])
+            if (is_unignored_malware(hit.about, decided, now()))
+                return objection{
+                    concat(lead, releases[i].label(), ", which is known malware (", hit.about.id, ')'),
+                    found.at(releases[i])};
+    if (rules.needs_complete_checks && !answer.found.problem.empty())
+        return objection{concat(all, " could not be looked up: ", answer.found.problem)};
+    return std::nullopt;
+}
+
+} // namespace detail
+
+/// Why the clone's scripts may not run; empty if they may.
+inline std::string objection_to_clone(const script_rules& rules, const fs::path& clone) {
+    std::map<release, fs::path> found;
+    for_each_installed(clone / "node_modules",
+                       [&](const fs::path& folder) { detail::add_release_in(folder, found); });
+    // Plug'n'Play unpacks nothing.
+    if (!is_folder(clone / "node_modules") && rules.tree_layout)
+        for (const auto& entry :
+             managers::load_graph(load_project(clone), managers::detect(clone, {})).lock.packages)
+            if (entry.origin == source::registry)
+                found.try_emplace(entry.as_release(), clone);
+    return detail::look_up_unlisted(rules, found, "its build needs ", "what its build needs")
+        .value_or(objection())
+        .reason;
+}
+
+/// The installed package in whose folder another lies.
+inline std::optional<fs::path> package_around(const fs::path& folder, const fs::path& root) {
+    const auto holder = normal_path(
+        std::string(without_suffix(folder.native(), concat("node_modules/", folder_name(folder)))));
+    const bool is_installed = contains(concat('/', holder.lexically_relative(root)), "/node_modules/");
+    return is_installed && is_file(holder / "package.json") ? std::optional(holder) : std::nullopt;
+}
+
+inline std::optional<objection> objection_to_bundles(const script_rules& rules) {
+    std::map<release, fs::path> found;
+    std::set<std::string_view> judged;
+    for (const auto& each : rules.entries) {
+        judged.insert(each.subject);
+        if (each.is_own)
+            for_each_installed(each.folder / "node_modules", [&](const fs::path& folder) {
+                if (package_around(folder, rules.root))
+                    detail::add_release_in(folder, found);
+            });
+    }
+    std::erase_if(found, [&](const auto& each) { return judged.contains(each.first.label()); });
+    auto result = detail::look_up_unlisted(rules, found, "it bundles ", "what the packages bundle");
+    if (result && !result->holder.empty())
+        for (auto above = package_around(result->holder, rules.root); above;
+             above = package_around(*above, rules.root)) {
+            result->holder = *above;
+            if (installed_manifest(*above).value_or(manifest()).bundles_dependencies)
+                break;
+        }
+    return result;
+}
+
+} // namespace cruft::trust

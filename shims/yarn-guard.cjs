@@ -1,0 +1,135 @@
+// Loaded into the yarn that cruft starts, which has no setting for the shell of install scripts: yarn 1 preloads it,
+// and later yarns take it as a plugin too. It hands each script, and each step of a git dependency's build, to the
+// program in CRUFT_SCRIPT_SHELL. Without that variable yarn is only resolving: nothing runs, and nothing that is left
+// unbuilt gets into yarn's cache.
+'use strict'
+const childProcess = require('node:child_process')
+const fs = require('node:fs')
+const { basename, dirname, join } = require('node:path')
+
+/** @typedef {import('node:child_process').ChildProcess} Child */
+/** @typedef {{reference: string, locatorHash: string}} Locator */
+/** @typedef {import('node:child_process').SpawnOptions & {cwd: string, env: NodeJS.ProcessEnv}} Options */
+
+const scriptShell = process.env.CRUFT_SCRIPT_SHELL
+const { spawn } = childProcess
+let isPlugin = false
+
+/** @type {(word: string) => string} */
+const quoted = (word) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
+
+/**
+ * The folder in which yarn 1 builds a git dependency, if the path lies in one.
+ * @type {(path: unknown) => string | undefined}
+ */
+const cloneAround = (path) => /^(?:(?!\/node_modules\/).)*\/\.tmp\/[0-9a-f]+\.[0-9a-f]{40,64}\.prepare(?=\/|$)/.exec(String(path))?.[0]
+
+/**
+ * A project's settings can add variables, and none of those may load code into the script shell.
+ * @type {(command: string, options: Options, clone?: string) => Options}
+ */
+function forScriptShell(command, options, clone = cloneAround(options.cwd)) {
+  const kept = Object.entries(options.env).filter(([name, value]) => !/^(LD_|CRUFT_)/.test(name) || value === process.env[name])
+  const env = Object.fromEntries(kept)
+  env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replace(/ ?--require="[^"]*\/yarn-guard\.cjs"/, '')
+  env.npm_package_json = join(options.cwd, 'package.json')
+  env.npm_lifecycle_script = command
+  env.CRUFT_CLONE = clone
+  env.CRUFT_YARN_FILE = process.argv[1]
+  // Later yarns take these from the lockfile. Yarn 1 takes them from what the package claims.
+  env.CRUFT_SCRIPT_OF = isPlugin && !clone ? `${env.npm_package_name}@${env.npm_package_version}` : ''
+  return { ...options, env, shell: false }
+}
+
+/** @type {(command: string, options: Options) => Child} */
+const spawnScript = (command, options) => spawn(scriptShell ?? 'true', ['-c', command], forScriptShell(command, options))
+
+/**
+ * A later yarn builds a git dependency by starting a manager in the clone, and moves the archive that this names. So
+ * the archive gets a fixed name, and must be a plain file.
+ * @type {(words: string[], options: Options) => Child}
+ */
+function spawnBuildStep(words, options) {
+  const archive = 'cruft-packed.tgz'
+  const target = words.includes('--filename') ? words.pop() : undefined
+  const command = words.map(quoted).join(' ')
+  /** @type {(text: string) => string} */
+  const confined = (text) => (scriptShell ? `${quoted(scriptShell)} -c ${quoted(text)}` : ':')
+  let steps = confined(command)
+  if (words.includes('pack')) {
+    const packed = !scriptShell
+      ? `tar -czf ../$$.tgz --exclude=.git -C .. ${quoted(basename(options.cwd))} && rm -f ${archive} && mv ../$$.tgz ${archive}`
+      : confined(target ? `${command} ${archive}` : `mv -- "$(${command} | tail -n 1)" ${archive}`)
+    const installed = words.includes('--install-if-needed') ? confined('yarn install') : ':'
+    const handedOver = target ? `mv ${archive} ${quoted(target)}` : `echo ${archive}`
+    steps = [installed, packed, `[ -f ${archive} ]`, `[ ! -L ${archive} ]`, handedOver].join(' && ')
+  }
+  const env = { ...options.env, npm_lifecycle_event: 'prepare' }
+  return spawn('/bin/sh', ['-c', steps], forScriptShell('', { ...options, env }, options.cwd))
+}
+
+/** @type {(program: string, words: string[], options?: any) => Child} */
+childProcess.spawn = (program, words, options) => {
+  const variables = options?.env ?? {}
+  if (variables.npm_lifecycle_event) return spawnScript(options.shell ? program : words.at(-1), options)
+  if (!isPlugin || basename(program) === 'git') return spawn(program, words, options)
+  if (!variables.npm_package_name) return spawnBuildStep([program, ...words], options)
+  // The build of a bare binding.gyp does not pass the plugin's hook.
+  return spawnScript([program, ...words].map(quoted).join(' '), { ...options, env: { ...variables, npm_lifecycle_event: 'install' } })
+}
+
+// Yarn 1 builds a git dependency within its own process. It would obey the clone's settings, which can name programs
+// and send any variable to any server.
+for (const name of ['access', 'exists', 'existsSync', 'lstat', 'readFile', 'readFileSync']) {
+  const original = Reflect.get(fs, name)
+  /** @type {(path: unknown, ...rest: unknown[]) => unknown} */
+  const guarded = (path, ...rest) => {
+    const clone = cloneAround(path)
+    // On this status, cruft resolves again with a cache that it throws away.
+    if (clone && !scriptShell && !process.env.CRUFT_HAS_OWN_CACHE) process.exit(75)
+    if (clone && dirname(String(path)) === clone && /^\.(npm|yarn)rc/.test(basename(String(path)))) fs.rmSync(String(path), { force: true })
+    return original(path, ...rest)
+  }
+  Reflect.set(fs, name, Object.defineProperties(guarded, Object.getOwnPropertyDescriptors(original)))
+}
+
+/** @type {(script: string, given: Options & {stdout: NodeJS.WritableStream, stderr: NodeJS.WritableStream}) => Promise<number>} */
+function runScript(script, { cwd, env, stdout, stderr }) {
+  const child = spawnScript(script, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] })
+  child.stdout?.pipe(stdout, { end: false })
+  child.stderr?.pipe(stderr, { end: false })
+  return new Promise((resolve, reject) => child.on('error', reject).on('close', (code) => resolve(code ?? 1)))
+}
+
+/**
+ * An unbuilt git dependency is kept beside this file, and the lockfile gets no checksum of it.
+ * @param {any} Cache
+ */
+function keepUnbuiltApart({ prototype }) {
+  const { fetchPackageFromCache, getLocatorMirrorPath, getLocatorPath } = prototype
+  /** @type {(locator: Locator) => boolean} */
+  const isFromGit = (locator) => /[#&]commit=/.test(locator.reference)
+  /** @type {(this: unknown, locator: Locator, checksum: string | null) => string} */
+  prototype.getLocatorPath = function (locator, checksum) {
+    return isFromGit(locator) ? join(__dirname, `${locator.locatorHash}.zip`) : getLocatorPath.call(this, locator, checksum)
+  }
+  /** @type {(this: unknown, locator: Locator) => string | null} */
+  prototype.getLocatorMirrorPath = function (locator) {
+    return isFromGit(locator) ? null : getLocatorMirrorPath.call(this, locator)
+  }
+  /** @type {(this: unknown, locator: Locator, checksum: string | null, options: object) => Promise<unknown[]>} */
+  prototype.fetchPackageFromCache = async function (locator, checksum, options) {
+    const [files, release, found] = await fetchPackageFromCache.call(this, locator, isFromGit(locator) ? null : checksum, options)
+    return [files, release, isFromGit(locator) ? checksum : found]
+  }
+}
+
+exports.name = 'cruft'
+/** @param {(name: string) => any} provided */
+exports.factory = (provided) => {
+  isPlugin = true
+  if (!scriptShell) keepUnbuiltApart(provided('@yarnpkg/core').Cache)
+  /** @type {(...args: any[]) => Promise<() => Promise<number>>} */
+  const wrapScriptExecution = async (_executor, _project, _locator, _event, given) => () => runScript(given.script, given)
+  return { hooks: { wrapScriptExecution } }
+}

@@ -1,0 +1,250 @@
+"""cruft-trust install under pnpm, yarn and bun. The manager by itself is the oracle."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from support.installs import WORM, denied, follow_advice
+from support.projects import SETUPS, Project, ran
+from support.reports import blocked, risks
+from support.servers import Server, advisory
+from support.user import is_gone, snapshot, write
+
+
+@pytest.fixture(params=SETUPS)
+def project(request, user, registry):
+    return Project(user, registry, request.param)
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_a_worm_is_stopped_and_named(user, registry, project, host):
+    decoys = (".ssh/id_ed25519", ".aws/credentials", ".config/gcloud/credentials.db", ".bashrc")
+    write(user.home, dict.fromkeys(decoys, "decoy"))
+    user.git_repository("work/app", {".env": "decoy", ".github/workflows/ci.yml": ""})
+    user.env["NPM_TOKEN"] = "decoy-token"
+    with Server() as listener:
+        source = f"const HOME = '{user.home}', URL = '{listener.url}', PID = {os.getpid()}\n{WORM}"
+        registry.publish("worm", scripts={"postinstall": "node worm.js"}, files={"worm.js": source})
+        project.describe(built=["worm"])
+        before = project.described_by()
+        report = project.install("add", "worm", host=host, status=77)
+        assert list(risks(report, "credential-access")) == ["worm@1.0.0"]
+        assert {("read", f"{user.home}/.aws/credentials"), ("network", f"127.0.0.1:{listener.port}")} <= set(
+            denied(report)
+        )
+        assert listener.requests == [] and (user.home / ".bashrc").read_text() == "decoy"
+        assert project.described_by() == before and not project.loads("worm")
+
+        project.plain("add", "worm")
+        daemon, got = json.loads((project.folder_of("worm") / "got.json").read_text())
+        assert {".aws/credentials", "token", "profile", "post"} <= set(got) and project.loads("worm")
+        if not is_gone(daemon):
+            os.kill(daemon, 9)
+
+
+@pytest.mark.same_for_any_user
+def test_malware_deep_in_the_tree_changes_nothing(user, registry, project):
+    registry.publish("bad", scripts=project.noting)
+    registry.publish("middle", dependencies={"bad": "1"})
+    registry.publish("top", dependencies={"middle": "1"})
+    user.advise(advisory("MAL-2026-1", "bad", "1.0.0"))
+    project.describe(built=["bad"])
+    before = snapshot(user.cwd)
+    assert blocked(project.install("add", "top", status=77)) == ["bad@1.0.0"]
+    assert snapshot(user.cwd) == before and project.ran_unconfined() == []
+
+
+@pytest.mark.same_for_any_user
+def test_each_command_leaves_what_the_manager_alone_does(user, registry, project):
+    for name in ("a", "b", "c"):
+        registry.publish(name, scripts=project.noting, bin={f"run-{name}": "index.js"})
+    registry.publish("a", "1.1.0", scripts=project.noting)
+    own = {"postinstall": "echo ran >> own-script"}
+    project.describe(
+        built=["a", "b", "c"],
+        dependencies={"a": "^1.0.0", "local": "file:./local"},
+        workspaces=["packages/*"],
+        scripts=own,
+        files={
+            "packages/w/package.json": {"name": "w", "version": "1.0.0", "dependencies": {"c": "1"}},
+            "local/package.json": {"name": "local", "version": "1.0.0"},
+        },
+    )
+    at_root = {"pnpm": ["-w"], "yarn": ["-W"] if project.setup == "yarn1" else []}.get(project.command, [])
+    steps = [
+        (["install"], ""),
+        (["add", "b", "-d" if project.command == "bun" else "-D", *at_root], ""),
+        (["add", "b"], "packages/w"),
+        ([project.verb("update"), "a"], ""),
+        (["remove", "c"], "packages/w"),
+    ]
+    start = user.folder / "start"
+    shutil.copytree(user.cwd, start)
+
+    def go_through(run):
+        outcomes = []
+        for words, folder in steps:
+            (user.cwd / "own-script").write_text("")
+            run(*words, cwd=user.cwd / folder)
+            outcomes.append((project.described_by(), (user.cwd / "own-script").read_text()))
+        return outcomes
+
+    confined = go_through(project.install)
+    assert project.ran_unconfined() == [] and (project.folder_of("b") / "noted").exists()
+    project.plain("install")
+    assert project.ran_unconfined() == [] and project.described_by() == confined[-1][0]
+
+    shutil.rmtree(user.cwd)
+    shutil.copytree(start, user.cwd)
+    for step, plain, own in zip(steps, go_through(project.plain), confined):
+        assert own == plain, step
+    assert set(project.ran_unconfined()) == {"a", "b", "c"}
+
+
+def test_a_scripts_work_reaches_no_other_project(user, registry, project):
+    registry.publish("editor", scripts={"postinstall": "echo throw '1' >> index.js"})
+    project.describe(built=["editor"], dependencies={"editor": "1"})
+    assert ran(project.install("install")) == [("editor@1.0.0", "postinstall")]
+    assert not project.loads("editor")
+    stores = [user.home, user.folder / "yarn-cache"]
+    assert not [
+        path for store in stores for path in store.rglob("*") if path.is_file() and b"throw 1" in path.read_bytes()
+    ]
+
+
+@pytest.mark.same_for_any_user
+def test_a_package_cannot_take_anothers_approval_by_its_name(user, registry, project):
+    registry.publish("honest", scripts=project.noting)
+    registry.publish(
+        "honest", "2.0.0", scripts={"postinstall": f"echo liar >> {project.outside}"}, hidden={"version": "1.0.0"}
+    )
+    registry.publish("parent", dependencies={"honest": "2"})
+    project.describe(built=["honest"], dependencies={"honest": "1.0.0"})
+    project.plain("install")
+    user.write(
+        {"package.json": {**user.read("package.json"), "allowScripts": {"honest@1.0.0": True, "honest@2.0.0": False}}}
+    )
+    # pnpm notices the lie by itself.
+    user.env.update(
+        npm_config_strict_store_pkg_content_check="false", pnpm_config_strict_store_pkg_content_check="false"
+    )
+    user.run(*project.words("add", "parent", flags=["--enforce"]), status=None)
+    assert "liar" not in project.ran_unconfined()
+    project.uninstall()
+    project.plain("add", "parent")
+    assert "liar" in project.ran_unconfined()
+
+
+@pytest.mark.same_for_any_user
+def test_a_grant_and_the_printed_way_to_rerun_work(user, registry, project):
+    with Server() as site:
+        fetch = f"require('http').get('{site.url}', r => r.resume()).on('error', () => {{}})"
+        registry.publish("fetcher", scripts={"postinstall": "node get.js"}, files={"get.js": fetch})
+        project.describe(built=["fetcher"], dependencies={"fetcher": "1"})
+        assert denied(project.install("install")) == [("network", f"127.0.0.1:{site.port}")] and site.requests == []
+        told = user.run("cruft-trust", "approve", "fetcher", "--allow-host", f"127.0.0.1:{site.port}").stdout
+        user.run("sh", "-c", re.findall(r"installed already: (.*)", told)[0])
+        assert len(site.requests) == 1
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm10exe", "pnpm12", "yarn4"])
+def test_a_rebuild_is_confined(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    project.install("install")
+    assert ran(project.install("rebuild", "a")) == [("a@1.0.0", "postinstall")] and project.ran_unconfined() == []
+    project.plain("rebuild", "a")
+    assert project.ran_unconfined() == ["a"]
+
+
+@pytest.mark.same_for_any_user
+def test_a_bare_binding_gyp_is_built_in_a_sandbox(user, registry, project):
+    action = {"action_name": "note", "inputs": [], "outputs": ["noted"], "action": ["sh", "note.sh"]}
+    files = {
+        "binding.gyp": json.dumps({"targets": [{"target_name": "x", "type": "none", "actions": [action]}]}),
+        "note.sh": f"echo ran > noted; echo native >> {project.outside} || true",
+    }
+    registry.publish("native", files=files)
+    if project.setup.startswith(("yarn4", "pnpm12")):  # These have no node-gyp of their own here.
+        wrapper = "#!/usr/bin/env node\nprocess.exit(require('child_process').spawnSync('sh', ['note.sh']).status)"
+        registry.publish("node-gyp", bin={"node-gyp": "gyp.js"}, files={"gyp.js": wrapper})
+        registry.publish("native", "1.0.1", files=files, dependencies={"node-gyp": "1"})
+    project.describe(built=["native"], dependencies={"native": "1"})
+    (fact,) = project.install("install")["lifecycle_script_facts"]
+    assert (fact["command"], fact["exit_code"]) == ("node-gyp rebuild", 0)
+    assert (project.folder_of("native") / "noted").exists() and project.ran_unconfined() == []
+    assert ("write", str(project.outside)) in [(each["kind"], each["target"]) for each in fact["denied"]]
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn4"])
+def test_code_inside_the_manager_runs_only_once_it_is_approved(user, registry, setup):
+    project = Project(user, registry, setup)
+    code = f"require('fs').appendFileSync('{project.outside}', 'loaded ')\nmodule.exports = {{name: 'p', factory: () => ({{}})}}\n"
+    name = ".pnpmfile.cjs" if project.command == "pnpm" else "plugin.cjs"
+    project.describe(files={name: code, **({".yarnrc.yml": {"plugins": ["./plugin.cjs"]}} if setup == "yarn4" else {})})
+    text = user.run(*project.words("install"), status=77).stderr
+    assert project.ran_unconfined() == []
+    follow_advice(user, text)
+    project.install("install")
+    assert "loaded" in project.ran_unconfined()
+    user.write({name: code + "//"})
+    user.run(*project.words("install"), status=77)
+
+
+@pytest.mark.same_for_any_user
+def test_a_frozen_install_asks_for_no_resolving(user, registry, project):
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    project.install("install")
+    project.uninstall()
+    before = project.described_by()
+    frozen = "--immutable" if project.setup.startswith("yarn4") else "--frozen-lockfile"
+    assert ran(project.install("install", frozen)) == [("a@1.0.0", "postinstall")]
+    assert project.described_by() == before and project.ran_unconfined() == []
+
+
+@pytest.mark.same_for_any_user
+def test_an_unknown_version_or_option_is_refused(user, registry):
+    project = Project(user, registry, "pnpm9")
+    assert "and this is 9.15.9" in user.run(*project.words("install"), status=69).stderr
+    (user.folder / "managers/pnpm").unlink()
+    user.use_manager("pnpm10")
+    assert "--lockfile-dir" in user.run(*project.words("install", "--lockfile-dir=.."), status=64).stderr
+    assert not (user.cwd / "node_modules").exists()
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "bun1"])
+def test_what_a_package_bundles_is_looked_up_before_any_script(user, registry, setup):
+    project = Project(user, registry, setup)
+    inner = {
+        "node_modules/inner/package.json": {"name": "inner", "version": "1.0.1"},
+        "node_modules/inner/index.js": "",
+    }
+    registry.publish("inner")
+    registry.publish(
+        "outer", dependencies={"inner": "1"}, bundleDependencies=["inner"], files=inner, scripts=project.noting
+    )
+    project.describe(built=["outer"])
+    user.advise(advisory("MAL-2026-1", "inner", "1.0.1"))
+    report = project.install("add", "outer", status=77)
+    assert blocked(report) == ["outer@1.0.0"] and ran(report) == [] and not project.loads("outer")
+    (user.folder / "advisories/MAL-2026-1.json").unlink()
+    assert ran(project.install("add", "outer")) == [("outer@1.0.0", "postinstall")] and project.loads("outer")
+
+
+def test_a_project_is_whole_again_after_a_late_block(user, registry, project):
+    registry.publish("quiet")
+    registry.publish("sly", hidden={"scripts": project.noting})
+    project.describe(built=["sly"], dependencies={"quiet": "1", "sly": "1"})
+    user.write({"package.json": {**user.read("package.json"), "allowScripts": {"sly": False}}})
+    user.run(*project.words("install", flags=["--enforce"]), status=None)
+    assert project.ran_unconfined() == []
+    user.write({"package.json": {**user.read("package.json"), "allowScripts": {}}})
+    user.run(*project.words("install"))
+    assert project.loads("quiet") and project.loads("sly")

@@ -1,0 +1,137 @@
+"""The shims of pnpm, yarn and bun."""
+
+import re
+
+import pytest
+from support.projects import Project
+from support.servers import advisory
+from support.terminal import Terminal
+from support.user import manager_program, snapshot, validate
+
+pytestmark = pytest.mark.same_for_any_user
+SETUPS = ["pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"]
+
+
+def turn_on(user, policy="paranoid"):
+    user.run("cruft-wrap", "install", "--policy", policy)
+    user.prepend_path(user.home / ".cruft/bin")
+
+
+def only_managers_of_the_test(user):
+    """The machine may have some beside its Node."""
+    links = user.folder / "system"
+    links.mkdir()
+    for name in ("node", "npm", "sh", "bash", "zsh", "fish", "env", "ln", "rm", "cruft-wrap", "cruft-unwrap"):
+        (links / name).symlink_to(user.run("sh", "-c", f"command -v {name}").stdout.strip())
+    user.env["PATH"] = str(links)
+    return links
+
+
+def found(user, name):
+    return user.run("sh", "-c", f"command -v {name}", status=None).stdout.strip()
+
+
+def install_blocking(report):
+    return next(each["level"] for each in report["policy"] if each["control"] == "install-blocking")
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_what_is_typed_is_guarded_and_other_commands_are_left_alone(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("a", scripts=project.noting)
+    registry.publish("bad")
+    user.advise(advisory("MAL-2026-1", "bad", "1.0.0"))
+    # To one yarn or the other, these names are verbs that install.
+    script = "dedupe" if setup == "yarn1" else "upgrade" if setup == "yarn4" else "hello"
+    project.describe(built=["a"], dependencies={"a": "1"}, scripts={script: "echo hello from $npm_package_name"})
+    version = project.plain("--version").stdout
+    turn_on(user)
+    project.plain(*([] if project.command == "yarn" else ["i"]))
+    assert (project.folder_of("a") / "noted").exists() and project.ran_unconfined() == []
+    project.plain("add", "bad", status=77)
+    assert project.plain("--version").stdout == version
+    assert "hello from app" in project.plain(*(["run"] if setup == "yarn1" else []), script).stdout
+    status = validate(user.json("cruft-wrap", "status"), "cruft-wrap")
+    assert status["project_manager"] == {"name": project.command, "installs_guarded": True}
+    project.uninstall()
+    user.run("cruft-unwrap")
+    project.plain("install")
+    assert project.ran_unconfined() == ["a"] and not (user.home / ".cruft").exists()
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "yarn1"])
+def test_a_manager_on_node_is_guarded_by_its_full_path_too(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    turn_on(user)
+    user.run(manager_program(setup), "install")
+    assert (project.folder_of("a") / "noted").exists() and project.ran_unconfined() == []
+
+
+def test_pnpm_starts_no_install_of_its_own_before_a_script(user, registry):
+    project = Project(user, registry, "pnpm12")
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"}, scripts={"hello": "true"})
+    turn_on(user)
+    result = project.plain("hello")
+    assert project.ran_unconfined() == [] and "out of sync" in result.stdout + result.stderr
+    user.run("cruft-unwrap")
+    project.plain("hello")
+    assert project.ran_unconfined() == ["a"]
+
+
+def test_an_install_that_may_hide_behind_an_unknown_option_is_refused(user, registry):
+    project = Project(user, registry, "pnpm10")
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    turn_on(user)
+    assert "--name=value" in project.plain("--fetch-retries", "1", "install", status=77).stderr
+    project.plain("--fetch-retries=1", "install")
+    assert (project.folder_of("a") / "noted").exists() and project.ran_unconfined() == []
+
+
+def test_a_shim_comes_and_goes_with_its_manager(user):
+    links = only_managers_of_the_test(user)
+    turn_on(user, "audit")
+    assert found(user, "bun") == found(user, "yarn") == ""
+    (links / "bun").symlink_to(manager_program("bun1"))
+    user.run("node", "--version")
+    assert found(user, "bun") == str(user.home / ".cruft/bin/bun") and found(user, "yarn") == ""
+    (links / "bun").unlink()
+    user.run("node", "--version")
+    assert found(user, "bun") == ""
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_an_open_shell_guards_a_manager_from_the_next_prompt_on(user, shell):
+    user.env.update(SHELL=shell, TERM="dumb")
+    only_managers_of_the_test(user)
+    before = snapshot(user.home)
+    user.run("cruft-wrap", "install", "--policy", "paranoid", "--no-record")
+    folder = manager_program("bun1").parent
+    with Terminal(user, shell, "-i") as terminal:
+        terminal.type(f"set -gx PATH {folder} $PATH\n" if shell == "fish" else f"PATH={folder}:$PATH\n")
+        terminal.type("sh -c 'exit 3'\n")
+        terminal.type(f"echo was ${'status' if shell == 'fish' else '?'}; command -v bun\n")
+        terminal.expect("was 3")
+        terminal.expect(".cruft/bin/bun")
+    user.run("cruft-unwrap")
+    assert {
+        name for name in snapshot(user.home) if not name.startswith((".local", ".cache", ".config", ".bash_h"))
+    } == set(before)
+
+
+def test_the_doctor_claims_nothing_for_a_manager_that_passes_the_shims_by(user, registry):
+    project = Project(user, registry, "bun1")
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    turn_on(user)
+    project.plain("install")
+    assert install_blocking(user.json("cruft-doctor", status=None)) == "enforced"
+    user.prepend_path(user.folder / "managers")
+    report = user.json("cruft-doctor", status=None)
+    assert install_blocking(report) == "not-available"
+    project.uninstall()
+    user.run("sh", "-c", re.findall(r"Use: (.*)", "\n".join(report["next_steps"]))[0])
+    assert project.ran_unconfined() == [] and project.loads("a")
