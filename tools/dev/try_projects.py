@@ -1,0 +1,77 @@
+"""Installs real pnpm, yarn and bun projects confined and plain, and exits 1 if the two trees differ."""
+
+import hashlib
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from workbench import DATA, Workbench
+
+PROJECTS = {
+    "elysiajs-elysia": ["bun1"],
+    "pnpm-pnpm.io": ["pnpm10", "pnpm12"],
+    "unjs-ofetch": ["pnpm10", "pnpm12"],
+    "reduxjs-redux": ["yarn4"],
+    "yarnpkg-yarn": ["yarn1"],
+}
+# The managers' own records hold times and settings.
+RECORDS = re.compile(
+    r"/(\.modules\.yaml|\.pnpm-workspace-state.*|install-state\.gz|\.yarn-state\.yml|\.yarn-integrity)$"
+)
+
+
+def tree_of(project: Path) -> dict[str, str]:
+    found = {}
+    for folder, folders, files in os.walk(project):
+        for path in (Path(folder, name) for name in folders + files):
+            if path.is_symlink():
+                found[str(path)] = os.readlink(path)
+            elif path.is_file() and not RECORDS.search(str(path)):
+                found[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
+    return found
+
+
+def lay_out(bench: Workbench, name: str) -> Path:
+    """Always in the same place, since managers write its path into commands."""
+    shutil.rmtree(bench.make("project"))
+    project = bench.make("project")
+    server = bench.run("npm config get registry").strip().rstrip("/")
+    for path in (DATA / "data/lockfiles" / name).iterdir():
+        text = path.read_text().replace("https://registry.example", server)
+        # The version on PATH is the one to try.
+        (project / path.name).write_text(re.sub(r'"packageManager": "[^"]*"', '"packageManagerWas": ""', text))
+    return project
+
+
+def outcome(bench: Workbench, name: str, manager: str) -> str:
+    command = f"{manager} install"
+    plain = bench.attempt(command, project := lay_out(bench, name))
+    if plain.returncode != 0:
+        print(plain.stdout[-1000:], plain.stderr[-1000:], file=sys.stderr)
+        return "fails unconfined too"
+    expected = tree_of(project)
+    confined = bench.attempt(f"cruft-trust install --confine -- {command}", lay_out(bench, name))
+    if confined.returncode != 0:
+        print(confined.stdout[-2000:], confined.stderr[-4000:], file=sys.stderr)
+        return "FAILS"
+    different = sorted({path for path, _ in expected.items() ^ tree_of(project).items()})
+    return f"DIFFERS in {len(different)}: {different[:10]}" if different else f"the same {len(expected)} files"
+
+
+def main() -> int:
+    results = []
+    for name in sys.argv[1:] or PROJECTS:
+        for version in PROJECTS[name]:
+            with tempfile.TemporaryDirectory(prefix="cruft-projects-") as folder:
+                bench = Workbench(Path(folder))
+                bench.env["CRUFT_OSV_FIXTURE"] = str(bench.make("no-advisories"))
+                results.append(outcome(bench, name, bench.use_manager(version)))
+            print(f"{name:20} {version:8} {results[-1]}", flush=True)
+    return int(any(result[0].isupper() for result in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
