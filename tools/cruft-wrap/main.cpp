@@ -80,7 +80,8 @@ process::outcome run_script_confined(const process::launch& wrapped) try {
     const wrap::job task{typed, typed.front(), typed.front()};
     const wrap::recorder reporter(call, typed, task.program, std::nullopt, managers::purpose::runs_code,
                                   false);
-    const process::supervision options{.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}}};
+    const process::supervision options{.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}},
+                                       .waits_for_janitor = false};
     const auto ended = wrap::start_sandboxed(task, wrap::request_of(args, wrap::sandbox_of(args).value()),
                                              options, reporter);
     wrap::require_own_end(ended, task, options);

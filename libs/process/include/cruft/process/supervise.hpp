@@ -21,6 +21,10 @@ struct supervision {
 
     /// With one, no descendant outlives the child.
     confinement* sandbox = nullptr;
+
+    /// If not, the janitor may still be removing the private folder when `supervise` returns. It holds no
+    /// stream then.
+    bool waits_for_janitor = true;
 };
 
 namespace detail {
@@ -41,6 +45,8 @@ public:
         far_end.close();
         signal_capture::deliver_to(channel.get());
         const auto ended = mirror_child(channel.get());
+        if (ended && !options_.waits_for_janitor)
+            return *ended;
         int status = 0;
         uninterrupted([&] { return ::waitpid(helper, &status, 0); });
         return ended.value_or(outcome::from_wait_status(status));
@@ -94,7 +100,7 @@ private:
         adopt_orphans();
         const pid_t supervisor = fork_into([&] { be_supervisor(front); });
         ::setsid();
-        close_all_but({STDERR_FILENO, options_.sandbox->held_descriptor()});
+        close_all_but({options_.waits_for_janitor ? STDERR_FILENO : -1, options_.sandbox->held_descriptor()});
         options_.sandbox->run_in_janitor();
         int status = 0;
         uninterrupted([&] { return ::waitpid(supervisor, &status, 0); });
@@ -158,6 +164,8 @@ private:
             ended = sandbox->finish(ended, kill_descendants());
         if (options_.on_end)
             options_.on_end(ended);
+        if (!options_.waits_for_janitor)
+            ::close(STDERR_FILENO);
         watcher.report(ended);
     }
 

@@ -174,8 +174,8 @@ inline const script_rule* identify(const script_rules& rules, const script_call&
     if (!call.git_address.empty() || (call.clone && rules.tree_layout))
         return owner_of_clone(rules, call);
     const auto agrees = [&](const script_rule& each) { return agrees_with(each.integrity, call.integrity); };
-    const auto* placed =
-        find_entry(rules, [&](const script_rule& each) { return each.folder == call.folder; });
+    const auto* placed = find_entry(
+        rules, [&](const script_rule& each) { return each.folder.native() == call.folder.native(); });
     if (placed != nullptr &&
         (placed->integrity.empty() || call.integrity.empty() || agrees(*placed) != false))
         return placed;
