@@ -7,7 +7,10 @@ import pytest
 from support.user import write
 from support.verification import PASSING, commit, counts
 
-pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can use another user's files")
+pytestmark = [
+    pytest.mark.differs_for_root,
+    pytest.mark.skipif(os.geteuid() != 0, reason="only root can use another user's files"),
+]
 OWNER = "12345:12345"
 # Without this root cannot map the ids of a user namespace, and so does without one, as in Docker.
 HOSTS = {"namespaces": [], "plain": ["setpriv", "--bounding-set=-setuid"]}

@@ -74,10 +74,8 @@ def test_other_spellings_are_judged_too(user, malware, words):
     assert snapshot(user.cwd.parent) == before and not malware.exists()
 
 
-@pytest.mark.parametrize(
-    "words", ["npm test", "npm --registry install test", "npm", "npm install --help", "yarn install"]
-)
-def test_only_an_npm_install_is_taken(user, words):
+@pytest.mark.parametrize("words", ["npm test", "npm --registry install test", "npm", "npm install --help", "yarn test"])
+def test_only_an_install_is_taken(user, words):
     assert "install" in user.run("cruft-trust", "install", "--", *words.split(), status=64).stderr
 
 

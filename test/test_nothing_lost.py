@@ -10,6 +10,8 @@ from support.hosts import host_prefix
 from support.reports import locked, project
 from support.user import snapshot, wait_until, write
 
+pytestmark = pytest.mark.differs_for_root
+
 
 def test_approvals_made_at_once_all_survive(user):
     names = [f"p{number}" for number in range(8)]

@@ -68,7 +68,12 @@ def test_each_command_leaves_what_the_manager_alone_does(user, registry, project
         workspaces=["packages/*"],
         scripts=own,
         files={
-            "packages/w/package.json": {"name": "w", "version": "1.0.0", "dependencies": {"c": "1"}},
+            "packages/w/package.json": {
+                "name": "w",
+                "version": "1.0.0",
+                "dependencies": {"c": "1"},
+                "scripts": {"postinstall": "touch built"},
+            },
             "local/package.json": {"name": "local", "version": "1.0.0"},
         },
     )
@@ -83,12 +88,15 @@ def test_each_command_leaves_what_the_manager_alone_does(user, registry, project
     start = user.folder / "start"
     shutil.copytree(user.cwd, start)
 
+    def installed():
+        return sorted(str(path) for name in ("[abc]", ".bin/*") for path in user.cwd.glob(f"**/node_modules/{name}"))
+
     def go_through(run):
         outcomes = []
         for words, folder in steps:
             (user.cwd / "own-script").write_text("")
             run(*words, cwd=user.cwd / folder)
-            outcomes.append((project.described_by(), (user.cwd / "own-script").read_text()))
+            outcomes.append((project.described_by(), (user.cwd / "own-script").read_text(), installed()))
         return outcomes
 
     confined = go_through(project.install)
@@ -248,3 +256,93 @@ def test_a_project_is_whole_again_after_a_late_block(user, registry, project):
     user.write({"package.json": {**user.read("package.json"), "allowScripts": {}}})
     user.run(*project.words("install"))
     assert project.loads("quiet") and project.loads("sly")
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize(
+    "setup, files, named",
+    [
+        ("pnpm10", {".npmrc": "shared-workspace-lockfile=false"}, "shared-workspace-lockfile"),
+        ("pnpm12", {"pnpm-workspace.yaml": "enableGlobalVirtualStore: true"}, "enableGlobalVirtualStore"),
+        ("yarn1", {".yarnrc": "--modules-folder mods", "mods/a": ""}, "--modules-folder"),
+        ("yarn1", {".yarnrc": "--cwd sub", "sub/package.json": {}}, "--cwd"),
+        ("bun1", {"bunfig.toml": "[install.lockfile]\nsave = false"}, "lockfile.save"),
+        ("yarn1", {".yarnrc": 'yarn-offline-mirror "./kept"\n--add.pure-lockfile true', "kept/a": ""}, "MAL-2026-1"),
+        ("yarn4", {".yarnrc.yml": "enableGlobalCache: false\ncacheFolder: ./kept", "kept/a": ""}, "MAL-2026-1"),
+        ("yarn4", {"../.yarnrc.yml": "plugins: [./p.cjs]", "../p.cjs": "throw 1"}, "../p.cjs"),
+        (
+            "yarn1",
+            {"../.yarnrc": 'yarn-path "./yarn-1.22.22.js"', "../yarn-1.22.22.js": "throw 1"},
+            "../yarn-1.22.22.js",
+        ),
+    ],
+)
+def test_no_setting_lets_a_stopped_install_change_the_project(user, registry, setup, files, named):
+    project = Project(user, registry, setup)
+    registry.publish("bad")
+    user.advise(advisory("MAL-2026-1", "bad", "1.0.0"))
+    project.describe(files=files)
+    before = snapshot(user.cwd)
+    result = user.run(*project.words("add", "bad"), status=None)
+    assert result.returncode != 0 and named in result.stderr and snapshot(user.cwd) == before
+
+
+@pytest.mark.same_for_any_user
+def test_a_deployment_outside_the_project_is_built_in_sandboxes(user, registry):
+    project = Project(user, registry, "pnpm12")
+    registry.publish("a", scripts=project.noting)
+    files = {
+        "packages/site/package.json": {
+            "name": "site",
+            "version": "1.0.0",
+            "dependencies": {"a": "1", "w": "workspace:*"},
+        },
+        "packages/w/package.json": {"name": "w", "version": "1.0.0", "scripts": project.noting},
+    }
+    project.describe(built=["a"], files=files, workspaces=["packages/*"])
+    project.install("install")
+    project.install("--filter", "site", "deploy", user.folder / "out")
+    assert (user.folder / "out/node_modules/a/noted").exists() and project.ran_unconfined() == []
+    project.plain("--filter", "site", "deploy", user.folder / "plain")
+    assert "a" in project.ran_unconfined()
+
+
+@pytest.mark.same_for_any_user
+def test_yarn_1_keeps_the_roots_resolutions_in_a_workspace(user, registry):
+    project = Project(user, registry, "yarn1")
+    for name, version in (("inner", "1.0.0"), ("inner", "2.0.0"), ("extra", "1.0.0")):
+        registry.publish(name, version)
+    registry.publish("outer", dependencies={"inner": "1"})
+    files = {"packages/w/package.json": {"name": "w", "version": "1.0.0", "dependencies": {"outer": "1"}}}
+    project.describe(files=files, workspaces=["packages/*"], resolutions={"inner": "2.0.0"})
+    project.install("install")
+    project.install("workspace", "w", "add", "extra")
+    assert project.loads("extra") and user.read("node_modules/inner/package.json")["version"] == "2.0.0"
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize(
+    "setup, words",
+    [("yarn4", "install --mode=update-lockfile"), ("yarn4", "dedupe --check"), ("pnpm12", "dedupe --check")],
+)
+def test_commands_that_only_look_at_the_lockfile(user, registry, setup, words):
+    project = Project(user, registry, setup)
+    registry.publish("a")
+    project.describe(dependencies={"a": "1"})
+    project.plain("install")
+    before = project.described_by()
+    project.install(*words.split())
+    assert project.described_by() == before
+
+
+@pytest.mark.same_for_any_user
+def test_the_advice_for_a_stale_lockfile_and_for_the_projects_own_scripts(user, registry):
+    project = Project(user, registry, "pnpm12")
+    registry.publish("a")
+    project.describe(scripts=project.noting)
+    project.install("install")
+    told = user.run("cruft-trust", "approve", ".", "--allow-write", project.outside).stdout
+    user.run("sh", "-c", re.findall(r"cruft-trust install .*", told)[0])
+    assert project.outside.read_text() == "app\n"
+    project.describe(dependencies={"a": "1"})
+    assert "not frozen" in user.run(*project.words("install", "--frozen-lockfile"), status=69).stderr

@@ -1,6 +1,7 @@
 """The shims of pnpm, yarn and bun."""
 
 import re
+import shutil
 
 import pytest
 from support.projects import Project
@@ -135,3 +136,46 @@ def test_the_doctor_claims_nothing_for_a_manager_that_passes_the_shims_by(user, 
     project.uninstall()
     user.run("sh", "-c", re.findall(r"Use: (.*)", "\n".join(report["next_steps"]))[0])
     assert project.ran_unconfined() == [] and project.loads("a")
+
+
+@pytest.mark.parametrize("setup", ["yarn1", "yarn4"])
+def test_a_yarn_that_a_script_starts_is_guarded(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("bad")
+    user.advise(advisory("MAL-2026-1", "bad", "1.0.0"))
+    project.describe(scripts={"get": "yarn add bad", "outer": "yarn show", "show": "node -p process.env.NODE_OPTIONS"})
+    turn_on(user)
+    project.plain("install")
+    assert "MAL-2026-1" in project.plain("get", status=77).stderr and not project.loads("bad")
+    assert "guard" not in project.plain("outer").stdout
+    user.run("cruft-unwrap")
+    project.plain("get")
+    assert project.loads("bad")
+
+
+@pytest.mark.parametrize("setup, words", [("yarn1", "licenses list"), ("yarn4", "info --manifest")])
+def test_no_other_command_builds_a_git_dependency(user, registry, setup, words):
+    project = Project(user, registry, setup)
+    scripts = dict.fromkeys(("prepare", "prepack"), f"echo built >> {project.outside}")
+    project.describe(
+        dependencies={
+            "tool": project.git_dependency({"package.json": {"name": "tool", "version": "1.0.0", "scripts": scripts}})
+        }
+    )
+    project.plain("install")
+    for cache in (user.folder / "yarn-cache", user.home / ".yarn"):
+        shutil.rmtree(cache, ignore_errors=True)
+    project.outside.write_text("")
+    turn_on(user)
+    assert "Install first" in project.plain(*words.split(), status=77).stderr and project.ran_unconfined() == []
+    user.run("cruft-unwrap")
+    project.plain(*words.split())
+    assert "built" in project.ran_unconfined()
+
+
+@pytest.mark.parametrize("words", ["use pnpm@10", "yarn@1.22.22 install"])
+def test_an_install_by_corepack_itself_is_refused(user, words):
+    user.write({"bin/corepack": "#!/usr/bin/env node\nconsole.log('ran')"})
+    assert user.run(user.cwd / "bin/corepack", *words.split()).stdout == "ran\n"
+    turn_on(user)
+    assert "packageManager" in user.run(user.cwd / "bin/corepack", *words.split(), status=77).stderr

@@ -8,6 +8,7 @@ from support.hosts import Sandbox
 from support.user import TOOLS, snapshot, write
 from support.verification import commit, git
 
+pytestmark = pytest.mark.differs_for_root
 IDENTITY = (
     "export GIT_AUTHOR_NAME=a GIT_AUTHOR_EMAIL=a@b GIT_COMMITTER_NAME=a GIT_COMMITTER_EMAIL=a@b GIT_EDITOR=true\n"
 )

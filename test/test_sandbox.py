@@ -12,6 +12,8 @@ import pytest
 from support.hosts import Sandbox, host_prefix
 from support.user import BIN, TOP, is_gone, snapshot, some, validate, wait_until, write
 
+pytestmark = pytest.mark.differs_for_root
+
 
 def names_in(output):
     return {line.partition("=")[0] for line in output.splitlines()}

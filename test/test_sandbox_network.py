@@ -11,6 +11,7 @@ import pytest
 from support.hosts import Sandbox
 from support.servers import Registry, Server, UpstreamProxy
 
+pytestmark = pytest.mark.differs_for_root
 FETCH = (
     "fetch(process.argv[1]).then(r => r.text()).then(console.log, e => { console.log(e.cause.code); process.exit(1) })"
 )

@@ -15,6 +15,7 @@ from support.hosts import host_prefix
 from support.terminal import Terminal
 from support.user import write
 
+pytestmark = pytest.mark.differs_for_root
 ALLOWED_BY = {
     "strict": {"read_key", "read_key_through_symlink", "list_keys"},
     "workspace": {"fork", "spawn", "exec_itself", "exec_with_the_prebuilt_key"},

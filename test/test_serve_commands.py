@@ -15,6 +15,7 @@ from support.servers import Server
 from support.user import is_gone, some, wait_until, write
 from support.verification import commit, git
 
+pytestmark = pytest.mark.differs_for_root
 DAEMON = "setsid sh -c 'echo $$ >pid; exec sleep 300' & trap '' TERM; sleep 300"
 
 

@@ -4,6 +4,8 @@ import pytest
 from support.user import write
 from support.verification import commit, git
 
+pytestmark = pytest.mark.differs_for_root
+
 
 def test_absolute_paths_through_a_link_to_the_workspace(user, serve):
     user.write({"a.txt": "a", ".env": "A=decoy", "hooks/pre-commit": "", "sub/b": ""})

@@ -8,6 +8,7 @@ import pytest
 from support.servers import advisory
 from support.user import BIN, TOOLS, User, records, snapshot, write
 
+pytestmark = pytest.mark.differs_for_root
 BEGIN, END = "# BEGIN CRUFT MANAGED NODE WRAPPER", "# END CRUFT MANAGED NODE WRAPPER"
 PROFILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
 

@@ -14,6 +14,7 @@ from support.servers import Server, advisory
 from support.user import TOP, snapshot, some, validate, write
 from support.verification import DEMO, PASSWORD, commit, counts, git, places, sarif, stage, stored_text
 
+pytestmark = pytest.mark.differs_for_root
 FOUND = [("NF-NET", "src/db.js", 7), ("NF-SECRET", "src/db.js", 4), ("NF-SHELL", "src/db.js", 11)]
 
 

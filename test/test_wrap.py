@@ -10,6 +10,7 @@ import pytest
 from support.terminal import Terminal
 from support.user import is_gone, process_state, some, wait_until, write
 
+pytestmark = pytest.mark.differs_for_root
 # Prints each signal as it takes it from the queue, so that none is merged with the next.
 LISTENER = """
 import os, signal

@@ -66,15 +66,21 @@ inline policy::enforcement enforcement_of(const arguments& args) {
 inline std::optional<error> objection_to(const trust::report& result, const arguments& args) {
     if (result.is_blocked())
         return error(failure::blocked, "blocked by policy");
-    if (result.enforced.blocks_anything() && result.hides_blocking_risks() &&
-        !args.has(allow_unchecked_option))
-        return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked. ",
-                     result.lacks_advisories()
-                         ? "To judge without OSV's server, keep a local index with `cruft-trust db update` "
-                           "or `db import all.zip`. "
-                         : "",
-                     "To go on unchecked, give cruft-trust --allow-unchecked");
-    return std::nullopt;
+    if (!result.enforced.blocks_anything() || !result.hides_blocking_risks() ||
+        args.has(allow_unchecked_option))
+        return std::nullopt;
+    std::string advice;
+    // Then the advisories have a gap too, which no index would close.
+    const auto lockfile =
+        std::ranges::find(result.checks, policy::check_name::lockfile, &policy::check_summary::name);
+    if (lockfile != result.checks.end() && leaves_gap(lockfile->status))
+        advice = "The lockfile does not account for every package; an install that is not frozen brings it "
+                 "up to date. ";
+    else if (result.lacks_advisories())
+        advice = "To judge without OSV's server, keep a local index with `cruft-trust db update` or `db "
+                 "import all.zip`. ";
+    return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked. ", advice,
+                 "To go on unchecked, give cruft-trust --allow-unchecked");
 }
 
 /// The report has already told of a block.

@@ -1,28 +1,13 @@
 #pragma once
 
+#include "enforcement.hpp"
 #include "recorder.hpp"
 
-#include <cruft/managers/commands.hpp>
 #include <cruft/sandbox/run.hpp>
 #include <cruft/shim/refresh.hpp>
 
 // Running a program through the wrapper, from the command line or from a shim.
 namespace cruft::wrap {
-
-struct job {
-    strings typed;                   ///< The command as the user gave it.
-    std::optional<fs::path> program; ///< Nothing if it was not found.
-    std::string argv0;
-    std::optional<policy::profile> profile;
-    bool is_on_record = false;             ///< An earlier pass through the shim has logged this command.
-    std::optional<fs::path> shim_folder{}; ///< Of the shim that was called.
-
-    process::launch launch() const {
-        process::launch target{program.value(), typed};
-        target.argv.front() = argv0;
-        return target;
-    }
-};
 
 inline void require_own_end(const process::outcome& ended, const job& task,
                             const process::supervision& options) {
@@ -64,59 +49,13 @@ inline process::outcome start_sandboxed(const job& task, const sandbox::request&
                              const process::outcome& ended) { reporter.end(ended, &rules, seen); }});
 }
 
-/// cruft-trust does the judging and the confining, and writes the record, since it knows the risks.
-inline process::launch handed_to_trust(const job& task, const arguments& args) {
-    if (std::ranges::any_of(grant_options, [&](const option& each) { return args.has(each); }) ||
-        args.has(sandbox_option))
-        throw error(failure::usage, "under this policy an install has a sandbox for each script; grant to "
-                                    "those with cruft-trust approve");
-    const auto trust = process::sibling("cruft-trust");
-    strings argv{"cruft-trust", "install", "--brief", concat("--policy=", name_of(task.profile.value()))};
-    if (const auto log = args.value(log_option))
-        argv.push_back("--audit-log=" + *log);
-    if (args.has(record_option))
-        argv.emplace_back("--record");
-    argv.insert(argv.end(), {"--", normal_path(task.program.value()).native()});
-    argv.insert(argv.end(), task.typed.begin() + 1, task.typed.end());
-    return {trust, argv};
-}
-
-/// A manager that is started by its path, or before it has a shim, still passes the one for Node.
-inline job as_manager_if_installing(job task) {
-    const auto command = after_last(task.typed.front(), "/") == "node"
-                             ? managers::command_run_by_node({task.typed.begin() + 1, task.typed.end()})
-                             : std::nullopt;
-    if (command &&
-        managers::purpose_of(after_last(command->front(), "/"), {command->begin() + 1, command->end()}) ==
-            managers::purpose::installs) {
-        task.typed = *command;
-        task.program = task.argv0 = command->front();
-    }
-    return task;
-}
-
-inline void forbid_unseen_installs() {
-    for (const auto entry : manager_traits::every<&manager_traits::traits::no_own_install_variables>())
-        if (const std::string name(before(entry, "="));
-            !is_one_of(variable(name.c_str()).value_or(""), {"false", "error"}))
-            ::setenv(name.c_str(), std::string(after(entry, "=")).c_str(), 1);
-}
-
 inline int carry_out(const invocation& call, const job& given) {
     const auto& args = call.args;
     const bool is_enforcing = given.profile >= policy::profile::paranoid;
     const auto task = is_enforcing ? as_manager_if_installing(given) : given;
     auto chosen = sandbox_of(args);
 
-    const auto purpose = is_enforcing ? managers::purpose_of(after_last(task.typed.front(), "/"),
-                                                             {task.typed.begin() + 1, task.typed.end()})
-                                      : managers::purpose::runs_code;
-    if (purpose == managers::purpose::builds_unguarded)
-        throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
-                                      "install the package, or clone it and work there");
-    if (is_enforcing && (managers::has_grammar(after_last(task.typed.front(), "/")) ||
-                         managers::command_run_by_node({task.typed.begin() + 1, task.typed.end()})))
-        forbid_unseen_installs();
+    const auto purpose = is_enforcing ? admitted_purpose(task) : managers::purpose::runs_code;
     if (!chosen && task.profile == policy::profile::locked && purpose == managers::purpose::runs_code)
         chosen = sandbox::profile::workspace;
     for (const auto& grant : grant_options)
@@ -153,6 +92,8 @@ inline int carry_out(const invocation& call, const job& given) {
     if (task.profile == policy::profile::locked)
         target.variables =
             shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
+    if (is_enforcing)
+        target.variables = guarded_variables(task, target.variables.value_or(environment::current()));
     if (reporter.has_work_after())
         options.on_end = [&](const process::outcome& ended) {
             reporter.end(ended);

@@ -54,6 +54,17 @@ BOOST_AUTO_TEST_CASE(what_a_command_is_for) {
         {"bun -e x", runs_code},
         {"bun main.ts install", runs_code},
         {"bun pm ls", own_work},
+        {"bun up", installs},
+        {"bun audit fix", installs},
+        {"yarn init tool", installs},
+        {"yarn init -y", own_work},
+        {"yarn ../app add a", installs},
+        {"yarn --prod build", installs},
+        {"yarn ", installs},
+        {"pnpm --color always install", installs},
+        {"pnpm -r true install", installs},
+        {"pnpm -Cdir i", installs},
+        {"pnpm -rC dir i", installs},
     };
     for (const auto& [text, expected] : table) {
         const auto words = words_of(text);
@@ -66,6 +77,11 @@ BOOST_AUTO_TEST_CASE(a_tools_own_options_are_left_to_it) {
     BOOST_TEST(line.values_of("-p") == strings{"a"});
     BOOST_TEST(line.tool_words == words_of("b -p c -g"));
     BOOST_TEST(!line.is_global);
+}
+
+BOOST_AUTO_TEST_CASE(letters_may_be_written_together) {
+    BOOST_TEST(parsed(managers::pnpm::grammar, "pnpm add -Eg a").is_global);
+    BOOST_TEST(!parsed(managers::pnpm::grammar, "pnpm add -Fgui a").is_global);
 }
 
 BOOST_AUTO_TEST_CASE(an_install_keeps_every_word_in_its_order) {

@@ -35,6 +35,15 @@ inline purpose purpose_of(std::string_view program, const strings& arguments) {
     return found;
 }
 
+/// corepack installs after it has pinned a version, and can run any version for one command.
+inline bool is_install_by_corepack(const strings& arguments) {
+    if (arguments.size() < 2 || !is_one_of(after_last(arguments[0], "/"), {"corepack", "corepack.js"}))
+        return false;
+    const auto name = before(arguments[1], "@");
+    return is_one_of(name, {"use", "up"}) ||
+           purpose_of(name, {arguments.begin() + 2, arguments.end()}) == purpose::installs;
+}
+
 /// The manager's own command line, if that is what Node is given to run, directly or through corepack.
 inline std::optional<strings> command_run_by_node(strings arguments) {
     if (arguments.size() > 1 && is_one_of(after_last(arguments[0], "/"), {"corepack", "corepack.js"}) &&

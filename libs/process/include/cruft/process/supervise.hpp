@@ -45,7 +45,8 @@ public:
         far_end.close();
         signal_capture::deliver_to(channel.get());
         const auto ended = mirror_child(channel.get());
-        if (ended && !options_.waits_for_janitor)
+        // After a refusal, the caller may try again with the same folder.
+        if (ended && ended->how != outcome::ending::refused && !options_.waits_for_janitor)
             return *ended;
         int status = 0;
         uninterrupted([&] { return ::waitpid(helper, &status, 0); });

@@ -69,13 +69,21 @@ inline command_status inspect_command(const std::string& name) {
     return {name, on_path, real_program(name), on_path && is_shim(*on_path)};
 }
 
-/// By its lockfile. Where there are several, one that is not guarded is named first.
+inline std::string manager_named_in(const fs::path& folder) try {
+    const auto file = read_json_if_present(folder / "package.json");
+    return file ? std::string(before(file->object()["packageManager"].text_if_string(), "@")) : "";
+} catch (const error&) {
+    return "";
+}
+
+/// By its lockfile or its `packageManager`. Where there are several, one that is not guarded is named first.
 inline std::optional<project_manager> manager_around(const status& found) {
     std::optional<project_manager> first;
     for (auto folder = real_path(".").value_or("/"); !first && folder.has_relative_path();
          folder = folder.parent_path())
         for (const auto& each : manager_traits::known()) {
-            if (std::ranges::none_of(each.lockfiles, [&](std::string_view name) {
+            if (manager_named_in(folder) != each.name &&
+                std::ranges::none_of(each.lockfiles, [&](std::string_view name) {
                     return is_file(folder / std::string(name));
                 }))
                 continue;

@@ -18,7 +18,19 @@ public:
     std::optional<version> version_in(const fs::path&, const fs::path& program) const override {
         return version_of_program(program, "bun");
     }
-    std::string_view known_versions() const override { return "1.2 - 1.5"; }
+
+    /// Before 1.3, bun looks for its shell on another PATH.
+    std::string_view known_versions() const override { return "1.3 - 1.5"; }
+
+    std::optional<std::string> refused_setting(const frozen::command_context& context) const override {
+        const auto file = read_toml_or_empty(context.root / "bunfig.toml");
+        const document_node install = object_or_null(file.root()["install"]);
+        if (object_or_null(install["lockfile"])["save"].is_false())
+            return "install.lockfile.save=false";
+        const bool is_binary =
+            install["saveTextLockfile"].is_false() && !is_file(context.root / lockfile_name());
+        return is_binary ? std::optional("install.saveTextLockfile=false") : std::nullopt;
+    }
 
     strings install_records() const override { return {}; }
 

@@ -10,12 +10,13 @@ inline constexpr frozen::grammar grammar{
     .installs = "install i",
     .frozen_installs = "ci",
     .adds = "add a",
-    .updates = "update",
+    .updates = "update up",
     .removes = "remove rm r uninstall",
     .dedupes = "dedupe",
     .keeps_tree = "prune pm+trust link patch patch-commit",
     .runs_tool = "x",
     .creates = "create c",
+    .unguarded = "audit+fix",
     .own_work = "audit completions help info outdated pm publish unlink upgrade whoami why",
     .flags = "--bun -b --watch --hot --smol --if-present --inspect --inspect-brk "
              "--inspect-wait --parallel --sequential --workspaces",
@@ -34,7 +35,8 @@ inline constexpr frozen::grammar grammar{
                        "--verbose --no-progress --no-summary --no-env-file --production -p",
     .unpacking_options = "--trust",
     .installing_options = "--fix",
-    .refused_options = "--interactive -i --dry-run --config -c --env-file --yarn -y --no-verify "
+    .checking_options = "--dry-run --check",
+    .refused_options = "--interactive -i --config -c --env-file --yarn -y --no-verify "
                        "--analyze -a",
 };
 

@@ -55,14 +55,6 @@ namespace detail {
 
 using word_iterator = strings::const_iterator;
 
-/// Takes the option at `word`, and leaves `word` behind it.
-inline argument take_option(word_iterator& word, word_iterator end, bool is_valued) {
-    argument option{std::string(before(*word, "=")), std::string(after(*word, "=")), {*word}};
-    if (++word != end && is_valued)
-        option.words.push_back(option.value = *word++);
-    return option;
-}
-
 class command_line_parser {
 public:
     command_line_parser(const grammar& rules, const strings& words)
@@ -79,10 +71,40 @@ public:
     }
 
 private:
+    bool has_word(bool is_option) const {
+        return word_ != end_ && is_option == (word_->starts_with('-') && word_->size() > 1);
+    }
+
+    void take_option(const std::string& word, std::string_view also_valued) {
+        auto& option = line_.arguments.emplace_back(
+            argument{std::string(before(word, "=")), std::string(after(word, "=")), {word}});
+        // Some managers let any switch be followed by its setting.
+        const bool may_have_value =
+            has_word(false) && !contains(word, "=") &&
+            (is_listed(word, rules_.optionally_valued) || is_listed(*word_, "true false") ||
+             (word == "--color" && is_listed(*word_, "always auto never")));
+        if (may_have_value || (word_ != end_ && (rules_.takes_value(word) || is_listed(word, also_valued))))
+            option.words.push_back(option.value = *word_++);
+    }
+
+    /// Letters may be written together, and the last may have its value attached.
+    void take_letters(const std::string& word, std::string_view also_valued) {
+        for (std::size_t at = 1; at < word.size(); ++at) {
+            const auto name = concat('-', word[at]);
+            const auto rest = word.substr(at + 1);
+            if (rest.empty())
+                return take_option(name, also_valued);
+            if (rest.starts_with('=') || rules_.takes_value(name) || is_listed(name, also_valued))
+                return line_.arguments.push_back(
+                    {name, std::string(without_prefix(rest, "=")), {name + rest}});
+            line_.arguments.push_back({name, "", {name}});
+        }
+    }
+
     void take_options(std::string_view also_valued = "") {
-        while (word_ != end_ && word_->starts_with('-') && *word_ != "--") {
-            const bool is_valued = rules_.takes_value(*word_) || is_listed(*word_, also_valued);
-            line_.arguments.push_back(take_option(word_, end_, is_valued));
+        while (has_word(true) && *word_ != "--") {
+            const auto& word = *word_++;
+            word.starts_with("--") ? take_option(word, also_valued) : take_letters(word, also_valued);
         }
     }
 
@@ -100,8 +122,13 @@ private:
     }
 
     void take_verb() {
+        if (rules_.takes_leading_folder && has_word(false) && !word_->starts_with('@') &&
+            (contains(*word_, "/") || is_listed(*word_, ". .."))) {
+            line_.arguments.push_back({std::string(rules_.directory_options), *word_, {*word_}});
+            ++word_;
+        }
         for (take_options(); word_ != end_; take_options()) {
-            if (*word_ == "--") {
+            if (word_->empty() || *word_ == "--") {
                 ++word_;
                 continue;
             }
@@ -154,10 +181,16 @@ private:
     }
 
     void settle() {
-        line_.is_global |= line_.has(rules_.global_options);
+        const auto* global = line_.find(rules_.global_options);
+        line_.is_global |= global != nullptr && global->value != "false";
+        if (is_listed(verb_, rules_.unguarded_with_operands) && !line_.operands().empty())
+            line_.kind = action::unguarded;
         if (line_.kind == action::install && !line_.operands().empty())
             line_.kind = action::add;
         if (line_.kind == action::own_work && line_.has(rules_.installing_options))
+            line_.kind = action::keep_tree;
+        if (line_.kind >= action::install && line_.kind <= action::dedupe &&
+            line_.has(rules_.checking_options))
             line_.kind = action::keep_tree;
         if (line_.kind != action::other && is_asked("-h --help"))
             line_.kind = action::own_work;

@@ -47,6 +47,20 @@ public:
     /// False if the program is another manager of the same name.
     virtual bool is_spoken_by(const std::optional<version>&) const { return true; }
 
+    /// A setting with which it would keep its lockfile or packages elsewhere than cruft looks.
+    virtual std::optional<std::string> refused_setting(const command_context&) const { return std::nullopt; }
+
+    /// The options that its settings add to that command.
+    virtual std::vector<argument> default_arguments(const fs::path& /*root*/, const command_line&) const {
+        return {};
+    }
+
+    /// Files that are to read otherwise in the mirror, by their real paths.
+    virtual file_contents settings_for_resolving(const fs::path& /*root*/) const { return {}; }
+
+    /// The caches in the project, which resolving would fill.
+    virtual std::vector<fs::path> caches_in(const fs::path& /*root*/) const { return {}; }
+
     /// The files of settings, in the root, that an install may rewrite.
     virtual strings rewritten_settings() const { return {}; }
 
@@ -76,7 +90,9 @@ public:
     virtual std::string freezing_option() const = 0;
 
     /// What makes it install that tree. The lockfile is in place.
-    virtual strings installing_words(const graph&) const { return {"install", freezing_option()}; }
+    virtual strings installing_words(const command_line&, const graph&) const {
+        return {"install", freezing_option()};
+    }
 
     /// Makes the manager call the hook in the place of each script.
     virtual void add_hook(process::launch& command, const script_hook& hook) const = 0;
@@ -90,6 +106,10 @@ public:
 
     /// For a manager that may run code even with `resolving_options`. `folder` is private.
     virtual void keep_from_building(process::launch&, const fs::path& /*folder*/) const {}
+
+    /// Whether the command leaves a lockfile that the next install would change. That install is then
+    /// resolved too.
+    virtual bool leaves_overrides_out(const command_context&) const { return false; }
 
     /// Changes a resolving command that has failed in that way, if another try would help.
     virtual bool prepare_retry(process::launch&, const process::outcome&, const fs::path& /*folder*/) const {
@@ -128,6 +148,7 @@ public:
 
     /// Runs the install scripts of these installed packages again, or with no name those of all.
     virtual strings rebuild_command(const strings& names) const = 0;
+    virtual strings own_scripts_command() const { return rebuild_command({}); }
 };
 
 /// The last line that the manager prints for such a question, asked outside any project.
@@ -146,7 +167,7 @@ inline fs::path folder_told_by(const command_context& context, strings words) {
 /// Writes a file that a manager is to load into the hook's private folder.
 inline fs::path place_guard(const fs::path& folder, const char* name, std::string_view content) {
     auto file = folder / name;
-    if (before_any(file.native(), "\"\\;: ") != file.native())
+    if (before_any(file.native(), "\"\\;") != file.native())
         throw error(failure::cannot_write, "a package manager cannot be given a file in ",
                     folder.parent_path(), "; name another folder in TMPDIR");
     if (!is_file(file))

@@ -34,7 +34,10 @@ struct grammar {
 
     std::string_view installs{}, frozen_installs{}, testing_installs{}, adds{}, updates{}, removes{},
         dedupes{}, keeps_tree{}, runs_tool{}, creates{}, unguarded{}, own_work{};
+    std::string_view unguarded_with_operands{}; ///< Of its own work.
+    std::string_view fetching_work{}; ///< Of its own work, what could build a git dependency and need not.
     bool installs_without_verb = false;
+    bool takes_leading_folder = false;      ///< A first word with a slash is the working directory.
     std::string_view prefixes{};            ///< Words that a verb follows,
     std::string_view named_prefixes{};      ///< those that a name and a verb follow,
     std::string_view global_prefixes{};     ///< and those that make it global.
@@ -42,6 +45,7 @@ struct grammar {
 
     std::string_view flags{};               ///< Options without a value that often come before the verb.
     std::string_view valued_options{};      ///< Those whose value may be the next word,
+    std::string_view optionally_valued{};   ///< those that take the next word unless it is an option,
     std::string_view valued_tool_options{}; ///< and those that have one only before a tool's name.
     std::string_view directory_options{};   ///< Those that change the working directory.
     std::string_view global_options{};
@@ -52,6 +56,7 @@ struct grammar {
     std::string_view placing_options{};    ///< Those of any verb that bear on what is put in place, and how.
     std::string_view unpacking_options{};  ///< They do their work only if the command itself unpacks.
     std::string_view installing_options{}; ///< They turn the manager's own work into an install.
+    std::string_view checking_options{};   ///< With these, it installs nothing new.
     std::string_view refused_options{};    ///< With these, another tree could be installed than was judged.
 
     bool is_program(std::string_view name) const {

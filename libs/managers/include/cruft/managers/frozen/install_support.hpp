@@ -67,6 +67,10 @@ public:
         const auto number = speech_.version_in(root, normal_path(*program));
         if (!speech_.is_spoken_by(number))
             return nullptr;
+        const auto defaults = speech_.default_arguments(root, line);
+        line.arguments.insert(line.arguments.begin(), defaults.begin(), defaults.end());
+        line.is_frozen |=
+            line.kind == action::install && !defaults.empty() && line.has(speech_.words().freezing_options);
         return std::make_unique<install_command>(command_context{owner_, speech_, normal_path(*program),
                                                                  number, std::move(line), *start, root,
                                                                  is_offline},
@@ -102,7 +106,7 @@ public:
     strings rebuild_command(bool, const strings& names) const override {
         return speech_.rebuild_command(names);
     }
-    strings own_scripts_command() const override { return speech_.rebuild_command({}); }
+    strings own_scripts_command() const override { return speech_.own_scripts_command(); }
 
 private:
     /// For a program that only runs tools, the manager beside it.

@@ -67,12 +67,10 @@ public:
             return {request_.project, present, {}};
         auto future = resolved_files(context_, request_);
         future.lock = read(future.files.at(lockfile_path()), future.project);
-        // The global command is run as it was typed. Only for an addition can the lockfile hold it.
-        if (request_.is_global()) {
+        if (request_.is_global())
             future.project.members.front().content.name = request_.project.name();
-            if (context_.line.kind != action::add || request_.holder_of_projects == context_.root)
-                future.files.clear();
-        }
+        if (makes_own_files())
+            future.files.clear();
         is_resolved_ = true;
         return future;
     }
@@ -86,7 +84,7 @@ public:
         const auto& line = context_.line;
         const auto& rules = context_.speech.words();
         const bool is_as_typed = is_run_as_typed();
-        auto words = is_as_typed ? line.verb_words : context_.speech.installing_words(tree);
+        auto words = is_as_typed ? line.verb_words : context_.speech.installing_words(line, tree);
         append(words, line.words_where([&](const std::string& name) {
             if (is_as_typed || is_listed(name, rules.placing_options) || name.starts_with("--config."))
                 return !is_listed(name, rules.directory_options) && name != approving_option_name;
@@ -142,11 +140,22 @@ private:
         return tree.stale.unmet.empty() && tree.lock.missing.empty() && tree.lock.doubts.empty();
     }
 
+    /// Then it finds the files as they were. A frozen install in the place of a removal would leave the
+    /// package there.
+    bool makes_own_files() const {
+        const auto kind = context_.line.kind;
+        if (request_.is_global())
+            return kind != action::add || request_.holder_of_projects == context_.root;
+        return (kind == action::remove || kind == action::dedupe) &&
+               !context_.speech.leaves_overrides_out(context_);
+    }
+
     /// Otherwise a frozen install of the judged lockfile takes its place.
     bool is_run_as_typed() const {
         const auto& line = context_.line;
         const auto& rules = context_.speech.words();
-        return line.kind == action::keep_tree || line.is_global || line.has(rules.unpacking_options) ||
+        return line.kind == action::keep_tree || line.is_global || makes_own_files() ||
+               line.has(rules.unpacking_options) ||
                is_listed(line.verb_words.back(), rules.frozen_installs) ||
                (!is_resolved_ && !goes_by_lockfile());
     }

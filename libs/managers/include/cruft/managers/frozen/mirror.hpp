@@ -22,9 +22,9 @@ inline void add_packed_folder(std::string_view spec, const fs::path& base, std::
 /// and all else is a link to the real thing, so that patches, local packages and settings are found.
 class mirror {
 public:
-    /// The folders in `copied` are copies too.
+    /// The folders in `copied` are copies too. What is added to one of the `caches` stays in the mirror.
     mirror(const packages::project& project, const std::vector<fs::path>& rewritten, const fs::path& start,
-           const std::set<fs::path>& copied)
+           const std::set<fs::path>& copied, const std::vector<fs::path>& caches)
         : root_(project.root) {
         std::set<fs::path> folders;
         const auto add_way_to = [&](fs::path folder) {
@@ -36,6 +36,9 @@ public:
         add_way_to(start);
         for (const auto& folder : copied)
             add_way_to(folder);
+        for (const auto& folder : caches)
+            if (is_folder(folder))
+                add_way_to(folder);
         if (is_folder(root_ / ".yarn"))
             add_way_to(root_ / ".yarn");
         for (const auto& folder : folders)
@@ -79,8 +82,11 @@ private:
         if (entry.parent_path() == root_ / ".yarn")
             return !is_one_of(name, {"cache", "unplugged", "install-state.gz"});
         // Another project above this one must not be taken for it.
-        return is_within(entry, root_) || is_one_of(name, {".npmrc", ".yarnrc", ".yarnrc.yml"}) ||
-               name.ends_with(".tgz") || is_folder(entry);
+        if (is_within(entry, root_) || is_one_of(name, {".npmrc", ".yarnrc", ".yarnrc.yml"}) ||
+            name.ends_with(".tgz") || is_folder(entry))
+            return true;
+        return name.ends_with("js") &&
+               (is_file(entry.parent_path() / ".yarnrc") || is_file(entry.parent_path() / ".yarnrc.yml"));
     }
 
     fs::path root_;

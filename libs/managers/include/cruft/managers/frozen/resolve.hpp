@@ -63,25 +63,42 @@ inline std::string global_manifest(const command_context& context) {
     return json_line({{"dependencies", wanted}});
 }
 
-} // namespace detail
-
-/// Runs the command in a mirror of the project. Gives the project and `request.files` as it leaves them.
-inline resolution resolved_files(const command_context& context, const install_request& request) {
-    const auto start = context.line.is_global ? context.root : context.start;
-    const mirror scratch(request.project, request.files, start, detail::packed_folders(context, request));
-    if (context.line.is_global)
-        write_file(scratch.place_of(context.root / "package.json"), detail::global_manifest(context));
-    auto command = launch_of(context, detail::resolving_words(context), scratch.place_of(start));
-    const temporary_folder own("cruft-guard");
-    context.speech.keep_from_building(command, own.path());
+/// `own` is a private folder.
+inline void run_in(const mirror& scratch, const command_context& context, process::launch command,
+                   const fs::path& own) {
+    context.speech.keep_from_building(command, own);
     auto result = process::collect(command, {.keeps_terminal = true});
-    if (!result.ended.succeeded() && context.speech.prepare_retry(command, result.ended, own.path()))
+    if (!result.ended.succeeded() && context.speech.prepare_retry(command, result.ended, own))
         result = process::collect(command, {.keeps_terminal = true});
     if (result.ended.how == process::outcome::ending::not_started)
         throw process::start_failure(command.program.native(), result.ended.value);
     if (!result.ended.succeeded())
         throw resolution_failure(context.owner.name(), "",
                                  scratch.unmirrored(result.output.head + result.errors.head));
+}
+
+} // namespace detail
+
+/// Runs the command in a mirror of the project. Gives the project and `request.files` as it leaves them.
+inline resolution resolved_files(const command_context& context, const install_request& request) {
+    const auto start = context.line.is_global ? context.root : context.start;
+    const mirror scratch(request.project, request.files, start, detail::packed_folders(context, request),
+                         context.speech.caches_in(context.root));
+    for (const auto& [file, text] : context.speech.settings_for_resolving(context.root)) {
+        remove_file(scratch.place_of(file));
+        write_file(scratch.place_of(file), text.value());
+    }
+    if (context.line.is_global)
+        write_file(scratch.place_of(context.root / "package.json"), detail::global_manifest(context));
+    const temporary_folder own("cruft-guard");
+    detail::run_in(scratch, context,
+                   launch_of(context, detail::resolving_words(context), scratch.place_of(start)), own.path());
+    if (context.speech.leaves_overrides_out(context)) {
+        auto words = context.speech.resolving_options(action::install);
+        words.emplace(words.begin(), "install");
+        detail::run_in(scratch, context, launch_of(context, words, scratch.place_of(context.root)),
+                       own.path());
+    }
     resolution future{load_project(scratch.place_of(context.root)), {}, {}};
     future.project.root = context.root;
     for (const auto& file : request.files)

@@ -3,6 +3,7 @@
 #include <cruft/managers/all.hpp>
 #include <cruft/managers/frozen/admission.hpp>
 #include <cruft/managers/npm/exec.hpp>
+#include <cruft/managers/other_commands.hpp>
 
 // `dlx`, `create` and `bunx` would install into the manager's own cache, unjudged. So a tool's packages are
 // added to a project of their own, and cruft starts the tool itself.
@@ -128,7 +129,8 @@ public:
 
     /// Node's shim would hand it to cruft again.
     process::launch launch(const std::optional<fs::path>&) const override {
-        return shim::without_env_step({program_, argv_, environment::current()});
+        return shim::without_env_step(
+            {program_, argv_, guarded_for_other_command(environment::current(), argv_, program_)});
     }
 
 private:

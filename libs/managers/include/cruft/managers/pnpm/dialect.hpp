@@ -32,6 +32,25 @@ public:
     /// Before 10.26, pnpm builds a git dependency without asking.
     std::string_view known_versions() const override { return "^10.26 || 11 || 12"; }
 
+    std::optional<std::string> refused_setting(const frozen::command_context& context) const override {
+        const auto stream = read_yaml_or_empty(context.root / "pnpm-workspace.yaml");
+        const auto settings = npm::settings_in(context.root);
+        // The last is the value that is refused; if it is empty, any is.
+        for (const auto& [key, name, refused] : std::to_array<std::array<std::string, 3>>(
+                 {{"lockfile", "lockfile", "false"},
+                  {"sharedWorkspaceLockfile", "shared-workspace-lockfile", "false"},
+                  {"gitBranchLockfile", "git-branch-lockfile", "true"},
+                  {"enableGlobalVirtualStore", "enable-global-virtual-store", "true"},
+                  {"lockfileDir", "lockfile-dir", ""},
+                  {"modulesDir", "modules-dir", ""}})) {
+            const document_node own = first_document(stream)[key];
+            const auto value = own ? std::optional<std::string>(own.text()) : settings.get(name);
+            if (value && (refused.empty() || value == refused))
+                return concat(own ? key : name, '=', *value);
+        }
+        return std::nullopt;
+    }
+
     strings rewritten_settings() const override { return {"pnpm-workspace.yaml"}; }
 
     strings install_records() const override {
@@ -47,7 +66,9 @@ public:
         using frozen::action;
         const auto& line = context.line;
         const bool has_workspaces = !workspace_folders(context.root, {}).empty();
-        if (line.kind == action::remove || (line.kind == action::add && !has_workspaces))
+        const bool updates_some = line.kind == action::update && !line.operands().empty();
+        if ((line.kind == action::add && !has_workspaces) ||
+            (updates_some && has_workspaces && line.has("--recursive -r")))
             return own_script_limit{strings()};
         if ((line.kind != action::add && line.kind != action::update) || !has_workspaces)
             return std::nullopt;
@@ -57,7 +78,9 @@ public:
                              line.has("-w --workspace-root")
                                  ? "."
                                  : nearest_package(context.start).lexically_relative(context.root).native()};
-        if (line.kind == action::add && context.number >= version{{12, 0, 0}, "0"})
+        if (updates_some && line.has("--filter -F --filter-prod"))
+            limit.members = {"."};
+        if ((line.kind == action::add || updates_some) && context.number >= version{{12, 0, 0}, "0"})
             limit.skipped_events = {"preprepare", "prepare", "postprepare"};
         return limit;
     }
@@ -137,6 +160,10 @@ public:
 
     std::optional<std::string> minimum_age_option(std::chrono::seconds age) const override {
         return concat("--config.minimum-release-age=", std::chrono::ceil<std::chrono::minutes>(age).count());
+    }
+
+    strings own_scripts_command() const override {
+        return {"pnpm", "install", "--config.optimistic-repeat-install=false"};
     }
 
     strings rebuild_command(const strings& names) const override {

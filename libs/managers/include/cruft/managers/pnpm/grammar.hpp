@@ -15,15 +15,16 @@ inline constexpr frozen::grammar grammar{
     .removes = "remove rm uninstall un uni",
     .dedupes = "dedupe",
     .keeps_tree = "rebuild rb prune fetch approve-builds approve permissions+approve link ln "
-                  "unlink dislink patch-commit patch-remove edit pipeline deploy",
+                  "unlink dislink patch patch-commit patch-remove edit pipeline deploy",
     .runs_tool = "dlx",
     .creates = "create",
     .own_work = "access adduser audit bin bugs c cache cat-file cat-index catalog completion "
                 "config deprecate dist-tag dist-tags docs doctor env find find-hash fund get "
                 "help home ignored-builds import info init la licenses list ll login logout ls "
-                "outdated owner pack patch peers permissions ping pkg prefix profile publish "
+                "outdated owner pack peers permissions ping pkg prefix profile publish "
                 "repo root runtime s sbom se search self-update set setup show stage star stars "
                 "store team token undeprecate unpublish unstar v version view whoami why",
+    .fetching_work = "import store",
     .prefixes = "recursive multi m pm",
     .running_other_verbs = "with",
     .flags = "-w --workspace-root -s --parallel --stream --if-present -y --yes --color "
@@ -47,9 +48,10 @@ inline constexpr frozen::grammar grammar{
                        "--no-optional --shamefully-hoist --package-import-method --https-proxy "
                        "--http-proxy --no-proxy --npmrc-auth-file --env-file",
     .installing_options = "--fix",
-    .refused_options = "--interactive -i --dry-run --check --config --no-lockfile --lockfile-dir "
+    .checking_options = "--dry-run --check --resolution-only",
+    .refused_options = "--interactive -i --location --config.global --config --no-lockfile --lockfile-dir "
                        "--modules-dir --virtual-store-dir --ignore-workspace --workspace-packages "
-                       "--pnpmfile --global-pnpmfile --merge-git-branch-lockfiles --resolution-only "
+                       "--pnpmfile --global-pnpmfile --merge-git-branch-lockfiles "
                        "--global-dir",
 };
 

@@ -21,6 +21,14 @@ public:
         return {".yarn/install-state.gz", "node_modules/.yarn-state.yml", ".pnp.cjs"};
     }
 
+    std::vector<fs::path> caches_in(const fs::path& root) const override {
+        const auto stream = read_yaml_or_empty(root / ".yarnrc.yml");
+        const auto folder =
+            normal_path(std::string(first_document(stream)["cacheFolder"].text_if_string()), root);
+        return is_within(folder, root) && folder != root / ".yarn/cache" ? std::vector{folder}
+                                                                         : std::vector<fs::path>();
+    }
+
     bool packs_local_folders() const override { return true; }
 
     bool freezes_in_ci() const override {
@@ -32,11 +40,13 @@ public:
     std::string freezing_option() const override { return "--immutable"; }
 
     /// The checksum of a git dependency is that of its build, so yarn has yet to add it.
-    strings installing_words(const graph& tree) const override {
+    strings installing_words(const frozen::command_line& line, const graph& tree) const override {
         const bool lacks_checksum = std::ranges::any_of(tree.lock.packages, [](const package& entry) {
             return entry.origin == source::git && entry.integrity.empty();
         });
-        return {"install", lacks_checksum ? "--no-immutable" : freezing_option()};
+        return {"install", lacks_checksum || includes(line.values_of("--mode"), "update-lockfile")
+                               ? "--no-immutable"
+                               : freezing_option()};
     }
 
     std::string script_shell() const override { return frozen::bash_or_sh(); }

@@ -17,7 +17,9 @@ inline constexpr frozen::grammar grammar{
     .creates = "create",
     .unguarded = "upgrade-interactive search",
     .own_work = "bin cache config explain help info init npm pack patch plugin set stage why",
+    .unguarded_with_operands = "init",
     .installs_without_verb = true,
+    .takes_leading_folder = true,
     .named_prefixes = "workspace",
     .running_other_verbs = "workspaces",
     .valued_options = "--mode --strategy -s",
@@ -28,7 +30,8 @@ inline constexpr frozen::grammar grammar{
     .resolving_options = "--refresh-lockfile",
     .placing_options = "--mode --json",
     .installing_options = "--install-if-needed",
-    .refused_options = "--interactive -i --check -c",
+    .checking_options = "--check -c",
+    .refused_options = "--interactive -i",
 };
 
 } // namespace cruft::managers::yarn_berry

@@ -62,12 +62,17 @@ public:
 
     script_map project_code(const fs::path& root) const override {
         script_map code;
-        const auto stream = read_yaml_or_empty(root / ".yarnrc.yml");
-        const document_node settings = first_document(stream);
-        add_code_file(code, "yarn-path", root, settings["yarnPath"].text_if_string());
-        for (const document_node plugin : settings["plugins"].elements())
-            add_code_file(code, "yarn-plugins", root,
-                          (plugin.is(node_kind::object) ? plugin["path"] : plugin).text_if_string());
+        for (const auto& folder : yarn_classic::folders_with_code(root)) {
+            const auto add = [&](const char* kind, std::string_view path) {
+                add_code_file(code, kind, root, yarn_classic::seen_from(root, folder, path));
+            };
+            for (const auto& path : yarn_classic::yarn_paths_in(folder))
+                add("yarn-path", path);
+            const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
+            for (const document_node plugin : first_document(stream)["plugins"].elements())
+                add("yarn-plugins",
+                    (plugin.is(node_kind::object) ? plugin["path"] : plugin).text_if_string());
+        }
         return code;
     }
 

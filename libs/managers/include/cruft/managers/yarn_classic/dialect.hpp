@@ -22,7 +22,10 @@ public:
     std::optional<version> version_in(const fs::path& root, const fs::path& program) const override {
         const auto named = load_manifest(root).value_or(manifest()).package_manager;
         const auto pinned = named.name == "yarn" ? version::parse(named.spec) : std::nullopt;
-        const auto files = yarn_paths_in(root);
+        strings files;
+        for (const auto& folder : folders_with_settings(root))
+            if (files.empty())
+                files = yarn_paths_in(folder);
         if (files.empty())
             return pinned ? pinned : version_of_program(program, "yarn");
         const auto by_name = version::parse(without_prefix(fs::path(files.back()).stem().native(), "yarn-"));
@@ -86,9 +89,60 @@ public:
     strings install_records() const override { return {"node_modules/.yarn-integrity"}; }
     bool keeps_complete_lockfile() const override { return true; }
 
+    /// A line such as `--install.frozen-lockfile true`. Yarn adds it by itself, so it has no words.
+    std::vector<frozen::argument> default_arguments(const fs::path& root,
+                                                    const frozen::command_line& line) const override {
+        std::vector<frozen::argument> found;
+        auto folders = folders_with_settings(root);
+        folders.push_back(real_home());
+        for (const auto& folder : folders)
+            for (const auto& [key, value] : settings_in(folder))
+                if (const auto scope = before(without_prefix(key, "--"), ".");
+                    key.starts_with("--") && value != "false" &&
+                    (!contains(key, ".") || scope == "*" || includes(line.verb_words, scope)))
+                    found.push_back({contains(key, ".") ? concat("--", after(key, ".")) : key, value, {}});
+        return found;
+    }
+
+    std::optional<std::string> refused_setting(const frozen::command_context& context) const override {
+        const auto moves = [](const frozen::argument& each) {
+            return each.name == "--cwd" && each.words.empty();
+        };
+        return std::ranges::any_of(context.line.arguments, moves) ? std::optional("--cwd in .yarnrc")
+                                                                  : std::nullopt;
+    }
+
+    file_contents settings_for_resolving(const fs::path& root) const override {
+        const auto text = read_if_present(root / ".yarnrc").value_or("");
+        auto lines = split(text, '\n');
+        const auto keeps_lockfile = [](std::string_view line) {
+            return contains(line, "frozen-lockfile") || contains(line, "pure-lockfile");
+        };
+        return std::erase_if(lines, keeps_lockfile) != 0
+                   ? file_contents{{root / ".yarnrc", join(lines, "\n")}}
+                   : file_contents();
+    }
+
+    std::vector<fs::path> caches_in(const fs::path& root) const override {
+        std::vector<fs::path> folders;
+        for (const auto& [key, value] : settings_in(root))
+            if (key == "yarn-offline-mirror" && is_within(normal_path(value, root), root))
+                folders.push_back(normal_path(value, root));
+        return folders;
+    }
+
+    /// In a workspace, yarn does not read the root's `resolutions`.
+    bool leaves_overrides_out(const frozen::command_context& context) const override {
+        const bool is_in_workspace =
+            context.line.verb_words.size() > 1 || nearest_package(context.start) != context.root;
+        return is_in_workspace && !context.line.is_global && context.line.kind != frozen::action::install &&
+               !load_manifest(context.root).value_or(manifest()).overrides.empty();
+    }
+
     std::optional<own_script_limit> own_scripts(const frozen::command_context& context) const override {
         const auto kind = context.line.kind;
-        if (kind == frozen::action::install || kind == frozen::action::add)
+        if (kind != frozen::action::update &&
+            (kind != frozen::action::remove || !leaves_overrides_out(context)))
             return std::nullopt;
         auto members = strings();
         for (const auto& each : load_project(context.root).members)

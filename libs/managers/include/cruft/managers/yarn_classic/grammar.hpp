@@ -19,10 +19,11 @@ inline constexpr frozen::grammar grammar{
     .installs_without_verb = true,
     .named_prefixes = "workspace",
     .global_prefixes = "global",
-    .flags = "--json --emoji --offline -W --ignore-workspace-root-check",
+    .flags = "--json --offline -W --ignore-workspace-root-check",
     .valued_options = "--registry --cache-folder --preferred-cache-folder --mutex --network-timeout "
                       "--network-concurrency --proxy --https-proxy --scope -S --pattern -P --prefix "
-                      "--global-folder --link-folder --otp",
+                      "--global-folder --link-folder --modules-folder --use-yarnrc --otp",
+    .optionally_valued = "--prod --production --emoji --scripts-prepend-node-path",
     .directory_options = "--cwd",
     .freezing_options = "--frozen-lockfile",
     .unsaving_options = "--pure-lockfile",

@@ -63,8 +63,9 @@ public:
     /// yarn 1 hands over to the program that either file names.
     script_map project_code(const fs::path& root) const override {
         script_map code;
-        for (const auto& path : yarn_paths_in(root))
-            add_code_file(code, "yarn-path", root, path);
+        for (const auto& folder : folders_with_code(root))
+            for (const auto& path : yarn_paths_in(folder))
+                add_code_file(code, "yarn-path", root, seen_from(root, folder, path));
         return code;
     }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cruft/core/environment.hpp>
 #include <cruft/core/formats/yaml_reader.hpp>
+#include <cruft/packages/project.hpp>
 
 namespace cruft::managers::yarn_classic {
 
@@ -14,6 +16,30 @@ inline std::vector<std::pair<std::string, std::string>> settings_in(const fs::pa
                               trim(trim(line).substr(first.size()), " \t\""));
     }
     return settings;
+}
+
+/// The root, and the folders above it whose settings yarn obeys too. The home folder's are the user's own.
+inline std::vector<fs::path> folders_with_settings(const fs::path& root) {
+    std::vector<fs::path> folders{root};
+    for (auto folder = root; folder.has_relative_path();)
+        if ((folder = folder.parent_path()) != real_home())
+            folders.push_back(folder);
+    return folders;
+}
+
+/// Those, and the workspaces, in which a command may be typed.
+inline std::vector<fs::path> folders_with_code(const fs::path& root) {
+    auto folders = folders_with_settings(root);
+    for (const auto& member : packages::load_project(root).members)
+        add_once(folders, normal_path(member.folder, root));
+    return folders;
+}
+
+/// A path that settings in `folder` name, as seen from `root`.
+inline std::string seen_from(const fs::path& root, const fs::path& folder, std::string_view path) {
+    return folder == root || path.empty()
+               ? std::string(path)
+               : normal_path(std::string(path), folder).lexically_relative(root).native();
 }
 
 /// The programs that yarn 1 hands over to. The last one counts.

@@ -30,7 +30,9 @@ public:
         if (rules_.only_skips)
             return {.next = answer::step::become,
                     .script = script_launch(rules_, nullptr, call, new_scratch())};
-        if (rules_.is_confined(ruled.entry) && call.is_redirected_by_link)
+        // A manager may come to a workspace through its link in node_modules.
+        if (rules_.is_confined(ruled.entry) && call.is_redirected_by_link &&
+            (ruled.entry == nullptr || !ruled.entry->has_own_script(call)))
             ruled = {};
 
         auto event = event_of(call, ruled);

@@ -100,6 +100,9 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         confined.watches_reads = confined.removes_links_out = true;
         confined.granted.hides_env_files = !is_asked_for(rules, entry, call);
         confined.granted.variables = sandbox::build_variables(variables);
+    } else if (rules.tree_layout && !is_within(call.folder, rules.root) &&
+               contains(call.folder.native(), "/node_modules/")) {
+        confined.project = std::string(before(call.folder.native(), "/node_modules/")); // A deployment.
     }
     for (const auto* paths : {&rules.scripts.readable, &call.readable})
         std::ranges::copy_if(*paths, std::back_inserter(confined.granted.read), [](const fs::path& path) {

@@ -24,6 +24,12 @@ struct script_rule {
     std::optional<overruling> overruled{};
     std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
     strings installed_as{};      ///< The names of its folders, where the lockfile does not give those.
+    const manifest* own_manifest = nullptr; ///< For the root and the workspaces.
+
+    bool has_own_script(const script_call& call) const {
+        return own_manifest != nullptr && own_manifest->scripts.contains(call.event) &&
+               own_manifest->scripts.at(call.event) == call.command;
+    }
 };
 
 struct script_rules {
@@ -80,6 +86,8 @@ inline std::vector<script_rule> script_rules_of(const graph& tree, const script_
              each.origin == source::git ? "" : each.integrity,
              (has_folders ? each.origin == source::git : is_from_repository(each)) ? each.resolved : "",
              facts.permission_of(tree, id), tree.member_of(id) != nullptr, id});
+        if (const auto* member = tree.member_of(id))
+            entries.back().own_manifest = &member->content;
         if (auto& entry = entries.back(); !has_folders && !entry.is_own) {
             entry.folder.clear();
             entry.installed_as = names[id];
@@ -155,15 +163,21 @@ inline const script_rule* identify_by_place(const script_rules& rules, const scr
     if (const auto& named = call.named)
         return only_entry(
             rules, [&](const script_rule& each) { return !each.is_own && each.subject == named->label(); });
-    if (!is_within(call.folder, rules.root) || !contains(call.folder.native(), "/node_modules/"))
+    if (!contains(call.folder.native(), "/node_modules/"))
         return nullptr;
     const auto has_name = [name = folder_name(call.folder)](const script_rule& each) {
         return includes(each.installed_as, name);
     };
-    if (std::ranges::count_if(rules.entries, has_name) <= 1)
+    const auto count = std::ranges::count_if(rules.entries, has_name);
+    // A manager may make a copy of a workspace, as for a deployment.
+    if (count == 0)
+        return find_entry(rules, [&](const script_rule& each) {
+            return each.has_own_script(call) && each.own_manifest->name == folder_name(call.folder);
+        });
+    if (count == 1)
         return find_entry(rules, has_name);
     // A global root may hold a project for each package.
-    const fs::path top = is_folder(rules.root / "node_modules")
+    const fs::path top = is_within(call.folder, rules.root) && is_folder(rules.root / "node_modules")
                              ? rules.root
                              : std::string(before(call.folder.native(), "/node_modules/"));
     const auto ids = find_places(rules.tree_layout.value(), top)[call.folder];

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "job.hpp"
+#include "options.hpp"
+
+#include <cruft/managers/other_commands.hpp>
+#include <cruft/process/locate.hpp>
+
+// What `paranoid` and `locked` do with the commands of package managers.
+namespace cruft::wrap {
+
+/// cruft-trust does the judging and the confining, and writes the record, since it knows the risks.
+inline process::launch handed_to_trust(const job& task, const arguments& args) {
+    if (std::ranges::any_of(grant_options, [&](const option& each) { return args.has(each); }) ||
+        args.has(sandbox_option))
+        throw error(failure::usage, "under this policy an install has a sandbox for each script; grant to "
+                                    "those with cruft-trust approve");
+    const auto trust = process::sibling("cruft-trust");
+    strings argv{"cruft-trust", "install", "--brief", concat("--policy=", name_of(task.profile.value()))};
+    if (const auto log = args.value(log_option))
+        argv.push_back("--audit-log=" + *log);
+    if (args.has(record_option))
+        argv.emplace_back("--record");
+    argv.insert(argv.end(), {"--", normal_path(task.program.value()).native()});
+    argv.insert(argv.end(), task.typed.begin() + 1, task.typed.end());
+    return {trust, argv};
+}
+
+/// A manager that is started by its path, or before it has a shim, still passes the one for Node.
+inline job as_manager_if_installing(job task) {
+    const auto command = after_last(task.typed.front(), "/") == "node"
+                             ? managers::command_run_by_node({task.typed.begin() + 1, task.typed.end()})
+                             : std::nullopt;
+    if (command &&
+        managers::purpose_of(after_last(command->front(), "/"), {command->begin() + 1, command->end()}) ==
+            managers::purpose::installs) {
+        task.typed = *command;
+        task.program = task.argv0 = command->front();
+    }
+    return task;
+}
+
+/// Throws for a command that would install where cruft cannot step in.
+inline managers::purpose admitted_purpose(const job& task) {
+    const auto name = after_last(task.typed.front(), "/");
+    const strings arguments(task.typed.begin() + 1, task.typed.end());
+    const auto purpose = managers::purpose_of(name, arguments);
+    if (purpose == managers::purpose::builds_unguarded)
+        throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
+                                      "install the package, or clone it and work there");
+    if (managers::is_install_by_corepack(name == "node" ? arguments : task.typed))
+        throw error(failure::blocked,
+                    "corepack would install where cruft cannot judge it. Pin the version with "
+                    "`npm pkg set packageManager=NAME@VERSION`, and then run that manager");
+    return purpose;
+}
+
+inline environment guarded_variables(const job& task, environment variables) {
+    const auto name = after_last(task.typed.front(), "/");
+    if (managers::has_grammar(name))
+        return managers::guarded_for_other_command(std::move(variables), task.typed, task.program.value());
+    const auto command = name == "node"
+                             ? managers::command_run_by_node({task.typed.begin() + 1, task.typed.end()})
+                             : std::nullopt;
+    return command ? managers::guarded_for_other_command(std::move(variables), *command, command->front())
+                   : variables;
+}
+
+} // namespace cruft::wrap
