@@ -25,6 +25,15 @@ const quoted = (word) => (/^[\w./=-]+$/.test(word) ? word : `'${word.replaceAll(
 const cloneAround = (path) => /^(?:(?!\/node_modules\/).)*\/\.tmp\/[0-9a-f]+\.[0-9a-f]{40,64}\.prepare(?=\/|$)/.exec(String(path))?.[0]
 
 /**
+ * Where a package has no node-gyp, yarn's stand-in starts another yarn, which needs settings that no script may read.
+ * Without it, the script finds the node-gyp that cruft has put on PATH.
+ * @param {string} file
+ */
+function dropIndirectNodeGyp(file) {
+  if (fs.existsSync(file) && fs.readFileSync(file, 'utf8').includes('--top-level')) fs.rmSync(file, { force: true })
+}
+
+/**
  * A project's settings can add variables, and none of those may load code into the script shell.
  * @type {(command: string, options: Options, clone?: string) => Options}
  */
@@ -34,6 +43,7 @@ function forScriptShell(command, options, clone = cloneAround(options.cwd)) {
   env.NODE_OPTIONS = (env.NODE_OPTIONS ?? '').replace(/ ?--require="[^"]*\/yarn-guard\.cjs"/, '')
   env.npm_package_json = join(options.cwd, 'package.json')
   env.npm_lifecycle_script = command
+  if (env.BERRY_BIN_FOLDER) dropIndirectNodeGyp(join(env.BERRY_BIN_FOLDER, 'node-gyp'))
   env.CRUFT_CLONE = clone
   env.CRUFT_YARN_FILE = process.argv[1]
   // Later yarns take these from the lockfile. Yarn 1 takes them from what the package claims.

@@ -177,7 +177,7 @@ def test_a_bare_binding_gyp_is_built_in_a_sandbox(user, registry, project):
         "note.sh": f"echo ran > noted; echo native >> {project.outside} || true",
     }
     registry.publish("native", files=files)
-    if project.setup.startswith(("yarn4", "pnpm12")):  # These have no node-gyp of their own here.
+    if project.setup.startswith("yarn4"):  # It adds the registry's node-gyp by itself.
         wrapper = "#!/usr/bin/env node\nprocess.exit(require('child_process').spawnSync('sh', ['note.sh']).status)"
         registry.publish("node-gyp", bin={"node-gyp": "gyp.js"}, files={"gyp.js": wrapper})
         registry.publish("native", "1.0.1", files=files, dependencies={"node-gyp": "1"})
@@ -346,3 +346,20 @@ def test_the_advice_for_a_stale_lockfile_and_for_the_projects_own_scripts(user, 
     assert project.outside.read_text() == "app\n"
     project.describe(dependencies={"a": "1"})
     assert "not frozen" in user.run(*project.words("install", "--frozen-lockfile"), status=69).stderr
+
+
+@pytest.mark.parametrize("setup", ["pnpm12", "bun1-isolated", "yarn4-pnp"])
+def test_a_build_may_use_another_packages_gyp_file_and_link_its_program(user, registry, setup):
+    project = Project(user, registry, setup)
+    part = json.dumps({"targets": [{"target_name": "part", "type": "none"}]})
+    registry.publish("node-addon-api", files={"part.gyp": part, "program": "original"}, preferUnplugged=True)
+    other = "path.dirname(require.resolve('node-addon-api'))"
+    needed = f"""<!(node -p "path.relative('.', {other})")/part.gyp:part"""
+    files = {"binding.gyp": json.dumps({"targets": [{"target_name": "x", "type": "none", "dependencies": [needed]}]})}
+    link = f"""node -e "fs.linkSync({other} + '/program', 'own'); fs.appendFileSync('own', '!')" """
+    scripts = {"install": f"node-gyp configure && {link}"}
+    registry.publish("native", files=files, dependencies={"node-addon-api": "1"}, hidden={"scripts": scripts})
+    project.describe(built=["native"], dependencies={"native": "1"})
+    assert denied(project.install("install")) == []
+    assert (project.folder_of("native") / "own").read_text() == "original!"
+    assert (next(user.cwd.glob("**/node-addon-api/program"))).read_text() == "original"

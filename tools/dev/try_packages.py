@@ -13,7 +13,8 @@ from workbench import DATA, Workbench
 def loads(bench: Workbench, project: Path) -> bool:
     (name,) = json.loads((project / "package.json").read_text())["dependencies"]
     node = "yarn node" if (project / ".pnp.cjs").exists() else "node"
-    script = "import(process.argv[1]).then(() => process.exit())"
+    # Plug'n'Play hooks into `import` only in a project that has modules.
+    script = "const name = process.argv[1]; import(name).catch(() => require(name)).then(() => process.exit())"
     return bench.attempt(f"{node} -e '{script}' {shlex.quote(name)}", project).returncode == 0
 
 

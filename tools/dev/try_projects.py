@@ -12,7 +12,6 @@ from workbench import DATA, Workbench
 
 PROJECTS = {
     "elysiajs-elysia": ["bun1"],
-    "pnpm-pnpm.io": ["pnpm10", "pnpm12"],
     "unjs-ofetch": ["pnpm10", "pnpm12"],
     "reduxjs-redux": ["yarn4"],
     "yarnpkg-yarn": ["yarn1"],
@@ -43,11 +42,17 @@ def lay_out(bench: Workbench, name: str) -> Path:
         text = path.read_text().replace("https://registry.example", server)
         # The version on PATH is the one to try.
         (project / path.name).write_text(re.sub(r'"packageManager": "[^"]*"', '"packageManagerWas": ""', text))
+    for local in re.findall(r'"(?:file|link):([^"]*)"', (project / "package.json").read_text()):
+        if not (project / local).exists():  # The data has only the root's files.
+            (project / local).mkdir(parents=True)
+            (project / local / "package.json").write_text('{"name": "local", "version": "0.0.0"}')
     return project
 
 
 def outcome(bench: Workbench, name: str, manager: str) -> str:
     command = f"{manager} install"
+    # What a manager writes can depend on whether its cache is warm.
+    bench.attempt(f"{command} --ignore-scripts", lay_out(bench, name))
     plain = bench.attempt(command, project := lay_out(bench, name))
     if plain.returncode != 0:
         print(plain.stdout[-1000:], plain.stderr[-1000:], file=sys.stderr)

@@ -58,7 +58,6 @@ public:
 
     variable_changes without_hook() const override { return {}; }
     std::string script_shell() const override { return frozen::bash_or_sh(); }
-    bool lacks_node_gyp() const override { return true; }
 
     fs::path global_root(const frozen::command_context&) const override {
         const auto settings = read_toml_or_empty(home_folder() / ".bunfig.toml");

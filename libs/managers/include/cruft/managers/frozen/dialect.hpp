@@ -135,9 +135,6 @@ public:
 
     virtual std::string script_shell() const { return "/bin/sh"; }
 
-    /// Whether it expects a node-gyp that it does not bring, and would fetch one unjudged.
-    virtual bool lacks_node_gyp() const { return false; }
-
     /// What a script must be able to read besides node_modules.
     virtual std::vector<fs::path> read_by_scripts(const fs::path& /*root*/) const { return {}; }
 

@@ -25,7 +25,8 @@ inline process::launch launch_of(const command_context& context, strings words, 
                is_one_of(name, {"CRUFT_SCRIPT_SHELL", "CRUFT_CLONE"});
     });
     variables.set("PWD", directory.native());
-    if (const auto npm = context.speech.lacks_node_gyp() ? folder_of_npm() : std::nullopt) {
+    // Last on PATH. A manager that brings no node-gyp may fetch one unjudged.
+    if (const auto npm = folder_of_npm()) {
         const auto commands = *npm / "node_modules/@npmcli/run-script/lib/node-gyp-bin";
         variables.set("PATH", concat(variables.get("PATH").value_or(""), ':', commands));
         if (!variables.get("npm_config_node_gyp"))

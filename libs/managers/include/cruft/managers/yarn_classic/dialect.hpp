@@ -156,7 +156,6 @@ public:
         return {"--ignore-scripts", "--no-bin-links"};
     }
     std::string freezing_option() const override { return "--frozen-lockfile"; }
-    bool lacks_node_gyp() const override { return true; }
 
     /// The guard has stopped yarn at a git dependency, which would have got into its cache unbuilt.
     bool prepare_retry(process::launch& command, const process::outcome& ended,

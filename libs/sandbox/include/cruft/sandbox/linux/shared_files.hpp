@@ -59,19 +59,19 @@ public:
         return errno = cause, false;
     }
 
+    static bool copy_content(int from, int to) {
+        for (ssize_t sent = 1; sent != 0;)
+            if ((sent = ::sendfile(to, from, nullptr, std::size_t{1} << 30)) < 0 && errno != EINTR)
+                return false;
+        return true;
+    }
+
 private:
     /// Not for ever, since a program could hold the lock itself.
     static void wait_for_other_sandboxes(int file) {
         for (int attempt = 0; attempt < 2500 && ::flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
              ++attempt)
             ::usleep(2000);
-    }
-
-    static bool copy_content(int from, int to) {
-        for (ssize_t sent = 1; sent != 0;)
-            if ((sent = ::sendfile(to, from, nullptr, std::size_t{1} << 30)) < 0 && errno != EINTR)
-                return false;
-        return true;
     }
 
     std::set<std::pair<dev_t, ino_t>> linked_here_;

@@ -138,6 +138,8 @@ public:
             return;
         if (!file.handle || to.path.empty() || to.must_be_folder || to.status())
             return call.proceed();
+        if (is_other_packages(file) && rules_.is_supervised(to.path))
+            return copy_in_place_of_link(call, file, to);
         // A hard link to what may be read is only a quicker copy, and programs fall back on one.
         const bool is_mere_copy =
             !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
@@ -191,6 +193,27 @@ private:
 
     static std::string spelling_of(const named_entry& entry) {
         return entry.name + (entry.must_be_folder ? "/" : "");
+    }
+
+    /// An installer links its platform's program into its own folder, and is slower ever after if it cannot.
+    bool is_other_packages(const named_file& file) const {
+        return plan_.asked.chosen == profile::install_script && S_ISREG(file.status().st_mode) &&
+               is_within(file.path, plan_.asked.project) && contains(file.path.native(), "/node_modules/") &&
+               rules_.may_read(file.path) && !rules_.may_write(file.path);
+    }
+
+    void copy_in_place_of_link(const notification& call, const named_file& file, const named_entry& to) {
+        const auto lock = lock_folder_of(to);
+        const auto ruling =
+            lock && !guard_.is_watched_manifest(to.path) ? permit_arrival(to, file.status()) : std::nullopt;
+        if (!ruling || ruling->check)
+            return call.fail(EXDEV);
+        const descriptor source(::open(file.handle_path().c_str(), O_RDONLY | O_CLOEXEC));
+        const descriptor copy(
+            source ? ::openat(to.folder.get(), to.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                   : -1);
+        const bool is_copied = copy && shared_files::copy_content(source.get(), copy.get());
+        finish(call, is_copied ? ::fchmod(copy.get(), file.status().st_mode & 0777) : -1);
     }
 
     static int link_held_file(const named_file& file, int folder, const std::string& name) {

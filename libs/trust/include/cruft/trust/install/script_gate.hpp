@@ -63,6 +63,9 @@ public:
     answer has_ended(const std::string& ticket, int status) {
         auto [event, entry, started] = running_.at(ticket);
         running_.erase(ticket);
+        for (const auto& folder :
+             rules_.tree_layout ? detail::makefile_folders_of(event.folder) : std::vector<fs::path>())
+            ::rmdir(folder.c_str()); // If it was not needed.
         auto& script = event.script;
         script.outcome = script_outcome::ran;
         script.exit_code = status;

@@ -76,6 +76,19 @@ inline void add_grants(sandbox::grants& granted, const script_rules& rules, cons
     }
 }
 
+/// node-gyp writes makefiles for a dependency by the relative path that leads to it. Where each package has a
+/// slot of its own, that lands in the slot and beside the package.
+inline std::vector<fs::path> makefile_folders_of(const fs::path& package) {
+    const fs::path slot(
+        std::string(without_suffix(package.native(), concat("/node_modules/", folder_name(package)))));
+    std::vector<fs::path> folders;
+    if (slot != package && !is_file(slot / "package.json") && is_file(package / "binding.gyp"))
+        for (const auto& other : entries_of(slot.parent_path()))
+            if (other.filename().native().starts_with("node-addon-api") && !is_link(slot / other.filename()))
+                folders.push_back(slot / other.filename());
+    return folders;
+}
+
 inline void confine_in_clone(sandbox::request& confined, const script_rules& rules, const script_call& call) {
 
     confined.is_in_clone = !call.may_share_files;
@@ -108,6 +121,9 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         std::ranges::copy_if(*paths, std::back_inserter(confined.granted.read), [](const fs::path& path) {
             return status_of(path).has_value() && !is_link(path);
         });
+    if (rules.tree_layout && confined.chosen == sandbox::profile::install_script)
+        for (const auto& folder : makefile_folders_of(call.folder))
+            confined.granted.write.emplace_back(concat(folder, '/'));
     if (entry != nullptr)
         add_grants(confined.granted, rules, *entry, call);
     return confined;
