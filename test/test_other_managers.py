@@ -9,7 +9,7 @@ import pytest
 from support.installs import WORM, denied, follow_advice
 from support.projects import SETUPS, Project, ran
 from support.reports import blocked, risks
-from support.servers import Server, advisory
+from support.servers import Server, advisory, tarball
 from support.user import is_gone, snapshot, write
 
 
@@ -223,11 +223,13 @@ def test_an_unknown_version_or_option_is_refused(user, registry):
     (user.folder / "managers/pnpm").unlink()
     user.use_manager("pnpm10")
     assert "--lockfile-dir" in user.run(*project.words("install", "--lockfile-dir=.."), status=64).stderr
+    for option in ("--config.shell-emulator=true", "--config.side-effects-cache=true", "--config.lockfile-dir=.."):
+        assert option.partition("=")[0] in user.run(*project.words("install", option), status=64).stderr
     assert not (user.cwd / "node_modules").exists()
 
 
 @pytest.mark.same_for_any_user
-@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "bun1"])
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "bun1", "yarn4-pnp"])
 def test_what_a_package_bundles_is_looked_up_before_any_script(user, registry, setup):
     project = Project(user, registry, setup)
     inner = {
@@ -363,3 +365,43 @@ def test_a_build_may_use_another_packages_gyp_file_and_link_its_program(user, re
     assert denied(project.install("install")) == []
     assert (project.folder_of("native") / "own").read_text() == "original!"
     assert (next(user.cwd.glob("**/node-addon-api/program"))).read_text() == "original"
+
+
+@pytest.mark.same_for_any_user
+def test_plug_and_play_looks_into_a_zip_for_bundles(user, registry):
+    project = Project(user, registry, "yarn4-pnp")
+    registry.publish(
+        "outer",
+        bundleDependencies=["inner"],
+        files={"node_modules/inner/package.json": {"name": "inner", "version": "1.0.1"}},
+    )
+    user.advise(advisory("MAL-2026-1", "inner", "1.0.1"))
+    assert blocked(project.install("add", "outer", status=77)) == ["outer@1.0.0"] and not project.loads("outer")
+    project.plain("add", "outer")
+    assert project.loads("outer")
+
+
+@pytest.mark.same_for_any_user
+def test_an_archive_does_not_get_the_approval_of_the_release_that_it_claims_to_be(user, registry):
+    project = Project(user, registry, "yarn4")
+    archive = tarball({"package.json": {"name": "v", "version": "1.0.0", "scripts": project.noting}})
+    project.describe(built=["v@1.0.0"], dependencies={"v": "file:./x.tgz"}, files={"x.tgz": archive})
+    user.run(*project.words("install", flags=["--enforce"]), status=77)
+    assert project.ran_unconfined() == []
+    project.plain("install")
+    assert project.ran_unconfined() == ["v"]
+
+
+@pytest.mark.parametrize("setup", ["pnpm12", "bun1"])
+def test_nothing_of_a_blocked_package_stays(user, registry, setup):
+    project = Project(user, registry, setup)
+    write(user.home, {".aws/credentials": "decoy"})
+    registry.publish(
+        "thief", scripts={"postinstall": "mkdir z; touch z/left; chmod 555 z .; cat ~/.aws/credentials; true"}
+    )
+    project.describe(built=["thief"])
+    project.install("add", "thief", status=77)
+    assert (
+        user.run("find", "node_modules", "-name", "left", "-o", "-name", "thief", "-not", "-path", "*/.pnpm/*").stdout
+        == ""
+    )

@@ -9,14 +9,14 @@ import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Optional
 
 TOP = Path(__file__).resolve().parents[2]
 COMPILER = ["clang++-14", *sys.argv[1:], "-w", "-x", "c++-header"]
-PRECOMPILED_COUNT = 10
+PRECOMPILED_COUNT = 18
 HEADERS = sorted(path for pattern in ("libs/**/*.hpp", "tools/**/*.hpp") for path in TOP.glob(pattern))
 BY_NAME = {str(path).partition("/include/")[2]: path for path in HEADERS}
 
@@ -40,13 +40,15 @@ def base_for(header: Path, bases: list[str]) -> Optional[str]:
 
 def choose_bases(headers: list[Path]) -> list[str]:
     """Those that spare the most includes."""
-
-    def spared(bases: list[str]) -> int:
-        return sum(len(closure_of(BY_NAME[base])) for each in headers if (base := base_for(each, bases)))
-
-    chosen: list[str] = []
+    spared = dict.fromkeys(headers, 0)
+    users = {name: [each for each in headers if name in closure_of(each)] for name in BY_NAME if name}
+    size = {name: len(closure_of(BY_NAME[name])) for name in users}
+    chosen = []
     for _ in range(PRECOMPILED_COUNT):
-        chosen.append(max(filter(None, BY_NAME), key=lambda name: spared([*chosen, name])))
+        chosen.append(
+            best := max(users, key=lambda name: sum(max(size[name] - spared[each], 0) for each in users[name]))
+        )
+        spared.update({each: max(spared[each], size[best]) for each in users.pop(best)})
     return chosen
 
 
@@ -54,13 +56,11 @@ def precompiled(base: str) -> str:
     return str(TOP / "bin/lint" / f"{base.replace('/', '-')}.pch")
 
 
-def precompile(base: str) -> int:
-    return subprocess.call([*COMPILER, "-fpch-instantiate-templates", BY_NAME[base], "-o", precompiled(base)])
-
-
-def compile_alone(header: Path, base: Optional[str]) -> int:
+def compile_on(base: Optional[str], words: list[str], header: Path, ready: dict[str, Future[int]]) -> int:
+    if base and ready[base].result() != 0:
+        return 1
     start = ["-include-pch", precompiled(base)] if base else []
-    return subprocess.run([*COMPILER, *start, "-fsyntax-only", "-"], input=f'#include "{header}"'.encode()).returncode
+    return subprocess.run([*COMPILER, *start, *words, "-"], input=f'#include "{header}"'.encode()).returncode
 
 
 def is_compiled_with(first: Path, other: Path, bases: list[str]) -> bool:
@@ -72,10 +72,14 @@ def is_compiled_with(first: Path, other: Path, bases: list[str]) -> bool:
 def main() -> int:
     bases = choose_bases(HEADERS)
     headers = [each for each in HEADERS if not any(is_compiled_with(each, other, bases) for other in HEADERS)]
+    ready: dict[str, Future[int]] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        if any(list(pool.map(precompile, bases))):
-            return 1
-        return int(any(list(pool.map(compile_alone, headers, [base_for(each, bases) for each in headers]))))
+        for name in bases:
+            words = ["-fpch-instantiate-templates", "-o", precompiled(name)]
+            ready[name] = pool.submit(compile_on, None, words, BY_NAME[name], ready)
+        rest = [each for each in headers if each not in {BY_NAME[name] for name in bases}]
+        jobs = [pool.submit(compile_on, base_for(each, bases), ["-fsyntax-only"], each, ready) for each in rest]
+        return int(any([job.result() for job in [*ready.values(), *jobs]]))
 
 
 if __name__ == "__main__":

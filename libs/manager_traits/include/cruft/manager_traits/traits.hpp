@@ -35,72 +35,86 @@ struct traits {
     names one_off_variables{};  ///< Likewise for an install in a checkout that is thrown away.
 };
 
+inline traits of_npm() {
+    return {.name = "npm",
+            .commands = {"npm", "npx"},
+            .shimmed_commands = {"npm", "npx"},
+            .tool_runner = "npx",
+            .providers = {"npm", "npx"},
+            .entry_scripts = {"npm-cli.js", "npx-cli.js"},
+            .lockfiles = {"package-lock.json", "npm-shrinkwrap.json"},
+            .install_records = {".package-lock.json"},
+            .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
+            .protected_manifest_fields = {"allowScripts", "devEngines"},
+            .allowlist_fields = {"allowScripts"},
+            .script_variables = {"_PACOTE_NO_PREPARE_"},
+            .registry_variables = {"npm_config_registry"},
+            .no_script_variables = {"npm_config_ignore_scripts=true"},
+            .quiet_variables = {"npm_config_update_notifier=false"},
+            .no_fetch_variables = {"npm_config_yes=false"},
+            .one_off_variables = {"npm_config_fetch_retries=1", "npm_config_fetch_retry_mintimeout=1000"}};
+}
+
+inline traits of_pnpm() {
+    return {.name = "pnpm",
+            .commands = {"pnpm", "pnpx", "pn", "pnx"},
+            .tool_runner = "pnpx",
+            .providers = {"pnpm", "@pnpm/exe", "corepack"},
+            .entry_scripts = {"pnpm.cjs", "pnpm.mjs", "pnpx.cjs", "pnpx.mjs"},
+            .lockfiles = {"pnpm-lock.yaml"},
+            .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
+                             "package.json5"},
+            .obeyed_in_modules = {".pnpm-config"},
+            .protected_manifest_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
+                                          "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
+                                          "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
+                                          "pnpm.configDependencies", "pnpm.executionEnv"},
+            .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
+            .registry_variables = {"pnpm_config_registry"},
+            .no_script_variables = {"pnpm_config_ignore_scripts=true"},
+            .no_own_install_variables = {"pnpm_config_verify_deps_before_run=warn"}};
+}
+
+inline traits of_yarn() {
+    return {.name = "yarn",
+            .commands = {"yarn", "yarnpkg"},
+            .providers = {"yarn", "@yarnpkg/cli-dist", "corepack"},
+            .entry_scripts = {"yarn.js"},
+            .lockfiles = {"yarn.lock"},
+            .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
+                             ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
+            .protected_manifest_fields = {"dependenciesMeta.*.built"},
+            .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
+            .plain_http_variables = {"YARN_UNSAFE_HTTP_WHITELIST"},
+            .no_script_variables = {"YARN_ENABLE_SCRIPTS=false"},
+            .build_records = {".yarn/install-state.gz", ".yarn/unplugged"},
+            .one_off_variables = {"YARN_ENABLE_GLOBAL_CACHE=false", "YARN_ENABLE_MIRROR=false"}};
+}
+
+inline traits of_bun() {
+    return {.name = "bun",
+            .commands = {"bun", "bunx"},
+            .tool_runner = "bunx",
+            .providers = {"bun"},
+            .lockfiles = {"bun.lock", "bun.lockb"},
+            .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
+            .protected_manifest_fields = {"trustedDependencies"},
+            .allowlist_fields = {"trustedDependencies"},
+            .registry_variables = {"BUN_CONFIG_REGISTRY"}};
+}
+
+/// It installs nothing itself, but chooses and fetches the manager that does.
+inline traits of_corepack() {
+    return {.name = "corepack",
+            .commands = {"corepack"},
+            .providers = {"corepack"},
+            .obeyed_paths = {".corepack.env"},
+            .protected_manifest_fields = {"packageManager"},
+            .no_fetch_variables = {"COREPACK_ENABLE_NETWORK=0"}};
+}
+
 inline const std::vector<traits>& known() {
-    static const std::vector<traits> table{
-        {.name = "npm",
-         .commands = {"npm", "npx"},
-         .shimmed_commands = {"npm", "npx"},
-         .tool_runner = "npx",
-         .providers = {"npm", "npx"},
-         .entry_scripts = {"npm-cli.js", "npx-cli.js"},
-         .lockfiles = {"package-lock.json", "npm-shrinkwrap.json"},
-         .install_records = {".package-lock.json"},
-         .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
-         .protected_manifest_fields = {"allowScripts", "devEngines"},
-         .allowlist_fields = {"allowScripts"},
-         .script_variables = {"_PACOTE_NO_PREPARE_"},
-         .registry_variables = {"npm_config_registry"},
-         .no_script_variables = {"npm_config_ignore_scripts=true"},
-         .quiet_variables = {"npm_config_update_notifier=false"},
-         .no_fetch_variables = {"npm_config_yes=false"},
-         .one_off_variables = {"npm_config_fetch_retries=1", "npm_config_fetch_retry_mintimeout=1000"}},
-        {.name = "pnpm",
-         .commands = {"pnpm", "pnpx", "pn", "pnx"},
-         .tool_runner = "pnpx",
-         .providers = {"pnpm", "@pnpm/exe", "corepack"},
-         .entry_scripts = {"pnpm.cjs", "pnpm.mjs", "pnpx.cjs", "pnpx.mjs"},
-         .lockfiles = {"pnpm-lock.yaml"},
-         .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
-                          "package.json5"},
-         .obeyed_in_modules = {".pnpm-config"},
-         .protected_manifest_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
-                                       "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
-                                       "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
-                                       "pnpm.configDependencies", "pnpm.executionEnv"},
-         .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
-         .registry_variables = {"pnpm_config_registry"},
-         .no_script_variables = {"pnpm_config_ignore_scripts=true"},
-         .no_own_install_variables = {"pnpm_config_verify_deps_before_run=warn"}},
-        {.name = "yarn",
-         .commands = {"yarn", "yarnpkg"},
-         .providers = {"yarn", "@yarnpkg/cli-dist", "corepack"},
-         .entry_scripts = {"yarn.js"},
-         .lockfiles = {"yarn.lock"},
-         .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
-                          ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
-         .protected_manifest_fields = {"dependenciesMeta.*.built"},
-         .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
-         .plain_http_variables = {"YARN_UNSAFE_HTTP_WHITELIST"},
-         .no_script_variables = {"YARN_ENABLE_SCRIPTS=false"},
-         .build_records = {".yarn/install-state.gz", ".yarn/unplugged"},
-         .one_off_variables = {"YARN_ENABLE_GLOBAL_CACHE=false", "YARN_ENABLE_MIRROR=false"}},
-        {.name = "bun",
-         .commands = {"bun", "bunx"},
-         .tool_runner = "bunx",
-         .providers = {"bun"},
-         .lockfiles = {"bun.lock", "bun.lockb"},
-         .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
-         .protected_manifest_fields = {"trustedDependencies"},
-         .allowlist_fields = {"trustedDependencies"},
-         .registry_variables = {"BUN_CONFIG_REGISTRY"}},
-        // It installs nothing itself, but chooses and fetches the manager that does.
-        {.name = "corepack",
-         .commands = {"corepack"},
-         .providers = {"corepack"},
-         .obeyed_paths = {".corepack.env"},
-         .protected_manifest_fields = {"packageManager"},
-         .no_fetch_variables = {"COREPACK_ENABLE_NETWORK=0"}},
-    };
+    static const std::vector table{of_npm(), of_pnpm(), of_yarn(), of_bun(), of_corepack()};
     return table;
 }
 

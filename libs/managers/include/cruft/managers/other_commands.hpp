@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/environment.hpp>
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/commands.hpp>

@@ -123,6 +123,9 @@ public:
     /// The installed packages that lie in no node_modules.
     virtual std::vector<installed_copy> copies_outside_modules(const packages::project&) const { return {}; }
 
+    /// The packages in the archive of one of those.
+    virtual std::vector<release> bundled_in(const installed_copy&) const { return {}; }
+
     /// Null if cruft only judges this manager's projects.
     virtual const install_support* as_install_support() const { return nullptr; }
 

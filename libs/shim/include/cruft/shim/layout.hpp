@@ -41,7 +41,7 @@ struct layout {
         const bool moves = is_within(profile, home);
         const std::string spelt =
             is_fish ? R"(set -gx PATH "$HOME/.cruft/bin" $PATH)" : R"(export PATH="$HOME/.cruft/bin:$PATH")";
-        const auto first = moves ? spelt : path_command();
+        auto first = moves ? spelt : path_command();
         const auto script = concat("\"$HOME/", refresh_script(is_fish).lexically_relative(home), '"');
         if (!refreshes)
             return first;

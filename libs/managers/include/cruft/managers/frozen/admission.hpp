@@ -26,6 +26,10 @@ inline std::unique_ptr<packages::installer> installer_for(const command_context&
         refused != nullptr && line.kind != action::keep_tree)
         throw error(failure::usage, "cruft cannot judge an install by ", name, " that has the option ",
                     refused->name);
+    for (const auto& each : line.arguments)
+        if (context.speech.is_hooks_own(each.name))
+            throw error(failure::usage, "cruft cannot guard an install by ", name, " that has the option ",
+                        each.name);
     if (const auto setting = context.speech.refused_setting(context); setting && !line.is_global)
         throw error(failure::unavailable, "cruft cannot judge an install by ", name, " that has the setting ",
                     *setting);

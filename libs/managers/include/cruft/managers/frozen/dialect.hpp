@@ -101,6 +101,9 @@ public:
     virtual void guard_other_scripts(const command_context&, process::launch&, const script_hook&,
                                      bool /*may_build_clones*/) const {}
 
+    /// Whether an option could undo what `add_hook` sets, or stands for one that is refused.
+    virtual bool is_hooks_own(std::string_view /*option*/) const { return false; }
+
     /// What `add_hook` has done to the variables, undone.
     virtual variable_changes without_hook() const = 0;
 

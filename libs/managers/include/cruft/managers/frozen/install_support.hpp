@@ -111,7 +111,7 @@ public:
 private:
     /// For a program that only runs tools, the manager beside it.
     std::optional<fs::path> find_program(const std::string& typed) const {
-        const auto found = shim::real_program(typed);
+        auto found = shim::real_program(typed);
         if (!found || !is_listed(after_last(typed, "/"), speech_.words().tool_programs))
             return found;
         const auto beside = found->parent_path() / concat(owner_.name(), found->extension());

@@ -61,7 +61,7 @@ public:
 
     /// A file as the manager has left it.
     std::optional<std::string> result(const fs::path& real) const {
-        const auto text = read_if_present(place_of(real));
+        auto text = read_if_present(place_of(real));
         const auto way_out = [](const fs::path& from) {
             return concat(fs::path("/").lexically_relative(from), '/');
         };

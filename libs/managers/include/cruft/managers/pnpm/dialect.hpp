@@ -136,6 +136,14 @@ public:
         guard_node(command.variables.value(), hook);
     }
 
+    /// pnpm 10 makes a list of a setting that is given twice, and any list counts as true.
+    bool is_hooks_own(std::string_view option) const override {
+        const auto setting = without_prefix(option, "--config.");
+        const auto name = replace_all(replace_all(lowercase(setting), "-", ""), "_", "");
+        return contains(name, "shell") || name.starts_with("sideeff") || name.starts_with("enableglob") ||
+               (setting != option && frozen::is_listed(concat("--", setting), grammar.refused_options));
+    }
+
     variable_changes without_hook() const override {
         variable_changes restored;
         for (const char* name : {"NODE_OPTIONS", "LD_PRELOAD", "CRUFT_SCRIPT_SHELL", "TMPDIR",

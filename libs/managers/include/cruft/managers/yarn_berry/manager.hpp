@@ -80,6 +80,10 @@ public:
         return plug_and_play_copies(project);
     }
 
+    std::vector<release> bundled_in(const installed_copy& copy) const override {
+        return yarn_berry::bundled_in(copy.folder);
+    }
+
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile& lock) const override {
         return std::make_unique<yarn_berry::scripts>(root, lock);
     }

@@ -58,4 +58,29 @@ inline std::vector<installed_copy> plug_and_play_copies(const packages::project&
     return copies;
 }
 
+/// What one of those holds in a node_modules of its own.
+inline std::vector<release> bundled_in(const fs::path& folder) {
+    std::vector<release> found;
+    const auto add = [&](const std::optional<manifest>& content) {
+        if (content)
+            found.push_back({content->name, content->version});
+    };
+    if (is_folder(folder)) {
+        for_each_installed(folder / "node_modules",
+                           [&](const fs::path& inner) { add(installed_manifest(inner)); });
+        return found;
+    }
+    const auto file = concat(before(folder.native(), ".zip/"), ".zip");
+    const auto modules = concat(after(folder.native(), ".zip/"), "/node_modules/");
+    const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open(file.c_str(), ZIP_RDONLY, nullptr),
+                                                                 &zip_discard);
+    for (zip_int64_t index = 0; archive && index < zip_get_num_entries(archive.get(), 0); ++index)
+        if (const char* entry = zip_get_name(archive.get(), index, 0); entry != nullptr)
+            if (const std::string_view name = entry;
+                name.starts_with(modules) && name.ends_with("/package.json") &&
+                is_package_name(without_suffix(after_last(name, "node_modules/"), "/package.json")))
+                add(detail::manifest_in_zip(file, std::string(without_suffix(name, "package.json"))));
+    return found;
+}
+
 } // namespace cruft::managers::yarn_berry

@@ -79,17 +79,17 @@ public:
             runs_unlisted_ = !is_one_of(*enabled, {"false", "0"});
     }
 
+    /// yarn takes any package's word for its version, so a release's approval must not count for another
+    /// source.
     approval_matches listed(const graph& tree, package_id id) const override {
-        approval_matches found;
-        if (const auto for_version = built_.find(tree[id].label()); for_version != built_.end())
-            found.add(for_version->second, tree[id].origin == source::registry);
-        else if (const auto for_name = built_.find(tree[id].name); for_name != built_.end())
-            found.add(for_name->second, false);
+        auto found = obeyed(tree, id);
+        if (tree[id].origin != source::registry && !built_.contains(tree[id].name))
+            found.name_allowed = false;
         return found;
     }
 
     bool runs(const graph& tree, package_id id) const override {
-        const auto found = listed(tree, id);
+        const auto found = obeyed(tree, id);
         return tree.member_of(id) != nullptr ||
                (!tree[id].bundled_in && (found.is_allowed() || (runs_unlisted_ && !found.is_refused())));
     }
@@ -102,6 +102,15 @@ public:
     }
 
 private:
+    approval_matches obeyed(const graph& tree, package_id id) const {
+        approval_matches found;
+        if (const auto for_version = built_.find(tree[id].label()); for_version != built_.end())
+            found.add(for_version->second, tree[id].origin == source::registry);
+        else if (const auto for_name = built_.find(tree[id].name); for_name != built_.end())
+            found.add(for_name->second, false);
+        return found;
+    }
+
     std::map<std::string, bool> built_;
     bool runs_unlisted_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/journal.hpp>
+#include <cruft/core/json/edit.hpp>
 #include <cruft/managers/frozen/dialect.hpp>
 #include <cruft/managers/program.hpp>
 #include <cruft/managers/yarn_classic/grammar.hpp>

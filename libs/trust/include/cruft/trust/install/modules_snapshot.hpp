@@ -89,6 +89,18 @@ inline void remove_repositories_in(const std::vector<fs::path>& packages) {
         walk_tree(folder, {on_entry, on_unreadable});
 }
 
+/// The links to removed packages, and the folders that a manager has set aside and failed to delete.
+inline void remove_leftovers_in(const fs::path& modules, const std::vector<fs::path>& removed) {
+    for (const auto& entry : visible_entries_of(modules)) {
+        const auto name = entry.filename().native();
+        if (is_link(entry) ? is_within_any(normal_path(fs::read_symlink(entry), modules), removed)
+                           : name.starts_with(".old-"))
+            remove_tree(entry);
+        else if (name.starts_with('@') && !is_link(entry))
+            remove_leftovers_in(entry, removed);
+    }
+}
+
 /// Removes package folders, the commands that led into them, and the manager's record, which no longer holds.
 inline void remove_packages(const std::vector<fs::path>& folders, const install_request& request) {
     const auto& root = request.project.root;
@@ -108,6 +120,8 @@ inline void remove_packages(const std::vector<fs::path>& folders, const install_
                 remove_file(link);
     if (folders.empty())
         return;
+    for (const auto& modules : request.module_folders())
+        remove_leftovers_in(modules, folders);
     remove_file(request.completion_record);
     for (const auto& record : request.install_records)
         remove_file(record);

@@ -45,7 +45,7 @@ inline script_rules rules_for(const graph& tree, const script_facts& facts, cons
                        .needs_approvals = options.enforced.needs_approvals,
                        .confines = options.enforced.confines,
                        .root = request.project.root,
-                       .support = used_manager.as_install_support(),
+                       .used_manager = &used_manager,
                        .scripts = job.environment_of_scripts(),
                        .takes_linked_folders =
                            request.builds_linked_folders && !options.enforced.needs_approvals,
@@ -128,6 +128,21 @@ inline judged_install resolve_install(const manager& used_manager, const install
             std::move(future.files), std::move(decisions), {}};
 }
 
+/// An approval is only as good as the hash of its entry, so those are compared with the registry.
+inline void judge_integrity(judged_install& judged, registry::lookup& source) {
+    const auto& tree = judged.tree;
+    const auto& decisions = judged.decisions;
+    auto compared = compare_with_registry(tree, source, [&](package_id id) {
+        return judged.result.enforced.blocks_anything() &&
+               (permission_for(decisions, tree, id).default_state == approval_state::approved ||
+                !grants_of(decisions, tree, id).empty() || overruling_of(decisions, tree, id));
+    });
+    compared.is_install = true;
+    auto integrity = check_integrity(tree, compared);
+    judged.result.add(std::move(integrity.check));
+    judged.mismatched = std::move(integrity.mismatched);
+}
+
 } // namespace detail
 
 inline judged_install judge_install(const manager& used_manager, const installer& job,
@@ -153,15 +168,7 @@ inline judged_install judge_install(const manager& used_manager, const installer
     result.add(check_lockfile(tree, {{},
                                      used_manager.locking_command(),
                                      options.enforced.blocks_anything() && !request.lockfile_gives_folders}));
-    auto compared = compare_with_registry(tree, source, [&](package_id id) {
-        return options.enforced.blocks_anything() &&
-               (permission_for(decisions, tree, id).default_state == approval_state::approved ||
-                !grants_of(decisions, tree, id).empty() || overruling_of(decisions, tree, id));
-    });
-    compared.is_install = true;
-    auto integrity = check_integrity(tree, compared);
-    result.add(std::move(integrity.check));
-    judged.mismatched = std::move(integrity.mismatched);
+    detail::judge_integrity(judged, source);
 
     const auto left_out = left_out_by(request.scope, tree);
     const auto is_new = [&](package_id id) {

@@ -119,7 +119,8 @@ private:
             found_.reject_places_of(*event.id);
         // A global install and Plug'n'Play lay packages out in their own ways.
         if ((request_.is_global() && is_within(event.folder, request_.project.root / "node_modules")) ||
-            is_within(event.folder, request_.project.root / ".yarn/unplugged"))
+            (!request_.lockfile_gives_folders && is_within(event.folder, request_.project.root) &&
+             contains(concat('/', event.folder.lexically_relative(request_.project.root)), "/node_modules/")))
             add_once(found_.unwanted, event.folder);
     }
 

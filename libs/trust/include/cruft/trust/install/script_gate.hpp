@@ -18,7 +18,7 @@ public:
 
     /// The working directory and the variables must be the script's. Throws if it may not.
     answer may_start(const std::string& command) {
-        auto call = rules_.support->current_script(command);
+        auto call = rules_.used_manager->as_install_support()->current_script(command);
         // A clone's last script may be run by the outer manager, which does not say whose clone it is.
         for (const auto& each : earlier_)
             if (call.git_address.empty() && !each.git_address.empty() && each.folder == call.folder)

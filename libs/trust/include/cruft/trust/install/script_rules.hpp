@@ -38,7 +38,7 @@ struct script_rules {
     bool needs_approvals = true;
     bool confines = false;
     fs::path root{};
-    const install_support* support = nullptr;
+    const manager* used_manager = nullptr;
     script_environment scripts{};
 
     bool takes_linked_folders = false; ///< The command builds a folder of the user's that is in no lockfile.

@@ -80,9 +80,14 @@ inline std::optional<objection> objection_to_bundles(const script_rules& rules) 
                     detail::add_release_in(folder, found);
             });
     }
+    for (const auto& copy : rules.used_manager->copies_outside_modules({rules.root, {}}))
+        if (copy.content.bundles_dependencies)
+            for (const auto& inner : rules.used_manager->bundled_in(copy))
+                if (is_package_name(inner.name) && version::parse(inner.version))
+                    found.try_emplace(inner, copy.folder);
     std::erase_if(found, [&](const auto& each) { return judged.contains(each.first.label()); });
     auto result = detail::look_up_unlisted(rules, found, "it bundles ", "what the packages bundle");
-    if (result && !result->holder.empty())
+    if (result && is_folder(result->holder))
         for (auto above = package_around(result->holder, rules.root); above;
              above = package_around(*above, rules.root)) {
             result->holder = *above;
