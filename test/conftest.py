@@ -45,7 +45,7 @@ def registry(user):
 
 
 @pytest.fixture(
-    params=[pytest.param(10, marks=AS_ONE_USER), 11, pytest.param(12, marks=AS_ONE_USER)],
+    params=[pytest.param(10, marks=pytest.mark.thorough), 11, pytest.param(12, marks=AS_ONE_USER)],
     ids=lambda major: f"npm{major}",
 )
 def each_npm(request, user):

@@ -13,7 +13,9 @@ from support.servers import Server, advisory, tarball
 from support.user import is_gone, snapshot, write
 
 
-@pytest.fixture(params=SETUPS)
+@pytest.fixture(
+    params=[pytest.param(each, marks=[pytest.mark.thorough] if each == "bun1-isolated" else []) for each in SETUPS]
+)
 def project(request, user, registry):
     return Project(user, registry, request.param)
 
@@ -120,6 +122,17 @@ def test_a_scripts_work_reaches_no_other_project(user, registry, project):
     assert not [
         path for store in stores for path in store.rglob("*") if path.is_file() and b"throw 1" in path.read_bytes()
     ]
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_pnpm_takes_a_build_that_it_has_stored_by_itself(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("a", scripts=project.noting)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    project.plain("install")
+    project.uninstall()
+    assert ran(project.install("install")) == [] and (project.folder_of("a") / "noted").exists()
 
 
 @pytest.mark.same_for_any_user

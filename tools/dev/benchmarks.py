@@ -133,6 +133,9 @@ def scripts(bench: Workbench) -> None:
     bench.run("npm init -y && npm install ./*.tgz", project)
     confined, plain = bench.time(["cruft-trust install --confine -- npm ci", "npm ci"], 1, project, rounds=7)
     bench.goal("install --confine -- npm ci / npm ci, 400 trivial scripts", confined, plain, 1.5)
+    sandboxed = f"cruft-wrap --quiet --sandbox=install-script --project={project} -- /bin/sh -c true"
+    inside, outside = bench.time([sandboxed, "/bin/sh -c true"], 100, project / "node_modules/p0")
+    print(f"       the 400 sandboxes alone would give {1 + 400 * (inside - outside) / plain:.2f}")
 
 
 def managers(bench: Workbench) -> None:

@@ -39,7 +39,7 @@ def lay_out(bench: Workbench, name: str) -> Path:
     project = bench.make("project")
     server = bench.run("npm config get registry").strip().rstrip("/")
     for path in (DATA / "data/lockfiles" / name).iterdir():
-        text = path.read_text().replace("https://registry.example", server)
+        text = re.sub("https?://registry.example", server, path.read_text())
         # The version on PATH is the one to try.
         (project / path.name).write_text(re.sub(r'"packageManager": "[^"]*"', '"packageManagerWas": ""', text))
     for local in re.findall(r'"(?:file|link):([^"]*)"', (project / "package.json").read_text()):
@@ -51,9 +51,8 @@ def lay_out(bench: Workbench, name: str) -> Path:
 
 def outcome(bench: Workbench, name: str, manager: str) -> str:
     command = f"{manager} install"
-    # What a manager writes can depend on whether its cache is warm.
-    bench.attempt(f"{command} --ignore-scripts", lay_out(bench, name))
-    plain = bench.attempt(command, project := lay_out(bench, name))
+    # pnpm 10 links more commands when it resolves than from a lockfile, so the second install counts.
+    plain = bench.attempt(f"{command} && rm -rf node_modules && {command}", project := lay_out(bench, name))
     if plain.returncode != 0:
         print(plain.stdout[-1000:], plain.stderr[-1000:], file=sys.stderr)
         return "fails unconfined too"

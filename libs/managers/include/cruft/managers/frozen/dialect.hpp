@@ -97,9 +97,10 @@ public:
     /// Makes the manager call the hook in the place of each script.
     virtual void add_hook(process::launch& command, const script_hook& hook) const = 0;
 
-    /// Likewise for scripts that would pass that by. Throws if it cannot be done.
-    virtual void guard_other_scripts(const command_context&, process::launch&, const script_hook&,
-                                     bool /*may_build_clones*/) const {}
+    /// The part of that which depends on the version and the tree. Throws if some script would pass the hook
+    /// by.
+    virtual void complete_hook(const command_context&, process::launch&, const script_hook&,
+                               bool /*may_build_clones*/) const {}
 
     /// Whether an option could undo what `add_hook` sets, or stands for one that is refused.
     virtual bool is_hooks_own(std::string_view /*option*/) const { return false; }

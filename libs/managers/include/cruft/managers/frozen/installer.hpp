@@ -94,8 +94,7 @@ public:
         auto command = launch_of(context_, std::move(words), context_.start);
         if (hook) {
             context_.speech.add_hook(command, *hook);
-            context_.speech.guard_other_scripts(context_, command, *hook,
-                                                is_as_typed || has_git_dependency(tree));
+            context_.speech.complete_hook(context_, command, *hook, is_as_typed || has_git_dependency(tree));
         }
         return command;
     }

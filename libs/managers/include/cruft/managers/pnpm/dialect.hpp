@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/managers/frozen/dialect.hpp>
+#include <cruft/managers/frozen/launch.hpp>
 #include <cruft/managers/pnpm/grammar.hpp>
 #include <cruft/managers/pnpm/guards.hpp>
 #include <cruft/managers/pnpm/scripts.hpp>
@@ -90,8 +91,9 @@ public:
     }
     std::string freezing_option() const override { return "--frozen-lockfile"; }
 
-    void guard_other_scripts(const frozen::command_context& context, process::launch& command,
-                             const script_hook& hook, bool may_build_clones) const override {
+    void complete_hook(const frozen::command_context& context, process::launch& command,
+                       const script_hook& hook, bool may_build_clones) const override {
+        frozen::append(command.argv, storing_no_builds(context));
         const auto head = read_head(context.program, 4096);
         const bool has_node = context.number < version{{12, 0, 0}, "0"};
         if (has_node ? starts_node(context.program) : !may_build_clones)
@@ -127,11 +129,10 @@ public:
         return {{"pnpm-workspace.yaml", json_line({{"allowBuilds", builds}, {"strictDepBuilds", false}})}};
     }
 
-    /// A stored build would be given to other projects, which may not trust it, and it may be half done.
     void add_hook(process::launch& command, const script_hook& hook) const override {
         command.argv.insert(command.argv.end(),
                             {concat("--config.script-shell=", hook.program), "--config.shell-emulator=false",
-                             "--config.side-effects-cache=false",
+
                              "--config.enable-global-virtual-store=false"});
         guard_node(command.variables.value(), hook);
     }
@@ -178,6 +179,21 @@ public:
         strings command{"pnpm", "rebuild"};
         command.insert(command.end(), names.begin(), names.end());
         return command;
+    }
+
+private:
+    /// A stored build would be given to other projects, which may not trust it, and it may be half done.
+    /// Those that pnpm has stored by itself are still taken, as they would be without cruft.
+    static strings storing_no_builds(const frozen::command_context& context) {
+        const auto stream = read_yaml_or_empty(context.root / "pnpm-workspace.yaml");
+        if (first_document(stream)["sideEffectsCache"].is_false() ||
+            variable("pnpm_config_side_effects_cache") == "false" ||
+            !npm::settings_in(context.root).is_on("side-effects-cache", true))
+            return {"--config.side-effects-cache=false"};
+        // pnpm 10 obeys the second only if the first is not set.
+        return {concat("--config.side-effects-cache=",
+                       context.number < version{{11, 0, 0}, "0"} ? "null" : "false"),
+                "--config.side-effects-cache-readonly=true"};
     }
 };
 
