@@ -2,6 +2,8 @@
 
 #include "support/random.hpp"
 
+#include <boost/test/unit_test.hpp>
+
 using namespace cruft;
 
 namespace {
