@@ -18,7 +18,7 @@ PROJECTS = {
 }
 # The managers' own records hold times and settings.
 RECORDS = re.compile(
-    r"/(\.modules\.yaml|\.pnpm-workspace-state.*|install-state\.gz|\.yarn-state\.yml|\.yarn-integrity)$"
+    r"/(\.modules\.yaml|\.pnpm-shared-files|\.pnpm-workspace-state.*|install-state\.gz|\.yarn-state\.yml|\.yarn-integrity)$"
 )
 
 
