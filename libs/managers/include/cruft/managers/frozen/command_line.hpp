@@ -149,7 +149,10 @@ private:
         }
         if (line_.verb_words.empty() && rules_.installs_without_verb && !is_asked("-v --version"))
             line_.verb_words = {verb_ = "install"};
-        line_.kind = line_.verb_words.empty() ? action::own_work : rules_.action_of(verb_);
+        // An option alone may be code to run.
+        const bool only_tells =
+            line_.arguments.empty() || (line_.arguments.size() == 1 && is_asked("-v --version -h --help"));
+        line_.kind = line_.verb_words.empty() && only_tells ? action::own_work : rules_.action_of(verb_);
     }
 
     void take_second_word() {
