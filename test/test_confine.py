@@ -11,8 +11,6 @@ from support.reports import blocked
 from support.servers import Server, UpstreamProxy, advisory
 from support.user import TOP, is_gone, records, snapshot, write
 
-pytestmark = pytest.mark.differs_for_root
-
 
 @pytest.fixture
 def outside(user):

@@ -8,7 +8,6 @@ from support.reports import blocked, risks
 from support.servers import advisory
 from support.user import snapshot, write
 
-pytestmark = pytest.mark.differs_for_root
 HOSTS = ["namespaces", "plain"]
 
 

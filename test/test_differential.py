@@ -9,7 +9,7 @@ from support.differential import damages, entries_of, generate, on_disk
 from support.managers import MANAGERS, Manager
 from support.reports import risks
 
-pytestmark = pytest.mark.same_for_any_user
+pytestmark = pytest.mark.thorough
 
 SEEDS = range(int(os.environ.get("CRUFT_TEST_SEEDS", 1)))
 

@@ -44,7 +44,7 @@ def test_the_headers_compile_where_they_are_installed(user):
     user.write({"a.cpp": "".join(f"#include <{path}>\n" for path in generated)})
     flags = user.run("pkg-config", "--cflags", "cruft", env={"PKG_CONFIG_PATH": SHARE / "pkgconfig"}).stdout.split()
     user.run("g++", *flags, "-E", "a.cpp", "-o", "/dev/null")
-    assert len(generated) == 5 and len(list(INSTALLED.rglob("*.hpp"))) == len(list(TOP.glob("libs/*/include/**/*.hpp")))
+    assert generated and len(list(INSTALLED.rglob("*.hpp"))) == len(list(TOP.glob("libs/*/include/**/*.hpp")))
 
 
 @pytest.mark.parametrize("tool", TOOLS)

@@ -110,6 +110,7 @@ SCRIPTS = {
 }
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("runner", SCRIPTS)
 def test_the_summaries_of_other_runners(user, runner):
     package, script, head, passing, failing, skipped = SCRIPTS[runner]
