@@ -179,3 +179,13 @@ def test_an_install_by_corepack_itself_is_refused(user, words):
     assert user.run(user.cwd / "bin/corepack", *words.split()).stdout == "ran\n"
     turn_on(user)
     assert "packageManager" in user.run(user.cwd / "bin/corepack", *words.split(), status=77).stderr
+
+
+def test_under_locked_a_script_that_is_named_like_a_verb_is_confined(user, registry):
+    project = Project(user, registry, "yarn4")
+    project.describe(scripts={"check": f"sh -c 'echo check >> {project.outside}'"})
+    project.plain("install")
+    result = user.run("cruft-wrap", "--policy=locked", "--", "yarn", "check", status=None)
+    assert "sandbox=workspace" in result.stderr and project.ran_unconfined() == []
+    project.plain("check")
+    assert project.ran_unconfined() == ["check"]

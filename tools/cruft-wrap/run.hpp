@@ -56,7 +56,11 @@ inline int carry_out(const invocation& call, const job& given) {
     auto chosen = sandbox_of(args);
 
     const auto purpose = is_enforcing ? admitted_purpose(task) : managers::purpose::runs_code;
-    if (!chosen && task.profile == policy::profile::locked && purpose == managers::purpose::runs_code)
+    // What is a verb to one version of pnpm, yarn or bun is a script's name to another.
+    const bool may_run_code = purpose == managers::purpose::runs_code ||
+                              (purpose == managers::purpose::own_work &&
+                               managers::has_grammar(after_last(task.typed.front(), "/")));
+    if (!chosen && task.profile == policy::profile::locked && may_run_code)
         chosen = sandbox::profile::workspace;
     for (const auto& grant : grant_options)
         if (args.has(grant) && !chosen && task.profile != policy::profile::locked)
