@@ -103,6 +103,35 @@ for (const name of ['access', 'exists', 'existsSync', 'lstat', 'readFile', 'read
   Reflect.set(fs, name, Object.defineProperties(guarded, Object.getOwnPropertyDescriptors(original)))
 }
 
+/**
+ * Yarn 1 has no least age for releases. So it asks for the registry's whole document, which has their times, and is
+ * shown none that is younger.
+ * @param {number} limit
+ */
+function hideReleasesAfter(limit) {
+  for (const protocol of [require('node:http'), require('node:https')]) {
+    const { request } = protocol
+    /** @type {(options: any, ...rest: any[]) => any} */
+    protocol.request = (options, ...rest) => {
+      for (const [name, value] of Object.entries(options.headers ?? {}))
+        if (/^accept$/i.test(name) && value.includes('install-v1')) options.headers[name] = 'application/json'
+      return request(options, ...rest)
+    }
+  }
+  const { parse } = JSON
+  JSON.parse = (text, reviver) => {
+    const found = parse(text, reviver)
+    if (!found?.time || !found.versions || !found['dist-tags']) return found
+    for (const version of Object.keys(found.versions)) if (Date.parse(found.time[version]) > limit) delete found.versions[version]
+    const { latest } = found['dist-tags']
+    const { compare } = new Intl.Collator('en', { numeric: true })
+    const earlier = Object.keys(found.versions).filter((version) => !version.includes('-') && compare(version, latest) <= 0)
+    if (!found.versions[latest]) found['dist-tags'].latest = earlier.sort(compare).at(-1)
+    return found
+  }
+}
+if (process.env.CRUFT_RELEASED_BEFORE) hideReleasesAfter(Date.parse(process.env.CRUFT_RELEASED_BEFORE))
+
 /** @type {(script: string, given: Options & {stdout: NodeJS.WritableStream, stderr: NodeJS.WritableStream}) => Promise<number>} */
 function runScript(script, { cwd, env, stdout, stderr }) {
   const child = spawnScript(script, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] })

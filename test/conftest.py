@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("support")
 
 from support.executor import Executor  # noqa: E402
 from support.hosts import Sandbox  # noqa: E402
+from support.locked import Locked  # noqa: E402
 from support.servers import Osv, Registry  # noqa: E402
 from support.user import User  # noqa: E402
 
@@ -59,6 +60,13 @@ def each_npm(request, user):
 @pytest.fixture(params=["namespaces", "plain"])
 def sandbox(request, user):
     return Sandbox(user, request.param)
+
+
+@pytest.fixture(params=["namespaces", "plain"])
+def locked(request, user):
+    """In a project, on either kind of host."""
+    user.write({"package.json": {"name": "app", "version": "1.0.0"}})
+    return Locked(user, request.param)
 
 
 @pytest.fixture

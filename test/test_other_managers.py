@@ -316,7 +316,9 @@ def test_a_deployment_outside_the_project_is_built_in_sandboxes(user, registry):
     }
     project.describe(built=["a"], files=files, workspaces=["packages/*"])
     project.install("install")
-    project.install("--filter", "site", "deploy", user.folder / "out")
+    report = project.install("--filter", "site", "deploy", user.folder / "out")
+    compared = next(each for each in report["checks"] if each["name"] == "installed-tree")
+    assert compared["status"] == "complete" and compared["checked"] == 2
     assert (user.folder / "out/node_modules/a/noted").exists() and project.ran_unconfined() == []
     project.plain("--filter", "site", "deploy", user.folder / "plain")
     assert "a" in project.ran_unconfined()

@@ -53,7 +53,7 @@ def test_what_is_typed_is_guarded_and_other_commands_are_left_alone(user, regist
     assert project.plain("--version").stdout == version
     assert "hello from app" in project.plain(*(["run"] if setup == "yarn1" else []), script).stdout
     status = validate(user.json("cruft-wrap", "status"), "cruft-wrap")
-    assert status["project_manager"] == {"name": project.command, "installs_guarded": True}
+    assert status["project_manager"] == {"name": project.command, "installs_guarded": True, "installs_refused": None}
     project.uninstall()
     user.run("cruft-unwrap")
     project.plain("install")
@@ -189,3 +189,34 @@ def test_under_locked_a_script_that_is_named_like_a_verb_is_confined(user, regis
     assert "sandbox=workspace" in result.stderr and project.ran_unconfined() == []
     project.plain("check")
     assert project.ran_unconfined() == ["check"]
+
+
+@pytest.mark.parametrize("words", ["a.js", "run a.js", "run start", "--bun run on-node"])
+def test_bun_fetches_nothing_while_it_runs_a_program(user, registry, words):
+    project = Project(user, registry, "bun1")
+    registry.publish("bad", files={"index.js": "console.log('ran')"})
+    project.describe(scripts={"start": "bun a.js", "on-node": "node a.js"}, files={"a.js": "require('bad')"})
+    turn_on(user)
+    assert "ran" not in project.plain(*words.split(), status=1).stdout and registry.requests == []
+    user.write({"bunfig.toml": '[install]\nauto = "force"\n'})
+    assert "install.auto" in project.plain(*words.split(), status=77).stderr
+    user.run("cruft-unwrap")
+    assert "ran" in project.plain(*words.split()).stdout
+
+
+def test_bun_init_leaves_its_install_to_the_user(user, registry):
+    project = Project(user, registry, "bun1")
+    (user.cwd / "package.json").unlink()
+    registry.publish("typescript", "7.0.0")
+    registry.publish("@types/bun")
+    user.advise(advisory("MAL-2026-1", "@types/bun", "1.0.0"))
+    turn_on(user)
+    assert "bun install" in project.plain("init", "-y").stderr and not project.loads("@types/bun")
+    project.plain("install", status=77)
+
+
+def test_status_tells_of_a_version_that_is_refused(user, registry):
+    Project(user, registry, "pnpm10").describe(packageManager="pnpm@9.15.9")
+    turn_on(user)
+    assert "is 9.15.9" in user.json("cruft-wrap", "status")["project_manager"]["installs_refused"]
+    assert "is 9.15.9" in "".join(user.json("cruft-doctor", status=None)["next_steps"])

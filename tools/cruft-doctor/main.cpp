@@ -124,6 +124,8 @@ strings next_steps(const diagnosis& found) {
     if (const auto name = unguarded_manager(found))
         steps.push_back(concat("The shims' policy does not guard installs by ", *name,
                                ". Use: cruft-trust install --confine -- ", *name, " install"));
+    if (const auto& manager = found.shims.manager; manager && manager->refusal)
+        steps.push_back(concat("Installs by ", manager->name, " are refused here: ", *manager->refusal));
     if (!found.node_version)
         steps.insert(steps.begin(), "Install Node.js, or correct CRUFT_NODE: no working node was found");
     if (found.shims.records && !found.log.is_writable)

@@ -1,3 +1,4 @@
+#include "grants.hpp"
 #include <cruft/core/cli/tool.hpp>
 #include <cruft/core/json/read.hpp>
 #include <cruft/policy/describe.hpp>
@@ -92,6 +93,32 @@ int main(int argc, char** argv) {
                   "Gate on a report of cruft-trust --json: exit 0, 77 or 69.",
                   {allow_unchecked_option, json_option},
                   {"cruft-trust --json | cruft-policy check ci", "cruft-policy check locked report.json"},
-                  check}})
+                  check},
+                 {"grant",
+                  "",
+                  "Let runs under locked reach a host, path or variable from now on.",
+                  policy_tool::with_grant_options({}),
+                  {"cruft-policy grant --script dev --allow-host localhost:5432",
+                   "cruft-policy grant --share --script prepare --allow-write .git/config",
+                   "cruft-policy grant --global --command some-agent --unconfined"},
+                  policy_tool::give},
+                 {"grants",
+                  "",
+                  "List the grants that apply here, and the variables that are withheld.",
+                  {directory_option, {"all", "", "Those of every project"}, json_option},
+                  {"cruft-policy grants"},
+                  policy_tool::list},
+                 {"revoke",
+                  "",
+                  "Take a grant back, or with its options only those.",
+                  policy_tool::with_grant_options({policy_tool::all_option}),
+                  {"cruft-policy revoke --script dev", "cruft-policy revoke --all"},
+                  policy_tool::revoke},
+                 {"accept",
+                  "",
+                  "Show what the project's .cruft/grants.json asks for, and grant it.",
+                  {directory_option, json_option},
+                  {"cruft-policy accept"},
+                  policy_tool::accept}})
         .main(argc, argv);
 }

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
                   "CREW_NODE_TOKEN.",
                   {workspace_option, host_option, port_option, commands_option, hosts_option, timeout_option,
                    output_option, request_option, audit_option, audit_size_option, sandbox_option,
-                   expose_option, writes_option, publish_option, publish_to_option, concurrency_option,
+                   writes_option, publish_option, publish_to_option, concurrency_option,
                    client_timeout_option, mcp_option},
                   {"CREW_NODE_TOKEN=$(cat token) cruft-serve --workspace-root repos --allowed-commands "
                    "git,node,npm",

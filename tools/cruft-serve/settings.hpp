@@ -23,8 +23,7 @@ inline constexpr option audit_option{
 inline constexpr option audit_size_option{"audit-max-bytes", "N",
                                           "Rotate it at this size (default 50000000)"};
 inline constexpr option sandbox_option{"sandbox", "MODE", "workspace (default), or none"};
-inline constexpr option expose_option{"expose-sensitive-files", "BOOL",
-                                      "Run commands even where the host cannot hide those"};
+
 inline constexpr option writes_option{"allow-writes", "BOOL", "false makes every tool and command read-only"};
 inline constexpr option publish_option{"allow-publish", "BOOL",
                                        "false forbids pushing, whatever a request says"};
@@ -85,7 +84,7 @@ public:
         found.request_max_bytes = number(request_option, found.request_max_bytes);
         found.max_concurrent = number(concurrency_option, found.max_concurrent);
         found.sandbox = choose<executor::confinement>(text(sandbox_option).value_or("workspace"), "sandbox");
-        found.accepts_exposure = flag(expose_option).value_or(false);
+
         found.push_addresses = list(publish_to_option);
         found.most = {list(commands_option),
                       list(hosts_option),

@@ -38,6 +38,9 @@ public:
         try {
             require_sandbox();
             auto judged = judge(*job);
+            if (enforced_.chosen == policy::profile::locked && judged.has_taken_young_release)
+                if (auto older = prepare(); auto second = judge_older(*older))
+                    return install(*older, *second);
             return install(*job, judged);
         } catch (const error& problem) {
             record_.refusal = problem;
@@ -54,17 +57,27 @@ private:
         sandbox::require(sandbox::profile::install_script);
     }
 
+    trust::install_options options() const {
+        return {.advisories = sources_of(call_.args),
+                .enforced = enforced_,
+                .min_age = age_of(call_.args, min_age_option, trust::default_min_age),
+                .allows_unchecked = call_.args.has(allow_unchecked_option)};
+    }
+
+    /// Nothing if only a young release fits. The first judgement then names it.
+    std::optional<trust::judged_install> judge_older(packages::installer& job) const try {
+        job.take_only_older(options().min_age);
+        return trust::judge_install(manager_, job, options());
+    } catch (const packages::resolution_failure&) {
+        return std::nullopt;
+    }
+
     trust::judged_install judge(const packages::installer& job) const {
-        const trust::install_options options{.advisories = sources_of(call_.args),
-                                             .enforced = enforced_,
-                                             .min_age =
-                                                 age_of(call_.args, min_age_option, trust::default_min_age),
-                                             .allows_unchecked = call_.args.has(allow_unchecked_option)};
         const auto clear = [](const console* err) { err->progress(); };
         call_.err.progress("Judging the install...");
         try {
             const std::unique_ptr<const console, decltype(clear)> cleared(&call_.err, clear);
-            return trust::judge_install(manager_, job, options);
+            return trust::judge_install(manager_, job, options());
         } catch (const packages::resolution_failure& problem) {
             const secrets::redactor redact;
             for (const auto line : split(trim(problem.output), '\n'))

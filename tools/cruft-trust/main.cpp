@@ -1,5 +1,6 @@
 #include "database.hpp"
 #include "decisions.hpp"
+#include "own_work.hpp"
 #include "run_tool.hpp"
 #include <cruft/process/collect.hpp>
 
@@ -48,8 +49,12 @@ int install(const invocation& call) {
                                  : nullptr;
         if (!command || (!command->is_plain_install() && !confines))
             continue;
-        install_run run(call, *each, *command);
         const auto runner = command->as_tool_runner();
+        // It installs in another version of this manager, and may be its own work in this one.
+        if (runner && runner->cache_name().empty() &&
+            enforcement_of(call.args).chosen == policy::profile::locked)
+            return do_own_work(call);
+        install_run run(call, *each, *command);
         if (!runner)
             return run.run([&] { return command->as_installer(packages::install_target::project); });
         if (call.wants_json())
@@ -60,6 +65,16 @@ int install(const invocation& call) {
     throw error(
         failure::usage, "expected a command of npm, pnpm, yarn or bun that installs, without --help; ",
         "npx and the like, and npm's other commands that run install scripts, are taken with --confine");
+}
+
+/// Fails as an install by that manager would here, before anything is judged.
+int probe_manager(const invocation& call) {
+    call.args.expect_operands(1, 1, "the package manager");
+    for (const auto* each : managers::all())
+        if (const auto command =
+                each->as_install_support()->parse_command({call.args.operands().front(), "install"}, true))
+            command->as_installer(packages::install_target::project);
+    return 0;
 }
 
 int why(const invocation& call) {
@@ -136,7 +151,23 @@ tool describe_tool() {
           "Keep a local index of advisories.",
           {json_option, offline_option, max_index_age_option},
           {"cruft-trust db update", "cruft-trust db import all.zip"},
-          database}}};
+          database},
+         {"own-work",
+          "-- MANAGER ARGS...",
+          "What a shim under locked calls for publish and the like.",
+          {},
+          {},
+          do_own_work,
+          operand_style::command_line,
+          false},
+         {"probe-manager",
+          "MANAGER",
+          "Whether an install by it would be refused here.",
+          {},
+          {},
+          probe_manager,
+          operand_style::mixed,
+          false}}};
 }
 
 } // namespace

@@ -28,13 +28,13 @@ inline void confirm_fetch(const invocation& call, const packages::tool_runner& r
                                   const std::optional<fs::path>& folder) {
     auto target = runner.launch(folder);
     if (enforcement_of(call.args).chosen == policy::profile::locked) {
-        sandbox::request confined{sandbox::profile::workspace};
+        sandbox::grants granted;
         if (folder)
-            confined.granted.read.push_back(*folder);
+            granted.read.push_back(*folder);
         // Outside a project the tool is most often there to make one.
-        confined.granted.allows_new_settings =
+        granted.allows_new_settings =
             folder && !is_file(packages::find_root(fs::current_path()) / "package.json");
-        target = sandbox::through_wrap({.sandbox = confined}, target);
+        target = sandbox::as_under_locked(target, runner.tool_name(), granted);
     }
     process::exec(target);
 }

@@ -2,6 +2,7 @@
 
 #include "job.hpp"
 #include "options.hpp"
+#include <cruft/shim/resolve.hpp>
 
 #include <cruft/managers/other_commands.hpp>
 #include <cruft/process/locate.hpp>
@@ -64,6 +65,26 @@ inline environment guarded_variables(const job& task, environment variables) {
                              : std::nullopt;
     return command ? managers::guarded_for_other_command(std::move(variables), *command, command->front())
                    : variables;
+}
+
+/// For what runs outside a sandbox and is no install: anything under `paranoid`, and a manager's own work.
+inline process::launch guarded_launch(const job& task, const console& err) {
+    const auto name = after_last(task.typed.front(), "/");
+    if (managers::ends_with_install(task.typed))
+        err.line("cruft: this leaves its install out, which cruft could not judge. Afterwards, run: ", name,
+                 " install");
+    auto target = task.launch();
+    if (task.profile != policy::profile::locked) {
+        target.variables = guarded_variables(task, environment::current());
+    } else if (managers::may_run_scripts(name, {task.typed.begin() + 1, task.typed.end()})) {
+        target.argv.front() = normal_path(target.program).native();
+        target.argv.insert(target.argv.begin(), {"cruft-trust", "own-work", "--"});
+        target.program = process::sibling("cruft-trust");
+    } else {
+        target.variables =
+            shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
+    }
+    return target;
 }
 
 } // namespace cruft::wrap

@@ -16,19 +16,42 @@ inline constexpr option policy_option{"policy", "PROFILE", "Hold to audit, ci, p
 inline constexpr option record_option{"record", "", "Append a record to the default log"};
 
 inline constexpr std::array grant_options{
-    allow_read_option,    allow_write_option,  allow_host_option, allow_listen_option, allow_network_option,
-    allow_env_option,     deny_read_option,    project_option,    remove_links_option, allow_public_option,
-    protect_option,       substitute_option,   read_only_option,  limit_reads_option,  no_links_option,
-    allow_listing_option, new_settings_option, hide_env_option,   clone_option};
+    allow_read_option,      allow_write_option,  allow_host_option, allow_listen_option, allow_network_option,
+    allow_env_option,       deny_read_option,    project_option,    remove_links_option, allow_public_option,
+    protect_option,         substitute_option,   read_only_option,  limit_reads_option,  no_links_option,
+    allow_listing_option,   new_settings_option, hide_env_option,   clone_option,        hide_logins_option,
+    hide_credentials_option};
 
 inline std::vector<option> run_options() {
-    return {directory_option,    explain_option,      audit_option,         policy_option,
-            log_option,          timeout_option,      quiet_option,         sandbox_option,
-            allow_read_option,   allow_write_option,  allow_listing_option, allow_host_option,
-            allow_public_option, allow_listen_option, allow_network_option, allow_env_option,
-            deny_read_option,    protect_option,      substitute_option,    read_only_option,
-            limit_reads_option,  no_links_option,     project_option,       remove_links_option,
-            new_settings_option, hide_env_option,     clone_option};
+    return {directory_option,
+            explain_option,
+            audit_option,
+            policy_option,
+            log_option,
+            timeout_option,
+            quiet_option,
+            sandbox_option,
+            allow_read_option,
+            allow_write_option,
+            allow_listing_option,
+            allow_host_option,
+            allow_public_option,
+            allow_listen_option,
+            allow_network_option,
+            allow_env_option,
+            deny_read_option,
+            protect_option,
+            substitute_option,
+            read_only_option,
+            limit_reads_option,
+            no_links_option,
+            project_option,
+            remove_links_option,
+            new_settings_option,
+            hide_env_option,
+            clone_option,
+            hide_logins_option,
+            hide_credentials_option};
 }
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
@@ -86,15 +109,10 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
         granted.hosts.push_back(sandbox::host_rule(text));
     if (args.has(allow_public_option))
         granted.hosts.push_back(sandbox::destination::every_public_host());
-    for (const auto& text : args.values(allow_listen_option)) {
-        granted.listen.push_back(parse_number<std::uint16_t>(text).value_or(0));
-        if (granted.listen.back() == 0)
-            throw error(failure::usage, "--allow-listen takes a port from 1 to 65535, not \"", text, '"');
-    }
-    granted.variables = args.values(allow_env_option);
-    for (const auto& name : granted.variables)
-        if (before(name, "=").empty() || contains(before(name, "="), "*"))
-            throw error(failure::usage, "--allow-env takes one variable's whole name, not \"", name, '"');
+    for (const auto& text : args.values(allow_listen_option))
+        granted.listen.push_back(sandbox::port_rule(text));
+    for (const auto& text : args.values(allow_env_option))
+        granted.variables.push_back(sandbox::variable_rule(text));
     granted.open_network = args.has(allow_network_option);
     granted.guarded = paths_of(args, protect_option, project);
     for (const auto& text : args.values(substitute_option)) {
@@ -110,6 +128,8 @@ inline sandbox::grants grants_of(const arguments& args, const fs::path& project)
     granted.limits_reads = args.has(limit_reads_option);
     granted.allows_new_settings = args.has(new_settings_option);
     granted.hides_env_files = args.has(hide_env_option);
+    granted.redacted = paths_of(args, hide_logins_option, project);
+    granted.hides_credentials = args.has(hide_credentials_option);
     return granted;
 }
 
@@ -127,17 +147,18 @@ inline fs::path project_of(const arguments& args) {
     return is_within(real_home(), root) ? here : root;
 }
 
-inline sandbox::request request_of(const arguments& args, sandbox::profile chosen) {
+inline sandbox::request request_of(const arguments& args, sandbox::profile chosen,
+                                   const fs::path& project = {}) {
     sandbox::request asked{chosen};
     if (!is_strict(chosen)) {
-        asked.project = project_of(args);
+        asked.project = project.empty() ? project_of(args) : project;
         asked.package = fs::current_path();
         asked.find_layout = [root = asked.project] {
             return managers::layout_of<sandbox::manager_layout>(root);
         };
     }
     asked.granted = grants_of(args, asked.project);
-    for (const auto& each : {protect_option, new_settings_option, hide_env_option})
+    for (const auto& each : {protect_option, new_settings_option, hide_env_option, hide_credentials_option})
         if (is_strict(chosen) && args.has(each))
             throw error(failure::usage, "--", each.name, " is for the workspace sandbox");
     asked.watches_reads = args.has(explain_option);

@@ -26,6 +26,8 @@ public:
     }
 
     bool has_work_after() const { return static_cast<bool>(log_); }
+    /// Under `locked`, denials are told in another way.
+    void leave_out_summary() { has_summary_ = false; }
     int log_descriptor() const { return log_.fd(); }
 
     void begin(const sandbox::plan* rules = nullptr) const {
@@ -91,17 +93,14 @@ private:
 
     /// Even `--quiet` does not leave exit 77 unexplained, or a changed script unsaid.
     void summarise(const sandbox::plan& rules, const sandbox::observations& seen, bool has_succeeded) const {
-        if (call_.args.has(quiet_option))
+        if (call_.args.has(quiet_option) || (!has_summary_ && !call_.args.has(explain_option)))
             return sandbox::print_observations(
                 call_.err, {.tampered = seen.tampered, .changed_scripts = seen.changed_scripts},
                 "cruft wrap: ", false);
         print_observations(call_.err, seen, "cruft wrap: ", true);
         const bool misses_reads = !seen.watched_reads &&
                                   rules.level_of(policy::control::filesystem_read) == policy::level::enforced;
-        if (!explains_ && !has_succeeded)
-            call_.err.line("cruft wrap: this ran in the workspace sandbox; to see what it could not read: ",
-                           "cruft-wrap --policy locked --explain -- ",
-                           shell_command(secrets::redactor()(record_.argv)));
+
         if (!has_succeeded && rules.ownership_obstacle)
             call_.err.line("cruft wrap: ", *rules.ownership_obstacle);
         if (!explains_)
@@ -119,6 +118,7 @@ private:
     evidence::audit_record record_;
     bool is_guarded_install_;
     bool explains_;
+    bool has_summary_ = true;
     evidence::audit_sink log_;
 };
 

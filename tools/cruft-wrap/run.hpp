@@ -1,111 +1,87 @@
 #pragma once
 
 #include "enforcement.hpp"
-#include "recorder.hpp"
+#include "locked_run.hpp"
 
-#include <cruft/sandbox/run.hpp>
 #include <cruft/shim/refresh.hpp>
 
 // Running a program through the wrapper, from the command line or from a shim.
 namespace cruft::wrap {
 
-inline void require_own_end(const process::outcome& ended, const job& task,
-                            const process::supervision& options) {
-    using ending = process::outcome::ending;
-    if (ended.how == ending::not_started)
-        throw process::start_failure(task.argv0, ended.value);
-    if (ended.how == ending::refused)
-        throw error(failure::no_sandbox, ended.cause_text());
-    if (ended.how == ending::timed_out)
-        throw error(failure::timed_out, task.argv0, " was ended after ", options.timeout.value().count(),
-                    " ms");
+/// A global install may bring another manager.
+inline void refresh_shims(const job& task) {
+    if (task.shim_folder)
+        shim::refresh(*task.shim_folder);
 }
 
-inline int conclude(const process::outcome& ended, const job& task, const process::supervision& options) {
-    require_own_end(ended, task, options);
-    return process::pass_on(ended);
-}
-
-/// With nothing to do afterwards, this process becomes the program.
-inline process::outcome start(const process::launch& target, const process::supervision& options) {
-    if (!options.on_end && !options.timeout)
-        process::exec(target);
-    return process::supervise(target, options);
-}
-
-inline process::outcome start_sandboxed(const job& task, const sandbox::request& asked,
-                                        const process::supervision& options, const recorder& reporter) {
-    // A shim on PATH calls this binary, and must be able to.
-    const auto surveyed = sandbox::take_survey(
-        asked, is_strict(asked.chosen) && !asked.granted.limits_reads
-                   ? std::vector<fs::path>()
-                   : std::vector{normal_path(task.program.value()), process::own_binary()});
-    // A strict sandbox allows one exec, and `#!/usr/bin/env node` would take two.
-    return sandbox::run(asked, surveyed,
-                        is_strict(asked.chosen) ? shim::without_env_step(task.launch()) : task.launch(),
-                        options,
-                        {[&](const sandbox::plan& rules) { reporter.begin(&rules); },
-                         [&](const sandbox::plan& rules, const sandbox::observations& seen,
-                             const process::outcome& ended) { reporter.end(ended, &rules, seen); }});
+inline int run_unconfined(const job& task, const process::launch& target, const recorder& reporter,
+                          process::supervision options) {
+    reporter.begin();
+    if (reporter.has_work_after())
+        options.on_end = [&](const process::outcome& ended) {
+            reporter.end(ended);
+            refresh_shims(task);
+        };
+    else
+        refresh_shims(task);
+    return conclude(start(target, options), task, options);
 }
 
 inline int carry_out(const invocation& call, const job& given) {
     const auto& args = call.args;
-    const bool is_enforcing = given.profile >= policy::profile::paranoid;
+    const bool is_enforcing = given.profile >= policy::profile::paranoid,
+               is_locked = given.profile == policy::profile::locked;
+    if (is_enforcing)
+        managers::without_inherited_guard(environment::current()).make_current();
     const auto task = is_enforcing ? as_manager_if_installing(given) : given;
-    auto chosen = sandbox_of(args);
-
+    const auto chosen = sandbox_of(args);
     const auto purpose = is_enforcing ? admitted_purpose(task) : managers::purpose::runs_code;
-    // What is a verb to one version of pnpm, yarn or bun is a script's name to another.
-    const bool may_run_code = purpose == managers::purpose::runs_code ||
-                              (purpose == managers::purpose::own_work &&
-                               managers::has_grammar(after_last(task.typed.front(), "/")));
-    if (!chosen && task.profile == policy::profile::locked && may_run_code)
-        chosen = sandbox::profile::workspace;
     for (const auto& grant : grant_options)
-        if (args.has(grant) && !chosen && task.profile != policy::profile::locked)
+        if (args.has(grant) && !chosen && !is_locked)
             throw error(failure::usage, "--", grant.name, " needs --sandbox");
 
-    process::supervision options{timeout_of(args)};
-
-    const recorder reporter(call, task.typed, task.program, task.profile, purpose,
-                            args.has(record_option) && !task.is_on_record);
-
-    options.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}};
+    recorder reporter(call, task.typed, task.program, task.profile, purpose,
+                      args.has(record_option) && !task.is_on_record);
+    process::supervision options{timeout_of(args), {{STDERR_FILENO, reporter.log_descriptor()}}};
     if (!task.program) {
         reporter.end({process::outcome::ending::not_started, ENOENT});
         throw process::start_failure(task.argv0, ENOENT);
+    }
+    if (is_locked && purpose == managers::purpose::runs_code &&
+        chosen.value_or(sandbox::profile::workspace) == sandbox::profile::workspace) {
+        locked_run run(call, task, reporter);
+        return run.is_exempt() ? run_unconfined(task, task.launch(), reporter, options)
+                               : conclude(run.start(options), task, options);
     }
     if (chosen && purpose != managers::purpose::installs)
         return conclude(start_sandboxed(task, request_of(args, *chosen), options, reporter), task, options);
     // Not for a shim: the probe would slow each start of node, and such a run reports no sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);
+    if (purpose != managers::purpose::installs)
+        return run_unconfined(task, is_enforcing ? guarded_launch(task, call.err) : task.launch(), reporter,
+                              options);
     reporter.begin();
-    // A global install may bring another manager.
-    const auto refresh_shims = [&] {
-        if (task.shim_folder)
-            shim::refresh(*task.shim_folder);
-    };
-    if (purpose == managers::purpose::installs) {
-        if (task.shim_folder)
-            options.on_end = [&](const process::outcome&) { refresh_shims(); };
-        return conclude(start(handed_to_trust(task, args), options), task, options);
-    }
-    auto target = task.launch();
-    if (task.profile == policy::profile::locked)
-        target.variables =
-            shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
-    if (is_enforcing)
-        target.variables = guarded_variables(task, target.variables.value_or(environment::current()));
-    if (reporter.has_work_after())
-        options.on_end = [&](const process::outcome& ended) {
-            reporter.end(ended);
-            refresh_shims();
-        };
-    else
-        refresh_shims();
-    return conclude(start(target, options), task, options);
+    if (task.shim_folder)
+        options.on_end = [&](const process::outcome&) { refresh_shims(task); };
+    return conclude(start(handed_to_trust(task, args), options), task, options);
+}
+
+/// For a fetched tool, a script of a manager's own work, or a hook of husky's.
+inline int run_locked(const invocation& call) {
+    call.args.expect_operands(1, SIZE_MAX, "the program to run");
+    const auto& typed = call.args.operands();
+    const job task{typed, shim::real_program(typed.front()), typed.front(), policy::profile::locked};
+    if (!task.program)
+        throw process::start_failure(task.argv0, ENOENT);
+    if (sandbox::is_confined())
+        process::exec(task.launch());
+    recorder reporter(call, typed, task.program, task.profile, managers::purpose::runs_code,
+                      call.args.has(record_option));
+    const process::supervision options{.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}}};
+    locked_run run(call, task, reporter);
+    return run.is_exempt() ? run_unconfined(task, task.launch(), reporter, options)
+                           : conclude(run.start(options), task, options);
 }
 
 inline int run(const invocation& call) {

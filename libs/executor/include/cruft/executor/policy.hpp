@@ -28,8 +28,8 @@ struct host_settings {
     std::uint32_t request_max_bytes = 1'000'000;
     std::uint32_t max_concurrent = 16;
     confinement sandbox = confinement::workspace;
-    bool accepts_exposure = false; ///< Of sensitive files to commands, where the host cannot hide them.
-    strings push_addresses{};      ///< If there are any, a remote's address must start with one.
+
+    strings push_addresses{}; ///< If there are any, a remote's address must start with one.
     permissions most{};
 };
 

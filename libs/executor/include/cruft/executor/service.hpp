@@ -3,7 +3,7 @@
 #include <cruft/core/cli/terminal.hpp>
 #include <cruft/executor/audit.hpp>
 #include <cruft/executor/tools/catalogue.hpp>
-#include <cruft/sandbox/host_of_wrap.hpp>
+#include <cruft/sandbox/probe.hpp>
 #include <cruft/sandbox/profiles.hpp>
 
 // A call from its arrival to its audit line, whichever way it came.
@@ -91,7 +91,7 @@ public:
         auto& sandbox =
             add("sandbox", process::is_executable(process::own_binary().parent_path() / "cruft-wrap"));
         sandbox["mode"] = name_of(host_.sandbox);
-        sandbox["hidesSensitiveFiles"] = is_confined && !machine_.no_namespaces;
+        sandbox["hidesSensitiveFiles"] = is_confined;
         return {is_ready ? 200U : 503U, {{"ok", is_ready}, {"checks", checks}}};
     }
 
@@ -157,7 +157,7 @@ private:
     }
 
     host_settings host_;
-    sandbox::host machine_ = sandbox::host_of_wrap();
+    sandbox::host machine_ = sandbox::this_host();
     history_masks history_{host_.audit_folder / "hidden-objects"};
     secret_filter secrets_;
     audit_trail trail_;

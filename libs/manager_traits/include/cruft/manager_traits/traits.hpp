@@ -20,16 +20,21 @@ struct traits {
     /// What in a project it loads, runs or takes settings from, in lower case and with at most one slash.
     names obeyed_paths{};
 
+    names token_files{};       ///< Those of them that can hold a token.
+    names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
     names allowlist_fields{};          ///< Those fields from which removing an entry can only allow less.
-    names script_variables{};          ///< What it tells a script, beyond those in script_variables.hpp.
-    names registry_variables{};        ///< Those that choose its main registry.
+    names listing_programs{};     ///< Its programs that must list each folder above the working directory.
+    names script_variables{};     ///< What it tells a script, beyond those in script_variables.hpp.
+    names registry_variables{};   ///< Those that choose its main registry.
     names plain_http_variables{}; ///< Those that must name a registry's host if it is reached without TLS.
     names no_script_variables{};  ///< As NAME=VALUE: what keeps it from running install scripts.
     names build_records{};        ///< Outside node_modules, what tells it that a package is built.
     /// As NAME=VALUE: what keeps it from starting an install of its own accord, which no shim would see.
     names no_own_install_variables{};
+    names no_unpacking_variables{}; ///< As NAME=VALUE: with these, an install leaves no package and no
+                                    ///< lockfile.
     names quiet_variables{};    ///< As NAME=VALUE: what keeps it from going online by itself in a sandbox.
     names no_fetch_variables{}; ///< Likewise for a test run, which must download no tool that it lacks.
     names one_off_variables{};  ///< Likewise for an install in a checkout that is thrown away.
@@ -45,6 +50,8 @@ inline traits of_npm() {
             .lockfiles = {"package-lock.json", "npm-shrinkwrap.json"},
             .install_records = {".package-lock.json"},
             .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
+            .token_files = {".npmrc"},
+            .address_files = {"node_modules/.package-lock.json"},
             .protected_manifest_fields = {"allowScripts", "devEngines"},
             .allowlist_fields = {"allowScripts"},
             .script_variables = {"_PACOTE_NO_PREPARE_"},
@@ -64,6 +71,8 @@ inline traits of_pnpm() {
             .lockfiles = {"pnpm-lock.yaml"},
             .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
                              "package.json5"},
+            .token_files = {"pnpm-workspace.yaml"},
+            .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config"},
             .protected_manifest_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
                                           "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
@@ -83,6 +92,8 @@ inline traits of_yarn() {
             .lockfiles = {"yarn.lock"},
             .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
                              ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
+            .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},
+            .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml"},
             .protected_manifest_fields = {"dependenciesMeta.*.built"},
             .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
             .plain_http_variables = {"YARN_UNSAFE_HTTP_WHITELIST"},
@@ -92,15 +103,19 @@ inline traits of_yarn() {
 }
 
 inline traits of_bun() {
-    return {.name = "bun",
-            .commands = {"bun", "bunx"},
-            .tool_runner = "bunx",
-            .providers = {"bun"},
-            .lockfiles = {"bun.lock", "bun.lockb"},
-            .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
-            .protected_manifest_fields = {"trustedDependencies"},
-            .allowlist_fields = {"trustedDependencies"},
-            .registry_variables = {"BUN_CONFIG_REGISTRY"}};
+    return {
+        .name = "bun",
+        .commands = {"bun", "bunx"},
+        .tool_runner = "bunx",
+        .providers = {"bun"},
+        .lockfiles = {"bun.lock", "bun.lockb"},
+        .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
+        .token_files = {"bunfig.toml"},
+        .protected_manifest_fields = {"trustedDependencies"},
+        .allowlist_fields = {"trustedDependencies"},
+        .listing_programs = {"bun", "bun.exe"},
+        .registry_variables = {"BUN_CONFIG_REGISTRY"},
+        .no_unpacking_variables = {"BUN_CONFIG_SKIP_INSTALL_PACKAGES=1", "BUN_CONFIG_SKIP_SAVE_LOCKFILE=1"}};
 }
 
 /// It installs nothing itself, but chooses and fetches the manager that does.
@@ -141,10 +156,16 @@ inline const traits& default_manager() {
     return known().front();
 }
 
-/// Whether a process of that title is a manager that tries to read its settings there, as it does on any run.
-inline std::optional<std::string_view> reader_of_settings(std::string_view path, std::string_view title) {
-    return path.ends_with("npmrc") && title.starts_with("npm") ? std::optional<std::string_view>("npm")
-                                                               : std::nullopt;
+/// The manager that a process is, by its arguments as /proc gives them. Any process can claim to be one.
+inline std::optional<std::string_view> manager_running_as(std::string_view arguments) {
+    for (const auto word :
+         {before_any(arguments, {" \0", 2}), before(after(arguments, {"\0", 1}), {"\0", 1})})
+        for (const auto& each : known())
+            if (const auto name = after_last(word, "/");
+                includes(each.commands, name) || includes(each.entry_scripts, name) ||
+                (name.starts_with(concat(each.name, '-')) && name.ends_with("js")))
+                return each.name;
+    return std::nullopt;
 }
 
 } // namespace cruft::manager_traits

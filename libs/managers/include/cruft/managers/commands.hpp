@@ -35,6 +35,14 @@ inline purpose purpose_of(std::string_view program, const strings& arguments) {
     return found;
 }
 
+/// Whether a manager's own work may run a script. What is a verb to one version of pnpm, yarn or bun is a
+/// script's name to another.
+inline bool may_run_scripts(std::string_view program, const strings& arguments) {
+    return has_grammar(program) ||
+           (program == "npm" && is_one_of(npm::parse_command_line(arguments).verb_word,
+                                          {"publish", "pack", "version", "diff", "cache"}));
+}
+
 /// corepack installs after it has pinned a version, and can run any version for one command.
 inline bool is_install_by_corepack(const strings& arguments) {
     if (arguments.size() < 2 || !is_one_of(after_last(arguments[0], "/"), {"corepack", "corepack.js"}))

@@ -2,8 +2,10 @@
 
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/formats/toml_reader.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/commands.hpp>
+#include <cruft/managers/node_options.hpp>
 
 // Under a policy, a command of pnpm, yarn or bun that is no install must not start one that no shim sees.
 namespace cruft::managers {
@@ -20,41 +22,89 @@ inline void set_all(environment& variables, const manager_traits::names& entries
 }
 
 /// It must outlast this process, which becomes the manager.
-inline std::string preload_of_guard() {
+inline fs::path file_of_guard() {
     const auto file = cache_folder() / "other-commands-guard.cjs";
     if (read_if_present(file) != other_commands_guard) {
         make_folders(cache_folder(), 0700);
         write_file(file, other_commands_guard);
     }
-    return concat(
-        " --require=\"",
-        replace_all(replace_all(real_path(file).value_or(file).native(), "\\", "\\\\"), "\"", "\\\""), '"');
+    return real_path(file).value_or(file);
+}
+
+/// bun adds the words of this variable to its own. Only running code takes this one.
+inline constexpr std::string_view bun_options = "BUN_OPTIONS", no_fetching = " --no-install";
+
+/// Where there is no node_modules, bun fetches what a program imports. Its settings win over the option.
+inline void keep_bun_from_fetching(environment& variables, const frozen::command_line& line) {
+    const auto* directory = line.find(bun::grammar.directory_options);
+    auto files = line.values_of("-c --config");
+    files.emplace_back("bunfig.toml");
+    for (const auto& name : files) {
+        const auto file = normal_path(name, normal_path(directory != nullptr ? directory->value : "."));
+        const auto settings =
+            read_toml_or_empty(is_file(file) && contains(read_file(file), "auto") ? file : "");
+        const document_node chosen = object_or_null(settings.root()["install"])["auto"];
+        if (chosen && !chosen.is_false() && chosen.text_if_string() != "disable")
+            throw error(failure::blocked, file,
+                        " has bun fetch packages while a program runs, where cruft cannot judge them. "
+                        "Delete install.auto there, and install them with bun add");
+    }
+    variables.set(bun_options, concat(variables.get(bun_options).value_or(""), no_fetching));
 }
 
 } // namespace detail
 
-/// `argv` starts with the manager, and `program` is its file.
-inline environment guarded_for_other_command(environment variables, const strings& argv,
-                                             const fs::path& program) {
+/// An outer bun's guard would spoil an install.
+inline environment without_inherited_guard(environment variables) {
+    if (const auto options = variables.get(detail::bun_options);
+        options && options->ends_with(detail::no_fetching)) {
+        variables.unset_if([](std::string_view name) { return name == detail::bun_options; });
+        if (*options != detail::no_fetching)
+            variables.set(detail::bun_options, without_suffix(*options, detail::no_fetching));
+    }
+    return variables;
+}
+
+/// Whether the manager would end the command with an install, which `without_own_installs` leaves out.
+inline bool ends_with_install(const strings& argv) {
+    const auto name = after_last(argv.front(), "/");
+    return std::ranges::any_of(grammars, [&](const auto* rules) {
+        const auto verbs = rules->is_program(name)
+                               ? parse_command_line(*rules, name, {argv.begin() + 1, argv.end()}).verb_words
+                               : strings();
+        return !verbs.empty() && frozen::is_listed(verbs.back(), rules->installing_work);
+    });
+}
+
+/// `argv` starts with the manager.
+inline environment without_own_installs(environment variables, const strings& argv) {
     using manager_traits::every, manager_traits::traits;
     const auto name = after_last(argv.front(), "/");
     for (const auto entry : every<&traits::no_own_install_variables>())
         if (!is_one_of(variables.get(before(entry, "=")).value_or(""), {"false", "error"}))
             detail::set_all(variables, {entry});
+    if (ends_with_install(argv))
+        detail::set_all(variables, every<&traits::no_unpacking_variables>());
     for (const auto* rules : grammars) {
-        const auto verbs = rules->is_program(name)
-                               ? parse_command_line(*rules, name, {argv.begin() + 1, argv.end()}).verb_words
-                               : strings();
-        if (!verbs.empty() && frozen::is_listed(verbs.back(), rules->fetching_work))
+        if (!rules->is_program(name))
+            continue;
+        const auto line = parse_command_line(*rules, name, {argv.begin() + 1, argv.end()});
+        if (!line.verb_words.empty() && frozen::is_listed(line.verb_words.back(), rules->fetching_work))
             detail::set_all(variables, every<&traits::no_script_variables>());
-    }
-    if (yarn_classic::grammar.is_program(name) ||
-        (pnpm::grammar.is_program(name) && read_head(program, 2) == "#!")) {
-        const auto preload = detail::preload_of_guard();
-        variables.set("NODE_OPTIONS",
-                      replace_all(variables.get("NODE_OPTIONS").value_or(""), preload, "") + preload);
+        if (rules == &bun::grammar && line.kind == frozen::action::other)
+            detail::keep_bun_from_fetching(variables, line);
     }
     return variables;
+}
+
+/// The same outside a sandbox, where it must build nothing either. `program` is the manager's file.
+inline environment guarded_for_other_command(environment variables, const strings& argv,
+                                             const fs::path& program) {
+    const auto name = after_last(argv.front(), "/");
+    if (yarn_classic::grammar.is_program(name) ||
+        (pnpm::grammar.is_program(name) && read_head(program, 2) == "#!"))
+        preload_into_node(variables, detail::file_of_guard());
+    return without_own_installs(std::move(variables), argv);
 }
 
 } // namespace cruft::managers

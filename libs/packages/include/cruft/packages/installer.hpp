@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cruft/packages/registries.hpp>
 #include <cruft/packages/script_policy.hpp>
 #include <cruft/process/launch.hpp>
@@ -71,6 +72,7 @@ struct install_request {
     bool runs_tests = false;
     bool saves_manifests = true;
     bool saves_lockfile = true;
+    std::optional<fs::path> deployment{}; ///< A folder outside the project's own that it unpacks into.
 
     bool is_in_project() const { return target == install_target::project; }
     bool is_global() const { return target == install_target::global; }
@@ -84,6 +86,8 @@ struct install_request {
              holder_of_projects ? entries_of(*holder_of_projects) : std::vector<fs::path>())
             if (!is_link(folder))
                 folders.push_back(folder / "node_modules");
+        if (deployment)
+            folders.push_back(*deployment / "node_modules");
         return folders;
     }
 };
@@ -126,6 +130,14 @@ struct script_hook {
     bool allows_manager_code = false; ///< See `manager::project_code`.
 };
 
+/// A command such as `publish`, which needs the user's credentials and may run the project's scripts.
+struct own_work {
+    process::launch command; ///< With the hook in the place of each script.
+    std::string shell;
+    variable_changes without_hook;
+    fs::path root;
+};
+
 /// A script that a manager is about to run. The package chooses only `command`; the manager tells the rest.
 struct script_call {
     fs::path folder;
@@ -162,6 +174,9 @@ public:
     /// The tree before the command, by the `request().files` that were read.
     virtual lockfile present_tree(const file_contents& files) const = 0;
 
+    /// From now on it resolves to releases of at least that age.
+    virtual void take_only_older(std::chrono::seconds age) = 0;
+
     /// Runs no script and changes nothing in the project.
     virtual resolution resolve(const lockfile& present) const = 0;
 
@@ -194,6 +209,9 @@ public:
     /// What has to be installed first; nothing if the tool is at hand.
     virtual strings packages_to_fetch() const = 0;
     virtual consent consent_to_fetch() const = 0;
+
+    /// The command or package that was typed. Empty for a line of shell.
+    virtual std::string tool_name() const = 0;
 
     /// The project's file of settings, which counts for the tool's install too. It need not exist.
     virtual fs::path project_settings() const = 0;

@@ -33,6 +33,9 @@ public:
     /// Null if `argv` is no command of this manager that can install or run install scripts.
     virtual std::unique_ptr<install_command> parse_command(const strings& argv, bool is_offline) const = 0;
 
+    /// Nothing unless this manager is the one that runs, and takes `argv` for its own work.
+    virtual std::optional<own_work> parse_own_work(const strings& argv, const script_hook& hook) const = 0;
+
     /// In the process that the manager has started as its script hook.
     virtual script_call current_script(const std::string& command) const = 0;
 

@@ -74,7 +74,7 @@ inline control_table controls_of(const enforcement& enforced, bool advisories_co
         either(control::malicious_package_blocking, enforced.blocks_anything() && advisories_complete,
                "known malware is not installed", level::not_available,
                enforced.blocks_anything() ? "not every package could be looked up" : needs_more),
-        either(control::os_process_sandbox, is_locked, "workspace, around all but npm's own work",
+        either(control::os_process_sandbox, is_locked, "workspace, around all but a manager's own work",
                level::not_available, "needs locked, or --sandbox"),
     };
 }
@@ -97,7 +97,8 @@ inline control_table controls_of_program(profile chosen, std::string_view sandbo
         if (state.which == control::os_process_sandbox && !sandbox.empty())
             state = {state.which, level::enforced, std::string(sandbox)};
         else if (state.which == control::os_process_sandbox && state.level == level::enforced)
-            state = {state.which, level::not_available, "this is npm's own work"};
+            state = {state.which, level::not_available,
+                     "this is a manager's own work, or a tool that you have exempted"};
         else if (chosen >= profile::paranoid && includes(on_installs, state.which))
             state = {state.which, level::not_available,
                      "this run is no install, and judges none that it starts"};

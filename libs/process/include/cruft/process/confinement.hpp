@@ -26,8 +26,8 @@ public:
     /// Whether the run can leave processes or files behind, and so needs a janitor.
     virtual bool needs_janitor() const = 0;
 
-    /// One that the janitor and the supervisor must keep open, or -1.
-    virtual int held_descriptor() const = 0;
+    /// Those that the janitor or the supervisor must keep open.
+    virtual std::vector<int> held_descriptors() const = 0;
 
     /// In the janitor, while the program runs.
     virtual void run_in_janitor() = 0;

@@ -76,7 +76,7 @@ private:
         auto kept = *options_.only_keep;
         kept.insert(kept.end(), own);
         if (options_.sandbox != nullptr)
-            kept.push_back(options_.sandbox->held_descriptor());
+            std::ranges::copy(options_.sandbox->held_descriptors(), std::back_inserter(kept));
         close_all_but(kept);
     }
 
@@ -101,7 +101,9 @@ private:
         adopt_orphans();
         const pid_t supervisor = fork_into([&] { be_supervisor(front); });
         ::setsid();
-        close_all_but({options_.waits_for_janitor ? STDERR_FILENO : -1, options_.sandbox->held_descriptor()});
+        auto kept = options_.sandbox->held_descriptors();
+        kept.push_back(options_.waits_for_janitor ? STDERR_FILENO : -1);
+        close_all_but(kept);
         options_.sandbox->run_in_janitor();
         int status = 0;
         uninterrupted([&] { return ::waitpid(supervisor, &status, 0); });

@@ -44,6 +44,8 @@ inline void add_grants(argument_list& list, const grants& granted) {
     list.add_each(allow_write_option, granted.write);
     list.add_each(deny_read_option, granted.hidden);
     list.add_each(protect_option, granted.guarded);
+    list.add_each(hide_logins_option, granted.redacted);
+    list.add_if(granted.hides_credentials, hide_credentials_option);
     list.add_each(allow_listen_option, granted.listen);
     list.add_each(allow_env_option, granted.variables);
     for (const auto& host : granted.hosts) {
@@ -83,6 +85,20 @@ inline strings arguments_for(const wrap_options& options) {
         detail::add_grants(list, asked->granted);
     }
     return std::move(list.words);
+}
+
+/// The same command as `locked` runs it, with the lasting grants of the command `name`.
+inline process::launch as_under_locked(process::launch command, const std::string& name = {},
+                                       const grants& granted = {}) {
+    detail::argument_list list{{"cruft-wrap", "locked"}};
+    if (!name.empty())
+        list.add(flags::command_option, name);
+    detail::add_grants(list, granted);
+    list.words.insert(list.words.end(), {"--", command.program.native()});
+    list.words.insert(list.words.end(), command.argv.begin() + 1, command.argv.end());
+    command.program = process::sibling("cruft-wrap");
+    command.argv = std::move(list.words);
+    return command;
 }
 
 /// The same command, behind cruft-wrap.

@@ -18,10 +18,13 @@ inline constexpr option allow_public_option{"allow-public-hosts", "",
 inline constexpr option allow_listen_option{"allow-listen", "PORT", "Let others reach its server on PORT"};
 inline constexpr option allow_network_option{"allow-network", "", "Leave the network open"};
 inline constexpr option allow_env_option{"allow-env", "NAME[=VALUE]", "Pass a variable on"};
-inline constexpr option deny_read_option{"deny-read", "PATH", "Hide PATH; needs user namespaces"};
+inline constexpr option deny_read_option{"deny-read", "PATH", "Hide PATH"};
 inline constexpr option protect_option{"protect", "PATH", "Keep PATH unchanged, like the project's hooks"};
-inline constexpr option substitute_option{"substitute", "FILE=PATH",
-                                          "Show FILE in the place of PATH; needs user namespaces"};
+inline constexpr option substitute_option{"substitute", "FILE=PATH", "Show FILE in the place of PATH"};
+inline constexpr option hide_logins_option{"hide-logins", "FILE",
+                                           "Show FILE without the logins in its addresses"};
+inline constexpr option hide_credentials_option{
+    "hide-credentials", "", "Under workspace, hide the project's credentials, even new ones"};
 inline constexpr option read_only_option{"read-only", "",
                                          "Under workspace, let it write nothing of the project"};
 inline constexpr option limit_reads_option{"limit-reads", "",
@@ -35,6 +38,8 @@ inline constexpr option clone_option{
     "in-clone", "", "Under install-script, protect no path in its folder, a throwaway clone"};
 inline constexpr option hide_env_option{"hide-env-files", "",
                                         "Under workspace, the project's .env files read as empty"};
+inline constexpr option script_option{"script", "NAME", "For this script of package.json alone"};
+inline constexpr option command_option{"command", "NAME", "For this command, file or husky hook alone"};
 inline constexpr option explain_option{"explain", "",
                                        "Print a transcript on stderr; in a sandbox, watch reads too"};
 inline constexpr option log_option{"audit-log", "PATH", "Append one JSON record of the run to PATH"};

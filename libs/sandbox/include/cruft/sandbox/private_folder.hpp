@@ -2,11 +2,45 @@
 
 #include <cruft/core/clock.hpp>
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/files/walk.hpp>
+#include <cruft/process/collect.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
 
 // A run's own home and temporary folder, and what an install script leaves behind.
 namespace cruft::sandbox {
+
+namespace detail {
+
+/// The folder may be one that earlier runs have written, so no link in it is followed.
+inline void link_below(const fs::path& top, const fs::path& name, const fs::path& target) {
+    auto folder = open_folder_at(AT_FDCWD, top.c_str());
+    for (const auto& step : name.parent_path()) {
+        ::mkdirat(folder.get(), step.c_str(), 0777);
+        folder = open_folder_at(folder.get(), step.c_str());
+    }
+    const auto last = name.filename();
+    if (folder && ::symlinkat(target.c_str(), folder.get(), last.c_str()) != 0 && errno == EEXIST &&
+        real_path(top / name) != real_path(target) &&
+        cruft::detail::remove_at(folder.get(), last.c_str(), -1, 0))
+        std::ignore = ::symlinkat(target.c_str(), folder.get(), last.c_str());
+}
+
+/// A name may lie below one of the links that have been made before it.
+inline void make_links(const fs::path& private_folder,
+                       const std::vector<std::pair<fs::path, fs::path>>& links) {
+    for (auto each = links.begin(); each != links.end(); ++each) {
+        const auto& [name, target] = *each;
+        const auto outer = std::find_if(
+            links.begin(), each, [&](const auto& other) { return is_within(each->first, other.first); });
+        if (outer == each)
+            link_below(private_folder, name, target);
+        else if (!is_within(target, outer->second))
+            link_below(outer->second, name.lexically_relative(outer->first), target);
+    }
+}
+
+} // namespace detail
 
 /// What is granted in the real home is linked into the private one, where programs will look for it.
 inline void make_private_folders(const plan& wanted) {
@@ -19,20 +53,56 @@ inline void make_private_folders(const plan& wanted) {
     if (includes(wanted.readable, wanted.home / ".tool-versions")) // asdf's
         linked.push_back(wanted.home / ".tool-versions");
     std::erase_if(linked, [&](const fs::path& path) {
-        return !is_within(path, wanted.home) || path == wanted.home || is_within(path, wanted.asked.project);
+        return !is_within(path, wanted.home) || path == wanted.home ||
+               (is_within(path, wanted.asked.project) && !wanted.asked.is_outside_project()) ||
+               (wanted.asked.everyday && is_within(path, real_path(cache_folder()).value_or("/nonexistent")));
     });
+    std::ranges::sort(linked);
+    auto links =
+        wanted.asked.everyday ? wanted.asked.everyday->links : std::vector<std::pair<fs::path, fs::path>>();
     for (const auto& path : linked) {
-        const auto link = home / path.lexically_relative(wanted.home);
-        if (std::ranges::any_of(
-                linked, [&](const fs::path& other) { return other != path && is_within(path, other); }) ||
-            is_link(link))
-            continue;
-        make_folders(link.parent_path());
-        fs::create_symlink(path, link);
+        const auto name = "home" / path.lexically_relative(wanted.home);
+        std::erase_if(links, [&](const auto& each) { return is_within(each.first, name); });
+        links.emplace_back(name, path);
     }
+    detail::make_links(wanted.private_folder, links);
     // git refuses another user's repository for fear of what it names, which here would run confined too.
-    if (wanted.overrides_permissions && !is_link(home / ".gitconfig"))
+    if (wanted.overrides_permissions && !wanted.asked.everyday && !is_link(home / ".gitconfig"))
         write_file(home / ".gitconfig", "[safe]\ndirectory = *\n");
+}
+
+/// Writes the user's name and address, as git gives them in this project, into the private home. It takes a
+/// start of git, and so waits until the program looks for them.
+inline void give_git_identity(const plan& wanted) {
+    const auto git = process::find_in(process::search_path(), "git", [&](const fs::path& path) {
+        return path.is_absolute() && !contains(path.native(), "/node_modules/") &&
+               (wanted.asked.is_outside_project() ||
+                !is_within(real_path(path).value_or(path), wanted.asked.project));
+    });
+    // `collect` takes the signal by which the supervisor learns of the program's end.
+    struct sigaction on_child {};
+    ::sigaction(SIGCHLD, nullptr, &on_child);
+    const auto answer =
+        git ? process::collect({*git,
+                                {"git", "config", "-z", "--get-regexp",
+                                 R"(^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol))$)"}},
+                               {.timeout = std::chrono::seconds(5)})
+                  .output.head
+            : "";
+    ::sigaction(SIGCHLD, &on_child, nullptr);
+    ::raise(SIGCHLD);
+    std::string text = wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "";
+    for (const auto entry : split(answer, '\0'))
+        if (const auto key = before(entry, "\n"), value = after(entry, "\n");
+            !value.empty() && !contains(value, "\n"))
+            text += concat('[', before(key, "."), "]\n", after(key, "."), " = \"",
+                           replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\"\n");
+    // The program may have put a link there.
+    const auto home = open_folder_at(AT_FDCWD, (wanted.private_folder / "home").c_str());
+    if (const descriptor file(
+            ::openat(home.get(), ".gitconfig", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        file)
+        write_all(file.get(), text);
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

@@ -17,6 +17,7 @@ namespace cruft::sandbox {
 struct run_events {
     std::function<void(const plan&)> on_start;
     std::function<void(const plan&, const observations&, const process::outcome&)> on_end;
+    std::function<void(const observations&)> on_urgent{}; ///< On another thread, while the program runs.
 };
 
 namespace detail {
@@ -27,7 +28,8 @@ inline process::outcome run_plan(const plan& rules, process::launch target, proc
 #ifdef CRUFT_LINUX
     std::optional<kernel::enforcer> made;
     try {
-        made.emplace(rules, [&] { events.on_start(rules); });
+        made.emplace(
+            rules, [&] { events.on_start(rules); }, events.on_urgent);
     } catch (const error& problem) {
         if (is_full(rules.private_folder.parent_path()))
             throw;

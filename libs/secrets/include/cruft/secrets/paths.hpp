@@ -28,11 +28,11 @@ inline constexpr auto credential_stores = std::to_array<std::string_view>(
      ".doppler", ".config/ngrok", ".ngrok2", ".circleci/cli.yml",
      // Code hosts and package registries
      ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub",
-     ".config/glab-cli", ".npmrc", "etc/npmrc", ".config/pnpm/rc", ".pypirc", ".config/pypoetry/auth.toml",
-     ".gem/credentials", ".bundle/config", ".cargo/credentials", ".m2/settings.xml",
-     ".m2/settings-security.xml", ".gradle/gradle.properties", ".ivy2/.credentials", ".composer/auth.json",
-     ".config/composer/auth.json", ".nuget/nuget/nuget.config", ".hex/hex.config", ".cache/huggingface/token",
-     ".huggingface/token",
+     ".config/glab-cli", ".npmrc", "etc/npmrc", ".config/pnpm/rc", ".config/pnpm/auth.ini", ".pypirc",
+     ".config/pypoetry/auth.toml", ".gem/credentials", ".bundle/config", ".cargo/credentials",
+     ".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties", ".ivy2/.credentials",
+     ".composer/auth.json", ".config/composer/auth.json", ".nuget/nuget/nuget.config", ".hex/hex.config",
+     ".cache/huggingface/token", ".huggingface/token",
      // Databases and mail
      ".pgpass", ".pg_service.conf", ".my.cnf", ".mylogin.cnf", ".dbt/profiles.yml", ".msmtprc",
      ".fetchmailrc", ".authinfo", ".thunderbird",
@@ -142,8 +142,9 @@ inline bool may_hold_credentials(std::string_view folder) {
 /// A package manager's settings. They can hold a token, but honest installers read them for a proxy or
 /// mirror.
 inline bool is_manager_settings(std::string_view path) {
-    return is_one_of(after_last(path, "/"), {".npmrc", "npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"}) ||
-           detail::ends_in(path, ".config/pnpm/rc");
+    return is_one_of(after_last(path, "/"),
+                     {".npmrc", "npmrc", ".yarnrc", "yarnrc", ".yarnrc.yml", ".bunfig.toml"}) ||
+           contains(path, ".config/pnpm/");
 }
 
 } // namespace cruft::secrets

@@ -28,7 +28,10 @@ inline void print(const console& out, const status& found) {
         const auto* otherwise = command.real ? ", not through cruft" : "";
         out.line("  ", padded(command.name, 8), real, command.through_cruft ? ", through cruft" : otherwise);
     }
-    if (found.manager && found.overall != state::inactive)
+    if (found.manager && found.manager->refusal)
+        out.line("  This project's installs by ", found.manager->name,
+                 " are refused: ", *found.manager->refusal);
+    else if (found.manager && found.overall != state::inactive)
         out.line("  This project's installs by ", found.manager->name,
                  found.manager->guards_installs ? " are judged and confined" : " are not guarded");
     for (const auto& profile : found.profiles)

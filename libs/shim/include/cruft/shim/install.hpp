@@ -33,6 +33,11 @@ inline manifest next_manifest(const layout& places, const install_options& optio
         add_once(state.profiles, profile);
     for (auto folder = places.profile.parent_path(); !status_of(folder); folder = folder.parent_path())
         add_once(state.created_folders, folder);
+    if (state.profile == policy::profile::locked)
+        for (auto folder = layout::hook_profile().parent_path(); !status_of(folder);
+             folder = folder.parent_path())
+            add_once(state.created_folders, folder);
+    std::ranges::stable_sort(state.created_folders, std::greater(), &fs::path::size);
     for (const auto& name : managed_commands())
         if (const auto real = process::find_in(process::search_path(), name, is_real))
             state.prior_commands[name] = normal_path(*real);
@@ -51,6 +56,21 @@ inline void plan_refresh_scripts(plan& steps, const layout& places, const std::o
                   state && state->guards_installs() ? std::optional(refresh_script(*state, is_fish))
                                                     : std::nullopt,
                   "what looks for new package managers");
+}
+
+/// husky puts node_modules/.bin before the shims, and an editor's git may have no shims on its PATH. So under
+/// `locked` each of its hooks is confined as a whole.
+inline void plan_hook_block(plan& steps, const std::optional<manifest>& state) {
+    const auto file = layout::hook_profile();
+    const auto text = read_if_present(file);
+    if (!state || state->profile != policy::profile::locked)
+        return plan_file(steps, file, without_block(text, file.native()), "cruft's block");
+    const auto body = concat("if [ -z \"${CRUFT_HOOK-}\" ] && cruft_wrap=$(command -v ",
+                             sh_quote(state->cruft_binary.native()),
+                             " || command -v cruft-wrap); then\n    CRUFT_HOOK=1 exec \"$cruft_wrap\" locked",
+                             state->records ? " --record" : "",
+                             " --command=\"${0##*/}\" -- /bin/sh \"$0\" \"$@\"\nfi\nunset CRUFT_HOOK");
+    plan_file(steps, file, with_block(text, body, file.native()), "the block that confines husky's hooks");
 }
 
 /// After the home folder has moved, the profiles of the user's other shells may lead to the old one too.
@@ -98,6 +118,7 @@ inline plan plan_install(const layout& places, const install_options& options) {
     for (const auto& profile : places.profiles_to_edit())
         plan_block(steps, places, profile, state);
     plan_former_blocks(steps, places, state);
+    plan_hook_block(steps, state);
     check_writable(steps);
     return steps;
 }
@@ -107,6 +128,7 @@ inline plan plan_unwrap(const layout& places) {
     plan steps;
     for (const auto& profile : known_profiles(places, state))
         plan_file(steps, profile, without_block(read_if_present(profile), profile.native()), "cruft's block");
+    plan_hook_block(steps, std::nullopt);
     if (state)
         for (const auto& folder : state->created_folders)
             plan_folder_removal(steps, folder);

@@ -14,6 +14,9 @@ struct layout {
     std::optional<fs::path>
         login_profile{}; ///< What a login shell reads in its place, and `install` edits too.
 
+    /// husky reads it before each hook.
+    static fs::path hook_profile() { return xdg_folder("XDG_CONFIG_HOME", ".config") / "husky/init.sh"; }
+
     fs::path root() const { return home / ".cruft"; }
     fs::path shim_folder() const { return root() / "bin"; }
     fs::path manifest() const { return root() / "node-wrapper/manifest.json"; }

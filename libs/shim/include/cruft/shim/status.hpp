@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/process/collect.hpp>
 #include <cruft/shim/manifest.hpp>
 
 namespace cruft::shim {
@@ -28,10 +29,13 @@ struct command_status {
 struct project_manager {
     std::string name;
     bool guards_installs = false; ///< Typed in this shell, they are judged and confined.
+    std::optional<std::string>
+        refusal{}; ///< Why the policy refuses them, as for a version that cruft does not know.
 
     static void fields(auto& self, auto field) {
         field("name", self.name);
         field("installs_guarded", self.guards_installs);
+        field("installs_refused", self.refusal);
     }
 };
 
@@ -76,14 +80,25 @@ inline std::string manager_named_in(const fs::path& folder) try {
     return "";
 }
 
+inline std::optional<std::string> refusal_of(const std::string& manager) {
+    const auto trust = process::own_binary().parent_path() / "cruft-trust";
+    if (!process::is_executable(trust))
+        return "cruft-trust is not installed";
+    const auto answer = process::collect({trust, {"cruft-trust", "probe-manager", manager}},
+                                         {.timeout = std::chrono::minutes(1)});
+    return answer.ended.succeeded()
+               ? std::nullopt
+               : std::optional<std::string>(after(before(answer.errors.head, "\n"), ": "));
+}
+
 /// By its lockfile or its `packageManager`. Where there are several, one that is not guarded is named first.
 inline std::optional<project_manager> manager_around(const status& found) {
     std::optional<project_manager> first;
     for (auto folder = real_path(".").value_or("/"); !first && folder.has_relative_path();
-         folder = folder.parent_path())
+         folder = folder.parent_path()) {
+        const auto named = manager_named_in(folder);
         for (const auto& each : manager_traits::known()) {
-            if (manager_named_in(folder) != each.name &&
-                std::ranges::none_of(each.lockfiles, [&](std::string_view name) {
+            if (named != each.name && std::ranges::none_of(each.lockfiles, [&](std::string_view name) {
                     return is_file(folder / std::string(name));
                 }))
                 continue;
@@ -92,6 +107,9 @@ inline std::optional<project_manager> manager_around(const status& found) {
             if (!first || (first->guards_installs && !is_guarded))
                 first = project_manager{std::string(each.name), is_guarded};
         }
+    }
+    if (first && first->guards_installs)
+        first->refusal = refusal_of(first->name);
     return first;
 }
 

@@ -49,6 +49,9 @@ void read_into(const document_node& from, omitted_if_absent<Optional>& field) {
     read_into(from, field.value);
 }
 
+template <class Value>
+void read_into(const document_node& from, std::vector<Value>& values);
+
 template <class... Parts>
 void read_into(const document_node& from, coded_field<Parts...>& field) {
     decltype(field.encode(field.value)) stored{};

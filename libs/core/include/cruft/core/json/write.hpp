@@ -109,6 +109,9 @@ json::value to_json(const std::optional<Value>& value);
 template <class Value>
 json::value to_json(const std::map<std::string, Value>& values);
 
+template <class Value>
+json::value to_json(const std::vector<Value>& values);
+
 template <class... Parts>
 json::value to_json(const coded_field<Parts...>& field) {
     return to_json(field.encode(field.value));

@@ -55,6 +55,7 @@ public:
 
     /// Null if the repository holds nothing to hide. Only objects that are new since the last call are read.
     std::shared_ptr<const history_mask> mask_of(const fs::path& git_folder,
+                                                const std::vector<fs::path>& link_targets,
                                                 const process::cancellation& stop) {
         const auto objects = real_path(git_folder / "objects");
         if (!objects)
@@ -64,14 +65,19 @@ public:
         auto& known = stores_[*objects];
         strings fresh;
         std::ranges::set_difference(latest.loose, known.loose, std::back_inserter(fresh));
-        const bool has_other_packs = latest.packs != known.packs;
-        if (!has_other_packs && latest.loose == known.loose)
+        latest.aliases = known.aliases;
+        for (const auto& target : link_targets)
+            if (is_within(target, git_folder.parent_path()))
+                latest.aliases.insert(target.lexically_relative(git_folder.parent_path()).native());
+        const bool is_all_new = latest.packs != known.packs || latest.aliases != known.aliases;
+        if (!is_all_new && latest.loose == known.loose)
             return known.mask;
         const git::scratch place(&stop, *objects, format_of(git_folder));
-        const bool has_more = learn(place.git(), git_folder, has_other_packs ? all_ids(place.git()) : fresh);
+        const bool has_more =
+            learn(place.git(), git_folder, is_all_new ? all_ids(place.git()) : fresh, latest.aliases);
         const auto is_hidden = [&](const std::string& id) { return hidden_.contains(id); };
         const bool is_outdated =
-            has_other_packs || has_more || std::ranges::any_of(fresh, is_hidden) ||
+            is_all_new || has_more || std::ranges::any_of(fresh, is_hidden) ||
             (known.mask && std::ranges::any_of(known.mask->substitutes,
                                                [](const auto& each) { return !status_of(each.second); }));
         latest.mask = is_outdated ? make_mask(place.git(), *objects) : known.mask;
@@ -84,6 +90,7 @@ private:
         std::vector<fs::path> packs;
         strings loose; ///< Sorted.
         std::shared_ptr<const history_mask> mask;
+        std::set<std::string> aliases; ///< Paths that sensitive links lead to, or have led to.
     };
 
     static store list(const fs::path& objects) {
@@ -116,9 +123,14 @@ private:
     }
 
     /// True if it found more to hide.
-    bool learn(const git::repository& git, const fs::path& git_folder, const strings& ids) {
-        history_search search(git);
+    bool learn(const git::repository& git, const fs::path& git_folder, const strings& ids,
+               std::set<std::string>& aliases) {
+        history_search search(git, aliases);
         search.search(ids);
+        const auto count = aliases.size();
+        aliases.merge(search.link_targets());
+        if (aliases.size() != count)
+            return learn(git, git_folder, all_ids(git), aliases);
         const auto ordinary = search.search_index(git_folder / "index");
         // The same text may stand in a file that anyone can read, as `{}` does.
         const auto is_public = [&](const std::string& id, std::string_view text) {
@@ -151,6 +163,9 @@ private:
         make_folders(packs);
         make_folders(objects / "pack");
         mask->substitutes.emplace_back(packs, objects / "pack");
+        // Without a mount, git finds no file in a substituted folder by its status.
+        make_folders(mask->placeholders());
+        fs::create_symlink(packs, mask->placeholders() / "pack");
         git.run({{"pack-objects", "--quiet", "--window=0", "--non-empty", (packs / "pack").native()},
                  history_search::lines_of(shown)});
         const auto placeholder = read_file(

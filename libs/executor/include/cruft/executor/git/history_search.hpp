@@ -14,7 +14,20 @@ using named_blobs = std::map<std::string, std::string>;
 class history_search {
 public:
     /// `git` can see the objects, and has none of their repository's settings.
-    explicit history_search(const git::repository& git) : git_(git) {}
+    history_search(const git::repository& git, std::set<std::string> aliases)
+        : git_(git), aliases_(std::move(aliases)) {}
+
+    /// The ends of the paths that the sensitive links found so far lead to. A file there is sensitive too.
+    std::set<std::string> link_targets() const {
+        std::set<std::string> targets;
+        read_each({links_.begin(), links_.end()}, [&](std::size_t, std::string_view text) {
+            const auto path = fs::path(std::string(text)).lexically_normal();
+            if (const auto end = trim(after_last(path.native(), "../"), "/");
+                !is_one_of(end, {"", ".", ".."}))
+                targets.emplace(end);
+        });
+        return targets;
+    }
 
     /// Looks through the trees among `ids`.
     void search(const strings& ids) {
@@ -46,8 +59,7 @@ public:
         for (const auto entry : split(listed.output.head, '\0'))
             if (const std::string path(after(entry, "\t")), id(before(after(entry, " "), " "));
                 entry.starts_with("100"))
-                secrets::is_credential_path(path) ? candidates_.emplace(id, path)
-                                                  : ordinary.emplace(path, id);
+                is_sensitive(path) ? candidates_.emplace(id, path) : ordinary.emplace(path, id);
         return ordinary;
     }
 
@@ -71,6 +83,13 @@ public:
 
 private:
     static constexpr std::size_t most_at_once = 2000;
+
+    bool is_sensitive(const std::string& path) const {
+        return secrets::is_credential_path(path) ||
+               std::ranges::any_of(aliases_, [&](const std::string& alias) {
+                   return contains(concat('/', path, '/'), concat('/', alias, '/'));
+               });
+    }
 
     /// Passes over an object that is missing, as in a partial clone.
     void read_each(const strings& ids,
@@ -99,7 +118,10 @@ private:
             tree.remove_prefix(end + 1 + raw_id.size());
             const auto [known, is_new] = verdicts_.try_emplace(path);
             if (is_new)
-                known->second = secrets::is_credential_path(path) || secrets::may_hold_credentials(path);
+                known->second = is_sensitive(path) || secrets::may_hold_credentials(path) ||
+                                std::ranges::any_of(aliases_, [&](const std::string& alias) {
+                                    return alias.starts_with(path + '/');
+                                });
             if (!known->second)
                 continue;
             std::string id;
@@ -107,7 +129,10 @@ private:
                 id += hex_digits(static_cast<unsigned char>(byte));
             if (mode == "40000")
                 inner.emplace_back(id, path + '/');
-            else if (mode.starts_with("100") && secrets::is_credential_path(path) &&
+            else if (mode == "120000" && is_sensitive(path) &&
+                     !secrets::is_env_template(after_last(path, "/")))
+                links_.insert(id);
+            else if (mode.starts_with("100") && is_sensitive(path) &&
                      (!candidates_.contains(id) ||
                       secrets::is_env_template(after_last(candidates_[id], "/"))))
                 candidates_[id] = path;
@@ -116,6 +141,7 @@ private:
     }
 
     const git::repository& git_;
+    std::set<std::string> aliases_, links_;
     named_blobs candidates_;
     std::map<std::string, bool> verdicts_; ///< Whether a path is worth a look. Most come in every commit.
 };

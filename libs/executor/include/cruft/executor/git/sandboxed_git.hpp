@@ -23,9 +23,9 @@ public:
         if (writes)
             work.require_writes();
         // An agent's commit can give a hidden object any name.
-        if (!work.machine.no_namespaces && work.host.sandbox != confinement::none)
+        if (work.host.sandbox != confinement::none)
             for (const auto& folder : git_folders())
-                if (auto mask = work.history.mask_of(folder, work.stop))
+                if (auto mask = work.history.mask_of(folder, work.secrets.link_targets(), work.stop))
                     masks_.push_back(std::move(mask));
         allow_lfs();
         if (writes && git_.top() != work.root.path())

@@ -8,25 +8,13 @@
 // so no command can move one to where the next would not look.
 namespace cruft::executor {
 
-/// A git config without credentials, which git can still read.
-inline std::string without_git_credentials(const secret_filter& secrets, std::string_view config) {
-    strings lines;
-    for (const auto line : split(config, '\n')) {
-        const auto key = lowercase(trim(after_last(before(line, "="), "]")));
-        if (key != "helper" && !secrets::is_credential_variable(key))
-            lines.push_back(secrets.redact(line));
-        else if (contains(before(line, "="), "]"))
-            lines.push_back(secrets.redact(line.substr(0, before(line, "=").rfind(']') + 1)));
-    }
-    return join(lines, "\n");
-}
-
 class command_sandbox {
 public:
     explicit command_sandbox(const call& work) : work_(work) {
         const auto& root = work.root.path();
         asked.project = root;
         granted_.is_read_only = !work.allowed.allows_writes;
+        granted_.hides_credentials = true;
         for (const auto& host : work.allowed.hosts)
             granted_.hosts.push_back(sandbox::host_rule(host));
         if (is_within(work.host.audit_folder, root))
@@ -45,7 +33,6 @@ public:
     }
 
     sandbox::request asked{.chosen = sandbox::profile::workspace, .refuses_links = true};
-    strings exposed; ///< What this host cannot hide.
 
 private:
     next_step consider(const fs::path& path, entry_kind kind) {
@@ -117,20 +104,14 @@ private:
     void hide(const fs::path& path) {
         if (is_sensitive_name(path.filename().native()))
             hidden_names_.insert(path.filename().native());
-        if (!work_.machine.no_namespaces)
-            return granted_.hidden.push_back(path);
-        exposed.push_back(work_.root.relative(path));
-        protect(path);
+        granted_.hidden.push_back(path);
     }
 
     void mask_history(const fs::path& git_folder) {
-        auto mask = work_.history.mask_of(git_folder, work_.stop);
-        if (mask && work_.machine.no_namespaces)
-            exposed.push_back(concat("what git's history holds of ", join_some(mask->names)));
-        else if (mask)
-            masks_.push_back(mask);
-        if (mask && !work_.machine.no_namespaces)
+        if (auto mask = work_.history.mask_of(git_folder, work_.secrets.link_targets(), work_.stop)) {
+            masks_.push_back(std::move(mask));
             hide_copies_in(git_folder);
+        }
     }
 
     /// git and its hooks keep copies of tracked files outside the objects too.
@@ -174,16 +155,25 @@ private:
                   }});
     }
 
+    /// A credential helper may be a command with the password in it.
+    static std::string without_helpers(std::string_view config) {
+        auto lines = split(config, '\n');
+        for (auto& line : lines)
+            if (const auto key = before(line, "="); lowercase(trim(after_last(key, "]"))) == "helper")
+                line = key.substr(0, key.rfind(']') + 1);
+        return join(lines, "\n");
+    }
+
     void mask(const fs::path& config) {
         // The copy is shown to the command, so a link must not have led to the file.
         const auto where =
             open_folder(open_folder_at(AT_FDCWD, "/"), "/").resolve(config.native().substr(1), false);
         const auto file = where.path == config ? read_at(where, "git's config") : std::nullopt;
-        const auto harmless = file ? without_git_credentials(work_.secrets, file->bytes) : "";
+        const auto harmless =
+            file ? work_.secrets.redact(secrets::without_tokens(without_helpers(file->bytes))) : "";
         if (!file || harmless == file->bytes)
             return;
-        if (work_.machine.no_namespaces)
-            return exposed.push_back("the credentials in git's config");
+
         const auto copy = copies_.path() / concat(granted_.substitutes.size());
         write_file(copy, harmless, 0600);
         granted_.substitutes.emplace_back(copy, config);

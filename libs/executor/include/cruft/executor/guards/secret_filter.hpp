@@ -53,6 +53,9 @@ public:
     /// Whether a file is sensitive only by another name that it has.
     bool is_sensitive_alias(const fs::path& path) const { return aliases_.has(path); }
 
+    /// What the sensitive links lead to.
+    std::vector<fs::path> link_targets() const { return aliases_.targets(); }
+
     /// Looks for sensitive links and hard links in a root, at once or else if it has not done so lately.
     void learn_aliases(const open_folder& root, bool at_once) const {
         if (!at_once && !aliases_.is_due(root.path()))

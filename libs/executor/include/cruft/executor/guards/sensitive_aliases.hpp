@@ -39,6 +39,11 @@ public:
                (status && status->st_nlink > 1 && twins_.contains({status->st_dev, status->st_ino}));
     }
 
+    std::vector<fs::path> targets() const {
+        const std::lock_guard lock(mutex_);
+        return targets_;
+    }
+
     /// True if it is time to look through that root again, which is too slow to do for every read.
     bool is_due(const fs::path& root) const {
         const std::lock_guard lock(mutex_);

@@ -130,10 +130,7 @@ private:
             return {{}, {{process::outcome::ending::not_started, ENOENT}, {}, {name + ": not found\n"}}};
         const auto sandbox =
             work.host.sandbox == confinement::workspace ? std::make_unique<command_sandbox>(work) : nullptr;
-        if (sandbox && !sandbox->exposed.empty() && !work.host.accepts_exposure)
-            return {concat("this host cannot hide ", join_some(sandbox->exposed), " from a command, since ",
-                           work.machine.no_namespaces.value().cause,
-                           "; its operator can accept that with CREW_EXPOSE_SENSITIVE_FILES=true")};
+
         auto variables = environment::current();
         variables.unset_if([&](std::string_view variable) {
             const bool is_for_network =

@@ -34,9 +34,7 @@ public:
 
     strings install_records() const override { return {}; }
 
-    strings resolving_options(frozen::action) const override {
-        return {"--lockfile-only", "--ignore-scripts"};
-    }
+    strings resolving_options() const override { return {"--lockfile-only", "--ignore-scripts"}; }
     std::string freezing_option() const override { return "--frozen-lockfile"; }
 
     void add_hook(process::launch& command, const script_hook& hook) const override {

@@ -17,7 +17,12 @@ inline constexpr frozen::grammar grammar{
     .runs_tool = "x",
     .creates = "create c",
     .unguarded = "audit+fix",
-    .own_work = "audit completions help info outdated pm publish unlink upgrade whoami why",
+    .own_work = "audit completions help info init outdated pm publish unlink upgrade whoami why",
+    .installing_work = "init",
+    .runs_script = "run",
+    .runs_code_itself = "test build repl exec check",
+    .choosing_options = "--filter -F",
+    .spreading_words = "--parallel --sequential --workspaces",
     .flags = "--bun -b --watch --hot --smol --if-present --inspect --inspect-brk "
              "--inspect-wait --parallel --sequential --workspaces",
     .valued_options = "--filter -F --registry --ca --cafile --cache-dir --backend --omit --linker "

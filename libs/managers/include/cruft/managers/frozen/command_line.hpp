@@ -19,6 +19,7 @@ struct command_line {
     strings verb_words{};
     std::vector<argument> arguments{}; ///< All else, in its order, since an unknown option may have a value.
     strings tool_words{};              ///< The tool that is to be run, and its own arguments.
+    strings rest{};                    ///< What follows a script's name, or a verb such as `run`.
     bool is_frozen = false;
     bool is_global = false;
 
@@ -66,6 +67,7 @@ public:
             take_tool();
         else if (line_.kind != action::other)
             take_arguments();
+        line_.rest.assign(word_, end_);
         settle();
         return std::move(line_);
     }

@@ -4,6 +4,7 @@
 #include <cruft/core/files/temporary.hpp>
 #include <cruft/core/json/write.hpp>
 #include <cruft/managers/frozen/command_line.hpp>
+#include <cruft/managers/node_options.hpp>
 #include <cruft/packages/manager.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/shim/resolve.hpp>
@@ -26,6 +27,7 @@ struct command_context {
     fs::path root;
     bool is_offline = false;
     install_target target = install_target::project;
+    std::optional<std::chrono::seconds> min_age{}; ///< Of the releases that it may resolve to.
 };
 
 class dialect {
@@ -86,7 +88,7 @@ public:
     virtual std::optional<own_script_limit> own_scripts(const command_context&) const { return std::nullopt; }
 
     /// With these, a command rewrites the manifests and the lockfile and runs no script.
-    virtual strings resolving_options(action) const = 0;
+    virtual strings resolving_options() const = 0;
     virtual std::string freezing_option() const = 0;
 
     /// What makes it install that tree. The lockfile is in place.
@@ -147,6 +149,15 @@ public:
 
     virtual std::optional<std::string> minimum_age_option(std::chrono::seconds) const { return std::nullopt; }
 
+    virtual void take_only_older(process::launch& command, std::chrono::seconds age) const {
+        command.argv.push_back(minimum_age_option(age).value());
+    }
+
+    /// `add_hook` for a command that is no install, and may take no further option.
+    virtual void add_hook_to_own_work(process::launch& command, const script_hook& hook) const {
+        add_hook(command, hook);
+    }
+
     /// Runs the install scripts of these installed packages again, or with no name those of all.
     virtual strings rebuild_command(const strings& names) const = 0;
     virtual strings own_scripts_command() const { return rebuild_command({}); }
@@ -174,11 +185,6 @@ inline fs::path place_guard(const fs::path& folder, const char* name, std::strin
     if (!is_file(file))
         journal(file).append(content);
     return file;
-}
-
-inline void preload_into_node(environment& variables, const fs::path& file) {
-    variables.set("NODE_OPTIONS",
-                  concat(variables.get("NODE_OPTIONS").value_or(""), " --require=\"", file, '"'));
 }
 
 /// For the managers whose scripts are written for bash, or for a shell of their own that is like it.

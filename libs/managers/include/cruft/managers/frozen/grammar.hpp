@@ -35,7 +35,13 @@ struct grammar {
     std::string_view installs{}, frozen_installs{}, testing_installs{}, adds{}, updates{}, removes{},
         dedupes{}, keeps_tree{}, runs_tool{}, creates{}, unguarded{}, own_work{};
     std::string_view unguarded_with_operands{}; ///< Of its own work.
-    std::string_view fetching_work{}; ///< Of its own work, what could build a git dependency and need not.
+    std::string_view fetching_work{};   ///< Of its own work, what could build a git dependency and need not.
+    std::string_view installing_work{}; ///< Of its own work, what ends with an install that can be left out.
+    std::string_view deploys{};         ///< They unpack into the folder that is their operand.
+    std::string_view runs_script{}, runs_command{};
+    std::string_view runs_code_itself{}; ///< Verbs that win over a script of the same name.
+    std::string_view choosing_options{}; ///< Their value names the workspace in which a script runs,
+    std::string_view spreading_words{};  ///< and with these options or prefixes it may run in others.
     bool installs_without_verb = false;
     bool takes_leading_folder = false;      ///< A first word with a slash is the working directory.
     std::string_view prefixes{};            ///< Words that a verb follows,

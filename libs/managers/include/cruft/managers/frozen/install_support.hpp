@@ -51,30 +51,33 @@ public:
     std::unique_ptr<packages::install_command> parse_command(const strings& argv,
                                                              bool is_offline) const override {
         const auto name = after_last(argv.front(), "/");
-        const strings words(argv.begin() + 1, argv.end());
-        if (!speech_.words().is_program(name) || purpose_of(name, words) != purpose::installs)
+        auto context = purpose_of(name, {argv.begin() + 1, argv.end()}) == purpose::installs
+                           ? understand(argv)
+                           : std::nullopt;
+        if (!context)
             return nullptr;
-        auto line = parse_command_line(speech_.words(), name, words);
-        const auto program = find_program(argv.front());
-        if (!program || !is_file(*program))
-            throw process::start_failure(argv.front(), ENOENT);
-        const auto* directory = line.find(speech_.words().directory_options);
-        const auto start = real_path(directory != nullptr ? directory->value : ".");
-        if (!start)
-            throw error(failure::bad_input, "there is no folder ",
-                        directory != nullptr ? directory->value : ".");
-        const auto root = line.is_global ? fs::path("/nonexistent") : speech_.root_around(*start);
-        const auto number = speech_.version_in(root, normal_path(*program));
-        if (!speech_.is_spoken_by(number))
-            return nullptr;
-        const auto defaults = speech_.default_arguments(root, line);
-        line.arguments.insert(line.arguments.begin(), defaults.begin(), defaults.end());
-        line.is_frozen |=
-            line.kind == action::install && !defaults.empty() && line.has(speech_.words().freezing_options);
-        return std::make_unique<install_command>(command_context{owner_, speech_, normal_path(*program),
-                                                                 number, std::move(line), *start, root,
-                                                                 is_offline},
-                                                 argv);
+        context->is_offline = is_offline;
+        return std::make_unique<install_command>(std::move(*context), argv);
+    }
+
+    std::optional<own_work> parse_own_work(const strings& argv, const script_hook& hook) const override {
+        const auto context = understand(argv);
+        // A version that lacks the verb would run a command of that name.
+        const auto has_command = [&](const fs::path& folder) {
+            return link_status_of(folder / "node_modules/.bin" / context->line.verb_words.back()).has_value();
+        };
+        if (!context || context->line.kind != action::own_work ||
+            (!context->line.verb_words.empty() &&
+             !is_listed(context->line.verb_words.back(), "publish pack version") &&
+             (has_command(context->root) || has_command(nearest_package(context->start)))))
+            return std::nullopt;
+        if (!context->line.verb_words.empty())
+            require_known_version(*context);
+        own_work work{launch_of(*context, {argv.begin() + 1, argv.end()}, fs::current_path()),
+                      speech_.script_shell(), speech_.without_hook(), context->root};
+        work.command.variables = without_own_installs(work.command.variables.value(), argv);
+        speech_.add_hook_to_own_work(work.command, hook);
+        return work;
     }
 
     /// A manager may put commands of its own before the script's.
@@ -109,6 +112,31 @@ public:
     strings own_scripts_command() const override { return speech_.own_scripts_command(); }
 
 private:
+    /// Nothing if it is another manager that would run.
+    std::optional<command_context> understand(const strings& argv) const {
+        const auto name = after_last(argv.front(), "/");
+        if (!speech_.words().is_program(name))
+            return std::nullopt;
+        auto line = parse_command_line(speech_.words(), name, {argv.begin() + 1, argv.end()});
+        const auto program = find_program(argv.front());
+        if (!program || !is_file(*program))
+            throw process::start_failure(argv.front(), ENOENT);
+        const auto* directory = line.find(speech_.words().directory_options);
+        const auto start = real_path(directory != nullptr ? directory->value : ".");
+        if (!start)
+            throw error(failure::bad_input, "there is no folder ",
+                        directory != nullptr ? directory->value : ".");
+        const auto root = line.is_global ? fs::path("/nonexistent") : speech_.root_around(*start);
+        const auto number = speech_.version_in(root, normal_path(*program));
+        if (!speech_.is_spoken_by(number))
+            return std::nullopt;
+        const auto defaults = speech_.default_arguments(root, line);
+        line.arguments.insert(line.arguments.begin(), defaults.begin(), defaults.end());
+        line.is_frozen |=
+            line.kind == action::install && !defaults.empty() && line.has(speech_.words().freezing_options);
+        return command_context{owner_, speech_, normal_path(*program), number, std::move(line), *start, root};
+    }
+
     /// For a program that only runs tools, the manager beside it.
     std::optional<fs::path> find_program(const std::string& typed) const {
         auto found = shim::real_program(typed);

@@ -62,6 +62,8 @@ public:
         return read(is_conflicted ? std::nullopt : text, request_.project);
     }
 
+    void take_only_older(std::chrono::seconds age) override { context_.min_age = age; }
+
     resolution resolve(const lockfile& present) const override {
         if (goes_by_lockfile() || is_complete(present))
             return {request_.project, present, {}};
@@ -92,6 +94,8 @@ public:
                    !is_listed(name, rules.resolving_options);
         }));
         auto command = launch_of(context_, std::move(words), context_.start);
+        if (context_.min_age && is_as_typed)
+            context_.speech.take_only_older(command, *context_.min_age);
         if (hook) {
             context_.speech.add_hook(command, *hook);
             context_.speech.complete_hook(context_, command, *hook, is_as_typed || has_git_dependency(tree));

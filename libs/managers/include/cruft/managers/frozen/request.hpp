@@ -51,6 +51,8 @@ inline install_request request_of(const command_context& context) {
         request.install_records.push_back(root / name);
     if (!request.install_records.empty())
         request.completion_record = request.install_records.front();
+    if (is_listed(line.verb_words.back(), speech.words().deploys) && !line.operands().empty())
+        request.deployment = fs::weakly_canonical(normal_path(line.operands().back(), context.start));
     if (line.kind == action::add)
         for (const auto& operand : line.operands())
             request.named.push_back(wanted_package::parse(operand));

@@ -46,7 +46,7 @@ inline strings resolving_words(const command_context& context) {
                !is_listed(name, rules.unpacking_options) &&
                !(line.kind == action::install && is_listed(name, "--prod --production"));
     }));
-    append(words, context.speech.resolving_options(line.kind));
+    append(words, context.speech.resolving_options());
     return words;
 }
 
@@ -67,6 +67,8 @@ inline std::string global_manifest(const command_context& context) {
 inline void run_in(const mirror& scratch, const command_context& context, process::launch command,
                    const fs::path& own) {
     context.speech.keep_from_building(command, own);
+    if (context.min_age)
+        context.speech.take_only_older(command, *context.min_age);
     auto result = process::collect(command, {.keeps_terminal = true});
     if (!result.ended.succeeded() && context.speech.prepare_retry(command, result.ended, own))
         result = process::collect(command, {.keeps_terminal = true});
@@ -94,7 +96,7 @@ inline resolution resolved_files(const command_context& context, const install_r
     detail::run_in(scratch, context,
                    launch_of(context, detail::resolving_words(context), scratch.place_of(start)), own.path());
     if (context.speech.leaves_overrides_out(context)) {
-        auto words = context.speech.resolving_options(action::install);
+        auto words = context.speech.resolving_options();
         words.emplace(words.begin(), "install");
         detail::run_in(scratch, context, launch_of(context, words, scratch.place_of(context.root)),
                        own.path());

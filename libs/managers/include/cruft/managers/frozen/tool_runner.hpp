@@ -26,6 +26,8 @@ public:
         return context_.line.has("--no-install") ? consent::refused : consent::given;
     }
 
+    std::string tool_name() const override { return wanted_.tool_name(); }
+
     fs::path project_settings() const override { return context_.root / ".npmrc"; }
 
     /// The manager's version may be another one there, so each manager is asked anew.
@@ -124,6 +126,7 @@ public:
     std::string_view cache_name() const override { return ""; }
     strings packages_to_fetch() const override { return {}; }
     consent consent_to_fetch() const override { return consent::refused; }
+    std::string tool_name() const override { return ""; }
     fs::path project_settings() const override { return {}; }
     std::unique_ptr<packages::installer> installer_in(const fs::path&) const override { return nullptr; }
 

@@ -38,6 +38,10 @@ struct exec_request {
     strings command;            ///< Empty with `--call`, or for a shell.
     bool names_package = false; ///< The command's first word is the package, whose own command is meant.
 
+    std::string tool_name() const {
+        return command.empty() ? "" : std::string(after_last(split_name(command.front()).first, "/"));
+    }
+
     /// As an install elsewhere must be given them.
     strings specs() const {
         strings found;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/journal.hpp>
+#include <cruft/managers/node_options.hpp>
 #include <cruft/managers/npm/config.hpp>
 
 // Keeping npm from running what a project or a git dependency names, outside any script.
@@ -55,9 +56,8 @@ inline void guard(environment& variables, const config& settings, const fs::path
     const auto file = folder / "npm-guard.cjs";
     if (!is_file(file))
         journal(file).append(guard_source);
-    const auto preload =
-        concat("--require=\"", replace_all(replace_all(file.native(), "\\", "\\\\"), "\"", "\\\""), '"');
-    const auto options = concat(unguarded_variables(settings).at("NODE_OPTIONS").value_or(""), ' ', preload);
+    const auto options =
+        unguarded_variables(settings).at("NODE_OPTIONS").value_or("") + preloading_option(file);
     variables.unset_if([](std::string_view name) {
         return is_one_of(lowercase(name), {"npm_config_git", "npm_config_node_options"});
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/clock.hpp>
 #include <cruft/core/json/edit.hpp>
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/npm/resolve.hpp>
@@ -136,6 +137,10 @@ public:
         // A rebuild is of what is installed.
         const auto installed = context_.line.keeps_tree() ? installed_tree() : std::nullopt;
         return installed.value_or(lockfile{.format = lockfile_format_of_npm()});
+    }
+
+    void take_only_older(std::chrono::seconds age) override {
+        context_.line.set("before", format_instant(now() - age));
     }
 
     resolution resolve(const lockfile& present) const override {

@@ -52,6 +52,21 @@ public:
         return std::make_unique<install_command>(npm, line);
     }
 
+    std::optional<own_work> parse_own_work(const strings& argv, const script_hook& hook) const override {
+        if (after_last(argv.front(), "/") != "npm")
+            return std::nullopt;
+        auto line = parse_command_line({argv.begin() + 1, argv.end()});
+        const auto root = find_root(fs::current_path());
+        const auto settings = config::load(line.settings, root, argv.front());
+        const auto shell = safe_script_shell(settings);
+        line.set("script-shell", hook.program.native());
+        own_work work{client(argv.front(), shim::without_shims(environment::current())).launch(line.words()),
+                      shell.value_or("/bin/sh"), unguarded_variables(settings), root};
+        work.without_hook["npm_config_script_shell"] = shell;
+        guard(work.command.variables.value(), settings, hook.private_folder);
+        return work;
+    }
+
     script_call current_script(const std::string& command) const override {
         return npm::current_script(command);
     }

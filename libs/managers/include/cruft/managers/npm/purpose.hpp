@@ -33,7 +33,7 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
     static const auto own = split("access add-user adduser approve-scripts audit bugs c cache completion "
                                   "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
                                   "explain find fund get help home info la list ll login logout ls org "
-                                  "outdated owner ping pkg prefix profile publish query "
+                                  "outdated owner pack ping pkg prefix profile publish query "
                                   "repo root s sbom search set show star stars team token trust undeprecate "
                                   "unpublish unstar v version view whoami why",
                                   ' ');

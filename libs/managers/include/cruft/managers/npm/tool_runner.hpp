@@ -35,6 +35,8 @@ public:
         return settings_.is_on("yes") ? consent::given : consent::refused;
     }
 
+    std::string tool_name() const override { return wanted_.tool_name(); }
+
     fs::path project_settings() const override { return root_ / ".npmrc"; }
 
     std::unique_ptr<packages::installer> installer_in(const fs::path& folder) const override {

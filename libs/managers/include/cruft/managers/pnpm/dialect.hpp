@@ -86,7 +86,7 @@ public:
         return limit;
     }
 
-    strings resolving_options(frozen::action) const override {
+    strings resolving_options() const override {
         return {"--lockfile-only", "--config.ignore-scripts=true", "--config.frozen-lockfile=false"};
     }
     std::string freezing_option() const override { return "--frozen-lockfile"; }
@@ -98,14 +98,8 @@ public:
         const bool has_node = context.number < version{{12, 0, 0}, "0"};
         if (has_node ? starts_node(context.program) : !may_build_clones)
             return;
-        if ((head.starts_with("\177ELF") && has_node && !contains(head, "/ld-linux")) ||
-            !can_preload_shell(hook.private_folder))
-            throw error(failure::unavailable,
-                        "cruft cannot step in before every script that this pnpm runs, since no library can "
-                        "be preloaded from ",
-                        hook.private_folder.parent_path(),
-                        "; name another folder in TMPDIR, or use a pnpm that runs on your Node");
-        guard_shell(command.variables.value(), hook);
+        require_shell_guard(command.variables.value(), hook,
+                            !head.starts_with("\177ELF") || !has_node || contains(head, "/ld-linux"));
     }
 
     fs::path global_root(const frozen::command_context& context) const override {
@@ -137,6 +131,19 @@ public:
         guard_node(command.variables.value(), hook);
     }
 
+    /// pnpm 10 hands some commands on to npm, so these are variables that both read.
+    void add_hook_to_own_work(process::launch& command, const script_hook& hook) const override {
+        auto& variables = command.variables.value();
+        for (const char* prefix : {"npm_config_", "pnpm_config_"})
+            variables.set(concat(prefix, "script_shell"), hook.program.native());
+        variables.set("pnpm_config_shell_emulator", "false");
+        if (starts_node(command.program))
+            variables.set("npm_config_shell_emulator", "false");
+        else
+            require_shell_guard(variables, hook, true);
+        guard_node(variables, hook);
+    }
+
     /// pnpm 10 makes a list of a setting that is given twice, and any list counts as true.
     bool is_hooks_own(std::string_view option) const override {
         const auto setting = without_prefix(option, "--config.");
@@ -147,8 +154,9 @@ public:
 
     variable_changes without_hook() const override {
         variable_changes restored;
-        for (const char* name : {"NODE_OPTIONS", "LD_PRELOAD", "CRUFT_SCRIPT_SHELL", "TMPDIR",
-                                 "npm_config_script_shell", "pnpm_config_script_shell"})
+        for (const char* name :
+             {"NODE_OPTIONS", "LD_PRELOAD", "CRUFT_SCRIPT_SHELL", "TMPDIR", "npm_config_script_shell",
+              "pnpm_config_script_shell", "npm_config_shell_emulator", "pnpm_config_shell_emulator"})
             restored[name] = variable(name);
         return restored;
     }

@@ -25,6 +25,11 @@ inline constexpr frozen::grammar grammar{
                 "repo root runtime s sbom se search self-update set setup show stage star stars "
                 "store team token undeprecate unpublish unstar v version view whoami why",
     .fetching_work = "import store",
+    .deploys = "deploy",
+    .runs_script = "run run-script",
+    .runs_command = "exec",
+    .choosing_options = "--filter -F",
+    .spreading_words = "--filter-prod -r --recursive -w --workspace-root --parallel recursive multi m",
     .prefixes = "recursive multi m pm",
     .running_other_verbs = "with",
     .flags = "-w --workspace-root -s --parallel --stream --if-present -y --yes --color "

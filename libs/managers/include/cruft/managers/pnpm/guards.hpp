@@ -25,8 +25,8 @@ inline std::string shell_guard() {
 
 inline void guard_node(environment& variables, const script_hook& hook) {
     variables.set("CRUFT_SCRIPT_SHELL", hook.program.native());
-    frozen::preload_into_node(variables,
-                              frozen::place_guard(hook.private_folder, "pnpm-guard.cjs", node_guard_source));
+    preload_into_node(variables,
+                      frozen::place_guard(hook.private_folder, "pnpm-guard.cjs", node_guard_source));
 }
 
 inline void guard_shell(environment& variables, const script_hook& hook) {
@@ -51,6 +51,16 @@ inline bool can_preload_shell(const fs::path& folder) {
     guard_shell(variables, {process::find_on_path("true").value_or("/bin/true"), folder});
     variables.set(manager_traits::event_variable, "probe");
     return process::collect({"/bin/sh", {"/bin/sh", "-c", "exit 1"}, variables}).ended.succeeded();
+}
+
+inline void require_shell_guard(environment& variables, const script_hook& hook, bool loads_libraries) {
+    if (!loads_libraries || !can_preload_shell(hook.private_folder))
+        throw error(failure::unavailable,
+                    "cruft cannot step in before every script that this pnpm runs, since no library can be "
+                    "preloaded from ",
+                    hook.private_folder.parent_path(),
+                    "; name another folder in TMPDIR, or use a pnpm that runs on your Node");
+    guard_shell(variables, hook);
 }
 
 } // namespace cruft::managers::pnpm

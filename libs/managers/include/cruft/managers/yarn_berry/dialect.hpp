@@ -36,7 +36,7 @@ public:
     }
     bool needs_lockfile_to_freeze() const override { return true; }
 
-    strings resolving_options(frozen::action) const override { return {"--mode=update-lockfile"}; }
+    strings resolving_options() const override { return {"--mode=update-lockfile"}; }
     std::string freezing_option() const override { return "--immutable"; }
 
     /// The checksum of a git dependency is that of its build, so yarn has yet to add it.
@@ -58,6 +58,11 @@ public:
         const fs::path shared = variable("YARN_GLOBAL_FOLDER").value_or((data / "berry").native());
         return {root / ".pnp.cjs",    root / ".pnp.loader.mjs", root / ".pnp.data.json",
                 root / ".yarn/cache", root / ".yarn/unplugged", shared / "cache"};
+    }
+
+    void take_only_older(process::launch& command, std::chrono::seconds age) const override {
+        command.variables.value().set("YARN_NPM_MINIMAL_AGE_GATE",
+                                      concat(std::chrono::ceil<std::chrono::minutes>(age).count()));
     }
 
     strings rebuild_command(const strings& names) const override {

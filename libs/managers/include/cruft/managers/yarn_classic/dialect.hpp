@@ -44,7 +44,7 @@ public:
         auto& variables = command.variables.value();
         const auto plugins = variables.get("YARN_PLUGINS");
         variables.set("YARN_PLUGINS", plugins ? concat(*plugins, ';', file) : file.native());
-        frozen::preload_into_node(variables, file);
+        preload_into_node(variables, file);
     }
 
     variable_changes without_hook() const override {
@@ -153,9 +153,7 @@ public:
     }
 
     /// It cannot resolve without installing, so it installs into the mirror.
-    strings resolving_options(frozen::action) const override {
-        return {"--ignore-scripts", "--no-bin-links"};
-    }
+    strings resolving_options() const override { return {"--ignore-scripts", "--no-bin-links"}; }
     std::string freezing_option() const override { return "--frozen-lockfile"; }
 
     /// The guard has stopped yarn at a git dependency, which would have got into its cache unbuilt.
@@ -171,6 +169,11 @@ public:
         for (const auto& folder : context.line.values_of("--global-folder"))
             question.push_back(concat("--global-folder=", normal_path(folder)));
         return folder_told_by(context, question);
+    }
+
+    /// It has no such setting, so the guard takes younger releases out of what the registry answers.
+    void take_only_older(process::launch& command, std::chrono::seconds age) const override {
+        command.variables.value().set("CRUFT_RELEASED_BEFORE", format_instant(now() - age));
     }
 
     strings rebuild_command(const strings&) const override { return {"yarn", "install", "--force"}; }

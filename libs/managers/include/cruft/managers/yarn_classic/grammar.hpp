@@ -16,6 +16,9 @@ inline constexpr frozen::grammar grammar{
     .own_work = "access audit autoclean bin cache check config dir help import info init "
                 "licenses link list login logout ls outdated owner pack policies publish tag "
                 "team unlink version versions why",
+    .runs_script = "run",
+    .runs_command = "exec",
+    .runs_code_itself = "node workspaces",
     .installs_without_verb = true,
     .named_prefixes = "workspace",
     .global_prefixes = "global",

@@ -4,6 +4,7 @@
 #include <cruft/sandbox/linux/abilities.hpp>
 #include <cruft/sandbox/linux/file_broker.hpp>
 #include <cruft/sandbox/linux/link_watch.hpp>
+#include <cruft/sandbox/linux/live_report.hpp>
 #include <cruft/sandbox/linux/signal_broker.hpp>
 #include <cruft/sandbox/linux/socket_broker.hpp>
 #include <cruft/sandbox/private_folder.hpp>
@@ -19,8 +20,9 @@ namespace cruft::sandbox::kernel {
 class enforcer final : public process::confinement {
 public:
     /// `on_start` runs once the plan is known to hold as far as the supervisor's part goes.
-    enforcer(const plan& wanted, std::function<void()> on_start)
-        : plan_(wanted), on_start_(std::move(on_start)),
+    enforcer(const plan& wanted, std::function<void()> on_start,
+             std::function<void(const observations&)> on_urgent)
+        : plan_(wanted), on_start_(std::move(on_start)), live_(log_, std::move(on_urgent)),
           manifests_(wanted.protection, wanted.private_folder / "manifests") {
         while (needs_janitor() && !folder_lock_)
             folder_lock_ = temporary_folder::create(plan_.private_folder);
@@ -31,7 +33,11 @@ public:
 
     bool needs_janitor() const override { return !is_strict(plan_.asked.chosen); }
 
-    int held_descriptor() const override { return folder_lock_.get(); }
+    std::vector<int> held_descriptors() const override {
+        auto held = access_ ? access_->descriptors() : std::vector<int>();
+        held.push_back(folder_lock_.get());
+        return held;
+    }
 
     void run_in_janitor() override {
         temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path());
@@ -47,17 +53,19 @@ public:
             make_private_folders(plan_);
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
+        access_.emplace(plan_);
 
         on_start_();
     }
 
     descriptor enter_in_child(int report) override {
         const auto channel = parse_number<int>(plan_.variables.get("NODE_CHANNEL_FD").value_or(""));
-        process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
+
         // Without this, exec would give root its capabilities back.
         if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
             throw_errno(failure::no_sandbox, "cannot give up new privileges");
-        restrict_files(plan_);
+        access_.value().rules().restrict_self();
+        process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
         // It needs no more, since the supervisor changes modes and times for it.
         hold_capabilities(capabilities::none, owner_capabilities_ & CAP_TO_MASK(CAP_DAC_OVERRIDE));
         auto listener = load_filter(
@@ -76,7 +84,7 @@ public:
         prefer_direct_wakeups(listener_.get());
         // What the supervisor does for the program, it does with no more rights than the program has.
         hold_capabilities(capabilities::suspended, owner_capabilities_);
-        files_.emplace(plan_, manifests_, log_);
+        files_.emplace(plan_, access_.value(), manifests_, log_);
         if (plan_.asked.removes_links_out)
             links_.emplace(plan_, files_->rules(), files_->protected_paths());
         return listener_.get();
@@ -93,6 +101,7 @@ public:
     }
 
     process::outcome finish(const process::outcome& ended, const strings& killed) override {
+        live_.stop();
         hold_capabilities(capabilities::all);
         const bool has_no_links_out = !links_ || links_->remove_links_out(log_);
         if (plan_.asked.chosen == profile::install_script)
@@ -110,7 +119,10 @@ public:
         }
         if (!has_no_links_out)
             seen_.tampered.emplace_back("a folder that could not be searched for links");
-        if (seen_.tampered.empty() || ended.how == process::outcome::ending::signalled)
+        const bool was_refused_install =
+            !ended.succeeded() && std::ranges::any_of(seen_.denied, &denial::is_install);
+        if ((seen_.tampered.empty() && !was_refused_install) ||
+            ended.how == process::outcome::ending::signalled)
             return ended;
         return {process::outcome::ending::exited, exit_code_of(failure::blocked)};
     }
@@ -150,8 +162,20 @@ private:
         else if (form == file_calls.end() ||
                  (form->action == file_action::execute && is_strict(plan_.asked.chosen)))
             refuse_process(call);
-        else
+        else if (number != SYS_execve || !refuse_install(call))
             files_.value().handle(call, *form);
+    }
+
+    /// A program that races this check installs inside the sandbox, as any could with the network granted.
+    bool refuse_install(const notification& call) {
+        const auto& everyday = plan_.asked.everyday;
+        const auto argv = everyday ? call.read_words(call.argument(1)) : strings();
+        if (argv.empty() || !everyday->is_install(find_file(call.in_proc("cwd"), true).path, argv) ||
+            !is_file(route_of(call, {-1, 0}).value_or("")))
+            return false;
+        log_.add({.kind = access::process, .target = shell_command(argv), .is_install = true});
+        call.fail(EPERM);
+        return true;
     }
 
     void refuse_process(const notification& call) {
@@ -168,8 +192,10 @@ private:
     descriptor listener_;
     std::uint64_t exec_key_ = 0;
     denial_log log_;
+    live_report live_;
     descriptor folder_lock_;
     manifest_watch manifests_;
+    std::optional<file_access> access_;
     std::optional<file_broker> files_;
     std::optional<link_watch> links_;
     std::optional<socket_broker> sockets_;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cruft/sandbox/linux/read_observer.hpp>
+#include <cruft/sandbox/linux/read_broker.hpp>
+#include <cruft/sandbox/linux/terminals.hpp>
 #include <cruft/sandbox/linux/write_broker.hpp>
 
 #include <sys/time.h>
@@ -11,12 +12,12 @@ namespace cruft::sandbox::kernel {
 /// Takes each call on a file, and carries out itself the changes of attributes, which Landlock cannot judge.
 class file_broker {
 public:
-    file_broker(const plan& wanted, manifest_watch& manifests, denial_log& log)
-        : rules_(wanted, resolved_readable(wanted)), guard_(wanted, rules_, manifests, log),
-          reads_(wanted, rules_, log), writes_(wanted, rules_, guard_) {}
+    file_broker(const plan& wanted, file_access& access, manifest_watch& manifests, denial_log& log)
+        : plan_(wanted), rules_(wanted, resolved_readable(wanted)), guard_(wanted, rules_, manifests, log),
+          reads_(wanted, rules_, access, log), writes_(wanted, rules_, guard_) {}
 
     const file_rules& rules() const { return rules_; }
-    const read_observer& reads() const { return reads_; }
+    const read_broker& reads() const { return reads_; }
     write_broker& writes() { return writes_; }
     protection& protected_paths() { return guard_.paths; }
 
@@ -89,6 +90,8 @@ private:
             call.fail(EACCES);
         else if ((flags & O_PATH) != 0)
             call.proceed();
+        else if (!is_strict(plan_.asked.chosen) && terminals_.open(call, route, flags))
+            return;
         else if ((flags & writing_flags) == 0)
             reads_.handle(call, file_action::open, route, flags);
         else
@@ -118,6 +121,8 @@ private:
             return call.fail(failure_for(file, is_base));
         const auto status = file.status();
         const bool is_nameless = !file.path.is_absolute() || file.path.native().starts_with("/memfd:");
+        if (S_ISCHR(status.st_mode) && terminals_.has(file))
+            return call.succeed(); // As grantpt has it set already.
         // A socket's age is what tells the sandbox's own from the host's.
         if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) ||
             (S_ISSOCK(status.st_mode) && form.action > file_action::set_owner) || file.path.empty())
@@ -166,14 +171,21 @@ private:
             return errno = EFAULT, -1;
         const long scale = form.action == file_action::set_times_val ? 1000 : 1;
         const auto fraction = [&](long part) { return std::clamp(part, -1L, 1L << 31) * scale; };
-        const std::array<timespec, 2> times{{{given[0], has_fractions ? fraction(given[1]) : 0},
-                                             {given[has_fractions ? 2 : 1], fraction(given[3])}}};
-        return ::utimensat(AT_FDCWD, file.handle_path().c_str(), value != 0 ? times.data() : nullptr, 0);
+        std::array<timespec, 2> times{{{given[0], has_fractions ? fraction(given[1]) : 0},
+                                       {given[has_fractions ? 2 : 1], fraction(given[3])}}};
+        if (value == 0)
+            times.fill({0, UTIME_NOW});
+        // See `may_be_made_in_sandbox`.
+        if (auto& changed = times[1]; S_ISLNK(file.status().st_mode) && changed.tv_nsec != UTIME_OMIT)
+            changed = {changed.tv_nsec == UTIME_NOW ? ::time(nullptr) : changed.tv_sec, 0};
+        return ::utimensat(AT_FDCWD, file.handle_path().c_str(), times.data(), 0);
     }
 
+    const plan& plan_;
+    terminal_broker terminals_;
     file_rules rules_;
     write_guard guard_;
-    read_observer reads_;
+    read_broker reads_;
     write_broker writes_;
     bool was_blinded_ = false;
 };

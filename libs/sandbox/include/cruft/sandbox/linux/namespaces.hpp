@@ -131,7 +131,8 @@ inline void mount_empty(const fs::path& target, unsigned long flags, const char*
 
 } // namespace detail
 
-/// Hides and substitutes files, which Landlock cannot do inside a folder that it opens.
+/// Landlock and the supervisor keep the contents of hidden files from the program. A mount also hides the
+/// names in a folder, and gives a substitute its own size.
 inline void arrange_mounts(const plan& wanted) {
     constexpr std::uint64_t read_only = 1, no_devices = 4;
     const auto here = fs::current_path();
@@ -150,11 +151,7 @@ inline void arrange_mounts(const plan& wanted) {
             detail::bind(folder, folder, 0);
         pinned.insert(pinned.end(), parents.begin(), parents.end());
     };
-    if (const auto empty = wanted.private_folder / "empty"; !wanted.emptied.empty()) {
-        write_file(empty, "");
-        for (const auto& path : wanted.emptied)
-            detail::bind(empty, path, read_only);
-    }
+
     for (const auto& [file, path] : wanted.asked.granted.substitutes) {
         pin_parents(path);
         detail::bind(file, path, read_only);

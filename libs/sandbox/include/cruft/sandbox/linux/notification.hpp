@@ -52,6 +52,17 @@ public:
         return std::nullopt;
     }
 
+    /// The first words of a list such as execve takes.
+    strings read_words(std::uint64_t address) const {
+        constexpr std::size_t most = 32;
+        strings words;
+        for (std::uint64_t next = 0; words.size() < most &&
+                                     read(address + words.size() * sizeof next, &next, sizeof next) &&
+                                     next != 0;)
+            words.push_back(read_path(next).value_or(""));
+        return words;
+    }
+
     void proceed() const { send({data_.id, 0, 0, SECCOMP_USER_NOTIF_FLAG_CONTINUE}); }
     void fail(int number) const { send({data_.id, 0, -number, 0}); }
     void succeed(long value = 0) const { send({data_.id, value, 0, 0}); }

@@ -20,7 +20,7 @@ public:
     socket_broker(const plan& wanted, const file_rules& rules, write_broker& writes, denial_log& log,
                   instant started)
         : plan_(wanted), granted_(wanted.asked.granted), rules_(rules), writes_(writes), log_(log),
-          started_(started), network_(wanted.has_own_network()),
+          started_(started), network_(wanted.has_own_network(), wanted.has_own_tcp()),
           gateway_(granted_, environment::current(), log), names_(granted_, log) {
         // It holds two descriptors for each connection that it carries.
         if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -86,7 +86,7 @@ private:
     /// A development server would seem to run, and no browser would find it.
     void hint_at_private_port(std::uint16_t port) {
         constexpr std::uint16_t first_ephemeral = 32768; // Tests take any free port.
-        if (port < first_ephemeral && plan_.asked.gives_hints && network_.is_private() &&
+        if (port < first_ephemeral && plan_.asked.gives_hints && network_.has_private_tcp() &&
             !std::exchange(has_hinted_, true))
             write_all(STDERR_FILENO,
                       concat("cruft wrap: port ", port, " is private to the sandbox; --allow-listen ", port,
@@ -99,7 +99,10 @@ private:
         const bool is_ip = family == AF_INET || family == AF_INET6;
         const bool is_udp = is_ip && kind == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
         if (is_udp && !granted_.open_network && !network_.is_private())
-            return refuse(call, {access::network, "UDP", remedy{"allow-network"}});
+            return refuse(call, {.kind = access::network,
+                                 .target = "UDP",
+                                 .allowed_by = remedy{"allow-network"},
+                                 .is_minor = true});
         const bool is_allowed =
             is_udp || (is_ip && kind == SOCK_STREAM && (protocol == 0 || protocol == IPPROTO_TCP)) ||
             (family == AF_UNIX && (kind == SOCK_STREAM || kind == SOCK_SEQPACKET)) ||
@@ -142,7 +145,7 @@ private:
     /// undo it.
     bool keep_local(int socket) {
         const auto loopback = static_cast<int>(::if_nametoindex("lo"));
-        return network_.is_private() ||
+        return network_.has_private_tcp() ||
                (loopback != 0 && set_socket_option(socket, SOL_SOCKET, SO_REUSEPORT, 0) &&
                 (socket_option(socket, SOL_SOCKET, SO_BINDTOIFINDEX) == loopback ||
                  set_socket_option(socket, SOL_SOCKET, SO_BINDTOIFINDEX, loopback)));
@@ -165,6 +168,8 @@ private:
                 log_.withdraw(destination::of({loopback, place->port}).text());
             add_once(own_ports_, place->port);
             hint_at_private_port(place->port);
+            if (bound && bound->port != 0)
+                log_.note_server();
         } else {
             listeners_.add(socket, inode, {.unix_key = own_unix_key(call, socket, unix_name_of(address))});
         }
@@ -197,12 +202,20 @@ private:
         connect_outward(std::move(tried), *wanted);
     }
 
+    /// Tools try a port to learn whether it is free.
+    void note_denied(const destination& target, const endpoint& wanted) {
+        auto entry = denied_host(target);
+        entry.is_minor =
+            plan_.asked.everyday && wanted.address.is_loopback() && !has_listener_on(wanted.port);
+        log_.add(std::move(entry));
+    }
+
     void connect_outward(attempt tried, const endpoint& wanted) {
         const destination target{names_.name_at(wanted.address).value_or(wanted.address.text()), wanted.port};
         const bool is_proxy = wanted == proxy_endpoint();
         if (!is_proxy && !granted_.has_host(target)) {
             if (!wanted.address.is_loopback() || !includes(own_ports_, wanted.port))
-                log_.add(denied_host(target));
+                note_denied(target, wanted);
             return tried.call.fail(wanted.address.is_loopback() ? ECONNREFUSED : EACCES);
         }
         in_background(std::move(tried), [this, target, is_proxy](attempt& each) {

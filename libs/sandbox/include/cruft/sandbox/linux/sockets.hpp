@@ -22,11 +22,28 @@ inline bool set_socket_option(int fd, int level, int name, int value) {
     return ::setsockopt(fd, level, name, &value, sizeof value) == 0;
 }
 
+/// Whether any program of this machine serves that TCP port.
+inline bool has_listener_on(std::uint16_t port) {
+    const auto digits = [](int byte) {
+        return hex_digits(static_cast<unsigned char>(byte), "0123456789ABCDEF");
+    };
+    const auto own_end = concat(':', digits(port >> 8), digits(port), " 00000000");
+    return std::ranges::any_of(std::array{"/proc/net/tcp", "/proc/net/tcp6"}, [&](const char* table) {
+        const descriptor file(::open(table, O_RDONLY | O_CLOEXEC));
+        const auto text = file ? read_all(file.get(), table) : "";
+        return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
+            return contains(line, own_end) && contains(line, ":0000 0A ");
+        });
+    });
+}
+
 /// Where the sandbox's sockets are made: in a network namespace, which is only set up once one is wanted, or
 /// else the host's.
 class network {
 public:
-    explicit network(bool wants_own) : wants_own_(wants_own) {}
+    network(bool wants_own, bool wants_own_tcp) : wants_own_(wants_own), wants_own_tcp_(wants_own_tcp) {}
+
+    bool has_private_tcp() { return wants_own_tcp_ && is_private(); }
 
     bool is_private() {
         std::call_once(created_, [&] {
@@ -38,18 +55,29 @@ public:
 
     /// None with errno set if it fails.
     descriptor make_socket(int family, int type, int protocol) {
-        if (family == AF_UNIX || !is_private())
+        const bool is_udp = family != AF_NETLINK && (type & 0xF) == SOCK_DGRAM;
+        if (family == AF_UNIX || !(is_udp ? is_private() : has_private_tcp()))
             return descriptor(::socket(family, type | SOCK_CLOEXEC, protocol));
-        int fd = -1, cause = 0;
-        with_capabilities([&] {
-            if (::setns(namespace_.get(), CLONE_NEWNET) == 0) {
+        const std::lock_guard lock(mutex_);
+        auto& [ready, batch] = stocks_[{family, type | SOCK_CLOEXEC, protocol}];
+        int cause = 0;
+        // Entering the namespace takes a thread, so each time twice as many are made.
+        constexpr std::size_t largest_batch = 64;
+        if (ready.empty())
+            with_capabilities([&, &made = ready, wanted = batch = std::min(2 * batch + 1, largest_batch)] {
+                const bool is_inside = ::setns(namespace_.get(), CLONE_NEWNET) == 0;
                 hold_capabilities(capabilities::none);
-                fd = ::socket(family, type | SOCK_CLOEXEC, protocol);
-            }
-            cause = errno;
-        });
-        errno = cause;
-        return descriptor(fd);
+                while (is_inside && made.size() < wanted &&
+                       made.emplace_back(::socket(family, type | SOCK_CLOEXEC, protocol)))
+                    continue;
+                cause = errno;
+            });
+        std::erase_if(ready, [](const descriptor& each) { return !each; });
+        if (ready.empty())
+            return errno = cause, descriptor();
+        auto socket = std::move(ready.back());
+        ready.pop_back();
+        return socket;
     }
 
 private:
@@ -62,7 +90,14 @@ private:
         }).get();
     }
 
-    bool wants_own_;
+    struct stock {
+        std::vector<descriptor> ready;
+        std::size_t batch = 0;
+    };
+
+    bool wants_own_, wants_own_tcp_;
+    std::mutex mutex_;
+    std::map<std::array<int, 3>, stock> stocks_;
     std::once_flag created_;
     descriptor namespace_;
 };
@@ -136,10 +171,16 @@ private:
         std::string programs_copy;
     };
 
-    static std::string process_of(const notification& call) {
-        const auto status = read_head(call.in_proc("status"), 512);
-        return std::string(trim(before(after(status, "\nTgid:"), "\n")));
+    /// Reading a thread's status is slow, so the last answer is tried first.
+    pid_t process_of(const notification& call) {
+        if (last_process_ == 0 || ::syscall(SYS_tgkill, last_process_, call.thread(), 0) != 0)
+            last_process_ = parse_number<pid_t>(
+                                trim(before(after(read_head(call.in_proc("status"), 512), "\nTgid:"), "\n")))
+                                .value_or(0);
+        return last_process_;
     }
+
+    pid_t last_process_ = 0;
 
     mutable std::mutex mutex_;
     std::map<ino_t, copy> entries_;

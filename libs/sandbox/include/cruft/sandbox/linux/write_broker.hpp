@@ -34,7 +34,7 @@ private:
 
 class write_broker {
 public:
-    write_broker(const plan& wanted, const file_rules& rules, write_guard& guard)
+    write_broker(const plan& wanted, file_rules& rules, write_guard& guard)
         : plan_(wanted), rules_(rules), guard_(guard) {}
 
     void open(const notification& call, const std::string& route, int flags, mode_t mode) {
@@ -72,15 +72,14 @@ public:
             return call.fail(EEXIST);
         if (entry.path.empty() || entry.status() || (entry.must_be_folder && !makes_folder))
             return call.proceed();
+        if (makes_folder && rules_.may_make_project(entry.path))
+            return make_folder_or_node(call, form, entry);
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, makes_folder ? scope::new_folder : scope::parent);
         const auto lock = lock_folder_of(entry);
         if (!lock || !guard_.permit(entry.path, makes_folder ? change::make_folder : change::make_special))
             return call.fail(EACCES);
-        const int result = make_entry(call, form, entry);
-        if (result == 0 && makes_folder)
-            guard_.paths.note_made_folder(entry.path);
-        finish(call, result);
+        make_folder_or_node(call, form, entry);
     }
 
     void remove(const notification& call, const std::string& route, int flags) {
@@ -126,8 +125,11 @@ public:
             return finish(call, move_across(from, to, flags));
         if (S_ISDIR(status->st_mode))
             guard_.note_moved_folder(from.path, to.path);
-        finish(call, ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(),
-                                 spelling_of(to).c_str(), flags));
+        const int result = ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(),
+                                       spelling_of(to).c_str(), flags);
+        if (result == 0)
+            rules_.note_own(to.path);
+        finish(call, result);
     }
 
     void link(const notification& call, const std::string& from_route, const std::string& to_route,
@@ -320,16 +322,43 @@ private:
         const bool is_made = static_cast<bool>(file);
         if (!is_made && errno == EEXIST && (flags & O_EXCL) == 0)
             return false;
+        if (is_made)
+            rules_.note_own(entry.path);
         if (!call.finish_with(std::move(file), (flags & O_CLOEXEC) != 0) && is_made)
             ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
         return true;
+    }
+
+    void make_folder_or_node(const notification& call, const file_call& form, const named_entry& entry) {
+        const int result = make_entry(call, form, entry);
+        if (result == 0 && form.action == file_action::make_folder) {
+            rules_.note_own(entry.path);
+            guard_.paths.note_made_folder(entry.path);
+        }
+        finish(call, result);
+    }
+
+    /// See `may_be_made_in_sandbox`. It has its time before it has its name.
+    static int make_link(const std::string& target, const named_entry& entry) {
+        const int folder = entry.folder.get();
+        if (!target.starts_with('/') && !contains(target, ".."))
+            return ::symlinkat(target.c_str(), folder, entry.name.c_str());
+        const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
+        const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {::time(nullptr), 0}}};
+        if (::symlinkat(target.c_str(), folder, draft.c_str()) != 0)
+            return -1;
+        const bool is_made = ::utimensat(folder, draft.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) == 0 &&
+                             ::linkat(folder, draft.c_str(), folder, entry.name.c_str(), 0) == 0;
+        const int cause = errno;
+        ::unlinkat(folder, draft.c_str(), 0);
+        return errno = cause, is_made ? 0 : -1;
     }
 
     static int make_entry(const notification& call, const file_call& form, const named_entry& entry) {
         const auto value = call.argument(form.value);
         if (form.action == file_action::make_symlink) {
             const auto target = call.read_path(value);
-            return target ? ::symlinkat(target->c_str(), entry.folder.get(), entry.name.c_str()) : -1;
+            return target ? make_link(*target, entry) : -1;
         }
         const auto mode = static_cast<mode_t>(value);
         const callers_umask mask(call);
@@ -373,8 +402,13 @@ private:
     int put_vetted_copy(const named_entry& from, const named_entry& to, content_check check) {
         const descriptor source(
             ::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        const auto old = check == content_check::users_config ? read_file(to.path) : "";
-        const auto text = source ? vetted(check, read_all(source.get(), from.name), old) : std::nullopt;
+        const bool had_tokens = rules_.is_redacted(to.path),
+                   is_users = had_tokens || check == content_check::users_config;
+        const auto old = is_users ? read_file(to.path) : "";
+        const auto given = source ? read_all(source.get(), from.name) : "";
+        const auto text = source
+                              ? vetted(check, had_tokens ? secrets::with_tokens_of(old, given) : given, old)
+                              : std::nullopt;
         if (!text) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;
@@ -387,9 +421,7 @@ private:
         ::fstat(source.get(), &status);
         const std::array times{status.st_atim, status.st_mtim};
         if (copy && write_all(copy.get(), *text) && ::futimens(copy.get(), times.data()) == 0 &&
-            ::fchmod(copy.get(),
-                     (check == content_check::users_config ? to.status().value_or(status) : status).st_mode &
-                         0666) == 0)
+            ::fchmod(copy.get(), (is_users ? to.status().value_or(status) : status).st_mode & 0666) == 0)
             return replace_with(draft, from, to, 0);
         const int cause = errno;
         ::unlinkat(to.folder.get(), draft.c_str(), 0);
@@ -406,7 +438,7 @@ private:
     }
 
     const plan& plan_;
-    const file_rules& rules_;
+    file_rules& rules_;
     write_guard& guard_;
     std::map<pid_t, notification> unanswered_;
     std::atomic<int> waiting_ = 0;

@@ -30,6 +30,12 @@ public:
         if (!rules_.is_supervised(path) || rules_.is_hidden(path))
             return observe(path, scope::parent) ? std::optional(write_ruling()) : std::nullopt;
         auto ruling = paths.rule_on(path, kind);
+        // git replaces its config by a finished file, which gets the tokens back.
+        if (rules_.is_redacted(path) && kind == change::receive_file && is_git_config(path))
+            ruling.check = ruling.check.value_or(content_check::none);
+        else if ((kind == change::move_away && rules_.holds_secrets(path)) ||
+                 (kind != change::remove && rules_.is_redacted(path)))
+            ruling.forbidden_by = ruling.forbidden_by.value_or(path);
         if (ruling.forbidden_by) {
             note_refusal(path, *ruling.forbidden_by);
             return std::nullopt;

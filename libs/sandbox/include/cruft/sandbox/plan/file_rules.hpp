@@ -12,31 +12,100 @@ class file_rules {
 public:
     /// `readable` is the plan's list with its links resolved.
     file_rules(const plan& wanted, std::vector<fs::path> readable)
-        : plan_(wanted), readable_(std::move(readable)) {}
+        : plan_(wanted), readable_(std::move(readable)) {
+        for (const auto* tops : {&std::as_const(readable_), &wanted.writable})
+            std::ranges::copy_if(*tops, std::back_inserter(opened_), [&](const fs::path& top) {
+                return std::ranges::any_of(wanted.unreadable,
+                                           [&](const fs::path& inner) { return is_within(inner, top); });
+            });
+        if (wanted.supervises_project_reads())
+            opened_.push_back(wanted.asked.project);
+        for (const auto& path : wanted.writable)
+            if (wanted.asked.is_outside_project() &&
+                (path != wanted.asked.project || includes(wanted.asked.granted.write, path)))
+                new_folders_.push_back(path);
+    }
 
-    bool is_hidden(const fs::path& path) const { return is_within_any(path, plan_.asked.granted.hidden); }
+    bool is_hidden(const fs::path& path) const {
+        return is_within_any(path, plan_.asked.granted.hidden) || is_hidden_credential(path);
+    }
     bool is_supervised(const fs::path& path) const {
-        return is_within_any(path, plan_.supervised) &&
-               (plan_.private_folder.empty() || !is_within(path, plan_.private_folder));
+        return is_within_any(path, plan_.supervised) && !is_beside_new_folders(path) &&
+               (plan_.private_folder.empty() || !is_within(path, plan_.private_folder)) &&
+               (!plan_.asked.everyday || plan_.asked.everyday->cache.empty() ||
+                !is_within(path, plan_.asked.everyday->cache));
+    }
+
+    /// Whether Landlock may lack a rule for what lies there, though it may be read.
+    bool is_opened_by_supervisor(const fs::path& path) const {
+        return is_within_any(path, opened_) && !is_within_any(path, {"/proc", "/sys", "/dev"});
+    }
+
+    /// Whether it reads without its tokens. Settings that get one during the run have a Landlock rule
+    /// already, so a program that races the supervisor could read those.
+    bool is_redacted(const fs::path& path) const {
+        return includes(plan_.redacted, path) ||
+               (plan_.asked.everyday && may_hold_tokens(path) && is_supervised(path) &&
+                !lies_among_packages(path.native()) && !is_granted_itself(path, plan_.asked.granted) &&
+                has_tokens(path));
+    }
+
+    bool holds_secrets(const fs::path& folder) const {
+        return std::ranges::any_of(plan_.redacted,
+                                   [&](const fs::path& file) { return is_within(file, folder); }) ||
+               (plan_.asked.granted.hides_credentials && secrets::may_hold_credentials(folder.native()));
+    }
+
+    /// The program has just made this, or moved it here.
+    void note_own(const fs::path& path) {
+        constexpr std::size_t most = 256;
+        if (plan_.asked.is_outside_project() && path.parent_path() == plan_.asked.project)
+            new_folders_.push_back(path);
+        // It is held open, or a file of the user's could get its number.
+        if (const auto status =
+                is_hidden_credential(path) && own_.size() < most ? link_status_of(path) : std::nullopt)
+            own_.emplace(std::pair(status->st_dev, status->st_ino),
+                         descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)));
+    }
+
+    /// Outside a project, a scaffolder may make one. Nothing that the user's shell or tools obey has such a
+    /// name.
+    bool may_make_project(const fs::path& folder) const {
+        const auto name = folder.filename().native();
+        return plan_.asked.is_outside_project() && plan_.asked.granted.allows_new_settings &&
+               folder.parent_path() == plan_.asked.project && !name.starts_with('.') &&
+               !is_one_of(name,
+                          {"bin", "sbin", "lib", "go", "snap", "node_modules", "perl5", "miniconda3"}) &&
+               std::ranges::none_of(process::search_path(),
+                                    [&](const fs::path& each) { return is_within(each, folder); });
     }
 
     /// Whether it lies in what is writable. Below a supervised path, `protection` has the last word.
     bool may_write(const fs::path& path) const {
-        return is_within_any(path, plan_.writable) && !is_hidden(path);
+        return is_within_any(path, plan_.writable) && !is_hidden(path) && !is_beside_new_folders(path);
     }
 
     bool may_read(const fs::path& path) const {
-        return !is_hidden(path) && !is_unreadable(path) &&
-               (plan_.reads_everything() || is_within_any(path, plan_.writable) ||
+        return !is_hidden(path) && !is_unreadable(path) && !contains(path.native(), draft_of_supervisor) &&
+               (plan_.reads_everything() ||
+                (is_within_any(path, plan_.writable) && !is_beside_new_folders(path)) ||
                 is_within_any(path, readable_));
     }
 
     denial denied_read(const fs::path& path) const {
         const bool can_be_granted =
             !is_hidden(path) && !path.native().starts_with("/proc/") && is_safe_to_offer(path);
-        return {access::read, path.native(),
-                can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt,
-                is_credential(path)};
+        const auto& project = plan_.asked.project;
+        const bool is_in_folder_above =
+            !plan_.asked.is_outside_project() && is_within(project, path.parent_path());
+        return {.kind = access::read,
+                .target = path.native(),
+                .allowed_by =
+                    can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt,
+                .is_credential = is_credential(path),
+                .is_minor = !is_credential(path) &&
+                            ((is_in_folder_above && path.filename().native().starts_with('.')) ||
+                             is_within_any(path, {"/etc", "/usr", "/var", "/run", "/opt", "/dev"}))};
     }
 
     /// What a write needs the right to: the file, the folder that it lies in, or a folder that is yet to be
@@ -46,7 +115,8 @@ public:
     denial denied_write(const fs::path& path, write_scope scope) const {
         const auto needed =
             scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path;
-        const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed);
+        const bool can_be_granted =
+            !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) && !is_startup_file(path);
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
         return {access::write, path.native(),
                 can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
@@ -55,7 +125,8 @@ public:
 
     denial denied_change(const fs::path& path, const fs::path& guard) const {
         const bool can_be_granted = !includes(plan_.protection.always_protected, guard) &&
-                                    guard.filename() != ".git" && !protection::is_part_of_repository(guard);
+                                    guard.filename() != ".git" && !contains(guard.native(), "/.cruft") &&
+                                    !protection::is_part_of_repository(guard);
 
         return {.kind = access::write,
                 .target = path.native(),
@@ -71,7 +142,7 @@ public:
         // A package's own keys and certificates are public, and the project's place says nothing of its
         // files.
         const auto& project = plan_.asked.project;
-        if (!project.empty() && is_within(path, project)) {
+        if (!project.empty() && is_within(path, project) && !is_beside_new_folders(path)) {
             const auto inner = path.lexically_relative(project).native();
             return !lies_among_packages(inner) && !secrets::is_env_template(path.filename().native()) &&
                    secrets::is_credential_path(inner);
@@ -108,6 +179,26 @@ public:
     }
 
 private:
+    static bool has_tokens(const fs::path& settings) {
+        const auto text = read_head(settings, 1U << 18);
+        return secrets::without_tokens(text) != text;
+    }
+
+    bool is_beside_new_folders(const fs::path& path) const {
+        return plan_.asked.is_outside_project() && is_within(path, plan_.asked.project) &&
+               !is_within_any(path, new_folders_);
+    }
+
+    bool is_hidden_credential(const fs::path& path) const {
+        const auto& granted = plan_.asked.granted;
+        if (!granted.hides_credentials || !is_within(path, plan_.asked.project) ||
+            contains(path.native(), "/.git/") || !is_credential(path) || includes(granted.guarded, path) ||
+            is_granted_itself(path, granted))
+            return false;
+        const auto status = link_status_of(path);
+        return status && !own_.contains({status->st_dev, status->st_ino});
+    }
+
     /// A grant of its own opens a path even inside a withheld folder.
     bool is_unreadable(const fs::path& path) const {
         return std::ranges::any_of(plan_.unreadable, [&](const fs::path& folder) {
@@ -127,6 +218,9 @@ private:
 
     const plan& plan_;
     std::vector<fs::path> readable_;
+    std::vector<fs::path> opened_;      ///< The tops of what the supervisor opens.
+    std::vector<fs::path> new_folders_; ///< Outside a project, these and nothing else are writable.
+    std::map<std::pair<dev_t, ino_t>, descriptor> own_;
 };
 
 } // namespace cruft::sandbox

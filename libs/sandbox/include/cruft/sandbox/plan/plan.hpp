@@ -17,7 +17,7 @@ struct plan {
     environment variables{};
     fs::path home{};
     fs::path private_folder{};
-    std::vector<fs::path> readable{}; ///< Unused if it reads everything.
+    std::vector<fs::path> readable{};
     std::vector<fs::path> writable{};
     fs::path listable{}; ///< Names below it may be read, and no contents.
     std::vector<fs::path>
@@ -26,9 +26,11 @@ struct plan {
     /// lets the program only read these, and the supervisor makes each change for it.
     std::vector<fs::path> supervised{};
     protection_scope protection{};
-    std::vector<fs::path> emptied{}; ///< Files that read as empty.
-    std::vector<fs::path>
-        unreadable{}; ///< What gets no Landlock rule, though the folder around it is readable.
+    std::vector<fs::path> emptied{};  ///< Files that read as empty.
+    std::vector<fs::path> redacted{}; ///< Files that read without their credentials.
+    /// What gets no Landlock rule, though the folder around it is readable. Each other entry there gets a
+    /// rule of its own, and the supervisor opens what is made later.
+    std::vector<fs::path> unreadable{};
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
@@ -37,15 +39,19 @@ struct plan {
     std::optional<std::string> ownership_obstacle{}; ///< Why root may be denied what it could do outside.
 
     bool reads_everything() const { return is_strict(asked.chosen) && !asked.granted.limits_reads; }
+    /// Whether Landlock lets no file of the project be read, and the supervisor opens each.
+    bool supervises_project_reads() const {
+        return asked.granted.hides_credentials || asked.is_outside_project();
+    }
+    bool opens_files() const { return !unreadable.empty() || supervises_project_reads(); }
     bool watches_reads() const {
-        return asked.watches_reads || asked.chosen == profile::install_script || !emptied.empty();
+        return asked.watches_reads || asked.chosen == profile::install_script || opens_files();
     }
     bool supervises_signals() const { return (handled.scopes & landlock::scope_signals) == 0; }
 
+    bool has_own_network() const { return uses_namespaces && !asked.granted.open_network; }
     /// A server can only be reached from outside if it shares the host's network.
-    bool has_own_network() const {
-        return uses_namespaces && asked.granted.listen.empty() && !asked.granted.open_network;
-    }
+    bool has_own_tcp() const { return has_own_network() && asked.granted.listen.empty() && !asked.everyday; }
 
     policy::level level_of(policy::control which) const {
         return std::ranges::find(controls, which, &policy::control_state::which)->level;
@@ -65,8 +71,9 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
             return "it needs macOS; --sandbox=strict is this platform's strict profile";
         if (!granted.hosts.empty() || !granted.listen.empty())
             return "network cannot be had by host or port on macOS; use --allow-network";
-        if (granted.limits_reads || !granted.substitutes.empty() || !granted.guarded.empty())
-            return "--limit-reads, --substitute and --protect cannot be had on macOS";
+        if (granted.limits_reads || !granted.substitutes.empty() || !granted.guarded.empty() ||
+            !granted.redacted.empty())
+            return "--limit-reads, --substitute, --hide-logins and --protect cannot be had on macOS";
         return std::nullopt;
     }
     if (machine.kind != system::linux_kernel)
@@ -75,11 +82,9 @@ inline std::optional<std::string> objection_of(const request& asked, const host&
         return lacks("filesystem-write and filesystem-read", *machine.no_landlock);
     if (machine.no_supervision)
         return lacks("network and filesystem-write", *machine.no_supervision);
-    if (machine.no_namespaces && granted.needs_mounts())
-        return lacks("filesystem-read with --deny-read or --substitute, which needs a mount namespace,",
-                     *machine.no_namespaces);
+
     const auto& top = asked.chosen == profile::install_script ? asked.package : asked.project;
-    if (!is_strict(asked.chosen) && is_within(home, top))
+    if (!is_strict(asked.chosen) && !asked.is_outside_project() && is_within(home, top))
         return concat(top, " would be writable, and it is the home folder or above it; change into a "
                            "project's folder first");
     if (asked.chosen == profile::install_script && is_within(asked.project, asked.package))
@@ -92,11 +97,15 @@ inline std::string_view write_reason(const request& asked) {
         return "only /dev/null, its streams and what is granted";
     if (asked.granted.is_read_only)
         return "only a private home and what is granted";
+    if (asked.is_outside_project())
+        return "only a private home, a scaffolder's new folder and what is granted";
     return asked.chosen == profile::workspace ? "only the project, a private home and what is granted"
                                               : "only its own package, a private home and what is granted";
 }
 
 inline std::string_view read_reason(const request& asked) {
+    if (asked.is_outside_project())
+        return "only the system, the toolchain, the program and what is granted";
     if (asked.chosen == profile::workspace)
         return "only the system, the toolchain, the project and what is granted";
     if (asked.chosen == profile::install_script)
@@ -157,14 +166,19 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
     scope = {.project = is_strict(asked.chosen) ? "/nonexistent" : asked.project,
              .granted = asked.granted.write,
              .allows_new_settings = asked.granted.allows_new_settings,
+             .searches_whole_project = asked.chosen == profile::workspace && !asked.is_outside_project(),
+             .keeps_commands = asked.everyday.has_value(),
              .find_layout = asked.find_layout};
-    for (const auto* paths :
-         {&asked.logs, &asked.granted.guarded, &surveyed.env_files, &surveyed.secrets_in_grants})
-        scope.always_protected.insert(scope.always_protected.end(), paths->begin(), paths->end());
+    for (const auto* paths : {&asked.logs, &asked.granted.guarded, &std::as_const(result).unreadable})
+        std::ranges::copy_if(*paths, std::back_inserter(scope.always_protected), [&](const fs::path& path) {
+            return !includes(result.redacted, path) || !is_git_config(path);
+        });
     for (const auto& path : surveyed.nested_packages)
         if (std::ranges::none_of(scope.granted,
                                  [&](const fs::path& grant) { return is_within(grant, path); }))
             scope.always_protected.push_back(path);
+    if (surveyed.outer_git_folder && asked.may_set_up_hooks())
+        scope.granted.push_back(*surveyed.outer_git_folder / "config");
     // A repository in a granted folder is somebody's project too.
     for (const auto& path : surveyed.secrets_in_grants)
         if (path.filename() == ".git")
@@ -182,13 +196,28 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
                                std::ranges::any_of(scope.other_roots, is_inside) ||
                                std::ranges::any_of(scope.always_protected, is_inside);
         if ((holds_one || scope.root_of(path)) && path != surveyed.private_folder / "home" &&
-            path != surveyed.private_folder / "tmp" && !(is_clone && path == asked.package))
+            path != surveyed.private_folder / "tmp" && !(asked.everyday && path == asked.everyday->cache) &&
+            !(is_clone && path == asked.package))
             result.supervised.push_back(path);
     }
+}
+
+inline void lay_out_hiding(plan& result, const survey& surveyed) {
+    const auto& granted = result.asked.granted;
     result.emptied = surveyed.env_files;
-    result.unreadable = surveyed.secrets_in_grants;
-    if (!result.uses_namespaces)
-        result.unreadable.insert(result.unreadable.end(), result.emptied.begin(), result.emptied.end());
+    result.redacted = surveyed.tokens.files;
+    result.redacted.insert(result.redacted.end(), granted.redacted.begin(), granted.redacted.end());
+    for (const auto* paths :
+         {&surveyed.secrets_in_grants, &surveyed.env_files, &std::as_const(result).redacted, &granted.hidden})
+        result.unreadable.insert(result.unreadable.end(), paths->begin(), paths->end());
+    for (const auto& each : granted.substitutes)
+        result.unreadable.push_back(each.second);
+    for (auto* paths : {&result.readable, &result.writable})
+        std::erase_if(*paths, [&](const fs::path& path) { return is_within_any(path, granted.hidden); });
+    if (result.reads_everything() && result.unreadable.empty())
+        result.handled.files &= ~landlock::reading;
+    else if (result.reads_everything())
+        result.readable = {"/"};
 }
 
 /// Only where Landlock bounds reading too, or the sandbox would open every other user's files.
@@ -223,6 +252,16 @@ inline void lay_out_files(plan& result, const survey& surveyed) {
     for (const char* name : {"home", "tmp"})
         result.writable.push_back(surveyed.private_folder / name);
     result.link_free.push_back(top);
+    if (const auto& needs = asked.everyday) {
+        for (const auto* more : {&needs->tools, &needs->linked_packages})
+            result.readable.insert(result.readable.end(), more->begin(), more->end());
+        if (!needs->cache.empty())
+            result.writable.push_back(needs->cache);
+    }
+    // So that a commit works in a worktree, and below the top of the repository.
+    if (surveyed.outer_git_folder && !asked.granted.is_read_only &&
+        (asked.everyday || asked.may_set_up_hooks()))
+        result.writable.push_back(*surveyed.outer_git_folder);
     // An empty one is mounted over the host's, which would hide whatever else was to be used there.
     const auto is_shared_memory = [](const fs::path& path) { return is_within(path, "/dev/shm"); };
     result.has_own_shared_memory = result.uses_namespaces &&
@@ -246,11 +285,11 @@ inline plan make_plan(const request& asked, const host& machine, const survey& s
                 .home = surveyed.home,
                 .private_folder = surveyed.private_folder,
                 .handled = landlock::rights_of(machine.landlock_abi)};
-    result.uses_namespaces = machine.kind == system::linux_kernel && !machine.no_namespaces &&
-                             (!is_strict(asked.chosen) || asked.granted.needs_mounts());
-    if (result.reads_everything())
-        result.handled.files &= ~landlock::reading;
+    result.uses_namespaces =
+        machine.kind == system::linux_kernel && !machine.no_namespaces &&
+        (!is_strict(asked.chosen) || !asked.granted.hidden.empty() || !asked.granted.substitutes.empty());
     detail::lay_out_files(result, surveyed);
+    detail::lay_out_hiding(result, surveyed);
     detail::lay_out_protection(result, surveyed);
     detail::settle_ownership(result, surveyed);
     result.controls = detail::controls_for(result, machine);

@@ -26,6 +26,21 @@ inline destination host_rule(std::string_view text) {
                 text, '"');
 }
 
+/// The value of `--allow-listen`.
+inline std::uint16_t port_rule(std::string_view text) {
+    const auto port = parse_number<std::uint16_t>(text).value_or(0);
+    if (port == 0)
+        throw error(failure::usage, "--allow-listen takes a port from 1 to 65535, not \"", text, '"');
+    return port;
+}
+
+/// The value of `--allow-env`.
+inline std::string variable_rule(std::string_view text) {
+    if (before(text, "=").empty() || contains(before(text, "="), "*"))
+        throw error(failure::usage, "--allow-env takes one variable's whole name, not \"", text, '"');
+    return std::string(text);
+}
+
 /// What is added to a profile, or with `hidden` taken from it. Paths are absolute and free of links. In a
 /// request to cruft-wrap, one to write that ends in a slash is a folder, made if it is missing.
 struct grants {
@@ -45,7 +60,8 @@ struct grants {
     bool allows_new_settings = false; ///< In the folders that the run makes.
     bool hides_env_files = false;
 
-    bool needs_mounts() const { return !hidden.empty() || !substitutes.empty(); }
+    std::vector<fs::path> redacted{}; ///< Files that read without the logins in their addresses.
+    bool hides_credentials = false;   ///< Those of the project, also the ones that appear while it runs.
 
     /// A company's server may have a private address, which a grant by name does not open.
     void add_server(const std::string& url) {
@@ -62,6 +78,20 @@ struct grants {
     }
 };
 
+/// What `locked` adds to `workspace`, so that ordinary work needs no grant.
+struct everyday_needs {
+    std::vector<std::pair<fs::path, fs::path>> links{}; ///< A name in the private folder, and where it leads.
+    fs::path cache{};                                   ///< Writable, and kept between runs.
+    std::vector<fs::path> tools{};                      ///< Readable.
+    std::vector<fs::path> linked_packages{};            ///< Readable, without their credentials.
+    /// The working directory is no project's. Of what it holds, only the folders that the run makes are open.
+    bool is_outside_project = false;
+    /// Whether a command line, started in that folder, is an install. Nothing could judge it in the sandbox.
+    std::function<bool(const fs::path&, const strings&)> is_install = [](const fs::path&, const strings&) {
+        return false;
+    };
+};
+
 struct request {
     profile chosen;
     grants granted{};
@@ -74,6 +104,10 @@ struct request {
     bool refuses_links = false;   ///< Fail if a path in the request has become a link since it was checked.
     bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
+    std::optional<everyday_needs> everyday{};
+
+    bool may_set_up_hooks() const { return includes(granted.write, project / ".git/config"); }
+    bool is_outside_project() const { return everyday && everyday->is_outside_project; }
 };
 
 } // namespace cruft::sandbox

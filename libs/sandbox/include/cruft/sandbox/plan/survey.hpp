@@ -4,6 +4,7 @@
 #include <cruft/core/files/walk.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/plan/ownership.hpp>
+#include <cruft/sandbox/plan/project_secrets.hpp>
 #include <cruft/sandbox/plan/real_credentials.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
 
@@ -22,6 +23,8 @@ struct survey {
     std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
+    std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
+    settings_with_tokens tokens{};
     std::optional<foreign_path> foreign{};
 };
 
@@ -80,30 +83,9 @@ inline std::vector<fs::path> nested_packages_of(const fs::path& package) {
     return std::ranges::any_of(entries, is_package) ? std::vector{modules} : std::vector<fs::path>();
 }
 
-inline bool is_granted_itself(const fs::path& path, const grants& granted) {
-    return includes(granted.read, path) || includes(granted.write, path);
-}
-
-inline std::vector<fs::path> env_files_of(const request& asked) {
-    auto folders = asked.find_layout().workspaces;
-    folders.push_back(asked.project);
-    std::vector<fs::path> files;
-    for (const auto& folder : folders)
-        for (const auto& entry : entries_of(folder))
-            if (const auto name = entry.filename().native();
-                (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
-                name.starts_with(".dev.vars"))
-                if (const auto file = real_path(entry); file && is_file(*file) &&
-                                                        is_within(*file, asked.project) &&
-                                                        !is_granted_itself(*file, asked.granted))
-                    add_once(files, *file);
-    return files;
-}
-
 /// A grant of a folder does not say that the credentials in it are meant, nor git's settings and history.
-inline std::vector<fs::path> secrets_in_grants(const request& asked) {
-    std::vector<fs::path> found, granted = asked.granted.read;
-    granted.insert(granted.end(), asked.granted.write.begin(), asked.granted.write.end());
+inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const request& asked) {
+    std::vector<fs::path> found;
     std::erase_if(granted, [](const fs::path& path) {
         return secrets::names_credentials(path.native()) || contains(path.native(), "/node_modules/") ||
                includes(std::array<fs::path, 2>{"node_modules", ".git"}, path.filename());
@@ -143,19 +125,33 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     }
     found.home = real_home();
     found.private_folder = temporary_folder::unused_path("cruft", fs::canonical(fs::temp_directory_path()));
-    found.tools = find_toolchain(found.home, asked.project, programs);
-    found.project_parts = asked.chosen == profile::workspace ? git_folders_of(asked.project, found.home)
-                                                             : detail::modules_and_manifests(asked);
+    found.tools =
+        find_toolchain(found.home, asked.is_outside_project() ? "/nonexistent" : asked.project, programs);
+    if (asked.chosen == profile::install_script)
+        found.project_parts = detail::modules_and_manifests(asked);
+    else if (!asked.is_outside_project())
+        found.project_parts = git_folders_of(asked.project, found.home);
     if (asked.chosen == profile::workspace && !found.project_parts.empty() &&
         found.project_parts.front().parent_path() != asked.project)
         found.repository = found.project_parts.front().parent_path();
     if (asked.chosen == profile::install_script) {
         found.nested_packages = detail::nested_packages_of(asked.package);
-        found.secrets_in_grants = detail::secrets_in_grants(asked);
+        auto granted = asked.granted.read;
+        granted.insert(granted.end(), asked.granted.write.begin(), asked.granted.write.end());
+        found.secrets_in_grants = detail::secrets_in(granted, asked);
+    } else if (!asked.is_outside_project()) {
+        found.tokens = find_tokens(asked, found.project_parts);
     }
-    if (asked.granted.hides_env_files)
-        found.env_files = detail::env_files_of(asked);
+    if (asked.everyday)
+        found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
+    if (asked.granted.hides_env_files && !asked.is_outside_project())
+        std::ranges::copy_if(env_files_of(asked.project, asked.find_layout().workspaces),
+                             std::back_inserter(found.env_files),
+                             [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
     std::erase_if(found.project_parts, is_link); // It could lead anywhere.
+    for (const auto& part : found.project_parts)
+        if (asked.chosen == profile::workspace && !is_within(part, asked.project) && is_file(part / "HEAD"))
+            found.outer_git_folder = part;
     for (const auto& entry : visible_entries_of("/etc"))
         if (const auto name = entry.filename().native();
             name.starts_with("python") || name.starts_with("java-"))

@@ -31,7 +31,7 @@ inline std::vector<fs::path> system_paths() {
              "/etc/os-release /etc/debian_version /etc/alpine-release /etc/passwd /etc/perl "
              "/etc/pki/ca-trust /etc/pki/tls/certs "
              "/etc/protocols /etc/resolv.conf /etc/services /etc/shells /etc/ssl/certs /etc/ssl/openssl.cnf "
-             "/etc/terminfo /etc/timezone /etc/bash.bashrc /etc/profile /etc/profile.d",
+             "/etc/terminfo /etc/timezone /etc/gitattributes /etc/bash.bashrc /etc/profile /etc/profile.d",
              ' '))
         paths.emplace_back(std::string(path));
     return paths;
@@ -54,7 +54,8 @@ public:
     /// What lies in the project is its author's choice, and must not lead the sandbox to open anything else.
     bool is_projects(const fs::path& path) const {
         return !path.is_absolute() || is_within(normal_path(path, "/"), project_) ||
-               contains(path.native(), "node_modules/.bin");
+               (contains(path.native(), "node_modules/.bin") &&
+                is_within(real_path(path.parent_path()).value_or(project_), project_));
     }
 
     void add_folder_of_programs(const fs::path& listed) {

@@ -152,6 +152,9 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
         for (const auto& [name, value] : surveyed.tools.variables)
             variables.set(name, value);
         detail::point_at_headers(variables, asked, surveyed.tools);
+        for (const auto& name : surveyed.tokens.variables)
+            if (!variables.get(name) && surveyed.variables.get(name))
+                variables.set(name, "");
     }
     // Not always, since HTTP mocks in tests stop matching behind a proxy.
     if (!asked.granted.open_network &&

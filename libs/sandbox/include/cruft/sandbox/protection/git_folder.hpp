@@ -9,7 +9,15 @@ namespace cruft::sandbox {
 
 /// A file that can name a command, and that git replaces by renaming a finished one over it. The supervisor
 /// reads that one, and puts its own copy in place if it names none.
-enum class content_check { new_config, users_config, sequencer_options, todo_list, index, conflicted_paths };
+enum class content_check {
+    none,
+    new_config,
+    users_config,
+    sequencer_options,
+    todo_list,
+    index,
+    conflicted_paths
+};
 
 /// Begins the config of a repository that confined code has made.
 inline constexpr std::string_view made_in_sandbox = "# Made in cruft's sandbox.\n";
@@ -149,6 +157,8 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
 /// What is to be put in place, or nothing if the text could name a command.
 inline std::optional<std::string> vetted(content_check kind, const std::string& text,
                                          const std::string& old = {}) {
+    if (kind == content_check::none)
+        return text;
     // git would copy each file that it names, wherever that leads. Without it, no resolution is remembered.
     if (kind == content_check::conflicted_paths)
         return "";

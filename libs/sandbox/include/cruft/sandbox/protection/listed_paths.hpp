@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/git/index.hpp>
 #include <cruft/git/obeyed_files.hpp>
 #include <cruft/sandbox/protection/names.hpp>
@@ -26,6 +27,8 @@ public:
         if (!link_status_of(own_top / ".git"))
             own_top = scope.project;
         learn_repository(own_top);
+        if (scope.searches_whole_project)
+            learn_all_below(scope.project);
     }
 
     /// A folder with a package.json, in which a manager may be run.
@@ -96,6 +99,20 @@ private:
     bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
         return guard.can_be_granted &&
                ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
+    }
+
+    /// A link or a setting in any folder can lead to a file in any other.
+    void learn_all_below(const fs::path& top) {
+        walk_tree(top, {[&](const fs::path& path, entry_kind kind, int) {
+                      const auto name = after_last(path.native(), "/");
+                      if (name == ".git" || is_package_folder(name))
+                          return next_step::skip;
+                      if (kind == entry_kind::link && protected_part(path.native().substr(top.size() + 1)))
+                          list(path, false);
+                      if (manager_traits::has<&manager_traits::traits::token_files>(name))
+                          learn_package(path.parent_path());
+                      return next_step::enter;
+                  }});
     }
 
     /// The index tells of protected links at any depth, before a change to their folder would.

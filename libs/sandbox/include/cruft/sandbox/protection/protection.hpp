@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/protection/git_folder.hpp>
+#include <cruft/sandbox/protection/installed_commands.hpp>
 #include <cruft/sandbox/protection/listed_paths.hpp>
 
 // Which changes to a writable project are refused, because a program outside the sandbox would obey them.
@@ -14,6 +15,17 @@ namespace cruft::sandbox {
 
 /// Begins the name of a file that the supervisor is about to rename, which no other sandbox may touch.
 inline constexpr std::string_view draft_of_supervisor = ".cruft-moving-";
+
+/// The supervisor gives each link that could lead out of the project a time of whole seconds. So a later run
+/// can tell it from one that the user has made.
+inline bool may_be_made_in_sandbox(const fs::path& link) {
+    const auto status = link_status_of(link);
+#ifdef __APPLE__
+    return !status || status->st_mtimespec.tv_nsec == 0;
+#else
+    return !status || status->st_mtim.tv_nsec == 0;
+#endif
+}
 
 struct write_ruling {
     std::optional<fs::path> forbidden_by{}; ///< The protected path that forbids the change.
@@ -34,6 +46,9 @@ public:
             return {std::move(guard)};
         if (path.filename().native().starts_with(draft_of_supervisor) && kind != change::remove)
             return {path};
+        if (scope_.keeps_commands && installed_commands::may_concern(path))
+            if (auto guard = commands().guard_of(path, kind); guard && !scope_.grants(path, *guard, kind))
+                return {std::move(guard)};
         if (!place)
             return {};
         if (!place->git_folder.empty())
@@ -96,6 +111,9 @@ private:
     static bool is_dot_git(const fs::path& path) { return lowercase(path.filename().native()) == ".git"; }
 
     listed_paths& listed() { return listed_ ? *listed_ : listed_.emplace(scope_); }
+    installed_commands& commands() {
+        return commands_ ? *commands_ : commands_.emplace(scope_.project, layout().workspaces);
+    }
 
     /// Walks down to the path, and learns of each repository on the way.
     std::optional<location> locate(const fs::path& path) {
@@ -223,6 +241,7 @@ private:
 
     protection_scope scope_;
     std::optional<listed_paths> listed_;
+    std::optional<installed_commands> commands_;
     std::map<std::string, bool> folders_; ///< Whether each is git's.
     std::set<std::string> made_;
 };

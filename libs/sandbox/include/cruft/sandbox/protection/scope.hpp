@@ -39,6 +39,9 @@ struct protection_scope {
     std::vector<fs::path> always_protected{}; ///< Protected whatever is granted.
     std::vector<fs::path> granted{};          ///< One that is a protected path, or lies in one, is free.
     bool allows_new_settings = false;         ///< In the folders that the run makes.
+    bool searches_whole_project =
+        false;                   ///< For protected links and settings in folders that it never enters.
+    bool keeps_commands = false; ///< Those in node_modules/.bin, which can then only be removed.
     std::function<manager_layout()> find_layout = [] { return manager_layout(); };
 
     std::optional<fs::path> root_of(const fs::path& path) const {

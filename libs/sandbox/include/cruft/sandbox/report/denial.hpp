@@ -7,6 +7,7 @@
 #include <cruft/sandbox/flags.hpp>
 #include <cruft/sandbox/network/address.hpp>
 #include <cruft/secrets/redact.hpp>
+#include <functional>
 
 #include <mutex>
 
@@ -46,6 +47,8 @@ struct denial {
     std::optional<remedy> allowed_by{};
     bool is_credential = false;
     bool is_protected = false; ///< A change to a protected path.
+    bool is_minor = false;     ///< Ordinary tools try this in passing. It is not stored.
+    bool is_install = false;   ///< Likewise not stored.
 
     static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 
@@ -114,12 +117,25 @@ struct observations {
 /// Collects denials from any thread, each once.
 class denial_log {
 public:
+    /// Is called after each denial that should not wait for the end of the run: one on a credential, or any
+    /// while a server is running.
+    std::function<void()> on_urgent = [] {};
+
+    void note_server() {
+        const std::lock_guard lock(mutex_);
+        has_server_ = true;
+        if (!denied_.empty())
+            on_urgent();
+    }
+
     void add(denial entry) {
         const std::lock_guard lock(mutex_);
         if (std::ranges::any_of(denied_, [&](const denial& old) {
                 return old.kind == entry.kind && old.target == entry.target;
             }))
             return;
+        if (entry.is_credential || has_server_)
+            on_urgent();
         // Credentials have room of their own, so that a flood of other denials cannot hide them.
         if (denied_.size() < (entry.is_credential ? 2 * most : most))
             denied_.push_back(std::move(entry));
@@ -145,6 +161,7 @@ private:
     mutable std::mutex mutex_;
     std::vector<denial> denied_;
     std::size_t unlisted_ = 0;
+    bool has_server_ = false;
 };
 
 } // namespace cruft::sandbox

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/secrets/settings.hpp>
 #include <cruft/trust/facts/left_out.hpp>
 #include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/judge.hpp>
@@ -24,6 +25,7 @@ struct judged_install {
     mismatched_entries mismatched;
     std::optional<script_rules> rules{}; ///< If the scripts have to pass the script shell.
     bool allows_manager_code = false;
+    bool has_taken_young_release = false; ///< One that was not in the lockfile before.
 };
 
 namespace detail {
@@ -34,6 +36,18 @@ inline std::set<release> releases_in(const lockfile& lock) {
         if (entry.origin == source::registry)
             releases.insert(entry.as_release());
     return releases;
+}
+
+inline std::vector<fs::path> files_with_logins(const judged_install& judged) {
+    std::vector<fs::path> files;
+    for (const auto* contents : {&judged.files_before, &judged.files_after})
+        for (const auto& [path, text] : *contents)
+            if (text && secrets::has_url_login(*text))
+                add_once(files, path);
+    if (!files.empty())
+        for (const auto name : manager_traits::every<&manager_traits::traits::address_files>())
+            files.push_back(judged.tree.project.root / std::string(name));
+    return files;
 }
 
 inline script_rules rules_for(const graph& tree, const script_facts& facts, const manager& used_manager,
@@ -86,6 +100,14 @@ inline age_facts with_remedy(age_facts ages, const std::set<release>& locked_bef
         }))
         ages.next_action = concat("wait, or add to the ", used_manager.name(), " command: ", *option);
     return ages;
+}
+
+inline bool has_young_release(const report& result, const std::set<release>& locked_before) {
+    return std::ranges::any_of(result.risks, [&](const risk& each) {
+        const auto [name, number] = split_name(each.subject);
+        return each.kind == risk_kind::young_release &&
+               !locked_before.contains({std::string(name), std::string(number)});
+    });
 }
 
 /// Code that a manager cannot be kept from loading runs unconfined, and before anything is judged.
@@ -182,6 +204,8 @@ inline judged_install judge_install(const manager& used_manager, const installer
             detail::with_remedy(ask_for_ages(new_to_this_tree(tree, copies, is_new), options.min_age, source),
                                 locked_before, used_manager)));
 
+    judged.has_taken_young_release = detail::has_young_release(result, locked_before);
+
     const auto project_code = job.project_code();
     const auto survey = survey_scripts(tree, copies, project_code, added);
     const script_facts facts{survey,
@@ -197,6 +221,8 @@ inline judged_install judge_install(const manager& used_manager, const installer
 
     if (options.enforced.blocks_anything() || request.own_scripts)
         judged.rules = detail::rules_for(tree, facts, used_manager, job, options, sources);
+    if (judged.rules)
+        judged.rules->files_with_logins = detail::files_with_logins(judged);
     judged.allows_manager_code = detail::allows_manager_code(tree, facts, project_code, options);
     return judged;
 }

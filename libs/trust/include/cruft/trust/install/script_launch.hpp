@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/locked/grant_files.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
@@ -113,6 +114,8 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         confined.watches_reads = confined.removes_links_out = true;
         confined.granted.hides_env_files = !is_asked_for(rules, entry, call);
         confined.granted.variables = sandbox::build_variables(variables);
+        for (const auto& each : locked::grants_for_script({rules.root, call.folder}, call.event))
+            each.add_to(confined.granted, rules.root);
     } else if (rules.tree_layout && !is_within(call.folder, rules.root) &&
                contains(call.folder.native(), "/node_modules/")) {
         confined.project = std::string(before(call.folder.native(), "/node_modules/")); // A deployment.
@@ -121,6 +124,8 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         std::ranges::copy_if(*paths, std::back_inserter(confined.granted.read), [](const fs::path& path) {
             return status_of(path).has_value() && !is_link(path);
         });
+    if (confined.project == rules.root)
+        confined.granted.redacted = rules.files_with_logins;
     if (rules.tree_layout && confined.chosen == sandbox::profile::install_script)
         for (const auto& folder : makefile_folders_of(call.folder))
             confined.granted.write.emplace_back(concat(folder, '/'));

@@ -48,7 +48,8 @@ struct script_rules {
     std::optional<own_script_limit> own_scripts{};
     managers::registry_access for_clones{};
     bool only_skips = false; ///< Nothing is enforced, and every other script runs as it would without cruft.
-    std::optional<layout> tree_layout{}; ///< Where the lockfile gives no folders.
+    std::vector<fs::path> files_with_logins{}; ///< Those that repeat an address with a login in it.
+    std::optional<layout> tree_layout{};       ///< Where the lockfile gives no folders.
 
     /// A package with grants is always confined, or its script would get more than they say.
     bool is_confined(const script_rule* entry) const {

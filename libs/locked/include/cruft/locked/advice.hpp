@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cruft/core/cli/terminal.hpp>
+#include <cruft/locked/grant_files.hpp>
+#include <cruft/sandbox/plan/project_secrets.hpp>
+
+// From what a run was refused to one paragraph, and to the grant that would allow it. Read `advise` first.
+namespace cruft::locked {
+
+struct advice {
+    std::string refusals{};       ///< Empty if there is nothing to tell.
+    std::optional<grant> offer{}; ///< Never for a run that has looked for a credential.
+    bool is_about_credentials = false;
+};
+
+namespace detail {
+
+inline std::string in_words(const sandbox::denial& refused) {
+    using enum sandbox::access;
+    if (refused.kind == network)
+        return concat(refused.target.starts_with("listening") || refused.target == "UDP" ? ""
+                                                                                         : "a connection to ",
+                      refused.target);
+    if (refused.kind == process)
+        return "starting " + refused.target;
+    return concat(refused.kind == read ? "reading " : "writing ", refused.target);
+}
+
+inline std::string name_of(const subject& run) {
+    return run.script ? concat("the script \"", *run.script, '"') : run.commands.front();
+}
+
+inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& refused) {
+    constexpr std::size_t most = 6;
+    auto offer = grant_for(run);
+    for (const auto& each : refused)
+        if (const auto& remedy = each.allowed_by;
+            remedy && remedy->option.starts_with("allow-") && offer.allowed.size() < most)
+            add_once(offer.allowed, allowance::parse(concat("--", remedy->option,
+                                                            remedy->value.empty() ? "" : "=", remedy->value))
+                                        .settled_in(run.where.project, run.where.project));
+    return offer;
+}
+
+} // namespace detail
+
+/// What ordinary tools try in passing is told only if the run has failed, and nothing else was refused.
+inline advice advise(const subject& run, const sandbox::observations& seen, bool has_failed) {
+    auto refused = seen.denied;
+    if (!has_failed || !std::ranges::all_of(refused, &sandbox::denial::is_minor))
+        std::erase_if(refused, [](const sandbox::denial& each) { return each.is_minor; });
+    strings credentials, installs, others, sentences;
+    for (const auto& each : refused)
+        if (each.is_credential || each.is_install)
+            (each.is_credential ? credentials : installs).push_back(each.target);
+        else
+            others.push_back(detail::in_words(each));
+    const auto name = detail::name_of(run);
+    if (!credentials.empty())
+        sentences.push_back(
+            concat(name, " looked for your credentials, and was refused: ", join_some(credentials, 8), '.'));
+    if (!others.empty())
+        sentences.push_back(concat(sentences.empty() ? name + " was" : "It was also", " refused ",
+                                   join_some(others, 4), '.'));
+    if (!installs.empty())
+        sentences.push_back(
+            concat(sentences.empty() ? name : "It", " was refused `", installs.front(),
+                   "`, since cruft cannot judge an install inside the sandbox. Run that install yourself."));
+    if (!credentials.empty())
+        sentences.emplace_back("Find out which dependency does that before you run it anywhere else.");
+    advice given{secrets::redactor()(join(sentences, " ")), std::nullopt, !credentials.empty()};
+    if (auto offer = detail::offer_for(run, refused); credentials.empty() && !offer.allowed.empty())
+        given.offer = std::move(offer);
+    return given;
+}
+
+/// As it would be typed in the working directory.
+inline std::string command_for(const grant& offer) {
+    const auto& whose = offer.whose;
+    const auto here = place_of(fs::current_path());
+    const bool is_elsewhere =
+        whose.script ? here.package != whose.package() : here.project != whose.package();
+    strings words{"cruft-policy", "grant"};
+    if (is_elsewhere)
+        words.insert(words.end(), {"-C", whose.package().native()});
+    words.insert(words.end(), {whose.script ? "--script" : "--command",
+                               whose.script ? *whose.script : whose.command.value()});
+    for (const auto& each : offer.allowed) {
+        words.push_back(concat("--", each.flag().name));
+        const bool is_as_stored =
+            !each.is_path() ||
+            (!each.value.starts_with('~') &&
+             whose.project == (is_elsewhere ? whose.package() : fs::current_path()).native());
+        if (!each.value.empty())
+            words.push_back(is_as_stored ? each.value
+                                         : concat(each.path_in(whose.project.value()),
+                                                  each.value.ends_with('/') ? "/" : ""));
+    }
+    return shell_command(words);
+}
+
+/// Whether a grant opens a way out, and leaves the project's `.env` files readable.
+inline bool exposes_env_files(const grant& given) {
+    return std::ranges::any_of(given.allowed, &allowance::is_way_out) &&
+           !includes(given.allowed, allowance{allowance_kind::hide_env_files});
+}
+
+inline strings env_files_in(const place& where) {
+    strings names;
+    if (where.is_project)
+        for (const auto& file : sandbox::env_files_of(where.project, managers::workspaces_of(where.project)))
+            names.push_back(file.lexically_relative(where.project).native());
+    return names;
+}
+
+inline void print(const console& err, const advice& given, const place& where) {
+    if (given.refusals.empty())
+        return;
+    err.line("cruft: ", styled{given.is_about_credentials ? tone::bad : tone::warning, given.refusals},
+             given.offer ? " To allow that:" : "");
+    if (!given.offer)
+        return;
+    err.line("  ", secrets::redactor()(command_for(*given.offer)));
+    if (const auto files = exposes_env_files(*given.offer) ? env_files_in(where) : strings(); !files.empty())
+        err.line("Any dependency could then send ", join_some(files), " there. Add --hide-env-files to hide ",
+                 files.size() == 1 ? "it." : "them.");
+}
+
+} // namespace cruft::locked

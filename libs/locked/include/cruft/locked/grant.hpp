@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cruft/locked/allowance.hpp>
+#include <cruft/locked/subject.hpp>
+#include <cruft/process/locate.hpp>
+
+// A grant that lasts, and when it applies. Read `grant` first.
+namespace cruft::locked {
+
+/// The text of a script, and of each script that runs with it: its `pre` and `post`, and those that it names.
+inline packages::script_map texts_of(const std::string& script, const fs::path& package) {
+    const auto scripts = scripts_in(package);
+    packages::script_map texts;
+    for (strings pending{script}; !pending.empty();) {
+        const auto found = scripts.find(pending.back());
+        pending.pop_back();
+        if (found == scripts.end() || !texts.insert(*found).second)
+            continue;
+        pending.insert(pending.end(), {"pre" + found->first, "post" + found->first});
+        auto words = found->second;
+        std::ranges::replace_if(
+            words, [](char c) { return includes(std::string_view("\t\"'&|;()"), c); }, ' ');
+        // Runners of several scripts take patterns, as in `npm:watch:*`.
+        for (const auto word : split(words, ' '))
+            for (const auto& other : scripts)
+                if (const auto name = contains(word, "npm:") ? after(word, "npm:") : word;
+                    name == other.first || (contains(name, "*") && name.front() != '*' &&
+                                            other.first.starts_with(before(name, "*"))))
+                    pending.push_back(other.first);
+    }
+    return texts;
+}
+
+/// Whose runs a grant is for. With no script and no command, it is for all of them.
+struct scope {
+    std::optional<std::string> project{}; ///< Nothing for every project.
+    std::optional<std::string>
+        workspace{}; ///< The folder of the script's package.json, relative to the project.
+    std::optional<std::string> script{};
+    std::optional<std::string> command{};
+
+    bool operator==(const scope&) const = default;
+
+    fs::path package() const { return normal_path(workspace.value_or("."), project.value_or("/")); }
+
+    std::string text() const {
+        if (script)
+            return concat("the script ", *script, workspace ? " of " + *workspace : "");
+        return concat(command ? "the command " + *command : "every run", project ? "" : ", in every project");
+    }
+
+    static scope of_script(const place& where, const std::string& name) {
+        const auto folder = where.package.lexically_relative(where.project).native();
+        return {where.project.native(), folder == "." ? std::nullopt : std::optional(folder), name};
+    }
+};
+
+struct grant {
+    scope whose{};
+    std::vector<allowance> allowed{};
+    bool is_unconfined = false;
+    packages::script_map texts{}; ///< As they were when it was given.
+    bool is_accepted = false;     ///< It is a copy of one in the project's file.
+
+    bool has_lapsed() const { return whose.script && texts != texts_of(*whose.script, whose.package()); }
+
+    bool is_for(const subject& run) const {
+        if (whose.project && *whose.project != run.where.project.native())
+            return false;
+        if (whose.script)
+            return whose.script == run.script && whose.package() == run.where.package;
+        return !whose.command || includes(run.commands, *whose.command);
+    }
+
+    std::string options_text() const {
+        strings words;
+        for (const auto& each : allowed)
+            words.push_back(each.kind == allowance_kind::env && contains(each.value, "=")
+                                ? concat("--allow-env ", before(each.value, "="), "=...")
+                                : each.as_typed());
+        if (is_unconfined)
+            words.emplace_back("--unconfined");
+        return join(words, " ");
+    }
+
+    static constexpr bool allows_missing_fields = true;
+
+    static void fields(auto& self, auto field) {
+        field("project", omitted_if_absent{self.whose.project});
+        field("workspace", omitted_if_absent{self.whose.workspace});
+        field("script", omitted_if_absent{self.whose.script});
+        field("command", omitted_if_absent{self.whose.command});
+        field("options", coded(self.allowed, spelt, parsed));
+        field("unconfined", self.is_unconfined);
+        field("script_texts", self.texts);
+        field("accepted", self.is_accepted);
+    }
+
+    static strings spelt(const std::vector<allowance>& allowed) {
+        strings words;
+        std::ranges::transform(allowed, std::back_inserter(words), &allowance::text);
+        return words;
+    }
+
+    static std::vector<allowance> parsed(const strings& words) {
+        std::vector<allowance> allowed;
+        std::ranges::transform(words, std::back_inserter(allowed), allowance::parse);
+        return allowed;
+    }
+};
+
+/// The narrowest one for such a run, with nothing in it yet.
+inline grant grant_for(const subject& run) {
+    if (run.script)
+        return {.whose = scope::of_script(run.where, *run.script),
+                .texts = texts_of(*run.script, run.where.package)};
+    return {{.project = run.where.project.native(), .command = run.commands.front()}};
+}
+
+/// Those of githooks(5) that husky sets up.
+inline bool is_hook(std::string_view name) {
+    return is_one_of(name,
+                     {"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit",
+                      "applypatch-msg", "pre-applypatch", "post-applypatch", "pre-rebase", "post-rewrite",
+                      "post-checkout", "post-merge", "pre-push", "pre-auto-gc"});
+}
+
+/// The command of that name that PATH leads to, but not by way of a project.
+inline std::optional<fs::path> global_tool(const std::string& name, const place& where) {
+    return process::find_in(process::search_path(), name, [&](const fs::path& path) {
+        return path.is_absolute() && !contains(path.native(), "node_modules/.bin") &&
+               (!where.is_project || !is_within(real_path(path).value_or(path), where.project));
+    });
+}
+
+/// Any package can name a command after the tool, so only the tool's own files count.
+inline bool runs_global_tool(const subject& run, const std::string& name) {
+    const auto tool = run.entry ? global_tool(name, run.where) : std::nullopt;
+    if (!tool)
+        return false;
+    const auto file = real_path(*tool).value_or(*tool), entry = real_path(*run.entry).value_or("");
+    const auto package = packages::nearest_package(file.parent_path());
+    // pnpm's commands are scripts that name the file.
+    const auto relative = run.entry->lexically_relative(tool->parent_path()).native();
+    return entry == file || (contains(package.native(), "/node_modules/") && is_within(entry, package)) ||
+           (!is_within(entry, run.where.is_project ? run.where.project : "/nonexistent") &&
+            contains(read_head(file, 8192), concat("$basedir/", relative, '"')));
+}
+
+} // namespace cruft::locked

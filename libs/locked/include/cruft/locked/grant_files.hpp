@@ -1,0 +1,201 @@
+#pragma once
+
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/json/read.hpp>
+#include <cruft/locked/grant.hpp>
+
+// Where grants are kept: the user's own, and those that a project asks for. Only the user's file opens
+// anything, and accepting a project's copies them there. Read `grants_for` first.
+namespace cruft::locked {
+
+inline fs::path users_file() {
+    return settings_folder() / "grants.json";
+}
+
+inline fs::path projects_file(const fs::path& project) {
+    return project / ".cruft/grants.json";
+}
+
+/// As the project's file has it, which people write too.
+struct requested_grant {
+    grant content;
+
+    static void fields(auto& self, auto field) {
+        field("workspace", omitted_if_absent{self.content.whose.workspace});
+        field("script", omitted_if_absent{self.content.whose.script});
+        field("command", omitted_if_absent{self.content.whose.command});
+        field("options", coded(self.content.allowed, grant::spelt, grant::parsed));
+    }
+};
+
+using request_list = std::vector<requested_grant>;
+
+/// The same for any indentation.
+inline std::string fingerprint_of(const request_list& requested) {
+    return json::serialize(to_json(requested));
+}
+
+struct users_grants {
+    std::vector<grant> grants{};
+    std::map<std::string, std::string> accepted{}; ///< The fingerprint of each project's file.
+
+    static constexpr bool allows_missing_fields = true;
+
+    static void fields(auto& self, auto field) {
+        field("grants", self.grants);
+        field("accepted", self.accepted);
+    }
+};
+
+namespace detail {
+
+inline void require_version(const document_node& root) {
+    if (root.required("schema_version").text() != "1")
+        root["schema_version"].reject("this cruft knows only version 1 of this file");
+}
+
+/// People edit these, and a misspelt `script` would make a grant one for every run.
+template <class Grant>
+Grant read_grant(const document_node& stored) try {
+    strings known;
+    const Grant sample{};
+    Grant::fields(sample, [&](std::string_view name, const auto&) { known.emplace_back(name); });
+    for (const document_node field : stored.members())
+        if (!includes(known, field.key()))
+            field.reject('"', field.key(), "\" is no field of a grant; those are ", join(known, ", "));
+    return read_as<Grant>(stored);
+} catch (const error& problem) {
+    if (problem.kind() != failure::usage)
+        throw;
+    stored.reject(problem.what());
+}
+
+inline void save(const fs::path& file, json::object content, mode_t mode) {
+    json::object whole{{"schema_version", 1}};
+    whole.insert(content.begin(), content.end());
+    write_file(file, indented_json(std::move(whole)), mode);
+}
+
+} // namespace detail
+
+inline users_grants load_users_grants() {
+    users_grants found;
+    if (const auto file = read_json_if_present(users_file())) {
+        detail::require_version(file->object());
+        for (const document_node each : file->object()["grants"].elements())
+            found.grants.push_back(detail::read_grant<grant>(each));
+        read_into(file->object()["accepted"], found.accepted);
+    }
+    return found;
+}
+
+inline request_list load_requests(const fs::path& project) {
+    request_list requested;
+    if (const auto file = read_json_if_present(projects_file(project))) {
+        detail::require_version(file->object());
+        for (const document_node each : file->object().required("grants").elements()) {
+            const auto& whose =
+                requested.emplace_back(detail::read_grant<requested_grant>(each)).content.whose;
+            if ((whose.script && whose.command) ||
+                (whose.workspace &&
+                 (!whose.script || !is_within(normal_path(*whose.workspace, project), project))))
+                each.reject(
+                    "a grant is for a command, or for a script of the project or of a workspace in it");
+        }
+    }
+    return requested;
+}
+
+inline void save_requests(const fs::path& project, const request_list& requested) {
+    // A stranger's repository could lead the write anywhere.
+    if (const auto file = projects_file(project); is_link(file) || is_link(file.parent_path()))
+        throw error(failure::cannot_write, file, " is reached through a link");
+    make_folders(projects_file(project).parent_path());
+    detail::save(projects_file(project), {{"grants", to_json(requested)}}, 0666);
+}
+
+/// Changes made at once all survive.
+template <class Change>
+void change_users_grants(Change change) {
+    make_folders(settings_folder(), 0700);
+    const auto lock = lock_exclusively(settings_folder());
+    auto stored = load_users_grants();
+    change(stored);
+    detail::save(users_file(), to_json(stored).as_object(), 0600);
+}
+
+/// It joins a grant of the same scope, unless that has lapsed.
+inline void add_grant(std::vector<grant>& grants, const grant& added) {
+    const auto is_same = [&](const grant& each) {
+        return each.whose == added.whose && each.is_accepted == added.is_accepted;
+    };
+    std::erase_if(grants, [&](const grant& each) { return is_same(each) && each.texts != added.texts; });
+    const auto earlier = std::ranges::find_if(grants, is_same);
+    if (earlier == grants.end())
+        return grants.push_back(added);
+    earlier->is_unconfined |= added.is_unconfined;
+    for (const auto& each : added.allowed)
+        add_once(earlier->allowed, each);
+}
+
+inline bool has_accepted(const users_grants& stored, const fs::path& project, const request_list& requested) {
+    const auto found = stored.accepted.find(project.native());
+    return found == stored.accepted.end() ? requested.empty() : found->second == fingerprint_of(requested);
+}
+
+/// What accepting them gives: with the scripts' present texts, and the paths where they really lead.
+inline std::vector<grant> as_accepted(const request_list& requested, const fs::path& project) {
+    std::vector<grant> grants;
+    for (auto [each] : requested) {
+        each.whose.project = project.native();
+        each.is_accepted = true;
+        each.texts =
+            each.whose.script ? texts_of(*each.whose.script, each.whose.package()) : packages::script_map();
+        for (auto& allowed : each.allowed)
+            allowed = allowed.settled_in(project, project);
+        add_grant(grants, each);
+    }
+    return grants;
+}
+
+struct applying_grants {
+    std::vector<allowance> allowed{};
+    bool is_unconfined = false;
+    std::vector<grant> lapsed{};    ///< They would apply, but their script has changed.
+    bool awaits_acceptance = false; ///< The project's file asks for something for this run.
+};
+
+inline applying_grants grants_for(const subject& run) {
+    const auto stored = load_users_grants();
+    const auto requested = load_requests(run.where.project);
+    const bool is_accepted = has_accepted(stored, run.where.project, requested);
+    applying_grants found;
+    for (const auto& each : stored.grants) {
+        if (each.is_unconfined && each.whose.command && !each.whose.project)
+            found.is_unconfined |= runs_global_tool(run, *each.whose.command);
+        if (!each.is_for(run) || (each.is_accepted && !is_accepted))
+            continue;
+        found.is_unconfined |= each.is_unconfined && each.whose.command && run.is_hook;
+        if (each.has_lapsed())
+            found.lapsed.push_back(each);
+        else
+            found.allowed.insert(found.allowed.end(), each.allowed.begin(), each.allowed.end());
+    }
+    if (!is_accepted)
+        found.awaits_acceptance = std::ranges::any_of(as_accepted(requested, run.where.project),
+                                                      [&](const grant& each) { return each.is_for(run); });
+    return found;
+}
+
+/// For a script of the project's that runs during an install, which gets no grant that is for every run.
+inline std::vector<allowance> grants_for_script(const place& where, const std::string& name) {
+    const auto stored = load_users_grants();
+    std::vector<allowance> allowed;
+    for (const auto& each : stored.grants)
+        if (each.whose == scope::of_script(where, name) && !each.has_lapsed() &&
+            (!each.is_accepted || has_accepted(stored, where.project, load_requests(where.project))))
+            allowed.insert(allowed.end(), each.allowed.begin(), each.allowed.end());
+    return allowed;
+}
+
+} // namespace cruft::locked

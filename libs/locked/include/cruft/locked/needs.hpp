@@ -1,0 +1,155 @@
+#pragma once
+
+#include <cruft/locked/subject.hpp>
+#include <cruft/managers/inner_install.hpp>
+#include <cruft/sandbox/plan/request.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
+#include <cruft/secrets/paths.hpp>
+
+// What ordinary work needs beyond the project and PATH, found anew for each run. None of it is the project's
+// to choose. Read `add_needs` first.
+namespace cruft::locked {
+
+/// A name for what cruft keeps of one project.
+inline std::string key_of(const fs::path& project) {
+    return concat(project.filename().native().substr(0, 40), '-', std::hash<std::string>()(project.native()));
+}
+
+namespace detail {
+
+/// As jest spells the user's number.
+inline std::string in_base_36(unsigned number) {
+    std::array<char, 8> digits{};
+    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), number, 36).ptr};
+}
+
+/// Without a cache folder that can be written, they last for one run.
+inline void add_caches(sandbox::request& asked) try {
+    const auto top = cache_folder() / "projects" / key_of(asked.project);
+    const auto user = ::geteuid();
+    for (const auto& name :
+         strings{"home/.cache", "tmp/node-compile-cache", concat("tmp/jest_", in_base_36(user)),
+                 concat("tmp/tsx-", user), concat("tmp/v8-compile-cache-", user),
+                 concat("tmp/playwright-transform-cache-", user), "tmp/metro-cache"}) {
+        const auto folder = top / std::string(after(name, "/"));
+        make_folders(folder, 0700);
+        // An earlier run may have put a link there.
+        if (const auto real = fs::canonical(top) / folder.filename(); !is_link(real))
+            asked.everyday.value().links.emplace_back(name, real);
+    }
+    asked.everyday.value().cache = fs::canonical(top);
+} catch (const error&) {
+    asked.everyday.value().links.clear();
+}
+
+/// Browsers for tests, and the managers that were fetched for a pinned version.
+inline void add_downloads(sandbox::request& asked) {
+    const auto data = xdg_folder("XDG_DATA_HOME", ".local/share"),
+               cache = xdg_folder("XDG_CACHE_HOME", ".cache");
+    const auto add = [&](const char* variable_name, const fs::path& usual, const char* below = "") {
+        const fs::path top = variable(variable_name).value_or(usual.native());
+        if (const auto folder = real_path(top / below); folder && !is_within(real_home(), *folder)) {
+            asked.everyday.value().tools.push_back(*folder);
+            asked.granted.variables.push_back(concat(variable_name, '=', top));
+        }
+    };
+    add("PLAYWRIGHT_BROWSERS_PATH", cache / "ms-playwright");
+    add("PUPPETEER_CACHE_DIR", home_folder() / ".cache/puppeteer");
+    add("CYPRESS_CACHE_FOLDER", cache / "Cypress");
+    add("COREPACK_HOME", cache / "node/corepack");
+    for (const char* below : {".tools", "package-manager-store", "store/v11/links"})
+        add("PNPM_HOME", data / "pnpm", below);
+    if (is_file(asked.project / ".pnp.cjs"))
+        add("YARN_GLOBAL_FOLDER",
+            (variable("XDG_DATA_HOME") ? data / "yarn" : home_folder() / ".yarn") / "berry", "cache");
+}
+
+/// A formatter or compiler that missed these would do other work than outside.
+inline void add_settings_above(sandbox::request& asked) {
+    auto top = asked.project;
+    while (top.has_relative_path() && !link_status_of(top / ".git"))
+        top = top.parent_path();
+    const auto is_shared_settings = [](std::string_view name) {
+        return std::ranges::any_of(std::array{".prettier", "prettier.config.", ".eslint", "eslint.config.",
+                                              "tsconfig", "biome.json", ".browserslistrc", ".babelrc",
+                                              "babel.config.", ".nvmrc", ".node-version", "package.json",
+                                              ".gitignore"},
+                                   [&](const char* beginning) { return name.starts_with(beginning); });
+    };
+    for (auto folder = asked.project.parent_path(); folder.has_relative_path();
+         folder = folder.parent_path()) {
+        const bool is_in_repository = is_within(folder, top) && !is_within(real_home(), top);
+        for (const auto& file :
+             is_in_repository ? visible_entries_of(folder) : std::vector{folder / ".editorconfig"})
+            if (const auto status = link_status_of(file);
+                status && S_ISREG(status->st_mode) && status->st_nlink == 1 &&
+                (file.filename() == ".editorconfig" || is_shared_settings(file.filename().native())))
+                asked.everyday.value().tools.push_back(file);
+    }
+}
+
+/// Confined code could link to any folder, in order to read it in the next run. So a link counts if it was
+/// made outside the sandbox, and leads in one step to a package of its own name.
+inline void add_linked_packages(const fs::path& modules, sandbox::request& asked) {
+    const auto consider = [&](const fs::path& path, entry_kind kind, int) {
+        if (kind != entry_kind::link)
+            return path.parent_path() == modules && path.filename().native().starts_with('@')
+                       ? next_step::enter
+                       : next_step::skip;
+        const auto target = normal_path(fs::read_symlink(path), path.parent_path());
+        if (is_within(target, asked.project) || sandbox::may_be_made_in_sandbox(path))
+            return next_step::skip;
+        // `yarn link` goes by way of a folder of the manager's.
+        const auto package = real_path(
+            is_link(target) && !sandbox::may_be_made_in_sandbox(target) ? link_target(target) : target);
+        if (package && (package == target || package == normal_path(link_target(target))) &&
+            !is_within(real_home(), *package) && !is_within(asked.project, *package) &&
+            packages::installed_manifest(*package).value_or(packages::manifest()).name ==
+                packages::folder_name(path)) {
+            add_once(asked.everyday.value().linked_packages, *package);
+            if (const auto outer = packages::find_root(*package) / "node_modules"; real_path(outer) == outer)
+                add_once(asked.everyday.value().tools, outer);
+        }
+        return next_step::skip;
+    };
+    if (real_path(modules) == modules)
+        walk_tree(modules, {consider});
+}
+
+/// A program that the user names, wherever it lies. An installed one needs the packages beside it.
+inline void add_program(const fs::path& named, sandbox::request& asked) {
+    const auto file = real_path(named);
+    if (!file || !is_file(*file) || secrets::is_credential_path(file->native()) ||
+        (!asked.is_outside_project() && is_within(normal_path(named), asked.project)))
+        return;
+    const bool is_installed = contains(file->native(), "/node_modules/");
+    asked.everyday.value().tools.push_back(
+        is_installed ? concat(before(file->native(), "/node_modules/"), "/node_modules") : *file);
+}
+
+} // namespace detail
+
+inline void add_needs(sandbox::request& asked, const subject& run) {
+    asked.watches_reads = true;
+    asked.everyday = {.is_outside_project = !run.where.is_project, .is_install = managers::is_install_in};
+    detail::add_caches(asked);
+    detail::add_downloads(asked);
+    if (run.entry)
+        detail::add_program(*run.entry, asked);
+    const auto options = variable("NODE_OPTIONS").value_or("");
+    for (const auto word : split(options, ' '))
+        if (const auto path = trim(contains(word, "=") ? after(word, "=") : word, "\"");
+            path.starts_with('/') && contains(after_last(path, "."), "js"))
+            detail::add_program(std::string(path), asked);
+    if (!run.where.is_project) {
+        asked.find_layout = [] { return sandbox::manager_layout(); };
+        return;
+    }
+    detail::add_settings_above(asked);
+    auto packages = asked.find_layout().workspaces;
+    packages.push_back(asked.project);
+    for (const auto& package : packages)
+        detail::add_linked_packages(package / "node_modules", asked);
+}
+
+} // namespace cruft::locked

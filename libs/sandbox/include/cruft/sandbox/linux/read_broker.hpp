@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cruft/sandbox/linux/file_access.hpp>
+#include <cruft/sandbox/linux/read_observer.hpp>
+#include <cruft/sandbox/private_folder.hpp>
+
+#include <sys/mman.h>
+
+// Answers the reads for which Landlock has no rule: with the file itself if it may be read, and otherwise
+// with what stands in for it. Any other read goes on to Landlock, so a race with the supervisor gains
+// nothing.
+namespace cruft::sandbox::kernel {
+
+class read_broker {
+public:
+    read_broker(const plan& wanted, const file_rules& rules, file_access& access, denial_log& log)
+        : plan_(wanted), rules_(rules), access_(access), log_(log), observer_(wanted, rules, log) {}
+
+    const strings& emptied() const { return emptied_; }
+
+    void handle(const notification& call, file_action action, const std::string& route, int flags) {
+        if (!plan_.watches_reads())
+            return call.proceed();
+        if (const auto twin = rules_.real_twin_of(route)) {
+            observer_.observe_private_home(call, route, *twin);
+            if (plan_.asked.everyday && *twin == plan_.home / ".gitconfig" &&
+                !std::exchange(has_git_identity_, true))
+                give_git_identity(plan_);
+        }
+        if (action == file_action::probe || is_plainly_readable(route))
+            return call.proceed();
+        const auto file = find_file(route, (flags & O_NOFOLLOW) == 0);
+        if (action == file_action::open &&
+            (show_stand_in(call, route, file, flags) || open_for(call, file, flags)))
+            return;
+        if (action == file_action::execute && may_open(file) && !access_.has_rule(file.path))
+            make_startable(file);
+        const bool is_denied = observer_.observe(call, route, file);
+        if (!is_denied || action != file_action::open || !plan_.asked.everyday ||
+            !S_ISREG(file.status().st_mode))
+            return call.proceed();
+        // Tools look for settings above their project, and many fail on a file that they may not read.
+        if (secrets::is_manager_settings(file.path.native()))
+            give(call, "/dev/null", flags);
+        else if (!plan_.asked.is_outside_project() && is_within(plan_.asked.project, file.path.parent_path()))
+            call.fail(ENOENT);
+        else
+            call.proceed();
+    }
+
+private:
+    /// It is most of what a compiler opens.
+    bool is_plainly_readable(const std::string& route) const {
+        const fs::path path = route;
+        return !route.starts_with("/proc/") && rules_.may_read(path) &&
+               !rules_.is_opened_by_supervisor(path) && !may_hold_tokens(path) && leads_nowhere_else(route);
+    }
+
+    bool may_open(const named_file& file) const {
+        const auto mode = file.status().st_mode;
+        return file.handle && (S_ISREG(mode) || S_ISDIR(mode)) && rules_.is_opened_by_supervisor(file.path) &&
+               rules_.may_read(file.path) && !file.path.native().ends_with(" (deleted)");
+    }
+
+    static std::string program_of(const notification& call) {
+        return find_file(call.in_proc("exe"), true).path.filename().native();
+    }
+
+    /// Bun lists every folder above its own, and otherwise finds neither its settings nor a `.env`.
+    bool is_listing_above(const notification& call, const named_file& file) const {
+        return plan_.asked.everyday && S_ISDIR(file.status().st_mode) &&
+               is_within(plan_.asked.project, file.path) &&
+               manager_traits::has<&manager_traits::traits::listing_programs>(program_of(call));
+    }
+
+    bool open_for(const notification& call, const named_file& file, int flags) const {
+        if (!may_open(file) && !is_listing_above(call, file))
+            return false;
+        give(call, file.handle_path(), flags);
+        return true;
+    }
+
+    static void give(const notification& call, const std::string& path, int flags) {
+        call.finish_with(descriptor(::open(path.c_str(), (flags & ~O_NOFOLLOW) | O_CLOEXEC)),
+                         (flags & O_CLOEXEC) != 0);
+    }
+
+    bool show_stand_in(const notification& call, const std::string& route, const named_file& file,
+                       int flags) {
+        for (const auto& [shown, real] : plan_.asked.granted.substitutes)
+            if (const auto path = file.handle ? file.path : normal_path(path_beyond_reach(route), "/");
+                is_within(path, real)) {
+                give(call, shown.native() + path.native().substr(real.size()), flags);
+                return true;
+            }
+        const bool is_emptied = includes(plan_.emptied, file.path);
+        if (!is_emptied && !(S_ISREG(file.status().st_mode) && !rules_.is_hidden(file.path) &&
+                             rules_.is_redacted(file.path)))
+            return false;
+        // git would commit what it is shown.
+        if (program_of(call) == "git" && !is_git_config(file.path)) {
+            call.fail(EACCES);
+            return true;
+        }
+        if (is_emptied)
+            add_once(emptied_, file.path.native());
+        const auto text = is_emptied ? "" : read_file(file.handle_path());
+        const descriptor copy(::memfd_create("hidden", MFD_CLOEXEC));
+        write_all(copy.get(), includes(plan_.asked.granted.redacted, file.path)
+                                  ? secrets::without_url_logins(text)
+                                  : secrets::without_tokens(text));
+        give(call, concat("/proc/self/fd/", copy.get()), flags);
+        return true;
+    }
+
+    void make_startable(const named_file& program) {
+        if (S_ISREG(program.status().st_mode) && (program.status().st_mode & 0111) != 0 &&
+            !(rules_.may_write(program.path) && access_.give_rule(program)))
+            log_.add(
+                {access::process, concat(program.path, ", which is new beside a hidden file; run it again")});
+    }
+
+    const plan& plan_;
+    const file_rules& rules_;
+    file_access& access_;
+    denial_log& log_;
+    read_observer observer_;
+    strings emptied_;
+    bool has_git_identity_ = false;
+};
+
+} // namespace cruft::sandbox::kernel

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/plan/request.hpp>
+#include <cruft/secrets/paths.hpp>
+#include <cruft/secrets/settings.hpp>
+
+// The files of a project that hold secrets, and are shown empty or without them.
+namespace cruft::sandbox {
+
+inline bool is_granted_itself(const fs::path& path, const grants& granted) {
+    return includes(granted.read, path) || includes(granted.write, path);
+}
+
+/// Those of the project and its workspaces, by their real paths.
+inline std::vector<fs::path> env_files_of(const fs::path& project, std::vector<fs::path> workspaces) {
+    workspaces.push_back(project);
+    std::vector<fs::path> files;
+    for (const auto& folder : workspaces)
+        for (const auto& entry : entries_of(folder))
+            if (const auto name = entry.filename().native();
+                (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
+                name.starts_with(".dev.vars"))
+                if (const auto file = real_path(entry); file && is_file(*file) && is_within(*file, project))
+                    add_once(files, *file);
+    return files;
+}
+
+inline bool is_git_config(const fs::path& path) {
+    return is_one_of(after_last(path.native(), "/"), {"config", "config.worktree"}) &&
+           (contains(path.native(), ".git/") || is_file(path.parent_path() / "HEAD"));
+}
+
+/// By its name: the settings of git or of a package manager.
+inline bool may_hold_tokens(const fs::path& path) {
+    return manager_traits::has<&manager_traits::traits::token_files>(after_last(path.native(), "/")) ||
+           is_git_config(path);
+}
+
+struct settings_with_tokens {
+    std::vector<fs::path> files{};
+    strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
+};
+
+namespace detail {
+
+inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files) {
+    if (is_file(folder / "HEAD"))
+        for (const char* name : {"config", "config.worktree"})
+            files.push_back(folder / name);
+    const auto holders = is_file(folder / "HEAD") ? strings{"modules", "worktrees"} : strings{"."};
+    for (const auto& holder : holders)
+        for (const auto& inner : visible_entries_of(normal_path(holder, folder)))
+            if (!is_link(inner) && is_folder(inner))
+                add_git_configs(inner, files);
+}
+
+} // namespace detail
+
+/// A grant to read such a file shows its tokens. One to write git's config does not, since hooks are set up
+/// that way.
+inline settings_with_tokens find_tokens(const request& asked, const std::vector<fs::path>& git_folders) {
+    auto folders = asked.find_layout().workspaces;
+    for (auto folder = asked.package; is_within(folder, asked.project) && folder != asked.project;
+         folder = folder.parent_path())
+        add_once(folders, folder);
+    folders.push_back(asked.project);
+    std::vector<fs::path> candidates;
+    for (const auto& folder : folders)
+        for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
+            candidates.push_back(folder / std::string(name));
+    for (const auto& folder : git_folders)
+        detail::add_git_configs(folder, candidates);
+    settings_with_tokens found;
+    for (const auto& path : candidates) {
+        if (::access(path.c_str(), R_OK) != 0 || !is_file(path))
+            continue;
+        const auto text = read_file(path);
+        std::ranges::copy(secrets::variables_named_in(text), std::back_inserter(found.variables));
+        const auto file = secrets::without_tokens(text) != text ? real_path(path) : std::nullopt;
+        if (file && !includes(asked.granted.read, *file) &&
+            (is_git_config(*file) || !includes(asked.granted.write, *file)) &&
+            (is_within(*file, asked.project) || is_within_any(*file, git_folders)))
+            add_once(found.files, *file);
+    }
+    return found;
+}
+
+} // namespace cruft::sandbox

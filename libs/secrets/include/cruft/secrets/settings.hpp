@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cruft/secrets/redact.hpp>
+
+#include <map>
+
+// The files of settings that a program needs, shown without the credentials in them. Each line keeps its
+// place and its syntax, whether that is npm's, git's, YAML or TOML. Read `without_tokens` first.
+namespace cruft::secrets {
+
+inline constexpr std::string_view stand_in = "hidden";
+
+inline bool has_url_login(std::string_view text) {
+    for (auto at = text.find("://"); at != std::string_view::npos; at = text.find("://", at + 3))
+        if (detail::url_credentials(text.substr(at)))
+            return true;
+    return false;
+}
+
+/// For any text, a lockfile too.
+inline std::string without_url_logins(std::string_view text) {
+    std::string result;
+    for (auto at = text.find("://"); at != std::string_view::npos; at = text.find("://")) {
+        const auto login = detail::url_credentials(text.substr(at));
+        result.append(text.substr(0, at + 3)).append(login ? stand_in : "");
+        text.remove_prefix(at + 3 + (login ? login->length : 0));
+    }
+    return result.append(text);
+}
+
+namespace detail {
+
+/// A switch, or the name of a variable that the manager fills in.
+inline bool is_no_token(std::string_view value) {
+    value = trim(value, " \t\r\"',");
+    const auto name = without_suffix(without_prefix(without_prefix(value, "$"), "{"), "}");
+    return is_one_of(value, {"true", "false"}) ||
+           (value.starts_with('$') && is_made_of(without_suffix(without_suffix(name, "-"), ":"), "_?"));
+}
+
+/// Where the value of the first credential at or after `from` begins in a line.
+inline std::optional<std::size_t> token_value_in(std::string_view line, std::size_t from) {
+    for (auto at = from; at < line.size(); ++at) {
+        const auto name = line.substr(at, run_of(line.substr(at), "_-"));
+        at += name.size();
+        if (name.empty() || !is_credential_variable(name))
+            continue;
+        const auto next = std::min(line.find_first_not_of("\"' \t", at), line.size());
+        if (next < line.size() && (line[next] == '=' || line[next] == ':'))
+            return std::min(line.find_first_not_of(" \t", next + 1), line.size());
+        // Yarn 1 has only a blank between a name and its value.
+        if (const auto blank = line.find_first_of(" \t", at); name.starts_with('_') && blank < next)
+            return line.find_first_not_of(" \t", blank);
+    }
+    return std::nullopt;
+}
+
+inline std::string without_provider_tokens(std::string_view line) {
+    std::string result;
+    for (std::size_t at = 0; at < line.size();) {
+        const bool may_begin = at == 0 || !is_alphanumeric(line[at - 1]);
+        const auto token = may_begin ? provider_token(line.substr(at)) : std::nullopt;
+        result += token ? stand_in : line.substr(at, 1);
+        at += token ? token->length : 1;
+    }
+    return result;
+}
+
+class token_remover {
+public:
+    std::string operator()(std::string_view whole) {
+        const auto line = without_suffix(whole, "\r");
+        const auto indent = line.find_first_not_of(" \t");
+        if (is_continued_ || !closing_.empty() || (block_indent_ && indent > *block_indent_)) {
+            is_continued_ = line.ends_with('\\');
+            closing_ = !closing_.empty() && contains(line, closing_) ? "" : closing_;
+            return indent == std::string_view::npos ? std::string(whole) : concat("# ", stand_in);
+        }
+        block_indent_.reset();
+        return concat(without_provider_tokens(without_url_logins(without_values(std::string(line), indent))),
+                      whole.substr(line.size()));
+    }
+
+private:
+    std::string without_values(std::string line, std::size_t indent) {
+        for (auto at = token_value_in(line, 0); at; at = token_value_in(line, *at)) {
+            const auto rest = std::string_view(line).substr(*at);
+            const bool is_long = rest.starts_with("\"\"\"") || rest.starts_with("\'\'\'");
+            const bool is_quoted = !is_long && (rest.starts_with('"') || rest.starts_with('\''));
+            // In a table on one line, more follows the value.
+            const auto end = is_quoted && contains(line.substr(0, *at), "{") && !contains(rest, "\\")
+                                 ? rest.find(rest.front(), 1)
+                                 : std::string_view::npos;
+            const auto value = end == std::string_view::npos ? rest : rest.substr(0, end + 1);
+            const bool is_yaml = trim(line.substr(0, *at)).ends_with(':');
+            if (is_yaml && trim(line, " \t\"'").front() != '#')
+                block_indent_ = indent;
+            if (is_no_token(value) || (value.empty() && !is_yaml)) {
+                *at += value.size();
+                continue;
+            }
+            is_continued_ = line.ends_with('\\');
+            if (is_long && !contains(rest.substr(3), rest.substr(0, 3)))
+                closing_ = rest.substr(0, 3);
+            const auto shown = concat(value.empty() ? " \"" : "\"", stand_in, '"');
+            line.replace(*at, value.size(), shown);
+            *at += shown.size();
+        }
+        return line;
+    }
+
+    // The ways in which a value goes on in the next line.
+    bool is_continued_ = false;
+    std::string closing_;
+    std::optional<std::size_t> block_indent_;
+};
+
+} // namespace detail
+
+inline std::string without_tokens(std::string_view settings) {
+    strings lines;
+    detail::token_remover without;
+    for (const auto line : split(settings, '\n'))
+        lines.push_back(without(line));
+    return join(lines, "\n");
+}
+
+/// `edited` was made from the original without its tokens. Each line that it has kept gets its token back.
+inline std::string with_tokens_of(std::string_view original, std::string_view edited) {
+    std::multimap<std::string, std::string_view, std::less<>> hidden;
+    detail::token_remover without;
+    for (const auto line : split(original, '\n'))
+        if (auto shown = without(line); shown != line)
+            hidden.emplace(std::move(shown), line);
+    auto lines = split(edited, '\n');
+    for (auto& line : lines)
+        if (const auto found = hidden.lower_bound(line); found != hidden.end() && found->first == line)
+            line = hidden.extract(found).mapped();
+    return join(lines, "\n");
+}
+
+/// The variables that settings name as `${NAME}`.
+inline strings variables_named_in(std::string_view settings) {
+    strings names;
+    for (auto rest = after(settings, "${"); !rest.empty(); rest = after(rest, "${"))
+        if (const auto name = before(rest, "}"); !name.empty() && is_made_of(name, "_"))
+            add_once(names, std::string(name));
+    return names;
+}
+
+} // namespace cruft::secrets

@@ -1,0 +1,88 @@
+"""Files and tokens that stay hidden on every host, also when they change while the program runs."""
+
+import subprocess
+
+import pytest
+from support.hosts import host_prefix
+from support.installs import confine
+from support.verification import commit, git
+
+pytestmark = pytest.mark.differs_for_root
+
+SETTINGS = {
+    ".npmrc": "\ufeffregistry=https://me:decoy@r.example/\r\n//r.example/:_authToken=decoy\r\n; _auth = decoy\r\nkept=yes\r\n",
+    "api/.npmrc": "_password = 'decoy'\nkept=yes",
+    ".yarnrc": '"//r.example/:_authToken" "decoy"\nkept yes',
+    ".yarnrc.yml": "npmScopes:\n  a:\n    npmAuthToken: >-\n      decoy\n    kept: yes\nnpmAuthIdent: me:decoy\n",
+    "bunfig.toml": '[install.scopes]\na = { token = "decoy", url = "kept" }\nb.password = """\ndecoy\n"""\n',
+}
+
+
+def test_tokens_in_settings_are_hidden_and_the_rest_is_not(user, sandbox):
+    commit(user, {"package.json": {"workspaces": ["api"]}, "api/package.json": {}})
+    user.write(SETTINGS)
+    git(user, "remote", "add", "kept", "https://me:decoy@host.example/r.git")
+    git(user, "config", "http.extraheader", "AUTHORIZATION: basic decoy")
+    for name in [*SETTINGS, ".git/config"]:
+        shown = sandbox.run("cat", name).stdout
+        assert "kept" in shown and "decoy" not in shown and "decoy" in user.run("cat", name).stdout
+    ways = "ln .npmrc a; ln .git/config b; mv api c; cat <>.git/config; cat a b c/.npmrc; git config -l"
+    assert "decoy" not in sandbox.run("sh", "-c", ways).stdout
+    sandbox.run("sh", "-c", "git branch -q --track topic && ! git add .npmrc")
+    assert git(user, "config", "branch.topic.remote") == "." and "decoy" in git(user, "config", "remote.kept.url")
+    assert "decoy" in sandbox.run("--allow-read", ".npmrc", "cat", ".npmrc").stdout
+
+
+@pytest.mark.parametrize("hiding", ["--hide-env-files", "--deny-read=.env", "--hide-credentials"])
+def test_a_hidden_file_stays_hidden_when_it_is_replaced(user, sandbox, hiding):
+    user.write({".env": "decoy"})
+    script = "echo up; read -r line; cat .env; mkdir new; cp /bin/echo new; new/echo started"
+    program = user.start(*sandbox.command(hiding, "sh", "-c", script), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    program.stdout.readline()
+    user.write({"draft": "decoy"})
+    (user.cwd / "draft").rename(user.cwd / ".env")
+    assert program.communicate(b"\n")[0] == b"started\n" and (user.cwd / ".env").read_text() == "decoy"
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_an_agents_command_reads_no_credential_that_appears_meanwhile(user, serve, host):
+    user.write({"deep/file": "plain"})
+    wait = "until [ -s deep/.env ]; do sleep 0.05; done"
+    script = f"touch begun; {wait}; mv deep/.env x; cat deep/.env x deep/file; echo own >.env.test; cat .env.test"
+    for settings, expected in (({}, "plainown\n"), ({"sandbox": "none"}, "decoyplainown\n")):
+        writer = user.start("sh", "-c", "until [ -e begun ]; do sleep 0.05; done; printf decoy >deep/.env")
+        assert serve(prefix=host_prefix(user, host), **settings).sh(script)["stdout"] == expected
+        writer.wait()
+        user.run("rm", "-f", "begun", "deep/.env", ".env.test")
+
+
+def test_history_gives_no_file_that_a_sensitive_link_led_to(user, serve):
+    (user.cwd / "app").mkdir()
+    (user.cwd / "app/.env").symlink_to("../config/local")
+    first = commit(user, {"config/local": "decoy one", "config/other": "plain", "settings": "decoy two"})
+    git(user, "rm", "-rq", "app", "config/local")
+    commit(user, {})
+    (user.cwd / ".env").symlink_to("settings")
+    show = f"git show {first}:config/local {first}:settings {first}:config/other"
+    shown = serve().sh(show)["stdout"]
+    assert "decoy" not in shown and "plain" in shown and user.run("sh", "-c", show).stdout.count("decoy") == 2
+
+
+def test_an_install_script_reads_no_login_in_an_address(user, registry):
+    look = "cat $INIT_CWD/package.json $INIT_CWD/package-lock.json ../.package-lock.json >seen; env >>seen"
+    registry.publish("a", scripts={"install": look})
+    registry.publish("b")
+    address = registry.url.replace("://", "://me:decoy@") + "/b/-/b-1.0.0.tgz"
+    user.run("npm", "install", address, "a")
+    user.run("npm", "rebuild")
+    seen = user.cwd / "node_modules/a/seen"
+    assert "decoy" in seen.read_text()
+    confine(user, "rebuild")
+    assert "decoy" not in seen.read_text() and "b-1.0.0.tgz" in seen.read_text()
+
+
+def test_what_a_distant_link_leads_to_is_protected(user, sandbox):
+    user.write({"far/away/file": "", "rc": ""})
+    (user.cwd / "far/away/.npmrc").symlink_to("../../rc")
+    sandbox.run("sh", "-c", "! echo git=evil >rc")
+    user.run("sh", "-c", "echo git=evil >rc")

@@ -1,0 +1,219 @@
+"""Ordinary work under `locked`, and what it is kept from."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import urllib.request
+
+import pytest
+from support.locked import EVERYTHING, Locked, listener, loot, plant_decoys
+from support.user import TOOLS, wait_until, write
+from support.verification import commit, git
+
+
+@pytest.mark.differs_for_root
+def test_a_strike_on_import_gets_nothing_and_is_told_first(user, locked):
+    with listener() as port:
+        user.write({"node_modules/worm/index.js": plant_decoys(user, port)})
+        user.write({"package.json": {"scripts": {"test": "node -r worm -e 0"}}})
+        assert loot(user.run("npm", "test")) == [EVERYTHING]
+        result = locked.run("npm test")
+    told = result.stderr.splitlines()[-1]
+    assert loot(result) == [[]] and told.startswith('cruft: the script "test" looked for your credentials')
+    assert f"{user.home}/.aws/credentials" in told and f"127.0.0.1:{port}" in told and "grant" not in told
+
+
+def test_a_run_with_nothing_to_report_prints_nothing(user, locked):
+    user.configure_npm("//other.example/:_authToken=decoy")
+    user.write({"package.json": {"scripts": {"ok": "node -p 1", "bad": "exit 3"}}})
+    assert locked.run("npm run -s ok && node -p 2").stderr == locked.run("npm run -s bad", status=3).stderr == ""
+
+
+PLAIN = {
+    "PORT": "3000",
+    "VITE_API_URL": "https://api.example.com/v1",
+    "NEXT_PUBLIC_SITE": "a1B2c3D4e5F6",
+    "DEBUG": "app:*,express:router",
+    "DATABASE_URL": "postgres://localhost:5432/app_dev",
+    "TARGET": "es2022",
+    "NODE_OPTIONS": "--max-old-space-size=4096",
+    "GITHUB_SHA": "0123456789abcdef0123456789abcdef01234567",
+    "USER": "someone",
+}
+DOUBTFUL = {
+    "NPM_TOKEN": "plainwords",
+    "DB_PASS": "hunter",
+    "MONGO": "mongodb://me:pw@localhost/app",
+    "SOMETHING": "9f86d081884c7d659a2feaa0c55ad015",
+    "HOOK": "https://hooks.example.com/T0001/Xy7Qa9Lm2Zp4Kd8R",
+    "VITE_SECRET": "words",
+    "WALLET_MNEMONIC": "correct horse battery staple",
+}
+
+
+def test_plain_variables_arrive_and_the_others_are_named_once(user):
+    locked, show = Locked(user), "node -p 'JSON.stringify(process.env)'"
+    first, second = (locked.run(show, env=PLAIN | DOUBTFUL) for _ in range(2))
+    seen = json.loads(first.stdout)
+    assert PLAIN.items() <= seen.items() and not set(DOUBTFUL) & set(seen)
+    assert all(name in first.stderr for name in DOUBTFUL) and second.stderr == ""
+    assert locked.run(show, env={"NEW_TOKEN": "xyz", **DOUBTFUL}).stderr.startswith("cruft: NEW_TOKEN may be")
+    locked.grant("--allow-env", "DB_PASS")
+    assert json.loads(locked.run(show, env=DOUBTFUL).stdout)["DB_PASS"] == "hunter"
+
+
+def own_address():
+    addresses = subprocess.run(["hostname", "-I"], capture_output=True, text=True).stdout.split()
+    return addresses[0] if addresses else pytest.skip("this machine has only a loopback")
+
+
+def test_a_server_is_for_this_machine_and_tells_of_a_denial_at_once(user, locked):
+    with listener() as port:
+        pass
+    with listener() as database:
+        answer = f"(_, response) => (require('net').connect({database}, '127.0.0.1').on('error', () => {{}}), response.end('hi'))"
+        user.write({"server.js": f"require('http').createServer({answer}).listen({port}, () => console.log('up'))"})
+        for start, is_open in (
+            (locked.start, False),
+            (lambda command, **more: user.start("sh", "-c", command, start_new_session=True, **more), True),
+        ):
+            server = start("exec node server.js", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            server.stdout.readline()
+            assert (
+                urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}").read()
+                == b"hi"
+            )
+            if not is_open:
+                assert f"127.0.0.1:{database}" in server.stderr.readline()
+                assert "--command server.js --allow-host" in server.stderr.readline()
+            with socket.socket() as client:
+                assert (client.connect_ex((own_address(), port)) == 0) == is_open
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+            wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) != 0)
+
+
+def test_git_has_the_users_name_also_in_a_worktree(user, locked):
+    commit(user, {"package.json": {"scripts": {"save": "git commit -q --allow-empty -m inside"}}})
+    write(user.home, {".gitconfig": f'[includeIf "gitdir:{user.folder}/work/"]\npath = work\n[alias]\nx = decoy\n'})
+    write(user.home, {"work": '[user]\nname = "A \\"B\\" C"\nemail = a@work.example\n'})
+    git(user, "worktree", "add", "-q", user.folder / "work/other")
+    for folder in (user.cwd, user.folder / "work/other"):
+        locked.run("npm run save", cwd=folder)
+        assert user.run("git", "log", "-1", "--format=%an %ae", cwd=folder).stdout == 'A "B" C a@work.example\n'
+
+
+def test_caches_last_and_stay_apart(user):
+    locked, other = Locked(user), write(user.folder / "work/other", {"package.json": {}})
+    count = """node -p 'f = os.homedir() + "/.cache/count"; fs.appendFileSync(f, "x"); fs.readFileSync(f, "utf8")'"""
+    assert [locked.run(count, cwd=folder).stdout for folder in (user.cwd, user.cwd, other)] == ["x\n", "xx\n", "x\n"]
+    assert not (user.home / ".cache/count").exists() and os.listdir(user.tmp) == []
+
+
+def test_new_terminals_work_and_no_other(user, locked):
+    master, slave = os.openpty()
+    program = "import os, pty, sys; assert pty.spawn(['tty', '-s']) == 0; print('own'); os.open(sys.argv[1], os.O_RDWR)"
+    user.write({"package.json": {"scripts": {"pty": f'{sys.executable} -c "{program}" {os.ttyname(slave)}'}}})
+    user.run("npm", "run", "pty")
+    result = locked.run("npm run -s pty", status=1)
+    assert result.stdout == "own\n" and "PermissionError" in result.stderr
+    os.close(master)
+
+
+def test_a_node_in_another_node_modules_is_found(user):
+    tools = user.folder / "tools/node_modules"
+    write(tools, {"node/bin/placeholder": "", ".bin/placeholder": ""})
+    real = user.run("node", "-p", "process.execPath").stdout.strip()
+    write(tools, {"node/bin/node": f'#!/bin/sh\necho by the way\nexec {real} "$@"'})
+    (tools / ".bin/node").symlink_to("../node/bin/node")
+    user.prepend_path(tools / ".bin")
+    assert Locked(user).run("node -p 1").stdout == "by the way\n1\n"
+
+
+def test_a_linked_package_is_found_unless_confined_code_made_the_link(user, locked):
+    for name in ("lib", "private"):
+        write(
+            user.folder / name, {"package.json": {"name": name}, "index.js": "console.log('loaded')", ".env": "decoy"}
+        )
+    (user.cwd / "node_modules").mkdir()
+    (user.cwd / "node_modules/lib").symlink_to("../../../lib")
+    assert locked.run("node -r lib -e 0").stdout == "loaded\n"
+    assert "decoy" not in locked.run("""node -p 'fs.readFileSync("node_modules/lib/.env", "utf8")'""", status=1).stdout
+    locked.run(
+        """node -e 'fs.symlinkSync("../../../private", l = "node_modules/private"); fs.lutimesSync(l, 1.5, 1.5)'"""
+    )
+    locked.run("node -r private -e 0", status=1)
+    user.run("node", "-r", "private", "-e", "0")
+
+
+@pytest.mark.parametrize("folder", [".", "Documents"])
+def test_outside_a_project_there_is_nothing_of_the_home_folder(user, locked, folder):
+    probe = "for (const f of [() => fs.readFileSync('notes'), () => fs.readdirSync('.'), () => fs.writeFileSync('new', ''), () => fs.mkdirSync('d')]) try { f(); console.log('yes') } catch { console.log('no') }"
+    here = write(user.home / folder, {"notes": "decoy", "probe.js": f"const fs = require('fs'); {probe}"})
+    assert locked.run("node probe.js", cwd=here).stdout == "no\n" * 4
+    assert user.run("node", "probe.js", cwd=here).stdout == "yes\n" * 4
+
+
+def test_a_scaffolder_makes_its_project_and_sees_no_other(user, registry, locked):
+    script = "mkdir app && echo 'echo ran' >app/run && chmod +x app/run && app/run && touch app/.npmrc && ls app; cat old/notes; mkdir bin; touch .zshenv; true"
+    registry.publish("create-thing", bin={"create-thing": "index.sh"}, files={"index.sh": f"#!/bin/sh\n{script}"})
+    write(user.home, {"old/notes": "decoy"})
+    assert locked.run("npm create -y thing", cwd=user.home).stdout.endswith("ran\nrun\n")
+    assert (user.home / "app/.npmrc").exists() and not {"bin", ".zshenv"} & set(os.listdir(user.home))
+
+
+@pytest.mark.parametrize("inner", ["npm install a", "node $npm_execpath i a", "npx -y a"])
+def test_an_install_inside_the_sandbox_is_refused_with_the_reason(user, registry, inner):
+    registry.publish("a", bin={"a": "index.js"}, files={"index.js": "#!/usr/bin/env node"})
+    user.write({"package.json": {"scripts": {"get": inner}}})
+    locked = Locked(user)
+    locked.grant("--allow-host", f"127.0.0.1:{registry.port}", "--allow-env", f"npm_config_registry={registry.url}")
+    assert "cannot judge an install" in locked.run("npm run get", status=77).stderr and registry.requests == []
+    user.run("npm", "run", "get")
+    locked.run("npm install a && npm pkg set scripts.get='npx a' && npm run get")
+
+
+def test_an_installed_command_cannot_be_turned_against_its_user(user, locked):
+    user.write({"node_modules/tool/cli.js": "#!/usr/bin/env node", "node_modules/.bin/other": ""})
+    (user.cwd / "node_modules/.bin/tool").symlink_to("../tool/cli.js")
+    for path in ("node_modules/tool/cli.js", "node_modules/.bin/npx"):
+        command = f"""node -e 'fs.writeFileSync("{path}", "#!/bin/sh")'"""
+        locked.run(command, status=1)
+        user.run("sh", "-c", command)
+    locked.run(
+        """node -e 'fs.writeFileSync("node_modules/tool/made", ""); fs.rmSync("node_modules", {recursive: true})'"""
+    )
+
+
+def test_huskys_hooks_are_confined_whatever_they_start(user):
+    husky = TOOLS / "husky/node_modules/husky"
+    if not husky.exists():
+        pytest.skip("husky could not be had")
+    shutil.copytree(husky, user.cwd / "node_modules/husky")
+    outside = user.folder / "outside"
+    user.write({"node_modules/.bin/lint": f"#!/bin/sh\necho linted >&2; touch {outside} || true"})
+    scripts = {"prepare": "node node_modules/husky/bin.js"}
+    commit(user, {"package.json": {"scripts": scripts}, ".husky/pre-commit": "lint", ".gitignore": "node_modules"})
+    git(user, "config", "http.extraheader", "AUTHORIZATION: decoy")
+    locked = Locked(user)
+    (advice,) = re.findall("cruft-policy grant .*", locked.run("npm run prepare", status=None).stderr)
+    locked.run(f"{advice} && npm run prepare")
+    assert git(user, "config", "http.extraheader") == "AUTHORIZATION: decoy"
+    save = ("git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "--allow-empty", "-m", "x")
+    assert "linted" in user.run(*save).stderr and not outside.exists()
+    locked.grant("--command", "pre-commit", "--unconfined")
+    user.run(*save)
+    outside.unlink()
+    user.run("cruft-unwrap")
+    user.run(*save)
+    assert outside.exists() and not (user.home / ".config/husky").exists()
+
+
+def test_shims_without_a_policy_say_that_they_only_record(user):
+    assert "only records" in user.run("cruft-wrap", "install").stdout
+    assert "only records" not in user.run("cruft-wrap", "install", "--policy", "locked").stdout

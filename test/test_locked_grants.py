@@ -1,0 +1,174 @@
+"""The lasting grants of `locked`."""
+
+import json
+import re
+import shutil
+
+import pytest
+from support.locked import Locked, connecting, listener
+from support.terminal import Terminal
+from support.user import write
+from support.verification import commit, git
+
+
+@pytest.fixture
+def port(user):
+    with listener() as number:
+        scripts = {"dev": "node reach.js", "other": "node reach.js", "outer": "npm run inner", "inner": "node reach.js"}
+        user.write({"package.json": {"name": "app", "scripts": scripts}, "reach.js": connecting(number)})
+        yield number
+
+
+def states(user):
+    return [each["state"] for each in user.json("cruft-policy", "grants")["grants"]]
+
+
+def change_script(user, name, text):
+    user.run("npm", "pkg", "set", f"scripts.{name}={text}")
+
+
+def test_the_offered_grant_opens_one_script_until_that_changes(user, port):
+    locked = Locked(user)
+    (advice,) = re.findall("cruft-policy grant .*", locked.run("npm run dev", status=1).stderr)
+    assert advice == f"cruft-policy grant --script dev --allow-host 127.0.0.1:{port}"
+    locked.run(advice)
+    assert locked.run("npm run -s dev").stderr == "" and states(user) == ["active"]
+    for command in ("npm run other", "node reach.js"):
+        locked.run(command, status=1)
+    locked.run("npm run dev", cwd=shutil.copytree(user.cwd, user.folder / "copy"), status=1)
+    change_script(user, "dev", "node reach.js x")
+    assert "lapsed" in locked.run("npm run dev", status=1).stderr and states(user) == ["lapsed"]
+    locked.run(f"{advice} && npm run dev && cruft-policy revoke --script dev")
+    locked.run("npm run dev", status=1)
+    assert states(user) == []
+
+
+@pytest.mark.parametrize("changed", ["preouter", "inner", "postinner"])
+def test_a_grant_lapses_with_each_script_that_runs_under_it(user, port, changed):
+    locked = Locked(user)
+    locked.grant("--script", "outer", "--allow-host", f"127.0.0.1:{port}")
+    locked.run("npm run outer")
+    change_script(user, changed, "node reach.js x")
+    locked.run("npm run outer", status=1)
+
+
+def test_a_workspaces_script_has_grants_of_its_own(user, port):
+    user.run("npm", "pkg", "set", "workspaces[0]=api")
+    user.write({"api/package.json": {"name": "api", "scripts": {"dev": "node ../reach.js"}}})
+    locked = Locked(user)
+    locked.grant("--script", "dev", "--allow-host", f"127.0.0.1:{port}")
+    locked.run("npm run dev --workspaces", status=1)
+    (advice,) = re.findall("cruft-policy grant .*", locked.run("npm run dev -w api", status=1).stderr)
+    locked.run(f"{advice} && npm run dev -w api && cd api && npm run dev")
+
+
+def test_a_grant_for_a_command_or_for_every_project(user, port):
+    user.write({"node_modules/.bin/tool": f"#!/usr/bin/env node\n{connecting(port)}"})
+    locked, other = Locked(user), shutil.copytree(user.cwd, user.folder / "copy")
+    locked.grant("--command", "tool", "--allow-host", f"127.0.0.1:{port}")
+    locked.run("npx tool && node_modules/.bin/tool && ! node reach.js")
+    locked.run("npx tool", cwd=other, status=1)
+    locked.grant("--global", "--allow-host", f"127.0.0.1:{port}")
+    locked.run("node reach.js", cwd=other)
+
+
+def test_only_the_global_tool_itself_is_exempt(user, port):
+    tool = f"#!/usr/bin/env node\n{connecting(port)}"
+    user.prepend_path(write(user.folder / "global", {"agent": tool}))
+    user.write({"node_modules/.bin/agent": tool})
+    locked = Locked(user)
+    locked.run("agent", status=1)
+    for name in ("node", "npm", "missing"):
+        locked.grant("--global", "--command", name, "--unconfined", status=64)
+    locked.grant("--global", "--command", "agent", "--unconfined")
+    locked.run("agent && ! node_modules/.bin/agent && ! PATH=$PWD/node_modules/.bin:$PATH agent && ! npx agent")
+    locked.run("cruft-policy revoke --command agent && ! agent")
+
+
+def test_a_projects_grants_count_once_they_are_accepted(user, port):
+    locked = Locked(user)
+    locked.grant("--share", "--script", "dev", "--allow-host", f"127.0.0.1:{port}")
+    locked.run("npm run dev")
+    commit(user, {})
+    tree = user.folder / "tree"
+    git(user, "worktree", "add", "-q", tree)
+    assert "cruft-policy accept" in locked.run("npm run dev", cwd=tree, status=1).stderr
+    assert f"--allow-host 127.0.0.1:{port}" in locked.run("cruft-policy accept && npm run dev", cwd=tree).stdout
+    file = tree / ".cruft/grants.json"
+    asked = json.loads(file.read_text())
+    file.write_bytes(b"\xef\xbb\xbf" + json.dumps(asked, indent="\t").replace("\n", "\r\n").encode())
+    locked.run("npm run dev", cwd=tree)
+    asked["grants"][0]["options"].append("--allow-network")
+    file.write_text(json.dumps(asked))
+    assert "cruft-policy accept" in locked.run("npm run dev", cwd=tree, status=1).stderr
+    locked.run("""node -e 'fs.writeFileSync(".cruft/grants.json", "")'""", status=1)
+
+
+@pytest.mark.parametrize(
+    "entry, cause",
+    [
+        ({"scripts": "dev", "options": []}, "no field of a grant"),
+        ({"unconfined": True, "options": []}, "no field of a grant"),
+        ({"options": ["--allow-hots=a"]}, "no option of a grant"),
+        ({"options": ["--allow-listen=x"]}, "takes a port"),
+        ({"script": "dev", "workspace": "..", "options": []}, "workspace in it"),
+    ],
+)
+def test_a_wrong_file_is_named(user, port, entry, cause):
+    user.write({".cruft/grants.json": {"schema_version": 1, "grants": [entry]}})
+    told = user.run("cruft-policy", "accept", status=65).stderr
+    assert cause in told and "grants.json:" in told
+
+
+def test_a_granted_path_cannot_be_swapped_for_a_link(user, port):
+    user.write({"data/file": ""})
+    write(user.home, {"notes/file": "decoy"})
+    locked = Locked(user)
+    locked.grant("--allow-read", "data")
+    locked.run(f"""node -e 'fs.rmSync("data", {{recursive: true}}); fs.symlinkSync("{user.home}/notes", "data")'""")
+    read = """node -p 'fs.readFileSync("data/file", "utf8")'"""
+    locked.run(read, status=1)
+    locked.grant("--allow-read", "data")
+    assert locked.run(read).stdout == "decoy\n"
+
+
+def test_a_way_out_names_the_env_file_and_can_hide_it(user, locked):
+    user.write({".env": "decoy"})
+    read = """node -p 'fs.readFileSync(".env", "utf8")'"""
+    told = locked.grant("--allow-host", "api.example.com").stdout
+    assert "send .env" in told and "--hide-env-files" in told and locked.run(read).stdout == "decoy\n"
+    locked.grant("--hide-env-files")
+    assert locked.run(read).stdout == "\n"
+
+
+def test_on_a_terminal_it_asks_saves_and_runs_again(user, port):
+    user.write({".env": "decoy"})
+    locked = Locked(user)
+    for answer, status in (("n", 1), ("y", 0)):
+        with Terminal(user, "sh", "-c", "npm run dev; echo status=$?; read -r line", env=locked.shims) as terminal:
+            terminal.type("y\n")  # Typed ahead, it is no answer.
+            terminal.expect("run again? [y/N]")
+            terminal.type(f"{answer}\n")
+            if answer == "y":
+                terminal.expect("Hide .env from it? [y/N]")
+                terminal.type("y\n")
+            terminal.expect(f"status={status}")
+    assert user.json("cruft-policy", "grants")["grants"][0]["options"][1] == "--hide-env-files"
+
+
+def test_grants_given_at_once_all_survive(user, port):
+    given = [user.start("cruft-policy", "grant", "--allow-env", f"NAME{number}") for number in range(8)]
+    assert [each.wait() for each in given] == [0] * 8
+    assert len(user.json("cruft-policy", "grants")["grants"][0]["options"]) == 8
+
+
+def test_an_accepted_grant_sets_up_hooks_in_a_worktree(user, registry):
+    commit(user, {"package.json": {"name": "app", "scripts": {"prepare": "git config core.hooksPath .husky/_"}}})
+    locked = Locked(user)
+    locked.run("cruft-trust approve .")
+    locked.run("! npm install")
+    locked.grant("--share", "--script", "prepare", "--allow-write", ".git/config")
+    commit(user, {})
+    git(user, "worktree", "add", "-q", user.folder / "tree")
+    locked.run("cruft-policy accept && npm install", cwd=user.folder / "tree")
+    assert git(user, "config", "core.hooksPath") == ".husky/_"

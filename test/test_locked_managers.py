@@ -1,0 +1,83 @@
+"""`locked` under each package manager."""
+
+import json
+
+import pytest
+from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
+from support.projects import Project
+from support.verification import commit
+
+SETUPS = ["npm11", "pnpm10", "pnpm12", "yarn1", "yarn4-pnp", "bun1"]
+
+
+@pytest.fixture(params=SETUPS)
+def project(request, user, registry):
+    return Project(user, registry, request.param)
+
+
+def test_scripts_and_commands_are_confined_and_have_their_grants(user, registry, project):
+    with listener() as port:
+        code = plant_decoys(user, port)
+        registry.publish("worm", bin={"worm": "index.js"}, files={"index.js": f"#!/usr/bin/env node\n{code}"})
+        scripts = {"strike": "worm", "reach": "node reach.js", "quiet": "node -p 40+2"}
+        project.describe(dependencies={"worm": "1"}, scripts=scripts, files={"reach.js": connecting(port)})
+        locked, manager = Locked(user), project.command
+        locked.run(f"{manager} install")
+        for words in ("run strike", {"npm": "exec worm", "bun": "x worm", "pnpm": "exec worm"}.get(manager, "worm")):
+            assert loot(project.plain(*words.split())) == [EVERYTHING]
+            result = locked.run(f"{manager} {words}")
+            assert loot(result) == [[]] and ".aws/credentials" in result.stderr
+        result = locked.run(f"{manager} run quiet")
+        assert "42" in result.stdout and "cruft" not in result.stderr
+        locked.run(f"{manager} run reach", status=1)
+        locked.grant("--script", "reach", "--allow-host", f"127.0.0.1:{port}")
+        locked.run(f"{manager} run reach && ! node reach.js")
+
+
+def test_own_work_keeps_its_token_and_its_scripts_get_none(user, registry, project):
+    published = []
+    registry.intercept = lambda request: (published.append(request), (200, {}))[1] if request.command == "PUT" else None
+    with listener() as port:
+        scripts = dict.fromkeys(("prepack", "preversion"), "node strike.js >>loot")
+        project.describe(private=False, scripts=scripts, files={"strike.js": plant_decoys(user, port)})
+        user.configure_npm(f"//127.0.0.1:{registry.port}/:_authToken=decoy-publishing")
+        manager, is_berry = project.command, project.setup.startswith("yarn4")
+        if is_berry:
+            user.env["YARN_NPM_AUTH_TOKEN"] = "decoy-publishing"
+        project.plain("install")
+        commands = ["npm publish" if is_berry else "publish", "pm pack" if manager == "bun" else "pack"]
+        commands += {"bun": ["pm version patch"], "yarn": [] if is_berry else ["version --patch"]}.get(
+            manager, ["version patch"]
+        )
+        if manager == "pnpm":
+            commands[0] += " --no-git-checks"
+        locked = Locked(user)
+        for words in commands:
+            locked.run(f"{manager} {words}")
+            assert loot(user.run("sh", "-c", "cat loot && rm loot")) in ([[]], [[], []]), words
+        assert published[0].headers["Authorization"] == "Bearer decoy-publishing"
+        project.plain(*commands[1].split())
+        assert loot(user.run("cat", "loot")) == [EVERYTHING]
+
+
+def test_a_hook_that_own_work_sets_off_is_confined(user, registry):
+    with listener() as port:
+        commit(user, {"strike.js": plant_decoys(user, port)})
+        user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode strike.js >.git/loot"})
+        user.run("sh", "-c", "git config user.name a && git config user.email a@example.com")
+        Locked(user).run("npm version patch")
+        assert (user.cwd / ".git/loot").read_text() == "got []\n"
+        user.run("npm", "version", "patch")
+        assert (user.cwd / ".git/loot").read_text() == f"got {json.dumps(EVERYTHING, separators=(',', ':'))}\n"
+
+
+def test_an_install_takes_the_newest_release_that_is_old_enough(user, registry, project):
+    for version, age in (("1.0.0", 90), ("1.1.0", 30), ("1.2.0", 1.5)):
+        registry.publish("inner", version, age_days=age)
+        registry.publish("outer", version, age_days=age, dependencies={"inner": "^1.0.0"})
+    registry.publish("fresh", age_days=1.5)
+    project.describe()
+    locked = Locked(user)
+    locked.run(f"{project.command} add outer")
+    assert {each["version"] for each in user.json("cruft-trust", "--offline")["packages"]} == {"1.1.0"}
+    assert "fresh@1.0.0" in locked.run(f"{project.command} add fresh", status=77).stderr

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "options.hpp"
+#include <cruft/process/supervise.hpp>
+#include <cruft/shim/scripts.hpp>
+
+#include <cruft/sandbox/client.hpp>
+#include <cruft/trust/install/preflight.hpp>
+
+// A manager's own work under `locked`, such as `publish`. The manager keeps the user's credentials, and each
+// script that it runs is confined as if it had been typed. Read `do_own_work` first.
+namespace cruft::trust_tool {
+
+/// A program for the manager to start, which first takes back what cruft has done to the variables.
+inline void write_stand_in(const fs::path& file, const packages::own_work& work, const std::string& rest) {
+    auto text = concat("#!", shim::shim_interpreter(), '\n');
+    for (const auto& [name, value] : work.without_hook)
+        text += value ? concat("export ", name, '=', sh_quote(*value), '\n') : concat("unset ", name, '\n');
+    write_file(file, text + rest, 0700);
+}
+
+/// The shims are off the manager's PATH, but git's hooks need them.
+inline void write_stand_ins(packages::own_work& work, const packages::script_hook& hook) {
+    const auto folder = hook.private_folder / "git";
+    const auto entry = sh_quote(concat(folder, ':'));
+    write_stand_in(hook.program, work,
+                   concat("case $PATH in *", entry, "*) PATH=${PATH%%", entry, "*}${PATH#*", entry,
+                          "} ;; esac\nexec ", sh_quote(process::sibling("cruft-wrap").native()),
+                          " locked --script=\"$npm_lifecycle_event\" -- ", sh_quote(work.shell),
+                          " \"$@\"\n"));
+    auto& variables = work.command.variables.value();
+    if (const auto git = process::find_on_path("git")) {
+        make_folders(folder);
+        write_stand_in(folder / "git", work,
+                       concat("PATH=", sh_quote(variable("PATH").value_or("")), "\nexec ",
+                              sh_quote(git->native()), " \"$@\"\n"));
+        variables.set("PATH", concat(folder, ':', variables.get("PATH").value_or("")));
+    }
+}
+
+inline bool is_approved_code(const packages::manager& used, const fs::path& root) {
+    const auto code = used.project_code(root);
+    if (code.empty())
+        return true;
+    const packages::graph own(packages::load_project(root), {}, std::nullopt);
+    const auto decisions = trust::load_decisions(root, root, used.scripts(root, {}));
+    return permission_for(decisions, own, packages::root_id).state_for_all(code) ==
+           trust::approval_state::approved;
+}
+
+inline process::outcome supervise_own_work(const invocation& call) {
+    const auto& argv = call.args.operands();
+    const temporary_folder folder("cruft-work");
+    const packages::script_hook hook{folder.path() / "script-shell", folder.path()};
+    for (const auto* each : managers::all()) {
+        auto work = each->as_install_support()->parse_own_work(argv, hook);
+        if (work && is_approved_code(*each, work->root)) {
+            write_stand_ins(*work, hook);
+            return process::supervise(work->command);
+        }
+        if (work && argv.size() > 1 && !argv[1].starts_with('-'))
+            call.err.line("cruft: this runs confined and without your credentials, since the project runs "
+                          "code of its own inside ",
+                          each->name(), ". Read that, and then allow it with: cruft-trust approve .");
+    }
+    return process::supervise(sandbox::as_under_locked({shim::real_program(argv.front()).value(), argv}));
+}
+
+inline int do_own_work(const invocation& call) {
+    call.args.expect_operands(1, SIZE_MAX, "the package manager's command");
+    return process::pass_on(supervise_own_work(call));
+}
+
+} // namespace cruft::trust_tool

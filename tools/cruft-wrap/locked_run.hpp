@@ -1,0 +1,164 @@
+#pragma once
+
+#include "start.hpp"
+
+#include <cruft/locked/advice.hpp>
+#include <cruft/locked/notices.hpp>
+#include <cruft/locked/question.hpp>
+#include <cruft/locked/variables.hpp>
+#include <cruft/managers/other_commands.hpp>
+
+// A program under `locked`: in the workspace sandbox, with what ordinary work needs and its lasting grants.
+namespace cruft::wrap {
+
+class locked_run {
+public:
+    locked_run(const invocation& call, const job& task, recorder& reporter)
+        : call_(call), task_(task), reporter_(reporter), subject_(find_subject()),
+          lasting_(locked::grants_for(subject_)) {
+        reporter.leave_out_summary();
+    }
+
+    bool is_exempt() const { return lasting_.is_unconfined; }
+
+    /// On a terminal it may run again, with a grant that the user has just given.
+    process::outcome start(process::supervision options) {
+        // A shim could only step aside in there.
+        managers::without_own_installs(shim::without_shims(environment::current()), task_.typed)
+            .make_current();
+        const bool may_ask = !is_quiet() && locked::can_ask();
+        for (;; lasting_ = locked::grants_for(subject_)) {
+            auto [own_end, supervisors_end] = process::detail::make_channel();
+            if (may_ask)
+                options.only_keep.reset();
+            const auto ended = start_sandboxed(task_, request(), options, reporter_,
+                                               events(may_ask ? supervisors_end.get() : -1));
+            if (!may_ask || !take_offer(own_end))
+                return ended;
+        }
+    }
+
+private:
+    bool is_quiet() const { return call_.args.has(quiet_option); }
+
+    locked::subject find_subject() const {
+        const auto& args = call_.args;
+        auto found = locked::subject_of(task_.typed);
+        if (args.has(project_option) || args.has(directory_option))
+            found.where = {project_of(args), is_within(found.where.package, project_of(args))
+                                                 ? found.where.package
+                                                 : project_of(args)};
+        if (const auto script = args.value(script_option);
+            script && locked::scripts_in(found.where.package).contains(*script))
+            found = {found.where, script, {*script}};
+        if (const auto command = args.value(command_option)) {
+            found.commands = {*command};
+            found.is_hook = locked::is_hook(*command) && task_.typed.front() == "/bin/sh";
+        }
+        return found;
+    }
+
+    sandbox::request request() const {
+        auto asked = request_of(call_.args, sandbox::profile::workspace, subject_.where.project);
+        auto variables = locked::sort_variables(environment::current());
+        const auto typed = std::exchange(asked.granted.variables, std::move(variables.passed));
+        locked::add_needs(asked, subject_);
+        for (const auto& each : lasting_.allowed)
+            each.add_to(asked.granted, asked.project);
+        asked.granted.variables.insert(asked.granted.variables.end(), typed.begin(), typed.end());
+        std::erase_if(variables.withheld, [&](const std::string& name) {
+            return std::ranges::any_of(asked.granted.variables,
+                                       [&](const std::string& each) { return before(each, "=") == name; });
+        });
+        if (!is_quiet())
+            tell_beforehand(variables.withheld);
+        return asked;
+    }
+
+    void tell_beforehand(const strings& withheld) const {
+        const auto& err = call_.err;
+        if (const auto names = locked::newly_told(subject_.where.project, "withheld", withheld);
+            !names.empty())
+            err.line("cruft: ", join(names, ", "),
+                     names.size() == 1 ? " may be a secret, and is" : " may be secrets, and are",
+                     " withheld from programs here. To pass one on: ",
+                     locked::command_for(locked::grant_for(subject_)), " --allow-env NAME");
+        const bool awaits_acceptance =
+            lasting_.awaits_acceptance || std::ranges::any_of(lasting_.lapsed, &locked::grant::is_accepted);
+        if (awaits_acceptance)
+            err.line("cruft: this project asks for grants that you have not accepted as they are now. To see "
+                     "and accept them: cruft-policy accept");
+        for (const auto& each : lasting_.lapsed)
+            if (!each.is_accepted)
+                err.line("cruft: ", each.whose.text(),
+                         " has changed, so its grant has lapsed. To give it again: ",
+                         secrets::redactor()(locked::command_for(each)));
+    }
+
+    /// These run in the supervisor, which sends its offer to `channel`.
+    sandbox::run_events events(int channel) {
+        if (is_quiet())
+            return {};
+        return {.on_end =
+                    [this, channel](const sandbox::plan&, const sandbox::observations& seen,
+                                    const process::outcome& ended) {
+                        const bool has_failed =
+                            ended.how == process::outcome::ending::exited && !ended.succeeded();
+                        const auto advice = locked::advise(subject_, seen, has_failed);
+                        if (has_failed || advice.refusals != told_)
+                            print(call_.err, advice, subject_.where);
+                        if (const auto text =
+                                has_failed && advice.offer ? json_line(to_json(*advice.offer)) : "";
+                            channel >= 0 && !text.empty())
+                            ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
+                        auto left = seen.killed;
+                        // These wait for the program to end, and would have ended a moment later.
+                        std::erase_if(left, [](const std::string& name) {
+                            return is_one_of(name, {"sh", "esbuild"});
+                        });
+                        if (const auto names = locked::newly_told(subject_.where.project, "ended", left);
+                            !names.empty())
+                            call_.err.line("cruft: ", join(names, ", "),
+                                           " was still running, and has ended with the run.");
+                    },
+                .on_urgent =
+                    [this](const sandbox::observations& seen) {
+                        if (const auto advice = locked::advise(subject_, seen, false);
+                            advice.refusals != told_ && ++times_told_ <= 10) {
+                            told_ = advice.refusals;
+                            print(call_.err, advice, subject_.where);
+                        }
+                    }};
+    }
+
+    bool take_offer(const descriptor& channel) const {
+        std::string text(std::size_t{128} << 10, '\0');
+        text.resize(static_cast<std::size_t>(
+            std::max<ssize_t>(::recv(channel.get(), text.data(), text.size(), MSG_DONTWAIT), 0)));
+        if (text.empty())
+            return false;
+        auto offer = read_as<locked::grant>(parse_json(text, "the offer").object());
+        // Said again, since the program may have left the terminal in a state that hid it.
+        call_.err.write("\033[0m");
+        if (!locked::ask(call_.err, concat("Grant ", offer.options_text(), " to ", offer.whose.text(),
+                                           ", and run again?")))
+            return false;
+        if (const auto files =
+                locked::exposes_env_files(offer) ? locked::env_files_in(subject_.where) : strings();
+            !files.empty() && locked::ask(call_.err, concat("Hide ", join_some(files), " from it?")))
+            offer.allowed.push_back({locked::allowance_kind::hide_env_files});
+        locked::change_users_grants(
+            [&](locked::users_grants& stored) { locked::add_grant(stored.grants, offer); });
+        return true;
+    }
+
+    const invocation& call_;
+    const job& task_;
+    recorder& reporter_;
+    locked::subject subject_;
+    locked::applying_grants lasting_;
+    std::string told_; ///< While the program ran.
+    int times_told_ = 0;
+};
+
+} // namespace cruft::wrap
