@@ -26,9 +26,17 @@ def test_an_installed_tree_can_be_moved(user):
     shutil.copytree(INSTALLED / "bin", moved / "bin")
     user.env["PATH"] = user.env["PATH"].replace(str(BIN), str(moved / "bin"))
     shutil.copytree(TOP / "doc/example", user.cwd, dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
-    report = user.run("cruft", "trust", "install", "--confine", "--", "npm", "install").stderr
-    shown = (TOP / "README.md").read_text().partition("Confined scripts")[2].partition("```")[0]
-    for line in shown.replace("/home/me/cruft/doc/example", str(user.cwd)).splitlines():
+    shutil.copytree(TOP / "doc/decoy", user.cwd.parent / "decoy")
+    readme = (TOP / "README.md").read_text()
+    report = user.run(
+        "cruft", *re.search("tools/bootstrap (.*?) +#", readme)[1].replace("doc/example", ".").split()
+    ).stderr
+    shown = (
+        readme.partition("imports it:\n\n```")[2]
+        .partition("```")[0]
+        .replace("/home/me/cruft/doc/example", str(user.cwd))
+    )
+    for line in shown.replace("/home/me/cruft/doc", str(user.cwd.parent)).splitlines():
         assert re.sub(r"\d+ ms\)", "", line) in report
     user.run("cruft-wrap", "install")
     assert user.run("bash", "-ic", "node -p 1", start_new_session=True).stdout == "1\n"

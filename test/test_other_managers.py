@@ -420,3 +420,13 @@ def test_nothing_of_a_blocked_package_stays(user, registry, setup):
         user.run("find", "node_modules", "-name", "left", "-o", "-name", "thief", "-not", "-path", "*/.pnpm/*").stdout
         == ""
     )
+
+
+def test_a_peer_in_the_place_of_a_dependency_is_no_mismatch(user, registry):
+    project = Project(user, registry, "yarn4")
+    for version in ("1.0.0", "1.1.0"):
+        registry.publish("core", version)
+    registry.publish("plugin", dependencies={"core": "^1.0.0"}, peerDependencies={"core": "^1.0.0"})
+    project.describe(dependencies={"core": "1.0.0", "plugin": "1"})
+    assert {"1.0.0", "1.1.0"} == {each["version"] for each in project.install("install")["packages"]}
+    assert user.read("node_modules/core/package.json")["version"] == "1.0.0"

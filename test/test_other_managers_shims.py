@@ -9,7 +9,6 @@ from support.servers import advisory
 from support.terminal import Terminal
 from support.user import manager_program, snapshot, validate
 
-pytestmark = pytest.mark.same_for_any_user
 SETUPS = ["pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"]
 
 

@@ -6,7 +6,6 @@ from support.reports import blocked
 from support.servers import advisory
 from support.user import snapshot
 
-pytestmark = pytest.mark.same_for_any_user
 RUNNERS = {"pnpm10": ["pnpm", "dlx"], "pnpm12": ["pnpm", "dlx"], "yarn4": ["yarn", "dlx", "-q"], "bun1": ["bun", "x"]}
 GLOBALS = {"pnpm10": ["add", "-g"], "pnpm12": ["add", "-g"], "yarn1": ["global", "add"], "bun1": ["add", "-g"]}
 SHOW = "#!/usr/bin/env node\nconsole.log(process.argv.slice(2).join(), process.cwd(), process.env.npm_config_user_agent?.split('/')[0])"

@@ -90,15 +90,10 @@ def test_deny_read(user, sandbox):
             "private/deep",
             *command,
             profile=profile,
-            status=1 if sandbox.has_namespaces else 78,
+            status=1,
         )
-        if sandbox.has_namespaces:
-            assert result.stdout == "text" and {
-                ("read", f"{user.cwd}/.env"),
-                ("read", f"{user.cwd}/private/deep/file"),
-            } <= set(sandbox.denied)
-        else:
-            assert result.stdout == "" and "mount namespace" in result.stderr and "max_user_namespaces" in result.stderr
+        assert result.stdout == "text"
+        assert {("read", f"{user.cwd}/.env"), ("read", f"{user.cwd}/private/deep/file")} <= set(sandbox.denied)
     assert user.run("sh", "-c", script).stdout.count("decoy") == 4
 
 
@@ -231,16 +226,13 @@ def test_a_private_folder_of_any_depth_is_removed(user, sandbox):
     assert os.listdir(user.tmp) == []
 
 
-def test_doctor_and_serve_ask_cruft_wrap_whether_it_has_namespaces(user, serve):
+def test_the_doctor_asks_cruft_wrap_whether_it_has_namespaces(user):
     """As under AppArmor, which gives them to one program and not to another."""
     host_prefix(user, "namespaces")
     script = f'#!/bin/sh\nexec {" ".join(host_prefix(user, "plain"))} {BIN}/cruft-wrap "$@"'
     folder = write(user.folder / "tools", {"cruft-wrap": script})
-    for name in ("cruft-doctor", "cruft-serve"):
-        shutil.copy(BIN / name, folder)
-    assert serve().curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
+    shutil.copy(BIN / "cruft-doctor", folder)
     user.prepend_path(folder)
-    assert not serve().curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
     assert not any(each["namespaces"] for each in some(doctor(user, "namespaces")["sandbox_profiles"]))
 
 

@@ -96,13 +96,14 @@ def test_no_command_gets_the_token(user, serve, sandbox):
     )
 
 
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
 @pytest.mark.parametrize("root, folder", [("app", "."), (".", "app")])
-def test_commands_see_no_sensitive_file_and_change_no_protected_one(user, serve, root, folder):
+def test_commands_see_no_sensitive_file_and_change_no_protected_one(user, serve, root, folder, host):
     commit(user, {"a": "", ".github/workflows/ci.yml": ""})
     user.write({"config/.env": "decoy", ".npmrc": "decoy", ".aws/config": "decoy"})
     git(user, "remote", "add", "origin", "https://me:decoy@host.example/r.git")
     git(user, "config", "http.extraheader", "AUTHORIZATION: decoy")
-    call = serve(prefix=host_prefix(user, "namespaces"), audit_dir="work/app/log")
+    call = serve(prefix=host_prefix(user, host), audit_dir="work/app/log")
     script = "mv config node_modules; mv .git g; ln config/.env copy; cat config/.env .npmrc .aws/config .git/config copy log/* | base64"
     for server, is_shown in ((call, False), (serve(sandbox="none"), True)):
         result = server.sh(
@@ -121,13 +122,11 @@ def test_commands_see_no_sensitive_file_and_change_no_protected_one(user, serve,
     call("write", 403, path="log/x", content="")
 
 
-def test_where_nothing_can_be_hidden_the_operator_must_opt_in(user, serve):
-    prefix = host_prefix(user, "plain")
-    call = serve(prefix=prefix)
-    assert call.sh("true")["allowed"] and not call.curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
+def test_files_are_hidden_without_user_namespaces_too(user, serve):
+    call = serve(prefix=host_prefix(user, "plain"))
     user.write({".env": "decoy"})
-    assert "cannot hide .env" in call.sh("true")["reason"]
-    assert serve(prefix=prefix, expose_sensitive_files="true").sh("cat .env")["stdout"] == "decoy"
+    assert call.sh("cat .env")["stdout"] == "" and call.curl("/readyz")[1]["checks"]["sandbox"]["hidesSensitiveFiles"]
+    assert serve(sandbox="none").sh("cat .env")["stdout"] == "decoy"
 
 
 @pytest.mark.parametrize("sandbox", ["workspace", "none"])

@@ -28,8 +28,8 @@ def test_the_one_table_of_credentials_serves_here_too(user, serve, name):
 
 
 @pytest.mark.parametrize("packed", [False, True], ids=["loose", "packed"])
-def test_no_sensitive_file_comes_out_of_the_history(user, serve, packed):
-    host_prefix(user, "namespaces")
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_no_sensitive_file_comes_out_of_the_history(user, serve, packed, host):
     first = commit(user, {".env": "decoyone", ".aws/config": "decoytwo", "a": "plain", ".env.example": "example"})
     git(user, "rm", "-rq", ".env", ".aws")
     commit(user, {"deep/key.pem": "decoythree"})
@@ -37,7 +37,7 @@ def test_no_sensitive_file_comes_out_of_the_history(user, serve, packed):
     git(user, "commit", "-q", "--amend", "-m", "amended")
     if packed:
         git(user, "gc", "-q")
-    call = serve()
+    call = serve(prefix=host_prefix(user, host))
     assert "decoy" not in call.sh(f"git show {first}:.env; git log -p --all --reflog; {EVERY_OBJECT}")["stdout"]
     assert call.sh(f"git show {first}:a {first}:.env.example")["stdout"] == "plainexample"
     assert (

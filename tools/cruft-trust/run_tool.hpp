@@ -34,7 +34,8 @@ inline void confirm_fetch(const invocation& call, const packages::tool_runner& r
         // Outside a project the tool is most often there to make one.
         granted.allows_new_settings =
             folder && !is_file(packages::find_root(fs::current_path()) / "package.json");
-        target = sandbox::as_under_locked(target, runner.tool_name(), granted);
+        target =
+            sandbox::as_under_locked(target, sandbox::flags::command_option, runner.tool_name(), granted);
     }
     process::exec(target);
 }

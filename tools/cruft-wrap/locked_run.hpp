@@ -111,15 +111,8 @@ private:
                                 has_failed && advice.offer ? json_line(to_json(*advice.offer)) : "";
                             channel >= 0 && !text.empty())
                             ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
-                        auto left = seen.killed;
-                        // These wait for the program to end, and would have ended a moment later.
-                        std::erase_if(left, [](const std::string& name) {
-                            return is_one_of(name, {"sh", "esbuild"});
-                        });
-                        if (const auto names = locked::newly_told(subject_.where.project, "ended", left);
-                            !names.empty())
-                            call_.err.line("cruft: ", join(names, ", "),
-                                           " was still running, and has ended with the run.");
+                        if (ended.succeeded())
+                            tell_of_daemons(seen.killed);
                     },
                 .on_urgent =
                     [this](const sandbox::observations& seen) {
@@ -129,6 +122,15 @@ private:
                             print(call_.err, advice, subject_.where);
                         }
                     }};
+    }
+
+    /// A command that starts a daemon ends soon. What outlives a longer one is a helper on its way out.
+    void tell_of_daemons(strings left) const {
+        std::erase_if(left, [&](const std::string& name) {
+            return is_one_of(name, {"sh", "esbuild"}) || now() - started_ > std::chrono::seconds(2);
+        });
+        if (const auto names = locked::newly_told(subject_.where.project, "ended", left); !names.empty())
+            call_.err.line("cruft: ", join(names, ", "), " was still running, and has ended with the run.");
     }
 
     bool take_offer(const descriptor& channel) const {
@@ -159,6 +161,7 @@ private:
     locked::applying_grants lasting_;
     std::string told_; ///< While the program ran.
     int times_told_ = 0;
+    instant started_ = now();
 };
 
 } // namespace cruft::wrap

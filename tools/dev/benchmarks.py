@@ -101,7 +101,7 @@ def sandbox(bench: Workbench) -> None:
     commands = [f"cruft-wrap --sandbox={profile} -- /bin/true" for profile in ("strict", "workspace")]
     bwrap, strict, workspace = bench.time([peer, *commands], 200, project)
     bench.goal("--sandbox=strict / bwrap", strict, bwrap, 0.45)
-    bench.goal("--sandbox=workspace / bwrap", workspace, bwrap, 1)
+    bench.goal("--sandbox=workspace / bwrap", workspace, bwrap, 0.9)
 
     for number in range(40):
         (project / f"m{number}.ts").write_text(f"export const add = (a: number): number => a + {number}\n")
@@ -110,6 +110,27 @@ def sandbox(bench: Workbench) -> None:
     bench.run("npm pkg set scripts.test='tsc --skipLibCheck --outDir out *.ts && jest --no-cache'", project)
     inside, outside = bench.time(["cruft-wrap --sandbox=workspace -- npm test", "npm test"], 1, project, rounds=7)
     bench.goal("tsc and 40 jest suites, in workspace / bare", inside, outside, 1.1)
+
+
+FILE_ROUNDS = """const fs = require('fs')
+for (let i = 0; i < 20000; i++) fs.writeFileSync('f', 'x'), fs.chmodSync('f', 0o600), fs.unlinkSync('f')"""
+CONNECTIONS = """const net = require('net'), server = net.createServer((socket) => socket.end())
+const next = (left) => left ? net.connect(server.address().port, '127.0.0.1').on('close', () => next(left - 1)).resume() : server.close()
+server.listen(0, '127.0.0.1', () => next(2000))"""
+
+
+def locked(bench: Workbench) -> None:
+    project = bench.make("project")
+    for name, text in {"package.json": "{}", "files.js": FILE_ROUNDS, "connections.js": CONNECTIONS}.items():
+        (project / name).write_text(text)
+    bench.run("cruft-wrap install --policy locked")
+    for name, words, runs, most in (
+        ("node -e 0", "-e 0", 40, 1.25),
+        ("20,000 rounds of write, chmod and unlink", "files.js", 1, 1.5),
+        ("2,000 loopback connections", "connections.js", 3, 1.3),
+    ):
+        shimmed, bare = bench.time([f"{bench.folder}/home/.cruft/bin/node {words}", f"node {words}"], runs, project)
+        bench.goal(f"{name}, locked / bare", shimmed, bare, most)
 
 
 def confine(bench: Workbench) -> None:
@@ -154,7 +175,7 @@ def managers(bench: Workbench) -> None:
 
 
 GROUPS: dict[str, Callable[[Workbench], None]] = {
-    group.__name__: group for group in (wrap, trust, install, sandbox, confine, scripts, managers, scan, serve)
+    group.__name__: group for group in (wrap, trust, install, sandbox, locked, confine, scripts, managers, scan, serve)
 }
 
 

@@ -151,6 +151,7 @@ void supervise_sockets(filter& rules) {
 }
 
 void supervise_files(filter& rules, const filter_options& options) {
+    rules.add(ask, SYS_umask);
     for (const auto& call : file_calls) {
         if (call.action == file_action::open && !options.watches_reads) {
             for (const std::uint64_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})

@@ -21,7 +21,8 @@ inline constexpr std::array quiet_variables{"DO_NOT_TRACK=1",
                                             "WRANGLER_SEND_METRICS=false",
                                             "NG_CLI_ANALYTICS=false",
                                             "YARN_ENABLE_TELEMETRY=0",
-                                            "NX_DAEMON=false"};
+                                            "NX_DAEMON=false",
+                                            "NX_SKIP_NATIVE_FILE_CACHE=true"};
 
 namespace detail {
 
@@ -32,7 +33,7 @@ inline bool starts_with_any(std::string_view name, std::initializer_list<std::st
 /// It tells of the desktop, the shell or the real home, and could only mislead a confined program.
 inline bool is_of_no_use(std::string_view name) {
     const auto setting = manager_traits::setting_of(name).value_or("");
-    return is_one_of(setting, {"cache", "userconfig", "globalconfig", "init_module"}) ||
+    return is_one_of(setting, {"cache", "userconfig", "globalconfig"}) || setting.starts_with("init_") ||
            starts_with_any(name, {"XDG_",        "DBUS_",       "SSH_",        "GPG_",       "GNOME_",
                                   "KDE_",        "WAYLAND_",    "SYSTEMD_",    "BASH_FUNC_", "DIRENV_",
                                   "__",          "KITTY_",      "ITERM_",      "WEZTERM_",   "ALACRITTY_",
@@ -57,6 +58,7 @@ inline bool is_of_no_use(std::string_view name) {
                             "TMP",
                             "TEMP",
                             "NODE_COMPILE_CACHE",
+                            "NX_SOCKET_DIR",
                             "CRUFT_SCRIPT_SHELL",
                             "CRUFT_CLONE"});
 }

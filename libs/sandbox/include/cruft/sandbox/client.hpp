@@ -87,12 +87,12 @@ inline strings arguments_for(const wrap_options& options) {
     return std::move(list.words);
 }
 
-/// The same command as `locked` runs it, with the lasting grants of the command `name`.
-inline process::launch as_under_locked(process::launch command, const std::string& name = {},
-                                       const grants& granted = {}) {
+/// The same command as `locked` runs it, with the lasting grants of the command or script `name`.
+inline process::launch as_under_locked(process::launch command, const option& kind = flags::command_option,
+                                       const std::string& name = {}, const grants& granted = {}) {
     detail::argument_list list{{"cruft-wrap", "locked"}};
     if (!name.empty())
-        list.add(flags::command_option, name);
+        list.add(kind, name);
     detail::add_grants(list, granted);
     list.words.insert(list.words.end(), {"--", command.program.native()});
     list.words.insert(list.words.end(), command.argv.begin() + 1, command.argv.end());

@@ -143,6 +143,10 @@ private:
 
     void dispatch(const notification& call) {
         const auto number = call.number();
+        if (number == SYS_umask) {
+            callers_umask::may_differ = true;
+            return call.proceed();
+        }
         const auto* const form = std::ranges::find(file_calls, number, &file_call::number);
         if (links_ && form != file_calls.end() &&
             includes(std::array{file_action::make_symlink, file_action::rename, file_action::link},

@@ -74,7 +74,8 @@ private:
         case link:
             return writes_.link(call, route, second, at_flags);
         default:
-            return reads_.handle(call, form.action, route, 0);
+            return reads_.handle(call, form.action, route,
+                                 form.value >= 0 ? call.int_argument(form.value) : 0);
         }
     }
 

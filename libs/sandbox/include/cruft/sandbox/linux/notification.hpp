@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/files.hpp>
+#include <csignal>
 
 #include <linux/seccomp.h>
 #include <sys/ioctl.h>
@@ -79,14 +80,38 @@ public:
                std::memcmp(&data_.data, &other.data_.data, sizeof data_.data) == 0;
     }
 
-    /// Answers with a descriptor of the supervisor's. That is closed first, or the caller could find a
-    /// program that it has just written still busy. False if the caller did not get it.
+    /// Answers with a descriptor of the supervisor's. That of a program is closed first, or the caller could
+    /// find what it has just written still busy. False if the caller did not get it.
     bool finish_with(descriptor file, bool close_on_exec) const {
+        if (struct stat status{}; file && ::fstat(file.get(), &status) == 0 && (status.st_mode & 0111) == 0) {
+            const bool is_given = answer_with(file.get(), close_on_exec) >= 0;
+            if (!is_given)
+                fail(errno);
+            return is_given;
+        }
         const int number = file ? give(file.get(), close_on_exec) : -1;
         const int cause = errno;
         file.close();
         number < 0 ? fail(cause) : succeed(number);
         return number >= 0;
+    }
+
+    /// Gives a copy and answers with its number in one step, which spares the caller a wake-up. Before
+    /// Linux 5.14 it takes two. Negative, with the call unanswered, if the caller did not get it.
+    int answer_with(int fd, bool close_on_exec) const {
+        constexpr std::uint32_t and_send = 1U << 1;
+        const seccomp_notif_addfd addition{data_.id, and_send, static_cast<std::uint32_t>(fd), 0,
+                                           close_on_exec ? static_cast<std::uint32_t>(O_CLOEXEC) : 0U};
+        // A signal would leave the call marked as answered, and without its descriptor.
+        sigset_t all{}, old{};
+        sigfillset(&all);
+        ::pthread_sigmask(SIG_SETMASK, &all, &old);
+        int number = ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
+        if (number < 0 && errno == EINVAL && (number = give(fd, close_on_exec)) >= 0)
+            succeed(number);
+        const int cause = errno;
+        ::pthread_sigmask(SIG_SETMASK, &old, nullptr);
+        return errno = cause, number;
     }
 
     /// Gives the caller a copy of a descriptor, under the number `place` if there is one.

@@ -27,6 +27,8 @@ public:
                 !std::exchange(has_git_identity_, true))
                 give_git_identity(plan_);
         }
+        if (action == file_action::probe && (flags & W_OK) != 0 && is_unwritable_folder(route))
+            return call.fail(EACCES);
         if (action == file_action::probe || is_plainly_readable(route))
             return call.proceed();
         const auto file = find_file(route, (flags & O_NOFOLLOW) == 0);
@@ -54,6 +56,13 @@ private:
         const fs::path path = route;
         return !route.starts_with("/proc/") && rules_.may_read(path) &&
                !rules_.is_opened_by_supervisor(path) && !may_hold_tokens(path) && leads_nowhere_else(route);
+    }
+
+    /// Landlock lets `access` succeed, and a tool that asks first would then not turn to another folder.
+    bool is_unwritable_folder(const std::string& route) const {
+        const auto file = plan_.asked.everyday ? find_file(route, true) : named_file();
+        return S_ISDIR(file.status().st_mode) && !rules_.may_write(file.path) &&
+               file.path != plan_.asked.project;
     }
 
     bool may_open(const named_file& file) const {

@@ -70,6 +70,9 @@ private:
     }
 
     void note(const notification& call, const fs::path& path) {
+        // Whatever lists processes tries these.
+        if (plan_.asked.everyday && is_within(path, "/proc") && path.filename() == "environ")
+            return log_.add({.kind = access::read, .target = "/proc/PID/environ", .is_minor = true});
         const auto reader = rightful_reader(call, path);
         if (!reader)
             log_.add(rules_.denied_read(path));

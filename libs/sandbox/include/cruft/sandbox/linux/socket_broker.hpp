@@ -2,6 +2,7 @@
 
 #include <cruft/core/clock.hpp>
 #include <cruft/sandbox/linux/name_service.hpp>
+#include <cruft/sandbox/linux/quick_connector.hpp>
 #include <cruft/sandbox/linux/sockets.hpp>
 #include <cruft/sandbox/linux/write_broker.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
@@ -111,12 +112,11 @@ private:
             return call.fail(is_ip ? EPROTONOSUPPORT : EAFNOSUPPORT);
         sockets_.release_closed_if_many();
         auto socket = network_.make_socket(family, type, protocol);
-        const int number = socket ? call.give(socket.get(), (type & SOCK_CLOEXEC) != 0) : -1;
+        const int number = socket ? call.answer_with(socket.get(), (type & SOCK_CLOEXEC) != 0) : -1;
         if (number < 0)
             return call.fail(errno);
         if (family != AF_NETLINK)
             sockets_.add(std::move(socket), call, number);
-        call.succeed(number);
     }
 
     /// Each type of socket has abstract names of its own.
@@ -192,7 +192,10 @@ private:
         if (wanted->address.is_any())
             wanted->address = wanted->address.is_v4() ? ip_address::loopback_v4() : ip_address::loopback_v6();
         const bool is_udp = socket_option(tried.socket.get(), SOL_SOCKET, SO_TYPE) == SOCK_DGRAM;
-        if (wanted->address.is_loopback() && (is_udp || listeners_.serves(*wanted)))
+        // In a network of its own, no port can have passed to a service of the host.
+        const bool is_own =
+            network_.has_private_tcp() && includes(own_ports_, wanted->port) && granted_.hosts.empty();
+        if (wanted->address.is_loopback() && (is_udp || is_own || listeners_.serves(*wanted)))
             return connect_directly(std::move(tried), wanted->for_family(address.family()));
         if (is_udp)
             return refuse(tried.call,
@@ -296,7 +299,9 @@ private:
 
     /// `held` is what the address refers to, kept open meanwhile.
     void connect_directly(attempt tried, const socket_address& address, descriptor held = {}) {
-        // Always on a thread, since the program can make the socket a blocking one at any moment.
+        if (const int socket = tried.socket.get();
+            address.family() != AF_UNIX && (::fcntl(socket, F_GETFL) & O_NONBLOCK) != 0)
+            return finish(tried, quick_connects_.connect(socket, address));
         in_background(std::move(tried), [this, address, held = std::move(held)](attempt& each) {
             finish(each, ::connect(each.socket.get(), address.get(), address.size) == 0 ? 0 : errno);
         });
@@ -337,6 +342,7 @@ private:
     name_service names_;
     socket_table sockets_;
     listener_table listeners_;
+    quick_connector quick_connects_;
     std::vector<std::uint16_t> own_ports_;
     bool has_hinted_ = false;
     std::atomic<int> busy_ = 0;

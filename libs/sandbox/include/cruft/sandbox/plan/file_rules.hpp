@@ -105,6 +105,7 @@ public:
                 .is_credential = is_credential(path),
                 .is_minor = !is_credential(path) &&
                             ((is_in_folder_above && path.filename().native().starts_with('.')) ||
+                             is_tools_own(path) ||
                              is_within_any(path, {"/etc", "/usr", "/var", "/run", "/opt", "/dev"}))};
     }
 
@@ -118,9 +119,11 @@ public:
         const bool can_be_granted =
             !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) && !is_startup_file(path);
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
-        return {access::write, path.native(),
-                can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
-                !path.native().ends_with("_history") && is_credential(path)};
+        return {.kind = access::write,
+                .target = path.native(),
+                .allowed_by = can_be_granted ? std::optional(remedy{"allow-write", value}) : std::nullopt,
+                .is_credential = !path.native().ends_with("_history") && is_credential(path),
+                .is_minor = is_tools_own(path)};
     }
 
     denial denied_change(const fs::path& path, const fs::path& guard) const {
@@ -179,6 +182,9 @@ public:
     }
 
 private:
+    /// A cache that a tool shares among its runs, and can do without.
+    static bool is_tools_own(const fs::path& path) { return path.native().starts_with("/tmp/."); }
+
     static bool has_tokens(const fs::path& settings) {
         const auto text = read_head(settings, 1U << 18);
         return secrets::without_tokens(text) != text;
@@ -210,9 +216,12 @@ private:
         });
     }
 
-    /// No one should be led to open a credential, their whole home, or a folder that holds a store of them.
+    /// No one should be led to open a credential, their whole home, /tmp, or a folder that holds a store of
+    /// them.
     bool is_safe_to_offer(const fs::path& path) const {
-        return !is_within(plan_.home, path) && !is_credential(path) &&
+        const auto status = status_of(path);
+        const bool is_shared = status && (status->st_mode & S_ISVTX) != 0;
+        return !is_shared && !is_within(plan_.home, path) && !is_credential(path) &&
                !secrets::may_hold_credentials(path.native());
     }
 

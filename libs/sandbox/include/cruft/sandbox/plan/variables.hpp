@@ -147,6 +147,8 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
         variables.set("HOME", (surveyed.private_folder / "home").native());
         for (const char* name : {"TMPDIR", "XDG_RUNTIME_DIR"})
             variables.set(name, (surveyed.private_folder / "tmp").native());
+        if (asked.everyday) // nx takes /tmp, whatever TMPDIR says.
+            variables.set("NX_SOCKET_DIR", (surveyed.private_folder / "tmp/nx").native());
         for (const auto entry : manager_traits::every<&manager_traits::traits::quiet_variables>())
             variables.set(before(entry, "="), after(entry, "="));
         for (const auto& [name, value] : surveyed.tools.variables)

@@ -58,6 +58,7 @@ inline script_rules rules_for(const graph& tree, const script_facts& facts, cons
                        .runs_tests = request.runs_tests,
                        .needs_approvals = options.enforced.needs_approvals,
                        .confines = options.enforced.confines,
+                       .is_locked = options.enforced.chosen == policy::profile::locked,
                        .root = request.project.root,
                        .used_manager = &used_manager,
                        .scripts = job.environment_of_scripts(),

@@ -52,6 +52,9 @@ public:
             return {answer::step::exit};
         }
         const auto scratch = new_scratch();
+        if (rules_.is_locked && is_asked_for(rules_, ruled.entry, call))
+            return {.next = answer::step::become,
+                    .script = script_launch(rules_, ruled.entry, call, scratch)};
         answer go{.next = rules_.is_confined(ruled.entry) ? answer::step::confine : answer::step::run,
                   .text = scratch.native(),
                   .script = script_launch(rules_, ruled.entry, call, scratch)};

@@ -157,6 +157,8 @@ inline process::launch script_launch(const script_rules& rules, const script_rul
     process::launch script{rules.scripts.shell, {rules.scripts.shell, "-c", call.command}, variables};
     if (!rules.is_confined(entry))
         return script;
+    if (rules.is_locked && is_asked_for(rules, entry, call))
+        return sandbox::as_under_locked(script, sandbox::flags::script_option, call.event);
     return sandbox::through_wrap({.sandbox = detail::sandbox_for(rules, entry, call, variables),
                                   .audit_log = concat(scratch, ".json")},
                                  script);

@@ -37,6 +37,7 @@ struct script_rules {
     bool runs_tests = false;
     bool needs_approvals = true;
     bool confines = false;
+    bool is_locked = false;
     fs::path root{};
     const manager* used_manager = nullptr;
     script_environment scripts{};

@@ -75,7 +75,15 @@ private:
                 entry.origin == source::registry && !entry.integrity.empty() && fresh.contains(folder)
                     ? installed_manifest(folder)
                     : std::nullopt;
-            if (content && (content->name != entry.name || !same_version(content->version, entry.version))) {
+            // Where the lockfile gives no folders, a peer may lie where a dependency of the same name was
+            // expected.
+            const auto is_unpacked = [&](const package& each) {
+                return each.name == content.value().name &&
+                       same_version(content.value().version, each.version);
+            };
+            if (content && !is_unpacked(entry) &&
+                (request_.lockfile_gives_folders || content->name != entry.name ||
+                 std::ranges::none_of(tree.lock.packages, is_unpacked))) {
                 ids.push_back(id);
                 entries.push_back(&entry);
             }
