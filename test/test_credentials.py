@@ -230,10 +230,9 @@ def test_mirrors_and_switches_arrive_without_a_login(user, registry):
     assert all(f"{name}={value}" in seen for name, value in wanted.items()) and "decoy" not in seen
 
 
-def test_a_new_program_beside_a_hidden_file_is_explained(user, registry):
-    script = "mkdir -p out; cp /bin/true out/x; out/x"
+def test_new_programs_beside_a_hidden_file_start_up_to_the_limit(user, registry):
+    script = "mkdir -p out; for n in $(seq 65); do [ -e out/$n ] || cp /bin/true out/$n; out/$n || exit; done"
     user.write({".env": "KEY=decoy", "package.json": {"scripts": {"postinstall": script}}})
     (fact,) = confine(user, "install", status=126)["lifecycle_script_facts"]
-    assert "beside a hidden .env" in fact["denied"][0]["target"]
-    user.run("sh", "-c", fact["next_action"] + "; rm -r out")
+    assert "out/65, which is new beside a hidden file" in fact["denied"][0]["target"]
     confine(user, "install")

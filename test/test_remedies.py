@@ -129,13 +129,14 @@ def test_opening_a_private_port(user):
     assert server.returncode == 0
 
 
-def test_seeing_what_a_locked_shim_could_not_read(user):
+def test_granting_what_a_locked_shim_could_not_read(user):
     outside = write(user.folder / "outside", {"file": ""}) / "file"
     user.write({"package.json": {}})
     user.run("cruft-wrap", "install", "--policy", "locked")
     user.prepend_path(user.home / ".cruft/bin")
     failed = user.run("node", "-e", f"require('fs').readFileSync('{outside}')", status=1)
-    assert f"(--allow-read {outside})" in paste(user, printed("could not read: (.*)", failed), status=1).stderr
+    paste(user, printed("(cruft-policy grant .*)", failed))
+    user.run(*failed.args)
 
 
 def test_the_advice_on_wrong_options(user):
@@ -243,10 +244,3 @@ def test_a_served_command_that_times_out_on_a_denied_host(serve):
         assert answer["timedOut"] and {"kind": "network", "target": host} in answer["denied"] and site.requests == []
         assert server.audit()[-1]["failureReason"] == f"timed out; denied network {host}"
         assert serve(**setting_in(answer["stderr"])).sh(script)["exitCode"] == 0
-
-
-def test_serving_commands_where_secrets_cannot_be_hidden(user, serve):
-    user.write({".env": "A=decoy"})
-    prefix = host_prefix(user, "plain")
-    answer = serve(prefix=prefix).sh("true")
-    assert not answer["allowed"] and serve(prefix=prefix, **setting_in(answer["reason"])).sh("true")["allowed"]

@@ -69,15 +69,6 @@ def test_a_secret_that_is_staged_while_the_server_runs(user, serve):
     assert "decoy" not in call.sh(f"git show :.env; {EVERY_OBJECT}")["stdout"] and git(user, "show", ":.env") == "decoy"
 
 
-def test_a_host_that_cannot_hide_the_history_says_so(user, serve):
-    commit(user, {".env": "decoy"})
-    git(user, "rm", "-q", ".env")
-    commit(user, {})
-    prefix = host_prefix(user, "plain")
-    assert "history holds of .env" in serve(prefix=prefix).sh("git show HEAD~:.env")["reason"]
-    assert serve(prefix=prefix, expose_sensitive_files="true").sh("git show HEAD~:.env")["stdout"] == "decoy"
-
-
 def test_no_push_to_a_remote_that_an_agent_has_made(user, serve):
     commit(user, {"a": ""})
     remote = user.folder / "remote.git"

@@ -80,10 +80,11 @@ public:
                std::memcmp(&data_.data, &other.data_.data, sizeof data_.data) == 0;
     }
 
-    /// Answers with a descriptor of the supervisor's. That of a program is closed first, or the caller could
-    /// find what it has just written still busy. False if the caller did not get it.
+    /// Answers with a descriptor of the supervisor's. That of a program or a pipe is closed first, or the
+    /// caller could find the one still busy and the other still open. False if the caller did not get it.
     bool finish_with(descriptor file, bool close_on_exec) const {
-        if (struct stat status{}; file && ::fstat(file.get(), &status) == 0 && (status.st_mode & 0111) == 0) {
+        if (struct stat status{}; file && ::fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) &&
+                                  (status.st_mode & 0111) == 0) {
             const bool is_given = answer_with(file.get(), close_on_exec) >= 0;
             if (!is_given)
                 fail(errno);

@@ -42,7 +42,8 @@ public:
             !S_ISREG(file.status().st_mode))
             return call.proceed();
         // Tools look for settings above their project, and many fail on a file that they may not read.
-        if (secrets::is_manager_settings(file.path.native()))
+        if (secrets::is_manager_settings(file.path.native()) &&
+            manager_traits::manager_running_as(read_head(call.in_proc("cmdline"), 1024)))
             give(call, "/dev/null", flags);
         else if (!plan_.asked.is_outside_project() && is_within(plan_.asked.project, file.path.parent_path()))
             call.fail(ENOENT);

@@ -1,0 +1,46 @@
+#include <cruft/secrets/settings.hpp>
+
+#include <boost/test/unit_test.hpp>
+
+#include <random>
+
+using namespace cruft;
+
+namespace {
+
+const strings with_tokens{"//r.example/:_authToken=decoy",
+                          "_auth = \"decoy\"",
+                          "  npmAuthToken: decoy",
+                          "\turl = https://me:decoy@h.example/r",
+                          "a = { token = 'decoy', url = 'x' }",
+                          "\"//r.example/:_authToken\" \"decoy\"",
+                          "\textraheader = AUTHORIZATION: decoy"};
+const strings without{"registry=https://r.example/",
+                      "always-auth=true",
+                      "//r.example/:_authToken=${NPM_TOKEN}",
+                      "[core]",
+                      "",
+                      "# a remark",
+                      "auth-type=web"};
+
+} // namespace
+
+BOOST_AUTO_TEST_CASE(settings_without_tokens_stay_as_they_are) {
+    for (const auto& line : without)
+        BOOST_TEST(secrets::without_tokens(line) == line);
+}
+
+BOOST_AUTO_TEST_CASE(no_token_is_shown_and_each_comes_back) {
+    std::mt19937 random(1); // NOLINT(cert-msc32-c, cert-msc51-cpp): the same cases in every run
+    for (int round = 0; round < 500; ++round) {
+        std::string text;
+        for (int line = 0; line < 8; ++line) {
+            const auto& lines = random() % 2 == 0 ? with_tokens : without;
+            text += concat(replace_all(lines.at(random() % lines.size()), "decoy", concat("decoy", line)),
+                           round % 2 == 0 ? "\n" : "\r\n");
+        }
+        const auto shown = secrets::without_tokens(text);
+        BOOST_TEST(!contains(shown, "decoy"), text);
+        BOOST_TEST(secrets::with_tokens_of(text, "[new]\n" + shown) == "[new]\n" + text);
+    }
+}
