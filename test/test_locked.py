@@ -11,7 +11,7 @@ import sys
 import urllib.request
 
 import pytest
-from support.locked import EVERYTHING, Locked, listener, loot, plant_decoys
+from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
 from support.user import TOOLS, wait_until, write
 from support.verification import commit, git
 
@@ -96,6 +96,21 @@ def test_a_server_is_for_this_machine_and_tells_of_a_denial_at_once(user, locked
             os.killpg(server.pid, signal.SIGKILL)
             server.wait()
             wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) != 0)
+
+
+def test_runs_without_grants_reach_the_servers_of_their_own_project(user, locked):
+    with listener() as port:
+        user.write({"server.js": f"require('net').createServer().listen({port}, () => console.log('up'))"})
+    reach = f'node -e "{connecting(port)}"'
+    for status in (0, 1):
+        server = locked.start("exec node server.js", stdout=subprocess.PIPE)
+        server.stdout.readline()
+        locked.run(reach, status=status)
+        locked.run(reach, cwd=write(user.folder / "other", {"package.json": {}}), status=1)
+        user.run("sh", "-c", reach)
+        os.killpg(server.pid, signal.SIGKILL)
+        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) != 0)
+        locked.grant("--command", "server.js", "--allow-host", "api.example.com")
 
 
 def test_git_has_the_users_name_also_in_a_worktree(user, locked):

@@ -66,6 +66,11 @@ private:
         for (const auto& each : lasting_.allowed)
             each.add_to(asked.granted, asked.project);
         asked.granted.variables.insert(asked.granted.variables.end(), typed.begin(), typed.end());
+        // What one run has been granted must not serve another.
+        if (lasting_.allowed.empty() &&
+            std::ranges::none_of(grant_options, [&](const option& each) { return call_.args.has(each); }))
+            asked.everyday.value().sibling_servers =
+                state_folder() / "servers" / locked::key_of(asked.project);
         std::erase_if(variables.withheld, [&](const std::string& name) {
             return std::ranges::any_of(asked.granted.variables,
                                        [&](const std::string& each) { return before(each, "=") == name; });

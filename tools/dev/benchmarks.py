@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from benchmarks_of_code import scan, serve
-from workbench import DATA, Workbench
+from workbench import DATA, TOP, Workbench
 
 
 def wrap(bench: Workbench) -> None:
@@ -124,6 +124,7 @@ def locked(bench: Workbench) -> None:
     for name, text in {"package.json": "{}", "files.js": FILE_ROUNDS, "connections.js": CONNECTIONS}.items():
         (project / name).write_text(text)
     bench.run("cruft-wrap install --policy locked")
+    bench.env.pop("NODE_EXTRA_CA_CERTS", None)  # Only the bare Node would spend time on loading them.
     for name, words, runs, most in (
         ("node -e 0", "-e 0", 40, 1.25),
         ("20,000 rounds of write, chmod and unlink", "files.js", 1, 1.5),
@@ -131,6 +132,9 @@ def locked(bench: Workbench) -> None:
     ):
         shimmed, bare = bench.time([f"{bench.folder}/home/.cruft/bin/node {words}", f"node {words}"], runs, project)
         bench.goal(f"{name}, locked / bare", shimmed, bare, most)
+    bench.run(f"c++ -O2 {TOP}/tools/dev/supervision_floor.cpp -lseccomp -o floor")
+    floor, bare = bench.time([f"{bench.folder}/floor node files.js", "node files.js"], 1, project)
+    print(f"       a supervisor that checks nothing would give {floor / bare:.2f} for those rounds")
 
 
 def confine(bench: Workbench) -> None:

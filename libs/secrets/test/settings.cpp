@@ -25,6 +25,8 @@ const strings without{"registry=https://r.example/",
 
 } // namespace
 
+BOOST_AUTO_TEST_SUITE(secrets_settings)
+
 BOOST_AUTO_TEST_CASE(settings_without_tokens_stay_as_they_are) {
     for (const auto& line : without)
         BOOST_TEST(secrets::without_tokens(line) == line);
@@ -44,3 +46,5 @@ BOOST_AUTO_TEST_CASE(no_token_is_shown_and_each_comes_back) {
         BOOST_TEST(secrets::with_tokens_of(text, "[new]\n" + shown) == "[new]\n" + text);
     }
 }
+
+BOOST_AUTO_TEST_SUITE_END()

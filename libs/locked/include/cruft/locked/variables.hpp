@@ -115,7 +115,8 @@ inline bool is_public_by_name(std::string_view name) {
 }
 
 inline bool is_harmless(std::string_view name, std::string_view value, const secrets::redactor& redact) {
-    if (sandbox::detail::is_switch(value))
+    // The place of a key is no secret, and opens nothing.
+    if (sandbox::detail::is_switch(value) || (value.starts_with('/') && status_of(std::string(value))))
         return true;
     if (sandbox::detail::holds_credential(name, value, redact))
         return false;

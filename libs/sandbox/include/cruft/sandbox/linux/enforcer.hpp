@@ -82,6 +82,10 @@ public:
         listener_ = std::move(from_child);
 
         prefer_direct_wakeups(listener_.get());
+        // Or each file that it opens would first get the number of a closed stream, and have to be moved.
+        for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
+            if (::fcntl(stream, F_GETFD) < 0)
+                std::ignore = ::open("/dev/null", O_RDWR | O_CLOEXEC);
         // What the supervisor does for the program, it does with no more rights than the program has.
         hold_capabilities(capabilities::suspended, owner_capabilities_);
         files_.emplace(plan_, access_.value(), manifests_, log_);

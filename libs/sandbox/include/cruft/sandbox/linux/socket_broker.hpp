@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/clock.hpp>
+#include <cruft/sandbox/linux/host_servers.hpp>
 #include <cruft/sandbox/linux/name_service.hpp>
 #include <cruft/sandbox/linux/quick_connector.hpp>
 #include <cruft/sandbox/linux/sockets.hpp>
@@ -168,8 +169,10 @@ private:
                 log_.withdraw(destination::of({loopback, place->port}).text());
             add_once(own_ports_, place->port);
             hint_at_private_port(place->port);
-            if (bound && bound->port != 0)
+            if (bound && bound->port != 0) {
+                siblings_.add_own(inode);
                 log_.note_server();
+            }
         } else {
             listeners_.add(socket, inode, {.unix_key = own_unix_key(call, socket, unix_name_of(address))});
         }
@@ -195,7 +198,9 @@ private:
         // In a network of its own, no port can have passed to a service of the host.
         const bool is_own =
             network_.has_private_tcp() && includes(own_ports_, wanted->port) && granted_.hosts.empty();
-        if (wanted->address.is_loopback() && (is_udp || is_own || listeners_.serves(*wanted)))
+        if (wanted->address.is_loopback() &&
+            (is_udp || is_own || listeners_.serves(*wanted) ||
+             (plan_.asked.everyday && siblings_.are_all(listeners_on(wanted->port)))))
             return connect_directly(std::move(tried), wanted->for_family(address.family()));
         if (is_udp)
             return refuse(tried.call,
@@ -209,7 +214,7 @@ private:
     void note_denied(const destination& target, const endpoint& wanted) {
         auto entry = denied_host(target);
         entry.is_minor =
-            plan_.asked.everyday && wanted.address.is_loopback() && !has_listener_on(wanted.port);
+            plan_.asked.everyday && wanted.address.is_loopback() && listeners_on(wanted.port).empty();
         log_.add(std::move(entry));
     }
 
@@ -342,6 +347,7 @@ private:
     name_service names_;
     socket_table sockets_;
     listener_table listeners_;
+    sibling_servers siblings_{plan_.asked.everyday ? plan_.asked.everyday->sibling_servers : fs::path()};
     quick_connector quick_connects_;
     std::vector<std::uint16_t> own_ports_;
     bool has_hinted_ = false;

@@ -22,21 +22,6 @@ inline bool set_socket_option(int fd, int level, int name, int value) {
     return ::setsockopt(fd, level, name, &value, sizeof value) == 0;
 }
 
-/// Whether any program of this machine serves that TCP port.
-inline bool has_listener_on(std::uint16_t port) {
-    const auto digits = [](int byte) {
-        return hex_digits(static_cast<unsigned char>(byte), "0123456789ABCDEF");
-    };
-    const auto own_end = concat(':', digits(port >> 8), digits(port), " 00000000");
-    return std::ranges::any_of(std::array{"/proc/net/tcp", "/proc/net/tcp6"}, [&](const char* table) {
-        const descriptor file(::open(table, O_RDONLY | O_CLOEXEC));
-        const auto text = file ? read_all(file.get(), table) : "";
-        return std::ranges::any_of(split(text, '\n'), [&](std::string_view line) {
-            return contains(line, own_end) && contains(line, ":0000 0A ");
-        });
-    });
-}
-
 /// Where the sandbox's sockets are made: in a network namespace, which is only set up once one is wanted, or
 /// else the host's.
 class network {

@@ -94,9 +94,10 @@ public:
         const auto entry = find_entry(route);
         if (was_done_before(call))
             return;
-        if (entry.is_folder_missing || (!entry.path.empty() && !entry.status() && errno == ENOENT))
+        const bool exists = !entry.path.empty() && entry.status();
+        if (entry.is_folder_missing || (!entry.path.empty() && !exists && errno == ENOENT))
             return answer(call, route, ENOENT);
-        if (entry.path.empty() || !entry.status())
+        if (!exists)
             return call.proceed();
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, scope::parent);

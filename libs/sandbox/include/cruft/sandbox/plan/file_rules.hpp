@@ -182,8 +182,11 @@ public:
     }
 
 private:
-    /// A cache that a tool shares among its runs, and can do without.
-    static bool is_tools_own(const fs::path& path) { return path.native().starts_with("/tmp/."); }
+    /// A cache that a tool shares among its runs, and can do without. Root's tools may take the second for
+    /// home.
+    static bool is_tools_own(const fs::path& path) {
+        return path.native().starts_with("/tmp/.") || path.native().starts_with("/usr/local/share/.");
+    }
 
     static bool has_tokens(const fs::path& settings) {
         const auto text = read_head(settings, 1U << 18);

@@ -82,8 +82,9 @@ struct grants {
 struct everyday_needs {
     std::vector<std::pair<fs::path, fs::path>> links{}; ///< A name in the private folder, and where it leads.
     fs::path cache{};                                   ///< Writable, and kept between runs.
-    std::vector<fs::path> tools{};                      ///< Readable.
-    std::vector<fs::path> linked_packages{};            ///< Readable, without their credentials.
+    fs::path sibling_servers{};    ///< If set, the runs that share this folder reach each other's servers.
+    std::vector<fs::path> tools{}; ///< Readable.
+    std::vector<fs::path> linked_packages{}; ///< Readable, without their credentials.
     /// The working directory is no project's. Of what it holds, only the folders that the run makes are open.
     bool is_outside_project = false;
     /// Whether a command line, started in that folder, is an install. Nothing could judge it in the sandbox.
