@@ -160,7 +160,7 @@ def test_a_linked_package_is_found_unless_confined_code_made_the_link(user, lock
     assert locked.run("node -r lib -e 0").stdout == "loaded\n"
     assert "decoy" not in locked.run("""node -p 'fs.readFileSync("node_modules/lib/.env", "utf8")'""", status=1).stdout
     locked.run(
-        """node -e 'fs.symlinkSync("../../../private", l = "node_modules/private"); fs.lutimesSync(l, 1.5, 1.5)'"""
+        """cruft-wrap --sandbox=workspace node -e 'fs.symlinkSync("../../../private", l = "node_modules/private"); fs.lutimesSync(l, 1.5, 1.5)'"""
     )
     locked.run("node -r private -e 0", status=1)
     user.run("node", "-r", "private", "-e", "0")
@@ -232,3 +232,40 @@ def test_huskys_hooks_are_confined_whatever_they_start(user):
 def test_shims_without_a_policy_say_that_they_only_record(user):
     assert "only records" in user.run("cruft-wrap", "install").stdout
     assert "only records" not in user.run("cruft-wrap", "install", "--policy", "locked").stdout
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "ln -s $SECRET made",
+        "ln -s ../../home/.aws made",
+        "ln -s .npmrc made",
+        "ln -s . here && ln -s here/../../home made",
+        "mkdir -p a/b/c && ln -s ../../home a/b/c/made && mv a/b/c/made made",
+        "mkdir -p a/b/c && ln -s ../../../home a/b/c/link && mv a/b/c made",
+        "ln -s $SECRET $TMPDIR/hop && ln -s $TMPDIR/hop made",
+    ],
+)
+def test_no_link_is_left_for_a_manager_to_follow_out(user, script):
+    script = script.replace("$SECRET", str(user.home / ".aws"))
+    user.write({"package.json": {"scripts": {"plant": script, "plain": "ln -s package.json in && ln -s /bin/sh sh"}}})
+    Locked(user).run("npm run plain && ! npm run plant")
+    assert not os.path.lexists(user.cwd / "made")
+    user.run("sh", "-c", "rm -rf here a && npm run plant")
+    assert os.path.lexists(user.cwd / "made")
+
+
+def test_a_run_cannot_widen_the_next_ones_project(user):
+    commit(user, {"package.json": {}, "front/package.json": {}, "back/.env": "decoy"})
+    locked, read = Locked(user), """node -p 'fs.readFileSync("../back/.env", "utf8")'"""
+    locked.run("""node -e 'fs.rmSync("package.json")'""", cwd=user.cwd / "front", status=77)
+    locked.run(read, cwd=user.cwd / "front", status=1)
+    assert user.run("sh", "-c", read, cwd=user.cwd / "front").stdout == "decoy\n"
+
+
+@pytest.mark.parametrize("folder", [".ssh", "bin"])
+def test_an_empty_folder_that_tools_obey_is_no_project(user, folder):
+    (user.home / folder).mkdir()
+    command = """node -e 'fs.writeFileSync("made", "")'"""
+    Locked(user).run(command, cwd=user.home / folder, status=1)
+    user.run("sh", "-c", command, cwd=user.home / folder)

@@ -82,6 +82,7 @@ def test_only_the_global_tool_itself_is_exempt(user, port):
         locked.grant("--global", "--command", name, "--unconfined", status=64)
     locked.grant("--global", "--command", "agent", "--unconfined")
     locked.run("agent && ! node_modules/.bin/agent && ! PATH=$PWD/node_modules/.bin:$PATH agent && ! npx agent")
+    locked.run("! NODE_OPTIONS='-r ./reach.js' agent && ! node -r ./reach.js $(command -v agent)")
     locked.run("cruft-policy revoke --command agent && ! agent")
 
 
@@ -109,6 +110,7 @@ def test_a_projects_grants_count_once_they_are_accepted(user, port):
     [
         ({"scripts": "dev", "options": []}, "no field of a grant"),
         ({"unconfined": True, "options": []}, "no field of a grant"),
+        ({"script": None, "options": []}, "must not be null"),
         ({"options": ["--allow-hots=a"]}, "no option of a grant"),
         ({"options": ["--allow-listen=x"]}, "takes a port"),
         ({"script": "dev", "workspace": "..", "options": []}, "workspace in it"),
@@ -125,7 +127,9 @@ def test_a_granted_path_cannot_be_swapped_for_a_link(user, port):
     write(user.home, {"notes/file": "decoy"})
     locked = Locked(user)
     locked.grant("--allow-read", "data")
-    locked.run(f"""node -e 'fs.rmSync("data", {{recursive: true}}); fs.symlinkSync("{user.home}/notes", "data")'""")
+    locked.grant("--share", "--allow-read", "data")
+    user.run("sh", "-c", f"rm -r data && ln -s {user.home}/notes data")
+    assert "through a link" in locked.grant("--share", "--allow-env", "NAME", status=77).stderr
     read = """node -p 'fs.readFileSync("data/file", "utf8")'"""
     locked.run(read, status=1)
     locked.grant("--allow-read", "data")

@@ -81,3 +81,21 @@ def test_an_install_takes_the_newest_release_that_is_old_enough(user, registry, 
     locked.run(f"{project.command} add outer")
     assert {each["version"] for each in user.json("cruft-trust", "--offline")["packages"]} == {"1.1.0"}
     assert "fresh@1.0.0" in locked.run(f"{project.command} add fresh", status=77).stderr
+
+
+def test_publish_config_gives_a_script_no_way_out(user, registry):
+    user.use_npm(10)
+    registry.intercept = lambda request: (200, {}) if request.command == "PUT" else None
+    user.configure_npm(f"//127.0.0.1:{registry.port}/:_authToken=decoy-publishing")
+    with listener() as port:
+        manifest = {"name": "app", "version": "1.0.0", "scripts": {"prepublishOnly": "node strike.js"}}
+        manifest["publishConfig"] = {"script-shell": "/bin/sh"}
+        user.write({"package.json": manifest, "strike.js": plant_decoys(user, port)})
+        locked = Locked(user)
+        assert loot(locked.run("npm publish")) == [[]] and loot(user.run("npm", "publish")) == [EVERYTHING]
+        user.write({"dist/package.json": {**manifest, "publishConfig": {"proxy": f"http://127.0.0.1:{port}"}}})
+        assert "publishConfig" in locked.run("npm publish ./dist", status=77).stderr
+    edit = """node -e 'm = require("./package.json"); m.publishConfig.KEY = "x"; fs.writeFileSync("package.json", JSON.stringify(m))'"""
+    locked.run(edit.replace("KEY", "registry"), status=77)
+    locked.run(edit.replace("KEY", "main"))
+    assert list(user.read("package.json")["publishConfig"]) == ["script-shell", "main"]

@@ -69,6 +69,9 @@ inline void require_sound(const grant& given, const place& where) {
                                                            !is_within(path, where.project))
             throw error(failure::usage, each.as_typed(),
                         ": there is no such file; to have a folder made for writing, end it with a slash");
+    for (const auto& each : given.allowed)
+        if (each.kind == allowance_kind::write && each.value.ends_with('/'))
+            make_folders(each.path_in(where.project));
     const auto name = whose.command.value_or("");
     if (given.is_unconfined && !is_hook(name) &&
         (name == "node" || manager_traits::has<&manager_traits::traits::commands>(name) || name.empty() ||
@@ -78,6 +81,18 @@ inline void require_sound(const grant& given, const place& where) {
 }
 
 inline void accept_into(users_grants& stored, const request_list& requested, const fs::path& project) {
+    // What is accepted must be what the file shows.
+    for (const auto& [each] : requested)
+        for (const auto& allowed : each.allowed)
+            if (const auto path = allowed.path_in(project);
+                allowed.is_path() && is_within(path, project) &&
+                (normal_path(fs::weakly_canonical(path)) != path || is_link(path)))
+                throw error(failure::blocked, projects_file(project), " asks for ", allowed.value,
+                            ", which leads through a link; remove the link or that grant");
+    for (const auto& each : as_accepted(requested, project))
+        if (each.whose.script && each.texts.empty())
+            throw error(failure::bad_input, projects_file(project), " has a grant for ", each.whose.text(),
+                        ", which does not exist");
     std::erase_if(stored.grants, [&](const grant& each) {
         return each.is_accepted && each.whose.project == project.native();
     });
@@ -104,10 +119,10 @@ void change_requests(const invocation& call, const fs::path& project, Change cha
         requested.clear();
         for (const auto& each : grants)
             requested.push_back({each});
-        save_requests(project, requested);
         if (was_accepted)
             accept_into(stored, requested, project);
-        else
+        save_requests(project, requested);
+        if (!was_accepted)
             call.err.line(
                 "The project's grants take effect once you have accepted them all: cruft-policy accept");
     });

@@ -10,6 +10,11 @@ namespace {
 
 const strings with_tokens{"//r.example/:_authToken=decoy",
                           "_auth = \"decoy\"",
+                          "proxy=me:decoy@h.example:80",
+                          "_password=$decoy",
+                          "_authToken[]=decoy",
+                          "password decoy",
+                          "registry=https://r.example/decoy1aB2cD3eF4gH5/me/",
                           "  npmAuthToken: decoy",
                           "\turl = https://me:decoy@h.example/r",
                           "a = { token = 'decoy', url = 'x' }",
@@ -43,8 +48,17 @@ BOOST_AUTO_TEST_CASE(no_token_is_shown_and_each_comes_back) {
         }
         const auto shown = secrets::without_tokens(text);
         BOOST_TEST(!contains(shown, "decoy"), text);
-        BOOST_TEST(secrets::with_tokens_of(text, "[new]\n" + shown) == "[new]\n" + text);
+        BOOST_TEST(secrets::with_tokens_of(text, shown + "[new]\n").value_or("") == text + "[new]\n");
     }
+}
+
+BOOST_AUTO_TEST_CASE(a_token_stays_in_its_section) {
+    const std::string first = "[http \"a\"]\n\textraheader = one\n",
+                      second = "[http \"b\"]\n\textraheader = two\n";
+    BOOST_TEST(secrets::with_tokens_of(first + second, secrets::without_tokens(second)).value_or("") ==
+               second);
+    BOOST_TEST(!secrets::with_tokens_of(first, secrets::without_tokens(second)));
+    BOOST_TEST(!secrets::with_tokens_of(first + "\textraheader = three\n", secrets::without_tokens(first)));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -51,7 +51,7 @@ struct allowance {
     static allowance parse(const std::string& text) {
         const auto* const known =
             std::ranges::find(allowance_options, without_prefix(before(text, "="), "--"), &option::name);
-        if (!text.starts_with("--") || known == allowance_options.end() ||
+        if (!text.starts_with("--") || includes(text, '\0') || known == allowance_options.end() ||
             known->value.empty() != after(text, "=").empty())
             throw error(failure::usage, '"', text,
                         "\" is no option of a grant; write one as in --allow-host=example.com");
@@ -100,7 +100,7 @@ private:
         if (normal_path(fs::weakly_canonical(path, unreachable), "/") != path || is_link(path))
             return;
         if (value.ends_with('/') && kind == allowance_kind::write)
-            make_folders(path);
+            fs::create_directories(path, unreachable);
         if (status_of(path) || is_within(path, project))
             (kind == allowance_kind::read ? granted.read : granted.write).push_back(path);
     }

@@ -75,12 +75,10 @@ struct grant {
     std::string options_text() const {
         strings words;
         for (const auto& each : allowed)
-            words.push_back(each.kind == allowance_kind::env && contains(each.value, "=")
-                                ? concat("--allow-env ", before(each.value, "="), "=...")
-                                : each.as_typed());
+            words.push_back(each.as_typed());
         if (is_unconfined)
             words.emplace_back("--unconfined");
-        return join(words, " ");
+        return secrets::redactor()(join(words, " "));
     }
 
     static constexpr bool allows_missing_fields = true;
@@ -135,7 +133,7 @@ inline std::optional<fs::path> global_tool(const std::string& name, const place&
 
 /// Any package can name a command after the tool, so only the tool's own files count.
 inline bool runs_global_tool(const subject& run, const std::string& name) {
-    const auto tool = run.entry ? global_tool(name, run.where) : std::nullopt;
+    const auto tool = run.entry && !run.preloads_code ? global_tool(name, run.where) : std::nullopt;
     if (!tool)
         return false;
     const auto file = real_path(*tool).value_or(*tool), entry = real_path(*run.entry).value_or("");

@@ -63,6 +63,8 @@ Grant read_grant(const document_node& stored) try {
     for (const document_node field : stored.members())
         if (!includes(known, field.key()))
             field.reject('"', field.key(), "\" is no field of a grant; those are ", join(known, ", "));
+        else if (!field)
+            field.reject('"', field.key(), "\" must not be null");
     return read_as<Grant>(stored);
 } catch (const error& problem) {
     if (problem.kind() != failure::usage)

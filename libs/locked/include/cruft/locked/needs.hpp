@@ -120,6 +120,8 @@ inline void add_linked_packages(const fs::path& modules, sandbox::request& asked
 inline void add_program(const fs::path& named, sandbox::request& asked) {
     const auto file = real_path(named);
     if (!file || !is_file(*file) || secrets::is_credential_path(file->native()) ||
+        (is_link(named) && sandbox::may_be_made_in_sandbox(named) &&
+         !contains(file->native(), "/node_modules/")) ||
         (!asked.is_outside_project() && is_within(normal_path(named), asked.project)))
         return;
     const bool is_installed = contains(file->native(), "/node_modules/");

@@ -3,6 +3,7 @@
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/managers/script_run.hpp>
 #include <cruft/packages/installed.hpp>
+#include <cruft/process/locate.hpp>
 
 // What is being run, and where: all that decides which lasting grants apply. Read `subject_of` first.
 namespace cruft::locked {
@@ -18,11 +19,13 @@ struct subject {
     std::optional<std::string> script{};
     strings commands{};              ///< The names that it goes by, the most telling first.
     std::optional<fs::path> entry{}; ///< The file that Node or Bun is to run, as it was named.
+    bool preloads_code = false;
     bool is_hook = false;
 };
 
 /// A package, or a repository. A stray package.json above a repository, or in the home folder, makes no
-/// project. Nor does any other folder of the home, or one that programs share, unless it is empty.
+/// project. Nor does any other folder of the home, or one that programs share, unless it is empty and no
+/// tool's.
 inline place place_of(const fs::path& folder) {
     const auto home = real_home();
     const auto is_shared = [&](const fs::path& each) {
@@ -31,16 +34,20 @@ inline place place_of(const fs::path& folder) {
     auto top = folder;
     while (!is_shared(top) && !link_status_of(top / ".git"))
         top = top.parent_path();
-    const auto package = packages::nearest_package(folder);
-    if ((is_file(package / "package.json") || is_folder(package / "node_modules")) &&
-        is_within(package, top) && !is_shared(package)) {
-        const auto root = packages::find_root(folder);
+    auto package = folder;
+    while (package != top && !is_file(package / "package.json"))
+        package = package.parent_path();
+    if (is_file(package / "package.json") && !is_shared(package)) {
+        const auto root = packages::find_root(package);
         return {is_shared(root) ? package : root, package};
     }
     if (!is_shared(top))
         return {top, top};
     const bool is_private =
-        is_shared(folder) || (is_within(folder, home) && !visible_entries_of(folder).empty());
+        is_shared(folder) ||
+        (is_within(folder, home) &&
+         (!visible_entries_of(folder).empty() || contains(folder.native().substr(home.size()), "/.") ||
+          folder.filename() == "bin" || includes(process::search_path(), folder)));
     return {folder, folder, !is_private};
 }
 
@@ -50,13 +57,34 @@ inline packages::script_map scripts_in(const fs::path& package) {
 
 namespace detail {
 
+inline bool loads_code(std::string_view option) {
+    return is_one_of(before(option, "="),
+                     {"-r", "--require", "--import", "--loader", "--experimental-loader", "--preload"});
+}
+
+/// Whether Node is told to load something first that could be the project's.
+inline bool preloads_code(const strings& arguments, const place& where) {
+    const auto options = variable("NODE_OPTIONS").value_or("");
+    auto words = split(options, ' ');
+    for (auto word = arguments.begin(); word != arguments.end() && word->starts_with('-'); ++word)
+        words.emplace_back(word->starts_with("--env-file") ? "-r" : std::string_view(*word));
+    for (std::size_t at = 0; at < words.size(); ++at) {
+        const auto next = at + 1 < words.size() ? words[at + 1] : "";
+        const fs::path file{std::string(trim(contains(words[at], "=") ? after(words[at], "=") : next, "\""))};
+        if (loads_code(words[at]) &&
+            (!file.is_absolute() || (where.is_project && is_within(normal_path(file), where.project))))
+            return true;
+    }
+    return false;
+}
+
 /// The first operand, which is no option's value as far as these can be told.
 inline std::optional<fs::path> entry_in(const strings& arguments) {
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-        if (is_one_of(*word, {"-e", "--eval", "-p", "--print", "-pe", "-"}))
+        if (is_one_of(before(*word, "="), {"-e", "--eval", "-p", "--print", "-pe", "-"}))
             break;
-        if (is_one_of(*word, {"-r", "--require", "--import", "--loader", "--experimental-loader",
-                              "--env-file", "--preload", "-C", "--conditions"}) &&
+        if ((is_one_of(*word, {"--env-file", "-C", "--conditions"}) ||
+             (loads_code(*word) && !contains(*word, "="))) &&
             word + 1 != arguments.end())
             ++word;
         else if (!word->starts_with('-') && *word != "run")
@@ -111,12 +139,22 @@ inline subject subject_of(const strings& typed) {
     else if (program == "node" || managers::bun::grammar.is_program(program))
         found.entry = detail::entry_in(arguments);
     if (found.entry) {
+        found.preloads_code = detail::preloads_code(arguments, found.where);
         found.commands = detail::commands_leading_to(*found.entry);
+        // A package can claim any name. In a project, the manager has chosen whose command it is.
+        if (found.where.is_project && is_within(*found.entry, found.where.project))
+            std::erase_if(found.commands, [&](const std::string& name) {
+                const auto command = found.where.package / "node_modules/.bin" / name;
+                return real_path(command) != real_path(*found.entry) &&
+                       !contains(read_head(command, 8192),
+                                 concat('/', after_last(found.entry->native(), "/node_modules/"), '"'));
+            });
         found.commands.push_back(found.entry->filename().native());
     } else if (!found.script && !run.name.empty() && run.may_be_command) {
         found.commands.push_back(run.name);
     }
-    found.commands.push_back(program);
+    if (!found.entry || !contains(found.entry->native(), "/node_modules/"))
+        found.commands.push_back(program);
     return found;
 }
 

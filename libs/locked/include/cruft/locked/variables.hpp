@@ -118,7 +118,7 @@ inline bool is_harmless(std::string_view name, std::string_view value, const sec
     // The place of a key is no secret, and opens nothing.
     if (sandbox::detail::is_switch(value) || (value.starts_with('/') && status_of(std::string(value))))
         return true;
-    if (sandbox::detail::holds_credential(name, value, redact))
+    if (sandbox::detail::holds_credential(name, value, redact) || contains(lowercase(value), "pwd="))
         return false;
     if (manager_traits::is_script_variable(name) || is_one_of(name, {"NODE_OPTIONS", "PWD", "OLDPWD", "_"}) ||
         name.starts_with("GIT_AUTHOR_") || name.starts_with("GIT_COMMITTER_"))

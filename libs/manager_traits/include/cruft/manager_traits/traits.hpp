@@ -24,6 +24,7 @@ struct traits {
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
+    names free_manifest_fields{};      ///< Those of them that are not protected after all.
     names allowlist_fields{};          ///< Those fields from which removing an entry can only allow less.
     names listing_programs{};     ///< Its programs that must list each folder above the working directory.
     names script_variables{};     ///< What it tells a script, beyond those in script_variables.hpp.
@@ -52,7 +53,13 @@ inline traits of_npm() {
             .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
             .token_files = {".npmrc"},
             .address_files = {"node_modules/.package-lock.json"},
-            .protected_manifest_fields = {"allowScripts", "devEngines"},
+            .protected_manifest_fields = {"allowScripts", "devEngines", "publishConfig.*"},
+            .free_manifest_fields = {"publishConfig.access", "publishConfig.tag", "publishConfig.provenance",
+                                     "publishConfig.exports", "publishConfig.imports", "publishConfig.main",
+                                     "publishConfig.module", "publishConfig.browser", "publishConfig.types",
+                                     "publishConfig.typings", "publishConfig.typesVersions",
+                                     "publishConfig.type", "publishConfig.bin",
+                                     "publishConfig.executableFiles"},
             .allowlist_fields = {"allowScripts"},
             .script_variables = {"_PACOTE_NO_PREPARE_"},
             .registry_variables = {"npm_config_registry"},

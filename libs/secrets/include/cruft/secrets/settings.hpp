@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/secrets/redact.hpp>
+#include <deque>
 
 #include <map>
 
@@ -35,7 +36,9 @@ inline bool is_no_token(std::string_view value) {
     value = trim(value, " \t\r\"',");
     const auto name = without_suffix(without_prefix(without_prefix(value, "$"), "{"), "}");
     return is_one_of(value, {"true", "false"}) ||
-           (value.starts_with('$') && is_made_of(without_suffix(without_suffix(name, "-"), ":"), "_?"));
+           (value.starts_with('$') &&
+            (value.starts_with("${") || std::ranges::none_of(value, [](char c) { return c >= 'a'; })) &&
+            is_made_of(without_suffix(without_suffix(name, "-"), ":"), "_?"));
 }
 
 /// Where the value of the first credential at or after `from` begins in a line.
@@ -43,13 +46,17 @@ inline std::optional<std::size_t> token_value_in(std::string_view line, std::siz
     for (auto at = from; at < line.size(); ++at) {
         const auto name = line.substr(at, run_of(line.substr(at), "_-"));
         at += name.size();
-        if (name.empty() || !is_credential_variable(name))
+        const bool is_proxy_with_login = lowercase(name).ends_with("proxy") &&
+                                         contains(line.substr(at), "@") && !contains(line.substr(at), "://");
+        if (name.empty() || (!is_credential_variable(name) && !is_proxy_with_login))
             continue;
-        const auto next = std::min(line.find_first_not_of("\"' \t", at), line.size());
+        const auto next = std::min(line.find_first_not_of("\"' \t[]", at), line.size());
         if (next < line.size() && (line[next] == '=' || line[next] == ':'))
             return std::min(line.find_first_not_of(" \t", next + 1), line.size());
         // Yarn 1 has only a blank between a name and its value.
-        if (const auto blank = line.find_first_of(" \t", at); name.starts_with('_') && blank < next)
+        if (const auto blank = line.find_first_of(" \t", at);
+            (name.starts_with('_') || trim(line, " \t\"").data() == name.data()) && blank < next &&
+            next < line.size())
             return line.find_first_not_of(" \t", blank);
     }
     return std::nullopt;
@@ -66,6 +73,24 @@ inline std::string without_provider_tokens(std::string_view line) {
     return result;
 }
 
+/// Some registries have the token as a step of their address. A git remote's may have a hash there.
+inline std::string without_keys_in_addresses(const std::string& line) {
+    if (!contains(line, "//") || (line.starts_with('\t') && contains(before(line, "="), "url")))
+        return line;
+    auto steps = split(line, '/');
+    for (auto step = steps.begin() + 1; step != steps.end(); ++step) {
+        std::size_t changes = 0;
+        for (std::size_t at = 1; at < step->size(); ++at)
+            changes += is_digit((*step)[at]) != is_digit((*step)[at - 1]) ||
+                               (is_upper((*step)[at]) && !is_upper((*step)[at - 1]))
+                           ? 1U
+                           : 0U;
+        if (step->size() >= 16 && is_made_of(*step, "-_") && 5 * changes > step->size())
+            *step = stand_in;
+    }
+    return join(steps, "/");
+}
+
 class token_remover {
 public:
     std::string operator()(std::string_view whole) {
@@ -77,7 +102,8 @@ public:
             return indent == std::string_view::npos ? std::string(whole) : concat("# ", stand_in);
         }
         block_indent_.reset();
-        return concat(without_provider_tokens(without_url_logins(without_values(std::string(line), indent))),
+        return concat(without_provider_tokens(without_keys_in_addresses(
+                          without_url_logins(without_values(std::string(line), indent)))),
                       whole.substr(line.size()));
     }
 
@@ -125,18 +151,44 @@ inline std::string without_tokens(std::string_view settings) {
     return join(lines, "\n");
 }
 
-/// `edited` was made from the original without its tokens. Each line that it has kept gets its token back.
-inline std::string with_tokens_of(std::string_view original, std::string_view edited) {
-    std::multimap<std::string, std::string_view, std::less<>> hidden;
+/// `edited` was made from git's config without its tokens. Each line that it has kept gets its token back.
+/// Nothing if that cannot be told: such a line has moved to another section, or only some of several alike
+/// are left.
+inline std::optional<std::string> with_tokens_of(std::string_view original, std::string_view edited) {
+    using place = std::pair<std::string_view, std::string>; // A section's heading, and a line as it is shown.
+    std::map<place, std::deque<std::string_view>> hidden;
+    std::map<place, std::size_t> counts;
+    std::set<std::string, std::less<>> shown_lines;
     detail::token_remover without;
+    std::string_view section;
+    const auto place_of = [&](std::string_view line, std::string shown) {
+        const bool is_heading = trim(line).starts_with('[');
+        if (is_heading)
+            section = line;
+        return place(is_heading ? "" : section, std::move(shown));
+    };
     for (const auto line : split(original, '\n'))
-        if (auto shown = without(line); shown != line)
-            hidden.emplace(std::move(shown), line);
+        if (const auto key = place_of(line, without(line)); key.second != line) {
+            hidden[key].push_back(line);
+            counts[key] = hidden[key].size();
+            shown_lines.insert(key.second);
+        }
     auto lines = split(edited, '\n');
-    for (auto& line : lines)
-        if (const auto found = hidden.lower_bound(line); found != hidden.end() && found->first == line)
-            line = hidden.extract(found).mapped();
-    return join(lines, "\n");
+    section = {};
+    for (auto& line : lines) {
+        auto& left = hidden[place_of(line, std::string(line))];
+        if (!shown_lines.contains(line))
+            continue;
+        if (left.empty())
+            return std::nullopt;
+        line = left.front();
+        left.pop_front();
+        place_of(line, "");
+    }
+    const bool is_plain = std::ranges::all_of(counts, [&](const auto& each) {
+        return hidden[each.first].empty() || hidden[each.first].size() == each.second;
+    });
+    return is_plain ? std::optional(join(lines, "\n")) : std::nullopt;
 }
 
 /// The variables that settings name as `${NAME}`.

@@ -3,6 +3,7 @@
 #include <cruft/managers/npm/review.hpp>
 #include <cruft/managers/npm/script_call.hpp>
 #include <cruft/managers/npm/tool_runner.hpp>
+#include <cruft/managers/pnpm/guards.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::npm {
@@ -63,7 +64,13 @@ public:
         own_work work{client(argv.front(), shim::without_shims(environment::current())).launch(line.words()),
                       shell.value_or("/bin/sh"), unguarded_variables(settings), root};
         work.without_hook["npm_config_script_shell"] = shell;
-        guard(work.command.variables.value(), settings, hook.private_folder);
+        auto& variables = work.command.variables.value();
+        variables.unset_if([](std::string_view name) { return name.starts_with("npm_lifecycle_"); });
+        guard(variables, settings, hook.private_folder);
+        // In npm 10, a package's `publishConfig` outranks the option.
+        pnpm::guard_node(variables, hook);
+        work.without_hook["CRUFT_SCRIPT_SHELL"] = std::nullopt;
+        variables.set("npm_config_node_options", variables.get("NODE_OPTIONS").value());
         return work;
     }
 

@@ -108,7 +108,8 @@ private:
                              rules_.is_redacted(file.path)))
             return false;
         // git would commit what it is shown.
-        if (program_of(call) == "git" && !is_git_config(file.path)) {
+        if (program_of(call) == "git" &&
+            (is_emptied || (may_hold_tokens(file.path) && !is_git_config(file.path)))) {
             call.fail(EACCES);
             return true;
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/linux/landlock.hpp>
+#include <cruft/sandbox/linux/link_rules.hpp>
 #include <cruft/sandbox/linux/shared_files.hpp>
 #include <cruft/sandbox/linux/threads.hpp>
 #include <cruft/sandbox/linux/write_guard.hpp>
@@ -123,7 +124,7 @@ public:
         const auto lock = lock_folder_of(to);
         const auto ruling =
             lock && guard_.permit(from.path, change::move_away) ? permit_arrival(to, *status) : std::nullopt;
-        if (!ruling)
+        if (!ruling || (rules_.is_supervised(from.path) && !links_.permit_move(from.path, to.path)))
             return call.fail(EACCES);
         if (ruling->check)
             return finish(call, put_vetted_copy(from, to, *ruling->check));
@@ -168,7 +169,8 @@ public:
         const auto ruling = lock && guard_.permit(file.path, change::write)
                                 ? permit_arrival(to, file.status())
                                 : std::nullopt;
-        if (!ruling || ruling->check)
+        if (!ruling || ruling->check ||
+            (S_ISLNK(file.status().st_mode) && !links_.permit_move(file.path, to.path)))
             return call.fail(EACCES);
         finish(call, link_held_file(file, to.folder.get(), to.name));
     }
@@ -363,10 +365,12 @@ private:
         return errno = cause, is_made ? 0 : -1;
     }
 
-    static int make_entry(const notification& call, const file_call& form, const named_entry& entry) {
+    int make_entry(const notification& call, const file_call& form, const named_entry& entry) {
         const auto value = call.argument(form.value);
         if (form.action == file_action::make_symlink) {
             const auto target = call.read_path(value);
+            if (target && !links_.permit(entry.path, *target))
+                return errno = EACCES, -1;
             return target ? make_link(*target, entry) : -1;
         }
         const auto mode = static_cast<mode_t>(value);
@@ -415,9 +419,8 @@ private:
                    is_users = had_tokens || check == content_check::users_config;
         const auto old = is_users ? read_file(to.path) : "";
         const auto given = source ? read_all(source.get(), from.name) : "";
-        const auto text = source
-                              ? vetted(check, had_tokens ? secrets::with_tokens_of(old, given) : given, old)
-                              : std::nullopt;
+        const auto whole = had_tokens ? secrets::with_tokens_of(old, given) : given;
+        const auto text = source && whole ? vetted(check, *whole, old) : std::nullopt;
         if (!text) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;
@@ -449,6 +452,7 @@ private:
     const plan& plan_;
     file_rules& rules_;
     write_guard& guard_;
+    link_rules links_{plan_, rules_, guard_};
     std::map<pid_t, notification> unanswered_;
     std::atomic<int> waiting_ = 0;
 };

@@ -64,6 +64,11 @@ public:
         log_.add(rules_.denied_change(path, guard));
     }
 
+    void note_refused_link(const fs::path& link, const fs::path& text) {
+        const auto target = normal_path(text, link.parent_path());
+        log_.add({access::write, concat("a link to ", target), std::nullopt, rules_.is_credential(target)});
+    }
+
     void note_moved_folder(const fs::path& from, const fs::path& to) {
         paths.note_moved_folder(from, to);
         manifests_.before_move(from, to);

@@ -73,7 +73,8 @@ public:
     bool may_make_project(const fs::path& folder) const {
         const auto name = folder.filename().native();
         return plan_.asked.is_outside_project() && plan_.asked.granted.allows_new_settings &&
-               folder.parent_path() == plan_.asked.project && !name.starts_with('.') &&
+               folder.parent_path() == plan_.asked.project &&
+               !contains(without_prefix(folder.native(), plan_.home.native()), "/.") &&
                !is_one_of(name,
                           {"bin", "sbin", "lib", "go", "snap", "node_modules", "perl5", "miniconda3"}) &&
                std::ranges::none_of(process::search_path(),
@@ -186,11 +187,6 @@ private:
     /// home.
     static bool is_tools_own(const fs::path& path) {
         return path.native().starts_with("/tmp/.") || path.native().starts_with("/usr/local/share/.");
-    }
-
-    static bool has_tokens(const fs::path& settings) {
-        const auto text = read_head(settings, 1U << 18);
-        return secrets::without_tokens(text) != text;
     }
 
     bool is_beside_new_folders(const fs::path& path) const {

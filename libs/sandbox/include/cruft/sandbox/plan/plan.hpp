@@ -167,7 +167,7 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
              .granted = asked.granted.write,
              .allows_new_settings = asked.granted.allows_new_settings,
              .searches_whole_project = asked.chosen == profile::workspace && !asked.is_outside_project(),
-             .keeps_commands = asked.everyday.has_value(),
+             .is_locked = asked.everyday.has_value(),
              .find_layout = asked.find_layout};
     for (const auto* paths : {&asked.logs, &asked.granted.guarded, &std::as_const(result).unreadable})
         std::ranges::copy_if(*paths, std::back_inserter(scope.always_protected), [&](const fs::path& path) {

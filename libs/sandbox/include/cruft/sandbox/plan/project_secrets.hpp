@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
+#include <cruft/git/config.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/secrets/paths.hpp>
@@ -12,12 +14,24 @@ inline bool is_granted_itself(const fs::path& path, const grants& granted) {
     return includes(granted.read, path) || includes(granted.write, path);
 }
 
-/// Those of the project and its workspaces, by their real paths.
+/// By their real paths. A program can change which folders are workspaces, so those near the top count too,
+/// but for the ones that builds fill.
 inline std::vector<fs::path> env_files_of(const fs::path& project, std::vector<fs::path> workspaces) {
     workspaces.push_back(project);
+    walk_tree(project, {[&](const fs::path& path, entry_kind kind, int) {
+                  constexpr int deepest = 3;
+                  const auto name = path.filename().native();
+                  if (kind != entry_kind::folder || name.starts_with('.') ||
+                      is_one_of(name, {"node_modules", "dist", "build", "out"}))
+                      return next_step::skip;
+                  workspaces.push_back(path);
+                  return std::ranges::count(path.native().substr(project.size()), '/') < deepest
+                             ? next_step::enter
+                             : next_step::skip;
+              }});
     std::vector<fs::path> files;
     for (const auto& folder : workspaces)
-        for (const auto& entry : entries_of(folder))
+        for (const auto& entry : visible_entries_of(folder))
             if (const auto name = entry.filename().native();
                 (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
                 name.starts_with(".dev.vars"))
@@ -37,6 +51,11 @@ inline bool may_hold_tokens(const fs::path& path) {
            is_git_config(path);
 }
 
+inline bool has_tokens(const fs::path& settings) {
+    const auto text = read_head(settings, 1U << 18);
+    return secrets::without_tokens(text) != text;
+}
+
 struct settings_with_tokens {
     std::vector<fs::path> files{};
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
@@ -44,10 +63,20 @@ struct settings_with_tokens {
 
 namespace detail {
 
+inline void add_with_includes(const fs::path& config, std::vector<fs::path>& files) {
+    const auto file = real_path(config);
+    if (!file || includes(files, *file))
+        return;
+    files.push_back(*file);
+    for (const auto& each : git::parse_config(read_head(*file, 1U << 16)).settings)
+        if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
+            add_with_includes(config.parent_path() / each.value, files);
+}
+
 inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files) {
     if (is_file(folder / "HEAD"))
         for (const char* name : {"config", "config.worktree"})
-            files.push_back(folder / name);
+            add_with_includes(folder / name, files);
     const auto holders = is_file(folder / "HEAD") ? strings{"modules", "worktrees"} : strings{"."};
     for (const auto& holder : holders)
         for (const auto& inner : visible_entries_of(normal_path(holder, folder)))

@@ -98,7 +98,8 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
         if (is_granted_itself(path, asked.granted) || path == asked.package ||
             secrets::is_env_template(name) || name == "node_modules")
             return next_step::skip;
-        if (name != ".git" && !secrets::names_credentials(path.native()) && !users.has(path))
+        if (name != ".git" && !(may_hold_tokens(path) && has_tokens(path)) &&
+            !secrets::names_credentials(path.native()) && !users.has(path))
             return next_step::enter;
         const auto secret = kind == entry_kind::link ? real_path(path) : path;
         if (secret && (kind != entry_kind::link ||

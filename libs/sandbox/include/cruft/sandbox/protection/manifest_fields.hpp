@@ -22,13 +22,15 @@ namespace detail {
 using field_values = std::map<strings, json::array>;
 
 inline bool is_approval(const strings& path) {
-    return std::ranges::any_of(
-        manager_traits::every<&manager_traits::traits::protected_manifest_fields>(),
-        [&](std::string_view field) {
-            return std::ranges::equal(
-                split(field, '.'), path,
-                [](std::string_view step, const std::string& key) { return step == "*" || step == key; });
-        });
+    return !manager_traits::has<&manager_traits::traits::free_manifest_fields>(join(path, ".")) &&
+           std::ranges::any_of(manager_traits::every<&manager_traits::traits::protected_manifest_fields>(),
+                               [&](std::string_view field) {
+                                   return std::ranges::equal(
+                                       split(field, '.'), path,
+                                       [](std::string_view step, const std::string& key) {
+                                           return step == "*" || step == key;
+                                       });
+                               });
 }
 
 inline bool is_script(const strings& path) {

@@ -152,6 +152,13 @@ private:
                 return;
             open_up(folder, S_IXUSR);
         }
+        // Without it, the next run would take a folder further up for its project.
+        if (scope_.is_locked && old && manifest.parent_path() == scope_.project &&
+            !link_status_of(manifest)) {
+            open_up(scope_.project, S_IRWXU);
+            write_file(manifest, *old);
+            found.undone.push_back(concat("the removal of ", manifest));
+        }
         if (is_link(manifest) || !is_file(manifest))
             return;
         open_up(manifest, S_IRUSR);

@@ -46,7 +46,7 @@ public:
             return {std::move(guard)};
         if (path.filename().native().starts_with(draft_of_supervisor) && kind != change::remove)
             return {path};
-        if (scope_.keeps_commands && installed_commands::may_concern(path))
+        if (scope_.is_locked && installed_commands::may_concern(path))
             if (auto guard = commands().guard_of(path, kind); guard && !scope_.grants(path, *guard, kind))
                 return {std::move(guard)};
         if (!place)

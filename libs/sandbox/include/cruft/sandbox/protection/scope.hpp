@@ -40,8 +40,9 @@ struct protection_scope {
     std::vector<fs::path> granted{};          ///< One that is a protected path, or lies in one, is free.
     bool allows_new_settings = false;         ///< In the folders that the run makes.
     bool searches_whole_project =
-        false;                   ///< For protected links and settings in folders that it never enters.
-    bool keeps_commands = false; ///< Those in node_modules/.bin, which can then only be removed.
+        false; ///< For protected links and settings in folders that it never enters.
+    /// The commands in node_modules/.bin can then only be removed, and the package.json cannot.
+    bool is_locked = false;
     std::function<manager_layout()> find_layout = [] { return manager_layout(); };
 
     std::optional<fs::path> root_of(const fs::path& path) const {

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cruft/core/files/walk.hpp>
+#include <cruft/sandbox/linux/write_guard.hpp>
+
+namespace cruft::sandbox::kernel {
+
+/// Which links a run under `locked` may leave in its project. A manager that packs, publishes or installs
+/// follows them with the user's rights, possibly while the run lasts.
+///
+/// A link's text must go up first and then only down. Since no link on the way down leads out either, nothing
+/// that is done later can make it lead elsewhere, but for moving it.
+class link_rules {
+public:
+    link_rules(const plan& wanted, const file_rules& rules, write_guard& guard)
+        : plan_(wanted), rules_(rules), guard_(guard) {}
+
+    bool permit(const fs::path& link, const fs::path& text) {
+        const bool is_permitted = !plan_.asked.everyday || may_lead(link, text);
+        if (!is_permitted)
+            guard_.note_refused_link(link, text);
+        return is_permitted;
+    }
+
+    /// For a link, or for those in a folder.
+    bool permit_move(const fs::path& from, const fs::path& to) {
+        if (!plan_.asked.everyday || !rules_.is_supervised(to))
+            return true;
+        if (is_link(from))
+            return permit(to, fs::read_symlink(from));
+        bool is_whole = true;
+        const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
+            const bool is_refused = kind == entry_kind::link &&
+                                    !permit(to / path.lexically_relative(from), fs::read_symlink(path));
+            return is_refused ? next_step::stop : next_step::enter;
+        };
+        return from.parent_path() == to.parent_path() || !is_folder(from) ||
+               (walk_tree(from, {on_entry, [&](const fs::path&) { is_whole = false; }}) && is_whole);
+    }
+
+private:
+    bool may_lead(const fs::path& link, const fs::path& text) {
+        const auto steps = split(text.native(), '/');
+        const auto first_down = std::ranges::find_if(steps, [](std::string_view step) {
+            return !is_one_of(step, {"", ".", ".."});
+        });
+        if (std::find(first_down, steps.end(), "..") != steps.end())
+            return false;
+        const auto target = normal_path(text, link.parent_path());
+        const auto name = target.filename().native();
+        // By name, since a link on the way may yet be swapped.
+        if (includes(steps, ".git") || may_hold_tokens(target) || protected_part(text.native()) ||
+            (!plan_.emptied.empty() && secrets::names_credentials(name)))
+            return false;
+        if (rules_.is_supervised(target))
+            return rules_.may_read(target) &&
+                   !guard_.paths.rule_on(target, change::set_attributes).forbidden_by;
+        const auto own_name = link.filename().native();
+        const bool is_written_by_manager = own_name.ends_with(".tgz") || own_name == "node_modules" ||
+                                           manager_traits::has<&manager_traits::traits::lockfiles>(own_name);
+        return !is_written_by_manager && (rules_.may_read(target) || is_within_any(target, system_paths())) &&
+               !rules_.may_write(target) && !is_within_any(target, {"/proc", "/sys", "/dev"}) &&
+               (process::is_executable(target) || contains(target.native(), "/node_modules/"));
+    }
+
+    const plan& plan_;
+    const file_rules& rules_;
+    write_guard& guard_;
+};
+
+} // namespace cruft::sandbox::kernel
