@@ -44,6 +44,8 @@ PLAIN = {
     "NODE_OPTIONS": "--max-old-space-size=4096",
     "GITHUB_SHA": "0123456789abcdef0123456789abcdef01234567",
     "USER": "someone",
+    "MAX_TOKENS": "4096",
+    "NEXT_PUBLIC_STRIPE_KEY": "pk_test_a1B2c3D4e5F6g7H8",
 }
 DOUBTFUL = {
     "NPM_TOKEN": "plainwords",

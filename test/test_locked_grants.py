@@ -169,7 +169,6 @@ def test_grants_given_at_once_all_survive(user, port):
 def test_an_accepted_grant_sets_up_hooks_in_a_worktree(user, registry):
     commit(user, {"package.json": {"name": "app", "scripts": {"prepare": "git config core.hooksPath .husky/_"}}})
     locked = Locked(user)
-    locked.run("cruft-trust approve .")
     locked.run("! npm install")
     locked.grant("--share", "--script", "prepare", "--allow-write", ".git/config")
     commit(user, {})

@@ -1,10 +1,12 @@
 """`locked` under each package manager."""
 
 import json
+import os
 
 import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
 from support.projects import Project
+from support.user import TOOLS, write
 from support.verification import commit
 
 SETUPS = ["npm11", "pnpm10", "pnpm12", "yarn1", "yarn4-pnp", "bun1"]
@@ -99,3 +101,60 @@ def test_publish_config_gives_a_script_no_way_out(user, registry):
     locked.run(edit.replace("KEY", "registry"), status=77)
     locked.run(edit.replace("KEY", "main"))
     assert list(user.read("package.json")["publishConfig"]) == ["script-shell", "main"]
+
+
+def test_a_yarn_workspace_runs_beside_the_users_token(user, registry):
+    project = Project(user, registry, "yarn1")
+    user.configure_npm("//other.example/:_authToken=decoy")
+    api = {"name": "api", "version": "1.0.0", "scripts": {"dev": "echo served"}}
+    project.describe(workspaces=["api"], files={"api/package.json": api})
+    result = Locked(user).run("yarn workspace api dev")
+    assert "served" in result.stdout and "cruft" not in result.stderr
+
+
+def test_a_portal_is_readable_under_plug_and_play(user, registry):
+    write(user.folder / "lib", {"package.json": {"name": "lib"}, "index.js": "console.log('loaded')"})
+    Project(user, registry, "yarn4-pnp").describe(dependencies={"lib": "portal:../../lib"})
+    assert Locked(user).run("yarn install >&2 && yarn node -r lib -e 0").stdout == "loaded\n"
+
+
+@pytest.mark.parametrize("by_corepack", [False, True])
+def test_a_pinned_manager_is_fetched_first(user, by_corepack):
+    user.use_real_registry()
+    if by_corepack:
+        user.use_npm(12)
+        corepack = TOOLS / "node24/lib/node_modules/corepack/dist"
+        for name in ("corepack", "pnpm"):
+            (user.folder / "npm-bin" / name).symlink_to(corepack / f"{name}.js")
+        user.env.update(COREPACK_NPM_REGISTRY=os.environ["CRUFT_TEST_REGISTRY"].rstrip("/"), COREPACK_INTEGRITY_KEYS=0)
+    else:
+        user.use_manager("pnpm12")
+    user.env["NODE_EXTRA_CA_CERTS"] = os.environ.get("NODE_EXTRA_CA_CERTS")
+    pinned = "pnpm@10.34.10" if by_corepack else "pnpm@12.31.0"
+    user.write({"package.json": {"packageManager": pinned, "scripts": {"where": "echo $CRUFT_WRAP_SANDBOX"}}})
+    locked = Locked(user)
+    assert locked.run("timeout 60 pnpm --silent run where").stdout.endswith("workspace\n")
+    locked.run("corepack cache clean" if by_corepack else "rm pnpm-lock.yaml && pnpm install")
+
+
+def test_the_node_that_mise_chooses_is_the_one_that_runs(user):
+    mise, node = TOOLS / "mise/bin/mise", TOOLS / "node24"
+    if not mise.exists():
+        pytest.skip("mise could not be had")
+    data = user.home / ".local/share/mise"
+    for link, target in (("shims/node", mise), ("installs/node/24.0.0", node)):
+        (data / link).parent.mkdir(parents=True)
+        (data / link).symlink_to(target.resolve())
+    write(user.home, {".config/mise/config.toml": '[tools]\nnode = "24.0.0"\n'})
+    user.env["MISE_OFFLINE"] = 1
+    user.prepend_path(data / "shims")
+    show = "node -p process.version"
+    assert (
+        Locked(user).run(show).stdout == user.run("sh", "-c", show).stdout != ""
+        and "v24" in user.run("sh", "-c", show).stdout
+    )
+
+
+def test_npm_init_makes_a_project_of_a_scratch_folder(user):
+    scratch = write(user.home / "scratch", {"a.js": "require('./b')", "b.js": ""})
+    Locked(user).run("! node a.js && npm init -y && node a.js", cwd=scratch)

@@ -185,7 +185,7 @@ def test_under_locked_a_script_that_is_named_like_a_verb_is_confined(user, regis
     project.describe(scripts={"check": f"sh -c 'echo check >> {project.outside}'"})
     project.plain("install")
     result = user.run("cruft-wrap", "--policy=locked", "--", "yarn", "check", status=None)
-    assert "sandbox=workspace" in result.stderr and project.ran_unconfined() == []
+    assert "was refused writing" in result.stderr and project.ran_unconfined() == []
     project.plain("check")
     assert project.ran_unconfined() == ["check"]
 

@@ -64,9 +64,9 @@ inline void require_sound(const grant& given, const place& where) {
                     suggestion(*whose.script, names));
     }
     for (const auto& each : given.allowed)
-        if (const auto path = each.path_in(where.project); each.is_path() && !each.value.ends_with('/') &&
-                                                           !status_of(path) &&
-                                                           !is_within(path, where.project))
+        if (const auto path = each.path_in(where.project);
+            each.is_path() && !each.value.ends_with('/') && !status_of(path) &&
+            !is_within(path, where.project) && !sandbox::is_config_of_repository_around(path, where.project))
             throw error(failure::usage, each.as_typed(),
                         ": there is no such file; to have a folder made for writing, end it with a slash");
     for (const auto& each : given.allowed)

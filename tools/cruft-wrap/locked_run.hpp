@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ready_tools.hpp"
 #include "start.hpp"
 
 #include <cruft/locked/advice.hpp>
@@ -19,10 +20,19 @@ public:
         reporter.leave_out_summary();
     }
 
-    bool is_exempt() const { return lasting_.is_unconfined; }
+    bool is_exempt() const {
+        const auto& words = task_.typed;
+        const bool is_corepacks_own_work =
+            words.size() > 2 &&
+            is_one_of(words[2], {"enable", "disable", "install", "prepare", "pack", "cache"}) &&
+            locked::runs_global_tool(subject_, "corepack");
+        return lasting_.is_unconfined || is_corepacks_own_work;
+    }
 
     /// On a terminal it may run again, with a grant that the user has just given.
     process::outcome start(process::supervision options) {
+        fetch_pinned_manager(task_, subject_.where.project);
+        task_ = with_versions_chosen(task_);
         // A shim could only step aside in there.
         managers::without_own_installs(shim::without_shims(environment::current()), task_.typed)
             .make_current();
@@ -82,8 +92,14 @@ private:
 
     void tell_beforehand(const strings& withheld) const {
         const auto& err = call_.err;
-        if (const auto names = locked::newly_told(subject_.where.project, "withheld", withheld);
-            !names.empty())
+        strings names;
+        // A value of another length is most likely one that has just been typed.
+        for (const auto& name : withheld)
+            if (!locked::newly_told(subject_.where.project,
+                                    concat("withheld ", variable(name.c_str()).value_or("").size()), {name})
+                     .empty())
+                names.push_back(name);
+        if (!names.empty())
             err.line("cruft: ", join(names, ", "),
                      names.size() == 1 ? " may be a secret, and is" : " may be secrets, and are",
                      " withheld from programs here. To pass one on: ",
@@ -160,7 +176,7 @@ private:
     }
 
     const invocation& call_;
-    const job& task_;
+    job task_;
     recorder& reporter_;
     locked::subject subject_;
     locked::applying_grants lasting_;

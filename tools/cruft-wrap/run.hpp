@@ -61,6 +61,8 @@ inline int carry_out(const invocation& call, const job& given) {
     if (purpose != managers::purpose::installs)
         return run_unconfined(task, is_enforcing ? guarded_launch(task, call.err) : task.launch(), reporter,
                               options);
+    if (is_corepack(*task.program))
+        fetch_pinned_manager(task, locked::place_of(fs::current_path()).project);
     reporter.begin();
     if (task.shim_folder)
         options.on_end = [&](const process::outcome&) { refresh_shims(task); };

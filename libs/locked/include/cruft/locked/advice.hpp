@@ -71,6 +71,12 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
                    "`, since cruft cannot judge an install inside the sandbox. Run that install yourself."));
     if (!credentials.empty())
         sentences.emplace_back("Find out which dependency does that before you run it anywhere else.");
+    const auto publishes = [](const auto& script) { return contains(script.second, " publish"); };
+    if (has_failed && credentials.empty() && run.script &&
+        std::ranges::any_of(texts_of(*run.script, run.where.package), publishes))
+        sentences.push_back(
+            concat(sentences.empty() ? name : "It",
+                   " has none of your credentials. If it failed to publish, type that command yourself."));
     advice given{secrets::redactor()(join(sentences, " ")), std::nullopt, !credentials.empty()};
     if (auto offer = detail::offer_for(run, refused); credentials.empty() && !offer.allowed.empty())
         given.offer = std::move(offer);
@@ -81,8 +87,10 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
 inline std::string command_for(const grant& offer) {
     const auto& whose = offer.whose;
     const auto here = place_of(fs::current_path());
+    // A hook runs at the top of the repository, wherever the user is.
     const bool is_elsewhere =
-        whose.script ? here.package != whose.package() : here.project != whose.package();
+        is_hook(whose.command.value_or("")) ||
+        (whose.script ? here.package != whose.package() : here.project != whose.package());
     strings words{"cruft-policy", "grant"};
     if (is_elsewhere)
         words.insert(words.end(), {"-C", whose.package().native()});

@@ -68,7 +68,8 @@ struct allowance {
             return *this;
         const auto path = normal_path(fs::weakly_canonical(path_in(base)));
         auto spelt = path.native();
-        if (!project.empty() && is_within(path, project))
+        const bool is_of_repository = sandbox::is_config_of_repository_around(path, project);
+        if (!project.empty() && (is_within(path, project) || is_of_repository))
             spelt = path.lexically_relative(project).native();
         else if (is_within(path, real_home()) && path != real_home())
             spelt = concat("~/", path.lexically_relative(real_home()));
@@ -101,7 +102,8 @@ private:
             return;
         if (value.ends_with('/') && kind == allowance_kind::write)
             fs::create_directories(path, unreachable);
-        if (status_of(path) || is_within(path, project))
+        if (status_of(path) || is_within(path, project) ||
+            sandbox::is_config_of_repository_around(path, project))
             (kind == allowance_kind::read ? granted.read : granted.write).push_back(path);
     }
 };

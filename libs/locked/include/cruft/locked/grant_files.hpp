@@ -189,15 +189,15 @@ inline applying_grants grants_for(const subject& run) {
     return found;
 }
 
-/// For a script of the project's that runs during an install, which gets no grant that is for every run.
-inline std::vector<allowance> grants_for_script(const place& where, const std::string& name) {
+/// Those that hold for single scripts. An install's scripts get no grant that is for every run.
+inline std::vector<grant> script_grants_in(const fs::path& project) {
     const auto stored = load_users_grants();
-    std::vector<allowance> allowed;
-    for (const auto& each : stored.grants)
-        if (each.whose == scope::of_script(where, name) && !each.has_lapsed() &&
-            (!each.is_accepted || has_accepted(stored, where.project, load_requests(where.project))))
-            allowed.insert(allowed.end(), each.allowed.begin(), each.allowed.end());
-    return allowed;
+    auto grants = stored.grants;
+    std::erase_if(grants, [&](const grant& each) {
+        return each.whose.project != project.native() || !each.whose.script || each.has_lapsed() ||
+               (each.is_accepted && !has_accepted(stored, project, load_requests(project)));
+    });
+    return grants;
 }
 
 } // namespace cruft::locked

@@ -38,6 +38,8 @@ inline void add_caches(sandbox::request& asked) try {
             asked.everyday.value().links.emplace_back(name, real);
     }
     asked.everyday.value().cache = fs::canonical(top);
+    if (!variable("NODE_REPL_HISTORY"))
+        asked.granted.variables.push_back(concat("NODE_REPL_HISTORY=", top / "repl"));
 } catch (const error&) {
     asked.everyday.value().links.clear();
 }
@@ -59,9 +61,12 @@ inline void add_downloads(sandbox::request& asked) {
     add("COREPACK_HOME", cache / "node/corepack");
     for (const char* below : {".tools", "package-manager-store", "store/v11/links"})
         add("PNPM_HOME", data / "pnpm", below);
-    if (is_file(asked.project / ".pnp.cjs"))
-        add("YARN_GLOBAL_FOLDER",
-            (variable("XDG_DATA_HOME") ? data / "yarn" : home_folder() / ".yarn") / "berry", "cache");
+    if (!is_file(asked.project / ".pnp.cjs"))
+        return;
+    add("YARN_CACHE_FOLDER", "/nonexistent");
+
+    add("YARN_GLOBAL_FOLDER", (variable("XDG_DATA_HOME") ? data / "yarn" : home_folder() / ".yarn") / "berry",
+        "cache");
 }
 
 /// A formatter or compiler that missed these would do other work than outside.
@@ -116,6 +121,20 @@ inline void add_linked_packages(const fs::path& modules, sandbox::request& asked
         walk_tree(modules, {consider});
 }
 
+/// Under Plug'n'Play, yarn's table takes the place of links. Confined code cannot write it.
+inline void add_portals(sandbox::request& asked) {
+    constexpr std::string_view key = R"("packageLocation": "../)";
+    const auto table = read_if_present(asked.project / ".pnp.cjs").value_or("");
+    for (auto rest = after(table, key); !rest.empty(); rest = after(rest, key)) {
+        const auto location = before(rest, "\"");
+        const auto package =
+            contains(location, ".zip/") ? fs::path() : normal_path(concat("../", location), asked.project);
+        if (!package.empty() && real_path(package) == package && is_file(package / "package.json") &&
+            !is_within(real_home(), package) && !is_within(asked.project, package))
+            add_once(asked.everyday.value().linked_packages, package);
+    }
+}
+
 /// A program that the user names, wherever it lies. An installed one needs the packages beside it.
 inline void add_program(const fs::path& named, sandbox::request& asked) {
     const auto file = real_path(named);
@@ -148,6 +167,7 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
         return;
     }
     detail::add_settings_above(asked);
+    detail::add_portals(asked);
     auto packages = asked.find_layout().workspaces;
     packages.push_back(asked.project);
     for (const auto& package : packages)

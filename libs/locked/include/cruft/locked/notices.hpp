@@ -30,4 +30,8 @@ inline strings newly_told(const fs::path& project, std::string_view topic, strin
     return names;
 }
 
+inline void forget_told(const fs::path& project) {
+    ::unlink((state_folder() / "told" / key_of(project)).c_str());
+}
+
 } // namespace cruft::locked

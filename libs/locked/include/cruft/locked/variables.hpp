@@ -34,11 +34,11 @@ inline bool starts_with_any(std::string_view name, std::initializer_list<std::st
 inline bool is_of_no_use(std::string_view name) {
     const auto setting = manager_traits::setting_of(name).value_or("");
     return is_one_of(setting, {"cache", "userconfig", "globalconfig"}) || setting.starts_with("init_") ||
-           starts_with_any(name, {"XDG_",        "DBUS_",       "SSH_",        "GPG_",       "GNOME_",
-                                  "KDE_",        "WAYLAND_",    "SYSTEMD_",    "BASH_FUNC_", "DIRENV_",
-                                  "__",          "KITTY_",      "ITERM_",      "WEZTERM_",   "ALACRITTY_",
-                                  "KONSOLE_",    "WT_",         "STARSHIP_",   "ATUIN_",     "LESS_",
-                                  "CRUFT_SHIM_", "VSCODE_GIT_", "VSCODE_IPC_", "GIT_CONFIG_"}) ||
+           starts_with_any(name, {"XDG_",     "DBUS_",       "SSH_",        "GPG_",        "GNOME_",
+                                  "KDE_",     "WAYLAND_",    "SYSTEMD_",    "BASH_FUNC_",  "DIRENV_",
+                                  "__",       "KITTY_",      "ITERM_",      "WEZTERM_",    "ALACRITTY_",
+                                  "KONSOLE_", "WT_",         "STARSHIP_",   "ATUIN_",      "LESS_",
+                                  "FZF_",     "CRUFT_SHIM_", "VSCODE_GIT_", "VSCODE_IPC_", "GIT_CONFIG_"}) ||
            is_one_of(name, {"DISPLAY",
                             "XAUTHORITY",
                             "SESSION_MANAGER",
@@ -58,6 +58,8 @@ inline bool is_of_no_use(std::string_view name) {
                             "TMP",
                             "TEMP",
                             "NODE_COMPILE_CACHE",
+                            "YARN_CACHE_FOLDER",
+                            "BUN_INSTALL_CACHE_DIR",
                             "NX_SOCKET_DIR",
                             "CRUFT_SCRIPT_SHELL",
                             "CRUFT_CLONE"});
@@ -114,16 +116,38 @@ inline bool is_public_by_name(std::string_view name) {
                                   "EXPO_PUBLIC_", "GATSBY_", "VUE_APP_"});
 }
 
+/// As Stripe, Supabase and Firebase give one for the browser.
+inline bool is_public_key(std::string_view name, std::string_view value) {
+    return is_public_by_name(name) && name.ends_with("_KEY") && !contains(name, "SECRET") &&
+           !contains(name, "SERVICE") &&
+           (starts_with_any(value, {"pk_", "AIza", "phc_", "sb_publishable_"}) ||
+            name.ends_with("_ANON_KEY"));
+}
+
+/// As in `MAX_TOKENS=4096` or `TOKEN_TTL=15m`.
+inline bool is_measure(std::string_view name, std::string_view value) {
+    const auto is_telling = [](std::string_view word) {
+        return is_one_of(
+            word, {"MAX", "MIN", "TTL", "LENGTH", "LIMIT", "TIMEOUT", "EXPIRY", "EXPIRES", "ROUNDS", "SIZE"});
+    };
+    return value.size() <= 8 && parse_number<std::uint32_t>(trim(value, "smhd")) &&
+           std::ranges::any_of(split(name, '_'), is_telling);
+}
+
 inline bool is_harmless(std::string_view name, std::string_view value, const secrets::redactor& redact) {
     // The place of a key is no secret, and opens nothing.
     if (sandbox::detail::is_switch(value) || (value.starts_with('/') && status_of(std::string(value))))
+        return true;
+    if (is_measure(name, value) || is_public_key(name, value))
         return true;
     if (sandbox::detail::holds_credential(name, value, redact) || contains(lowercase(value), "pwd="))
         return false;
     if (manager_traits::is_script_variable(name) || is_one_of(name, {"NODE_OPTIONS", "PWD", "OLDPWD", "_"}) ||
         name.starts_with("GIT_AUTHOR_") || name.starts_with("GIT_COMMITTER_"))
         return true;
-    const bool is_commit = (name.ends_with("_SHA") || name.ends_with("COMMIT")) && value.size() <= 64;
+    const bool is_commit =
+        (name.ends_with("_SHA") || contains(name, "COMMIT") || name.ends_with("BUILD_ID")) &&
+        value.size() <= 64;
     return !has_telling_name(name) &&
            (is_public_by_name(name) || is_commit || is_plain_text(value) || is_existing_path(value));
 }

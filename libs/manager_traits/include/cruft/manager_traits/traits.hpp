@@ -170,7 +170,8 @@ inline std::optional<std::string_view> manager_running_as(std::string_view argum
         for (const auto& each : known())
             if (const auto name = after_last(word, "/");
                 includes(each.commands, name) || includes(each.entry_scripts, name) ||
-                (name.starts_with(concat(each.name, '-')) && name.ends_with("js")))
+                (name.starts_with(concat(each.name, '-')) && name.ends_with("js")) ||
+                (name == "cli.js" && contains(word, concat('/', each.name))))
                 return each.name;
     return std::nullopt;
 }

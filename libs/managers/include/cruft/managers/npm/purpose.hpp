@@ -30,6 +30,11 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
                       return each.name == "diff" && is_git(each.value);
                   })))
         return purpose::builds_unguarded;
+    // In a workspace it would install too.
+    if (line.verb_word == "init" && std::ranges::none_of(line.settings, [](const setting& each) {
+            return each.name.starts_with("workspace");
+        }))
+        return purpose::own_work;
     static const auto own = split("access add-user adduser approve-scripts audit bugs c cache completion "
                                   "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
                                   "explain find fund get help home info la list ll login logout ls org "

@@ -137,9 +137,12 @@ public:
         for (const char* prefix : {"npm_config_", "pnpm_config_"})
             variables.set(concat(prefix, "script_shell"), hook.program.native());
         variables.set("pnpm_config_shell_emulator", "false");
-        if (starts_node(command.program))
+        // npm warns of a setting that it does not know.
+        if (const auto root = root_around(command.directory);
+            npm::settings_in(root).get("shell-emulator") ||
+            first_document(read_yaml_or_empty(root / "pnpm-workspace.yaml"))["shellEmulator"])
             variables.set("npm_config_shell_emulator", "false");
-        else
+        if (!starts_node(command.program))
             require_shell_guard(variables, hook, true);
         guard_node(variables, hook);
     }

@@ -105,8 +105,10 @@ private:
         // pnpm runs no script of what it is made of, and keeps that elsewhere.
         const document_node own = root["importers"]["."];
         for (auto id = first;
-             id < lock_.size() && (own["packageManagerDependencies"] || own["configDependencies"]); ++id)
+             id < lock_.size() && (own["packageManagerDependencies"] || own["configDependencies"]); ++id) {
             lock_.packages[id].scripts = script_flag::absent;
+            lock_.packages[id].is_part_of_manager = true;
+        }
         if (!root["importers"])
             read_importer(root, root_id);
         for (const document_node item : root["importers"].members())

@@ -43,7 +43,8 @@ public:
             return call.proceed();
         // Tools look for settings above their project, and many fail on a file that they may not read.
         if (secrets::is_manager_settings(file.path.native()) &&
-            manager_traits::manager_running_as(read_head(call.in_proc("cmdline"), 1024)))
+            (!has_tokens(file.path) ||
+             manager_traits::manager_running_as(read_head(call.in_proc("cmdline"), 1024))))
             give(call, "/dev/null", flags);
         else if (!plan_.asked.is_outside_project() && is_within(plan_.asked.project, file.path.parent_path()))
             call.fail(ENOENT);
@@ -110,6 +111,9 @@ private:
         // git would commit what it is shown.
         if (program_of(call) == "git" &&
             (is_emptied || (may_hold_tokens(file.path) && !is_git_config(file.path)))) {
+            log_.add({.kind = access::read,
+                      .target = concat(file.path, " for git, since it holds a secret"),
+                      .is_minor = true});
             call.fail(EACCES);
             return true;
         }

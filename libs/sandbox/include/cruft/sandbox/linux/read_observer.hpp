@@ -73,6 +73,8 @@ private:
         // Whatever lists processes tries these.
         if (plan_.asked.everyday && is_within(path, "/proc") && path.filename() == "environ")
             return log_.add({.kind = access::read, .target = "/proc/PID/environ", .is_minor = true});
+        if (plan_.asked.everyday && secrets::is_manager_settings(path.native()) && !has_tokens(path))
+            return;
         const auto reader = rightful_reader(call, path);
         if (!reader)
             log_.add(rules_.denied_read(path));

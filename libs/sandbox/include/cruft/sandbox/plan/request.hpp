@@ -41,6 +41,11 @@ inline std::string variable_rule(std::string_view text) {
     return std::string(text);
 }
 
+/// In a worktree, no file has that path.
+inline bool is_config_of_repository_around(const fs::path& path, const fs::path& project) {
+    return path.native().ends_with("/.git/config") && is_within(project, path.parent_path().parent_path());
+}
+
 /// What is added to a profile, or with `hidden` taken from it. Paths are absolute and free of links. In a
 /// request to cruft-wrap, one to write that ends in a slash is a folder, made if it is missing.
 struct grants {
@@ -107,7 +112,11 @@ struct request {
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
     std::optional<everyday_needs> everyday{};
 
-    bool may_set_up_hooks() const { return includes(granted.write, project / ".git/config"); }
+    bool may_set_up_hooks() const {
+        return std::ranges::any_of(granted.write, [&](const fs::path& path) {
+            return is_config_of_repository_around(path, project);
+        });
+    }
     bool is_outside_project() const { return everyday && everyday->is_outside_project; }
 };
 

@@ -135,7 +135,7 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
         return inner.empty() || inner.starts_with("refs");
     if (first == "rebase-merge")
         return inner != "strategy"; // git runs `git-merge-STRATEGY`.
-    return is_one_of(first, {"refs", "logs", "reftable", "rr-cache", "lfs", "sequencer"}) ||
+    return is_one_of(first, {"refs", "logs", "reftable", "rr-cache", "lfs", "sequencer", "lint-staged"}) ||
            (inner.empty() && detail::is_state_file(first));
 }
 

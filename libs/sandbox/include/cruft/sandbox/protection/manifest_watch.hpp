@@ -168,7 +168,8 @@ private:
         if (next == old || (!old && !is_obeyed))
             return;
         const auto changed = compare_manifests(old, next);
-        for (const auto& name : changed.scripts)
+        // Under `locked`, a new project's scripts will run confined too.
+        for (const auto& name : old || !scope_.is_locked ? changed.scripts : strings())
             found.changed_scripts.push_back(concat(name, " in ", manifest));
         if (!changed.restored || !is_obeyed)
             return;

@@ -26,7 +26,8 @@ inline script_survey survey_scripts(const graph& tree, const installed_copies& c
     for (package_id id = 0; id < tree.size(); ++id) {
         if (const auto& copy = copies[id]) {
             survey[id] = install_scripts_of(copy->content, role_of(tree, id), copy->folder);
-        } else if (tree[id].origin == source::registry && !published.empty()) {
+        } else if (tree[id].origin == source::registry && !published.empty() &&
+                   !tree[id].is_part_of_manager) {
             if (const auto found = published.find(tree[id].as_release()); found != published.end())
                 survey[id] = install_scripts_of(found->second, role::dependency, std::nullopt);
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/locked/grant_files.hpp>
 #include <cruft/secrets/settings.hpp>
 #include <cruft/trust/facts/left_out.hpp>
 #include <cruft/trust/install/script_rules.hpp>
@@ -124,6 +125,14 @@ inline void require_approved_code(const installer& job, const script_decisions& 
             describe_commands(code), "). Read it, and then allow it with: cruft-trust approve .");
 }
 
+/// Whoever has given one of the project's scripts a lasting grant means it to run, confined.
+inline void approve_granted_scripts(script_decisions& decisions, const fs::path& root) {
+    for (const auto& each : locked::script_grants_in(root))
+        for (const auto& [event, text] : each.texts)
+            if (!is_manager_code(event))
+                decisions.project_file.scripts[each.whose.workspace.value_or(".")][event] = text;
+}
+
 /// Resolves the command, and gives a report that has no check yet.
 inline judged_install resolve_install(const manager& used_manager, const installer& job,
                                       const install_options& options, std::set<release>& locked_before) {
@@ -135,6 +144,8 @@ inline judged_install resolve_install(const manager& used_manager, const install
     auto present = job.present_tree(files);
     auto decisions = request.is_in_project() ? load_decisions(root, root, job.scripts())
                                              : load_users_decisions(root, request.approvals);
+    if (options.enforced.confines && request.is_in_project())
+        approve_granted_scripts(decisions, root);
     if (options.enforced.blocks_anything())
         require_approved_code(job, decisions);
     auto future = job.resolve(present);

@@ -114,8 +114,10 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         confined.watches_reads = confined.removes_links_out = true;
         confined.granted.hides_env_files = !is_asked_for(rules, entry, call);
         confined.granted.variables = sandbox::build_variables(variables);
-        for (const auto& each : locked::grants_for_script({rules.root, call.folder}, call.event))
-            each.add_to(confined.granted, rules.root);
+        for (const auto& lasting : locked::script_grants_in(rules.root))
+            if (lasting.whose == locked::scope::of_script({rules.root, call.folder}, call.event))
+                for (const auto& each : lasting.allowed)
+                    each.add_to(confined.granted, rules.root);
     } else if (rules.tree_layout && !is_within(call.folder, rules.root) &&
                contains(call.folder.native(), "/node_modules/")) {
         confined.project = std::string(before(call.folder.native(), "/node_modules/")); // A deployment.
