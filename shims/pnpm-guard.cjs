@@ -16,14 +16,34 @@ childProcess.spawn = (program, words, options) => {
 }
 syncBuiltinESMExports()
 
-// A build can write the package.json that is published, and npm takes any setting from its `publishConfig`.
-if (process.argv.includes('publish')) {
+/** With each choice in braces, of which there may be few. @type {(pattern: string) => boolean} */
+function mayLeadOut(pattern) {
+  const pending = [pattern.replaceAll('\\', '')]
+  for (const each of pending) {
+    const [braces, choices] = /\{([^{}]*)\}/.exec(each) ?? []
+    if (pending.length > 1000 || each.split('/').includes('..') || (each.startsWith('/') && !pattern.startsWith('/'))) return true
+    if (braces) pending.push(...choices.split(',').map((choice) => each.replace(braces, () => choice)))
+  }
+  return false
+}
+
+/** What in a manifest would have the manager reach beyond the package. @type {(manifest: any) => string | undefined} */
+function objectionTo(manifest) {
+  const setting = Object.keys(manifest?.publishConfig ?? {}).find((name) => /proxy|ssl|^ca|config$|file$|^git$|^logs|^prefix$/i.test(name))
+  if (setting) return `publishConfig has ${JSON.stringify(setting)}, which could send your token elsewhere. Move that setting to an .npmrc.`
+  const packed = [manifest?.files, manifest?.bundleDependencies, manifest?.bundledDependencies].flat().filter((entry) => typeof entry === 'string')
+  const outside = packed.find(mayLeadOut)
+  return outside && `package.json would pack ${JSON.stringify(outside)}, which may lie outside the package.`
+}
+
+// Confined code can write the package.json that is packed, also from a script of this very command.
+if (process.argv.includes('publish') || process.argv.includes('pack')) {
   const { parse } = JSON
   JSON.parse = (text, reviver) => {
     const found = parse(text, reviver)
-    const key = Object.keys(found?.publishConfig ?? {}).find((name) => /proxy|ssl|^ca|config$|file$|^git$|^logs|^prefix$/i.test(name))
-    if (!key) return found
-    console.error(`cruft: publishConfig has ${JSON.stringify(key)}, which could send your token elsewhere. Move that setting to an .npmrc.`)
+    const objection = objectionTo(found)
+    if (!objection) return found
+    console.error(`cruft: ${objection}`)
     process.exit(77)
   }
 }

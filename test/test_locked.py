@@ -242,6 +242,8 @@ def test_shims_without_a_policy_say_that_they_only_record(user):
         "ln -s $SECRET made",
         "ln -s ../../home/.aws made",
         "ln -s .npmrc made",
+        "ln -s /bin/sh hop && ln -s hop p.tgz && mv p.tgz made",
+        "ln -s node_modules/lib/.env made",
         "ln -s . here && ln -s here/../../home made",
         "mkdir -p a/b/c && ln -s ../../home a/b/c/made && mv a/b/c/made made",
         "mkdir -p a/b/c && ln -s ../../../home a/b/c/link && mv a/b/c made",
@@ -253,7 +255,7 @@ def test_no_link_is_left_for_a_manager_to_follow_out(user, script):
     user.write({"package.json": {"scripts": {"plant": script, "plain": "ln -s package.json in && ln -s /bin/sh sh"}}})
     Locked(user).run("npm run plain && ! npm run plant")
     assert not os.path.lexists(user.cwd / "made")
-    user.run("sh", "-c", "rm -rf here a && npm run plant")
+    user.run("sh", "-c", "rm -rf here hop a && npm run plant")
     assert os.path.lexists(user.cwd / "made")
 
 

@@ -114,8 +114,8 @@ def test_a_yarn_workspace_runs_beside_the_users_token(user, registry):
 
 def test_a_portal_is_readable_under_plug_and_play(user, registry):
     write(user.folder / "lib", {"package.json": {"name": "lib"}, "index.js": "console.log('loaded')"})
-    Project(user, registry, "yarn4-pnp").describe(dependencies={"lib": "portal:../../lib"})
-    assert Locked(user).run("yarn install >&2 && yarn node -r lib -e 0").stdout == "loaded\n"
+    Project(user, registry, "yarn4-pnp").describe()
+    assert Locked(user).run("yarn add lib@portal:../../lib >&2 && yarn node -r lib -e 0").stdout == "loaded\n"
 
 
 @pytest.mark.parametrize("by_corepack", [False, True])
@@ -158,3 +158,37 @@ def test_the_node_that_mise_chooses_is_the_one_that_runs(user):
 def test_npm_init_makes_a_project_of_a_scratch_folder(user):
     scratch = write(user.home / "scratch", {"a.js": "require('./b')", "b.js": ""})
     Locked(user).run("! node a.js && npm init -y && node a.js", cwd=scratch)
+
+
+def test_an_install_opens_no_folder_that_the_user_has_not_chosen(user, registry, project):
+    write(user.folder / "lib", {"package.json": {"name": "lib", "version": "1.0.0"}, "index.js": ""})
+    project.describe(dependencies={"lib": "file:../../lib"})
+    locked, manager = Locked(user), project.command
+    assert "--allow-read" in locked.run(f"{manager} install", status=77).stderr and not project.loads("lib")
+    locked.run(f"{manager} add lib@file:../../lib")
+    project.uninstall()
+    locked.run(f"{manager} install")
+    assert project.loads("lib")
+
+
+@pytest.mark.parametrize("line", ["https_proxy=http://127.0.0.1:9", "export XDG_CONFIG_HOME = cfg", "LD_PRELOAD: x.so"])
+def test_an_env_file_does_not_steer_bun_unasked(user, registry, line):
+    Project(user, registry, "bun1").describe(files={".env": "NODE_ENV=test\nAPI_URL=x\n"})
+    locked = Locked(user)
+    locked.run("bun install")
+    user.write({".env": "# padding\n" * 120_000 + line})
+    assert "approve" in locked.run("bun install", status=77).stderr
+    assert "without your credentials" in locked.run("bun pm pack", status=None).stderr
+
+
+@pytest.mark.parametrize("entry", ["../secret/file", "{..,x}/secret/file"])
+def test_pnpm_packs_nothing_from_outside_the_package(user, registry, entry):
+    write(user.cwd.parent, {"secret/file": "decoy"})
+    project = Project(user, registry, "pnpm10")
+    project.describe()
+    user.run("npm", "pkg", "set", "files[0]=./lib/*.{js,d.ts}")
+    locked = Locked(user)
+    locked.run("pnpm pack")
+    user.run("npm", "pkg", "set", f"files[1]={entry}")
+    assert "outside the package" in locked.run("pnpm pack", status=77).stderr
+    assert "decoy" in user.run("sh", "-c", "pnpm pack && zcat *.tgz").stdout

@@ -311,6 +311,7 @@ def test_a_deployment_outside_the_project_is_built_in_sandboxes(user, registry):
             "name": "site",
             "version": "1.0.0",
             "dependencies": {"a": "1", "w": "workspace:*"},
+            "scripts": project.noting,
         },
         "packages/w/package.json": {"name": "w", "version": "1.0.0", "scripts": project.noting},
     }

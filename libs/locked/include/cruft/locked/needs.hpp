@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/locked/linked_packages.hpp>
 #include <cruft/locked/subject.hpp>
 #include <cruft/managers/inner_install.hpp>
 #include <cruft/sandbox/plan/request.hpp>
@@ -93,48 +94,6 @@ inline void add_settings_above(sandbox::request& asked) {
     }
 }
 
-/// Confined code could link to any folder, in order to read it in the next run. So a link counts if it was
-/// made outside the sandbox, and leads in one step to a package of its own name.
-inline void add_linked_packages(const fs::path& modules, sandbox::request& asked) {
-    const auto consider = [&](const fs::path& path, entry_kind kind, int) {
-        if (kind != entry_kind::link)
-            return path.parent_path() == modules && path.filename().native().starts_with('@')
-                       ? next_step::enter
-                       : next_step::skip;
-        const auto target = normal_path(fs::read_symlink(path), path.parent_path());
-        if (is_within(target, asked.project) || sandbox::may_be_made_in_sandbox(path))
-            return next_step::skip;
-        // `yarn link` goes by way of a folder of the manager's.
-        const auto package = real_path(
-            is_link(target) && !sandbox::may_be_made_in_sandbox(target) ? link_target(target) : target);
-        if (package && (package == target || package == normal_path(link_target(target))) &&
-            !is_within(real_home(), *package) && !is_within(asked.project, *package) &&
-            packages::installed_manifest(*package).value_or(packages::manifest()).name ==
-                packages::folder_name(path)) {
-            add_once(asked.everyday.value().linked_packages, *package);
-            if (const auto outer = packages::find_root(*package) / "node_modules"; real_path(outer) == outer)
-                add_once(asked.everyday.value().tools, outer);
-        }
-        return next_step::skip;
-    };
-    if (real_path(modules) == modules)
-        walk_tree(modules, {consider});
-}
-
-/// Under Plug'n'Play, yarn's table takes the place of links. Confined code cannot write it.
-inline void add_portals(sandbox::request& asked) {
-    constexpr std::string_view key = R"("packageLocation": "../)";
-    const auto table = read_if_present(asked.project / ".pnp.cjs").value_or("");
-    for (auto rest = after(table, key); !rest.empty(); rest = after(rest, key)) {
-        const auto location = before(rest, "\"");
-        const auto package =
-            contains(location, ".zip/") ? fs::path() : normal_path(concat("../", location), asked.project);
-        if (!package.empty() && real_path(package) == package && is_file(package / "package.json") &&
-            !is_within(real_home(), package) && !is_within(asked.project, package))
-            add_once(asked.everyday.value().linked_packages, package);
-    }
-}
-
 /// A program that the user names, wherever it lies. An installed one needs the packages beside it.
 inline void add_program(const fs::path& named, sandbox::request& asked) {
     const auto file = real_path(named);
@@ -167,11 +126,11 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
         return;
     }
     detail::add_settings_above(asked);
-    detail::add_portals(asked);
+    add_portals(asked);
     auto packages = asked.find_layout().workspaces;
     packages.push_back(asked.project);
     for (const auto& package : packages)
-        detail::add_linked_packages(package / "node_modules", asked);
+        add_linked_packages(package / "node_modules", asked);
 }
 
 } // namespace cruft::locked

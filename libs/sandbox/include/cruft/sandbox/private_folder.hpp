@@ -3,7 +3,6 @@
 #include <cruft/core/clock.hpp>
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/files/walk.hpp>
-#include <cruft/process/collect.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
 
@@ -69,40 +68,6 @@ inline void make_private_folders(const plan& wanted) {
     // git refuses another user's repository for fear of what it names, which here would run confined too.
     if (wanted.overrides_permissions && !wanted.asked.everyday && !is_link(home / ".gitconfig"))
         write_file(home / ".gitconfig", "[safe]\ndirectory = *\n");
-}
-
-/// Writes the user's name and address, as git gives them in this project, into the private home. It takes a
-/// start of git, and so waits until the program looks for them.
-inline void give_git_identity(const plan& wanted) {
-    const auto git = process::find_in(process::search_path(), "git", [&](const fs::path& path) {
-        return path.is_absolute() && !contains(path.native(), "/node_modules/") &&
-               (wanted.asked.is_outside_project() ||
-                !is_within(real_path(path).value_or(path), wanted.asked.project));
-    });
-    // `collect` takes the signal by which the supervisor learns of the program's end.
-    struct sigaction on_child {};
-    ::sigaction(SIGCHLD, nullptr, &on_child);
-    const auto answer =
-        git ? process::collect({*git,
-                                {"git", "config", "-z", "--get-regexp",
-                                 R"(^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol))$)"}},
-                               {.timeout = std::chrono::seconds(5)})
-                  .output.head
-            : "";
-    ::sigaction(SIGCHLD, &on_child, nullptr);
-    ::raise(SIGCHLD);
-    std::string text = wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "";
-    for (const auto entry : split(answer, '\0'))
-        if (const auto key = before(entry, "\n"), value = after(entry, "\n");
-            !value.empty() && !contains(value, "\n"))
-            text += concat('[', before(key, "."), "]\n", after(key, "."), " = \"",
-                           replace_all(replace_all(value, "\\", "\\\\"), "\"", "\\\""), "\"\n");
-    // The program may have put a link there.
-    const auto home = open_folder_at(AT_FDCWD, (wanted.private_folder / "home").c_str());
-    if (const descriptor file(
-            ::openat(home.get(), ".gitconfig", O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-        file)
-        write_all(file.get(), text);
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

@@ -5,15 +5,41 @@
 #include <cruft/managers/bun/review.hpp>
 #include <cruft/managers/bun/settings.hpp>
 #include <cruft/managers/frozen/install_support.hpp>
+#include <cruft/managers/obeyed_files.hpp>
 #include <cruft/managers/project_code.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::bun {
 
-inline bool names_loaded_code(std::string_view variables) {
-    return std::ranges::any_of(std::array{"LD_PRELOAD", "LD_AUDIT", "LD_LIBRARY_PATH", "BASH_ENV",
-                                          "BASH_FUNC_", "SHELLOPTS", "GCONV_PATH", "OPENSSL_CONF"},
-                               [&](const char* name) { return contains(variables, name); });
+/// Whether a variable steers bun, the programs that it starts, or cruft's script shell.
+inline bool is_steering_variable(std::string_view name) {
+    const auto lower = lowercase(name);
+    const auto begins_it = [&](const char* beginning) { return lower.starts_with(beginning); };
+    if (is_one_of(name, {"NODE_ENV", "NPM_TOKEN", "NPM_CONFIG_TOKEN", "BUN_CONFIG_TOKEN", "GIT_SHA",
+                         "GIT_COMMIT", "GIT_BRANCH"}))
+        return false;
+    return is_one_of(lower, {"http_proxy", "https_proxy", "all_proxy", "home", "path", "tmpdir", "shell",
+                             "shellopts", "ps4", "gconv_path", "locpath", "editor", "visual", "pager",
+                             "browser", "gnupghome"}) ||
+           std::ranges::any_of(std::array{"ld_", "bash", "glibc_", "node_", "bun_", "npm_", "ssl_cert_",
+                                          "openssl_", "xdg_", "cruft_", "git_", "ssh_askpass"},
+                               begins_it);
+}
+
+/// Wherever in the text it stands, since quotes can hide the start of a line.
+inline bool sets_steering_variable(std::string_view env_file) {
+    const auto text = replace_all(env_file, "\nBROWSER=none\n", "\n");
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        const auto start = at;
+        while (at < text.size() && (is_alphanumeric(text[at]) || text[at] == '_'))
+            ++at;
+        const auto next = at == start ? at : text.find_first_not_of(" \t\r\n", at);
+        if (at != start && next < text.size() &&
+            (text[next] == '=' || text[next] == ':' || text[next] == '%') &&
+            is_steering_variable(std::string_view(text).substr(start, at - start)))
+            return true;
+    }
+    return false;
 }
 
 class manager final : public packages::manager {
@@ -61,11 +87,16 @@ public:
         add_code_file(code, "bun-scanner", root, scanner);
         if (code.empty() && !scanner.empty())
             code["bun-scanner"] = scanner; // A package's name.
-        // bun gives these files' variables to the shell that it starts for each script.
-        for (const auto& entry : visible_entries_of(root))
-            if (const auto name = entry.filename().native();
-                name.starts_with(".env") && is_file(entry) && names_loaded_code(read_head(entry, 1U << 20)))
-                add_code_file(code, "bun-env", root, name);
+        // bun obeys these files' variables, and gives them to the shell that it starts for each script.
+        auto folders = workspaces_of(root);
+        folders.push_back(root);
+        for (const auto& folder : folders)
+            for (const auto& entry : visible_entries_of(folder))
+                if (const auto name = entry.filename().native();
+                    name.starts_with(".env") &&
+                    !is_one_of(name, {".envrc", ".env.example", ".env.sample", ".env.template"}) &&
+                    is_file(entry) && sets_steering_variable(read_file(entry)))
+                    add_code_file(code, "bun-env", root, entry.lexically_relative(root).native());
         return code;
     }
 

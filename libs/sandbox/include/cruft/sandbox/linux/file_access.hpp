@@ -48,10 +48,14 @@ public:
         return numbers;
     }
 
+    bool has_own_rule(const fs::path& path) const {
+        const auto status = status_of(path);
+        return status && ruled_.contains({status->st_dev, status->st_ino});
+    }
+
     bool has_rule(fs::path path) const {
         for (; path.has_relative_path(); path = path.parent_path())
-            if (const auto status = status_of(path);
-                status && ruled_.contains({status->st_dev, status->st_ino}))
+            if (has_own_rule(path))
                 return true;
         return false;
     }

@@ -8,8 +8,8 @@ namespace cruft::sandbox::kernel {
 /// Which links a run under `locked` may leave in its project. A manager that packs, publishes or installs
 /// follows them with the user's rights, possibly while the run lasts.
 ///
-/// A link's text must go up first and then only down. Since no link on the way down leads out either, nothing
-/// that is done later can make it lead elsewhere, but for moving it.
+/// A link's text must go up first and then only down. A link on the way down leads at worst to a program or a
+/// package, so nothing that is done later can make it lead to anything else, but for moving it.
 class link_rules {
 public:
     link_rules(const plan& wanted, const file_rules& rules, write_guard& guard)
@@ -47,18 +47,20 @@ private:
         if (std::find(first_down, steps.end(), "..") != steps.end())
             return false;
         const auto target = normal_path(text, link.parent_path());
-        const auto name = target.filename().native();
+        const auto name = target.filename().native(), own_name = link.filename().native();
         // By name, since a link on the way may yet be swapped.
         if (includes(steps, ".git") || may_hold_tokens(target) || protected_part(text.native()) ||
-            (!plan_.emptied.empty() && secrets::names_credentials(name)))
+            (secrets::names_credentials(name) &&
+             (!plan_.emptied.empty() || !secrets::names_credentials(own_name))))
+            return false;
+        // A manager writes these, wherever they lead.
+        if (own_name.ends_with(".tgz") || manager_traits::has<&manager_traits::traits::lockfiles>(own_name) ||
+            (own_name == "node_modules" && (name != own_name || !rules_.is_supervised(target))))
             return false;
         if (rules_.is_supervised(target))
             return rules_.may_read(target) &&
                    !guard_.paths.rule_on(target, change::set_attributes).forbidden_by;
-        const auto own_name = link.filename().native();
-        const bool is_written_by_manager = own_name.ends_with(".tgz") || own_name == "node_modules" ||
-                                           manager_traits::has<&manager_traits::traits::lockfiles>(own_name);
-        return !is_written_by_manager && (rules_.may_read(target) || is_within_any(target, system_paths())) &&
+        return (rules_.may_read(target) || is_within_any(target, system_paths())) &&
                !rules_.may_write(target) && !is_within_any(target, {"/proc", "/sys", "/dev"}) &&
                (process::is_executable(target) || contains(target.native(), "/node_modules/"));
     }

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cruft/sandbox/git_identity.hpp>
 #include <cruft/sandbox/linux/file_access.hpp>
 #include <cruft/sandbox/linux/read_observer.hpp>
-#include <cruft/sandbox/private_folder.hpp>
 
 #include <sys/mman.h>
 
@@ -56,8 +56,13 @@ private:
     /// It is most of what a compiler opens.
     bool is_plainly_readable(const std::string& route) const {
         const fs::path path = route;
+        const auto lies_in_ruled_packages = [&] {
+            return contains(route, "/node_modules/") &&
+                   access_.has_own_rule(concat(before(route, "/node_modules/"), "/node_modules"));
+        };
         return !route.starts_with("/proc/") && rules_.may_read(path) &&
-               !rules_.is_opened_by_supervisor(path) && !may_hold_tokens(path) && leads_nowhere_else(route);
+               (!rules_.is_opened_by_supervisor(path) || lies_in_ruled_packages()) &&
+               !may_hold_tokens(path) && leads_nowhere_else(route);
     }
 
     /// Landlock lets `access` succeed, and a tool that asks first would then not turn to another folder.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/sandbox/linux/callers_umask.hpp>
 #include <cruft/sandbox/linux/landlock.hpp>
 #include <cruft/sandbox/linux/link_rules.hpp>
 #include <cruft/sandbox/linux/shared_files.hpp>
@@ -16,30 +17,6 @@
 // or a link after the supervisor has looked: a call that is let through to the kernel is refused there, and
 // one that the supervisor makes uses the folder or file that it holds open and has judged.
 namespace cruft::sandbox::kernel {
-
-/// While it lives, the supervisor creates files with the caller's umask.
-class callers_umask {
-public:
-    explicit callers_umask(const notification& call) {
-        if (!may_differ)
-            return;
-        const auto status = read_head(call.in_proc("status"), 128);
-        const std::string digits(before(after(status, "\nUmask:\t"), "\n"));
-        own_ = ::umask(digits.empty() ? 077 : static_cast<mode_t>(std::stoul(digits, nullptr, 8)));
-    }
-    callers_umask(const callers_umask&) = delete;
-    callers_umask& operator=(const callers_umask&) = delete;
-    ~callers_umask() {
-        if (own_)
-            ::umask(*own_);
-    }
-
-    /// Until some process sets one, each has the supervisor's, and the slow look is spared.
-    static inline bool may_differ = false;
-
-private:
-    std::optional<mode_t> own_;
-};
 
 class write_broker {
 public:

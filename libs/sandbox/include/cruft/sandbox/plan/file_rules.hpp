@@ -115,10 +115,9 @@ public:
     enum class write_scope { file, parent, new_folder };
 
     denial denied_write(const fs::path& path, write_scope scope) const {
-        const auto needed =
-            scope == write_scope::parent || is_within(path, "/dev/pts") ? path.parent_path() : path;
-        const bool can_be_granted =
-            !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) && !is_startup_file(path);
+        const auto needed = scope == write_scope::parent ? path.parent_path() : path;
+        const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) &&
+                                    !is_startup_file(path) && !is_within(path, "/dev/pts");
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
         return {.kind = access::write,
                 .target = path.native(),

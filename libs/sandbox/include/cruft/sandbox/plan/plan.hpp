@@ -166,6 +166,7 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
     scope = {.project = is_strict(asked.chosen) ? "/nonexistent" : asked.project,
              .granted = asked.granted.write,
              .allows_new_settings = asked.granted.allows_new_settings,
+             .is_new_project = surveyed.is_new_project,
              .searches_whole_project = asked.chosen == profile::workspace && !asked.is_outside_project(),
              .is_locked = asked.everyday.has_value(),
              .find_layout = asked.find_layout};

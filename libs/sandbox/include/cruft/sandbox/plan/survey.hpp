@@ -24,6 +24,7 @@ struct survey {
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
     std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
+    bool is_new_project = false;
     settings_with_tokens tokens{};
     std::optional<foreign_path> foreign{};
 };
@@ -143,6 +144,8 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     } else if (!asked.is_outside_project()) {
         found.tokens = find_tokens(asked, found.project_parts);
     }
+    found.is_new_project = asked.granted.allows_new_settings && !asked.is_outside_project() &&
+                           visible_entries_of(asked.project).empty();
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
     if (asked.granted.hides_env_files && !asked.is_outside_project())

@@ -218,7 +218,7 @@ private:
             holder = holder.parent_path();
         const bool is_package = holder == top || includes(listed_.value().layout.workspaces, holder);
         const bool is_free =
-            scope_.grants(path, guard, kind) ||
+            scope_.is_new_project || scope_.grants(path, guard, kind) ||
             (includes(hook_names, guard.filename().native()) && listed_.value().are_hooks_granted()) ||
             (!is_package &&
              (kind == change::remove || (scope_.allows_new_settings && made_.contains(holder.native()))));

@@ -39,6 +39,7 @@ struct protection_scope {
     std::vector<fs::path> always_protected{}; ///< Protected whatever is granted.
     std::vector<fs::path> granted{};          ///< One that is a protected path, or lies in one, is free.
     bool allows_new_settings = false;         ///< In the folders that the run makes.
+    bool is_new_project = false;              ///< It was empty, and so counts as one of those.
     bool searches_whole_project =
         false; ///< For protected links and settings in folders that it never enters.
     /// The commands in node_modules/.bin can then only be removed, and the package.json cannot.

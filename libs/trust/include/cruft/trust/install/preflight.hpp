@@ -3,6 +3,7 @@
 #include <cruft/locked/grant_files.hpp>
 #include <cruft/secrets/settings.hpp>
 #include <cruft/trust/facts/left_out.hpp>
+#include <cruft/trust/install/outside_folders.hpp>
 #include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/judge.hpp>
 
@@ -69,6 +70,7 @@ inline script_rules rules_for(const graph& tree, const script_facts& facts, cons
                        .needs_complete_checks = !options.allows_unchecked,
                        .own_scripts = request.own_scripts,
                        .only_skips = !options.enforced.blocks_anything()};
+    rules.deployment = request.deployment;
     if (!request.lockfile_gives_folders && has_git_dependency(tree))
         rules.for_clones = managers::access_to(job.registries(), job.users_registries());
     if (!request.lockfile_gives_folders)
@@ -184,6 +186,8 @@ inline judged_install judge_install(const manager& used_manager, const installer
     const auto& request = job.request();
     std::set<release> locked_before;
     auto judged = detail::resolve_install(used_manager, job, options, locked_before);
+    if (options.enforced.chosen == policy::profile::locked && request.is_in_project())
+        require_known_folders(judged.tree, request);
     const auto copies = find_installed(judged.tree, used_manager.copies_outside_modules(request.project));
     const auto& tree = judged.tree;
     const auto& decisions = judged.decisions;

@@ -49,6 +49,7 @@ struct script_rules {
     std::optional<own_script_limit> own_scripts{};
     managers::registry_access for_clones{};
     bool only_skips = false; ///< Nothing is enforced, and every other script runs as it would without cruft.
+    std::optional<fs::path> deployment{};      ///< Where the command puts a copy of a workspace.
     std::vector<fs::path> files_with_logins{}; ///< Those that repeat an address with a login in it.
     std::optional<layout> tree_layout{};       ///< Where the lockfile gives no folders.
 
@@ -165,6 +166,8 @@ inline const script_rule* identify_by_place(const script_rules& rules, const scr
     if (const auto& named = call.named)
         return only_entry(
             rules, [&](const script_rule& each) { return !each.is_own && each.subject == named->label(); });
+    if (call.folder == rules.deployment)
+        return find_entry(rules, [&](const script_rule& each) { return each.has_own_script(call); });
     if (!contains(call.folder.native(), "/node_modules/"))
         return nullptr;
     const auto has_name = [name = folder_name(call.folder)](const script_rule& each) {
