@@ -8,7 +8,7 @@ import shutil
 import pytest
 from support.installs import WORM, denied, follow_advice
 from support.projects import SETUPS, Project, ran
-from support.reports import blocked, risks
+from support.reports import blocked, check, risks
 from support.servers import Server, advisory, tarball
 from support.user import is_gone, snapshot, write
 
@@ -318,7 +318,7 @@ def test_a_deployment_outside_the_project_is_built_in_sandboxes(user, registry):
     project.describe(built=["a"], files=files, workspaces=["packages/*"])
     project.install("install")
     report = project.install("--filter", "site", "deploy", user.folder / "out")
-    compared = next(each for each in report["checks"] if each["name"] == "installed-tree")
+    compared = check(report, "installed-tree")
     assert compared["status"] == "complete" and compared["checked"] == 2
     assert (user.folder / "out/node_modules/a/noted").exists() and project.ran_unconfined() == []
     project.plain("--filter", "site", "deploy", user.folder / "plain")

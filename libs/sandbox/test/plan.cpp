@@ -96,8 +96,11 @@ BOOST_AUTO_TEST_CASE(a_request_becomes_arguments) {
 
 BOOST_AUTO_TEST_CASE(a_refusal_names_the_control_and_the_remedy) {
     const request hiding{profile::workspace, {.hidden = {"/p/.env"}}, "/p"};
-    const auto refusal = make_plan(hiding, linux_with(4, false), {.home = "/home/me"}).refusal.value();
-    BOOST_TEST((contains(refusal, "filesystem-read") && contains(refusal, "get them")));
+    BOOST_TEST(!make_plan(hiding, linux_with(4, false), {.home = "/home/me"}).refusal);
+    auto without_landlock = linux_with(4);
+    without_landlock.no_landlock = missing_capability{"it is off", "turn it on"};
+    const auto refusal = make_plan(hiding, without_landlock, {.home = "/home/me"}).refusal.value();
+    BOOST_TEST((contains(refusal, "filesystem-read") && contains(refusal, "turn it on")));
     for (const char* project : {"/home/me", "/home", "/"})
         BOOST_TEST(make_plan({profile::workspace, {}, project}, linux_with(4), {.home = "/home/me"})
                        .refusal.has_value());
