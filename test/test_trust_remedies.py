@@ -67,8 +67,8 @@ def test_a_takeover_that_is_rightful(user, registry):
 def test_a_young_release(user, registry):
     registry.publish("a")
     registry.publish("a", "1.1.0", age_days=0.1)
-    install = ("cruft-trust", "install", "--policy", "locked", "--", "npm", "install", "a")
-    user.run(*install, printed(user.run(*install, status=77), "add to the npm command:"))
+    install = ("cruft-trust", "install", "--enforce", "--", "npm", "install", "a")
+    user.run(*install, printed(user.run(*install, "--dry-run"), "add to the npm command:"))
     assert user.read("node_modules/a/package.json")["version"] == "1.0.0"
 
 

@@ -69,8 +69,7 @@ public:
     /// The files, in the root, by which it knows that all is installed. It writes the first one last.
     virtual strings install_records() const = 0;
 
-    /// Whether its lockfile holds a hash of the files of a `file:` folder, which it does not read through
-    /// links.
+    /// Whether it hashes or copies a `file:` folder while it resolves, which it does not do through links.
     virtual bool packs_local_folders() const { return false; }
 
     virtual bool writes_commands_as_scripts() const { return false; }

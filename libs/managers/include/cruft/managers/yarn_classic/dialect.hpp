@@ -89,6 +89,7 @@ public:
 
     strings install_records() const override { return {"node_modules/.yarn-integrity"}; }
     bool keeps_complete_lockfile() const override { return true; }
+    bool packs_local_folders() const override { return true; }
 
     /// A line such as `--install.frozen-lockfile true`. Yarn adds it by itself, so it has no words.
     std::vector<frozen::argument> default_arguments(const fs::path& root,
