@@ -129,7 +129,7 @@ def test_caches_last_and_stay_apart(user):
     locked, other = Locked(user), write(user.folder / "work/other", {"package.json": {}})
     count = """node -p 'f = os.homedir() + "/.cache/count"; fs.appendFileSync(f, "x"); fs.readFileSync(f, "utf8")'"""
     assert [locked.run(count, cwd=folder).stdout for folder in (user.cwd, user.cwd, other)] == ["x\n", "xx\n", "x\n"]
-    assert not (user.home / ".cache/count").exists() and os.listdir(user.tmp) == []
+    assert not (user.home / ".cache/count").exists() and wait_until(lambda: os.listdir(user.tmp) == [])
 
 
 def test_new_terminals_work_and_no_other(user, locked):

@@ -36,6 +36,7 @@ public:
         // A shim could only step aside in there.
         managers::without_own_installs(shim::without_shims(environment::current()), task_.typed)
             .make_current();
+        options.waits_for_janitor = false;
         const bool may_ask = !is_quiet() && locked::can_ask();
         for (;; lasting_ = locked::grants_for(subject_)) {
             auto [own_end, supervisors_end] = process::detail::make_channel();

@@ -124,17 +124,17 @@ def locked(bench: Workbench) -> None:
     for name, text in {"package.json": "{}", "files.js": FILE_ROUNDS, "connections.js": CONNECTIONS}.items():
         (project / name).write_text(text)
     bench.run("cruft-wrap install --policy locked")
-    bench.env.pop("NODE_EXTRA_CA_CERTS", None)  # Only the bare Node would spend time on loading them.
-    for name, words, runs, most in (
-        ("node -e 0", "-e 0", 40, 1.25),
-        ("20,000 rounds of write, chmod and unlink", "files.js", 1, 1.5),
-        ("2,000 loopback connections", "connections.js", 3, 1.3),
-    ):
-        shimmed, bare = bench.time([f"{bench.folder}/home/.cruft/bin/node {words}", f"node {words}"], runs, project)
-        bench.goal(f"{name}, locked / bare", shimmed, bare, most)
     bench.run(f"c++ -O2 {TOP}/tools/dev/supervision_floor.cpp -lseccomp -o floor")
-    floor, bare = bench.time([f"{bench.folder}/floor node files.js", "node files.js"], 1, project)
-    print(f"       a supervisor that checks nothing would give {floor / bare:.2f} for those rounds")
+    bench.env.pop("NODE_EXTRA_CA_CERTS", None)  # Only the bare Node would spend time on loading them.
+    for name, words, runs, rounds, most in (
+        ("node -e 0", "-e 0", 10, 31, 1.25),
+        ("20,000 rounds of write, chmod and unlink", "files.js", 1, 3, 1.5),
+        ("2,000 loopback connections", "connections.js", 1, 15, 1.3),
+    ):
+        commands = [f"{bench.folder}/home/.cruft/bin/node", f"{bench.folder}/floor node", "node"]
+        shimmed, floor, bare = bench.time([f"{command} {words}" for command in commands], runs, project, rounds)
+        bench.goal(f"{name}, locked / bare", shimmed, bare, most)
+        print(f"       a supervisor that checks nothing would give {floor / bare:.2f}")
 
 
 def confine(bench: Workbench) -> None:

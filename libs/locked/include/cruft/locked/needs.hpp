@@ -26,19 +26,19 @@ inline std::string in_base_36(unsigned number) {
 
 /// Without a cache folder that can be written, they last for one run.
 inline void add_caches(sandbox::request& asked) try {
-    const auto top = cache_folder() / "projects" / key_of(asked.project);
+    make_folders(cache_folder() / "projects" / key_of(asked.project), 0700);
+    const auto top = fs::canonical(cache_folder() / "projects" / key_of(asked.project));
     const auto user = ::geteuid();
     for (const auto& name :
          strings{"home/.cache", "tmp/node-compile-cache", concat("tmp/jest_", in_base_36(user)),
-                 concat("tmp/tsx-", user), concat("tmp/v8-compile-cache-", user),
-                 concat("tmp/playwright-transform-cache-", user), "tmp/metro-cache"}) {
+                 concat("tmp/tsx-", user), concat("tmp/v8-compile-cache-", user)}) {
         const auto folder = top / std::string(after(name, "/"));
-        make_folders(folder, 0700);
         // An earlier run may have put a link there.
-        if (const auto real = fs::canonical(top) / folder.filename(); !is_link(real))
-            asked.everyday.value().links.emplace_back(name, real);
+        if (const auto status = link_status_of(folder);
+            status ? S_ISDIR(status->st_mode) : ::mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST)
+            asked.everyday.value().links.emplace_back(name, folder);
     }
-    asked.everyday.value().cache = fs::canonical(top);
+    asked.everyday.value().cache = top;
     if (!variable("NODE_REPL_HISTORY"))
         asked.granted.variables.push_back(concat("NODE_REPL_HISTORY=", top / "repl"));
 } catch (const error&) {
@@ -51,7 +51,8 @@ inline void add_downloads(sandbox::request& asked) {
                cache = xdg_folder("XDG_CACHE_HOME", ".cache");
     const auto add = [&](const char* variable_name, const fs::path& usual, const char* below = "") {
         const fs::path top = variable(variable_name).value_or(usual.native());
-        if (const auto folder = real_path(top / below); folder && !is_within(real_home(), *folder)) {
+        if (const auto folder = is_folder(top) ? real_path(top / below) : std::nullopt;
+            folder && !is_within(real_home(), *folder)) {
             asked.everyday.value().tools.push_back(*folder);
             asked.granted.variables.push_back(concat(variable_name, '=', top));
         }
@@ -82,9 +83,10 @@ inline void add_settings_above(sandbox::request& asked) {
                                               ".gitignore"},
                                    [&](const char* beginning) { return name.starts_with(beginning); });
     };
+    const auto home = real_home();
     for (auto folder = asked.project.parent_path(); folder.has_relative_path();
          folder = folder.parent_path()) {
-        const bool is_in_repository = is_within(folder, top) && !is_within(real_home(), top);
+        const bool is_in_repository = is_within(folder, top) && !is_within(home, top);
         for (const auto& file :
              is_in_repository ? visible_entries_of(folder) : std::vector{folder / ".editorconfig"})
             if (const auto status = link_status_of(file);

@@ -13,8 +13,9 @@ namespace cruft::sandbox::kernel {
 class file_broker {
 public:
     file_broker(const plan& wanted, file_access& access, manifest_watch& manifests, denial_log& log)
-        : plan_(wanted), rules_(wanted, resolved_readable(wanted)), guard_(wanted, rules_, manifests, log),
-          reads_(wanted, rules_, access, log), writes_(wanted, rules_, guard_) {}
+        : plan_(wanted), rules_(wanted, {harmless_devices.begin(), harmless_devices.end()}),
+          guard_(wanted, rules_, manifests, log), reads_(wanted, rules_, access, log),
+          writes_(wanted, rules_, guard_) {}
 
     const file_rules& rules() const { return rules_; }
     const read_broker& reads() const { return reads_; }
@@ -97,14 +98,6 @@ private:
             reads_.handle(call, file_action::open, route, flags);
         else
             writes_.open(call, route, flags, without_set_id(mode));
-    }
-
-    static std::vector<fs::path> resolved_readable(const plan& wanted) {
-        std::vector<fs::path> paths(harmless_devices.begin(), harmless_devices.end());
-        if (wanted.watches_reads())
-            for (const auto& path : wanted.readable)
-                paths.push_back(real_path(path).value_or(path));
-        return paths;
     }
 
     void carry_out(const notification& call, const file_call& form) {

@@ -36,10 +36,14 @@ public:
             return create(call);
         if (call.number() == SYS_bind)
             return bind(call);
-        const auto inode = socket_table::inode_of(call);
+        auto socket = sockets_.take_tcp(call);
+        const auto inode = socket ? socket_table::inode_of(socket) : socket_table::inode_of(call);
         if (!inode)
             return call.fail(ENOTSOCK);
-        auto socket = sockets_.copy_of(*inode);
+        if (socket && listeners_.has(*inode))
+            return call.number() == SYS_listen ? call.succeed() : call.fail(EISCONN);
+        if (!socket)
+            socket = sockets_.copy_of(*inode);
         if (!socket && call.number() == SYS_connect)
             return call.fail(EISCONN);
         if (!socket)
@@ -111,6 +115,9 @@ private:
             (family == AF_NETLINK && protocol == NETLINK_ROUTE);
         if (!is_allowed)
             return call.fail(is_ip ? EPROTONOSUPPORT : EAFNOSUPPORT);
+        // The arguments are in registers, so the check holds.
+        if (is_ip && kind == SOCK_STREAM && plan_.asked.everyday && sockets_.can_take_from(call))
+            return call.proceed();
         sockets_.release_closed_if_many();
         auto socket = network_.make_socket(family, type, protocol);
         const int number = socket ? call.answer_with(socket.get(), (type & SOCK_CLOEXEC) != 0) : -1;
@@ -168,6 +175,7 @@ private:
             for (const auto& loopback : {ip_address::loopback_v4(), ip_address::loopback_v6()})
                 log_.withdraw(destination::of({loopback, place->port}).text());
             add_once(own_ports_, place->port);
+            latest_listener_ = {*place, call.int_argument(0), inode};
             hint_at_private_port(place->port);
             if (bound && bound->port != 0) {
                 siblings_.add_own(inode);
@@ -199,7 +207,7 @@ private:
         const bool is_own =
             network_.has_private_tcp() && includes(own_ports_, wanted->port) && granted_.hosts.empty();
         if (wanted->address.is_loopback() &&
-            (is_udp || is_own || listeners_.serves(*wanted) ||
+            (is_udp || is_own || is_callers_own_server(tried.call, *wanted) || listeners_.serves(*wanted) ||
              (plan_.asked.everyday && siblings_.are_all(listeners_on(wanted->port)))))
             return connect_directly(std::move(tried), wanted->for_family(address.family()));
         if (is_udp)
@@ -208,6 +216,12 @@ private:
                            remedy{"allow-network"}},
                           ENETUNREACH);
         connect_outward(std::move(tried), *wanted);
+    }
+
+    /// It is what tests connect to, and is quicker to tell than any other.
+    bool is_callers_own_server(const notification& call, const endpoint& wanted) {
+        const auto& [place, number, inode] = latest_listener_;
+        return place == wanted && sockets_.holds_listener(call, number, inode);
     }
 
     /// Tools try a port to learn whether it is free.
@@ -350,6 +364,7 @@ private:
     sibling_servers siblings_{plan_.asked.everyday ? plan_.asked.everyday->sibling_servers : fs::path()};
     quick_connector quick_connects_;
     std::vector<std::uint16_t> own_ports_;
+    std::tuple<endpoint, int, ino_t> latest_listener_; ///< With the number that its process has for it.
     bool has_hinted_ = false;
     std::atomic<int> busy_ = 0;
 };

@@ -8,8 +8,8 @@
 #include <sys/epoll.h>
 #include <sys/un.h>
 
-// The supervisor makes every socket of the sandbox, and so can act on it later. Taking one from the program
-// instead needs pidfd_getfd, which Docker forbids.
+// The supervisor makes the sockets of the sandbox, and so can act on them later. Taking one from the program
+// instead is quicker, but needs pidfd_getfd, which Docker forbids.
 namespace cruft::sandbox::kernel {
 
 inline int socket_option(int fd, int level, int name) {
@@ -105,11 +105,41 @@ public:
         return status && S_ISSOCK(status->st_mode) ? std::optional(status->st_ino) : std::nullopt;
     }
 
+    static std::optional<ino_t> inode_of(const descriptor& socket) {
+        struct stat status {};
+        return ::fstat(socket.get(), &status) == 0 ? std::optional(status.st_ino) : std::nullopt;
+    }
+
     descriptor copy_of(ino_t inode) const {
         const std::lock_guard lock(mutex_);
         const auto found = entries_.find(inode);
         return found == entries_.end() ? descriptor()
                                        : descriptor(::fcntl(found->second.socket.get(), F_DUPFD_CLOEXEC, 0));
+    }
+
+    /// Whether this host lets the supervisor take a copy of the caller's descriptors.
+    bool can_take_from(const notification& call) {
+        if (!can_take_)
+            can_take_ = !take(call, -1) && errno == EBADF && process_handle_;
+        return *can_take_;
+    }
+
+    /// Whether the caller has that socket under that number, and it still listens.
+    bool holds_listener(const notification& call, int number, ino_t inode) {
+        const auto socket = can_take_.value_or(false) ? take(call, number) : descriptor();
+        return socket && inode_of(socket) == inode &&
+               socket_option(socket.get(), SOL_SOCKET, SO_ACCEPTCONN) == 1;
+    }
+
+    /// The call's first argument, if it is a TCP socket that the program has made itself.
+    descriptor take_tcp(const notification& call) {
+        auto socket = can_take_.value_or(false) ? take(call, call.int_argument(0)) : descriptor();
+        return socket && socket_option(socket.get(), SOL_SOCKET, SO_PROTOCOL) == IPPROTO_TCP &&
+                       includes(std::array{AF_INET, AF_INET6},
+                                socket_option(socket.get(), SOL_SOCKET, SO_DOMAIN)) &&
+                       call.is_waiting()
+                   ? std::move(socket)
+                   : descriptor();
     }
 
     void release(ino_t inode) {
@@ -165,7 +195,21 @@ private:
         return last_process_;
     }
 
-    pid_t last_process_ = 0;
+    descriptor take(const notification& call, int number) {
+        const auto try_once = [&] {
+            return descriptor(static_cast<int>(::syscall(SYS_pidfd_getfd, process_handle_.get(), number, 0)));
+        };
+        const pid_t process = process_of(call);
+        if (auto taken = process == handled_process_ ? try_once() : descriptor())
+            return taken;
+        handled_process_ = process;
+        process_handle_ = descriptor(static_cast<int>(::syscall(SYS_pidfd_open, process, 0)));
+        return try_once();
+    }
+
+    std::optional<bool> can_take_;
+    descriptor process_handle_;
+    pid_t handled_process_ = 0, last_process_ = 0;
 
     mutable std::mutex mutex_;
     std::map<ino_t, copy> entries_;

@@ -10,9 +10,12 @@ namespace cruft::sandbox {
 /// What a plan says of a path, and how a refusal of it is told. Paths are absolute and free of links.
 class file_rules {
 public:
-    /// `readable` is the plan's list with its links resolved.
-    file_rules(const plan& wanted, std::vector<fs::path> readable)
-        : plan_(wanted), readable_(std::move(readable)) {
+    /// `devices` may be read besides what the plan lists.
+    file_rules(const plan& wanted, std::vector<fs::path> devices)
+        : plan_(wanted), readable_(std::move(devices)) {
+        readable_.insert(readable_.end(), wanted.readable.begin(), wanted.readable.end());
+        if (!wanted.unreadable.empty())
+            resolve_readable();
         for (const auto* tops : {&std::as_const(readable_), &wanted.writable})
             std::ranges::copy_if(*tops, std::back_inserter(opened_), [&](const fs::path& top) {
                 return std::ranges::any_of(wanted.unreadable,
@@ -90,7 +93,7 @@ public:
         return !is_hidden(path) && !is_unreadable(path) && !contains(path.native(), draft_of_supervisor) &&
                (plan_.reads_everything() ||
                 (is_within_any(path, plan_.writable) && !is_beside_new_folders(path)) ||
-                is_within_any(path, readable_));
+                is_within_any(path, readable_) || (resolve_readable() && is_within_any(path, readable_)));
     }
 
     denial denied_read(const fs::path& path) const {
@@ -188,6 +191,17 @@ private:
         return path.native().starts_with("/tmp/.") || path.native().starts_with("/usr/local/share/.");
     }
 
+    /// Adds where their links lead, which few runs need to know. False if that has been done before.
+    bool resolve_readable() const {
+        if (std::exchange(is_resolved_, true))
+            return false;
+        for (const auto& path : plan_.readable)
+            if (const auto real = includes(plan_.link_free, path) ? path : real_path(path).value_or(path);
+                real != path)
+                readable_.push_back(real);
+        return true;
+    }
+
     bool is_beside_new_folders(const fs::path& path) const {
         return plan_.asked.is_outside_project() && is_within(path, plan_.asked.project) &&
                !is_within_any(path, new_folders_);
@@ -224,7 +238,8 @@ private:
     }
 
     const plan& plan_;
-    std::vector<fs::path> readable_;
+    mutable std::vector<fs::path> readable_;
+    mutable bool is_resolved_ = false;
     std::vector<fs::path> opened_;      ///< The tops of what the supervisor opens.
     std::vector<fs::path> new_folders_; ///< Outside a project, these and nothing else are writable.
     std::map<std::pair<dev_t, ino_t>, descriptor> own_;
