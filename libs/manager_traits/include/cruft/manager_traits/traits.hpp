@@ -117,7 +117,7 @@ inline traits of_bun() {
         .tool_runner = "bunx",
         .providers = {"bun"},
         .lockfiles = {"bun.lock", "bun.lockb"},
-        .obeyed_paths = {"bunfig.toml", ".bunfig.toml"},
+        .obeyed_paths = {"bunfig.toml", ".bunfig.toml", ".bun-version"},
         .token_files = {"bunfig.toml"},
         .protected_manifest_fields = {"trustedDependencies"},
         .allowlist_fields = {"trustedDependencies"},

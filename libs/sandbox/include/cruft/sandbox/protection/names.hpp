@@ -38,11 +38,10 @@ inline const std::vector<std::string_view>& settings_names() {
         auto all = manager_traits::every<&manager_traits::traits::obeyed_paths>();
         // Shells and version managers
         all.insert(all.end(),
-                   {".cruft",       ".envrc",           ".tool-versions",         "mise.toml",
-                    ".mise.toml",   "mise.local.toml",  ".mise.local.toml",       ".mise",
-                    ".config/mise", "mise/config.toml", "mise/config.local.toml", "mise/conf.d",
-                    ".rtx.toml",    ".rtx.local.toml",  ".miserc.toml",           ".prototools",
-                    ".nvmrc",       ".node-version",    ".bun-version",           ".python-version"});
+                   {".cruft", ".envrc", ".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml",
+                    ".mise.local.toml", ".mise", ".config/mise", "mise/config.toml", "mise/config.local.toml",
+                    "mise/conf.d", ".rtx.toml", ".rtx.local.toml", ".miserc.toml", ".prototools", ".nvmrc",
+                    ".node-version", ".python-version"});
         // Editors, coding agents and CI
         all.insert(all.end(),
                    {".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini",
