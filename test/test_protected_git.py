@@ -277,3 +277,20 @@ def test_renames_across_folders_work_even_with_the_first_landlock(user):
     user.write({"a/file": "text", "b/kept": ""})
     Sandbox(user, "plain-abi1").run(sys.executable, "-c", "import os; os.rename('a/file', 'b/file')")
     assert (user.cwd / "b/file").read_text() == "text"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "git rev-parse HEAD >.git/MERGE_AUTOSTASH",
+        "git replace $(git rev-parse HEAD:a) $(echo other | git hash-object -w --stdin)",
+        'id=$(git rev-parse HEAD:a); echo "$id refs/replace/$id" >.git/packed-refs.new && mv .git/packed-refs.new .git/packed-refs',
+        "mkdir -p Node_Modules && echo yarn-path x >Node_Modules/.yarnrc",
+        "mkdir -p node_modules/.hooks && touch node_modules/.hooks/test",
+        "ln -sf a link && mv link package-lock.json",
+    ],
+)
+def test_nothing_is_left_that_a_later_command_puts_in_place(user, sandbox, script):
+    commit(user, {"a": "text"})
+    sandbox.run("sh", "-c", f"! ({script})")
+    user.run("sh", "-c", script)

@@ -80,7 +80,7 @@ inline traits of_pnpm() {
                              "package.json5"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
-            .obeyed_in_modules = {".pnpm-config"},
+            .obeyed_in_modules = {".pnpm-config", ".hooks"},
             .protected_manifest_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",
                                           "pnpm.onlyBuiltDependenciesFile", "pnpm.neverBuiltDependencies",
                                           "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",

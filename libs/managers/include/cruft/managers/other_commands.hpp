@@ -6,6 +6,7 @@
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/commands.hpp>
 #include <cruft/managers/node_options.hpp>
+#include <cruft/packages/manifest.hpp>
 
 // Under a policy, a command of pnpm, yarn or bun that is no install must not start one that no shim sees.
 namespace cruft::managers {
@@ -43,7 +44,7 @@ inline void keep_bun_from_fetching(environment& variables, const frozen::command
         const auto file = normal_path(name, normal_path(directory != nullptr ? directory->value : "."));
         const auto settings =
             read_toml_or_empty(is_file(file) && contains(read_file(file), "auto") ? file : "");
-        const document_node chosen = object_or_null(settings.root()["install"])["auto"];
+        const document_node chosen = packages::object_or_null(settings.root()["install"])["auto"];
         if (chosen && !chosen.is_false() && chosen.text_if_string() != "disable")
             throw error(failure::blocked, file,
                         " has bun fetch packages while a program runs, where cruft cannot judge them. "

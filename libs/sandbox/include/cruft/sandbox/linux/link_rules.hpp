@@ -16,7 +16,9 @@ public:
         : plan_(wanted), rules_(rules), guard_(guard) {}
 
     bool permit(const fs::path& link, const fs::path& text) {
-        const bool is_permitted = !plan_.asked.everyday || may_lead(link, text);
+        const bool is_permitted = plan_.asked.everyday
+                                      ? may_lead(link, text)
+                                      : plan_.asked.removes_links_out || !is_written_by_manager(link);
         if (!is_permitted)
             guard_.note_refused_link(link, text);
         return is_permitted;
@@ -24,7 +26,7 @@ public:
 
     /// For a link, or for those in a folder.
     bool permit_move(const fs::path& from, const fs::path& to) {
-        if (!plan_.asked.everyday || !rules_.is_supervised(to))
+        if (!rules_.is_supervised(to))
             return true;
         if (is_link(from))
             return permit(to, fs::read_symlink(from));
@@ -34,11 +36,17 @@ public:
                                     !permit(to / path.lexically_relative(from), fs::read_symlink(path));
             return is_refused ? next_step::stop : next_step::enter;
         };
-        return from.parent_path() == to.parent_path() || !is_folder(from) ||
+        return !plan_.asked.everyday || from.parent_path() == to.parent_path() || !is_folder(from) ||
                (walk_tree(from, {on_entry, [&](const fs::path&) { is_whole = false; }}) && is_whole);
     }
 
 private:
+    /// Wherever it leads. No workspace sandbox lets such a link stay.
+    static bool is_written_by_manager(const fs::path& link) {
+        return link.extension() == ".tgz" ||
+               manager_traits::has<&manager_traits::traits::lockfiles>(link.filename().native());
+    }
+
     bool may_lead(const fs::path& link, const fs::path& text) {
         const auto steps = split(text.native(), '/');
         const auto first_down = std::ranges::find_if(steps, [](std::string_view step) {
@@ -53,8 +61,7 @@ private:
             (secrets::names_credentials(name) &&
              (!plan_.emptied.empty() || !secrets::names_credentials(own_name))))
             return false;
-        // A manager writes these, wherever they lead.
-        if (own_name.ends_with(".tgz") || manager_traits::has<&manager_traits::traits::lockfiles>(own_name) ||
+        if (is_written_by_manager(link) ||
             (own_name == "node_modules" && (name != own_name || !rules_.is_supervised(target))))
             return false;
         if (rules_.is_supervised(target))

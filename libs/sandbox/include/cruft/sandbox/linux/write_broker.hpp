@@ -394,7 +394,8 @@ private:
             ::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
         const bool had_tokens = rules_.is_redacted(to.path),
                    is_users = had_tokens || check == content_check::users_config;
-        const auto old = is_users ? read_file(to.path) : "";
+        const auto old =
+            is_users || check == content_check::packed_refs ? read_if_present(to.path).value_or("") : "";
         const auto given = source ? read_all(source.get(), from.name) : "";
         const auto whole = had_tokens ? secrets::with_tokens_of(old, given) : given;
         const auto text = source && whole ? vetted(check, *whole, old) : std::nullopt;

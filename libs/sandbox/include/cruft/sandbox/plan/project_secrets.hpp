@@ -21,7 +21,8 @@ inline std::vector<fs::path> env_files_of(const fs::path& project, std::vector<f
     walk_tree(project, {[&](const fs::path& path, entry_kind kind, int) {
                   constexpr int deepest = 3;
                   const auto name = path.filename().native();
-                  if (kind != entry_kind::folder || name.starts_with('.') ||
+                  if (kind != entry_kind::folder ||
+                      (name.starts_with('.') && !is_one_of(name, {".vercel", ".devcontainer"})) ||
                       is_one_of(name, {"node_modules", "dist", "build", "out"}))
                       return next_step::skip;
                   workspaces.push_back(path);

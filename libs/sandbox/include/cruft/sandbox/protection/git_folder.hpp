@@ -16,6 +16,7 @@ enum class content_check {
     sequencer_options,
     todo_list,
     index,
+    packed_refs,
     conflicted_paths
 };
 
@@ -129,6 +130,11 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
     const auto inner = lowercase(after(path, "/"));
     if (is_new_repository && (detail::is_written_by_init(path) || is_probe_of_init(path)))
         return true;
+    // The user's next commit or checkout would put the files that these name in place, protected ones too.
+    if (contains(lowercase(first), "autostash") ||
+        (first == "rebase-merge" && inner.starts_with("autostash")) ||
+        (first == "refs" && before(inner, "/") == "replace"))
+        return false;
     if (first == "objects")
         return !inner.ends_with("alternates");
     if (first == "info")
@@ -145,6 +151,8 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
         return is_new_repository ? content_check::new_config : content_check::users_config;
     if (lower == "index" || lower.starts_with("sharedindex."))
         return content_check::index;
+    if (lower == "packed-refs")
+        return content_check::packed_refs;
     if (lower == "merge_rr")
         return content_check::conflicted_paths;
     if (lower == "sequencer/opts")
@@ -164,6 +172,12 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
         return "";
     if (kind == content_check::index)
         return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
+    if (kind == content_check::packed_refs) {
+        const auto is_inert = [&](std::string_view line) {
+            return !contains(line, "refs/replace/") || contains(old, line);
+        };
+        return std::ranges::all_of(split(text, '\n'), is_inert) ? std::optional(text) : std::nullopt;
+    }
     if (includes(text, '\0'))
         return std::nullopt;
     if (kind == content_check::users_config)

@@ -66,7 +66,7 @@ inline std::optional<std::string_view> protected_part(std::string_view path) {
         if (includes(hook_names, step) || includes(settings_names(), step) ||
             includes(settings_names(), pair))
             return path.substr(0, end);
-        if (is_package_folder(step)) {
+        if (is_package_folder(path.substr(start, step.size()))) {
             const auto next = before(after(std::string_view(lower).substr(end), "/"), "/");
             const bool is_obeyed = manager_traits::has<&manager_traits::traits::obeyed_in_modules>(next);
             return is_obeyed ? std::optional(path.substr(0, end + 1 + next.size())) : std::nullopt;
