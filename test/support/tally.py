@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 EXPECTED_SKIPS = {
     "only root can use another user's files": "these tests run in the pass as root",
+    "this machine has only a loopback": "no other address can then be tried",
     "the shared test data is absent": "it is no part of the repository",
     r"\S+ does not work here even unconfined": "a kernel may lack what a probe tries, and then there is nothing to deny",
 }
