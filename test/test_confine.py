@@ -400,12 +400,12 @@ def test_real_packages_install_with_no_grant_and_load(user):
 
 
 def test_a_dependency_that_installs_git_hooks_needs_one_grant(user, registry):
-    registry.publish(
-        "hooks",
-        scripts={"install": 'cd "$INIT_CWD" && cat .git/HEAD && git config a.b c && touch .git/hooks/pre-commit'},
-    )
+    script = 'cd "$INIT_CWD" && cat .git/HEAD && git config a.b c && touch .git/hooks/pre-commit'
+    for name in ("simple-git-hooks", "stranger"):
+        registry.publish(name, scripts={"install": script})
     user.git_repository("work/app", {})
-    command = ["cruft-trust", "install", "--confine", "npm", "install", "hooks"]
+    command = ["cruft-trust", "install", "--confine", "npm", "install", "simple-git-hooks"]
+    assert "--allow-write .git" not in user.run(*command[:-1], "stranger", status=1).stderr
     follow_advice(user, user.run(*command, status=1).stderr)
     user.run(*command)
     assert (user.cwd / ".git/hooks/pre-commit").exists()

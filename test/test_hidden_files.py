@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from support.hosts import host_prefix
 from support.installs import confine
+from support.user import write
 from support.verification import commit, git
 
 pytestmark = pytest.mark.differs_for_root
@@ -86,3 +87,28 @@ def test_what_a_distant_link_leads_to_is_protected(user, sandbox):
     (user.cwd / "far/away/.npmrc").symlink_to("../../rc")
     sandbox.run("sh", "-c", "! echo git=evil >rc")
     user.run("sh", "-c", "echo git=evil >rc")
+
+
+def test_env_files_and_tokens_are_hidden_at_any_depth(user, sandbox):
+    names = ["a/b/c/d/e/.env", ".hidden/.env.local", "dist/.env", "a/b/c/d/.npmrc"]
+    user.write({name: "_authToken=decoy\n" for name in names})
+    ways = f"cat {' '.join(names)}; cat <>dist/.env; ln dist/.env x; mv dist/.env y; mv dist z; cat x y z/.env; true"
+    assert "decoy" not in sandbox.run("--hide-env-files", "sh", "-c", ways).stdout
+    user.write({"build/.env": "decoy"})
+    sandbox.run("--hide-env-files", "sh", "-ec", f"echo new >build/.env; rm -r build; ! rm {names[0]}")
+    assert user.run("cat", names[0], names[1], names[3]).stdout.count("decoy") == 3
+
+
+def test_no_link_leads_a_manager_out_of_the_workspace(user, sandbox):
+    secret = write(user.home, {"notes": "decoy"}) / "notes"
+    sandbox.run("sh", "-ec", f"! ln -s {secret} README.md; ln -s package.json inner; ln -s /bin/sh shell")
+    user.run("ln", "-s", secret, "README.md")
+
+
+def test_no_workspace_with_free_settings_comes_about_among_python_packages(user, sandbox):
+    user.write({"package.json": {"workspaces": ["packages/*"]}})
+    make = "mkdir -p packages/site-packages; cd packages/site-packages; echo {} >package.json; echo git=x >.npmrc"
+    sandbox.run("sh", "-ec", make, status=77)
+    assert not (user.cwd / "packages/site-packages/package.json").exists()
+    user.run("sh", "-ec", make)
+    sandbox.run("sh", "-c", "! echo git=y >packages/site-packages/.npmrc")

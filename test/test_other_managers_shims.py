@@ -203,6 +203,35 @@ def test_bun_fetches_nothing_while_it_runs_a_program(user, registry, words):
     assert "ran" in project.plain(*words.split()).stdout
 
 
+@pytest.mark.parametrize("words", ["run --cwd sub a.js", "--cwd=sub a.js", "run --config=sub/bunfig.toml sub/a.js"])
+def test_bun_fetches_nothing_by_the_settings_of_another_folder(user, registry, words):
+    project = Project(user, registry, "bun1")
+    registry.publish("bad", files={"index.js": "console.log('ran')"})
+    project.describe(files={"sub/a.js": "require('bad')", "sub/bunfig.toml": '[install]\nauto = "force"\n'})
+    turn_on(user)
+    assert "install.auto" in project.plain(*words.split(), status=77).stderr and registry.requests == []
+    user.run("cruft-unwrap")
+    assert "ran" in project.plain(*words.split()).stdout
+
+
+@pytest.mark.parametrize("mode", [None, "development", "test"])
+def test_bun_gets_copies_of_the_env_files_that_it_would_load(user, registry, mode):
+    project = Project(user, registry, "bun1")
+    names = [
+        ".env",
+        ".env.local",
+        *(f".env.{each}{end}" for each in ("production", "development", "test") for end in ("", ".local")),
+    ]
+    files = {name: f"LAST={name}\nSEEN_{number}=1\n" for number, name in enumerate(names)}
+    project.describe(scripts={"postinstall": "env | grep -E '^(LAST|SEEN)' | sort >seen"}, files=files)
+    user.env["NODE_ENV"] = mode
+    project.plain("install")
+    expected = (user.cwd / "seen").read_text()
+    (user.cwd / "seen").unlink()
+    user.run("cruft-trust", "install", "--", "bun", "install")
+    assert (user.cwd / "seen").read_text() == expected and "LAST" in expected
+
+
 def test_bun_init_leaves_its_install_to_the_user(user, registry):
     project = Project(user, registry, "bun1")
     (user.cwd / "package.json").unlink()

@@ -294,3 +294,29 @@ def test_nothing_is_left_that_a_later_command_puts_in_place(user, sandbox, scrip
     commit(user, {"a": "text"})
     sandbox.run("sh", "-c", f"! ({script})")
     user.run("sh", "-c", script)
+
+
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_a_reftable_takes_ordinary_refs_and_no_replacement(user, sandbox, hashes):
+    if not (TOOLS / "git/bin/git").exists():
+        pytest.skip("a git with reftables could not be had")
+    user.prepend_path(TOOLS / "git/bin")
+    user.env["GIT_EXEC_PATH"] = TOOLS / "git/libexec/git-core"
+
+    def shell(script):
+        return "sh", "-ec", IDENTITY + script
+
+    user.run(*shell(f"git init -q --ref-format=reftable --object-format={hashes}; {COMMIT}; {COMMIT}; {COMMIT}"))
+    user.run("git", "replace", "-f", "HEAD~1", "HEAD~2")
+    many = 'seq 3000 | sed "s|.*|create refs/tags/a-long-name-& HEAD|" | git update-ref --stdin'
+    sandbox.run(*shell(f"{COMMIT}; {many}; git tag -am x annotated; git checkout -qb topic; git pack-refs"))
+    assert len(git(user, "tag").split()) == 3001 and len(git(user, "replace").split()) == 1
+    before = git(user, "for-each-ref", "--include-root-refs")
+    for planting in (
+        "git replace HEAD HEAD~1",
+        "git update-ref MERGE_AUTOSTASH HEAD",
+        "cd .git/reftable; cp $(head -1 tables.list) other; echo other >list; mv list tables.list",
+    ):
+        assert sandbox.run(*shell(planting), status=None).returncode != 0
+        assert git(user, "for-each-ref", "--include-root-refs") == before
+    user.run(*shell("git replace HEAD HEAD~1; git update-ref MERGE_AUTOSTASH HEAD"))

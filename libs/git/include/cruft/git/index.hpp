@@ -1,35 +1,11 @@
 #pragma once
 
-#include <cruft/core/text/strings.hpp>
+#include <cruft/git/binary.hpp>
 
 #include <optional>
 
 // Reading git's index, after gitformat-index(5).
 namespace cruft::git {
-
-namespace detail {
-
-inline std::uint32_t big_endian(std::string_view bytes) {
-    std::uint32_t number = 0;
-    for (const char byte : bytes)
-        number = number << 8U | static_cast<unsigned char>(byte);
-    return number;
-}
-
-/// Takes from `rest` the count of bytes that version 4 drops from the name before.
-inline std::size_t take_count(std::string_view& rest) {
-    std::size_t count = 0;
-    for (bool is_first = true; !rest.empty(); is_first = false) {
-        const auto byte = static_cast<unsigned char>(rest.front());
-        rest.remove_prefix(1);
-        count = (is_first ? 0 : (count + 1) << 7U) + (byte & 127U);
-        if (byte < 128)
-            break;
-    }
-    return count;
-}
-
-} // namespace detail
 
 struct index_entry {
     enum class type { file, link, submodule };

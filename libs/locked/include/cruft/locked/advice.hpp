@@ -119,7 +119,7 @@ inline bool exposes_env_files(const grant& given) {
 inline strings env_files_in(const place& where) {
     strings names;
     if (where.is_project)
-        for (const auto& file : sandbox::env_files_of(where.project, managers::workspaces_of(where.project)))
+        for (const auto& file : sandbox::env_files_of(where.project))
             names.push_back(file.lexically_relative(where.project).native());
     return names;
 }

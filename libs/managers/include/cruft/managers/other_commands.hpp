@@ -35,21 +35,58 @@ inline fs::path file_of_guard() {
 /// bun adds the words of this variable to its own. Only running code takes this one.
 inline constexpr std::string_view bun_options = "BUN_OPTIONS", no_fetching = " --no-install";
 
+/// Every file that bun might take its settings from. It takes its options after `run` too, so any word
+/// counts.
+inline std::vector<fs::path> bun_settings_for(strings words, std::string_view further_options) {
+    for (const auto word : split(further_options, ' '))
+        words.push_back(replace_all(replace_all(word, "\"", ""), "'", ""));
+    strings folders{"."}, names{"bunfig.toml"};
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        const auto option = before(*word, "=");
+        auto value = std::string(after(*word, "="));
+        if (option == *word && word + 1 != words.end())
+            value = word[1];
+        if (option == "--cwd")
+            folders.push_back(value);
+        else if (is_one_of(option, {"-c", "--config"}))
+            names.push_back(value);
+        else if (word->starts_with("-c"))
+            names.push_back(word->substr(2));
+    }
+    std::vector<fs::path> files;
+    for (const auto& folder : folders)
+        for (const auto& name : names)
+            if (const auto file = normal_path(name, normal_path(folder)); is_file(file))
+                add_once(files, file);
+    return files;
+}
+
+/// A `-c` may be the script's own option, and then names a file of any other kind.
+inline bool turns_fetching_on(const fs::path& file) {
+    const auto text = read_file(file);
+    if (!contains(text, "auto") && !contains(text, "\\u"))
+        return false;
+    try {
+        const auto settings = file.extension() == ".toml"
+                                  ? read_toml_or_empty(file)
+                                  : parse_json(text, file.native(), json_dialect::with_comments);
+        const document_node chosen =
+            packages::object_or_null(packages::object_or_null(settings.root())["install"])["auto"];
+        return chosen && !chosen.is_false() && chosen.text_if_string() != "disable";
+    } catch (const error&) {
+        if (file.extension() == ".toml")
+            throw;
+        return contains(before(after(text, "install"), "}"), "auto") && trim(text).starts_with('{');
+    }
+}
+
 /// Where there is no node_modules, bun fetches what a program imports. Its settings win over the option.
-inline void keep_bun_from_fetching(environment& variables, const frozen::command_line& line) {
-    const auto* directory = line.find(bun::grammar.directory_options);
-    auto files = line.values_of("-c --config");
-    files.emplace_back("bunfig.toml");
-    for (const auto& name : files) {
-        const auto file = normal_path(name, normal_path(directory != nullptr ? directory->value : "."));
-        const auto settings =
-            read_toml_or_empty(is_file(file) && contains(read_file(file), "auto") ? file : "");
-        const document_node chosen = packages::object_or_null(settings.root()["install"])["auto"];
-        if (chosen && !chosen.is_false() && chosen.text_if_string() != "disable")
+inline void keep_bun_from_fetching(environment& variables, const strings& argv) {
+    for (const auto& file : bun_settings_for(argv, variables.get(bun_options).value_or("")))
+        if (turns_fetching_on(file))
             throw error(failure::blocked, file,
                         " has bun fetch packages while a program runs, where cruft cannot judge them. "
                         "Delete install.auto there, and install them with bun add");
-    }
     variables.set(bun_options, concat(variables.get(bun_options).value_or(""), no_fetching));
 }
 
@@ -93,7 +130,7 @@ inline environment without_own_installs(environment variables, const strings& ar
         if (!line.verb_words.empty() && frozen::is_listed(line.verb_words.back(), rules->fetching_work))
             detail::set_all(variables, every<&traits::no_script_variables>());
         if (rules == &bun::grammar && line.kind == frozen::action::other)
-            detail::keep_bun_from_fetching(variables, line);
+            detail::keep_bun_from_fetching(variables, argv);
     }
     return variables;
 }

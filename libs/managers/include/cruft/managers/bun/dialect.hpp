@@ -2,6 +2,7 @@
 
 #include <cruft/core/formats/toml_reader.hpp>
 #include <cruft/core/text/quote.hpp>
+#include <cruft/managers/bun/env_files.hpp>
 #include <cruft/managers/bun/grammar.hpp>
 #include <cruft/managers/frozen/dialect.hpp>
 #include <cruft/managers/program.hpp>
@@ -30,6 +31,10 @@ public:
         const bool is_binary =
             install["saveTextLockfile"].is_false() && !is_file(context.root / lockfile_name());
         return is_binary ? std::optional("install.saveTextLockfile=false") : std::nullopt;
+    }
+
+    strings leading_options(const frozen::command_context& context) const override {
+        return env_file_options(context.root, !context.line.has("--no-env-file"));
     }
 
     strings install_records() const override { return {}; }

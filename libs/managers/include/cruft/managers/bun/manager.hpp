@@ -11,37 +11,6 @@
 
 namespace cruft::managers::bun {
 
-/// Whether a variable steers bun, the programs that it starts, or cruft's script shell.
-inline bool is_steering_variable(std::string_view name) {
-    const auto lower = lowercase(name);
-    const auto begins_it = [&](const char* beginning) { return lower.starts_with(beginning); };
-    if (is_one_of(name, {"NODE_ENV", "NPM_TOKEN", "NPM_CONFIG_TOKEN", "BUN_CONFIG_TOKEN", "GIT_SHA",
-                         "GIT_COMMIT", "GIT_BRANCH"}))
-        return false;
-    return is_one_of(lower, {"http_proxy", "https_proxy", "all_proxy", "home", "path", "tmpdir", "shell",
-                             "shellopts", "ps4", "gconv_path", "locpath", "editor", "visual", "pager",
-                             "browser", "gnupghome"}) ||
-           std::ranges::any_of(std::array{"ld_", "bash", "glibc_", "node_", "bun_", "npm_", "ssl_cert_",
-                                          "openssl_", "xdg_", "cruft_", "git_", "ssh_askpass"},
-                               begins_it);
-}
-
-/// Wherever in the text it stands, since quotes can hide the start of a line.
-inline bool sets_steering_variable(std::string_view env_file) {
-    const auto text = replace_all(env_file, "\nBROWSER=none\n", "\n");
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const auto start = at;
-        while (at < text.size() && (is_alphanumeric(text[at]) || text[at] == '_'))
-            ++at;
-        const auto next = at == start ? at : text.find_first_not_of(" \t\r\n", at);
-        if (at != start && next < text.size() &&
-            (text[next] == '=' || text[next] == ':' || text[next] == '%') &&
-            is_steering_variable(std::string_view(text).substr(start, at - start)))
-            return true;
-    }
-    return false;
-}
-
 class manager final : public packages::manager {
 public:
     std::string_view name() const override { return "bun"; }
@@ -87,16 +56,12 @@ public:
         add_code_file(code, "bun-scanner", root, scanner);
         if (code.empty() && !scanner.empty())
             code["bun-scanner"] = scanner; // A package's name.
-        // bun obeys these files' variables, and gives them to the shell that it starts for each script.
         auto folders = workspaces_of(root);
         folders.push_back(root);
         for (const auto& folder : folders)
-            for (const auto& entry : visible_entries_of(folder))
-                if (const auto name = entry.filename().native();
-                    name.starts_with(".env") &&
-                    !is_one_of(name, {".envrc", ".env.example", ".env.sample", ".env.template"}) &&
-                    is_file(entry) && sets_steering_variable(read_file(entry)))
-                    add_code_file(code, "bun-env", root, entry.lexically_relative(root).native());
+            for (const auto& [name, text] : env_files_in(folder))
+                if (sets_steering_variable(text))
+                    add_code(code, "bun-env", (folder / name).lexically_relative(root).native(), text);
         return code;
     }
 

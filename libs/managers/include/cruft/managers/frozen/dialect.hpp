@@ -57,6 +57,9 @@ public:
         return {};
     }
 
+    /// The options that go before all other words, whenever cruft starts it.
+    virtual strings leading_options(const command_context&) const { return {}; }
+
     /// Files that are to read otherwise in the mirror, by their real paths.
     virtual file_contents settings_for_resolving(const fs::path& /*root*/) const { return {}; }
 

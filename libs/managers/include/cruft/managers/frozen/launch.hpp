@@ -32,8 +32,10 @@ inline process::launch launch_of(const command_context& context, strings words, 
         if (!variables.get("npm_config_node_gyp"))
             variables.set("npm_config_node_gyp", (*npm / "node_modules/node-gyp/bin/node-gyp.js").native());
     }
-    words.insert(words.begin(), context.program.native());
-    return {context.program, std::move(words), std::move(variables), directory};
+    strings argv{context.program.native()};
+    append(argv, context.speech.leading_options(context));
+    append(argv, words);
+    return {context.program, std::move(argv), std::move(variables), directory};
 }
 
 } // namespace cruft::managers::frozen

@@ -5,7 +5,7 @@
 
 namespace cruft::sandbox::kernel {
 
-/// Which links a run under `locked` may leave in its project. A manager that packs, publishes or installs
+/// Which links a run may leave in its project. A manager that packs, publishes or installs
 /// follows them with the user's rights, possibly while the run lasts.
 ///
 /// A link's text must go up first and then only down. A link on the way down leads at worst to a program or a
@@ -16,9 +16,7 @@ public:
         : plan_(wanted), rules_(rules), guard_(guard) {}
 
     bool permit(const fs::path& link, const fs::path& text) {
-        const bool is_permitted = plan_.asked.everyday
-                                      ? may_lead(link, text)
-                                      : plan_.asked.removes_links_out || !is_written_by_manager(link);
+        const bool is_permitted = is_left_to_sweep() || may_lead(link, text);
         if (!is_permitted)
             guard_.note_refused_link(link, text);
         return is_permitted;
@@ -36,12 +34,18 @@ public:
                                     !permit(to / path.lexically_relative(from), fs::read_symlink(path));
             return is_refused ? next_step::stop : next_step::enter;
         };
-        return !plan_.asked.everyday || from.parent_path() == to.parent_path() || !is_folder(from) ||
+        return is_left_to_sweep() || from.parent_path() == to.parent_path() || !is_folder(from) ||
                (walk_tree(from, {on_entry, [&](const fs::path&) { is_whole = false; }}) && is_whole);
     }
 
 private:
-    /// Wherever it leads. No workspace sandbox lets such a link stay.
+    /// Such a run may make any link, and those that lead out are removed when it ends.
+    bool is_left_to_sweep() const {
+        return (plan_.asked.removes_links_out && !plan_.asked.everyday) ||
+               plan_.asked.chosen != profile::workspace;
+    }
+
+    /// Wherever it leads.
     static bool is_written_by_manager(const fs::path& link) {
         return link.extension() == ".tgz" ||
                manager_traits::has<&manager_traits::traits::lockfiles>(link.filename().native());

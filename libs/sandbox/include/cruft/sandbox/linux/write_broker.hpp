@@ -134,8 +134,8 @@ public:
             !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
         const bool would_expose = shared.is_shared(file.status()) && !rules_.is_supervised(to.path) &&
                                   rules_.is_supervised(file.path);
-        if (is_mere_copy || would_expose || guard_.is_watched_manifest(file.path) ||
-            guard_.is_watched_manifest(to.path))
+        if (is_mere_copy || would_expose || includes(plan_.emptied, file.path) ||
+            guard_.is_watched_manifest(file.path) || guard_.is_watched_manifest(to.path))
             return call.fail(EXDEV);
         shared.note_link(file.status());
         if (!rules_.is_supervised(file.path) && !rules_.is_supervised(to.path)) {
@@ -276,6 +276,8 @@ private:
             return call.proceed();
         if (!is_nameless && !guard_.permit(file.path, change::write))
             return call.fail(EACCES);
+        if ((flags & O_ACCMODE) != O_WRONLY && includes(plan_.emptied, file.path))
+            return call.fail(EACCES);
         if (!shared.make_private(file))
             return call.fail(errno);
         const auto mask = is_nameless ? std::make_optional<callers_umask>(call) : std::nullopt;
@@ -398,7 +400,10 @@ private:
             is_users || check == content_check::packed_refs ? read_if_present(to.path).value_or("") : "";
         const auto given = source ? read_all(source.get(), from.name) : "";
         const auto whole = had_tokens ? secrets::with_tokens_of(old, given) : given;
-        const auto text = source && whole ? vetted(check, *whole, old) : std::nullopt;
+        auto text =
+            source && whole && check != content_check::reftable ? vetted(check, *whole, old) : std::nullopt;
+        if (check == content_check::reftable && is_inert_reftable(given, to.path.parent_path()))
+            text = given;
         if (!text) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;

@@ -42,6 +42,9 @@ public:
         }
         if (is_watched_manifest(path) && kind != change::set_attributes)
             manifests_.before_change(path, paths.layout());
+        if (manifest_watch::is_manifest(path) || kind == change::receive_other ||
+            kind == change::make_special)
+            manifests_.before_workspaces_may_change(paths.layout());
         if (path.filename() == "binding.gyp" && kind != change::set_attributes && kind != change::remove)
             manifests_.before_build_file_changes(path, paths.layout());
         return ruling;

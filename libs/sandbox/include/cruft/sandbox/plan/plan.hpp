@@ -172,6 +172,8 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
              .find_layout = asked.find_layout};
     for (const auto* paths : {&asked.logs, &asked.granted.guarded, &std::as_const(result).unreadable})
         std::ranges::copy_if(*paths, std::back_inserter(scope.always_protected), [&](const fs::path& path) {
+            if (includes(result.emptied, path) && !includes(asked.granted.guarded, path))
+                return !is_build_output(path.parent_path().lexically_relative(asked.project).native());
             return !includes(result.redacted, path) || !is_git_config(path);
         });
     for (const auto& path : surveyed.nested_packages)

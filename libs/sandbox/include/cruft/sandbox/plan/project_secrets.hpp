@@ -14,31 +14,42 @@ inline bool is_granted_itself(const fs::path& path, const grants& granted) {
     return includes(granted.read, path) || includes(granted.write, path);
 }
 
-/// By their real paths. A program can change which folders are workspaces, so those near the top count too,
-/// but for the ones that builds fill.
-inline std::vector<fs::path> env_files_of(const fs::path& project, std::vector<fs::path> workspaces) {
-    workspaces.push_back(project);
-    walk_tree(project, {[&](const fs::path& path, entry_kind kind, int) {
-                  constexpr int deepest = 3;
-                  const auto name = path.filename().native();
-                  if (kind != entry_kind::folder ||
-                      (name.starts_with('.') && !is_one_of(name, {".vercel", ".devcontainer"})) ||
-                      is_one_of(name, {"node_modules", "dist", "build", "out"}))
-                      return next_step::skip;
-                  workspaces.push_back(path);
-                  return std::ranges::count(path.native().substr(project.size()), '/') < deepest
-                             ? next_step::enter
-                             : next_step::skip;
-              }});
+/// The files of a project whose names `is_wanted` takes, at most `levels` folders down.
+template <class Predicate>
+std::vector<fs::path> files_in_project(const fs::path& project, Predicate is_wanted,
+                                       int levels = max_walk_depth) {
     std::vector<fs::path> files;
-    for (const auto& folder : workspaces)
-        for (const auto& entry : visible_entries_of(folder))
-            if (const auto name = entry.filename().native();
-                (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
-                name.starts_with(".dev.vars"))
-                if (const auto file = real_path(entry); file && is_file(*file) && is_within(*file, project))
-                    add_once(files, *file);
+    walk_tree(project, {[&](const fs::path& path, entry_kind kind, int) {
+                  const auto name = after_last(path.native(), "/");
+                  if (kind != entry_kind::folder && is_wanted(name))
+                      files.push_back(path);
+                  const auto depth =
+                      std::ranges::count(std::string_view(path.native()).substr(project.size()), '/');
+                  return depth > levels || is_one_of(name, {".git", "node_modules"}) ? next_step::skip
+                                                                                     : next_step::enter;
+              }});
     return files;
+}
+
+/// By their real paths.
+inline std::vector<fs::path> env_files_of(const fs::path& project) {
+    const auto is_env_file = [](std::string_view name) {
+        return (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
+               name.starts_with(".dev.vars");
+    };
+    std::vector<fs::path> files;
+    for (const auto& entry : files_in_project(project, is_env_file))
+        if (const auto file = real_path(entry); file && is_file(*file) && is_within(*file, project))
+            add_once(files, *file);
+    return files;
+}
+
+/// Builds copy `.env` files into their output, and must be able to clear it. `folder` is relative.
+inline bool is_build_output(std::string_view folder) {
+    return std::ranges::any_of(split(folder, '/'), [](std::string_view name) {
+        return is_one_of(name, {"dist", "build", "out", ".next", ".nuxt", ".output", ".svelte-kit", ".turbo",
+                                ".nx", ".cache", ".wrangler", ".open-next", ".serverless"});
+    });
 }
 
 inline bool is_git_config(const fs::path& path) {
@@ -95,10 +106,16 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
          folder = folder.parent_path())
         add_once(folders, folder);
     folders.push_back(asked.project);
-    std::vector<fs::path> candidates;
+    // A whole walk would slow every start, so it is kept for the runs that could send what they find.
+    const bool has_way_out = asked.granted.open_network || !asked.granted.hosts.empty() ||
+                             !asked.granted.listen.empty() || asked.granted.hides_env_files;
+    auto candidates = files_in_project(
+        asked.project,
+        [](std::string_view name) { return manager_traits::has<&manager_traits::traits::token_files>(name); },
+        has_way_out ? max_walk_depth : 2);
     for (const auto& folder : folders)
         for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
-            candidates.push_back(folder / std::string(name));
+            add_once(candidates, folder / std::string(name));
     for (const auto& folder : git_folders)
         detail::add_git_configs(folder, candidates);
     settings_with_tokens found;

@@ -149,8 +149,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
     if (asked.granted.hides_env_files && !asked.is_outside_project())
-        std::ranges::copy_if(env_files_of(asked.project, asked.find_layout().workspaces),
-                             std::back_inserter(found.env_files),
+        std::ranges::copy_if(env_files_of(asked.project), std::back_inserter(found.env_files),
                              [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
     std::erase_if(found.project_parts, is_link); // It could lead anywhere.
     for (const auto& part : found.project_parts)

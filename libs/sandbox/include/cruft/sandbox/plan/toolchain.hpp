@@ -5,6 +5,7 @@
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/secrets/paths.hpp>
+#include <cruft/secrets/settings.hpp>
 
 #include <map>
 #include <set>
@@ -179,6 +180,11 @@ private:
                 add(entry);
         for (const char* name : {"ssl/certs", "ssl/cert.pem", "ssl/cacert.pem", "ssl/openssl.cnf"})
             add(prefix / name);
+        // A git that cannot read its own settings does nothing at all.
+        for (const char* name : {"etc/gitconfig", "etc/gitattributes"})
+            if (const auto text = read_head(prefix / name, 1U << 16);
+                secrets::without_tokens(text) == text && !is_link(prefix / name))
+                add(prefix / name);
         if (is_file(prefix / "go.env"))
             for (const char* name : {"pkg", "src"})
                 add(prefix / name);

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cruft/core/files/files.hpp>
 #include <cruft/git/config.hpp>
 #include <cruft/git/index.hpp>
+#include <cruft/git/reftable.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 
 // What ordinary work writes in git's own folder, after gitrepository-layout(5). All else there is refused.
@@ -17,6 +19,8 @@ enum class content_check {
     todo_list,
     index,
     packed_refs,
+    reftable,
+    reftable_list,
     conflicted_paths
 };
 
@@ -117,7 +121,29 @@ inline bool is_inert_step(std::string_view line) {
                                "l",    "reset", "t",      "merge",  "m", "update-ref", "u", "noop"});
 }
 
+/// The user's next commit or checkout would put the files that such a ref names in place, protected ones too.
+inline bool is_applied_later(const git::table_ref& ref) {
+    const auto name = lowercase(before(ref.name, std::string_view("\0", 1)));
+    return !ref.value.empty() &&
+           (name.starts_with("refs/replace/") || (!name.starts_with("refs/") && contains(name, "autostash")));
+}
+
 } // namespace detail
+
+/// git merges small tables into larger ones, so the user's own refs may be written again.
+inline bool is_inert_reftable(const std::string& table, const fs::path& folder) {
+    const auto is_known = [&](const git::table_ref& ref) {
+        return std::ranges::any_of(entries_of(folder), [&](const fs::path& other) {
+            const auto known =
+                other.extension() == ".ref" ? git::refs_in_reftable(read_file(other)) : std::nullopt;
+            return known && includes(*known, ref);
+        });
+    };
+    const auto refs = git::refs_in_reftable(table);
+    return refs && std::ranges::all_of(*refs, [&](const git::table_ref& ref) {
+               return !detail::is_applied_later(ref) || is_known(ref);
+           });
+}
 
 /// `git init` makes a file and then a link of such a name, to learn whether the file system has links.
 inline bool is_probe_of_init(std::string_view path) {
@@ -153,6 +179,10 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
         return content_check::index;
     if (lower == "packed-refs")
         return content_check::packed_refs;
+    if (lower == "reftable/tables.list")
+        return content_check::reftable_list;
+    if (lower.starts_with("reftable/") && lower.ends_with(".ref"))
+        return content_check::reftable;
     if (lower == "merge_rr")
         return content_check::conflicted_paths;
     if (lower == "sequencer/opts")
@@ -180,6 +210,12 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
     }
     if (includes(text, '\0'))
         return std::nullopt;
+    if (kind == content_check::reftable_list) {
+        const auto is_checked = [](std::string_view name) {
+            return name.empty() || (name.ends_with(".ref") && !contains(name, "/"));
+        };
+        return std::ranges::all_of(split(text, '\n'), is_checked) ? std::optional(text) : std::nullopt;
+    }
     if (kind == content_check::users_config)
         return detail::differs_only_in_upstreams(old, text) ? std::optional(text) : std::nullopt;
     if (kind == content_check::todo_list)

@@ -11,7 +11,7 @@ namespace cruft::sandbox {
 
 struct manifest_change {
     strings approvals{}; ///< The fields that approve code or choose the manager, and changed.
-    strings scripts{};   ///< The scripts that are new or differ, and `workspaces`.
+    strings scripts{};   ///< The scripts that are new or differ, `workspaces` and `files`.
     std::optional<std::string> restored{}; ///< If `approvals` has any: the new text, with those as they were.
     bool was_unreadable = false;           ///< Then `restored` is the old text.
 };
@@ -34,7 +34,8 @@ inline bool is_approval(const strings& path) {
 }
 
 inline bool is_script(const strings& path) {
-    return path == strings{"workspaces"} || (path.size() == 2 && path[0] == "scripts");
+    return path == strings{"workspaces"} || path == strings{"files"} ||
+           (path.size() == 2 && path[0] == "scripts");
 }
 
 inline void collect_fields(const document_node& object, bool (*is_wanted)(const strings&), strings& path,

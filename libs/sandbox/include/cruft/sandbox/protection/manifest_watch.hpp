@@ -5,6 +5,7 @@
 #include <cruft/core/text/base64.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
 
@@ -45,6 +46,12 @@ public:
             add_once(build_files_, file.native());
     }
 
+    /// No name is protected among Python's packages, so no folder there may become a workspace.
+    void before_workspaces_may_change(const manager_layout& layout) {
+        if (!earlier_workspaces_)
+            earlier_workspaces_ = layout.workspaces;
+    }
+
     /// A manifest that was changed where nobody obeys it may be moved to where one does.
     void before_move(const fs::path& from, const fs::path& to) {
         for (const auto& [path, state] : std::map(earlier_))
@@ -58,7 +65,11 @@ public:
     findings settle() {
         findings found{.changed_scripts = build_files_};
         const auto text = read_if_present(record_).value_or("");
-        const auto layout = text.empty() ? manager_layout() : scope_.find_layout();
+        const auto layout = text.empty() && !earlier_workspaces_ ? manager_layout() : scope_.find_layout();
+        for (const auto& folder : layout.workspaces)
+            if (earlier_workspaces_ && !includes(*earlier_workspaces_, folder) &&
+                lies_among_packages(folder.lexically_relative(scope_.project).native()))
+                set_workspace_aside(folder, found);
         for (const auto line : split(text, '\n')) {
             const auto parts = split(line, ' ');
             const strings fields(parts.begin(), parts.end());
@@ -142,6 +153,14 @@ private:
             ::chmod(path.c_str(), (status->st_mode & 07777) | rights);
     }
 
+    static void set_workspace_aside(const fs::path& folder, findings& found) {
+        open_up(folder, S_IRWXU);
+        const auto rejected = folder / fs::unique_path("package.json.rejected-%%%%%%%%");
+        const bool is_done = ::rename((folder / "package.json").c_str(), rejected.c_str()) == 0;
+        found.undone.push_back(concat("the new workspace ", folder, ", which lies among packages",
+                                      is_done ? concat("; see ", rejected) : " and could NOT be set aside"));
+    }
+
     void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,
                 findings& found) const {
         const auto top = scope_.root_of(manifest).value_or(manifest.parent_path());
@@ -199,6 +218,7 @@ private:
     std::map<fs::path, shared_baseline> baselines_;
     std::map<fs::path, descriptor> folders_;
     strings build_files_;
+    std::optional<std::vector<fs::path>> earlier_workspaces_;
 };
 
 } // namespace cruft::sandbox

@@ -55,7 +55,7 @@ public:
             return rule_in_git_folder(path, place->git_folder, kind);
         if (auto guard = protected_as_repository(path, place->top, kind))
             return {std::move(guard)};
-        return {protected_by_name(path, place->top, kind)};
+        return {protected_by_name(path, top_for_names(path, place->top), kind)};
     }
 
     /// The folder of git's that holds a path, if one does.
@@ -67,7 +67,7 @@ public:
     /// Whether protected names count at this path.
     bool guards_names_at(const fs::path& path) const {
         const auto top = scope_.root_of(path);
-        return top && !lies_among_packages(relative(path, *top));
+        return top && !lies_among_packages(relative(path, top_for_names(path, *top)));
     }
 
     /// Whether the folder leads to a workspace, or to a file that settings name.
@@ -106,6 +106,15 @@ private:
 
     static std::string_view relative(const fs::path& path, const fs::path& top) {
         return std::string_view(path.native()).substr(std::min(top.size() + 1, path.size()));
+    }
+
+    /// A workspace is the user's, also in a folder that is named like one of packages.
+    fs::path top_for_names(const fs::path& path, const fs::path& top) const {
+        if (listed_ && contains(path.native(), "/site-packages/"))
+            for (const auto& folder : listed_->layout.workspaces)
+                if (is_within(path, folder) && contains(relative(folder, top), "site-packages"))
+                    return folder;
+        return top;
     }
 
     static bool is_dot_git(const fs::path& path) { return lowercase(path.filename().native()) == ".git"; }

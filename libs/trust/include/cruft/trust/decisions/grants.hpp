@@ -118,8 +118,17 @@ inline bool is_safe_to_offer(const grant& wanted, const fs::path& root) {
            (wanted.kind == grant_kind::read && is_file(path) && !is_within(path, home));
 }
 
+/// Whoever may write git's folder can run anything as the user. So that is suggested only for the tools whose
+/// job it is.
+inline bool is_hook_installer(std::string_view name) {
+    return is_one_of(name, {"husky", "simple-git-hooks", "lefthook", "@evilmartians/lefthook",
+                            "@evilmartians/lefthook-installer", "@arkweid/lefthook", "yorkie", "pre-commit",
+                            "@fastify/pre-commit", "pre-push", "ghooks", "git-hooks"});
+}
+
 /// The grants that would have let a script do what it was denied. None is for a credential.
-inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root) {
+inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root,
+                                     bool may_write_hooks) {
     std::vector<grant> grants;
     for (const auto& entry : seen.denied) {
         const auto kind = entry.allowed_by ? from_name<grant_kind>(after(entry.allowed_by->option, "allow-"))
@@ -130,6 +139,8 @@ inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs
         // A tool that installs git hooks would be stopped at each of several files in turn.
         if (const fs::path top(std::string(before(next.value + '/', "/.git/")));
             next.is_path() && top != next.value + '/' && is_within(root, top)) {
+            if (!may_write_hooks)
+                continue;
             if (next.value != root / ".git/config" || next.kind != grant_kind::write)
                 add_once(grants, {grant_kind::write, (top / ".git").lexically_relative(root).native()});
             add_once(grants, {grant_kind::write, ".git/config"});

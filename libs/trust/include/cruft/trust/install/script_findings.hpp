@@ -80,9 +80,13 @@ private:
     }
 
     std::string granting_command(const script_event& event) const {
-        const auto grants = event.id && event.script.sandboxed
-                                ? grants_for(*event.script.sandboxed, request_.project.root)
-                                : std::vector<grant>();
+        if (!event.id || !event.script.sandboxed)
+            return "";
+        const auto& package = judged_.tree[*event.id];
+        const bool may_write_hooks = judged_.tree.member_of(*event.id) != nullptr ||
+                                     package.origin == source::local ||
+                                     (package.origin == source::registry && is_hook_installer(package.name));
+        const auto grants = grants_for(*event.script.sandboxed, request_.project.root, may_write_hooks);
         if (grants.empty())
             return "";
         strings words{"cruft-trust", "approve", approval_word(judged_.tree, event.id.value())};
