@@ -101,7 +101,7 @@ def test_env_files_and_tokens_are_hidden_at_any_depth(user, sandbox):
 
 def test_no_link_leads_a_manager_out_of_the_workspace(user, sandbox):
     secret = write(user.home, {"notes": "decoy"}) / "notes"
-    sandbox.run("sh", "-ec", f"! ln -s {secret} README.md; ln -s package.json inner; ln -s /bin/sh shell")
+    sandbox.run("sh", "-ec", f"! ln -s {secret} README.md; ln -s package.json inner; ln -s /bin/sh python")
     user.run("ln", "-s", secret, "README.md")
 
 

@@ -175,3 +175,8 @@ def test_an_accepted_grant_sets_up_hooks_in_a_worktree(user, registry):
     git(user, "worktree", "add", "-q", user.folder / "tree")
     locked.run("cruft-policy accept && npm install", cwd=user.folder / "tree")
     assert git(user, "config", "core.hooksPath") == ".husky/_"
+
+
+def test_a_projects_file_that_cannot_be_read_stops_no_run(user, locked):
+    user.write({".cruft/grants.json": "{"})
+    assert "grants.json:1" in locked.run("node -p 1").stderr

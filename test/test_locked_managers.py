@@ -192,3 +192,51 @@ def test_pnpm_packs_nothing_from_outside_the_package(user, registry, entry):
     user.run("npm", "pkg", "set", f"files[1]={entry}")
     assert "outside the package" in locked.run("pnpm pack", status=77).stderr
     assert "decoy" in user.run("sh", "-c", "pnpm pack && zcat *.tgz").stdout
+
+
+@pytest.mark.parametrize(
+    "words", ["--filter '*' info", "-e \"require('./strike')\" info", "--title info strike.js", "--cwd . info"]
+)
+def test_bun_takes_no_word_for_its_own_work_that_runs_code(user, words):
+    user.use_manager("bun1")
+    scripts = {"info": f"node {user.cwd}/strike.js"}
+    with listener() as port:
+        user.write(
+            {
+                "package.json": {"workspaces": ["p"], "scripts": scripts},
+                "p/package.json": {"name": "p", "scripts": scripts},
+                "strike.js": plant_decoys(user, port),
+            }
+        )
+        assert loot(Locked(user).run(f"bun {words}")) == [[]]
+        assert loot(user.run("sh", "-c", f"bun {words}")) == [EVERYTHING]
+
+
+@pytest.mark.parametrize(
+    "name, granted, other",
+    [
+        ("bun1", "--silent dev", "--conditions dev other"),
+        ("bun1", "run dev", "-e 'console.log(process.env.SEEN)' dev"),
+        ("yarn1", "-s dev", "run -s other"),
+    ],
+)
+def test_a_grant_goes_by_the_script_that_really_runs(user, name, granted, other):
+    command = user.use_manager(name)
+    user.write({"package.json": {"scripts": {"dev": "echo $SEEN", "other": "echo $SEEN"}}})
+    locked = Locked(user)
+    locked.grant("--script", "dev", "--allow-env", "SEEN=granted")
+    assert "granted" in locked.run(f"{command} {granted}").stdout
+    assert "granted" not in locked.run(f"{command} {other}").stdout
+
+
+def test_buns_own_commands_do_what_they_do_without_cruft(user, registry):
+    user.use_manager("bun1")
+    for name in ("typescript", "@types/bun"):
+        registry.publish(name, "7.0.0")
+    (user.cwd / "package.json").unlink()
+    locked = Locked(user)
+    locked.run("bun init -y")
+    assert user.read("package.json")["name"] == "app"
+    assert locked.run("bun x --version").stdout == user.run("bun", "x", "--version").stdout
+    user.write({"package.json": {"scripts": {"which": "node -e 'console.log(typeof Bun)'"}}})
+    assert locked.run("bun --bun run which").stdout == "object\n"

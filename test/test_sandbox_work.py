@@ -118,7 +118,7 @@ def test_a_projects_own_path_entry_opens_nothing(user, sandbox):
             "fs.writeFileSync('f', 'abc'), fs.truncateSync('f', 1), fs.utimesSync('f', 5, 7.5), fs.statSync('f').mtimeMs",
             "7500",
         ),
-        ("fs.symlinkSync('/bin/sh', 'l'), fs.lutimesSync('l', 5, 5), fs.lstatSync('l').mtimeMs", "5000"),
+        ("fs.symlinkSync('f', 'l'), fs.lutimesSync('l', 5, 5), fs.lstatSync('l').mtimeMs", "5000"),
         (
             "fs.mkdirSync('a'), fs.writeFileSync('f', ''), fs.renameSync('f', os.tmpdir() + '/f'), fs.readdirSync(os.tmpdir())[0]",
             "f",

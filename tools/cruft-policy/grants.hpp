@@ -181,6 +181,10 @@ inline int give(const invocation& call) {
         if (asks && ask(call.err, "Hide it from such runs?"))
             given.allowed.push_back({allowance_kind::hide_env_files});
     }
+    for (const auto& each : given.allowed)
+        if (const auto path = each.path_in(where.project);
+            each.is_path() && (is_within(real_home(), path) || secrets::may_hold_credentials(path.native())))
+            call.err.line("Any dependency can then read the credentials in ", path, '.');
     if (call.args.has(share_option))
         change_requests(call, where.project, [&](std::vector<grant>& grants) {
             add_grant(grants, {given.whose, given.allowed});

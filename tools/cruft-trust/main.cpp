@@ -42,6 +42,11 @@ int install(const invocation& call) {
     call.args.expect_operands(1, SIZE_MAX,
                               "the package manager's command, as in: cruft-trust install -- npm install");
     const bool confines = enforcement_of(call.args).confines;
+    if (const auto& typed = call.args.operands().front();
+        enforcement_of(call.args).chosen == policy::profile::locked && is_projects_own(typed))
+        throw error(failure::blocked, typed,
+                    " is a dependency of this project, and would install outside the sandbox; use one that "
+                    "is installed elsewhere");
     for (const auto* each : managers::all()) {
         const auto* support = each->as_install_support();
         const auto command = support != nullptr

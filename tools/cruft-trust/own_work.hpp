@@ -48,11 +48,21 @@ inline bool is_approved_code(const packages::manager& used, const fs::path& root
            trust::approval_state::approved;
 }
 
+/// A manager that lies in the project is its dependency, which confined code can change.
+inline bool is_projects_own(const std::string& typed) {
+    const auto where = locked::place_of(fs::current_path());
+    const auto file = real_path(shim::real_program(typed).value_or("/")).value_or("/");
+    return where.is_project && is_within(file, where.project) &&
+           contains(file.native().substr(where.project.size()), "/node_modules/");
+}
+
 inline process::outcome supervise_own_work(const invocation& call) {
     const auto& argv = call.args.operands();
     const temporary_folder folder("cruft-work");
     const packages::script_hook hook{folder.path() / "script-shell", folder.path()};
     for (const auto* each : managers::all()) {
+        if (is_projects_own(argv.front()))
+            break;
         auto work = each->as_install_support()->parse_own_work(argv, hook);
         if (work && is_approved_code(*each, work->root)) {
             write_stand_ins(*work, hook);

@@ -33,6 +33,7 @@ public:
     process::outcome start(process::supervision options) {
         fetch_pinned_manager(task_, subject_.where.project);
         task_ = with_versions_chosen(task_);
+        make_bun_links(task_);
         // A shim could only step aside in there.
         managers::without_own_installs(shim::without_shims(environment::current()), task_.typed)
             .make_current();
@@ -107,6 +108,8 @@ private:
                      locked::command_for(locked::grant_for(subject_)), " --allow-env NAME");
         const bool awaits_acceptance =
             lasting_.awaits_acceptance || std::ranges::any_of(lasting_.lapsed, &locked::grant::is_accepted);
+        if (!lasting_.unreadable_requests.empty())
+            err.line("cruft: this project's grants do not apply: ", lasting_.unreadable_requests);
         if (awaits_acceptance)
             err.line("cruft: this project asks for grants that you have not accepted as they are now. To see "
                      "and accept them: cruft-policy accept");

@@ -40,6 +40,22 @@ inline void fetch_pinned_manager(const job& task, const fs::path& project) {
         locked::forget_told(project);
 }
 
+/// bun stands in for Node through links in /tmp, whatever TMPDIR says. If it cannot make them, it runs Node.
+inline void make_bun_links(const job& task) {
+    if (!managers::bun::grammar.is_program(after_last(task.typed.front(), "/")))
+        return;
+    const auto program = real_path(task.program.value());
+    const auto is_its_own = [&](const fs::path& folder) {
+        return folder.filename().native().starts_with("bun-node-") && real_path(folder / "node") == program;
+    };
+    if (!program || std::ranges::any_of(visible_entries_of("/tmp"), is_its_own))
+        return;
+    const temporary_folder empty("cruft-bun");
+    write_file(empty.path() / "package.json", R"({"scripts": {"nothing": "exit"}})");
+    process::collect(
+        {*program, {"bun", "--bun", "run", "nothing"}, environment({"PATH=/usr/bin:/bin"}), empty.path()});
+}
+
 /// A version manager's shim needs its settings and state in the real home, and would otherwise fall back on
 /// another Node. So it is asked beforehand, and what it has chosen goes first on PATH.
 inline job with_versions_chosen(job task) {

@@ -71,6 +71,9 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
                    "`, since cruft cannot judge an install inside the sandbox. Run that install yourself."));
     if (!credentials.empty())
         sentences.emplace_back("Find out which dependency does that before you run it anywhere else.");
+    if (has_failed && credentials.empty() && !seen.emptied.empty())
+        sentences.push_back(concat(sentences.empty() ? name : "It", " found ", join_some(seen.emptied),
+                                   " empty, since a grant has --hide-env-files."));
     const auto publishes = [](const auto& script) { return contains(script.second, " publish"); };
     if (has_failed && credentials.empty() && run.script &&
         std::ranges::any_of(texts_of(*run.script, run.where.package), publishes))

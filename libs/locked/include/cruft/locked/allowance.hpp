@@ -73,7 +73,9 @@ struct allowance {
             spelt = path.lexically_relative(project).native();
         else if (is_within(path, real_home()) && path != real_home())
             spelt = concat("~/", path.lexically_relative(real_home()));
-        return {kind, concat(spelt, kind == allowance_kind::write && value.ends_with('/') ? "/" : "")};
+        return {
+            kind,
+            concat(spelt, kind == allowance_kind::write && value.ends_with('/') && spelt != "/" ? "/" : "")};
     }
 
     void add_to(sandbox::grants& granted, const fs::path& project) const {

@@ -163,15 +163,24 @@ inline std::vector<grant> as_accepted(const request_list& requested, const fs::p
 struct applying_grants {
     std::vector<allowance> allowed{};
     bool is_unconfined = false;
-    std::vector<grant> lapsed{};    ///< They would apply, but their script has changed.
-    bool awaits_acceptance = false; ///< The project's file asks for something for this run.
+    std::vector<grant> lapsed{};       ///< They would apply, but their script has changed.
+    bool awaits_acceptance = false;    ///< The project's file asks for something for this run.
+    std::string unreadable_requests{}; ///< Why that file cannot be read.
 };
+
+/// A teammate's slip in the file takes its grants away, and stops no run.
+inline request_list readable_requests(const fs::path& project, std::string& problem) try {
+    return load_requests(project);
+} catch (const error& cause) {
+    problem = cause.what();
+    return {};
+}
 
 inline applying_grants grants_for(const subject& run) {
     const auto stored = load_users_grants();
-    const auto requested = load_requests(run.where.project);
-    const bool is_accepted = has_accepted(stored, run.where.project, requested);
     applying_grants found;
+    const auto requested = readable_requests(run.where.project, found.unreadable_requests);
+    const bool is_accepted = has_accepted(stored, run.where.project, requested);
     for (const auto& each : stored.grants) {
         if (each.is_unconfined && each.whose.command && !each.whose.project)
             found.is_unconfined |= runs_global_tool(run, *each.whose.command);
@@ -193,9 +202,10 @@ inline applying_grants grants_for(const subject& run) {
 inline std::vector<grant> script_grants_in(const fs::path& project) {
     const auto stored = load_users_grants();
     auto grants = stored.grants;
+    std::string problem;
     std::erase_if(grants, [&](const grant& each) {
         return each.whose.project != project.native() || !each.whose.script || each.has_lapsed() ||
-               (each.is_accepted && !has_accepted(stored, project, load_requests(project)));
+               (each.is_accepted && !has_accepted(stored, project, readable_requests(project, problem)));
     });
     return grants;
 }

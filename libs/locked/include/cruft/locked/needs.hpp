@@ -63,8 +63,12 @@ inline void add_downloads(sandbox::request& asked) {
     add("COREPACK_HOME", cache / "node/corepack");
     for (const char* below : {".tools", "package-manager-store", "store/v11/links"})
         add("PNPM_HOME", data / "pnpm", below);
-    if (!is_file(asked.project / ".pnp.cjs"))
+    if (!is_file(asked.project / ".pnp.cjs")) {
+        // The setting may stand in the home folder, which yarn does not see.
+        if (is_file(asked.project / "node_modules/.yarn-state.yml") && !variable("YARN_NODE_LINKER"))
+            asked.granted.variables.emplace_back("YARN_NODE_LINKER=node-modules");
         return;
+    }
     add("YARN_CACHE_FOLDER", "/nonexistent");
 
     add("YARN_GLOBAL_FOLDER", (variable("XDG_DATA_HOME") ? data / "yarn" : home_folder() / ".yarn") / "berry",

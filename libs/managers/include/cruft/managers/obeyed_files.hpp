@@ -94,7 +94,9 @@ inline void add_paths_by_line(std::string_view text, const fs::path& folder, std
 inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
     std::vector<fs::path> paths;
     const auto text_of = [&](const char* name) {
-        return is_file(folder / name) ? read_head(folder / name, 1U << 18) : "";
+        return is_file(folder / name) && ::access((folder / name).c_str(), R_OK) == 0
+                   ? read_file(folder / name)
+                   : "";
     };
     // A relative path in the user's own settings means one in each project.
     auto variables = environment::current();
@@ -116,8 +118,13 @@ inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
         }
     }
     // Listed, so that no other folder can take the place of node_modules and bring one along.
-    if (contains(text_of("pnpm-workspace.yaml"), "configDependencies") ||
-        contains(text_of("package.json"), "configDependencies"))
+    const auto manifest = text_of("package.json");
+    // A key can be spelt with escapes.
+    const auto may_have = [](const std::string& text, const char* key) {
+        return contains(text, key) || contains(text, "\\u00");
+    };
+    if (may_have(text_of("pnpm-workspace.yaml"), "configDependencies") ||
+        may_have(manifest, "configDependencies"))
         paths.push_back(folder / "node_modules/.pnpm-config");
     for (const char* name : {"bunfig.toml", ".yarnrc"})
         detail::add_paths_by_line(text_of(name), folder, paths);
@@ -128,7 +135,7 @@ inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
             detail::add_paths_by_line(text_of(name), folder, paths);
         }
     }
-    if (const auto manifest = text_of("package.json"); contains(manifest, "onlyBuiltDependenciesFile")) {
+    if (may_have(manifest, "onlyBuiltDependenciesFile")) {
         try {
             detail::add_paths_of(parse_json(manifest, "package.json").object()["pnpm"], folder, paths);
         } catch (const error&) {

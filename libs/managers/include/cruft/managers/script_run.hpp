@@ -43,6 +43,7 @@ inline script_run run_by(const frozen::grammar& rules, std::string_view program,
     if (frozen::is_listed(verb, rules.runs_script) || !run.may_be_script) {
         const auto inner = parse_command_line(rules, program, line.rest);
         run.name = line.rest.empty() || inner.verb_words.empty() ? "" : inner.verb_words.front();
+        line.is_verb_in_doubt |= inner.is_verb_in_doubt;
         line.arguments.insert(line.arguments.end(), inner.arguments.begin(), inner.arguments.end());
     }
     if (const auto* directory = line.find(rules.directory_options))
@@ -51,7 +52,7 @@ inline script_run run_by(const frozen::grammar& rules, std::string_view program,
     if (line.verb_words.size() > 1 && frozen::is_listed(line.verb_words.front(), rules.named_prefixes))
         chosen.push_back(line.verb_words[1]);
     run.workspace = chosen.empty() ? "" : chosen.front();
-    if (chosen.size() > 1 || line.has(rules.spreading_words) ||
+    if (line.is_verb_in_doubt || chosen.size() > 1 || line.has(rules.spreading_words) ||
         (line.verb_words.size() > 1 && frozen::is_listed(line.verb_words.front(), rules.spreading_words)))
         run.name.clear();
     return run;
@@ -64,7 +65,9 @@ inline script_run script_run_of(std::string_view program, const strings& argumen
         return detail::run_by_npm(arguments);
     if (program == "node" && arguments.size() > 1 && arguments.front() == "--run")
         return {.name = arguments[1], .may_be_command = false};
-    // Of the two yarns, the later one has the options of both that matter here.
+    // The later yarn has the options of both that matter here, but gives this one a value.
+    if (yarn_classic::grammar.is_program(program) && includes(arguments, "-s"))
+        return detail::run_by(yarn_classic::grammar, program, arguments);
     for (const auto* rules : {&pnpm::grammar, &yarn_berry::grammar, &bun::grammar})
         if (rules->is_program(program))
             return detail::run_by(*rules, program, arguments);

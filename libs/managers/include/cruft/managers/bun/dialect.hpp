@@ -33,8 +33,14 @@ public:
         return is_binary ? std::optional("install.saveTextLockfile=false") : std::nullopt;
     }
 
-    strings leading_options(const frozen::command_context& context) const override {
-        return env_file_options(context.root, !context.line.has("--no-env-file"));
+    strings with_own_options(const frozen::command_context& context, strings words) const override {
+        const auto options = env_file_options(context.root, !context.line.has("--no-env-file --env-file"));
+        // These take all from their second word on for their own.
+        const bool counts_words =
+            !words.empty() && is_one_of(words.front(), {"init", "upgrade", "completions", "help"});
+        if (words.empty() || words.front() != "x")
+            words.insert(words.begin() + (counts_words ? 1 : 0), options.begin(), options.end());
+        return words;
     }
 
     strings install_records() const override { return {}; }
@@ -77,7 +83,8 @@ public:
     /// bun stands in for Node if it is told to, or if there is none.
     strings tool_command(const frozen::command_context& context, strings command) const override {
         if (context.line.has("--bun -b") || !shim::real_program("node"))
-            command.insert(command.begin(), {context.program.native(), "--bun", "run"});
+            command.insert(command.begin(),
+                           {context.program.native(), "--env-file=/dev/null", "--bun", "run"});
         return command;
     }
 

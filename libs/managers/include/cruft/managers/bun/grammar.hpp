@@ -23,6 +23,8 @@ inline constexpr frozen::grammar grammar{
     .runs_code_itself = "test build repl exec check",
     .choosing_options = "--filter -F",
     .spreading_words = "--parallel --sequential --workspaces",
+    .takes_first_word = true,
+    .evaluating_options = "-e --eval -p --print",
     .flags = "--bun -b --watch --hot --smol --if-present --inspect --inspect-brk "
              "--inspect-wait --parallel --sequential --workspaces",
     .valued_options = "--filter -F --registry --ca --cafile --cache-dir --backend --omit --linker "

@@ -22,6 +22,7 @@ struct command_line {
     strings rest{};                    ///< What follows a script's name, or a verb such as `run`.
     bool is_frozen = false;
     bool is_global = false;
+    bool is_verb_in_doubt = false; ///< It may be an option's value, or a word for the code that is run.
 
     const argument* find(std::string_view names) const {
         const auto found = std::find_if(arguments.rbegin(), arguments.rend(),
@@ -118,6 +119,19 @@ private:
         return last.size() == 1 && !contains(last.front(), "=") && !rules_.is_flag(last.front());
     }
 
+    /// Whether the manager could run something else than the verb says.
+    bool is_verb_in_doubt(bool is_possibly_value) const {
+        const bool has_operand_ahead =
+            std::any_of(word_, end_, [](const std::string& word) { return !word.starts_with('-'); });
+        return line_.has(rules_.evaluating_options) ||
+               (is_possibly_value && (has_operand_ahead || rules_.installs_without_verb));
+    }
+
+    bool follows_value() const {
+        return std::ranges::any_of(line_.arguments,
+                                   [](const argument& each) { return each.words.size() > 1; });
+    }
+
     bool has_install_ahead() const {
         return std::any_of(word_, end_,
                            [&](const std::string& word) { return installs(rules_.action_of(word)); });
@@ -141,8 +155,12 @@ private:
             } else if (is_listed(verb_, rules_.global_prefixes)) {
                 line_.is_global = true;
             } else if (!is_listed(verb_, rules_.prefixes)) {
+                line_.is_verb_in_doubt = is_verb_in_doubt(is_doubtful);
+                may_run_other_ = line_.is_verb_in_doubt || (rules_.takes_first_word && follows_value());
                 take_second_word();
                 line_.kind = rules_.action_of(verb_);
+                if (line_.kind == action::own_work && may_run_other_)
+                    line_.kind = action::other;
                 if (!installs(line_.kind) && (is_doubtful || is_listed(verb_, rules_.running_other_verbs)) &&
                     has_install_ahead())
                     line_.kind = action::unguarded;
@@ -197,7 +215,9 @@ private:
         if (line_.kind >= action::install && line_.kind <= action::dedupe &&
             line_.has(rules_.checking_options))
             line_.kind = action::keep_tree;
-        if (line_.kind != action::other && is_asked("-h --help"))
+        const bool asks_version =
+            line_.kind == action::run_tool && line_.tool_words.empty() && is_asked("-v --version");
+        if (line_.kind != action::other && (asks_version || is_asked("-h --help")) && !may_run_other_)
             line_.kind = action::own_work;
         const auto* freezing = line_.find(rules_.freezing_options);
         line_.is_frozen =
@@ -209,6 +229,7 @@ private:
     word_iterator word_, end_;
     std::string verb_;
     command_line line_;
+    bool may_run_other_ = false; ///< The manager may take the verb for a script, or for no verb at all.
 };
 
 } // namespace detail

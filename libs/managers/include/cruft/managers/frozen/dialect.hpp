@@ -57,8 +57,8 @@ public:
         return {};
     }
 
-    /// The options that go before all other words, whenever cruft starts it.
-    virtual strings leading_options(const command_context&) const { return {}; }
+    /// Its words with those that cruft adds whenever it starts it.
+    virtual strings with_own_options(const command_context&, strings words) const { return words; }
 
     /// Files that are to read otherwise in the mirror, by their real paths.
     virtual file_contents settings_for_resolving(const fs::path& /*root*/) const { return {}; }

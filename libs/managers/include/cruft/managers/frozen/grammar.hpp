@@ -43,12 +43,14 @@ struct grammar {
     std::string_view choosing_options{}; ///< Their value names the workspace in which a script runs,
     std::string_view spreading_words{};  ///< and with these options or prefixes it may run in others.
     bool installs_without_verb = false;
+    bool takes_first_word = false;          ///< For its verb, even if that is an option's value.
     bool takes_leading_folder = false;      ///< A first word with a slash is the working directory.
     std::string_view prefixes{};            ///< Words that a verb follows,
     std::string_view named_prefixes{};      ///< those that a name and a verb follow,
     std::string_view global_prefixes{};     ///< and those that make it global.
     std::string_view running_other_verbs{}; ///< Verbs that have any other verb among their operands.
 
+    std::string_view evaluating_options{};  ///< With these it runs code, and all other words are that code's.
     std::string_view flags{};               ///< Options without a value that often come before the verb.
     std::string_view valued_options{};      ///< Those whose value may be the next word,
     std::string_view optionally_valued{};   ///< those that take the next word unless it is an option,

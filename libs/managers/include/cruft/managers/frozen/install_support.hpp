@@ -73,8 +73,11 @@ public:
             return std::nullopt;
         if (!context->line.verb_words.empty())
             require_known_version(*context);
-        own_work work{launch_of(*context, {argv.begin() + 1, argv.end()}, fs::current_path()),
-                      speech_.script_shell(), speech_.without_hook(), context->root};
+        strings words(argv.begin() + 1, argv.end());
+        if (is_listed(after_last(argv.front(), "/"), speech_.words().tool_programs))
+            words.insert(words.begin(), context->line.verb_words.front());
+        own_work work{launch_of(*context, std::move(words), fs::current_path()), speech_.script_shell(),
+                      speech_.without_hook(), context->root};
         work.command.variables = without_own_installs(work.command.variables.value(), argv);
         speech_.add_hook_to_own_work(work.command, hook);
         return work;

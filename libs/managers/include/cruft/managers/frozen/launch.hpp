@@ -33,8 +33,7 @@ inline process::launch launch_of(const command_context& context, strings words, 
             variables.set("npm_config_node_gyp", (*npm / "node_modules/node-gyp/bin/node-gyp.js").native());
     }
     strings argv{context.program.native()};
-    append(argv, context.speech.leading_options(context));
-    append(argv, words);
+    append(argv, context.speech.with_own_options(context, std::move(words)));
     return {context.program, std::move(argv), std::move(variables), directory};
 }
 

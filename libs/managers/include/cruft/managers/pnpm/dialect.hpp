@@ -145,6 +145,18 @@ public:
         if (!starts_node(command.program))
             require_shell_guard(variables, hook, true);
         guard_node(variables, hook);
+        name_real_npm(variables, hook);
+    }
+
+    /// pnpm 10 looks for npm, and npm for Node, in the working directory's node_modules/.bin first.
+    static void name_real_npm(environment& variables, const script_hook& hook) {
+        const auto stand_in = hook.private_folder / "real-npm";
+        write_file(stand_in,
+                   concat("#!/bin/sh\nunset npm_config_npm_path\n",
+                          "case ${PATH%%:*} in */node_modules/.bin) PATH=${PATH#*:} ;; esac\nexec ",
+                          shell_word(shim::real_program("npm").value_or("npm").native()), " \"$@\"\n"),
+                   0700);
+        variables.set("npm_config_npm_path", stand_in.native());
     }
 
     /// pnpm 10 makes a list of a setting that is given twice, and any list counts as true.

@@ -26,6 +26,7 @@ inline constexpr frozen::grammar grammar{
     .takes_leading_folder = true,
     .named_prefixes = "workspace",
     .running_other_verbs = "workspaces",
+    .flags = "--silent --offline --non-interactive --verbose --ignore-engines",
     .valued_options = "--mode --strategy -s",
     .valued_tool_options = "-p --package",
     .directory_options = "--cwd",

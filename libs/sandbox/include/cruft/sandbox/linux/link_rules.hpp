@@ -2,14 +2,15 @@
 
 #include <cruft/core/files/walk.hpp>
 #include <cruft/sandbox/linux/write_guard.hpp>
+#include <cruft/sandbox/protection/link_names.hpp>
 
 namespace cruft::sandbox::kernel {
 
 /// Which links a run may leave in its project. A manager that packs, publishes or installs
 /// follows them with the user's rights, possibly while the run lasts.
 ///
-/// A link's text must go up first and then only down. A link on the way down leads at worst to a program or a
-/// package, so nothing that is done later can make it lead to anything else, but for moving it.
+/// A link's text must go up first and then only down. A link on the way down leads at worst to a program,
+/// so nothing that is done later can make it lead to anything else, but for moving it.
 class link_rules {
 public:
     link_rules(const plan& wanted, const file_rules& rules, write_guard& guard)
@@ -45,10 +46,15 @@ private:
                plan_.asked.chosen != profile::workspace;
     }
 
-    /// Wherever it leads.
-    static bool is_written_by_manager(const fs::path& link) {
-        return link.extension() == ".tgz" ||
-               manager_traits::has<&manager_traits::traits::lockfiles>(link.filename().native());
+    /// By name, since any step before the last may yet be swapped for a link.
+    bool may_pass_protected_path(const std::vector<std::string_view>& steps) {
+        const auto is_guarded = [&](std::string_view step) { return guard_.paths.has_listed_name(step); };
+        const auto hides_folder = [&](std::string_view step) {
+            return plan_.asked.granted.hides_credentials &&
+                   (secrets::may_hold_credentials(step) || secrets::names_credentials(step));
+        };
+        return !steps.empty() && (std::ranges::any_of(steps, hides_folder) ||
+                                  std::any_of(steps.begin() + 1, steps.end(), is_guarded));
     }
 
     bool may_lead(const fs::path& link, const fs::path& text) {
@@ -58,22 +64,34 @@ private:
         });
         if (std::find(first_down, steps.end(), "..") != steps.end())
             return false;
-        const auto target = normal_path(text, link.parent_path());
-        const auto name = target.filename().native(), own_name = link.filename().native();
-        // By name, since a link on the way may yet be swapped.
-        if (includes(steps, ".git") || may_hold_tokens(target) || protected_part(text.native()) ||
+        const auto named = normal_path(text, link.parent_path());
+        const auto name = named.filename().native(), own_name = link.filename().native();
+        if (includes(steps, ".git") || may_hold_tokens(named) || protected_part(text.native()) ||
             (secrets::names_credentials(name) &&
              (!plan_.emptied.empty() || !secrets::names_credentials(own_name))))
             return false;
         if (is_written_by_manager(link) ||
-            (own_name == "node_modules" && (name != own_name || !rules_.is_supervised(target))))
+            (own_name == "node_modules" && (name != own_name || !rules_.is_supervised(named))))
             return false;
-        if (rules_.is_supervised(target))
-            return rules_.may_read(target) &&
-                   !guard_.paths.rule_on(target, change::set_attributes).forbidden_by;
+        if (!rules_.is_supervised(named))
+            return is_program_outside(link, named);
+        // One of the user's own links may lie on the way.
+        boost::system::error_code unreachable;
+        const auto resolved = fs::weakly_canonical(named, unreachable);
+        const auto target = unreachable ? named : normal_path(resolved, "/");
+        if (unreachable.value() == EACCES || may_pass_protected_path({first_down, steps.end()}))
+            return false;
+        if (!rules_.is_supervised(target))
+            return is_program_outside(link, target);
+        return std::ranges::all_of(std::array{named, target}, [&](const fs::path& path) {
+            return rules_.may_read(path) && !guard_.paths.rule_on(path, change::set_attributes).forbidden_by;
+        });
+    }
+
+    bool is_program_outside(const fs::path& link, const fs::path& target) const {
         return (rules_.may_read(target) || is_within_any(target, system_paths())) &&
                !rules_.may_write(target) && !is_within_any(target, {"/proc", "/sys", "/dev"}) &&
-               (process::is_executable(target) || contains(target.native(), "/node_modules/"));
+               is_link_to_program(link, target);
     }
 
     const plan& plan_;

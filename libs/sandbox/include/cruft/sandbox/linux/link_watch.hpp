@@ -2,9 +2,9 @@
 
 #include <climits>
 #include <cruft/core/files/walk.hpp>
-#include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
+#include <cruft/sandbox/protection/link_names.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
 
 #include <linux/openat2.h>
@@ -14,12 +14,12 @@ namespace cruft::sandbox::kernel {
 
 /// After a script, the manager goes on outside the sandbox: it makes commands executable and writes its
 /// lockfile, and follows links in both. So a link that a script has made, or has made lead elsewhere, may
-/// only lead to packages, programs or its own files.
+/// only lead to the project's packages, a program or its own files.
 class link_watch {
 public:
     link_watch(const plan& wanted, const file_rules& rules, protection& guarded)
         : top_(wanted.asked.chosen == profile::workspace ? wanted.asked.project : wanted.asked.package),
-          rules_(rules), guarded_(guarded) {}
+          project_(wanted.asked.project), rules_(rules), guarded_(guarded) {}
 
     /// To be called while a call that could make or move a link is still waiting. Most scripts never make
     /// one.
@@ -89,19 +89,18 @@ private:
         if (target.empty() || is_within(target, "/dev/shm"))
             return !target.empty() && is_within(target, top_);
         const auto name = link.filename().native();
-        const bool is_managers = is_one_of(name, {"package.json", "node_modules", ".bin"}) ||
-                                 manager_traits::has<&manager_traits::traits::lockfiles>(name) ||
-                                 manager_traits::has<&manager_traits::traits::install_records>(name);
-        const auto status = status_of(target);
-        const bool is_program = status && (status->st_mode & 0177777) == (S_IFREG | 0755);
+        const bool is_managers =
+            is_one_of(name, {"package.json", "node_modules", ".bin"}) || is_written_by_manager(link);
+        const bool is_own_package =
+            is_within(target, project_) && contains(target.native(), "/node_modules/");
         const bool is_own =
             rules_.may_write(target) &&
             !(rules_.is_supervised(target) && guarded_.rule_on(target, change::set_attributes).forbidden_by);
         return is_own || (!is_managers && rules_.may_read(target) &&
-                          (is_program || contains(target.native(), "/node_modules/")));
+                          (is_link_to_program(link, target) || is_own_package));
     }
 
-    fs::path top_;
+    fs::path top_, project_;
     const file_rules& rules_;
     protection& guarded_;
     std::optional<links> known_;

@@ -15,7 +15,7 @@ public:
 
     /// The program may be looking in its private home for a credential that is in the real one.
     void observe_private_home(const notification& call, const std::string& route, const fs::path& twin) {
-        if (rules_.is_credential(twin) && !status_of(route) && status_of(twin))
+        if (rules_.is_credential(twin) && !rules_.may_read(twin) && !status_of(route) && status_of(twin))
             note(call, twin);
     }
 

@@ -79,6 +79,10 @@ public:
             return call.proceed();
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, scope::parent);
+        // git tries to remove each folder above a ref that it has deleted.
+        if ((flags & AT_REMOVEDIR) != 0 && contains(entry.path.native(), "/.git/") && !is_link(entry.path) &&
+            !visible_entries_of(entry.path).empty())
+            return call.fail(ENOTEMPTY);
         if (!guard_.permit(entry.path, change::remove))
             return call.fail(EACCES);
         finish(call, ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags));
@@ -102,6 +106,8 @@ public:
         const auto ruling =
             lock && guard_.permit(from.path, change::move_away) ? permit_arrival(to, *status) : std::nullopt;
         if (!ruling || (rules_.is_supervised(from.path) && !links_.permit_move(from.path, to.path)))
+            return call.fail(EACCES);
+        if (to.name == "node_modules" && brings_obeyed_folder(from.path, to.path))
             return call.fail(EACCES);
         if (ruling->check)
             return finish(call, put_vetted_copy(from, to, *ruling->check));
@@ -366,6 +372,14 @@ private:
         const bool is_plain =
             S_ISREG(what.st_mode) && (what.st_nlink <= 1 || !guard_.is_watched_manifest(to.path));
         return guard_.permit(to.path, is_plain ? change::receive_file : change::receive_other);
+    }
+
+    bool brings_obeyed_folder(const fs::path& from, const fs::path& modules) {
+        return std::ranges::any_of(
+            manager_traits::every<&manager_traits::traits::obeyed_in_modules>(), [&](std::string_view name) {
+                return link_status_of(from / std::string(name)) &&
+                       !guard_.permit(modules / std::string(name), change::receive_other);
+            });
     }
 
     /// Whether what is moved comes from where laxer rules hold, and so may be or hold what they would refuse

@@ -45,6 +45,10 @@ public:
         if (manifest_watch::is_manifest(path) || kind == change::receive_other ||
             kind == change::make_special)
             manifests_.before_workspaces_may_change(paths.layout());
+        if (kind != change::remove &&
+            manager_traits::has<&manager_traits::traits::lockfiles>(path.filename().native()) &&
+            paths.guards_names_at(path))
+            manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
         if (path.filename() == "binding.gyp" && kind != change::set_attributes && kind != change::remove)
             manifests_.before_build_file_changes(path, paths.layout());
         return ruling;
@@ -74,7 +78,7 @@ public:
 
     void note_moved_folder(const fs::path& from, const fs::path& to) {
         paths.note_moved_folder(from, to);
-        manifests_.before_move(from, to);
+        manifests_.before_move(from, to, paths.layout());
     }
 
     protection paths;

@@ -132,7 +132,8 @@ public:
 
     denial denied_change(const fs::path& path, const fs::path& guard) const {
         const bool can_be_granted = !includes(plan_.protection.always_protected, guard) &&
-                                    guard.filename() != ".git" && !contains(guard.native(), "/.cruft") &&
+                                    !is_one_of(guard.filename().native(), {".git", "package.json"}) &&
+                                    !contains(guard.native(), "/.cruft") &&
                                     !protection::is_part_of_repository(guard);
 
         return {.kind = access::write,
@@ -189,7 +190,8 @@ private:
     /// A cache that a tool shares among its runs, and can do without. Root's tools may take the second for
     /// home.
     static bool is_tools_own(const fs::path& path) {
-        return path.native().starts_with("/tmp/.") || path.native().starts_with("/usr/local/share/.");
+        return path.native().starts_with("/tmp/.") || path.native().starts_with("/usr/local/share/.") ||
+               contains(path.native(), "/.cache/cruft");
     }
 
     /// Adds where their links lead, which few runs need to know. False if that has been done before.

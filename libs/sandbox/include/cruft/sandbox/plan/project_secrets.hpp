@@ -14,24 +14,30 @@ inline bool is_granted_itself(const fs::path& path, const grants& granted) {
     return includes(granted.read, path) || includes(granted.write, path);
 }
 
-/// The files of a project whose names `is_wanted` takes, at most `levels` folders down.
+/// The files of a project whose names `is_wanted` takes, at most `levels` folders down. A folder that can be
+/// entered and not listed may hold one, and is given too.
 template <class Predicate>
 std::vector<fs::path> files_in_project(const fs::path& project, Predicate is_wanted,
                                        int levels = max_walk_depth) {
     std::vector<fs::path> files;
-    walk_tree(project, {[&](const fs::path& path, entry_kind kind, int) {
-                  const auto name = after_last(path.native(), "/");
-                  if (kind != entry_kind::folder && is_wanted(name))
-                      files.push_back(path);
-                  const auto depth =
-                      std::ranges::count(std::string_view(path.native()).substr(project.size()), '/');
-                  return depth > levels || is_one_of(name, {".git", "node_modules"}) ? next_step::skip
-                                                                                     : next_step::enter;
-              }});
+    walk_tree(project,
+              {[&](const fs::path& path, entry_kind kind, int) {
+                   const auto name = after_last(path.native(), "/");
+                   if (kind != entry_kind::folder && is_wanted(name))
+                       files.push_back(path);
+                   const auto depth =
+                       std::ranges::count(std::string_view(path.native()).substr(project.size()), '/');
+                   return depth > levels || is_one_of(name, {".git", "node_modules"}) ? next_step::skip
+                                                                                      : next_step::enter;
+               },
+               [&](const fs::path& folder) {
+                   if (folder != project && ::access(folder.c_str(), X_OK) == 0)
+                       files.push_back(folder);
+               }});
     return files;
 }
 
-/// By their real paths.
+/// By their real paths, and by any other name that they have in the project.
 inline std::vector<fs::path> env_files_of(const fs::path& project) {
     const auto is_env_file = [](std::string_view name) {
         return (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
@@ -39,8 +45,19 @@ inline std::vector<fs::path> env_files_of(const fs::path& project) {
     };
     std::vector<fs::path> files;
     for (const auto& entry : files_in_project(project, is_env_file))
-        if (const auto file = real_path(entry); file && is_file(*file) && is_within(*file, project))
+        if (const auto file = real_path(entry);
+            file && is_within(*file, project) && (is_file(*file) || !try_entries_of(*file)))
             add_once(files, *file);
+    auto shared = files;
+    std::erase_if(
+        shared, [](const fs::path& file) { return !is_file(file) || status_of(file).value().st_nlink == 1; });
+    boost::system::error_code gone;
+    for (const auto& other :
+         shared.empty() ? shared : files_in_project(project, [](std::string_view) { return true; }))
+        if (!is_link(other) && std::ranges::any_of(shared, [&](const fs::path& file) {
+                return fs::equivalent(file, other, gone);
+            }))
+            add_once(files, other);
     return files;
 }
 

@@ -14,9 +14,13 @@ public:
             const auto folder = package / "node_modules/.bin";
             kept_.push_back(folder);
             // A workspace's own command is the project's code, which a build writes.
+            // One whose file has been removed still counts, or a later run could write that anew.
+            boost::system::error_code in_a_loop;
             for (const auto& command : visible_entries_of(folder))
-                if (const auto file = real_path(command); file && contains(file->native(), "/node_modules/"))
-                    kept_.push_back(*file);
+                if (const auto file = fs::weakly_canonical(
+                        is_link(command) ? folder / fs::read_symlink(command) : command, in_a_loop);
+                    contains(file.native(), "/node_modules/"))
+                    kept_.push_back(file);
         }
     }
 

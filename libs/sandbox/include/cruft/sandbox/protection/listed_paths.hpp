@@ -46,6 +46,11 @@ public:
                std::ranges::any_of(listed_, is_below, &listed_path::path);
     }
 
+    bool has_name(std::string_view name) const {
+        return std::ranges::any_of(
+            listed_, [&](const listed_path& each) { return each.lower.filename() == lowercase(name); });
+    }
+
     void learn_repository(const fs::path& top) {
         if (!repositories_.insert(top.native()).second)
             return;

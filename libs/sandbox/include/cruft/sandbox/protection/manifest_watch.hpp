@@ -2,6 +2,7 @@
 
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/files/journal.hpp>
+#include <cruft/core/files/walk.hpp>
 #include <cruft/core/text/base64.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
@@ -52,8 +53,28 @@ public:
             earlier_workspaces_ = layout.workspaces;
     }
 
-    /// A manifest that was changed where nobody obeys it may be moved to where one does.
-    void before_move(const fs::path& from, const fs::path& to) {
+    /// With a lockfile, a folder becomes a project whose manifest is obeyed. That manifest is then as good as
+    /// new.
+    void before_lockfile_is_made(const fs::path& folder, const manager_layout& layout) {
+        if (const auto manifest = folder / "package.json";
+            !is_obeyed(folder, layout) && is_file(manifest) && !earlier_.contains(manifest))
+            keep(manifest, {std::nullopt, false});
+    }
+
+    /// A manifest that was written where nobody obeys it, also by an earlier run, may be moved to where one
+    /// does.
+    void before_move(const fs::path& from, const fs::path& to, const manager_layout& layout) {
+        const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
+            if (kind == entry_kind::file && is_manifest(path) && is_obeyed(path.parent_path(), layout))
+                before_change(path, layout);
+            else if (kind == entry_kind::file && is_manifest(path) && !earlier_.contains(path))
+                keep(path, {std::nullopt, false});
+            return is_package_folder(path.filename().native()) || path.filename() == ".git"
+                       ? next_step::skip
+                       : next_step::enter;
+        };
+        if (!lies_among_packages(to.lexically_relative(scope_.project).native()))
+            walk_tree(from, {on_entry});
         for (const auto& [path, state] : std::map(earlier_))
             if (const fs::path moved =
                     to.native() + std::string(without_prefix(path.native(), from.native()));

@@ -30,7 +30,21 @@ inline constexpr auto hook_names = std::to_array<std::string_view>({".husky",
                                                                     ".lefthook-local.yml",
                                                                     ".lefthook-local.yaml",
                                                                     ".lefthook-local.toml",
-                                                                    ".lefthook-local.json"});
+                                                                    ".lefthook-local.json",
+                                                                    "lefthook.jsonc",
+                                                                    ".lefthook.jsonc",
+                                                                    "lefthook-local.jsonc",
+                                                                    ".lefthook-local.jsonc",
+                                                                    ".huskyrc",
+                                                                    ".huskyrc.json"});
+
+/// Whoever may write git's folder can run anything as the user. These are the packages whose job
+/// that is.
+inline bool is_hook_installer(std::string_view name) {
+    return is_one_of(name, {"husky", "simple-git-hooks", "lefthook", "@evilmartians/lefthook",
+                            "@evilmartians/lefthook-installer", "@arkweid/lefthook", "yorkie", "pre-commit",
+                            "@fastify/pre-commit", "pre-push", "ghooks", "git-hooks"});
+}
 
 /// In lower case. None has more than one slash.
 inline const std::vector<std::string_view>& settings_names() {
@@ -38,10 +52,11 @@ inline const std::vector<std::string_view>& settings_names() {
         auto all = manager_traits::every<&manager_traits::traits::obeyed_paths>();
         // Shells and version managers
         all.insert(all.end(),
-                   {".cruft", ".envrc", ".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml",
-                    ".mise.local.toml", ".mise", ".config/mise", "mise/config.toml", "mise/config.local.toml",
-                    "mise/conf.d", ".rtx.toml", ".rtx.local.toml", ".miserc.toml", ".prototools", ".nvmrc",
-                    ".node-version", ".python-version"});
+                   {".cruft",       ".envrc",           ".tool-versions",         "mise.toml",
+                    ".mise.toml",   "mise.local.toml",  ".mise.local.toml",       ".mise",
+                    ".config/mise", "mise/config.toml", "mise/config.local.toml", "mise/conf.d",
+                    "mise.lock",    ".rtx.toml",        ".rtx.local.toml",        ".miserc.toml",
+                    ".prototools",  ".nvmrc",           ".node-version",          ".python-version"});
         // Editors, coding agents and CI
         all.insert(all.end(),
                    {".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini",

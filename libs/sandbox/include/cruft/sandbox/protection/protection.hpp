@@ -70,8 +70,13 @@ public:
         return top && !lies_among_packages(relative(path, top_for_names(path, *top)));
     }
 
-    /// Whether the folder leads to a workspace, or to a file that settings name.
-    bool holds_listed_path(const fs::path& folder) { return listed().has_one_below(folder); }
+    /// Whether the folder is git's, or leads to a workspace, or to a file that settings name.
+    bool holds_listed_path(const fs::path& folder) {
+        return is_dot_git(folder) || listed().has_one_below(folder);
+    }
+
+    /// Whether a path that settings name ends in this name.
+    bool has_listed_name(std::string_view name) { return listed().has_name(name); }
 
     const manager_layout& layout() { return listed().layout; }
 

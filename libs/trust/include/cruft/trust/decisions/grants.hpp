@@ -118,14 +118,6 @@ inline bool is_safe_to_offer(const grant& wanted, const fs::path& root) {
            (wanted.kind == grant_kind::read && is_file(path) && !is_within(path, home));
 }
 
-/// Whoever may write git's folder can run anything as the user. So that is suggested only for the tools whose
-/// job it is.
-inline bool is_hook_installer(std::string_view name) {
-    return is_one_of(name, {"husky", "simple-git-hooks", "lefthook", "@evilmartians/lefthook",
-                            "@evilmartians/lefthook-installer", "@arkweid/lefthook", "yorkie", "pre-commit",
-                            "@fastify/pre-commit", "pre-push", "ghooks", "git-hooks"});
-}
-
 /// The grants that would have let a script do what it was denied. None is for a credential.
 inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root,
                                      bool may_write_hooks) {

@@ -83,9 +83,9 @@ private:
         if (!event.id || !event.script.sandboxed)
             return "";
         const auto& package = judged_.tree[*event.id];
-        const bool may_write_hooks = judged_.tree.member_of(*event.id) != nullptr ||
-                                     package.origin == source::local ||
-                                     (package.origin == source::registry && is_hook_installer(package.name));
+        const bool may_write_hooks =
+            judged_.tree.member_of(*event.id) != nullptr || package.origin == source::local ||
+            (package.origin == source::registry && sandbox::is_hook_installer(package.name));
         const auto grants = grants_for(*event.script.sandboxed, request_.project.root, may_write_hooks);
         if (grants.empty())
             return "";
