@@ -90,7 +90,7 @@ int main(int argc, char** argv) {
                   show},
                  {"check",
                   "PROFILE [REPORT]",
-                  "Gate on a report of cruft-trust --json: exit 0, 77 or 69.",
+                  "Gate on a report of cruft-trust or cruft-inspect: exit 0, 77 or 69.",
                   {allow_unchecked_option, json_option},
                   {"cruft-trust --json | cruft-policy check ci", "cruft-policy check locked report.json"},
                   check},

@@ -27,11 +27,11 @@ int report(const invocation& call) {
     runs::format_of(call.args);
     const auto found = find_document(call.args);
     const document_node root = found.object();
-    if (root["error"] && root["tool"].text() != "cruft-trust")
+    if (root["error"] && !policy::is_report_of_risks(root["tool"].text()))
         throw error(failure::bad_input, root["tool"].text(),
                     " gave no run: ", root["error"]["message"].text());
-    runs::print(call, root["tool"].text() == "cruft-trust" && !root["stages"]
-                          ? runs::run_of_trust_report(root)
+    runs::print(call, policy::is_report_of_risks(root["tool"].text()) && !root["stages"]
+                          ? runs::run_of_report(root)
                           : runs::read_run(root));
     return 0;
 }
@@ -42,7 +42,8 @@ int main(int argc, char** argv) {
     return tool("cruft-report",
                 {{"",
                   "[RUN-ID | latest | FILE | -]",
-                  "Show a stored run, or the JSON of a run or of cruft-trust, in another format.",
+                  "Show a stored run, or the JSON of a run, of cruft-trust or of cruft-inspect, in another "
+                  "format.",
                   runs::with_output_options({}),
                   {"cruft-report latest --format sarif >run.sarif",
                    "cruft-trust --json | cruft-report --format markdown"},

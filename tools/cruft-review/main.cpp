@@ -1,5 +1,6 @@
 #include <cruft/verify/checkout.hpp>
 #include <cruft/verify/stages/analysis.hpp>
+#include <cruft/verify/stages/inspection.hpp>
 #include <cruft/verify/stages/install.hpp>
 #include <cruft/verify/stages/tests.hpp>
 
@@ -27,8 +28,8 @@ public:
         return carry_out(call_, work_, [&] {
             if (call_.args.has(plan_option) && kind_ == runs::target_kind::pull_request)
                 return plan({stage_name::context, stage_name::capabilities, stage_name::scan,
-                             stage_name::dependencies, stage_name::install, stage_name::tests,
-                             stage_name::analysis});
+                             stage_name::dependencies, stage_name::inspection, stage_name::install,
+                             stage_name::tests, stage_name::analysis});
             std::optional<checkout> copy;
             const auto what = open(copy);
             examine(what, copy ? &*copy : nullptr);
@@ -75,12 +76,19 @@ private:
         const auto files = what.list(work_.stop);
         auto suites = capabilities_stage(work_, what, files);
         if (call_.args.has(plan_option)) {
-            plan({stage_name::scan, stage_name::dependencies, stage_name::install});
+            plan({stage_name::scan, stage_name::dependencies});
+            if (copy != nullptr)
+                plan({stage_name::inspection});
+            plan({stage_name::install});
             test(what, suites, test_requirement::none);
             return plan({stage_name::analysis});
         }
         scan_stage(work_, what, files);
         dependency_stage dependencies(work_, what, files);
+        if (copy != nullptr) {
+            inspection_stage(work_, what, files, copy->base_revision());
+            copy->stand_alone();
+        }
         const auto sort_out_known = [&] {
             if (copy != nullptr)
                 copy->compare_with_base();

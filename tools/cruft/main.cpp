@@ -8,6 +8,7 @@ using namespace cruft;
 
 constexpr auto verbs = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"trust", "Judge a project's dependencies, or an install before it runs"},
+    {"inspect", "Tell what a release does, and what is new in it"},
     {"wrap", "Run node or a package manager unchanged and on record; install shims for them"},
     {"unwrap", "Remove the shims"},
     {"doctor", "Show what is set up here, and what to do next"},

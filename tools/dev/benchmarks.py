@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from benchmarks_of_code import scan, serve
+from benchmarks_of_inspection import inspect
 from workbench import DATA, TOP, Workbench
 
 
@@ -62,15 +63,11 @@ def tenfold(project: Path, folder: Path) -> Path:
     return folder
 
 
-def peak_megabytes(bench: Workbench, command: str) -> float:
-    return int(bench.run(f"/usr/bin/time -f %M {command} 2>&1 >/dev/null")) * 1024 / 1e6
-
-
 def trust(bench: Workbench) -> None:
     bench.run(f"{sys.executable} {DATA}/tools/make-osv-export all.zip")
     importing, unzipping = bench.time(["cruft-trust db import all.zip", "unzip -tq all.zip"], 1, rounds=3)
     bench.goal("db import / unzip -tq", importing, unzipping, 3)
-    bench.goal("db import, peak memory", peak_megabytes(bench, "cruft-trust db import all.zip"), 200, 1, "MB")
+    bench.goal("db import, peak memory", bench.peak_megabytes("cruft-trust db import all.zip"), 200, 1, "MB")
     bench.goal(
         "size of the index", (bench.folder / "home/.cache/cruft/advisories.sqlite").stat().st_size / 1e6, 200, 1, "MB"
     )
@@ -82,7 +79,7 @@ def trust(bench: Workbench) -> None:
         [judge, parse, f"{judge} -C {tenfold(project, bench.make('tenfold'))}"], 1, project, rounds=51
     )
     bench.goal("judging a 3 MB lockfile / JSON.parse in node", once, node, 0.75)
-    bench.goal("judging it, peak memory", peak_megabytes(bench, f"{judge} -C {project}"), 100, 1, "MB")
+    bench.goal("judging it, peak memory", bench.peak_megabytes(f"{judge} -C {project}"), 100, 1, "MB")
     bench.goal("ten times that lockfile / once", ten_times, once, 12)
 
 
@@ -179,7 +176,8 @@ def managers(bench: Workbench) -> None:
 
 
 GROUPS: dict[str, Callable[[Workbench], None]] = {
-    group.__name__: group for group in (wrap, trust, install, sandbox, locked, confine, scripts, managers, scan, serve)
+    group.__name__: group
+    for group in (wrap, trust, install, sandbox, locked, confine, scripts, managers, inspect, scan, serve)
 }
 
 
@@ -188,7 +186,7 @@ def main() -> int:
         raise SystemExit(f"usage: tools/dev/benchmark [{'] ['.join(GROUPS)}]")
     missed = 0
     for name in sys.argv[1:] or GROUPS:
-        if name in ("trust", "install", "confine", "managers") and not DATA.is_dir():
+        if name in ("trust", "install", "confine", "managers", "inspect") and not DATA.is_dir():
             raise SystemExit(f"the group {name} needs the outside test data; name its folder in CRUFT_TEST_SHARED")
         with tempfile.TemporaryDirectory(prefix="cruft-benchmark-") as folder:
             bench = Workbench(Path(folder))

@@ -5,7 +5,7 @@
 
 build_packages='g++ libboost1.81-tools-dev libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
 libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev libre2-dev libtree-sitter-dev libssl-dev
-libboost-url1.81-dev libtomlplusplus-dev ca-certificates'
+libboost-url1.81-dev libtomlplusplus-dev libarchive-dev ca-certificates'
 test_packages='libboost-test1.81-dev python3-pytest python3-pytest-xdist python3-jsonschema bash zsh fish git git-lfs jq make
 procps strace util-linux bubblewrap curl golang-go man-db pkgconf python3-yaml systemd'
 lint_packages='clang-14 clang-format clang-tidy shellcheck black pyflakes3 mypy git'

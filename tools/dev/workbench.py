@@ -77,6 +77,9 @@ class Workbench:
                 times += result["times"]
         return [statistics.median(times) * 1000 for times in samples]
 
+    def peak_megabytes(self, command: str) -> float:
+        return int(self.run(f"/usr/bin/time -f %M {command} 2>&1 >/dev/null")) * 1024 / 1e6
+
     def goal(self, name: str, value: float, peer: float, most: float, unit: str = "ms") -> None:
         holds = value / peer <= most
         self.missed += not holds

@@ -13,6 +13,15 @@ inline std::string integrity_of_shasum(std::string_view hex) {
     return is_sha1 ? "sha1-" + to_base64(boost::algorithm::unhex(std::string(hex))) : "";
 }
 
+/// The first hash of the strongest algorithm. Empty if there is none.
+inline std::string strongest_hash(std::string_view integrity) {
+    for (const char* algorithm : {"sha512-", "sha384-", "sha256-", "sha1-"})
+        for (const auto hash : split(integrity, ' '))
+            if (hash.starts_with(algorithm))
+                return std::string(before(hash, "?"));
+    return {};
+}
+
 /// Whether content that passes `claimed` must be what `trusted` describes; nothing if they cannot be
 /// compared. npm accepts any hash of the strongest algorithm, so each of those has to be trusted.
 inline std::optional<bool> agrees_with(std::string_view trusted, std::string_view claimed) {

@@ -40,8 +40,9 @@ constexpr const char* rule_for_scripts(const enforcement& enforced) {
 constexpr const char* what_blocks(profile chosen) {
     if (chosen == profile::locked)
         return "also git, tarball and young releases";
-    return chosen == profile::paranoid ? "malware, lockfile mismatches and command takeovers"
-                                       : "a blocking risk stops the install";
+    return chosen == profile::paranoid
+               ? "malware, lockfile mismatches, command takeovers and suspicious young releases"
+               : "a blocking risk stops the install";
 }
 
 } // namespace detail

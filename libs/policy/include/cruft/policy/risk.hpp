@@ -10,21 +10,24 @@ namespace cruft::policy {
 enum class risk_kind {
     credential_access,
     known_malicious_advisory,
+    suspicious_behaviour,
     lockfile_mismatch,
     command_takeover,
     lifecycle_script,
     native_addon,
     known_vulnerability,
     young_release,
+    unusual_release,
     git_dependency,
     tarball_dependency,
     unpinned_spec
 };
 
 constexpr auto names_of(risk_kind) {
-    return name_list("credential-access", "known-malicious-advisory", "lockfile-mismatch", "command-takeover",
-                     "lifecycle-script", "native-addon", "known-vulnerability", "young-release",
-                     "git-dependency", "tarball-dependency", "novelty-package-risk");
+    return name_list("credential-access", "known-malicious-advisory", "suspicious-behaviour",
+                     "lockfile-mismatch", "command-takeover", "lifecycle-script", "native-addon",
+                     "known-vulnerability", "young-release", "unusual-release", "git-dependency",
+                     "tarball-dependency", "novelty-package-risk");
 }
 
 /// `unknown` is for an advisory that has no rating.
@@ -41,15 +44,29 @@ constexpr auto names_of(waiver) {
     return name_list("approved", "denied", "ignored", "not-run", "overruled", "confirmed");
 }
 
-enum class check_name { lockfile, advisories, lifecycle_scripts, integrity, release_age, installed_tree };
+enum class check_name {
+    lockfile,
+    advisories,
+    lifecycle_scripts,
+    integrity,
+    release_age,
+    installed_tree,
+    code_reading,
+    code_running,
+    earlier_release,
+    publication
+};
 
 constexpr auto names_of(check_name) {
     return name_list("lockfile", "advisories", "lifecycle-scripts", "integrity", "release-age",
-                     "installed-tree");
+                     "installed-tree", "code-reading", "code-running", "earlier-release", "publication");
 }
 
 /// Whether a gap in a check could hide something that the profile blocks.
 constexpr bool gap_blocks_under(profile chosen, check_name check) {
+    // Without the earlier release more counts as new, and nothing that a publication tells blocks.
+    if (check == check_name::earlier_release || check == check_name::publication)
+        return false;
     return chosen != profile::audit && (check != check_name::release_age || chosen == profile::locked);
 }
 
@@ -104,7 +121,7 @@ struct risk {
     }
 };
 
-/// How far a check got. In cruft-trust, only `coverage` makes one.
+/// How far a check got. In cruft-trust, only `coverage` makes one, or cruft-inspect.
 struct check_summary {
     check_name name;
     check_status status;
@@ -132,6 +149,7 @@ inline bool blocks(profile chosen, const risk& found) {
     switch (found.kind) {
     case risk_kind::credential_access:
     case risk_kind::known_malicious_advisory:
+    case risk_kind::suspicious_behaviour:
     case risk_kind::command_takeover:
     case risk_kind::lifecycle_script:
     case risk_kind::native_addon:
@@ -145,6 +163,7 @@ inline bool blocks(profile chosen, const risk& found) {
     case risk_kind::git_dependency:
     case risk_kind::tarball_dependency:
         return chosen == profile::locked;
+    case risk_kind::unusual_release:
     case risk_kind::unpinned_spec:
         break;
     }

@@ -6,7 +6,7 @@
 
 namespace cruft::policy {
 
-/// What a gate needs of the JSON that cruft-trust prints.
+/// What a gate needs of the JSON that cruft-trust and cruft-inspect print.
 struct saved_report {
     std::vector<risk> risks;
     std::vector<check_summary> checks;
@@ -33,15 +33,19 @@ std::vector<brief<Item>> in_brief(const std::vector<Item>& items) {
     return list;
 }
 
+inline bool is_report_of_risks(std::string_view tool) {
+    return is_one_of(tool, {"cruft-trust", "cruft-inspect"});
+}
+
 /// Anything but a whole report is an error, so that a failed cruft-trust in a pipe cannot pass a gate.
 inline saved_report read_report(const document_node& root) {
-    if (root["tool"].text() != "cruft-trust")
-        root.reject("not a report of cruft-trust --json");
+    if (!is_report_of_risks(root["tool"].text()))
+        root.reject("not a report of cruft-trust --json or cruft-inspect --json");
     require_schema_version(root);
     if (const document_node problem = root["error"])
         throw error(from_name<failure>(problem["code"].text()) == failure::unavailable ? failure::unavailable
                                                                                        : failure::bad_input,
-                    "cruft-trust gave no report: ", problem["message"].text());
+                    root["tool"].text(), " gave no report: ", problem["message"].text());
     saved_report report;
     for (const document_node each : root.required("risks").elements()) {
         for (const char* name : {"kind", "subject"})

@@ -143,7 +143,15 @@ public:
         });
     }
 
-private:
+    /// A mirror may pass on the public registry's addresses, in whose place managers ask the mirror.
+    std::string address_at_registry(const std::string& url, const std::string& name) const {
+        const auto own = settings_.registry_of(name);
+        const auto given = split_url(url);
+        if (!own || given.server() == split_url(own->url).server() || !settings_.is_public(given.server()))
+            return url;
+        return concat(without_suffix(own->url, "/"), given.path);
+    }
+
     http::settings connection() const {
         return {.silence_timeout = std::chrono::seconds(30), .network = settings_.network};
     }
@@ -172,6 +180,7 @@ private:
         return request;
     }
 
+private:
     packages::registry_settings settings_;
     bool is_offline_;
 };

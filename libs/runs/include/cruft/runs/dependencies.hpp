@@ -4,11 +4,12 @@
 #include <cruft/runs/fingerprint.hpp>
 #include <cruft/runs/run.hpp>
 
-// A report of cruft-trust, in a run's terms.
+// A report of cruft-trust or cruft-inspect, in a run's terms.
 namespace cruft::runs {
 
 /// A risk that the project has waived is no finding. An unrated advisory counts as high.
-inline std::vector<finding> findings_of(const policy::saved_report& report, const std::string& folder = {}) {
+inline std::vector<finding> findings_of(const policy::saved_report& report, const std::string& folder = {},
+                                        const std::string& tool = "cruft-trust") {
     std::vector<finding> found;
     std::map<std::string, int> repeats;
     for (const auto& risk : report.risks) {
@@ -31,14 +32,14 @@ inline std::vector<finding> findings_of(const policy::saved_report& report, cons
                          .end_line = line,
                          .end_column = 2,
                          .action = risk.next_action,
-                         .source = "cruft-trust",
+                         .source = tool,
                          .content_hash = content,
                          .package = risk.subject});
     }
     return found;
 }
 
-inline stage stage_of(const policy::saved_report& report) {
+inline stage stage_of(const policy::saved_report& report, stage_name name = stage_name::dependencies) {
     strings gaps;
     auto status = stage_status::completed;
     for (const auto& check : report.checks) {
@@ -56,16 +57,21 @@ inline stage stage_of(const policy::saved_report& report) {
         std::ranges::count_if(report.risks, [](const auto& risk) { return risk.waived.has_value(); });
     gaps.insert(gaps.begin(), concat(counted(report.risks.size(), "risk"),
                                      waived == 0 ? "" : concat(", ", waived, " of them waived")));
-    return {stage_name::dependencies, status, join(gaps, "; ")};
+    return {name, status, join(gaps, "; ")};
 }
 
-inline run run_of_trust_report(const document_node& root) {
+inline run run_of_report(const document_node& root) {
+    const auto tool = root["tool"].string();
+    const bool is_inspection = tool == "cruft-inspect";
     const auto report = policy::read_report(root);
-    run result{.tool = "cruft-trust",
-               .request = {.target = root["project"]["root"].string(), .is_sandboxed = false},
-               .repository = {root["project"]["root"].string()},
-               .stages = {stage_of(report)},
-               .findings = findings_of(report)};
+    run result{
+        .tool = tool,
+        .request = {.target = root["project"]["root"].string(), .is_sandboxed = false},
+        .repository = {root["project"]["root"].string()},
+        .stages = {stage_of(report, is_inspection ? stage_name::inspection : stage_name::dependencies)},
+        .findings = findings_of(report, "", tool)};
+    if (is_inspection)
+        read_into(root["releases"], result.changed_packages);
     arrange(result.findings);
     result.status = status_of(result);
     return result;

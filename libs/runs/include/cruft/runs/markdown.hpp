@@ -26,6 +26,12 @@ inline std::string to_markdown(const run& done) {
         if (each.name != stage_name::synthesis)
             text += concat("- ", name_of(each.name), ": **", name_of(each.status), "** ",
                            markdown_code(each.reason), '\n');
+    if (done.changed_packages && !done.changed_packages->empty()) {
+        text += "\n## Changed packages\n\n";
+        for (const auto& each : *done.changed_packages)
+            text += concat("- ", markdown_code(each.heading()), ": ",
+                           each.suspicious.empty() ? markdown_code(each.outcome()) : "**suspicious**", '\n');
+    }
     for (const auto& group : by_rule(done.findings)) {
         text += concat("\n## ", markdown_code(group.front()->rule_id), ' ',
                        facts_of(group.front()->kind).title, "\n\n");

@@ -2,6 +2,8 @@
 
 #include <cruft/core/json/record.hpp>
 #include <cruft/policy/controls.hpp>
+#include <cruft/policy/inspected_release.hpp>
+#include <cruft/policy/saved_report.hpp>
 #include <cruft/runs/finding.hpp>
 
 // What a verification found, as it is printed and stored.
@@ -25,11 +27,21 @@ constexpr int exit_code_for(failure kind) {
                                                                                    : run_status::blocked);
 }
 
-enum class stage_name { context, capabilities, scan, dependencies, install, tests, analysis, synthesis };
+enum class stage_name {
+    context,
+    capabilities,
+    scan,
+    dependencies,
+    inspection,
+    install,
+    tests,
+    analysis,
+    synthesis
+};
 
 constexpr auto names_of(stage_name) {
-    return name_list("context", "capabilities", "scan", "dependencies", "install", "tests", "analysis",
-                     "synthesis");
+    return name_list("context", "capabilities", "scan", "dependencies", "inspection", "install", "tests",
+                     "analysis", "synthesis");
 }
 
 enum class stage_status { completed, partial, unavailable, blocked, skipped, failed, cancelled, planned };
@@ -233,6 +245,7 @@ struct run {
     analysis_result analysis{};
     std::vector<evidence_item> evidence{};
     strings artifacts{};
+    std::optional<std::vector<policy::inspected_release>> changed_packages{};
 
     std::size_t counting_findings() const {
         return static_cast<std::size_t>(std::ranges::count_if(findings, &finding::counts));
@@ -255,6 +268,7 @@ struct run {
         field("analysis", self.analysis);
         field("evidence", self.evidence);
         field("artifacts", self.artifacts);
+        field("changedPackages", omitted_if_absent{self.changed_packages});
     }
 };
 
@@ -293,7 +307,7 @@ inline std::string describe_outcome(const run& done) {
         return "nothing was run or stored";
     strings parts;
     const auto existing = done.findings.size() - done.counting_findings();
-    if (done.scan || !done.findings.empty() || done.tool == "cruft-trust")
+    if (done.scan || !done.findings.empty() || policy::is_report_of_risks(done.tool))
         parts.push_back(existing == 0 ? counted(done.findings.size(), "finding")
                                       : concat(counted(done.counting_findings(), "new finding"), ", ",
                                                existing, " existing"));

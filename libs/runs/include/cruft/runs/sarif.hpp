@@ -41,7 +41,7 @@ inline json::object sarif_rule(const finding& gravest) {
         {"help",
          sarif_message(
              is_dependency
-                 ? "Each result says what to do. cruft-trust gives the whole report."
+                 ? concat("Each result says what to do. ", gravest.source, " gives the whole report.")
                  : concat("Each result says what to do. If one is intended, put the comment \"cruft-ignore ",
                           gravest.rule_id, "\" on its line."))},
         {"defaultConfiguration", {{"level", sarif_level(gravest.grade)}}},
@@ -99,6 +99,8 @@ inline json::object sarif_invocation(const run& done) {
         else if (each.name == stage_name::tests && tests_need_note)
             note("warning", concat("tests ", describe(done.tests.status), ": ", each.reason));
     }
+    for (const auto& each : done.changed_packages.value_or(std::vector<policy::inspected_release>()))
+        note("note", concat("Changed package ", each.heading(), ": ", each.outcome()));
     if (done.scan)
         for (const auto& each : done.scan->left_out)
             if (each.reason == omission::too_large)

@@ -40,6 +40,7 @@ public:
             out_.line(styled{tone::strong, concat(done_.tool, ' ', done_.request.target)},
                       commit ? concat(" at ", commit->substr(0, 12)) : "",
                       done_.repository.is_dirty.value_or(false) ? ", with uncommitted changes" : "");
+            print_packages();
             print_findings();
             print_analysis();
             out_.line();
@@ -54,6 +55,21 @@ public:
 
 private:
     bool is_verbose() const { return level_ == detail_level::verbose; }
+
+    void print_packages() const {
+        constexpr std::size_t most = 25;
+        const auto changed = done_.changed_packages.value_or(std::vector<policy::inspected_release>());
+        if (changed.empty())
+            return;
+        out_.line();
+        out_.line(styled{tone::strong, "Changed packages"}, " (", changed.size(), ')');
+        const auto shown = is_verbose() ? changed.size() : std::min(changed.size(), most);
+        for (const auto& each : std::span(changed).first(shown))
+            out_.line("  ", each.heading(), "  ",
+                      styled{each.suspicious.empty() ? tone::faint : tone::bad, each.outcome()});
+        if (shown < changed.size())
+            out_.line("  and ", changed.size() - shown, " more; --verbose lists all");
+    }
 
     void print_findings() const {
         constexpr std::size_t most = 25;

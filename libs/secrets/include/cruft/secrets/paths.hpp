@@ -43,7 +43,8 @@ inline constexpr auto credential_stores = std::to_array<std::string_view>(
      ".mozilla", ".config/google-chrome", ".config/chromium", ".config/microsoft-edge",
      ".config/bravesoftware", ".config/vivaldi", ".config/opera", ".config/slack", ".config/discord",
      ".config/signal", ".local/share/telegramdesktop", ".bitcoin", ".electrum", ".ethereum/keystore",
-     ".foundry/keystores", ".config/solana", ".config/exodus", "wallet.dat",
+     ".foundry/keystores", ".config/solana", ".config/exodus", "wallet.dat", "exodus.wallet", "login data",
+     "local extension settings", "local storage/leveldb", "key4.db",
      // direnv's, which sets variables
      ".envrc"});
 
@@ -121,6 +122,24 @@ inline bool is_credential_path(std::string_view path) {
     return detail::holds_for_any_folder_of(path, names_credentials) ||
            after_last(path, "/") == "kubeconfig" ||
            (path.starts_with("/proc/") && is_one_of(after_last(path, "/"), {"environ", "mem"}));
+}
+
+/// The table's store that a path lies in, or its key file's kind. Empty for a file that only its ending
+/// marks, since projects have keys and certificates of their own.
+inline std::string_view store_around(std::string_view given) {
+    const auto whole = lowercase(given);
+    std::string_view found;
+    detail::holds_for_any_folder_of(whole, [&](std::string_view path) {
+        for (const auto store : detail::credential_stores)
+            found = detail::ends_in(path, store) && store != ".envrc" && store != ".dev.vars" ? store : found;
+        for (const auto store : detail::system_stores)
+            found = path == store ? store : found;
+        for (const auto beginning : detail::key_file_beginnings)
+            found = after_last(path, "/").starts_with(beginning) ? ".ssh" : found;
+        found = is_one_of(after_last(path, "/"), {".bash_history", ".zsh_history"}) ? ".bash_history" : found;
+        return !found.empty();
+    });
+    return found;
 }
 
 /// The same, with those that only count in the home folder. Both paths are absolute.

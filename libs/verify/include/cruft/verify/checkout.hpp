@@ -83,11 +83,16 @@ public:
         base_releases_ = std::move(releases);
     }
 
-    void check_out_head() const {
-        const auto& commit = work_.run.repository.commit.value();
-        place_.check_out(commit);
-        place_.stand_alone(commit);
+    void check_out_head() const { place_.check_out(work_.run.repository.commit.value()); }
+
+    /// The merge base, or the empty tree if there is none.
+    std::string base_revision() const {
+        const auto& base = work_.run.repository.merge_base;
+        return base ? *base : std::string(trim(place_.git().run({{"mktree"}})));
     }
+
+    /// Before any of the ref's code runs there. The merge base is then out of sight.
+    void stand_alone() const { place_.stand_alone(work_.run.repository.commit.value()); }
 
     /// A comment that the change itself brings suppresses nothing, unless the finding was there before.
     void compare_with_base() const {

@@ -29,6 +29,7 @@ struct confinement_settings {
     fs::path project{}; ///< Empty for cruft-wrap's own choice.
     sandbox::grants granted{};
     bool removes_links_out = false;
+    bool watches_reads = false;
     strings variables{}; ///< As NAME=VALUE.
     strings upstream{};  ///< Variables for cruft-wrap's proxy alone.
 
@@ -108,6 +109,7 @@ inline confined_result run_confined(recording& work, confinement_settings confin
     sandbox::request confined{.chosen = sandbox::profile::workspace,
                               .granted = confinement.granted,
                               .project = confinement.project,
+                              .watches_reads = confinement.watches_reads,
                               .removes_links_out = confinement.removes_links_out};
     confined.granted.variables = {"PYTHONHASHSEED", "SOURCE_DATE_EPOCH"};
     for (const auto& entry : confinement.variables)

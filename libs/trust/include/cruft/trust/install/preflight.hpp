@@ -3,6 +3,7 @@
 #include <cruft/locked/grant_files.hpp>
 #include <cruft/secrets/settings.hpp>
 #include <cruft/trust/facts/left_out.hpp>
+#include <cruft/trust/install/inspection.hpp>
 #include <cruft/trust/install/outside_folders.hpp>
 #include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/judge.hpp>
@@ -234,6 +235,13 @@ inline judged_install judge_install(const manager& used_manager, const installer
     result.add(command_risks(tree, facts, is_system_program));
     result.add(spec_risks(tree, request.named));
     result.add(look_up_advisories(tree, sources, decisions.project_file));
+
+    if (options.enforced.chosen >= policy::profile::paranoid && !result.is_blocked()) {
+        const auto is_to_come = [&](package_id id) { return !request.only_rebuilds && !left_out[id]; };
+        if (const auto young = young_among(new_to_this_tree(tree, copies, is_to_come), source);
+            !young.empty())
+            inspect_releases(young, tree, used_manager, job, result);
+    }
 
     if (options.enforced.blocks_anything() || request.own_scripts)
         judged.rules = detail::rules_for(tree, facts, used_manager, job, options, sources);

@@ -120,9 +120,10 @@ private:
 
     static std::string_view title_of(risk_kind kind) {
         constexpr auto titles =
-            name_list("Reached for credentials", "Known malware", "Lockfile mismatches",
-                      "Commands taken over", "Install scripts", "Native addons", "Known vulnerabilities",
-                      "Young releases", "Git dependencies", "Tarball dependencies", "Unpinned specs");
+            name_list("Reached for credentials", "Known malware", "Suspicious behaviour",
+                      "Lockfile mismatches", "Commands taken over", "Install scripts", "Native addons",
+                      "Known vulnerabilities", "Young releases", "Unusual releases", "Git dependencies",
+                      "Tarball dependencies", "Unpinned specs");
         return titles.at(static_cast<std::size_t>(kind));
     }
 
@@ -207,7 +208,7 @@ private:
         strings words;
         std::set<std::string> malware, offered;
         for (const auto& found : result_.risks) {
-            if (found.kind <= risk_kind::known_malicious_advisory && !found.waived)
+            if (found.kind <= risk_kind::suspicious_behaviour && !found.waived)
                 malware.insert(found.subject);
             if (found.approval && !malware.contains(found.subject) && offered.insert(*found.approval).second)
                 words.push_back(*found.approval);

@@ -108,7 +108,9 @@ struct report {
     /// Whether something that this run would block on went unchecked.
     bool hides_blocking_risks() const {
         return std::ranges::any_of(checks, [&](const check_summary& each) {
-            return leaves_gap(each.status) && gap_blocks_under(enforced.gate_profile(), each.name);
+            // A release that takes long to start must not stop an install.
+            return leaves_gap(each.status) && gap_blocks_under(enforced.gate_profile(), each.name) &&
+                   (each.name != check_name::code_running || each.status == check_status::unavailable);
         });
     }
 

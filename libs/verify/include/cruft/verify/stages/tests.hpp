@@ -170,6 +170,7 @@ private:
         work_.note("tests.started", shell_command(result.command));
         std::array<summary_reader, 2> readers;
         auto confinement = each.is_go() ? confinement_for_go(work_, what_, confinement_) : confinement_;
+        confinement.watches_reads = true;
         // A suite in a subfolder may use the runner that is installed above it.
         if (confinement.project.empty() && !each.folder.empty())
             confinement.project = what_.target;
@@ -193,13 +194,36 @@ private:
             result.exit_code = ended.shell_status();
         result.network = done.ran.network_enforced ? policy::level::enforced : policy::level::not_available;
         for (const auto& denial : done.ran.seen.denied)
-            result.denied.push_back(work_.redact(concat(name_of(denial.kind), ' ', denial.target)));
+            if (denial.kind != sandbox::access::read || denial.is_credential)
+                result.denied.push_back(work_.redact(concat(name_of(denial.kind), ' ', denial.target)));
         result.evidence = {
             work_.add_artifact(stage, evidence_kind::command,
                                concat(shell_command(result.command), " gave ", ended.shell_status()),
                                concat("tests-", work_.run.tests.suites.size() + 1, ".log"), done.log)};
+        report_credential_access(done.ran.seen, result, own);
         show_log(call_, done.log, result.status > test_status::no_summary);
         return result;
+    }
+
+    /// Honest tools look at a manager's settings.
+    void report_credential_access(const sandbox::observations& seen, const runs::suite_result& result,
+                                  const subject& own) {
+        policy::saved_report reaches;
+        for (const auto& each : seen.denied)
+            if (each.is_credential && !secrets::is_manager_settings(each.target))
+                reaches.risks.push_back(
+                    {.kind = policy::risk_kind::credential_access,
+                     .severity = policy::severity::critical,
+                     .subject = shell_command(result.command),
+                     .reason = work_.redact(concat("the tests reached for ",
+                                                   replace_all(each.target, concat(real_home(), '/'), "~/"),
+                                                   ", and were denied")),
+                     .next_action =
+                         "find out which dependency or test does that before you run it anywhere else"});
+        const auto folder =
+            own.target == own.base ? "" : concat(own.target.lexically_relative(own.base), '/');
+        for (auto& each : runs::findings_of(reaches, folder, "cruft-test"))
+            work_.run.findings.emplace_back(std::move(each)).evidence = result.evidence;
     }
 
     const invocation& call_;

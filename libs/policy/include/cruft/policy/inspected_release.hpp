@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cruft/core/json/record.hpp>
+
+namespace cruft::policy {
+
+/// A release that cruft-inspect has looked at, as other tools list it.
+struct inspected_release {
+    std::string name{};
+    std::string version{};
+    std::optional<std::string> from{}; ///< The version that it was compared with.
+    strings via{};
+    bool was_read = false;
+    bool was_run = false;
+    strings suspicious{}; ///< Each is a sentence about something that is new.
+    strings added{};
+
+    /// As in "left-pad 1.2.0 -> 1.3.0".
+    std::string heading() const { return concat(name, ' ', from ? *from + " -> " : "", version); }
+
+    /// It never says that a release is safe.
+    std::string outcome() const {
+        if (!was_read)
+            return "not inspected";
+        if (!suspicious.empty())
+            return "suspicious";
+        const auto* how = was_run ? "" : ", read only";
+        if (added.empty())
+            return concat(from ? "nothing new found" : "nothing found", how);
+        return concat(from ? "new: " : "", join_some(added, 2), how);
+    }
+
+    static void fields(auto& self, auto field) {
+        field("name", self.name);
+        field("version", self.version);
+        field("from", self.from);
+        field("via", self.via);
+        field("read", self.was_read);
+        field("run", self.was_run);
+        field("suspicious", self.suspicious);
+        field("new", self.added);
+    }
+};
+
+} // namespace cruft::policy
