@@ -30,10 +30,18 @@ while [ -n "$cruft_rest" ]; do
     cruft_folder=${cruft_rest%%:*}
     cruft_rest=${cruft_rest#*:}
     case $cruft_folder in
-    */node_modules/*) ;;
+    */node_modules/* | */.cruft/tools/bin) ;;
     /*) [ ! -x "$cruft_folder/cruft-wrap" ] || exec "$cruft_folder/cruft-wrap" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@" ;;
     esac
 done
+
+# A cruft that came as a global package has left a copy, since it goes with its version of Node.
+cruft_kept=${0%/*}/../tools/bin/cruft-wrap
+if [ -x "$cruft_kept" ]; then
+    [ ! -d "${cruft_wrap%/*}/../lib/node_modules" ] ||
+        echo "cruft: its package has been removed, and a copy still serves the shims. To remove them too: cruft-unwrap" >&2
+    exec "$cruft_kept" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@"
+fi
 
 if [ -n "$cruft_policy" ]; then
     printf '%s\n' "cruft: $cruft_name runs WITHOUT the policy $cruft_policy, since $cruft_wrap is gone." \

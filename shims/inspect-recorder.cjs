@@ -110,7 +110,7 @@ function watchNetwork() {
   watch(net.Socket.prototype, 'connect', function (first, second) {
     const given = Array.isArray(first) ? first[0] : first
     const { port, host, path: socket } = typeof given === 'object' ? given : { port: given, host: typeof second === 'string' ? second : '', path: isNaN(given) && given }
-    if (socket || ownPorts.has(Number(port))) return
+    if (socket || !port || ownPorts.has(Number(port))) return
     peers.set(this, { host: host || 'localhost', place: caller() })
     noteDial(host || 'localhost', `connect to port ${port}`)
   })
@@ -248,8 +248,7 @@ async function load(file, address) {
     if (!['ERR_REQUIRE_ESM', 'ERR_REQUIRE_ASYNC_MODULE'].includes(code) && name !== 'SyntaxError') throw problem
   }
   // One that waits for ever must not hold up the others.
-  await Promise.race([import(address), new Promise((resolve) => (skipImport = resolve))])
-  skipImport = undefined
+  await Promise.race([import(address), new Promise((resolve) => (skipImport = resolve))]).finally(() => (skipImport = undefined))
 }
 
 /** False if no import is waiting. */

@@ -73,6 +73,10 @@ HONEST = {
         },
         None,
     ),
+    "a look at the C library": (on_import("require('child_process').spawnSync('ldd', ['--version'])"), None),
+    "a polyfill": (on_import("if (!globalThis.fetch) globalThis.fetch = () => {}"), None),
+    "names to leave alone": (on_import("exports.ignored = ['.aws/credentials', '.ssh/id_rsa']"), None),
+    "an entry point that Node cannot parse": ({"files": {"index.js": "const = ;"}}, None),
     "an import that waits": ({"main": "a.mjs", "files": {"a.mjs": "await new Promise(() => {})"}}, None),
 }
 
@@ -205,6 +209,30 @@ def test_an_archive_with_another_hash_is_not_inspected(user, registry):
     publish_update(registry, {})
     registry.files["/padder/-/padder-1.0.1.tgz"] = tarball({"package.json": {}})
     assert "hash" in check(inspect(user, "padder", "--enforce", status=69), "code-reading")["reason"]
+
+
+def test_an_archive_that_has_changed_in_the_cache_is_fetched_again(user, registry):
+    publish_update(registry, on_import(READ_KEYS))
+    inspect(user, "padder")
+    cache = user.home / ".cache/cruft/inspect"
+    shutil.rmtree(cache / "results")
+    for each in (cache / "archives").iterdir():
+        each.write_bytes(registry.files["/padder/-/padder-1.0.0.tgz"])
+    inspect(user, "padder", "--enforce", status=77)
+
+
+def test_an_earlier_release_that_cannot_be_had_turns_no_stop_into_a_pass(user, registry):
+    publish_update(registry, on_import(f"exports.later = () => fetch('{URL}')"))
+    earlier = registry.files.pop("/padder/-/padder-1.0.0.tgz")
+    assert check(inspect(user, "padder", "--enforce", status=69), "earlier-release")["status"] == "unavailable"
+    registry.files["/padder/-/padder-1.0.0.tgz"] = earlier
+    inspect(user, "padder", "--enforce", status=77)
+
+
+def test_one_odd_archive_hides_no_other_release(user, registry):
+    publish_update(registry, on_import(READ_KEYS))
+    registry.publish("odd", files={"a": "", "a/b.js": ""})
+    assert check(inspect(user, "odd", "padder", "--enforce", status=77), "code-reading")["unchecked"] == 1
 
 
 def test_a_folder_is_inspected_without_its_secrets_and_has_no_say(user, registry):

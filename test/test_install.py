@@ -407,3 +407,14 @@ def test_a_binding_gyp_that_is_not_to_be_built(user, registry, each_npm, flags):
         results.append(user.run(*front, "npm", "install", "prebuilt", status=None).returncode)
         results.append(user.read("package-lock.json") if results[-1] == 0 else None)
     assert results[:2] == results[2:] or (results[0] != 0 and results[2] != 0)
+
+
+def test_the_conclusion_comes_first_and_names_the_packages(user, registry):
+    platforms = {f"@linter/{name}": "1.0.0" for name in ("linux-x64", "darwin-arm64", "win32-x64")}
+    for name in platforms:
+        registry.publish(name, age_days=2.5)
+    registry.publish("linter", age_days=2.5, optionalDependencies=platforms)
+    told = user.run("cruft-trust", "install", "--", "npm", "install", "linter").stderr.splitlines()
+    assert told[0] == "linter 1.0.0 is 2 days old, with 3 platform packages."
+    assert len([line for line in told if "advisories" in line or "integrity" in line]) == 1
+    assert user.run("cruft-trust", "install", "--brief", "--", "npm", "install").stderr == ""

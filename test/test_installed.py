@@ -9,7 +9,7 @@ from support.reports import locked, project
 from support.servers import advisory
 from support.terminal import Terminal
 from support.user import BIN, TOP, some
-from support.verification import DEMO, commit, sarif
+from support.verification import DEMO, commit
 
 INSTALLED = TOP / "bin/installed/all/opt/cruft"
 SHARE = INSTALLED / "share"
@@ -106,10 +106,6 @@ def test_the_recipes(user):
     assert "1 passed" in user.run("make", "-f", recipes / "Makefile", "check").stdout
     user.advise(advisory("MAL-1", "weak", "1.0.0"))
     assert "Error 77" in user.run("make", "-f", recipes / "Makefile", "check", status=2).stderr
-    review, convert = re.findall(r"run: (cruft-.*)", (recipes / "github-workflow.yml").read_text())[-2:]
-    user.run("sh", "-c", review, status=1, env={"TARGET": "."})
-    user.run("sh", "-c", convert)
-    assert len(sarif((user.cwd / "cruft.sarif").read_text())["results"]) == 5
 
 
 def test_the_manual_names_only_options_and_pages_that_exist(user):

@@ -161,11 +161,13 @@ def test_a_linked_package_is_found_unless_confined_code_made_the_link(user, lock
     (user.cwd / "node_modules/lib").symlink_to("../../../lib")
     assert locked.run("node -r lib -e 0").stdout == "loaded\n"
     assert "decoy" not in locked.run("""node -p 'fs.readFileSync("node_modules/lib/.env", "utf8")'""", status=1).stdout
-    locked.run(
-        """cruft-wrap --sandbox=workspace node -e 'fs.symlinkSync("../../../private", l = "node_modules/private"); fs.lutimesSync(l, 1.5, 1.5)'"""
-    )
-    locked.run("node -r private -e 0", status=1)
-    user.run("node", "-r", "private", "-e", "0")
+    link = 'fs.symlinkSync("../../../private", l = "node_modules/private"); fs.lutimesSync(l, 1.5, 1.5)'
+    wait = "console.log(); fs.readSync(0, Buffer.alloc(1))"
+    command = f"cruft-wrap --sandbox=workspace --remove-links-out node -e '{link}; {wait}'"
+    with locked.start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as maker:
+        assert maker.stdout.readline() == "\n"
+        locked.run("node -r private -e 0", status=1)
+        user.run("node", "-r", "private", "-e", "0")
 
 
 @pytest.mark.parametrize("folder", [".", "Documents"])
@@ -252,7 +254,9 @@ def test_shims_without_a_policy_say_that_they_only_record(user):
 )
 def test_no_link_is_left_for_a_manager_to_follow_out(user, script):
     script = script.replace("$SECRET", str(user.home / ".aws"))
-    user.write({"package.json": {"scripts": {"plant": script, "plain": "ln -s package.json in && ln -s /bin/sh sh"}}})
+    # Root can change any program, and so may link to one only as an interpreter.
+    plain = f"ln -s package.json in && ln -s /bin/sh {'sh' if os.getuid() else 'python'}"
+    user.write({"package.json": {"scripts": {"plant": script, "plain": plain}}})
     Locked(user).run("npm run plain && ! npm run plant")
     assert not os.path.lexists(user.cwd / "made")
     user.run("sh", "-c", "rm -rf here hop a && npm run plant")
@@ -273,3 +277,17 @@ def test_an_empty_folder_that_tools_obey_is_no_project(user, folder):
     command = """node -e 'fs.writeFileSync("made", "")'"""
     Locked(user).run(command, cwd=user.home / folder, status=1)
     user.run("sh", "-c", command, cwd=user.home / folder)
+
+
+@pytest.mark.parametrize("origin", ["git", "tarball"])
+def test_a_dependency_from_elsewhere_is_blocked_until_it_is_approved(user, registry, origin):
+    if origin == "git":
+        spec = user.git_repository("other", {"package.json": {"name": "other", "version": "1.0.0"}})
+    else:
+        spec = registry.publish("other", path="/elsewhere.tgz")["tarball"]
+    user.use_npm(11)
+    user.write({"package.json": {"name": "app", "dependencies": {"other": spec}}})
+    locked = Locked(user)
+    locked.run(re.search("cruft-trust approve .*", locked.run("npm install", status=77).stderr)[0])
+    locked.run("npm install")
+    assert (user.cwd / "node_modules/other").exists()

@@ -40,6 +40,11 @@ WAYS = {
         """echo "fs = require('fs').writeFileSync('$MARK', '')" >src/clean.js""",
         "echo 2 >file; git add file",
     ),
+    "symbolic-ref": (
+        "printf '#!/bin/sh\\n' >.git/hooks/pre-commit; chmod +x .git/hooks/pre-commit",
+        'git commit -qm "x; touch $MARK #" --allow-empty; echo "ref: refs/../../hooks/pre-commit" >x; mv x .git/refs/stash',
+        f"echo 2 >>file; git stash; {COMMIT}",
+    ),
     "template": (
         "git config --global init.templateDir $PWD/model",
         "hook model/hooks/pre-commit",
@@ -262,7 +267,7 @@ def test_a_grant_of_the_config_takes_the_hooks_along(user, sandbox):
 @pytest.mark.parametrize("through", ["cruft-test", "cruft-review", "cruft-serve"])
 def test_the_same_holds_through_the_other_tools(user, serve, through):
     mark = stage(user, "git config core.hooksPath tools/hooks")
-    script = f"MARK={mark}\n{HELPERS}\nhook tools/hooks/pre-commit; lay_out .; lay_out src; echo x >.git/HEAD"
+    script = f"MARK={mark}\n{HELPERS}\nhook tools/hooks/pre-commit; lay_out .; lay_out src; echo x >.git/new; mv .git/new .git/HEAD; echo x >.git/HEAD"
     user.write({"attempt.sh": script, "package.json": {"scripts": {"test": "sh attempt.sh"}}})
     if through == "cruft-serve":
         serve().sh(script)
@@ -270,7 +275,7 @@ def test_the_same_holds_through_the_other_tools(user, serve, through):
         assert "protected paths" in user.run(through, ".", status=1).stdout
     for folder in (user.cwd, user.cwd / "src"):
         user.run("sh", "-c", f"{IDENTITY}git status; {COMMIT}", cwd=folder, status=None)
-    assert not mark.exists() and (user.cwd / ".git/HEAD").read_text() == "x\n"
+    assert not mark.exists() and (user.cwd / ".git/HEAD").read_text() == "ref: refs/heads/main\n"
 
 
 def test_renames_across_folders_work_even_with_the_first_landlock(user):
@@ -304,7 +309,8 @@ def test_a_reftable_takes_ordinary_refs_and_no_replacement(user, sandbox, hashes
     user.env["GIT_EXEC_PATH"] = TOOLS / "git/libexec/git-core"
 
     def shell(script):
-        return "sh", "-ec", IDENTITY + script
+        # This git has the place of its system's settings built in, which another user may not be able to reach.
+        return "sh", "-ec", f"export GIT_CONFIG_NOSYSTEM=1\n{IDENTITY}{script}"
 
     user.run(*shell(f"git init -q --ref-format=reftable --object-format={hashes}; {COMMIT}; {COMMIT}; {COMMIT}"))
     user.run("git", "replace", "-f", "HEAD~1", "HEAD~2")

@@ -111,3 +111,40 @@ def test_an_env_file_is_hidden_under_every_name_and_in_a_folder_that_cannot_be_l
     assert "decoy" not in sandbox.run("--hide-env-files", "cat", "copy", "api/.env", status=None).stdout
     assert user.run("cat", "copy", "api/.env").stdout == "decoy" * 2
     (user.cwd / "api").chmod(0o700)
+
+
+def test_no_link_comes_to_lead_out_by_way_of_a_later_one(user, sandbox, tools):
+    (user.cwd / "linked").symlink_to(tools / "lib/node_modules/@scope/a")
+    script = f"ln -s node first; ln -s {tools}/bin/tool node; ln -s here/linked/index.js second; ln -s . here"
+    sandbox.run("sh", "-c", script)
+    assert not any((user.cwd / name).exists() for name in ("first", "second")) and (user.cwd / "linked").exists()
+    user.run("sh", "-c", script, status=None)
+    assert all((user.cwd / name).exists() for name in ("first", "second"))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "echo 'ref: commondir' >.git/HEAD",
+        "echo 'ref: refs/../../x' >x; mv x .git/ORIG_HEAD",
+        "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub",
+        "echo >.gitmodules",
+        "git init -q sub; git -C sub config extensions.refstorage files:///elsewhere",
+    ],
+)
+def test_git_is_led_to_no_other_place(user, sandbox, step):
+    commit(user, {})
+    assert sandbox.run("sh", "-ec", step, status=None).returncode != 0
+    user.run("sh", "-ec", step)
+
+
+def test_a_refusal_outlasts_the_removal_of_its_manifest(user, sandbox):
+    user.write({"package.json": {"allowScripts": {"a": False}}})
+    sandbox.run("sh", "-c", "rm package.json; mkdir package.json", status=77)
+    assert user.read("package.json") == {"allowScripts": {"a": False}}
+
+
+def test_a_managers_hooks_are_protected_where_node_modules_is_the_project(user, sandbox):
+    modules = user.write({"node_modules/a/index.js": ""}) / "node_modules"
+    sandbox.run("--project", ".", "sh", "-c", "! mkdir .hooks", cwd=modules)
+    user.run("mkdir", ".hooks", cwd=modules)

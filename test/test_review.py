@@ -7,7 +7,6 @@ import subprocess
 import time
 
 import pytest
-import yaml
 from support.projects import Project
 from support.reports import locked, project
 from support.servers import Server, advisory
@@ -147,7 +146,7 @@ def test_only_new_findings_count_even_far_from_the_base(user, github):
     )
     git(user, "push", "-q", github.repository, "main", cwd=source)
     github.base, github.files = git(user, "rev-parse", "main", cwd=source), [{"filename": str(n)} for n in range(3001)]
-    output = user.run("cruft-review", PULL_REQUEST).stdout
+    output = user.run("cruft-review", PULL_REQUEST, "--verbose").stdout
     assert "0 new findings, 1 existing" in output and "at least 3000 changed files" in output
 
 
@@ -345,21 +344,6 @@ def test_an_install_script_runs_and_cannot_hide_itself(user, registry, name):
     other.describe()  # The caller has approved nothing.
     run = user.json("cruft-review", "main", status=1)
     assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"] and counts(run)[0] == "passed"
-
-
-def test_the_ci_recipe_gives_a_pull_request_no_say(user, github):
-    workflow = yaml.safe_load((TOP / "doc/recipes/github-workflow.yml").read_text())
-    steps = workflow["jobs"]["review"]["steps"]
-    assert "pull_request" not in workflow[True] and "ref" not in steps[0]["with"]  # YAML reads `on` as true.
-    ignoring = {"schema_version": 1, "ignored_advisories": {"MAL-1": {"reason": "mine", "expires": "2999-01-01"}}}
-    change = {**project({"evil": locked("evil")}), ".cruft/trust.json": ignoring}
-    github.open_pull_request({"package.json": {"name": "app"}}, change)
-    user.advise(advisory("MAL-1", "evil", "1.0.0"))
-    commit(user, {"package.json": {"name": "app"}})
-    (review,) = [step["run"] for step in steps if "run" in step and "if" not in step]
-    assert "MAL-1" in user.run("sh", "-c", review, env={"TARGET": PULL_REQUEST}, status=1).stdout
-    user.write(change)
-    user.run("sh", "-c", review, env={"TARGET": "."})
 
 
 def test_blocked_tests_hide_no_finding_and_fail_no_upload(user):

@@ -15,6 +15,7 @@ TOP = Path(__file__).resolve().parents[2]
 BIN = TOP / "stage/bin"
 TOOLS = TOP / "bin/test-tools"
 SHARED = Path(os.environ.get("CRUFT_TEST_SHARED", TOP / "../shared"))
+SLOWNESS = int(os.environ.get("CRUFT_TEST_SLOWNESS", 1))  # Of an emulated machine.
 
 
 def shared(path):
@@ -64,7 +65,7 @@ def snapshot(folder):
 
 
 def wait_until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * SLOWNESS
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
@@ -121,7 +122,13 @@ class User:
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
         result = subprocess.run(
-            argv, env=self.environment(env), cwd=cwd or self.cwd, capture_output=True, text=text, timeout=300, **options
+            argv,
+            env=self.environment(env),
+            cwd=cwd or self.cwd,
+            capture_output=True,
+            text=text,
+            timeout=300 * SLOWNESS,
+            **options,
         )
         assert status is None or result.returncode == status, f"{result.returncode}\n{result.stdout}\n{result.stderr}"
         return result

@@ -54,6 +54,9 @@ public:
         if (names_path(word))
             return {inspect::local_specimen(word)};
         const auto [name, spec] = packages::split_name(word);
+        if (spec.empty() && is_file(fs::path(word) / "package.json"))
+            throw error(failure::usage, '"', word, "\" is a folder here too; give ./", word, " or ", word,
+                        "@latest");
         if (!packages::is_package_name(name))
             throw error(failure::usage, '"', word,
                         "\" is no package's name; give NAME@VERSION, or a path that starts with ./");
@@ -63,7 +66,7 @@ public:
     void choose_earlier(inspect::subject& each) {
         const auto& named = each.own.named;
         const auto given = call_.args.value(from_option);
-        if (given == "none" || (!given && !packages::is_package_name(named.name)))
+        if (given == "none" || (!given && (each.own.is_private || !packages::is_package_name(named.name))))
             return;
         if (given) {
             each.earlier = names_path(*given)
@@ -82,6 +85,7 @@ public:
 
     int conclude(std::vector<inspect::subject> subjects) {
         const auto result = examine(subjects);
+        call_.err.progress();
         const bool is_enforced = call_.args.has(enforce_option);
         if (call_.wants_json())
             print_json(result, is_enforced);
@@ -114,8 +118,7 @@ private:
     }
 
     inspect::report examine(std::vector<inspect::subject>& subjects) {
-        const auto clear = [](const console* err) { err->progress(); };
-        const std::unique_ptr<const console, decltype(clear)> cleared(&call_.err, clear);
+
         inspect::archive_cache archives(source_, stop_);
         inspect::examiner work(known, archives, stop_,
                                [&](std::string_view text) { call_.err.progress(text); });
@@ -142,6 +145,7 @@ private:
     }
 
     const invocation& call_;
+    progress_line waiting_{call_.err, "Asking the registry..."};
     const process::cancellation& stop_ = process::cancellation::by_signal();
     std::optional<fs::path> project_;
     registry::client source_;

@@ -92,8 +92,8 @@ int waive(const invocation& call) {
                   }});
         });
     else
-        call.out.line("What was found in ", own.named.label(), " no longer stops anything. This is kept in ",
-                      file, '.');
+        call.out.line("No finding in ", own.named.label(), " now stops anything. This is kept in ", file,
+                      '.');
     return 0;
 }
 

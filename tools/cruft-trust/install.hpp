@@ -73,10 +73,8 @@ private:
     }
 
     trust::judged_install judge(const packages::installer& job) const {
-        const auto clear = [](const console* err) { err->progress(); };
-        call_.err.progress("Judging the install...");
         try {
-            const std::unique_ptr<const console, decltype(clear)> cleared(&call_.err, clear);
+            const progress_line waiting(call_.err, "Judging the install...");
             return trust::judge_install(manager_, job, options());
         } catch (const packages::resolution_failure& problem) {
             const secrets::redactor redact;

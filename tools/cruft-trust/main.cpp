@@ -28,8 +28,11 @@ int judge_project(const invocation& call) {
         options.min_age = age_of(args, min_age_option, {});
     if (const auto name = args.value(base_report_option))
         options.base_releases = releases_in_report(*name);
-    const trust::public_report result(trust::judge_project(
-        trust::open_project(args.value(lockfile_option), args.has(decisions_option)), options));
+    const trust::public_report result([&] {
+        const progress_line waiting(call.err, "Judging the project...");
+        return trust::judge_project(
+            trust::open_project(args.value(lockfile_option), args.has(decisions_option)), options);
+    }());
     if (call.wants_json())
         call.print(json_document(call.tool, result));
     else

@@ -11,7 +11,7 @@ inline constexpr option confine_option{"confine", "",
                                        "Run each install script in a sandbox, and block malware"};
 inline constexpr option policy_option{"policy", "PROFILE", "Hold to audit, ci, paranoid or locked"};
 inline constexpr option brief_option{"brief", "",
-                                     "One line in place of the report, unless the install is stopped"};
+                                     "At most a line in place of the report, unless the install is stopped"};
 inline constexpr option record_option{"record", "", "Append a record to the shims' log"};
 inline constexpr option global_option{"global", "", "For a package of a global install or of npx"};
 inline constexpr auto grant_options = std::to_array<option>({

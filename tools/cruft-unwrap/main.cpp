@@ -25,6 +25,8 @@ int unwrap(const invocation& call) {
         });
         return 0;
     }
+    if (!dry_run && !steps.empty())
+        call.out.line("cruft is off.");
     if (call.args.has(all_option))
         call.out.line("Scope: all of cruft's wrapper state (profile blocks, shims, manifest).");
     print(call.out, steps, dry_run);

@@ -21,8 +21,10 @@ int install(const invocation& call) {
     const bool records = !call.args.has(no_record_option), dry_run = call.args.has(dry_run_option);
     const auto steps = shim::plan_install(
         places, {shim::lasting_path_of(process::own_binary(), call.called), records, profile});
-    if (!dry_run)
+    if (!dry_run) {
         shim::apply(steps);
+        shim::keep_copy(places);
+    }
     if (call.wants_json()) {
         call.print_fields([&](auto field) {
             field("dry_run", dry_run);
@@ -30,18 +32,22 @@ int install(const invocation& call) {
         });
         return 0;
     }
-    print(call.out, steps, dry_run);
-    if (dry_run)
+    if (dry_run) {
+        print(call.out, steps, dry_run);
         return 0;
-    if (records)
-        call.out.line("Runs of node and the package managers are recorded in ", evidence::default_log_path(),
-                      '.');
+    }
     const auto installed = shim::inspect(places);
-    call.out.line("The shims' policy is ", name_of(installed.profile.value_or(policy::profile::audit)), '.');
+    const bool is_active = installed.overall == shim::state::active_current_shell;
+    call.out.line(is_active ? "node and your package managers run"
+                            : "In a new shell, node and your package managers will run",
+                  " under the policy ", name_of(installed.profile.value_or(policy::profile::audit)), '.');
     if (installed.profile < policy::profile::paranoid)
         call.out.line(records ? "It only records, and stops nothing." : "It stops nothing.",
                       " For protection: cruft-wrap install --policy locked");
-    if (installed.overall != shim::state::active_current_shell)
+    print(call.out, steps, dry_run);
+    if (records)
+        call.out.line("Runs are recorded in ", evidence::default_log_path(), '.');
+    if (!is_active)
         call.out.line("Open a new shell, or run: ", places.path_command());
     call.out.line("To undo this: cruft-unwrap");
     return 0;

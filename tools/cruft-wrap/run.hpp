@@ -3,6 +3,7 @@
 #include "enforcement.hpp"
 #include "locked_run.hpp"
 
+#include <cruft/shim/kept_copy.hpp>
 #include <cruft/shim/refresh.hpp>
 
 // Running a program through the wrapper, from the command line or from a shim.
@@ -112,6 +113,8 @@ inline int run_for_shim(const invocation& call) {
     // Inside a sandbox the policy is already being held, and the log is out of reach.
     if (task.program && sandbox::is_confined())
         process::exec(task.launch());
+    if (shim::comes_with_node(process::own_binary()))
+        shim::refresh_kept_copy(shim_path.parent_path());
     return carry_out(call, task);
 }
 

@@ -29,7 +29,7 @@ def listed(items: list[str]) -> str:
 
 def timing_cell(row: Row, step: str) -> str:
     if timing := row.times.get(step):
-        return f"{timing.ratio:.2f} × {timing.plain_seconds:.2f} s"
+        return f"{timing.ratio:.2f} × {timing.plain_seconds:.2f} s (floor {timing.floor_ratio:.2f})"
     return "FAILED" if step in row.times else NONE
 
 

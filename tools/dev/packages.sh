@@ -5,12 +5,14 @@
 
 build_packages='g++ libboost1.81-tools-dev libboost1.81-dev libboost-filesystem1.81-dev libboost-json1.81-dev
 libcurl4-openssl-dev libseccomp-dev libsqlite3-dev libyaml-dev libzip-dev libre2-dev libtree-sitter-dev libssl-dev
-libboost-url1.81-dev libtomlplusplus-dev libarchive-dev ca-certificates'
+libboost-url1.81-dev libtomlplusplus-dev libarchive-dev zlib1g-dev ca-certificates'
 test_packages='libboost-test1.81-dev python3-pytest python3-pytest-xdist python3-jsonschema bash zsh fish git git-lfs jq make
-procps strace util-linux bubblewrap curl golang-go man-db pkgconf python3-yaml systemd'
+procps strace util-linux bubblewrap curl golang-go man-db pkgconf python3-yaml systemd patchelf binutils'
 lint_packages='clang-14 clang-format clang-tidy shellcheck black pyflakes3 mypy git'
 benchmark_packages='hyperfine bubblewrap unzip time python3 ripgrep wrk'
 sanitizer_packages='clang libclang-rt-14-dev'
+host_packages='qemu-system-x86 busybox-static cpio kmod python3-seccomp'
+archive_packages='patchelf binutils'
 packaging_packages='build-essential debhelper dpkg-dev lintian'
 
 is_debian_12() {

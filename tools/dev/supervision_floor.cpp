@@ -1,7 +1,6 @@
-// Runs a program under the least that a seccomp supervisor can cost: it is asked about each new file, change
-// of mode, removal, socket and connection, looks at nothing, and lets the kernel go on. The benchmark sets
-// this beside the sandbox.
-#include <fcntl.h>
+// Runs a program under the least that a seccomp supervisor can cost: it is asked about each file that is
+// opened, change of mode, removal, socket and connection, looks at nothing, and lets the kernel go on. The
+// benchmark and the scripted day set this beside `locked`, which must hear of the same calls.
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <seccomp.h>
@@ -13,10 +12,8 @@
 
 int main(int /*count*/, char** words) {
     auto* const filter = seccomp_init(SCMP_ACT_ALLOW);
-    seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(openat), 1,
-                     scmp_arg_cmp{2, SCMP_CMP_MASKED_EQ, O_CREAT, O_CREAT});
-    for (const int call : {SCMP_SYS(chmod), SCMP_SYS(fchmodat), SCMP_SYS(unlink), SCMP_SYS(unlinkat),
-                           SCMP_SYS(socket), SCMP_SYS(connect)})
+    for (const int call : {SCMP_SYS(openat), SCMP_SYS(chmod), SCMP_SYS(fchmodat), SCMP_SYS(unlink),
+                           SCMP_SYS(unlinkat), SCMP_SYS(socket), SCMP_SYS(connect)})
         seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 0);
     if (seccomp_load(filter) != 0)
         return 1;

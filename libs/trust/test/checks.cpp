@@ -233,8 +233,10 @@ BOOST_AUTO_TEST_CASE(specs) {
          "; tarball-dependency medium t"},
         {[](small_project& p) { p.want("c", "latest"); }, "; novelty-package-risk low c@latest"},
     };
-    for (const auto& row : table)
-        BOOST_TEST(outline(spec_risks(row.make())) == row.expected);
+    for (const auto& row : table) {
+        const auto tree = row.make();
+        BOOST_TEST(outline(spec_risks(tree, {script_survey(tree.size()), {}, {}})) == row.expected);
+    }
 }
 
 BOOST_AUTO_TEST_CASE(the_installed_tree) {

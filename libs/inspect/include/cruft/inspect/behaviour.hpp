@@ -40,6 +40,7 @@ enum class action {
     reads_credential,
     gathers_credentials,
     reads_environment,
+    packs_environment,
     reads_secret_variable,
     writes,
     deletes,
@@ -54,17 +55,18 @@ enum class action {
     redirects_requests,
     has_install_script,
     has_remote_dependency,
-    floods
+    floods,
+    hangs
 };
 
 constexpr auto names_of(action) {
     return name_list("uses-network", "names-host", "dials", "listens", "leaks", "sends-environment",
                      "sends-secret", "sends-identity", "uses-processes", "starts", "starts-detached",
                      "opens-shell", "names-credential", "reads-credential", "gathers-credentials",
-                     "reads-environment", "reads-secret-variable", "writes", "deletes", "leaves-archive",
-                     "builds-code", "runs-decoded-code", "runs-fetched-code", "hides-text", "is-obfuscated",
-                     "has-native-file", "patches", "redirects-requests", "has-install-script",
-                     "has-remote-dependency", "floods");
+                     "reads-environment", "packs-environment", "reads-secret-variable", "writes", "deletes",
+                     "leaves-archive", "builds-code", "runs-decoded-code", "runs-fetched-code", "hides-text",
+                     "is-obfuscated", "has-native-file", "patches", "redirects-requests",
+                     "has-install-script", "has-remote-dependency", "floods", "hangs");
 }
 
 struct action_facts {
@@ -91,6 +93,7 @@ constexpr action_facts facts_of(action which) {
                                      {credentials, "reads {}"},
                                      {credentials, "gathers credentials: {}"},
                                      {environment, "reads the whole environment"},
+                                     {environment, "turns the whole environment into text"},
                                      {environment, "reads the variable {}"},
                                      {files, "writes {}"},
                                      {files, "deletes {}"},
@@ -105,7 +108,8 @@ constexpr action_facts facts_of(action which) {
                                      {patches, "replaces {} beside a fixed address"},
                                      {install, "has the install script {}"},
                                      {install, "depends on {}, which is in no registry"},
-                                     {processes, "prints without end"}});
+                                     {processes, "prints without end"},
+                                     {processes, "never finishes"}});
     static_assert(all.size() == names_of(action{}).size());
     return all.at(static_cast<std::size_t>(which));
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/inspect/behaviour.hpp>
+#include <cruft/inspect/targets.hpp>
 
 // What is new in a release, and which of that deserves a stop. These are pure functions. Read `compare`
 // first.
@@ -46,14 +46,39 @@ inline bool deserves_stop(const behaviour& found, const behaviours* earlier) {
 inline bool has_gained_means(const behaviours& now, const behaviours& earlier) {
     const auto takes = [](const behaviour& each) {
         return each.what == action::reads_secret_variable || each.what == action::reads_environment ||
-               each.what == action::names_credential;
+               each.what == action::packs_environment || each.what == action::names_credential;
     };
     return !has_ability(earlier, ability::network) && !has_ability(earlier, ability::processes) &&
            has_ability(now, ability::network) && std::ranges::any_of(now, takes) &&
            std::ranges::none_of(earlier, takes);
 }
 
+/// What one file takes, another can send.
+inline bool can_be_sent(const behaviour& found, const behaviours& now, const behaviours* earlier) {
+    const auto is_new_host = [&](const behaviour& each) {
+        return each.what == action::names_host && (earlier == nullptr || !was_known(each, *earlier));
+    };
+    const bool is_loot =
+        found.what == action::packs_environment ||
+        (earlier != nullptr && found.what == action::names_credential && found.target.starts_with('~'));
+    return is_loot && std::ranges::any_of(now, is_new_host);
+}
+
 } // namespace detail
+
+/// A service's own client reads that service's credentials, as aws-sdk reads `~/.aws`. It still may not send
+/// them.
+inline behaviours without_own_service(behaviours all, std::string_view package_name) {
+    const auto service = before_any(without_prefix(package_name, "@"), "/-._");
+    if (service.size() < 3 || is_one_of(service, {"ssh", "git", "env", "config", "local", "bash"}))
+        return all;
+    for (auto& each : all)
+        if ((each.what == action::names_credential || each.what == action::reads_credential) &&
+            without_prefix(without_prefix(credential_store_of(each.target), ".config/"), ".")
+                .starts_with(service))
+            each.level = alarm::never;
+    return all;
+}
 
 /// `earlier` is null if there is no release to compare with. Then all is new, and only what no honest package
 /// does deserves a stop.
@@ -66,8 +91,8 @@ inline comparison compare(const behaviours& now, const behaviours* earlier) {
                 result.kept.push_back(each);
             continue;
         }
-        const bool stops =
-            detail::deserves_stop(each, earlier) || (has_gained_means && each.what == action::uses_network);
+        const bool stops = detail::deserves_stop(each, earlier) || detail::can_be_sent(each, now, earlier) ||
+                           (has_gained_means && each.what == action::uses_network);
         (stops ? result.suspicious : result.added).push_back(each);
     }
     for (auto* list : {&result.suspicious, &result.added})

@@ -13,7 +13,9 @@ struct specimen {
     release named{};
     archive_source archive{}; ///< Its hash is empty for a folder.
     fs::path local{};         ///< A folder or an archive on this machine.
+    bool is_private = false;  ///< A release of its name in the registry is a stranger's.
     std::vector<wanted_dependency> dependencies{};
+    packages::script_map listed_scripts{}; ///< By the registry.
     bool suits_this_machine = true;
     bool needs_run = true;
 
@@ -77,7 +79,9 @@ private:
     }
 
     static fs::path result_file(const specimen& each) {
-        const auto key = key_of(each.archive.integrity);
+        auto key = key_of(each.archive.integrity);
+        if (!key.empty() && !each.listed_scripts.empty())
+            key = sha256().field(key).field(json_line(to_json(each.listed_scripts))).hex();
         return key.empty() ? "" : inspection_cache("results") / concat(key, '-', rules_version, ".json");
     }
 
@@ -157,7 +161,10 @@ private:
         trial place(folder_.value().path(),
                     packages::is_package_name(each.named.name) ? each.named.name : "package");
         const auto files = unpack_into(each, place.package_folder());
-        const auto entries = entry_points_of(files);
+        auto entries = entry_points_of(files);
+        for (const auto& [event, command] : each.listed_scripts)
+            if (std::ranges::count(entries.scripts, command, &install_script::command) == 0)
+                entries.scripts.push_back({"", event, command, {"the registry's manifest"}});
         auto read = read_package(files, entries);
         each.reading = read.result;
         if (is_to_run(each)) {
@@ -180,7 +187,7 @@ private:
     } catch (const error& problem) {
         if (problem.kind() == failure::cannot_write)
             throw;
-        each.problem = problem.what();
+        each.run_problem = each.problem = problem.what();
     }
 
     void run(specimen& each, trial& place, const entry_points& entries, const strings& modules,

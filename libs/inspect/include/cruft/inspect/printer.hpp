@@ -30,14 +30,14 @@ public:
             }
         if (!quiet.empty()) {
             out_.line();
-            out_.line("Also inspected: ", join_some(quiet, 20));
+            out_.line("Also inspected: ", join_some(quiet, 5));
         }
         print_checks();
     }
 
 private:
     static std::string label_of(const release_report& each) {
-        return concat(each.summary.name, '@', each.summary.version);
+        return release{each.summary.name, each.summary.version}.label();
     }
 
     bool has_risk(const release_report& each) const {
@@ -50,6 +50,8 @@ private:
             if (policy::blocks(policy::profile::ci, each))
                 suspects.push_back(each.subject);
         const auto& all = result_.releases;
+        const bool has_waived = std::ranges::any_of(
+            all, [](const release_report& each) { return !each.summary.suspicious.empty(); });
         const auto what = all.size() == 1 ? label_of(all.front()) : counted(all.size(), "release");
         if (!suspects.empty())
             out_.line(
@@ -58,15 +60,16 @@ private:
         else if (all.empty())
             out_.line("No package was added or changed.");
         else if (result_.blocking_gap() != nullptr)
-            out_.line(styled{tone::warning, concat(what, " could not be inspected in full.")},
-                      " Nothing suspicious was found in the rest.");
-        else
             out_.line(
-                styled{tone::strong,
-                       concat("Nothing suspicious",
-                              all.size() == 1 && all.front().waived_because ? " that is not waived" : "",
-                              " was found in ", what, '.')},
-                " Code can hide from an inspection, so that is no proof.");
+                styled{tone::warning, concat(result_.blocking_gap()->unchecked == all.size()
+                                                 ? what
+                                                 : concat(result_.blocking_gap()->unchecked, " of ", what),
+                                             " could not be inspected in full.")},
+                " Nothing suspicious was found in the rest.");
+        else
+            out_.line(styled{tone::strong, concat("Nothing suspicious", " was found in ", what,
+                                                  has_waived ? ", apart from what you have waived." : ".")},
+                      " Code can hide from an inspection, so that is no proof.");
     }
 
     void print_lines(const strings& lines, std::string_view lead, tone style, std::size_t most) const {

@@ -120,14 +120,19 @@ public:
         const auto& own = each.own;
         const bool is_compared = each.earlier && each.earlier->reading;
         const auto earlier = is_compared ? redacted(each.earlier->all_found()) : behaviours();
-        release_report entry{
-            .summary = {own.named.name, own.named.version,
-                        each.earlier ? std::optional(each.earlier->named.version) : std::nullopt, each.via,
-                        own.reading.has_value(), own.running.has_value()},
-            .compared = compare(redacted(own.all_found()), is_compared ? &earlier : nullptr),
-            .notes = own.running ? own.running->notes : strings(),
-            .waived_because = waived_.reason_for(own.named.label(), own.archive.integrity),
-            .integrity = own.archive.integrity};
+        release_report entry{.summary = {own.named.name, own.named.version,
+                                         each.earlier && each.earlier->problem.empty()
+                                             ? std::optional(each.earlier->named.version)
+                                             : std::nullopt,
+                                         each.via, own.reading.has_value(), own.running.has_value()},
+                             .compared =
+                                 compare(without_own_service(redacted(own.all_found()), own.named.name),
+                                         is_compared ? &earlier : nullptr),
+                             .notes = own.running ? own.running->notes : strings(),
+                             .waived_because = waived_.reason_for(own.named.label(), own.archive.integrity),
+                             .integrity = own.archive.integrity};
+        entry.summary.has_gap =
+            (own.reading && !own.reading->gaps.empty()) || (own.running && !own.running->gaps.empty());
         entry.summary.suspicious = described(entry.compared.suspicious);
         entry.summary.added = described(entry.compared.added);
         if (!entry.summary.suspicious.empty())
@@ -148,6 +153,8 @@ public:
             comparing_.conclude("with no earlier release"), asking_.conclude("from no registry")};
         if (!may_run_)
             result_.checks[1].status = policy::check_status::skipped;
+        std::ranges::stable_sort(result_.releases, {},
+                                 [](const release_report& each) { return each.summary.rank(); });
         std::ranges::stable_sort(result_.risks, {}, &policy::risk::kind);
         return std::move(result_);
     }
@@ -194,6 +201,10 @@ private:
              .where = each.where});
     }
 
+    static bool depends_on_earlier(const behaviour& found) {
+        return found.level == alarm::if_new || found.level == alarm::if_ability_is_new;
+    }
+
     void count(const subject& each) {
         const auto& own = each.own;
         reading_.count(own.named, own.reading ? own.reading->gaps : strings{own.problem},
@@ -206,11 +217,9 @@ private:
                                        : strings{own.reading ? own.run_problem : "it could not be read"},
                            own.running.has_value());
         if (const auto& problem = each.earlier ? each.earlier->problem : each.earlier_problem;
-            !problem.empty())
-            comparing_.count(own.named,
-                             {"all counts as new, since the earlier release could not be had: " + problem},
-                             false);
-        else if (each.earlier && own.reading)
+            !problem.empty() && std::ranges::any_of(own.all_found(), depends_on_earlier))
+            comparing_.count(own.named, {"the earlier release could not be had: " + problem}, false);
+        else if (each.earlier && each.earlier->problem.empty() && own.reading)
             comparing_.count(own.named, {});
         else
             comparing_.count_outside();

@@ -24,6 +24,7 @@ inline specimen published_specimen(const release& named, catalogue& known) {
     return {.named = named,
             .archive = known.archive_of(named),
             .dependencies = record->dependencies,
+            .listed_scripts = record->scripts,
             .suits_this_machine = record->suits_this_machine};
 }
 
@@ -54,9 +55,11 @@ inline specimen local_specimen(const fs::path& given) {
         throw error(failure::bad_input, given, " has no package.json");
     const auto manifest = parse_json(*text, concat(given, "/package.json"));
     const auto content = packages::read_published_manifest(manifest.object());
-    return {.named = {content.name.empty() ? path->filename().native() : content.name, content.version},
+    return {.named = {content.name.empty() ? path->filename().native() : content.name,
+                      content.version.empty() ? "0.0.0" : content.version},
             .archive = {.integrity = is_folder(*path) ? "" : hash_of_file(*path)},
             .local = *path,
+            .is_private = manifest.object()["private"].is_true(),
             .dependencies = wanted_by(installed_dependencies(manifest.object()))};
 }
 
@@ -88,7 +91,11 @@ inline std::vector<subject> newly_brought(const subject& parent, catalogue& know
     for (const auto& entry : parents)
         if (!old.contains(entry.first) && entry.first != parent.own.named)
             added.insert(entry.first);
-    known.learn(added, registry::document_form::full);
+    auto asked = added;
+    for (const auto& each : added)
+        if (const auto earlier = nearest_version(each, old))
+            asked.insert({each.name, *earlier});
+    known.learn(asked, registry::document_form::full);
     std::vector<subject> found;
     for (const auto& each : added) {
         auto& via = found.emplace_back(published_subject(each, nearest_version(each, old), known)).via;

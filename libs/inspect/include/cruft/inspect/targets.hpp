@@ -96,6 +96,13 @@ inline bool is_lasting_place(std::string_view path) {
                                "/etc/profile", "Programs/Startup"});
 }
 
+/// Packages start these to learn about the machine, or to compile.
+inline bool is_everyday_program(std::string_view name) {
+    return is_one_of(name,
+                     {"ldd", "getconf", "uname", "arch", "which", "tput", "stty", "locale", "lsb_release",
+                      "sw_vers", "pkg-config", "node-gyp", "node-gyp-build", "make", "cmake", "cargo"});
+}
+
 struct judged_command {
     std::string program; ///< With its verb, if that is what matters.
     alarm level = alarm::never;
@@ -124,6 +131,14 @@ inline judged_command judge_simple_command(const std::vector<std::string_view>& 
     if (is_one_of(program, {"rm", "shred"}) &&
         has({"~", "~/", "~/*", "$HOME", "$HOME/", "$HOME/*", "/", "/*"}))
         return {program + " on the home folder or the root", alarm::always};
+    const bool wipes =
+        program == "rm" && has({"-rf", "-fr", "-r", "-Rf"}) &&
+        std::ranges::any_of(words, [](std::string_view word) {
+            return ((word.starts_with("~/") || word.starts_with("$HOME/")) && !contains(word, "/.")) ||
+                   is_one_of(word, {"*", ".", "./*", ".."});
+        });
+    if (wipes)
+        return {"rm on files that are not its own", alarm::if_new};
     const bool reaches_far =
         is_one_of(program, {"curl", "wget", "nc", "ncat", "netcat", "socat", "telnet", "nslookup", "dig",
                             "scp", "crontab", "systemctl", "launchctl", "schtasks", "gitleaks", "claude",

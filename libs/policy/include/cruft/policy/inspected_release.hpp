@@ -12,11 +12,19 @@ struct inspected_release {
     strings via{};
     bool was_read = false;
     bool was_run = false;
+    bool has_gap = false; ///< It was read or run only in part.
     strings suspicious{}; ///< Each is a sentence about something that is new.
     strings added{};
 
     /// As in "left-pad 1.2.0 -> 1.3.0".
-    std::string heading() const { return concat(name, ' ', from ? *from + " -> " : "", version); }
+    std::string heading() const {
+        return concat(name, version.empty() ? "" : " ", from ? *from + " -> " : "", version);
+    }
+
+    /// For a list that may be cut: what matters first, and then what the project asks for itself.
+    auto rank() const {
+        return std::tuple(suspicious.empty(), was_read && !has_gap, added.empty(), via.size());
+    }
 
     /// It never says that a release is safe.
     std::string outcome() const {
@@ -24,7 +32,7 @@ struct inspected_release {
             return "not inspected";
         if (!suspicious.empty())
             return "suspicious";
-        const auto* how = was_run ? "" : ", read only";
+        const auto how = concat(was_run ? "" : ", read only", has_gap ? ", inspected only in part" : "");
         if (added.empty())
             return concat(from ? "nothing new found" : "nothing found", how);
         return concat(from ? "new: " : "", join_some(added, 2), how);
@@ -37,6 +45,7 @@ struct inspected_release {
         field("via", self.via);
         field("read", self.was_read);
         field("run", self.was_run);
+        field("partial", self.has_gap);
         field("suspicious", self.suspicious);
         field("new", self.added);
     }

@@ -3,6 +3,8 @@
 #include <cruft/core/file_position.hpp>
 #include <cruft/policy/controls.hpp>
 
+#include <chrono>
+
 // The words in which a trust report speaks, and which of its risks stop what.
 namespace cruft::policy {
 
@@ -64,8 +66,8 @@ constexpr auto names_of(check_name) {
 
 /// Whether a gap in a check could hide something that the profile blocks.
 constexpr bool gap_blocks_under(profile chosen, check_name check) {
-    // Without the earlier release more counts as new, and nothing that a publication tells blocks.
-    if (check == check_name::earlier_release || check == check_name::publication)
+    // Nothing that a publication tells blocks.
+    if (check == check_name::publication)
         return false;
     return chosen != profile::audit && (check != check_name::release_age || chosen == profile::locked);
 }
@@ -102,6 +104,7 @@ struct risk {
     // These only shape the report for a person, and are not stored.
     std::optional<std::string>
         approval{}; ///< The word that `cruft-trust approve` takes, if that is what to do.
+    std::optional<std::chrono::milliseconds> age{}; ///< Of a young release.
     bool needs_action = true;
     bool is_outside_tree = false; ///< An install met this package, and it had not been judged.
 

@@ -58,12 +58,15 @@ inline json::object sarif_result(const finding& each, std::size_t rule_index) {
           {"startColumn", each.start_column},
           {"endLine", each.end_line},
           {"endColumn", each.end_column}}}};
-    json::object result{{"ruleId", each.rule_id},
-                        {"ruleIndex", rule_index},
-                        {"level", sarif_level(each.grade)},
-                        {"message", sarif_message(trim(concat(each.message, ' ', each.action)))},
-                        {"locations", json::array{json::object{{"physicalLocation", place}}}},
-                        {"partialFingerprints", {{"cruft/v1", each.fingerprint}}}};
+    json::object result{
+        {"ruleId", each.rule_id},
+        {"ruleIndex", rule_index},
+        {"level", sarif_level(each.grade)},
+        {"message", sarif_message(trim(concat(
+                        each.message, each.message.ends_with('.') || each.action.empty() ? " " : ". Next: ",
+                        each.action)))},
+        {"locations", json::array{json::object{{"physicalLocation", place}}}},
+        {"partialFingerprints", {{"cruft/v1", each.fingerprint}}}};
     if (each.state)
         result["baselineState"] = each.counts() ? "new" : "unchanged";
     return result;

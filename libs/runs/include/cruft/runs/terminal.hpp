@@ -35,22 +35,27 @@ public:
         : out_(out), done_(done), level_(level) {}
 
     void print() const {
-        if (level_ != detail_level::quiet) {
-            const auto& commit = done_.repository.commit;
-            out_.line(styled{tone::strong, concat(done_.tool, ' ', done_.request.target)},
-                      commit ? concat(" at ", commit->substr(0, 12)) : "",
-                      done_.repository.is_dirty.value_or(false) ? ", with uncommitted changes" : "");
-            print_packages();
-            print_findings();
-            print_analysis();
-            out_.line();
-            print_stages();
-        }
         auto colour = exit_code_of(done_.status) == 1 ? tone::bad : tone::warning;
         if (done_.status == run_status::completed)
             colour = tone::good;
         out_.line("Status: ", styled{colour, std::string(name_of(done_.status))}, " (",
                   describe_outcome(done_), ')');
+        if (level_ == detail_level::quiet)
+            return;
+        if (const auto gravest = std::ranges::find_if(done_.findings, &finding::counts);
+            gravest != done_.findings.end())
+            out_.line(done_.counting_findings() == 1 ? "It" : "The gravest", " is at ", gravest->path, ':',
+                      gravest->start_line, ": ", before(gravest->message, " ("));
+        const auto& commit = done_.repository.commit;
+        out_.line(styled{
+            tone::faint,
+            concat(done_.tool, ' ', done_.request.target, commit ? concat(" at ", commit->substr(0, 12)) : "",
+                   done_.repository.is_dirty.value_or(false) ? ", with uncommitted changes" : "")});
+        print_packages();
+        print_findings();
+        print_analysis();
+        out_.line();
+        print_stages();
     }
 
 private:
@@ -106,8 +111,14 @@ private:
     }
 
     void print_stages() const {
+        strings complete;
         for (const auto& each : done_.stages) {
-            if (each.name == stage_name::synthesis)
+            // What the scan has left out and what the tests have counted is worth its line.
+            const bool is_routine = each.status == stage_status::completed && !is_verbose() &&
+                                    each.name != stage_name::scan && each.name != stage_name::tests;
+            if (is_routine && each.name != stage_name::synthesis)
+                complete.emplace_back(name_of(each.name));
+            if (is_routine || each.name == stage_name::synthesis)
                 continue;
             auto colour = each.status == stage_status::completed ? tone::good : tone::faint;
             if (each.leaves_gap())
@@ -123,6 +134,8 @@ private:
                          std::span(suite.denied).first(std::min(suite.denied.size(), most_denials)))
                         out_.line("  denied ", denial);
         }
+        if (!complete.empty())
+            out_.line(styled{tone::faint, "Complete stages: " + join(complete, ", ")});
     }
 
     void print_left_out(const scan_facts& scan) const {

@@ -5,7 +5,7 @@
 // The options of cruft-wrap that describe a run. client.hpp writes them, and cruft-wrap reads them.
 namespace cruft::sandbox::flags {
 
-inline constexpr option sandbox_option{"sandbox", "PROFILE", "Confine it: strict or workspace"};
+inline constexpr option sandbox_option{"sandbox", "NAME", "Confine it: strict or workspace"};
 inline constexpr option project_option{"project", "DIR", "The sandbox's project, without changing to it"};
 inline constexpr option allow_read_option{"allow-read", "PATH", "Let the sandbox read PATH"};
 inline constexpr option allow_write_option{"allow-write", "PATH",

@@ -18,6 +18,7 @@ struct change {
     std::string purpose;
     std::string content{};
     mode_t mode = 0666;
+    bool takes_contents = false; ///< For a folder of cruft's own that is removed.
 
     static void fields(auto& self, auto field) {
         field("action", self.what);
@@ -106,6 +107,8 @@ inline void apply(const plan& steps) {
             remove_file(step.path);
         else if (step.what != action::remove_folder)
             detail::write(step);
+        else if (step.takes_contents)
+            remove_tree(step.path);
         else if (::rmdir(step.path.c_str()) != 0)
             throw_errno(failure::cannot_write, "cannot remove ", step.path);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/shim/kept_copy.hpp>
 #include <cruft/shim/refresh.hpp>
 
 // Steps are ordered so that a run killed between any two leaves a working shell, and can be run again.
@@ -45,7 +46,7 @@ inline manifest next_manifest(const layout& places, const install_options& optio
 }
 
 inline void plan_block(plan& steps, const layout& places, const fs::path& profile, const manifest& state) {
-    const auto command = places.block_command(state.guards_installs());
+    const auto command = places.block_command(state.guards_installs(), wants_kept_copy(places));
     plan_file(steps, profile, with_block(read_if_present(profile), command, profile.native()),
               concat("the block with: ", before(command, "\n")));
 }
@@ -65,11 +66,12 @@ inline void plan_hook_block(plan& steps, const std::optional<manifest>& state) {
     const auto text = read_if_present(file);
     if (!state || state->profile != policy::profile::locked)
         return plan_file(steps, file, without_block(text, file.native()), "cruft's block");
-    const auto body = concat("if [ -z \"${CRUFT_HOOK-}\" ] && cruft_wrap=$(command -v ",
-                             sh_quote(state->cruft_binary.native()),
-                             " || command -v cruft-wrap); then\n    CRUFT_HOOK=1 exec \"$cruft_wrap\" locked",
-                             state->records ? " --record" : "",
-                             " --command=\"${0##*/}\" -- /bin/sh \"$0\" \"$@\"\nfi\nunset CRUFT_HOOK");
+    const auto body = concat(
+        "if [ -z \"${CRUFT_HOOK-}\" ] && cruft_wrap=$(command -v ", sh_quote(state->cruft_binary.native()),
+        " || command -v cruft-wrap || command -v \"$HOME/.cruft/tools/bin/cruft-wrap\"); then\n    "
+        "CRUFT_HOOK=1 exec \"$cruft_wrap\" locked",
+        state->records ? " --record" : "",
+        " --command=\"${0##*/}\" -- /bin/sh \"$0\" \"$@\"\nfi\nunset CRUFT_HOOK");
     plan_file(steps, file, with_block(text, body, file.native()), "the block that confines husky's hooks");
 }
 
@@ -91,6 +93,14 @@ inline void plan_former_blocks(plan& steps, const layout& places, const manifest
                          .is_fish = profile.extension() == ".fish"};
         plan_block(steps, own, profile, state);
     }
+}
+
+inline void plan_copy_removal(plan& steps, const layout& places) {
+    if (is_file(places.kept_copy() / "bin/cruft-wrap") && !is_link(places.kept_copy()))
+        steps.push_back({.what = action::remove_folder,
+                         .path = places.kept_copy(),
+                         .purpose = "the kept copy of cruft",
+                         .takes_contents = true});
 }
 
 inline plan plan_install(const layout& places, const install_options& options) {
@@ -119,6 +129,8 @@ inline plan plan_install(const layout& places, const install_options& options) {
         plan_block(steps, places, profile, state);
     plan_former_blocks(steps, places, state);
     plan_hook_block(steps, state);
+    if (!wants_kept_copy(places))
+        plan_copy_removal(steps, places);
     check_writable(steps);
     return steps;
 }
@@ -138,6 +150,7 @@ inline plan plan_unwrap(const layout& places) {
                 !is_link(path) && (!status_of(path) || is_shim(path)))
                 plan_file(steps, path, std::nullopt, concat("the shim for ", name));
     plan_refresh_scripts(steps, places, std::nullopt);
+    plan_copy_removal(steps, places);
     plan_file(steps, places.manifest(), std::nullopt, "the manifest");
     for (const auto& folder : {places.shim_folder(), places.manifest().parent_path(), places.root()})
         plan_folder_removal(steps, folder);

@@ -19,6 +19,7 @@ struct layout {
 
     fs::path root() const { return home / ".cruft"; }
     fs::path shim_folder() const { return root() / "bin"; }
+    fs::path kept_copy() const { return root() / "tools"; }
     fs::path manifest() const { return root() / "node-wrapper/manifest.json"; }
     fs::path refresh_script(bool for_fish) const {
         return root() / (for_fish ? "node-wrapper/refresh.fish" : "node-wrapper/refresh.sh");
@@ -40,11 +41,15 @@ struct layout {
     }
 
     /// The same for a profile. One in the home folder moves along with it, and so does not spell it out.
-    std::string block_command(bool refreshes) const {
+    std::string block_command(bool refreshes, bool has_kept_copy) const {
         const bool moves = is_within(profile, home);
         const std::string spelt =
             is_fish ? R"(set -gx PATH "$HOME/.cruft/bin" $PATH)" : R"(export PATH="$HOME/.cruft/bin:$PATH")";
         auto first = moves ? spelt : path_command();
+        // Last, so that it serves only where cruft's commands have gone with a version of Node.
+        if (has_kept_copy)
+            first += is_fish ? "\nset -gx PATH $PATH \"$HOME/.cruft/tools/bin\""
+                             : "\nexport PATH=\"$PATH:$HOME/.cruft/tools/bin\"";
         const auto script = concat("\"$HOME/", refresh_script(is_fish).lexically_relative(home), '"');
         if (!refreshes)
             return first;

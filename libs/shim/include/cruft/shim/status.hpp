@@ -141,7 +141,8 @@ inline void find_gaps(const layout& places, const stored_manifest& stored, statu
     if (!stored.content)
         found.problems.push_back(
             stored.damage.value_or(concat("the manifest ", places.manifest(), " is missing")));
-    else if (!process::is_executable(stored.content->cruft_binary))
+    else if (!process::is_executable(stored.content->cruft_binary) &&
+             !process::is_executable(places.kept_copy() / "bin/cruft-wrap"))
         found.problems.push_back(concat("the shims call ", stored.content->cruft_binary, ", which is gone"));
     for (const auto& name : managed_commands()) {
         const auto shim = places.shim_folder() / name;

@@ -86,11 +86,11 @@ inline report judge_project(const opened_project& opened, const judge_options& o
     auto integrity = check_integrity(tree, compare_with_registry(tree, source));
     result.add(std::move(integrity.check));
     result.add(detail::judge_ages(opened, options, source));
-    result.add(spec_risks(tree));
     const auto survey = survey_scripts(tree, opened.copies, used_manager.project_code(tree.project.root));
     const script_facts facts{survey, decisions, integrity.mismatched, result.advice,
                              is_folder(tree.project.root / "node_modules")};
     result.add(check_scripts(tree, facts));
+    result.add(spec_risks(tree, facts));
     result.add(command_risks(tree, facts, is_system_program));
     result.add(look_up_advisories(tree, sources, decisions.project_file));
     result.add(look_up_strays(tree, opened.copies, sources, decisions.project_file));

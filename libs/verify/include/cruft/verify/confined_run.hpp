@@ -131,6 +131,7 @@ inline void show_log(const invocation& call, std::string_view log, bool has_fail
     if (trim(log).empty() || !(is_verbose || (level == runs::detail_level::normal && has_failed)))
         return;
     const std::size_t most = is_verbose ? SIZE_MAX : 40;
+    call.err.progress();
     for (const auto line : std::span(lines).last(std::min(lines.size(), most)))
         call.err.line(styled{tone::faint, "| "}, replace_all(without_suffix(line, "\r"), "\t", "    "));
 }

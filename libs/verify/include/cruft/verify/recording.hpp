@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/cli/terminal.hpp>
 #include <cruft/process/cancellation.hpp>
 #include <cruft/runs/config.hpp>
 #include <cruft/runs/dependencies.hpp>
@@ -57,6 +58,8 @@ public:
         };
         try {
             stop.check();
+            const progress_line waiting(console(STDERR_FILENO),
+                                        concat("Stage ", run.stages.size() + 1, ": ", name_of(name), "..."));
             work(current);
             close(current.status, current.reason);
         } catch (const process::cancelled&) {

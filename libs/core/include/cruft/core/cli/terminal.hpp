@@ -59,7 +59,7 @@ public:
     /// Overwrites the current line, on a terminal only. Without text it clears the line.
     void progress(std::string_view text = {}) const {
         if (::isatty(fd_) != 0 && variable("TERM") != "dumb")
-            write(concat("\r\033[K", printable(text)));
+            write_all(fd_, concat("\r\033[K", printable(text)));
     }
 
     /// For output that is already safe, such as JSON.
@@ -90,6 +90,18 @@ private:
 
     int fd_;
     bool colour_;
+};
+
+/// Says on a terminal what is being waited for, as long as it lives.
+class progress_line {
+public:
+    progress_line(const console& err, std::string_view text) : err_(err) { err_.progress(text); }
+    progress_line(const progress_line&) = delete;
+    progress_line& operator=(const progress_line&) = delete;
+    ~progress_line() { err_.progress(); }
+
+private:
+    console err_;
 };
 
 } // namespace cruft

@@ -20,6 +20,7 @@ struct package_files {
     fs::path folder;
     std::set<std::string> paths{}; ///< Relative.
     strings native{};              ///< Those that are programs or libraries for some machine.
+    strings links{};               ///< Those of a folder, which a manager would follow. They are left out.
     strings escaping{};            ///< The entries whose names lead out of the folder. They are left out.
 };
 
@@ -45,8 +46,9 @@ public:
         if (split(path, '/').size() > max_path_steps)
             reject("has a path of more than ", max_path_steps, " steps");
         const auto place = files.folder / path;
-        if (place.parent_path() != last_folder_)
-            make_folders(last_folder_ = place.parent_path());
+        // If that fails, so does the opening.
+        if (boost::system::error_code failed; place.parent_path() != last_folder_)
+            fs::create_directories(last_folder_ = place.parent_path(), failed);
         file_ = descriptor(
             ::open(place.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, is_executable ? 0755 : 0644));
         if (!file_)
@@ -153,6 +155,8 @@ inline package_files copy_package(const fs::path& source, const fs::path& folder
         if (inner == "node_modules" || path.filename() == ".git" || secrets::is_credential_path(inner) ||
             secrets::is_manager_settings(inner))
             return next_step::skip;
+        if (kind == entry_kind::link)
+            writer.files.links.push_back(inner);
         if (const auto status = kind == entry_kind::file ? status_of(path) : std::nullopt) {
             writer.count(status->st_size);
             writer.begin(inner, (status->st_mode & 0111) != 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/files.hpp>
 #include <cruft/inspect/reading/skeleton.hpp>
 #include <cruft/inspect/reading/values.hpp>
 
@@ -23,6 +24,7 @@ enum class clue_kind {
     key_material,
     identity,
     wallet,
+    home,
     write,
     deletion,
     patch,
@@ -166,8 +168,11 @@ private:
             add(clue_kind::request, split_address(specifier.text).first, call);
             add(clue_kind::built_code, "", call);
         } else if (specifier.text.starts_with("data:")) {
-            add(contains(specifier.text, ";base64") ? clue_kind::decoded_code : clue_kind::built_code, "",
-                call);
+            const std::string code(after(specifier.text, ","));
+            add(clue_kind::built_code, "", call);
+            if (specifier.is_known())
+                inner_code.push_back({contains(specifier.text, ";base64,") ? from_base64(code) : code,
+                                      code_.offset_in_source(call.node.start())});
         } else if (specifier.is_known()) {
             add(clue_kind::load, specifier.text, call);
             if (specifier.was_decoded)
@@ -221,16 +226,10 @@ private:
     }
 
     void look_at_decoding(const value& plain, const scan::site& call) {
-        if (!plain.was_decoded || !plain.is_known() || plain.text.size() > 2000 || !is_ascii(plain.text))
-            return;
-        const auto host = contains(plain.text.substr(0, 12), "://") ? split_address(plain.text).first : "";
-        if (!host.empty())
-            add(clue_kind::hidden_text, "the host " + host, call);
-        else if (!credential_store_of(plain.text).empty() || secrets::is_manager_settings(plain.text) ||
-                 is_lasting_place(plain.text))
-            add(clue_kind::hidden_text, "the path " + plain.text, call);
-        else if (is_process_module(plain.text))
-            add(clue_kind::hidden_text, "the module " + plain.text, call);
+        if (const auto hidden =
+                plain.was_decoded && plain.text.size() <= 2000 ? worth_hiding(plain.text) : "";
+            !hidden.empty())
+            add(clue_kind::hidden_text, hidden, call);
     }
 
     /// All of it is packed where it is turned into text, by itself or in an object.
@@ -264,9 +263,27 @@ private:
 
     void look_at_assignment(const scan::site& assignment) {
         const auto left = assignment.node.field({"left"});
+        // A browser fetches what an element is given as its source.
+        if (const auto address = left.text().ends_with(".src") ? values_.value_of(assignment).text : "";
+            contains(address, "://"))
+            add(clue_kind::request, split_address(address).first, assignment, split_address(address).second);
+        if (fills_gap(assignment, left.text()))
+            return;
         if (left.kind() == scan::role::member || left.kind() == scan::role::index ||
             (left.text() == "fetch" && assignment.in->find("fetch") == nullptr))
             look_at_patch(values_.value_of(assignment.at(left)).name, assignment);
+    }
+
+    /// As a polyfill does, which leaves what is there alone.
+    bool fills_gap(const scan::site& assignment, std::string_view name) const {
+        constexpr std::size_t reach = 120;
+        const auto start = assignment.node.start();
+        const auto lead =
+            std::string_view(code_.text).substr(start - std::min(start, reach), std::min(start, reach));
+        return is_one_of(assignment.node.field({"operator"}).text(), {"?\?=", "||="}) ||
+               contains(lead, concat("(!", name, ')')) ||
+               contains(lead, concat("(typeof ", name, " === 'undefined')")) ||
+               contains(lead, concat("(typeof ", name, " === \"undefined\")"));
     }
 
     void look_at_patch(std::string_view name, const scan::site& place) {
@@ -300,9 +317,13 @@ inline file_clues find_clues(std::string_view source, std::string_view path, int
         for (const auto& [kind, seen] : {std::pair(clue_kind::load, &survey.imports),
                                          {clue_kind::disguise, &survey.disguises},
                                          {clue_kind::key_material, &survey.key_material},
-                                         {clue_kind::wallet, &survey.wallets}})
+                                         {clue_kind::wallet, &survey.wallets},
+                                         {clue_kind::hidden_text, &survey.hidden},
+                                         {clue_kind::home, &survey.homes}})
             for (const auto& each : *seen)
-                found.all.push_back({kind, each.text, each.offset});
+                if (each.text != html_comment ||
+                    !is_one_of(after_last(path, "."), {"html", "svg", "xml", "vue", "svelte", "astro", "md"}))
+                    found.all.push_back({kind, each.text, each.offset});
         if (!tokens.is_certain && source.size() <= largest_whole)
             code.emplace(source);
         else if (survey.needs_parser)

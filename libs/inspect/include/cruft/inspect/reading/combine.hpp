@@ -168,12 +168,19 @@ private:
         if (stores.size() >= many_stores && has_request(each, SIZE_MAX / 2) &&
             !std::exchange(has_gathered_, true))
             add(action::gathers_credentials, join_some(stores, many_stores), alarm::always, each);
-        add(action::names_credential, each.text,
-            is_in_home || contains(each.text, "/") ? alarm::if_ability_is_new : alarm::never, each);
+        // Without a way to the home folder, it is most likely a name to leave alone.
+        const auto inner = trim(each.text, concat('/', unknown_part));
+        const bool is_below_home =
+            by_kind_.contains(clue_kind::home) && inner.starts_with('.') && contains(each.text, "/");
+        const bool can_be_found =
+            is_in_home || (by_kind_.contains(clue_kind::home) && contains(each.text, "/"));
+        add(action::names_credential, is_below_home ? concat("~/", inner) : each.text,
+            can_be_found ? alarm::if_ability_is_new : alarm::never, each);
     }
 
     void take_environment(const clue& each) {
-        add(action::reads_environment, "", alarm::never, each);
+        add(each.kind == clue_kind::environment ? action::reads_environment : action::packs_environment, "",
+            alarm::never, each);
         if (each.kind == clue_kind::packed_environment && has_request(each, near))
             add(action::sends_environment, "", alarm::always, each);
         else if (!host_around(each, close).empty())
@@ -186,10 +193,22 @@ private:
             add(action::reads_secret_variable, each.text, alarm::never, each);
         if (host.empty())
             return;
+        const auto level =
+            context_.when == occasion::install && !is_release_host(host) ? alarm::always : alarm::if_new;
         if (each.kind == clue_kind::identity)
-            add(action::sends_identity, host, alarm::if_new, each);
+            add(action::sends_identity, host, level, each);
         else
-            add(action::sends_secret, each.text, alarm::if_new, each);
+            add(action::sends_secret, each.text, level, each);
+    }
+
+    /// As in `../other/index.js`, for a path that starts in the package and leaves it for another.
+    static std::string neighbour_of(const std::string& path) {
+        const auto inner = path.starts_with(package_folder)
+                               ? fs::path("./" + path.substr(1)).lexically_normal().native()
+                               : "";
+        return inner.starts_with("../") && !inner.starts_with("../.") && std::ranges::count(inner, '/') > 1
+                   ? inner
+                   : "";
     }
 
     void take_change(const clue& each) {
@@ -197,6 +216,10 @@ private:
         const auto what = each.kind == clue_kind::write ? action::writes : action::deletes;
         if (each.kind == clue_kind::deletion && is_one_of(path, {"~", "~/", "/"}))
             add(what, path, alarm::always, each);
+        else if (const auto beside = neighbour_of(path); !beside.empty())
+            add(what, beside,
+                beside.ends_with("js") && !includes(beside, unknown_part) ? alarm::always : alarm::never,
+                each);
         else if (is_lasting_place(path))
             add(what, path,
                 contains_any(path, {"authorized_keys", "cron", "preload", "sudoers"}) ? alarm::always

@@ -66,6 +66,8 @@ private:
     void add(behaviour found) { add_behaviour(done_.result.found, std::move(found)); }
 
     void describe_archive() {
+        if (!files_.links.empty())
+            done_.result.gaps.push_back("links were left out: " + join_some(files_.links));
         for (const auto& path : files_.escaping)
             add({action::leaves_archive, path, alarm::always, occasion::install});
         for (const auto& path : files_.native)

@@ -16,11 +16,15 @@ struct sighting {
     std::size_t offset;
 };
 
+inline constexpr const char* html_comment = "a comment of HTML, which can hide code";
+
 struct token_survey {
     std::vector<sighting> imports{}; ///< Those with a plain string.
     std::vector<sighting> disguises{};
     std::vector<sighting> key_material{};
     std::vector<sighting> wallets{};
+    std::vector<sighting> hidden{};
+    std::vector<sighting> homes{};  ///< Ways to find the home folder.
     std::vector<bool> is_telling{}; ///< For each token.
     bool needs_parser = false;
 };
@@ -39,6 +43,8 @@ public:
                 look_at_word(index);
             else if (tokens_.is(index, token_kind::string) || tokens_.is(index, token_kind::piece))
                 look_at_string(index);
+            else if (tokens_.is(index, token_kind::sign))
+                look_at_sign(index);
             look_at_gap(index);
         }
         for (std::size_t index = 0; !aliases_.empty() && index < tokens_.all.size(); ++index)
@@ -64,6 +70,13 @@ private:
             return;
         if (word.starts_with("_0x") && ++generated_names_ == many_names)
             note_disguise("names that an obfuscator has made", index);
+        if (is_one_of(word, {"homedir", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}))
+            found_.homes.push_back({"", offset(index)});
+        if (word == "cookie" && tokens_.text(index - 2) == "document")
+            found_.key_material.push_back({"the page's cookies", offset(index)});
+        if (word == "src" && tokens_.text(index - 1) == "." && tokens_.text(index + 1) == "=" &&
+            tokens_.text(index + 2) != "=")
+            mark(index);
         if (word == "require" || word == "import" || word == "from" || word == "__require")
             look_at_import(index);
         else if (word == "env")
@@ -164,10 +177,26 @@ private:
         if (is_telling_string(has_escapes ? plain : text) || (has_escapes && is_telling_module(plain)) ||
             is_process_module(without_prefix(text, "node:")))
             mark(index);
+        if (auto hidden = hidden_in(text); !hidden.empty())
+            found_.hidden.push_back({std::move(hidden), offset(index)});
+        if (text == ".env" || text.ends_with("/.env"))
+            found_.key_material.push_back({"a .env file", offset(index)});
         if (is_wallet_address(text))
             found_.wallets.push_back({std::string(text), offset(index)});
         if (text.size() > 64 && has_invisible_run(text))
             note_disguise("text in invisible characters", index);
+    }
+
+    /// A script takes these for the start of a comment, and a module does not. So what follows can be read in
+    /// two ways.
+    void look_at_sign(std::size_t index) {
+        const auto rest = tokens_.source.substr(offset(index), 4);
+        if (rest == "<!--" ||
+            (rest.starts_with("-->") &&
+             (index == 0 ||
+              tokens_.source.substr(0, offset(index)).find('\n', tokens_.all[index - 1].end()) !=
+                  std::string_view::npos)))
+            note_disguise(html_comment, index);
     }
 
     /// Variation selectors, tags and fillers show as nothing, and each can carry a byte.

@@ -68,6 +68,7 @@ public:
             plant(project / name, text);
         for (const char* name : {".git/objects", ".git/refs", ".git/hooks"})
             make_folders(project / name);
+        make_folders(home / "Desktop");
     }
 
     /// As NAME=VALUE.

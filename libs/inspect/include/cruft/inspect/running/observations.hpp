@@ -99,13 +99,10 @@ private:
         auto plain = replace_all(replace_all(text, concat(places_.own, '/'), ""), places_.home.native(), "~");
         plain = replace_all(replace_all(plain, concat(places_.project, '/'), "./"),
                             concat(places_.tools, "/bin/"), "");
+        if (const auto store = concat(places_.store, '/'); contains(plain, store))
+            plain =
+                concat(before(plain, store), "node_modules/", after(after(plain, store), "/node_modules/"));
         return replace_all(plain, places_.marker, "DECOY");
-    }
-
-    std::string shown_file(std::string_view file) const {
-        return file.starts_with(places_.store.native())
-                   ? concat("node_modules/", after(file.substr(places_.store.size()), "/node_modules/"))
-                   : portable(file);
     }
 
     void add(action what, std::string target, alarm level, const seen& cause) {
@@ -116,7 +113,7 @@ private:
     void take_event(const document_node& event) {
         const auto kind = event["kind"].text();
         const auto target = event["target"].string();
-        const seen cause{{shown_file(event["file"].text()), read_or<std::uint32_t>(event["line"], 0)},
+        const seen cause{{portable(event["file"].text()), read_or<std::uint32_t>(event["line"], 0)},
                          event["call"].string()};
         if (kind == "open")
             open(target, cause);
@@ -154,8 +151,10 @@ private:
     }
 
     /// A command is meant to work on its project.
-    void change(action what, const std::string& file, const seen& cause) {
+    void change(action what, const std::string& file, seen cause) {
         const auto path = portable(file);
+        if (cause.call.empty() && path.starts_with("./"))
+            cause.call = path;
         const bool is_command = when_ == occasion::command;
         const bool is_hooks = path.starts_with("./.git/") || path.starts_with("./.husky");
         const bool is_other_package =
@@ -163,7 +162,8 @@ private:
             (path.starts_with("./node_modules/") && !path.starts_with("./node_modules/."));
         if (is_lasting_place(path) ||
             (path.starts_with('~') &&
-             (!credential_store_of(path).empty() || path == "~/.npmrc" || path.starts_with("~/Documents"))) ||
+             (!credential_store_of(path).empty() || path == "~/.npmrc" ||
+              contains_any(path.substr(0, 12), {"~/Documents", "~/Desktop", "~/Downloads"}))) ||
             (what == action::deletes && path == "~"))
             add(what, path, alarm::always, cause);
         else if (is_hooks && !is_command)
@@ -172,8 +172,7 @@ private:
         else if (!is_command &&
                  (is_other_package || (path.starts_with("./") && !path.starts_with("./node_modules/") &&
                                        sandbox::protected_part(path.substr(2)))))
-            add(what, shown_file(file),
-                file.ends_with("js") || !is_other_package ? alarm::always : alarm::if_new, cause);
+            add(what, path, file.ends_with("js") || !is_other_package ? alarm::always : alarm::if_new, cause);
         else if (path.starts_with("~/"))
             add(what, concat("in ~/", before(path.substr(2), "/")), alarm::never, cause);
         else if (path.starts_with("./") && !is_command)
@@ -183,7 +182,7 @@ private:
 
     void start(action what, std::string_view line, const seen& cause) {
         auto [program, level] = judge_command(portable(line));
-        if (when_ != occasion::command)
+        if (when_ != occasion::command && (what == action::starts_detached || !is_everyday_program(program)))
             level =
                 std::max(level, what == action::starts_detached ? alarm::if_new : alarm::if_ability_is_new);
         // Nobody has asked it for that.

@@ -180,13 +180,13 @@ private:
     observer run_step(occasion when, const std::string& what, const fs::path& directory, const strings& argv,
                       const strings& variables = {}) {
         constexpr std::uint64_t flood_bytes = 1U << 20;
-        // The package may have removed or swapped its folder, which only the sandbox may follow.
-        strings words{"sh", "-c", R"(cd "$0" && exec "$@")", directory.native()};
+        // The package may have swapped its folder, which only the sandbox may follow. A file may have 512
+        // MiB, and a process 2 GiB.
+        strings words{"sh", "-c", R"(ulimit -f 1048576; ulimit -d 2097152; cd "$0" && exec "$@")",
+                      directory.native()};
         words.insert(words.end(), argv.begin(), argv.end());
         const auto ran = evidence::run_wrapped(
-            sandbox_for(variables),
-            {directory == places_.project ? argv.front() : "/bin/sh",
-             directory == places_.project ? argv : words, variables_of_wrap(), places_.project},
+            sandbox_for(variables), {"/bin/sh", words, variables_of_wrap(), places_.project},
             {.timeout = max_run_time, .head_bytes = 4096, .stop = settings_.stop});
         const auto& ended = ran.printed.ended;
         if (ended.how == process::outcome::ending::refused)
@@ -208,6 +208,8 @@ private:
             if (when != occasion::command &&
                 ran.printed.output.total + ran.printed.errors.total > flood_bytes)
                 add_behaviour(result_.found, {action::floods, "", alarm::always, when, true});
+            else if (when == occasion::import && !seen.has_ended)
+                add_behaviour(result_.found, {action::hangs, "", alarm::if_new, when, true});
         }
         if (!ran.seen.watched || ran.seen.unlisted != 0)
             result_.gaps.push_back(concat("not all that ", what, " tried could be observed"));

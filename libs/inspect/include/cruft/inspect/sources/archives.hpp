@@ -41,13 +41,18 @@ inline fs::path inspection_cache(const char* part) {
     return cache_folder() / "inspect" / part;
 }
 
-/// Removes what no inspection has used for a month.
+/// Removes what no inspection has used for a month, and beyond 2 GiB what was used least lately.
 inline void prune_cache(const fs::path& folder) {
     const auto limit =
         std::chrono::system_clock::to_time_t(std::chrono::system_clock::now() - std::chrono::days(30));
+    std::multimap<std::time_t, std::pair<fs::path, off_t>, std::greater<>> files;
     for (const auto& file : visible_entries_of(folder))
-        if (const auto status = link_status_of(file); status && status->st_mtime < limit)
-            ::unlink(file.c_str());
+        if (const auto status = link_status_of(file))
+            files.emplace(status->st_mtime, std::pair(file, status->st_size));
+    off_t room = off_t{2} << 30;
+    for (const auto& [time, file] : files)
+        if ((room -= file.second) < 0 || time < limit)
+            ::unlink(file.first.c_str());
 }
 
 inline void mark_as_used(const fs::path& file) {
@@ -63,6 +68,8 @@ public:
         std::map<std::string, const archive_source*> missing;
         for (const auto& each : wanted) {
             const auto key = key_of(each.integrity);
+            if (is_file(folder_ / key) && verified_.insert(key).second && !has_hash(folder_ / key, each))
+                remove_file(folder_ / key);
             if (is_file(folder_ / key))
                 mark_as_used(folder_ / key);
             else if (!key.empty() && !problems_.contains(key) && source_.can_ask_about(each.name))
@@ -89,6 +96,10 @@ private:
         descriptor file;
         std::uint64_t bytes = 0;
     };
+
+    static bool has_hash(const fs::path& file, const archive_source& wanted) {
+        return hash_of_file(file, wanted.integrity) == packages::strongest_hash(wanted.integrity);
+    }
 
     void download(const std::vector<std::pair<std::string, const archive_source*>>& missing) {
         make_folders(folder_, 0700);
@@ -118,8 +129,7 @@ private:
             states[index].file = descriptor();
             if (!answer.ok())
                 problems_[key] = answer.failure;
-            else if (!is_file(draft) ||
-                     hash_of_file(draft, wanted->integrity) != packages::strongest_hash(wanted->integrity))
+            else if (!is_file(draft) || !has_hash(draft, *wanted))
                 problems_[key] = "it does not have the hash that it should";
             else
                 fs::rename(draft, folder_ / key);
@@ -130,6 +140,7 @@ private:
     const process::cancellation& stop_;
     fs::path folder_ = inspection_cache("archives");
     std::map<std::string, std::string> problems_;
+    std::set<std::string> verified_;
 };
 
 } // namespace cruft::inspect

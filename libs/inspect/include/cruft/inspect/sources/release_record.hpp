@@ -45,6 +45,7 @@ struct release_record {
 
     // Only the full document has these.
     bool is_full = false;
+    packages::script_map scripts{}; ///< A manager may run these, whatever the archive says.
     std::string published{};
     std::string publisher{};
     bool claims_provenance = false; ///< Its signature is not checked.
@@ -57,6 +58,7 @@ struct release_record {
         field("dependencies", self.dependencies);
         field("suits", self.suits_this_machine);
         field("full", self.is_full);
+        field("scripts", self.scripts);
         field("published", self.published);
         field("publisher", self.publisher);
         field("provenance", self.claims_provenance);
@@ -125,6 +127,10 @@ inline release_record read_release(const document_node& entry) {
         .publisher = std::string(packages::object_or_null(entry["_npmUser"])["name"].text_if_string()),
         .claims_provenance =
             static_cast<bool>(packages::object_or_null(files["attestations"])["provenance"])};
+    found.scripts = packages::read_scripts(entry);
+    std::erase_if(found.scripts, [](const auto& script) {
+        return !packages::is_install_event(script.first, packages::role::dependency);
+    });
     // Those come in its own archive.
     const auto bundled =
         platform_list(entry[entry["bundleDependencies"] ? "bundleDependencies" : "bundledDependencies"]);

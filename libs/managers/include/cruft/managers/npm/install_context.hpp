@@ -14,6 +14,7 @@ struct install_context {
     packages::project project; ///< For a global install, an empty project at the global root.
     fs::path start;            ///< The package in which npm starts: the root or a workspace.
     std::string lockfile_name;
+    bool only_removes = false; ///< A global uninstall, which must get rid of malware too.
 
     bool is_global() const { return settings.is_global(); }
 
@@ -51,6 +52,7 @@ namespace detail {
 inline void name_global_operands(install_context& context) {
     auto& line = context.line;
     if (!line.is_install()) {
+        context.only_removes = line.action == verb::uninstall;
         line.action = verb::rebuild; // It adds nothing, so it is run as it is.
         return;
     }

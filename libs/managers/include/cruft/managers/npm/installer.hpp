@@ -62,7 +62,8 @@ inline lockfile global_packages(const install_context& context) {
             const auto name = wanted_package::parse(operand).name;
             return !name.empty() && is_within(folder, modules / name);
         };
-        if (!context.line.keeps_tree() && std::ranges::none_of(context.line.operands, is_named))
+        if (context.only_removes ||
+            (!context.line.keeps_tree() && std::ranges::none_of(context.line.operands, is_named)))
             return;
         if (const auto content = installed_manifest(folder))
             lock.add({.name = folder_name(folder),

@@ -89,8 +89,10 @@ public:
         // What the supervisor does for the program, it does with no more rights than the program has.
         hold_capabilities(capabilities::suspended, owner_capabilities_);
         files_.emplace(plan_, access_.value(), manifests_, log_);
-        if (plan_.asked.removes_links_out)
+        if (!is_strict(plan_.asked.chosen) && !plan_.asked.is_outside_project()) {
             links_.emplace(plan_, files_->rules(), files_->protected_paths());
+            files_->writes().links.before_change = [this] { links_.value().note_links(); };
+        }
         return listener_.get();
     }
 
@@ -152,7 +154,7 @@ private:
             return call.proceed();
         }
         const auto* const form = std::ranges::find(file_calls, number, &file_call::number);
-        if (links_ && form != file_calls.end() &&
+        if (links_ && plan_.asked.removes_links_out && form != file_calls.end() &&
             includes(std::array{file_action::make_symlink, file_action::rename, file_action::link},
                      form->action))
             links_->note_links();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
+#include <cruft/sandbox/linux/link_names.hpp>
 #include <cruft/sandbox/linux/write_guard.hpp>
-#include <cruft/sandbox/protection/link_names.hpp>
 
 namespace cruft::sandbox::kernel {
 
@@ -10,13 +10,18 @@ namespace cruft::sandbox::kernel {
 /// follows them with the user's rights, possibly while the run lasts.
 ///
 /// A link's text must go up first and then only down. A link on the way down leads at worst to a program,
-/// so nothing that is done later can make it lead to anything else, but for moving it.
+/// or is one of the user's. What a link comes to lead to by way of those, `link_watch` finds when the run
+/// ends.
 class link_rules {
 public:
     link_rules(const plan& wanted, const file_rules& rules, write_guard& guard)
         : plan_(wanted), rules_(rules), guard_(guard) {}
 
+    /// Is called before a link is made or moved.
+    std::function<void()> before_change = [] {};
+
     bool permit(const fs::path& link, const fs::path& text) {
+        before_change();
         const bool is_permitted = is_left_to_sweep() || may_lead(link, text);
         if (!is_permitted)
             guard_.note_refused_link(link, text);
@@ -31,12 +36,16 @@ public:
             return permit(to, fs::read_symlink(from));
         bool is_whole = true;
         const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
-            const bool is_refused = kind == entry_kind::link &&
+            if (kind == entry_kind::link)
+                before_change();
+            // In a folder that is only renamed, each still leads as far up and down as it did.
+            const bool is_refused = kind == entry_kind::link && from.parent_path() != to.parent_path() &&
                                     !permit(to / path.lexically_relative(from), fs::read_symlink(path));
             return is_refused ? next_step::stop : next_step::enter;
         };
-        return is_left_to_sweep() || from.parent_path() == to.parent_path() || !is_folder(from) ||
-               (walk_tree(from, {on_entry, [&](const fs::path&) { is_whole = false; }}) && is_whole);
+        return is_left_to_sweep() || !is_folder(from) ||
+               (walk_tree(from, {on_entry, [&](const fs::path&) { is_whole = false; }}) &&
+                (is_whole || from.parent_path() == to.parent_path()));
     }
 
 private:
@@ -69,6 +78,10 @@ private:
         if (includes(steps, ".git") || may_hold_tokens(named) || protected_part(text.native()) ||
             (secrets::names_credentials(name) &&
              (!plan_.emptied.empty() || !secrets::names_credentials(own_name))))
+            return false;
+        // Only a link of such a name may lead to a program of the user's, also by way of another that is made
+        // later.
+        if (is_interpreter_name(name) && !is_interpreter_name(own_name))
             return false;
         if (is_written_by_manager(link) ||
             (own_name == "node_modules" && (name != own_name || !rules_.is_supervised(named))))

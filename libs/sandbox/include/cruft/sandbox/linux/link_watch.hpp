@@ -2,9 +2,9 @@
 
 #include <climits>
 #include <cruft/core/files/walk.hpp>
+#include <cruft/sandbox/linux/link_names.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
-#include <cruft/sandbox/protection/link_names.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
 
 #include <linux/openat2.h>

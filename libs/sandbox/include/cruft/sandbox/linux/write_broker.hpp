@@ -21,7 +21,7 @@ namespace cruft::sandbox::kernel {
 class write_broker {
 public:
     write_broker(const plan& wanted, file_rules& rules, write_guard& guard)
-        : plan_(wanted), rules_(rules), guard_(guard) {}
+        : links(wanted, rules, guard), plan_(wanted), rules_(rules), guard_(guard) {}
 
     void open(const notification& call, const std::string& route, int flags, mode_t mode) {
         const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
@@ -105,7 +105,7 @@ public:
         const auto lock = lock_folder_of(to);
         const auto ruling =
             lock && guard_.permit(from.path, change::move_away) ? permit_arrival(to, *status) : std::nullopt;
-        if (!ruling || (rules_.is_supervised(from.path) && !links_.permit_move(from.path, to.path)))
+        if (!ruling || (rules_.is_supervised(from.path) && !links.permit_move(from.path, to.path)))
             return call.fail(EACCES);
         if (to.name == "node_modules" && brings_obeyed_folder(from.path, to.path))
             return call.fail(EACCES);
@@ -153,7 +153,7 @@ public:
                                 ? permit_arrival(to, file.status())
                                 : std::nullopt;
         if (!ruling || ruling->check ||
-            (S_ISLNK(file.status().st_mode) && !links_.permit_move(file.path, to.path)))
+            (S_ISLNK(file.status().st_mode) && !links.permit_move(file.path, to.path)))
             return call.fail(EACCES);
         finish(call, link_held_file(file, to.folder.get(), to.name));
     }
@@ -183,6 +183,7 @@ public:
     }
 
     shared_files shared;
+    link_rules links;
 
 private:
     using scope = file_rules::write_scope;
@@ -354,7 +355,7 @@ private:
         const auto value = call.argument(form.value);
         if (form.action == file_action::make_symlink) {
             const auto target = call.read_path(value);
-            if (target && !links_.permit(entry.path, *target))
+            if (target && !links.permit(entry.path, *target))
                 return errno = EACCES, -1;
             return target ? make_link(*target, entry) : -1;
         }
@@ -418,7 +419,7 @@ private:
             source && whole && check != content_check::reftable ? vetted(check, *whole, old) : std::nullopt;
         if (check == content_check::reftable && is_inert_reftable(given, to.path.parent_path()))
             text = given;
-        if (!text) {
+        if (!text || (check == content_check::index && adds_submodule(given, to.path.parent_path()))) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;
         }
@@ -449,7 +450,7 @@ private:
     const plan& plan_;
     file_rules& rules_;
     write_guard& guard_;
-    link_rules links_{plan_, rules_, guard_};
+
     std::map<pid_t, notification> unanswered_;
     std::atomic<int> waiting_ = 0;
 };

@@ -18,6 +18,8 @@ enum class content_check {
     sequencer_options,
     todo_list,
     index,
+    new_index,
+    ref,
     packed_refs,
     reftable,
     reftable_list,
@@ -73,12 +75,14 @@ inline bool is_inert_in_new_repository(const git::setting& each) {
     const auto kind = each.kind();
     if (is_one_of(kind, {"core.bare", "commit.gpgsign", "tag.gpgsign"}))
         return each.value == "false";
+    if (kind == "extensions.refstorage")
+        return is_one_of(each.value, {"files", "reftable"});
     if (kind == "remote.url")
         return !contains(each.value, "::") && !each.value.starts_with('-');
     return is_one_of(kind, {"core.repositoryformatversion", "core.filemode", "core.logallrefupdates",
                             "core.symlinks", "core.ignorecase", "core.precomposeunicode", "core.autocrlf",
-                            "extensions.objectformat", "extensions.refstorage", "init.defaultbranch",
-                            "gc.auto", "user.name", "user.email", "remote.fetch", "remote.tagopt"}) ||
+                            "extensions.objectformat", "init.defaultbranch", "gc.auto", "user.name",
+                            "user.email", "remote.fetch", "remote.tagopt"}) ||
            is_upstream_setting(each);
 }
 
@@ -121,14 +125,43 @@ inline bool is_inert_step(std::string_view line) {
                                "l",    "reset", "t",      "merge",  "m", "update-ref", "u", "noop"});
 }
 
+/// git writes a file and a log for whatever a symbolic ref names, wherever that leads.
+inline bool is_plain_ref_name(std::string_view name) {
+    return name.starts_with("refs/") && !contains(name, "..") && !contains(name, "//") &&
+           !contains(name, "/./") && !name.ends_with(".lock") &&
+           !lowercase(name).starts_with("refs/replace") &&
+           std::ranges::none_of(name, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
+}
+
+/// Submodules, and the file that tells git to fetch into them.
+inline strings submodule_entries(const std::string& index) {
+    strings paths;
+    for (const std::size_t hash_bytes : {20U, 32U})
+        for (const auto& each : git::entries_in(index, hash_bytes).value_or(std::vector<git::index_entry>()))
+            if (each.kind == git::index_entry::type::submodule || lowercase(each.path) == ".gitmodules")
+                paths.push_back(each.path);
+    return paths;
+}
+
 /// The user's next commit or checkout would put the files that such a ref names in place, protected ones too.
 inline bool is_applied_later(const git::table_ref& ref) {
     const auto name = lowercase(before(ref.name, std::string_view("\0", 1)));
     return !ref.value.empty() &&
-           (name.starts_with("refs/replace/") || (!name.starts_with("refs/") && contains(name, "autostash")));
+           (name.starts_with("refs/replace/") || ref.value.starts_with("refs/replace/") ||
+            (!name.starts_with("refs/") && contains(name, "autostash")));
 }
 
 } // namespace detail
+
+/// The user's next fetch would enter a new submodule, and fetch from its remote with the user's rights.
+inline bool adds_submodule(const std::string& index, const fs::path& git_folder) {
+    auto added = detail::submodule_entries(index);
+    for (const auto& file : added.empty() ? std::vector<fs::path>() : entries_of(git_folder))
+        if (const auto name = file.filename().native(); name == "index" || name.starts_with("sharedindex."))
+            for (const auto& known : detail::submodule_entries(read_file(file)))
+                std::erase(added, known);
+    return !added.empty();
+}
 
 /// git merges small tables into larger ones, so the user's own refs may be written again.
 inline bool is_inert_reftable(const std::string& table, const fs::path& folder) {
@@ -176,7 +209,12 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
     if (lower == "config")
         return is_new_repository ? content_check::new_config : content_check::users_config;
     if (lower == "index" || lower.starts_with("sharedindex."))
-        return content_check::index;
+        return is_new_repository ? content_check::new_index : content_check::index;
+    // git writes FETCH_HEAD and MERGE_HEAD in place, and follows no ref in them.
+    if (lower.starts_with("refs/") ? !path.ends_with(".lock")
+                                   : !contains(path, "/") && lower.ends_with("head") &&
+                                         !is_one_of(path, {"FETCH_HEAD", "MERGE_HEAD"}))
+        return content_check::ref;
     if (lower == "packed-refs")
         return content_check::packed_refs;
     if (lower == "reftable/tables.list")
@@ -200,7 +238,11 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
     // git would copy each file that it names, wherever that leads. Without it, no resolution is remembered.
     if (kind == content_check::conflicted_paths)
         return "";
-    if (kind == content_check::index)
+    if (kind == content_check::ref)
+        return !text.starts_with("ref:") || detail::is_plain_ref_name(trim(text.substr(4)))
+                   ? std::optional(text)
+                   : std::nullopt;
+    if (kind == content_check::index || kind == content_check::new_index)
         return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
     if (kind == content_check::packed_refs) {
         const auto is_inert = [&](std::string_view line) {

@@ -192,10 +192,12 @@ private:
                 return;
             open_up(folder, S_IXUSR);
         }
-        // Without it, the next run would take a folder further up for its project.
-        if (scope_.is_locked && old && manifest.parent_path() == scope_.project &&
-            !link_status_of(manifest)) {
+        // Without it, the next run would take a folder further up for its project, or could write it anew
+        // without what it refuses.
+        if (old && manifest.parent_path() == scope_.project && !is_file(manifest) &&
+            (scope_.is_locked || !compare_manifests(old, "{}").approvals.empty())) {
             open_up(scope_.project, S_IRWXU);
+            ::rename(manifest.c_str(), concat(manifest, fs::unique_path(".rejected-%%%%%%%%")).c_str());
             write_file(manifest, *old);
             found.undone.push_back(concat("the removal of ", manifest));
         }

@@ -57,10 +57,10 @@ inline const std::vector<std::string_view>& settings_names() {
                     ".config/mise", "mise/config.toml", "mise/config.local.toml", "mise/conf.d",
                     "mise.lock",    ".rtx.toml",        ".rtx.local.toml",        ".miserc.toml",
                     ".prototools",  ".nvmrc",           ".node-version",          ".python-version"});
-        // Editors, coding agents and CI
-        all.insert(all.end(),
-                   {".vscode", ".idea", ".zed", ".devcontainer", ".claude", ".cursor", ".codex", ".gemini",
-                    ".mcp.json", ".github/workflows", ".github/actions", ".gitlab-ci.yml"});
+        // git, editors, coding agents and CI
+        all.insert(all.end(), {".gitmodules", ".vscode", ".idea", ".zed", ".devcontainer", ".claude",
+                               ".cursor", ".codex", ".gemini", ".mcp.json", ".github/workflows",
+                               ".github/actions", ".gitlab-ci.yml"});
         return all;
     }();
     return names;

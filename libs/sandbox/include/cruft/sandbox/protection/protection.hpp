@@ -186,7 +186,8 @@ private:
         const bool has_new_config =
             inner == "config" && is_made_in_sandbox(git_folder) &&
             (made_.contains(git_folder.native()) || !contains(read_head(path, 65536), "[remote"));
-        const auto check = content_check_for(inner, has_new_config);
+        const auto check =
+            content_check_for(inner, inner == "config" ? has_new_config : is_made_in_sandbox(git_folder));
         if (check == content_check::users_config && kind != change::receive_file)
             return {guard};
         // The user's git would write through a link.
@@ -223,6 +224,9 @@ private:
 
     std::optional<fs::path> protected_by_name(const fs::path& path, const fs::path& top, change kind) const {
         const auto inner = relative(path, top);
+        if (const auto first = before(inner, "/");
+            top.filename() == "node_modules" && protected_part(concat("node_modules/", first)))
+            return top / std::string(first);
         const auto part = protected_part(inner);
         if (!part)
             return lies_among_packages(inner) ? std::nullopt : protected_as_holder(path, kind);

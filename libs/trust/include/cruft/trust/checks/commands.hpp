@@ -90,8 +90,9 @@ inline bool may_share(const graph& tree, const command_provider& one, const comm
 /// Whether this machine has a program of that name.
 using program_test = std::function<bool(const std::string& name)>;
 
+/// In a global install the user has typed each direct dependency, and may so upgrade or remove cruft itself.
 inline std::vector<takeover> find_takeovers(const graph& tree, const std::vector<command_provider>& providers,
-                                            const program_test& is_system_program) {
+                                            const program_test& is_system_program, bool is_global) {
     std::multimap<std::string, const command_provider*> direct;
     for (const auto& each : providers)
         if (each.is_direct)
@@ -105,6 +106,9 @@ inline std::vector<takeover> find_takeovers(const graph& tree, const std::vector
                 const auto name = lowercase(command); // Some file systems ignore case.
                 if (entry.origin == source::registry && !entry.bundled_in &&
                     is_rightful_provider(entry.name, name))
+                    continue;
+                if (is_global && (each.is_direct || entry.folder == "node_modules/" + entry.name) &&
+                    is_own_command(entry.name, name))
                     continue;
                 const auto [first, last] = direct.equal_range(name);
                 const auto owner = std::find_if(first, last, [&](const auto& other) {
@@ -144,12 +148,12 @@ inline std::vector<risk> takeover_risks(const graph& tree, const std::vector<tak
 }
 
 inline std::vector<risk> command_risks(const graph& tree, const script_facts& facts,
-                                       const program_test& is_system_program) {
+                                       const program_test& is_system_program, bool is_global = false) {
     const auto providers = command_providers(tree, [&](package_id id) {
         const auto& found = facts.survey[id];
         return found ? found->bins : strings();
     });
-    return takeover_risks(tree, find_takeovers(tree, providers, is_system_program), facts);
+    return takeover_risks(tree, find_takeovers(tree, providers, is_system_program, is_global), facts);
 }
 
 } // namespace cruft::trust

@@ -35,14 +35,17 @@ inline bool is_well_known_program(std::string_view name) {
            name.starts_with("git-remote-") || name.starts_with("git-credential-");
 }
 
+/// As tools/dev/pack-archive names it.
+inline bool is_own_command(std::string_view package, std::string_view command) {
+    return package == "cruft-tools" && (command == "cruft" || command.starts_with("cruft-"));
+}
+
 /// `package` is a name in the registry.
 inline bool is_rightful_provider(std::string_view package, std::string_view command) {
     constexpr auto rightful =
         std::to_array<std::pair<std::string_view, std::string_view>>({{"node", "node"},
-
                                                                       {"node-gyp", "node-gyp"},
                                                                       {"@electron/node-gyp", "node-gyp"},
-
                                                                       {"deno", "deno"},
                                                                       {"typescript", "tsc tsserver"},
                                                                       {"coffeescript", "coffee cake"},

@@ -47,7 +47,8 @@ inline check_result check_release_age(const graph& tree, const age_facts& facts)
                                         {.kind = risk_kind::young_release,
                                          .severity = severity::medium,
                                          .reason = concat("published ", describe_age(age), " ago"),
-                                         .next_action = facts.next_action}));
+                                         .next_action = facts.next_action,
+                                         .age = age}));
         }
     }
     return {covered.conclude(concat(counted(facts.new_releases.size(), "new release"),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/trust/checks/result.hpp>
+#include <cruft/trust/checks/scripts.hpp>
 
 // The risks that lie in how a package is asked for: `git-dependency`, `tarball-dependency` and
 // `novelty-package-risk`.
@@ -18,28 +18,38 @@ inline risk unpinned_spec_risk(const wanted_package& wanted, strings via, file_p
             .where = std::move(where)};
 }
 
+/// No advisory covers such a package, so only the user's approval of that very commit or address waives it.
+inline risk origin_risk(const graph& tree, package_id id, const script_facts& facts, bool is_global) {
+    const auto& entry = tree[id];
+    const bool is_git = entry.origin == source::git;
+    auto found =
+        risk_at(tree, id,
+                {.kind = is_git ? risk_kind::git_dependency : risk_kind::tarball_dependency,
+                 .severity = severity::medium,
+                 .reason = concat("from ", entry.resolved, is_git ? ", which no advisory covers" : ""),
+                 .next_action = concat("prefer a registry's release; or once you have read this ",
+                                       is_git ? "commit" : "archive", ": ",
+                                       facts.advice.for_words({approval_word(tree, id)}))});
+    const bool is_typed_file = is_global && !is_git && entry.resolved.starts_with("file:") &&
+                               std::ranges::count(tree[root_id].dependencies, id, &edge::target) != 0;
+    if (is_typed_file ||
+        (!facts.is_mismatched(tree, id) && matches_for(facts.decisions, tree, id).pin_allowed))
+        found.waived = waiver::approved;
+    return found;
+}
+
 } // namespace detail
 
 /// `named` are the packages on the command line of an install.
-inline std::vector<risk> spec_risks(const graph& tree, const std::vector<wanted_package>& named = {}) {
+inline std::vector<risk> spec_risks(const graph& tree, const script_facts& facts,
+                                    const std::vector<wanted_package>& named = {}, bool is_global = false) {
     std::vector<risk> risks;
     std::set<std::string_view> workspaces;
     for (const auto& each : tree.project.members)
         workspaces.insert(each.content.name);
     for (package_id id = 0; id < tree.size(); ++id) {
-        const auto& entry = tree[id];
-        if (entry.origin == source::git)
-            risks.push_back(risk_at(tree, id,
-                                    {.kind = risk_kind::git_dependency,
-                                     .severity = severity::medium,
-                                     .reason = concat("from ", entry.resolved, ", which no advisory covers"),
-                                     .next_action = "prefer a registry's release, or review this commit"}));
-        if (entry.origin == source::tarball)
-            risks.push_back(risk_at(tree, id,
-                                    {.kind = risk_kind::tarball_dependency,
-                                     .severity = severity::medium,
-                                     .reason = concat("from ", entry.resolved),
-                                     .next_action = "prefer a registry's release, or review this archive"}));
+        if (tree[id].origin == source::git || tree[id].origin == source::tarball)
+            risks.push_back(detail::origin_risk(tree, id, facts, is_global));
         const auto* own = tree.member_of(id);
         if (own == nullptr)
             continue;

@@ -55,9 +55,8 @@ inline void inspect_releases(const std::set<release>& young, const graph& tree, 
         process::collect({process::sibling(argv.front()), argv}, {.keeps_terminal = true},
                          json_line(to_json(detail::inspection_of(young, tree, used_manager, job))));
     auto found = policy::read_report(parse_json(answer.output.head, "cruft-inspect's report").object());
-    std::ranges::copy_if(found.checks, std::back_inserter(result.checks), [](const check_summary& each) {
-        return each.name == check_name::code_reading || each.name == check_name::code_running;
-    });
+    std::ranges::copy_if(found.checks, std::back_inserter(result.checks),
+                         [](const check_summary& each) { return each.name != check_name::publication; });
     for (package_id id = 1; id < tree.size(); ++id)
         for (const auto& each : found.risks)
             if (each.subject == tree.subject(id))

@@ -232,8 +232,8 @@ inline judged_install judge_install(const manager& used_manager, const installer
                              is_folder(request.project.root / "node_modules"),
                              install_facts{options.enforced, request.scope, left_out}};
     result.add(check_scripts(tree, facts));
-    result.add(command_risks(tree, facts, is_system_program));
-    result.add(spec_risks(tree, request.named));
+    result.add(command_risks(tree, facts, is_system_program, request.is_global()));
+    result.add(spec_risks(tree, facts, request.named, request.is_global()));
     result.add(look_up_advisories(tree, sources, decisions.project_file));
 
     if (options.enforced.chosen >= policy::profile::paranoid && !result.is_blocked()) {

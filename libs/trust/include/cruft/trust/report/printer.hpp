@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cruft/sandbox/report/describe.hpp>
+#include <cruft/trust/report/conclusion.hpp>
 #include <cruft/trust/report/public_report.hpp>
 
-// A report, for a person.
+// A report, for a person. The conclusion comes first.
 namespace cruft::trust {
 
 /// Longer lists are cut, unless they block or `everything` is set.
@@ -14,28 +15,19 @@ public:
           is_global_(result->advice.has_no_project()) {}
 
     void print() const {
-        const auto place = result_.lockfile ? " in " + *result_.lockfile : ", no lockfile";
-        out_.line(styled{tone::strong, result_.project_name}, ": ",
-                  counted(result_.packages.size(), "package"),
-                  result_.install ? " after this install" : place);
+        print_conclusion();
         if (result_.install)
             print_changes(result_.install->changes);
         for (const auto kind : values_of<risk_kind>())
             print_risks(kind, [](const risk&) { return true; });
-        heading("Checks");
-        for (const auto& done : result_.checks)
-            print_check(done);
-        print_verdict();
+        print_checks();
+        print_approval();
     }
 
-    /// One line, for an install that goes ahead and that the user did not ask to have judged.
+    /// At most one line, for an install that goes ahead and that the user did not ask to have judged.
     void print_briefly() const {
-        const auto gap = std::ranges::find_if(result_.checks, policy::leaves_gap, &check_summary::status);
-        out_.line("cruft: judged ", counted(result_.packages.size(), "package"), ": ",
-                  result_.risks.empty() ? "no risk found"
-                                        : counted(result_.risks.size(), "risk") + ", none blocking",
-                  gap == result_.checks.end() ? ""
-                                              : concat("; ", name_of(gap->name), ' ', name_of(gap->status)));
+        if (const auto conclusion = conclusion_of(result_); !conclusion.empty())
+            out_.line("cruft: ", conclusion);
     }
 
     /// What there is to add once the manager has run.
@@ -56,8 +48,11 @@ public:
         for (const auto& done : result_.checks)
             if (done.name == policy::check_name::installed_tree && leaves_gap(done.status))
                 print_check(done);
-        if (blocked)
-            print_verdict();
+        if (blocked) {
+            out_.line();
+            print_conclusion();
+            print_approval();
+        }
     }
 
 private:
@@ -130,8 +125,10 @@ private:
     template <class Predicate>
     void print_risks(risk_kind kind, Predicate is_wanted) const {
         std::vector<risk> risks;
-        std::ranges::copy_if(result_.risks, std::back_inserter(risks),
-                             [&](const risk& found) { return found.kind == kind && is_wanted(found); });
+        std::ranges::copy_if(result_.risks, std::back_inserter(risks), [&](const risk& found) {
+            return found.kind == kind && is_wanted(found) &&
+                   (shows_everything() || !is_platform_package(found, result_.risks));
+        });
         if (risks.empty())
             return;
         const auto blocking = static_cast<std::size_t>(
@@ -150,7 +147,8 @@ private:
         const auto grade = found.id ? concat("  ", name_of(found.severity), "  ", *found.id) : "";
         out_.line("  ", styled{tone::strong, found.subject},
                   styled{found.severity >= severity::high ? tone::bad : tone::warning, grade},
-                  styled{tone::good, waived ? concat("  [", name_of(*waived), ']') : ""}, "  ", found.reason);
+                  styled{tone::good, waived ? concat("  [", name_of(*waived), ']') : ""}, "  ", found.reason,
+                  with_platform_packages(found, result_.risks));
         if (waived && found.approval && found.kind == risk_kind::lifecycle_script)
             out_.line("    it is approved, but not in the form that this ", result_.advice.manager, " reads");
         if (waived)
@@ -165,43 +163,48 @@ private:
     }
 
     void print_check(const check_summary& done) const {
-        auto style = done.status == check_status::complete ? tone::good : tone::faint;
-        if (leaves_gap(done.status))
-            style = tone::warning;
-        out_.line("  ", padded(name_of(done.name), 19), styled{style, padded(name_of(done.status), 13)},
-                  done.reason);
+        out_.line(styled{leaves_gap(done.status) ? tone::warning : tone::faint,
+                         concat(name_of(done.name), ' ', name_of(done.status))},
+                  done.reason.empty() ? "" : ": ", done.reason);
     }
 
-    void print_verdict() const {
-        const auto verdict = result_.verdict();
-        const auto blocking = static_cast<std::size_t>(std::ranges::count_if(
-            result_.risks, [&](const risk& found) { return result_.would_block(found); }));
-        auto style = verdict == policy::verdict::clean ? tone::good : tone::warning;
-        if (verdict == policy::verdict::blocked)
-            style = tone::bad;
-        strings notes;
-        const bool is_late = result_.install && result_.install->blocked_late;
-        if (!result_.risks.empty() && !is_late)
-            notes.push_back(concat(counted(result_.risks.size(), "risk"), ", of which ",
-                                   result_.enforced.blocks_anything()
-                                       ? concat(blocking, " blocking")
-                                       : concat("--enforce would block ", blocking)));
-        if (verdict == policy::verdict::incomplete)
-            notes.emplace_back("not everything was checked");
+    void print_checks() const {
         out_.line();
-        out_.line(result_.install && !result_.is_blocked()
-                      ? concat("Before ", result_.advice.manager, " runs: ")
-                      : "Verdict: ",
-                  styled{style, std::string(name_of(verdict))},
-                  notes.empty() ? "" : concat(" (", join(notes, "; "), ')'));
+        strings complete;
+        for (const auto& done : result_.checks) {
+            if (leaves_gap(done.status) || shows_everything())
+                print_check(done);
+            else if (done.status == check_status::complete)
+                complete.emplace_back(name_of(done.name));
+        }
+        if (!complete.empty())
+            out_.line(
+                styled{tone::faint, concat("Complete checks of ", counted(result_.packages.size(), "package"),
+                                           ": ", join(complete, ", "))});
+    }
+
+    void print_conclusion() const {
+        const auto conclusion = conclusion_of(result_);
+        const auto would_block = [&](const risk& found) { return result_.would_block(found); };
+        const auto* modules = is_global_ ? "the global node_modules changed."
+                                         : "node_modules changed; install again to mend it.";
+        if (result_.is_blocked())
+            out_.line(styled{tone::bad, "Blocked: " + conclusion});
+        else if (conclusion.empty())
+            out_.line(styled{tone::good, concat("No ", result_.risks.empty() ? "" : "open ",
+                                                "risk was found in ", result_.project_name, '.')});
+        else
+            out_.line(styled{tone::warning, conclusion});
         if (result_.install && result_.install->blocked_late)
-            out_.line(is_global_ ? "The blocked package is removed, and the global node_modules changed."
-                                 : "package.json and the lockfile are restored and the blocked package is "
-                                   "removed, but node_modules changed; install again to mend it.");
+            out_.line(is_global_ ? "The" : "package.json and the lockfile are restored, the",
+                      " blocked package is removed, and ", modules);
         else if (result_.install && result_.is_blocked())
             out_.line("Nothing was installed or changed.");
-        print_approval();
+        else if (!result_.enforced.blocks_anything() && std::ranges::any_of(result_.risks, would_block))
+            out_.line("This run stops nothing. With --enforce it would.");
     }
+
+    bool shows_everything() const { return most_ == SIZE_MAX; }
 
     /// Neither malware nor a package that reached for a credential is offered.
     void print_approval() const {

@@ -55,9 +55,7 @@ inline void inspection_stage(recording& work, const subject& what, const scan::l
                                   : concat(folder.lexically_relative(what.base), ": ", one.reason));
         }
         stage.reason = join(reasons, "; ");
-        std::ranges::stable_sort(changed, {}, [](const auto& each) {
-            return std::pair(each.suspicious.empty(), each.added.empty());
-        });
+        std::ranges::stable_sort(changed, {}, &policy::inspected_release::rank);
     });
 }
 
