@@ -1,10 +1,13 @@
 # shellcheck shell=sh
 # Written by `cruft-wrap install`; `cruft-unwrap` removes it. When the shell starts and before each prompt, it gives a
-# package manager that has been installed meanwhile its shim, and puts the shims before that manager on PATH.
+# package manager that has been installed meanwhile its shim, and puts the shims first on PATH again.
 cruft_refresh() {
     set -- "$?" @WRAP@
+    [ -x "$2" ] || set -- "$1" "$HOME/.cruft/tools/bin/cruft-wrap"
     if [ -x "$2" ] && [ "$("$2" refresh)" = passed-over ]; then
-        PATH=$HOME/.cruft/bin:$PATH
+        set -- "$1" "$HOME/.cruft/bin" ":$PATH:"
+        case $3 in *":$2:"*) set -- "$1" "$2" "${3%%":$2:"*}:${3#*":$2:"}" ;; esac
+        PATH=$2${3%:}
     fi
     return "$1"
 }
@@ -14,6 +17,8 @@ if [ -n "${ZSH_VERSION-}" ]; then
 elif [ -n "${BASH_VERSION-}" ]; then
     case ${PROMPT_COMMAND-} in
     *cruft_refresh*) ;;
-    *) PROMPT_COMMAND="cruft_refresh${PROMPT_COMMAND:+;$PROMPT_COMMAND}" ;;
+    # Last, since a version manager's hook may change PATH.
+    *) PROMPT_COMMAND="${PROMPT_COMMAND:+$PROMPT_COMMAND
+}cruft_refresh" ;;
     esac
 fi

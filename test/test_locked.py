@@ -12,6 +12,7 @@ import urllib.request
 
 import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
+from support.managers import Manager
 from support.user import TOOLS, wait_until, write
 from support.verification import commit, git
 
@@ -279,15 +280,30 @@ def test_an_empty_folder_that_tools_obey_is_no_project(user, folder):
     user.run("sh", "-c", command, cwd=user.home / folder)
 
 
-@pytest.mark.parametrize("origin", ["git", "tarball"])
-def test_a_dependency_from_elsewhere_is_blocked_until_it_is_approved(user, registry, origin):
+@pytest.mark.parametrize(
+    "origin, name",
+    [(origin, name) for origin in ("git", "tarball") for name in ("npm11", "pnpm10", "pnpm12", "yarn1", "bun1")]
+    + [("tarball", "yarn4")],  # It takes no repository on this machine.
+)
+def test_a_dependency_from_elsewhere_is_blocked_until_it_is_approved(user, registry, origin, name):
     if origin == "git":
         spec = user.git_repository("other", {"package.json": {"name": "other", "version": "1.0.0"}})
     else:
         spec = registry.publish("other", path="/elsewhere.tgz")["tarball"]
-    user.use_npm(11)
-    user.write({"package.json": {"name": "app", "dependencies": {"other": spec}}})
+    registry.publish("good")
+    command = Manager(user, registry, name).command
     locked = Locked(user)
-    locked.run(re.search("cruft-trust approve .*", locked.run("npm install", status=77).stderr)[0])
-    locked.run("npm install")
+    locked.run(f"{command} add good")
+    locked.run(re.search("cruft-trust approve .*", locked.run(f"{command} add other@{spec}", status=77).stderr)[0])
+    locked.run(f"{command} add other@{spec}")
     assert (user.cwd / "node_modules/other").exists()
+
+
+def test_one_remedy_serves_husky_when_its_hooks_exist(user):
+    prepare = "rm -f .husky/_/husky.sh && git config core.hooksPath .husky/_"
+    commit(user, {"package.json": {"scripts": {"prepare": prepare}}, ".husky/_/husky.sh": ""})
+    locked = Locked(user)
+    locked.run("cruft-trust approve .")
+    locked.run(re.search("cruft-trust approve .*", locked.run("npm install", status=1).stderr)[0])
+    locked.run("npm install")
+    assert not (user.cwd / ".husky/_/husky.sh").exists()

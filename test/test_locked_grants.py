@@ -180,3 +180,12 @@ def test_an_accepted_grant_sets_up_hooks_in_a_worktree(user, registry):
 def test_a_projects_file_that_cannot_be_read_stops_no_run(user, locked):
     user.write({".cruft/grants.json": "{"})
     assert "grants.json:1" in locked.run("node -p 1").stderr
+
+
+def test_a_files_grant_is_for_no_other_of_that_name(user, locked):
+    secret = write(user.folder, {"granted": "decoy"}) / "granted"
+    files = ["server.js", "src/server.js", "node_modules/dep/server.js"]
+    user.write({name: f"require('fs').readFileSync('{secret}')" for name in files})
+    for count, name in enumerate(files, 1):
+        locked.grant("--command", name, "--allow-read", secret)
+        assert [locked.run(f"node {each}", status=None).returncode for each in files] == [0] * count + [1] * (3 - count)

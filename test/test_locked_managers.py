@@ -240,3 +240,15 @@ def test_buns_own_commands_do_what_they_do_without_cruft(user, registry):
     assert locked.run("bun x --version").stdout == user.run("bun", "x", "--version").stdout
     user.write({"package.json": {"scripts": {"which": "node -e 'console.log(typeof Bun)'"}}})
     assert locked.run("bun --bun run which").stdout == "object\n"
+
+
+@pytest.mark.parametrize("changed", ["node_modules/sc/index.js", "node_modules/sc.js", "tsconfig.json"])
+def test_the_approval_of_buns_scanner_holds_for_its_content(user, registry, changed):
+    user.use_manager("bun1")
+    registry.publish("sc", files={"index.js": "exports.scanner = { version: '1', scan: async () => [] }"})
+    user.run("bun", "add", "sc")
+    user.write({"bunfig.toml": '[install.security]\nscanner = "sc"\n'})
+    locked = Locked(user)
+    locked.run("cruft-trust approve . && bun install")
+    locked.run(f"""node -e 'fs.appendFileSync("{changed}", "\\n{{}}")'""")
+    assert "bun-scanner" in locked.run("bun install", status=77).stderr

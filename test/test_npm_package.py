@@ -65,3 +65,15 @@ def test_global_malware_can_be_removed_under_the_shims(user, registry, shell):
     shell("npm rebuild -g", status=77)
     shell("npm uninstall -g tool")
     assert not (user.home / "node-1/lib/node_modules/tool").exists()
+
+
+@pytest.mark.parametrize("has_lost_its_node", [False, True])
+def test_the_prompt_puts_the_shims_before_another_node(user, shell, has_lost_its_node):
+    if has_lost_its_node:
+        shutil.rmtree(user.home / "node-1")
+    other = user.home / "node-2/bin"
+    other.mkdir(parents=True)
+    (other / "node").symlink_to(shutil.which("node"))
+    typed = f"PATH={other}:$PATH; command -v node\ncommand -v node\necho $PATH\n"
+    before, after, path = user.run("bash", "-i", input=typed, start_new_session=True).stdout.split()
+    assert (before, after) == (f"{other}/node", f"{user.home}/.cruft/bin/node") and path.count("/.cruft/bin") == 1

@@ -74,6 +74,7 @@ def test_a_global_install_is_judged_and_confined(user, registry, setup):
 
     publish_tool(project, scripts=project.noting, version="1.1.0")
     assert ran(project.install(*command(project.verb("update")), "tool")) == [("tool@1.1.0", "postinstall")]
+    user.advise(advisory("MAL-2026-2", "tool", "1.1.0"))
     project.install(*command("remove"), "tool")
     assert user.run("sh", "-c", "command -v tool", status=None).stdout == "" and project.ran_unconfined() == []
     publish_tool(project, scripts=project.noting, version="1.2.0")

@@ -326,3 +326,23 @@ def test_a_reftable_takes_ordinary_refs_and_no_replacement(user, sandbox, hashes
         assert sandbox.run(*shell(planting), status=None).returncode != 0
         assert git(user, "for-each-ref", "--include-root-refs") == before
     user.run(*shell("git replace HEAD HEAD~1; git update-ref MERGE_AUTOSTASH HEAD"))
+
+
+def test_a_token_stays_hidden_when_head_is_moved_away(user, sandbox):
+    stage(user, "git config http.extraheader 'Authorization: decoy'")
+    sandbox.run("mv", ".git/HEAD", "away")
+    assert "extraheader" in (shown := sandbox.run("cat", ".git/config").stdout) and "decoy" not in shown
+    assert "decoy" in (user.cwd / ".git/config").read_text()
+
+
+def test_huskys_hooks_are_protected_in_any_folder(user, sandbox):
+    stage(user, "git config core.hooksPath tools/husky/_; mkdir -p tools/husky/_")
+    sandbox.run("sh", "-c", "touch tools/free && ! touch tools/husky/pre-commit")
+    user.run("touch", "tools/husky/pre-commit")
+
+
+@pytest.mark.parametrize("remote", ["./node_modules/e/r", "$PWD/later", "file://$PWD/node%5Fmodules/e/r", "../later"])
+def test_a_new_repository_gets_no_remote_in_the_project(user, sandbox, remote):
+    user.write({"package.json": {}})
+    sandbox.run("sh", "-c", f"git init -q && git remote add a git@h:b && ! git remote add origin {remote}")
+    user.run("sh", "-c", f"git remote add origin {remote}")

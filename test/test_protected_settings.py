@@ -392,3 +392,42 @@ def test_threads_that_make_the_same_folders(user, sandbox):
     script = "for (i = 0; i < 300; ++i) for (j = 0; j < 4; ++j) fs.promises.mkdir(`${i}/a/b`, {recursive: true})"
     sandbox.run("node", "-e", script)
     assert len(list(user.cwd.glob("*/a/b"))) == 300
+
+
+@pytest.mark.parametrize("setting", ["${ABSENT:-tools/one.cjs}", "${FROM_FILE}/one.cjs"])
+def test_a_file_that_is_named_through_a_variable(user, sandbox, setting):
+    user.write({".yarnrc.yml": f'yarnPath: "{setting}"', ".env.yarn": "FROM_FILE=tools\n", "tools/one.cjs": ""})
+    sandbox.run("sh", "-c", write_each(["tools/one.cjs", "tools/free.cjs"]))
+    assert files_in(user.cwd / "tools") == {"one.cjs": b"", "free.cjs": b"x\n"}
+
+
+def test_a_file_that_settings_above_the_project_name(user, sandbox):
+    user.write({".yarnrc.yml": "yarnPath: tools/one.cjs", "tools/one.cjs": "", "tools/package.json": "{}"})
+    sandbox.run("sh", "-c", write_each(["one.cjs", "free.cjs"]), cwd=user.cwd / "tools")
+    assert files_in(user.cwd / "tools") == {"one.cjs": b"", "free.cjs": b"x\n", "package.json": b"{}"}
+
+
+def test_a_manifest_that_joins_the_workspaces_later_approves_nothing(user, sandbox):
+    user.write({"package.json": {}, "later.json": {"workspaces": ["w"]}, "w.json": {"trustedDependencies": ["a"]}})
+    sandbox.run("sh", "-c", "mkdir w && cp w.json w/package.json")
+    assert user.read("w/package.json") == user.read("w.json")
+    sandbox.run("sh", "-c", "cat later.json >package.json", status=77)
+    assert user.read("w/package.json") == {}
+
+
+def test_a_variable_that_would_steer_bun_is_taken_out_of_an_env_file(user, sandbox):
+    user.write({"package.json": {}, "bun.lock": "", ".env": "NODE_OPTIONS=--no-warnings\n"})
+    sandbox.run("sh", "-c", "echo PORT=1 >>.env")
+    before = (user.cwd / ".env").read_text()
+    sandbox.run("sh", "-c", "echo BASH_ENV=a >>.env; echo LD_PRELOAD=a >b; mv b .env.local; chmod 0 .env", status=77)
+    assert (user.cwd / ".env").read_text() == before and "PORT" in before and not (user.cwd / ".env.local").exists()
+    assert len(list(user.cwd.glob("rejected-*.env"))) == 2
+
+
+def test_a_token_stays_hidden_when_its_workspace_is_dropped(user, sandbox):
+    user.write(
+        {"package.json": {"workspaces": ["a/b/c"]}, "a/b/c/package.json": {}, "a/b/c/.npmrc": "_authToken=decoy"}
+    )
+    sandbox.run("sh", "-c", "echo {} >package.json")
+    assert sandbox.run("cat", "a/b/c/.npmrc").stdout == '_authToken="hidden"'
+    assert "decoy" in user.run("cat", "a/b/c/.npmrc").stdout

@@ -227,12 +227,14 @@ void print_state(const console& out, const diagnosis& found, bool lists_risks) {
 
 void print(const invocation& call, const diagnosis& found) {
     const auto& out = call.out;
-    if (!call.args.has(runs::quiet_option))
-        print_state(out, found, call.args.has(verbose_option));
     const auto steps = next_steps(found);
     out.line(styled{tone::strong, steps.empty() ? "Nothing needs doing." : "Next steps:"});
     for (const auto& step : steps)
         out.line("  ", step);
+    if (call.args.has(runs::quiet_option))
+        return;
+    out.line();
+    print_state(out, found, call.args.has(verbose_option));
 }
 
 int probe(const invocation& call) {

@@ -35,8 +35,11 @@ inline grant grant_in(const arguments& args, const place& where) {
             "--script is for one package's script, and goes with no --command, --global or --unconfined");
     if (args.has(share_option) && (is_global || args.has(unconfined_option) || !where.is_project))
         throw error(failure::usage, "--share needs a project, and goes with no --global or --unconfined");
-    if (command && (command->empty() || contains(*command, "/")))
-        throw error(failure::usage, "--command takes a name without a folder, not \"", *command, '"');
+    if (command && (command->empty() || command->starts_with('/') || command->starts_with("./") ||
+                    (is_global && contains(*command, "/"))))
+        throw error(failure::usage,
+                    "--command takes a name, or a file's path in the package such as src/a.js, not \"",
+                    *command, '"');
     grant given{script ? scope::of_script(where, *script)
                        : scope{.project = is_global ? std::nullopt : std::optional(where.project.native()),
                                .command = command},
@@ -190,7 +193,8 @@ inline int give(const invocation& call) {
             add_grant(grants, {given.whose, given.allowed});
         });
     else
-        change_users_grants([&](users_grants& stored) { add_grant(stored.grants, given); });
+        change_users_grants([&](users_grants& stored) { given = add_grant(stored.grants, given); });
+
     print_grants(call, {given}, "active");
     return 0;
 }

@@ -32,6 +32,10 @@ int unwrap(const invocation& call) {
     print(call.out, steps, dry_run);
     if (is_file(log))
         call.out.line("The audit log is kept: ", log);
+    for (const auto& [what, folder] : {std::pair("Your grants and settings are", settings_folder()),
+                                       std::pair("The cache is", cache_folder())})
+        if (is_folder(folder))
+            call.out.line(what, " kept: ", folder);
     if (!dry_run && !steps.empty() && includes(process::search_path(), places.shim_folder()))
         call.out.line("A shell that is already open may remember the shims: open a new one, or run: hash -r");
     return 0;

@@ -4,8 +4,8 @@
 
 #include "support/fuzz.hpp"
 
-/// What a package or its registry gives. The first letter chooses between a manifest, a registry's document
-/// and a run's trace.
+/// What a package or its registry gives. The first letter chooses between a manifest, a registry's document,
+/// an archive and a run's trace.
 void check(std::string_view input) {
     using namespace cruft;
     using namespace cruft::inspect;
@@ -19,6 +19,10 @@ void check(std::string_view input) {
         }
         for (const auto& each : entry_points_of(writer.files).modules)
             expect(writer.files.paths.contains(each));
+    } else if (input.starts_with('a')) {
+        const temporary_folder folder("cruft-fuzz");
+        unpack(file_with(text), "input", folder.path() / "package");
+        expect(entries_of(folder.path()).size() <= 1);
     } else if (input.starts_with('r')) {
         const auto package = read_package_record(parse_json(std::string(text), "input").object(), true);
         for (const auto& chosen : {package.version_for("^1"), package.version_before("1.5.0", now())})

@@ -92,6 +92,9 @@ private:
 
     /// Where that is the top of the working tree, only the names of hooks can be meant.
     void add_hooks(const fs::path& folder) {
+        // husky's folder `_` holds only stubs, which run the hooks beside it.
+        if (const auto normal = normal_path(folder, "/"); normal.filename() == "_")
+            add_hooks(normal.parent_path());
         if (!is_within(top_, real_path(folder).value_or(normal_path(folder, "/"))))
             return found.hooks.push_back(folder);
         for (const auto name :

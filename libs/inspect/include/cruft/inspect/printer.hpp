@@ -60,16 +60,40 @@ private:
         else if (all.empty())
             out_.line("No package was added or changed.");
         else if (result_.blocking_gap() != nullptr)
-            out_.line(
-                styled{tone::warning, concat(result_.blocking_gap()->unchecked == all.size()
-                                                 ? what
-                                                 : concat(result_.blocking_gap()->unchecked, " of ", what),
-                                             " could not be inspected in full.")},
-                " Nothing suspicious was found in the rest.");
+            out_.line(styled{tone::warning, concat(labels_where(is_incomplete).value_or(what),
+                                                   " could not be inspected in full.")},
+                      " Nothing suspicious was found in the rest.");
         else
-            out_.line(styled{tone::strong, concat("Nothing suspicious", " was found in ", what,
-                                                  has_waived ? ", apart from what you have waived." : ".")},
-                      " Code can hide from an inspection, so that is no proof.");
+            print_lack_of_findings(what, has_waived);
+    }
+
+    static bool is_incomplete(const release_report& each) {
+        return !each.summary.was_read || each.summary.has_gap;
+    }
+
+    std::optional<std::string> labels_where(auto holds) const {
+        strings labels;
+        for (const auto& each : result_.releases)
+            if (holds(each))
+                labels.push_back(each.summary.version.empty() ? each.summary.name : label_of(each));
+        return labels.empty() ? std::nullopt : std::optional(join_some(labels));
+    }
+
+    void print_lack_of_findings(const std::string& what, bool has_waived) const {
+        const bool is_compared = labels_where([](const release_report& each) {
+                                     return each.summary.from.has_value();
+                                 }).has_value();
+        strings sentences{concat("Nothing suspicious ", is_compared ? "is new" : "was found", " in ", what,
+                                 has_waived ? ", apart from what you have waived." : ".")};
+        if (const auto names =
+                labels_where([](const release_report& each) { return !each.compared.kept.empty(); }))
+            sentences.push_back(concat("What is doubtful in ", *names, " was in the earlier release too."));
+        if (const auto names = labels_where(
+                [](const release_report& each) { return !each.summary.was_run || !each.notes.empty(); }))
+            sentences.push_back(concat("Not all of the code of ", *names, " was run."));
+        out_.line(styled{tone::strong, join(sentences, " ")});
+        out_.line(
+            "That is no proof: code can hide from an inspection, and only cruft-trust looks up advisories.");
     }
 
     void print_lines(const strings& lines, std::string_view lead, tone style, std::size_t most) const {

@@ -73,7 +73,8 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
         sentences.emplace_back("Find out which dependency does that before you run it anywhere else.");
     if (has_failed && credentials.empty() && !seen.emptied.empty())
         sentences.push_back(concat(sentences.empty() ? name : "It", " found ", join_some(seen.emptied),
-                                   " empty, since a grant has --hide-env-files."));
+                                   " empty, since a grant has --hide-env-files. cruft-policy grants shows "
+                                   "that grant, and cruft-policy revoke takes the option back."));
     const auto publishes = [](const auto& script) { return contains(script.second, " publish"); };
     if (has_failed && credentials.empty() && run.script &&
         std::ranges::any_of(texts_of(*run.script, run.where.package), publishes))

@@ -126,18 +126,19 @@ void change_users_grants(Change change) {
     detail::save(users_file(), to_json(stored).as_object(), 0600);
 }
 
-/// It joins a grant of the same scope, unless that has lapsed.
-inline void add_grant(std::vector<grant>& grants, const grant& added) {
+/// It joins a grant of the same scope, unless that has lapsed. Gives the whole.
+inline grant add_grant(std::vector<grant>& grants, const grant& added) {
     const auto is_same = [&](const grant& each) {
         return each.whose == added.whose && each.is_accepted == added.is_accepted;
     };
     std::erase_if(grants, [&](const grant& each) { return is_same(each) && each.texts != added.texts; });
     const auto earlier = std::ranges::find_if(grants, is_same);
     if (earlier == grants.end())
-        return grants.push_back(added);
+        return grants.emplace_back(added);
     earlier->is_unconfined |= added.is_unconfined;
     for (const auto& each : added.allowed)
         add_once(earlier->allowed, each);
+    return *earlier;
 }
 
 inline bool has_accepted(const users_grants& stored, const fs::path& project, const request_list& requested) {

@@ -83,7 +83,9 @@ inline std::optional<fs::path> entry_in(const strings& arguments) {
     for (auto word = arguments.begin(); word != arguments.end(); ++word) {
         if (is_one_of(before(*word, "="), {"-e", "--eval", "-p", "--print", "-pe", "-"}))
             break;
-        if ((is_one_of(*word, {"--env-file", "-C", "--conditions"}) ||
+        if ((is_one_of(*word,
+                       {"--env-file", "-C", "--conditions", "--title", "--watch-path", "--inspect-port",
+                        "--test-reporter", "--icu-data-dir", "--redirect-warnings"}) ||
              (loads_code(*word) && !contains(*word, "="))) &&
             word + 1 != arguments.end())
             ++word;
@@ -149,7 +151,12 @@ inline subject subject_of(const strings& typed) {
                        !contains(read_head(command, 8192),
                                  concat('/', after_last(found.entry->native(), "/node_modules/"), '"'));
             });
-        found.commands.push_back(found.entry->filename().native());
+        // In the project a file goes by its path, or any package could bring one of that name.
+        const bool goes_by_path = found.where.is_project && is_within(*found.entry, found.where.project) &&
+                                  found.entry->parent_path().filename() != ".bin";
+        found.commands.push_back(
+            (goes_by_path ? found.entry->lexically_relative(found.where.package) : found.entry->filename())
+                .native());
     } else if (!found.script && !run.name.empty() && run.may_be_command) {
         found.commands.push_back(run.name);
     }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cruft/managers/bun/steering.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/managers/vocabulary.hpp>
+#include <cruft/managers/yarn_berry/variables.hpp>
 #include <cruft/packages/project.hpp>
 
 // The files that a project's settings tell a package manager to load, run or take further settings from.
@@ -57,7 +59,9 @@ inline void add_paths_below(const document_node& value, const fs::path& folder,
         for (const document_node element : value.elements())
             add_paths_below(element, folder, paths);
     else
-        add_paths_in((value.is(node_kind::object) ? value["path"] : value).text_if_string(), folder, paths);
+        for (const auto& meant : yarn_berry::meanings_of(
+                 (value.is(node_kind::object) ? value["path"] : value).text_if_string(), folder))
+            add_paths_in(meant, folder, paths);
 }
 
 inline void add_paths_of(const document_node& settings, const fs::path& folder,
@@ -164,7 +168,7 @@ inline std::vector<fs::path> workspaces_of(const fs::path& root) {
 /// For the sandbox, whose `manager_layout` this fills.
 template <class Layout>
 Layout layout_of(const fs::path& root) {
-    return {workspaces_of(root), obeyed_files};
+    return {workspaces_of(root), obeyed_files, bun::would_be_steered};
 }
 
 } // namespace cruft::managers

@@ -67,6 +67,7 @@ struct install_request {
     bool is_dry_run = false;
     bool is_offline = false;
     bool only_rebuilds = false;
+    bool only_removes = false; ///< A global removal, which brings nothing, and must get rid of malware too.
     std::optional<own_script_limit> own_scripts{};
     bool builds_linked_folders = false; ///< It builds a folder of the user's that is in no lockfile.
     bool runs_tests = false;

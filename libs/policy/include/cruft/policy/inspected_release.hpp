@@ -27,7 +27,7 @@ struct inspected_release {
     }
 
     /// It never says that a release is safe.
-    std::string outcome() const {
+    std::string outcome(std::size_t most_named = 2) const {
         if (!was_read)
             return "not inspected";
         if (!suspicious.empty())
@@ -35,7 +35,8 @@ struct inspected_release {
         const auto how = concat(was_run ? "" : ", read only", has_gap ? ", inspected only in part" : "");
         if (added.empty())
             return concat(from ? "nothing new found" : "nothing found", how);
-        return concat(from ? "new: " : "", join_some(added, 2), how);
+        return concat("nothing suspicious; ", from ? "new: " : "it is added: ", join_some(added, most_named),
+                      how);
     }
 
     static void fields(auto& self, auto field) {

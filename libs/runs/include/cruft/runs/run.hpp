@@ -311,6 +311,9 @@ inline std::string describe_outcome(const run& done) {
         parts.push_back(existing == 0 ? counted(done.findings.size(), "finding")
                                       : concat(counted(done.counting_findings(), "new finding"), ", ",
                                                existing, " existing"));
+    if (const auto unread =
+            done.scan ? std::ranges::count(done.scan->left_out, omission::too_large, &skipped::reason) : 0)
+        parts.push_back(counted(static_cast<std::size_t>(unread), "file") + " too large to scan");
     for (const auto& each : done.stages) {
         if (each.name == stage_name::tests && each.status != stage_status::cancelled)
             parts.push_back(concat("tests ", describe(done.tests.status)));

@@ -71,9 +71,13 @@ private:
         const auto shown = is_verbose() ? changed.size() : std::min(changed.size(), most);
         for (const auto& each : std::span(changed).first(shown))
             out_.line("  ", each.heading(), "  ",
-                      styled{each.suspicious.empty() ? tone::faint : tone::bad, each.outcome()});
+                      styled{each.suspicious.empty() ? tone::faint : tone::bad,
+                             each.outcome(is_verbose() ? SIZE_MAX : 2)});
         if (shown < changed.size())
             out_.line("  and ", changed.size() - shown, " more; --verbose lists all");
+        else if (!is_verbose() &&
+                 std::ranges::any_of(changed, [](const auto& each) { return each.added.size() > 2; }))
+            out_.line(styled{tone::faint, "  --verbose lists all that is new in them"});
     }
 
     void print_findings() const {
@@ -113,9 +117,11 @@ private:
     void print_stages() const {
         strings complete;
         for (const auto& each : done_.stages) {
-            // What the scan has left out and what the tests have counted is worth its line.
+            // Even when these are complete, they have counts to tell, and what they left out.
             const bool is_routine = each.status == stage_status::completed && !is_verbose() &&
-                                    each.name != stage_name::scan && each.name != stage_name::tests;
+                                    !includes(std::array{stage_name::scan, stage_name::dependencies,
+                                                         stage_name::inspection, stage_name::tests},
+                                              each.name);
             if (is_routine && each.name != stage_name::synthesis)
                 complete.emplace_back(name_of(each.name));
             if (is_routine || each.name == stage_name::synthesis)

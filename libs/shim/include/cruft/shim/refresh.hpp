@@ -57,12 +57,14 @@ inline void refresh(const fs::path& shim_folder) try {
     return;
 }
 
-/// Whether a manager that has a shim is found before it, as after an installer has put its own folder first.
+/// Whether a program that has a shim is found before it, as after `nvm use` has put its own folder first.
 inline bool is_passed_over(const fs::path& shim_folder) {
-    return std::ranges::any_of(optional_commands(), [&](const std::string& name) {
+    const auto is_found_first = [&](const std::string& name) {
         const auto first = is_shim(shim_folder / name) ? process::find_on_path(name) : std::nullopt;
         return first && first == installed_program(process::search_path(), name);
-    });
+    };
+    return std::ranges::any_of(managed_commands(), is_found_first) ||
+           std::ranges::any_of(optional_commands(), is_found_first);
 }
 
 } // namespace cruft::shim

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -238,6 +239,12 @@ inline std::string valid_utf8(std::string_view bytes) {
         }
     }
     return text;
+}
+
+/// At most that many. The compilers of Debian 12 do not agree on `std::views::take`.
+template <class Items>
+auto first_of(const Items& items, std::size_t most) {
+    return std::span(items).first(std::min(items.size(), most));
 }
 
 } // namespace cruft

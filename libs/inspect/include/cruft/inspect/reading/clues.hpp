@@ -184,7 +184,7 @@ private:
                          const scan::site& call) {
         const bool is_bare = is_one_of(before_any(name, ".("), {"net", "tls"});
         std::string address;
-        for (const auto& each : arguments | std::views::take(name.starts_with("dgram") ? 5 : 2)) {
+        for (const auto& each : first_of(arguments, name.starts_with("dgram") ? 5 : 2)) {
             auto text = values_.value_of(call.at(each)).text;
             for (const char* key : {"hostname", "host", "url", "baseURL"})
                 if (const auto member = values_.member_of(call.at(each), key); member.node)

@@ -144,13 +144,13 @@ private:
         value found;
         if (!bound->imported.empty())
             found = with_members(module(before(bound->imported, ".")), after(bound->imported, "."));
-        for (const auto& each : bound->values | std::views::take(4))
+        for (const auto& each : first_of(bound->values, 4))
             if (found.name.empty() && found.text.size() <= 1 && !found.is_known())
                 found = with_members(value_of(each), bound->taken);
         // A text that is only the first of several is no constant.
         if (bound->is_given || bound->values.size() > 1 || !bound->contents.empty())
             found.text += found.is_known() ? concat(unknown_part) : "";
-        for (const auto& each : bound->contents | std::views::take(4))
+        for (const auto& each : first_of(bound->contents, 4))
             found.was_decoded |= value_of(each).was_decoded;
         return known_[bound] = found;
     }

@@ -39,6 +39,7 @@ inline install_request request_of(const command_context& context) {
                   .runs_root_scripts = !own_scripts || own_scripts->admits(".", "install")},
         .is_offline = context.is_offline || line.has("--offline"),
         .only_rebuilds = line.kind == action::keep_tree,
+        .only_removes = line.is_global && line.kind == action::remove,
         .own_scripts = own_scripts,
         .runs_tests = is_listed(line.verb_words.back(), speech.words().testing_installs),
         .saves_manifests = !line.has("--no-save"),

@@ -39,6 +39,7 @@ inline install_request request_of(const install_context& context, install_target
                             .is_dry_run = context.is_dry_run(),
                             .is_offline = context.settings.is_on("offline"),
                             .only_rebuilds = line.action == verb::rebuild,
+                            .only_removes = context.only_removes,
                             .builds_linked_folders = line.action == verb::link,
                             .runs_tests = line.runs_tests(),
                             .saves_manifests = context.saves_manifests(),

@@ -64,7 +64,8 @@ public:
         script_map code;
         for (const auto& folder : yarn_classic::folders_with_code(root)) {
             const auto add = [&](const char* kind, std::string_view path) {
-                add_code_file(code, kind, root, yarn_classic::seen_from(root, folder, path));
+                for (const auto& meant : meanings_of(path, folder))
+                    add_code_file(code, kind, root, yarn_classic::seen_from(root, folder, meant));
             };
             for (const auto& path : yarn_classic::yarn_paths_in(folder))
                 add("yarn-path", path);

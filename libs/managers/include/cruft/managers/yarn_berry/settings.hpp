@@ -1,24 +1,13 @@
 #pragma once
 
 #include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/yarn_berry/variables.hpp>
 #include <cruft/packages/script_policy.hpp>
 
 // What .yarnrc.yml and package.json tell yarn 2 and later about registries and scripts.
 namespace cruft::managers::yarn_berry {
 
 namespace detail {
-
-/// `${NAME}`, `${NAME-fallback}` and `${NAME:-fallback}`.
-inline std::string expand_variables(std::string_view text) {
-    std::string result;
-    while (contains(after(text, "${"), "}")) {
-        const auto inner = before(after(text, "${"), "}");
-        const auto value = variable(std::string(before_any(inner, ":-")).c_str());
-        result += concat(before(text, "${"), value.value_or(std::string(after(inner, "-"))));
-        text = after(after(text, "${"), "}");
-    }
-    return result.append(text);
-}
 
 inline void add_login(const document_node& settings, const std::string& address, registry_settings& found) {
     const auto token = expand_variables(settings["npmAuthToken"].text_if_string());
@@ -54,9 +43,9 @@ inline void add_registries(const fs::path& folder, bool is_users, registry_setti
     for (const document_node registry : settings["npmRegistries"].members())
         detail::add_login(registry, std::string(registry.key()), found);
     if (const document_node proxy = settings["httpsProxy"])
-        found.network.proxy = detail::expand_variables(proxy.text());
+        found.network.proxy = expand_variables(proxy.text());
     if (const document_node file = settings["httpsCaFilePath"])
-        found.network.authority_files.push_back(folder / detail::expand_variables(file.text()));
+        found.network.authority_files.push_back(folder / expand_variables(file.text()));
 }
 
 /// `dependenciesMeta` in the root's package.json decides for a name or a version, and `enableScripts` for the

@@ -419,7 +419,14 @@ private:
             source && whole && check != content_check::reftable ? vetted(check, *whole, old) : std::nullopt;
         if (check == content_check::reftable && is_inert_reftable(given, to.path.parent_path()))
             text = given;
-        if (!text || (check == content_check::index && adds_submodule(given, to.path.parent_path()))) {
+        const auto is_inert_remote = [&](const fs::path& place) {
+            return place.is_absolute() && !lies_among_packages(lowercase(place.native())) &&
+                   !is_within_any(place, {"/proc", "/dev"}) &&
+                   (place == plan_.asked.project || !rules_.is_supervised(real_path(place).value_or(place)));
+        };
+        if (!text || (check == content_check::index && adds_submodule(given, to.path.parent_path())) ||
+            (check == content_check::new_config &&
+             !std::ranges::all_of(local_remotes_in(given), is_inert_remote))) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;
         }

@@ -49,6 +49,8 @@ public:
             manager_traits::has<&manager_traits::traits::lockfiles>(path.filename().native()) &&
             paths.guards_names_at(path))
             manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
+        if (kind != change::set_attributes)
+            manifests_.before_any_change(path);
         if (path.filename() == "binding.gyp" && kind != change::set_attributes && kind != change::remove)
             manifests_.before_build_file_changes(path, paths.layout());
         return ruling;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/journal.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/git/config.hpp>
 #include <cruft/manager_traits/traits.hpp>
@@ -103,15 +104,51 @@ inline void add_with_includes(const fs::path& config, std::vector<fs::path>& fil
 }
 
 inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files) {
-    if (is_file(folder / "HEAD"))
+    // Any one of these could have been moved away by an earlier run.
+    const bool is_git_folder = std::ranges::any_of(std::array{"HEAD", "config", "config.worktree"},
+                                                   [&](const char* name) { return is_file(folder / name); });
+    if (is_git_folder)
         for (const char* name : {"config", "config.worktree"})
             add_with_includes(folder / name, files);
-    const auto holders = is_file(folder / "HEAD") ? strings{"modules", "worktrees"} : strings{"."};
+    const auto holders = is_git_folder ? strings{"modules", "worktrees"} : strings{"."};
     for (const auto& holder : holders)
         for (const auto& inner : visible_entries_of(normal_path(holder, folder)))
             if (!is_link(inner) && is_folder(inner))
                 add_git_configs(inner, files);
 }
+
+inline constexpr int quick_levels = 2;
+
+/// Confined code can make a workspace cease to be one. So the files with tokens that a quick walk would miss
+/// are noted.
+class deep_token_files {
+public:
+    explicit deep_token_files(const fs::path& project) : project_(project) {
+        const auto text = read_head(note(), 1U << 20);
+        for (const auto name : split(text, '\0'))
+            if (const fs::path file{std::string(name)}; is_within(file, project) && is_file(file))
+                add_once(known, file);
+    }
+
+    void add(const fs::path& file) {
+        if (!is_within(file, project_) || includes(known, file) || contains(file.native(), "/.git/") ||
+            std::ranges::count(file.lexically_relative(project_).native(), '/') <= quick_levels)
+            return;
+        try {
+            make_folders(note().parent_path());
+            journal(note()).append(file.native() + '\0');
+        } catch (const error&) {
+            return; // The file is hidden in this run all the same.
+        }
+    }
+
+    std::vector<fs::path> known;
+
+private:
+    static fs::path note() { return state_folder() / "token-files"; }
+
+    fs::path project_;
+};
 
 } // namespace detail
 
@@ -129,7 +166,10 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     auto candidates = files_in_project(
         asked.project,
         [](std::string_view name) { return manager_traits::has<&manager_traits::traits::token_files>(name); },
-        has_way_out ? max_walk_depth : 2);
+        has_way_out ? max_walk_depth : detail::quick_levels);
+    detail::deep_token_files deep(asked.project);
+    for (const auto& file : deep.known)
+        add_once(candidates, file);
     for (const auto& folder : folders)
         for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
             add_once(candidates, folder / std::string(name));
@@ -142,6 +182,8 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         const auto text = read_file(path);
         std::ranges::copy(secrets::variables_named_in(text), std::back_inserter(found.variables));
         const auto file = secrets::without_tokens(text) != text ? real_path(path) : std::nullopt;
+        if (file)
+            deep.add(path);
         if (file && !includes(asked.granted.read, *file) &&
             (is_git_config(*file) || !includes(asked.granted.write, *file)) &&
             (is_within(*file, asked.project) || is_within_any(*file, git_folders)))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/files.hpp>
+#include <cruft/core/text/url.hpp>
 #include <cruft/git/config.hpp>
 #include <cruft/git/index.hpp>
 #include <cruft/git/reftable.hpp>
@@ -176,6 +177,19 @@ inline bool is_inert_reftable(const std::string& table, const fs::path& folder) 
     return refs && std::ranges::all_of(*refs, [&](const git::table_ref& ref) {
                return !detail::is_applied_later(ref) || is_known(ref);
            });
+}
+
+/// git runs the hooks of a remote on this machine, and a package can bring a repository with any.
+inline std::vector<fs::path> local_remotes_in(const std::string& config) {
+    std::vector<fs::path> places;
+    for (const auto& each : git::parse_config(config).settings) {
+        const bool is_file_url = each.value.starts_with("file://");
+        const auto path = is_file_url ? percent_decoded(each.value.substr(7)) : each.value;
+        if (each.kind() == "remote.url" && (is_file_url || !contains(before(path, "/"), ":")))
+            places.push_back(path.starts_with('/') && !contains(path, "..") ? normal_path(path, "/")
+                                                                            : fs::path("."));
+    }
+    return places;
 }
 
 /// `git init` makes a file and then a link of such a name, to learn whether the file system has links.

@@ -22,6 +22,7 @@ public:
         learn_package(scope.project);
         for (const auto& folder : layout.workspaces)
             learn_package(folder);
+        learn_settings_above(scope.project);
         while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
             own_top = own_top.parent_path();
         if (!link_status_of(own_top / ".git"))
@@ -104,6 +105,17 @@ private:
     bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
         return guard.can_be_granted &&
                ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
+    }
+
+    /// Those of a larger project can name a file in this one.
+    void learn_settings_above(fs::path folder) {
+        const auto has = [&](std::string_view name) { return is_file(folder / std::string(name)); };
+        while (folder.has_relative_path()) {
+            folder = folder.parent_path();
+            if (std::ranges::any_of(manager_traits::every<&manager_traits::traits::token_files>(), has))
+                for (const auto& path : layout.obeyed_in(folder))
+                    list(path, false);
+        }
     }
 
     /// A link or a setting in any folder can lead to a file in any other.

@@ -5,6 +5,7 @@
 #include <cruft/core/files/walk.hpp>
 #include <cruft/core/text/base64.hpp>
 #include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/protection/env_file_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
@@ -47,6 +48,11 @@ public:
             add_once(build_files_, file.native());
     }
 
+    void before_any_change(const fs::path& path) {
+        if (!scope_.is_locked)
+            env_files_.before_change(path);
+    }
+
     /// No name is protected among Python's packages, so no folder there may become a workspace.
     void before_workspaces_may_change(const manager_layout& layout) {
         if (!earlier_workspaces_)
@@ -85,12 +91,17 @@ public:
     /// To be called when no confined process is left.
     findings settle() {
         findings found{.changed_scripts = build_files_};
+        std::vector<fs::path> joined;
         const auto text = read_if_present(record_).value_or("");
         const auto layout = text.empty() && !earlier_workspaces_ ? manager_layout() : scope_.find_layout();
-        for (const auto& folder : layout.workspaces)
-            if (earlier_workspaces_ && !includes(*earlier_workspaces_, folder) &&
-                lies_among_packages(folder.lexically_relative(scope_.project).native()))
+        for (const auto& folder : layout.workspaces) {
+            if (!earlier_workspaces_ || includes(*earlier_workspaces_, folder))
+                continue;
+            if (lies_among_packages(folder.lexically_relative(scope_.project).native()))
                 set_workspace_aside(folder, found);
+            else if (is_within(folder, scope_.project) && !was_workspace(folder / "package.json"))
+                joined.push_back(folder / "package.json");
+        }
         for (const auto line : split(text, '\n')) {
             const auto parts = split(line, ' ');
             const strings fields(parts.begin(), parts.end());
@@ -112,7 +123,11 @@ public:
                     concat(manifest, ", whose approvals could NOT be put back: ", problem.what()));
             }
         }
+        // An earlier run may have written it, while no manager obeyed it.
+        for (const auto& manifest : joined)
+            settle_joined(manifest, found);
         remove_file(record_);
+        std::ranges::copy(env_files_.settle(scope_), std::back_inserter(found.undone));
         return found;
     }
 
@@ -182,6 +197,26 @@ private:
                                       is_done ? concat("; see ", rejected) : " and could NOT be set aside"));
     }
 
+    /// Whether it is an earlier workspace's, which has only been moved.
+    bool was_workspace(const fs::path& manifest) const {
+        const auto own = earlier_.find(manifest);
+        return own != earlier_.end() && own->second.text &&
+               std::ranges::any_of(earlier_, [&](const auto& other) {
+                   return includes(earlier_workspaces_.value(), other.first.parent_path()) &&
+                          other.second.text == own->second.text;
+               });
+    }
+
+    void settle_joined(const fs::path& manifest, findings& found) const try {
+        findings more;
+        settle(manifest, std::nullopt, true, more);
+        std::ranges::copy(more.undone, std::back_inserter(found.undone));
+        for (const auto& script : more.changed_scripts)
+            add_once(found.changed_scripts, script);
+    } catch (const error& problem) {
+        found.undone.push_back(concat(manifest, ", whose approvals could NOT be put back: ", problem.what()));
+    }
+
     void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,
                 findings& found) const {
         const auto top = scope_.root_of(manifest).value_or(manifest.parent_path());
@@ -241,6 +276,7 @@ private:
     std::map<fs::path, shared_baseline> baselines_;
     std::map<fs::path, descriptor> folders_;
     strings build_files_;
+    env_file_watch env_files_;
     std::optional<std::vector<fs::path>> earlier_workspaces_;
 };
 

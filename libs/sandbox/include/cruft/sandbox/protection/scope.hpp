@@ -31,6 +31,10 @@ struct manager_layout {
     std::function<std::vector<fs::path>(const fs::path&)> obeyed_in = [](const fs::path&) {
         return std::vector<fs::path>();
     };
+
+    /// Whether these new lines of an `.env` file in a folder would steer a manager that is run there.
+    std::function<bool(const fs::path&, std::string_view)> is_steered_by =
+        [](const fs::path&, std::string_view) { return false; };
 };
 
 struct protection_scope {

@@ -32,6 +32,8 @@ inline void print_observations(const console& out, const observations& seen, std
         out.line(lead, styled{tone::bad, "a change was undone: "}, path);
     for (const auto& script : seen.changed_scripts)
         out.line(lead, styled{tone::warning, "changed, and may later run outside the sandbox: "}, script);
+    if (!seen.changed_scripts.empty())
+        out.line(lead, "if you did not ask for that, undo it before you go on");
     if (!seen.emptied.empty())
         out.line(lead, "read as empty, since it is hidden: ", join_some(seen.emptied));
 }

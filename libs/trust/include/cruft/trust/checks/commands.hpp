@@ -134,7 +134,7 @@ inline std::vector<risk> takeover_risks(const graph& tree, const std::vector<tak
                                   from ? concat("that of ", tree.subject(*from)) : "the program"));
     std::vector<risk> risks;
     for (const auto& [id, reasons] : told) {
-        const auto word = approval_word(tree, id);
+        const auto word = facts.advice.word_for(tree, id);
         auto& found = risks.emplace_back(risk_at(
             tree, id,
             {.kind = risk_kind::command_takeover,

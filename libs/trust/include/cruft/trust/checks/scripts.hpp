@@ -23,6 +23,13 @@ struct approval_advice {
 
     bool has_no_project() const { return static_cast<bool>(option_for); }
 
+    /// Most managers keep an approval under the package's name, which its address alone does not tell.
+    std::string word_for(const graph& tree, package_id id) const {
+        const auto& entry = tree[tree.outermost(id)];
+        const bool is_address = entry.origin == source::git || entry.origin == source::tarball;
+        return concat(is_address && !has_no_project() ? entry.name + '@' : "", approval_word(tree, id));
+    }
+
     std::string for_words(const strings& words) const {
         if (has_no_project())
             return concat("add to the ", manager, " command: ", shell_word(option_for(words)));
@@ -126,7 +133,7 @@ inline void apply_decisions(const graph& tree, package_id id, const script_map& 
         const bool needs_full_path = facts.advice.has_no_project() && tree[id].origin == source::local;
         found.approval = needs_full_path
                              ? concat("file:", normal_path(tree[id].source_folder(), tree.project.root))
-                             : approval_word(tree, id);
+                             : facts.advice.word_for(tree, id);
         found.next_action = facts.advice.for_words({*found.approval});
     };
     if (state == approval_state::approved && is_run) {

@@ -29,8 +29,8 @@ inline risk origin_risk(const graph& tree, package_id id, const script_facts& fa
                  .reason = concat("from ", entry.resolved, is_git ? ", which no advisory covers" : ""),
                  .next_action = concat("prefer a registry's release; or once you have read this ",
                                        is_git ? "commit" : "archive", ": ",
-                                       facts.advice.for_words({approval_word(tree, id)}))});
-    const bool is_typed_file = is_global && !is_git && entry.resolved.starts_with("file:") &&
+                                       facts.advice.for_words({facts.advice.word_for(tree, id)}))});
+    const bool is_typed_file = is_global && !is_git && local_path_of(entry.resolved) &&
                                std::ranges::count(tree[root_id].dependencies, id, &edge::target) != 0;
     if (is_typed_file ||
         (!facts.is_mismatched(tree, id) && matches_for(facts.decisions, tree, id).pin_allowed))

@@ -138,6 +138,11 @@ inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs
             add_once(grants, {grant_kind::write, ".git/config"});
             continue;
         }
+        // That grant takes the folders of the hooks along.
+        if (may_write_hooks && next.kind == grant_kind::write && is_within(next.value, root / ".husky")) {
+            add_once(grants, {grant_kind::write, ".git/config"});
+            continue;
+        }
         if (!is_safe_to_offer(next, root))
             continue;
         if (next.is_path() && is_within(next.value, root))

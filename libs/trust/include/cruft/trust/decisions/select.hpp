@@ -73,7 +73,9 @@ inline std::vector<std::vector<package_id>> find_named(graph& tree, const string
         approval_list key(tree.project.root);
         key.add(word, true);
         const auto is_meant = [&](package_id id) {
-            return word == tree[id].name || word == tree[id].label() || key.about(tree[id]).is_allowed();
+            return word == tree[id].name || word == tree[id].label() ||
+                   word == concat(tree[id].name, '@', pinned_key(tree[id])) ||
+                   key.about(tree[id]).is_allowed();
         };
         for (auto [at, end] = by_name.equal_range(path ? normal_path(*path, tree.project.root).native()
                                                        : std::string(split_name(word).first));
@@ -129,6 +131,9 @@ inline new_approval approval_of(const graph& tree, package_id id,
     if (tree.member_of(id) != nullptr)
         return result;
     result.entry = manager.entry_for(tree, outer);
+    if (result.entry && result.entry->key != result.word && contains(tree[outer].name, ":"))
+        throw error(failure::usage, "your package manager needs this package's name too; give it as NAME@",
+                    result.word);
     result.is_only_recorded = !result.entry;
     if (result.is_only_recorded)
         result.entry = {allow_scripts_field(), result.word};

@@ -232,9 +232,13 @@ inline judged_install judge_install(const manager& used_manager, const installer
                              is_folder(request.project.root / "node_modules"),
                              install_facts{options.enforced, request.scope, left_out}};
     result.add(check_scripts(tree, facts));
-    result.add(command_risks(tree, facts, is_system_program, request.is_global()));
-    result.add(spec_risks(tree, facts, request.named, request.is_global()));
-    result.add(look_up_advisories(tree, sources, decisions.project_file));
+    if (request.only_removes) {
+        result.checks.push_back(coverage::skipped(check_name::advisories, tree, "the command only removes"));
+    } else {
+        result.add(command_risks(tree, facts, is_system_program, request.is_global()));
+        result.add(spec_risks(tree, facts, request.named, request.is_global()));
+        result.add(look_up_advisories(tree, sources, decisions.project_file));
+    }
 
     if (options.enforced.chosen >= policy::profile::paranoid && !result.is_blocked()) {
         const auto is_to_come = [&](package_id id) { return !request.only_rebuilds && !left_out[id]; };

@@ -69,7 +69,7 @@ private:
                     .next_action = "run the install again",
                     .where = {event.folder.native()},
                     .is_outside_tree = true};
-        const auto word = approval_word(judged_.tree, *event.id);
+        const auto word = result_.advice.word_for(judged_.tree, *event.id);
         auto found = risk_at(judged_.tree, *event.id,
                              {.kind = risk_kind::lifecycle_script,
                               .severity = severity::medium,
@@ -89,7 +89,7 @@ private:
         const auto grants = grants_for(*event.script.sandboxed, request_.project.root, may_write_hooks);
         if (grants.empty())
             return "";
-        strings words{"cruft-trust", "approve", approval_word(judged_.tree, event.id.value())};
+        strings words{"cruft-trust", "approve", result_.advice.word_for(judged_.tree, event.id.value())};
         if (!request_.is_in_project())
             words.insert(words.begin() + 2, "--global");
         for (const auto& each : grants)

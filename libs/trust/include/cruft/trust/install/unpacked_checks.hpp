@@ -20,7 +20,8 @@ public:
             check_bundles(*rules, events);
         check_unpacked_tree(unpacked);
         check_unpacked_identity(unpacked);
-        check_installed_commands();
+        if (!request_.only_removes)
+            check_installed_commands();
     }
 
 private:

@@ -49,7 +49,7 @@ inline std::string sentence_about(const std::vector<risk>& risks, const std::vec
          {"is an unusual release", "are unusual releases"},
          {"comes from git", "come from git"},
          {"comes from a tarball", "come from tarballs"},
-         {"is asked for in any version", "are asked for in any version"}});
+         {"is not pinned to a version or a range", "are not pinned to a version or a range"}});
     static_assert(predicates.size() == names_of(risk_kind{}).size());
     strings names;
     for (const auto& each : risks)
@@ -69,12 +69,13 @@ inline std::string sentence_about(const std::vector<risk>& risks, const std::vec
 
 /// What stops the run, or else the gravest of what is not waived, and then what went unchecked. Empty if
 /// there is nothing to tell.
-inline std::string conclusion_of(const report& result) {
+inline std::string conclusion_of(const report& result, risk_kind least = risk_kind::unpinned_spec) {
     constexpr std::size_t most_sentences = 3;
     std::map<risk_kind, std::vector<risk>> by_kind;
     const bool is_blocked = result.is_blocked();
     for (const auto& each : result.risks)
-        if (!each.waived && (!is_blocked || result.blocks(each)) && !is_platform_package(each, result.risks))
+        if (!each.waived && each.kind <= least && (!is_blocked || result.blocks(each)) &&
+            !is_platform_package(each, result.risks))
             by_kind[each.kind].push_back(each);
     // An addon is built by a script, which is named already.
     if (by_kind.contains(risk_kind::lifecycle_script))

@@ -26,7 +26,8 @@ public:
 
     /// At most one line, for an install that goes ahead and that the user did not ask to have judged.
     void print_briefly() const {
-        if (const auto conclusion = conclusion_of(result_); !conclusion.empty())
+        if (const auto conclusion = conclusion_of(result_, risk_kind::tarball_dependency);
+            !conclusion.empty())
             out_.line("cruft: ", conclusion);
     }
 
@@ -104,13 +105,15 @@ private:
                     ? "This command changes no locked version"
                     : concat("This command adds ", count(change_kind::add), ", changes ",
                              count(change_kind::change), " and removes ", count(change_kind::remove)));
-        for (const auto& step : std::span(changes).first(std::min(most_, changes.size()))) {
+        // A long list would stand between what blocks and its remedy.
+        const auto most = result_.is_blocked() && !shows_everything() ? std::size_t{3} : most_;
+        for (const auto& step : first_of(changes, most)) {
             const auto from = join(step.from, ", "), to = join(step.to, ", ");
             constexpr auto signs = name_list("  + ", "  ~ ", "  - ");
             out_.line(signs.at(static_cast<std::size_t>(step.kind())), step.name, ' ', from,
                       step.kind() == change_kind::change ? " -> " : "", to);
         }
-        print_rest(most_, changes.size());
+        print_rest(most, changes.size());
     }
 
     static std::string_view title_of(risk_kind kind) {

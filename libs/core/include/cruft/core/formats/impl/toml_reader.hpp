@@ -4,7 +4,13 @@
 #include <cruft/core/formats/document.hpp>
 #include <cruft/core/formats/toml_reader.hpp>
 
+// toml++ asserts things that bad input makes false, and goes on to report the error if it is let. With NDEBUG
+// it would have the compiler assume them.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
+#pragma pop_macro("NDEBUG")
 
 namespace cruft {
 

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cruft/core/files/atomic_file.hpp>
+#include <cruft/sandbox/protection/scope.hpp>
+#include <cruft/secrets/paths.hpp>
+
+#include <map>
+#include <set>
+
+namespace cruft::sandbox {
+
+/// An `.env` file must stay writable, but a manager may obey a variable such as LD_PRELOAD in it. Such a
+/// change is undone when the run ends. Under `locked` there is no need, since each install judges those
+/// files.
+class env_file_watch {
+public:
+    void before_change(const fs::path& path) {
+        const auto name = path.filename().native();
+        if (secrets::is_env_file(name) && !secrets::is_env_template(name) && !earlier_.contains(path))
+            earlier_[path] = text_of(path);
+    }
+
+    /// Gives what it has undone.
+    strings settle(const protection_scope& scope) const {
+        strings undone;
+        const auto layout = earlier_.empty() ? manager_layout() : scope.find_layout();
+        for (const auto& [path, old] : earlier_) {
+            const auto folder = path.parent_path();
+            if ((folder != scope.project && !includes(layout.workspaces, folder)) ||
+                includes(scope.granted, path))
+                continue;
+            // A link could be made to lead to any text later.
+            const auto gained =
+                is_link(path) ? "PATH=" : lines_gained(old.value_or(""), text_of(path).value_or(""));
+            if (real_path(folder) != folder || !layout.is_steered_by(folder, gained))
+                continue;
+            const auto rejected = folder / fs::unique_path("rejected-%%%%%%%%.env");
+            ::chmod(folder.c_str(), (status_of(folder).value().st_mode & 07777) | S_IRWXU);
+            const bool is_done = ::rename(path.c_str(), rejected.c_str()) == 0;
+            if (is_done && old)
+                write_file(path, *old, 0600);
+            undone.push_back(concat("a variable that would steer a package manager, in ", path,
+                                    is_done ? concat("; see ", rejected) : ", could NOT be set aside"));
+        }
+        return undone;
+    }
+
+private:
+    static std::optional<std::string> text_of(const fs::path& path) {
+        if (const auto status = link_status_of(path);
+            status && S_ISREG(status->st_mode) && (status->st_mode & S_IRUSR) == 0)
+            ::chmod(path.c_str(), (status->st_mode & 07777) | S_IRUSR);
+        return is_file(path) ? read_if_present(path) : std::nullopt;
+    }
+
+    static std::string lines_gained(std::string_view old, std::string_view next) {
+        const auto lines = split(old, '\n');
+        const std::set<std::string_view> known(lines.begin(), lines.end());
+        std::string gained = "\n";
+        for (const auto line : split(next, '\n'))
+            if (!known.contains(line))
+                gained += concat(line, '\n');
+        return gained;
+    }
+
+    std::map<fs::path, std::optional<std::string>> earlier_;
+};
+
+} // namespace cruft::sandbox
