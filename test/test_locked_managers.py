@@ -5,6 +5,7 @@ import os
 
 import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
+from support.managers import Manager
 from support.projects import Project
 from support.user import TOOLS, write
 from support.verification import commit
@@ -252,3 +253,13 @@ def test_the_approval_of_buns_scanner_holds_for_its_content(user, registry, chan
     locked.run("cruft-trust approve . && bun install")
     locked.run(f"""node -e 'fs.appendFileSync("{changed}", "\\n{{}}")'""")
     assert "bun-scanner" in locked.run("bun install", status=77).stderr
+
+
+def test_a_folder_of_the_project_brings_no_outside_one_under_yarn(user, registry):
+    Manager(user, registry, "yarn4")
+    write(user.cwd.parent, {"other/package.json": {"name": "other"}})
+    inner = {"name": "w", "dependencies": {"other": "file:../../other"}}
+    user.write({"package.json": {"dependencies": {"w": "file:./w"}}, "w/package.json": inner})
+    assert "would open" in Locked(user).run("yarn install", status=77).stderr
+    user.run("yarn", "install")
+    assert (user.cwd / "node_modules/other").exists()

@@ -346,3 +346,18 @@ def test_a_new_repository_gets_no_remote_in_the_project(user, sandbox, remote):
     user.write({"package.json": {}})
     sandbox.run("sh", "-c", f"git init -q && git remote add a git@h:b && ! git remote add origin {remote}")
     user.run("sh", "-c", f"git remote add origin {remote}")
+
+
+def test_a_program_that_is_not_executable_yet_and_a_remote_in_the_project(user, sandbox):
+    stage(
+        user, "touch watcher; git config core.fsmonitor ./watcher; git init -q --bare b.git; git remote add b ./b.git"
+    )
+    for script in ("echo x >watcher", "mv b.git old"):
+        assert sandbox.run("sh", "-c", script, status=None).returncode != 0
+        user.run("sh", "-c", script)
+
+
+def test_a_new_repository_gets_no_remote_in_what_else_is_writable(user, sandbox):
+    user.write({"package.json": {}})
+    script = f"git init -q && git remote add a {user.folder}/other && ! git remote add b {user.folder}/granted/r"
+    sandbox.run("--allow-write", f"{user.folder}/granted/", "sh", "-c", script)

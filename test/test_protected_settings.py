@@ -431,3 +431,52 @@ def test_a_token_stays_hidden_when_its_workspace_is_dropped(user, sandbox):
     sandbox.run("sh", "-c", "echo {} >package.json")
     assert sandbox.run("cat", "a/b/c/.npmrc").stdout == '_authToken="hidden"'
     assert "decoy" in user.run("cat", "a/b/c/.npmrc").stdout
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"bin": {"git": "a"}},
+        {"bin": {"x/../Node": "a"}},
+        {"name": "@a/sh", "bin": "a"},
+        {"directories": {"bin": "b"}},
+        {"workspaces": ["w/package.json/.."]},
+        {"workspaces": {"packages": ["/w"]}},
+    ],
+    ids=str,
+)
+def test_a_command_named_after_a_program_and_an_oddly_spelt_workspace(user, sandbox, fields):
+    user.write({"package.json": {}, "doubtful": fields, "honest": {"bin": {"mine": "a"}}})
+    assert "bin in" in sandbox.run("cp", "honest", "package.json").stderr
+    sandbox.run("cp", "doubtful", "package.json", status=77)
+    assert user.read("package.json") == user.read("honest") and user.read("package.json.rejected") == fields
+
+
+def test_a_link_makes_no_workspace_of_a_manifest_with_approvals(user, sandbox):
+    user.write({**MONOREPO, "w.json": {"trustedDependencies": ["a"]}})
+    sandbox.run("sh", "-c", "mkdir w && cp w.json w/package.json")
+    sandbox.run("ln", "-s", "../w", "packages/w", status=77)
+    assert user.read("w/package.json") == {}
+
+
+def test_an_agent_makes_no_workspace_of_a_manifest_with_approvals(user, serve):
+    user.write({"package.json": {}, "w/package.json": {"trustedDependencies": ["a"]}, "v/package.json": {}})
+    server = serve()
+    server("write-repo-file", 403, path="package.json", content='{"workspaces": ["w"]}')
+    server("write-repo-file", path="package.json", content='{"workspaces": ["v"]}')
+
+
+def test_the_project_cannot_be_renamed_under_a_grant_of_its_parent(user, sandbox):
+    user.write({"package.json": {}})
+    sandbox.run("--allow-write", "..", "sh", "-c", "touch ../free && ! mv ../app ../other")
+    user.run("mv", "../app", "../other")
+
+
+def test_tokens_in_further_settings_are_hidden(user, sandbox):
+    login = "https://u:decoy@h/x"
+    files = {".corepack.env": "COREPACK_NPM_TOKEN=decoy", "ci.rc": "//h/:_authToken=decoy", ".git/logins": login}
+    script = f"git init -q; git config credential.helper 'store --file=.git/logins'; git init -q a; git -C a remote add o {login}"
+    user.run("sh", "-ec", script)
+    user.write({"package.json": {}, ".npmrc": "userconfig=./ci.rc", **files})
+    assert user.run("cat", *files, "a/.git/config").stdout.count("decoy") == 4
+    assert "decoy" not in sandbox.run("cat", *files, "a/.git/config").stdout

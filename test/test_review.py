@@ -10,7 +10,7 @@ import pytest
 from support.projects import Project
 from support.reports import locked, project
 from support.servers import Server, advisory
-from support.user import TOP, snapshot, some, wait_until, write
+from support.user import snapshot, some, wait_until, write
 from support.verification import (
     DEMO,
     PASSING,

@@ -11,7 +11,7 @@ import time
 
 import pytest
 from support import probes
-from support.hosts import host_prefix
+from support.hosts import has_namespaces, host_prefix
 from support.terminal import Terminal
 from support.user import write
 
@@ -113,7 +113,8 @@ def test_probe(user, name):
     if not works(user, name, []):
         assert name in OPTIONAL
         pytest.skip(f"{name} does not work here even unconfined")
-    cases = [(host, profile) for host in ("plain", "plain-abi1", "namespaces") for profile in ALLOWED_BY]
+    hosts = ("plain", "plain-abi1", *["namespaces"] * has_namespaces(user))
+    cases = [(host, profile) for host in hosts for profile in ALLOWED_BY]
     cases += [(f"plain-abi{abi}", "workspace") for abi in (2, 3, 4, 5, 6)]
     prefixes = {host: host_prefix(user, host) for host in dict(cases)}
     for host, profile in cases:

@@ -6,9 +6,13 @@ from support.user import records
 WITHOUT_NAMESPACES = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns"]
 
 
+def has_namespaces(user):
+    return user.run("bwrap", "--dev-bind", "/", "/", "--unshare-user", "true", status=None).returncode == 0
+
+
 def host_prefix(user, name):
     """The words to put before a command: for "namespaces", "plain", or "plain-abiN"."""
-    if user.run("bwrap", "--dev-bind", "/", "/", "--unshare-user", "true", status=None).returncode != 0:
+    if not has_namespaces(user):
         if name == "namespaces":
             pytest.skip("this host has no user namespaces")
         prefix = []

@@ -21,6 +21,6 @@ void check(std::string_view input) {
     secrets::without_url_logins(next);
     secrets::with_tokens_of(old, secrets::without_tokens(next));
     // Once it is restored, a manifest approves nothing new.
-    if (const auto change = sandbox::compare_manifests(old, next); change.restored && !change.was_unreadable)
+    if (const auto change = sandbox::compare_manifests(old, next); change.restored && !change.is_undone_whole)
         expect(sandbox::compare_manifests(old, *change.restored).approvals.empty());
 }

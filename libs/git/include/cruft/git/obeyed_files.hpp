@@ -78,6 +78,8 @@ public:
     void take(const setting& each) {
         if (is_one_of(each.kind(), {"core.hookspath", "init.templatedir"}) && !each.value.empty())
             add_hooks(path_of(each.value, top_));
+        else if (is_one_of(each.kind(), {"remote.url", "remote.pushurl"}))
+            add_local_remote(without_prefix(each.value, "file://"));
         else if (names_command(each))
             add_programs_in(each.value);
     }
@@ -88,6 +90,17 @@ private:
     static fs::path path_of(std::string_view value, const fs::path& base) {
         return value.starts_with("~/") ? real_home() / std::string(value.substr(2))
                                        : base / std::string(value);
+    }
+
+    /// git runs the hooks of a remote on this machine, so no other repository may take its place.
+    void add_local_remote(std::string_view address) {
+        if (address.empty() || contains(before(address, "/"), ":"))
+            return;
+        const auto place = path_of(address, top_);
+        found.settings.push_back(place / (status_of(place / ".git") ? ".git/hooks" : "hooks"));
+        // Where git looks if nothing is there.
+        if (!status_of(place))
+            found.settings.emplace_back(concat(normal_path(place, "/"), ".git/hooks"));
     }
 
     /// Where that is the top of the working tree, only the names of hooks can be meant.
@@ -137,14 +150,15 @@ private:
             is_interpreted ||
             is_one_of(path.extension().native(), {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
         const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
-        const bool is_absent_program = contains(word, "/") && !contains(word, " ") &&
-                                       trim(command, "!\"' ").starts_with(word) && !status_of(path);
+        // It need not exist yet, nor be executable.
+        const bool is_started = contains(word, "/") && !contains(word, " ") &&
+                                trim(command, "!\"' ").starts_with(word) && !is_folder(path);
         // Node finds a module without its ending.
         for (const char* ending : {".js", ".cjs", ".mjs", ".ts"})
             if (is_interpreted && !path.has_extension() && !contains(word, " "))
                 found.settings.push_back(concat(path, ending));
         if (!word.empty() && ((is_script && (is_file(path) || (!contains(word, " ") && !is_folder(path)))) ||
-                              is_program || is_absent_program))
+                              is_program || is_started))
             found.settings.push_back(path);
     }
 

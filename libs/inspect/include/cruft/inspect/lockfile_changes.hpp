@@ -51,7 +51,7 @@ inline bool was_locked(const packages::package& entry,
     const auto [first, last] = hashes.equal_range(entry.identity());
     return std::any_of(first, last, [&](const auto& old) {
         return !entry.integrity.starts_with("sha") ||
-               packages::agrees_with(old.second, entry.integrity) != false;
+               packages::agrees_with(old.second, entry.integrity).value_or(true);
     });
 }
 

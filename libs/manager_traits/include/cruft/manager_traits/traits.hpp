@@ -132,6 +132,7 @@ inline traits of_corepack() {
             .commands = {"corepack"},
             .providers = {"corepack"},
             .obeyed_paths = {".corepack.env"},
+            .token_files = {".corepack.env"},
             .protected_manifest_fields = {"packageManager"},
             .no_fetch_variables = {"COREPACK_ENABLE_NETWORK=0"}};
 }

@@ -162,6 +162,10 @@ inline std::vector<fs::path> workspaces_of(const fs::path& root) {
             continue;
         }
     }
+    // A link makes a workspace of the folder that it leads to.
+    for (const auto& folder : std::set(folders))
+        if (const auto real = real_path(folder); real && *real != root && is_within(*real, root))
+            folders.insert(*real);
     return {folders.begin(), folders.end()};
 }
 

@@ -34,15 +34,34 @@ public:
         if (lowercase(path.filename().native()) != "package.json" || old == next)
             return;
         const auto changed = sandbox::compare_manifests(old, next);
-        if (changed.was_unreadable)
+        if (changed.is_malformed)
             throw refusal(fault::invalid_request,
                           "nothing was written: a package.json must be a JSON object");
         if (!changed.approvals.empty())
             throw refusal(fault::policy_denied, "only a person may change ", join(changed.approvals, ", "),
                           " in package.json");
+        if (includes(changed.scripts, "workspaces"))
+            require_plain_workspaces(path.parent_path(), next);
     }
 
 private:
+    /// A command may have left a manifest with approvals where no manager looked until now.
+    static void require_plain_workspaces(const fs::path& root, const std::string& manifest) {
+        const auto earlier = managers::workspaces_of(root);
+        const auto patterns = packages::read_manifest(
+                                  parse_json(manifest, "package.json", json_dialect::with_comments).object())
+                                  .workspaces;
+        for (const auto& folder : packages::workspace_folders(root, patterns))
+            if (!includes(earlier, folder) &&
+                (sandbox::lies_among_packages(
+                     real_path(folder).value_or(folder).lexically_relative(root).native()) ||
+                 !sandbox::compare_manifests(std::nullopt,
+                                             read_if_present(folder / "package.json").value_or("{}"))
+                      .approvals.empty()))
+                throw refusal(fault::policy_denied, "only a person may make a workspace of \"",
+                              folder.lexically_relative(root), "\", which could approve code");
+    }
+
     static fs::path top_for(const fs::path& root, const fs::path& workspace) {
         const auto top = git::top_around(root);
         return top && is_within(*top, workspace) ? *top : root;

@@ -43,7 +43,7 @@ inline void switch_to(const sandboxed_git& repository, const std::string& branch
     for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=d", "HEAD",
                                        *commit, "--", ":(glob,icase)**/package.json"}}))
         tool_protection::keep_approvals(
-            path, git.ask({"cat-file", "blob", "HEAD:" + path}),
+            git.top() / path, git.ask({"cat-file", "blob", "HEAD:" + path}),
             git.ask({"cat-file", "blob", concat(*commit, ':', path)}).value_or(""));
     // git takes an ignored file for expendable.
     for (const auto& path :

@@ -81,20 +81,23 @@ private:
             look_at_import(index);
         else if (word == "env")
             look_at_environment(index);
-        else if (is_telling_word(word) || (word == "hostname" && tokens_.text(index + 1) == "(") ||
-                 contains(word, "\\u"))
-            mark(index);
-        else if (word == "fromCharCode" && (tokens_.text(index + 3) == "," ||
-                                            tokens_.text(index + 2) == "." || tokens_.text(index + 1) == "."))
-            mark(index);
-        else if (word == "constructor" && tokens_.text(index - 1) == "." && tokens_.text(index + 1) == "(" &&
-                 !tokens_.is(index - 2, token_kind::word))
-            mark(index);
-        else if (is_one_of(word, {"global", "globalThis", "process", "window"}) &&
-                 tokens_.text(index + 1) == "[")
+        else if (is_telling_word(word) || contains(word, "\\u") || is_telling_in_context(word, index))
             mark(index);
         else if (word.size() <= 11 && is_key_material(word))
             found_.key_material.push_back({std::string(word), offset(index)});
+    }
+
+    bool is_telling_in_context(std::string_view word, std::size_t index) const {
+        if (word == "hostname")
+            return tokens_.text(index + 1) == "(";
+        if (word == "fromCharCode")
+            return tokens_.text(index + 3) == "," || tokens_.text(index + 2) == "." ||
+                   tokens_.text(index + 1) == ".";
+        if (word == "constructor")
+            return tokens_.text(index - 1) == "." && tokens_.text(index + 1) == "(" &&
+                   !tokens_.is(index - 2, token_kind::word);
+        return is_one_of(word, {"global", "globalThis", "process", "window"}) &&
+               tokens_.text(index + 1) == "[";
     }
 
     /// One variable by its name tells nothing, unless it is a secret.

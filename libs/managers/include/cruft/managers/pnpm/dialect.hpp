@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/text/quote.hpp>
 #include <cruft/managers/frozen/dialect.hpp>
 #include <cruft/managers/frozen/launch.hpp>
 #include <cruft/managers/pnpm/grammar.hpp>

@@ -10,6 +10,21 @@ namespace cruft::managers::yarn_berry {
 
 namespace detail {
 
+/// A path is relative to the package that asked for it, which `locator` names.
+inline fs::path folder_of(std::string_view reference, std::string_view full_reference) {
+    constexpr int deepest = 100;
+    fs::path folder{std::string(before(after(reference, ":"), "#"))};
+    std::string rest(full_reference);
+    for (int depth = 0; depth < deepest && contains(rest, "locator="); ++depth) {
+        rest = std::string(split_name(percent_decoded(before(after(rest, "locator="), "&"))).second);
+        const auto parent = before(rest, "::");
+        if (source_of(parent) != source::local)
+            break;
+        folder = fs::path(std::string(before(after(parent, ":"), "#"))) / folder;
+    }
+    return fs::path(std::string(without_prefix(folder.native(), "./"))).lexically_normal();
+}
+
 inline package read_entry(const document_node& item) {
     const auto [name, full_reference] = split_name(item.required("resolution").text());
     std::string reference(before(full_reference, "::"));
@@ -30,7 +45,7 @@ inline package read_entry(const document_node& item) {
         entry.version = before(after(reference, ":"), "::");
         entry.resolved = percent_decoded(before(after(full_reference, "__archiveUrl="), "&"));
     } else if (entry.origin == source::local) {
-        entry.folder = fs::path(std::string(before(after(reference, ":"), "#"))).lexically_normal().native();
+        entry.folder = folder_of(reference, full_reference).native();
         entry.version.clear();
     } else {
         entry.resolved = reference;

@@ -419,10 +419,15 @@ private:
             source && whole && check != content_check::reftable ? vetted(check, *whole, old) : std::nullopt;
         if (check == content_check::reftable && is_inert_reftable(given, to.path.parent_path()))
             text = given;
+        boost::system::error_code unreachable;
         const auto is_inert_remote = [&](const fs::path& place) {
             return place.is_absolute() && !lies_among_packages(lowercase(place.native())) &&
                    !is_within_any(place, {"/proc", "/dev"}) &&
-                   (place == plan_.asked.project || !rules_.is_supervised(real_path(place).value_or(place)));
+                   (place == plan_.asked.project ||
+                    (is_within(place, plan_.private_folder) &&
+                     is_within(real_path(place).value_or(place), plan_.private_folder)) ||
+                    !is_within_any(fs::weakly_canonical(place, unreachable), plan_.writable)) &&
+                   !unreachable;
         };
         if (!text || (check == content_check::index && adds_submodule(given, to.path.parent_path())) ||
             (check == content_check::new_config &&

@@ -12,7 +12,8 @@ public:
     using scope = file_rules::write_scope;
 
     write_guard(const plan& wanted, const file_rules& rules, manifest_watch& manifests, denial_log& log)
-        : paths(wanted.protection), rules_(rules), manifests_(manifests), log_(log) {}
+        : paths(wanted.protection), project_(wanted.protection.project), rules_(rules), manifests_(manifests),
+          log_(log) {}
 
     /// For a path that Landlock decides on. False if it will refuse.
     bool observe(const fs::path& path, scope needs) {
@@ -36,6 +37,9 @@ public:
         else if ((kind == change::move_away && rules_.holds_secrets(path)) ||
                  (kind != change::remove && rules_.is_redacted(path)))
             ruling.forbidden_by = ruling.forbidden_by.value_or(path);
+        // Under another name, none of the project's paths would be protected.
+        if (kind == change::move_away && is_within(project_, path))
+            ruling.forbidden_by = ruling.forbidden_by.value_or(project_ / ".git");
         if (ruling.forbidden_by) {
             note_refusal(path, *ruling.forbidden_by);
             return std::nullopt;
@@ -86,6 +90,7 @@ public:
     protection paths;
 
 private:
+    fs::path project_;
     const file_rules& rules_;
     manifest_watch& manifests_;
     denial_log& log_;

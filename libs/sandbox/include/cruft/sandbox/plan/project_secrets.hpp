@@ -24,7 +24,7 @@ std::vector<fs::path> files_in_project(const fs::path& project, Predicate is_wan
     walk_tree(project,
               {[&](const fs::path& path, entry_kind kind, int) {
                    const auto name = after_last(path.native(), "/");
-                   if (kind != entry_kind::folder && is_wanted(name))
+                   if ((kind != entry_kind::folder || name == ".git") && is_wanted(name))
                        files.push_back(path);
                    const auto depth =
                        std::ranges::count(std::string_view(path.native()).substr(project.size()), '/');
@@ -98,9 +98,13 @@ inline void add_with_includes(const fs::path& config, std::vector<fs::path>& fil
     if (!file || includes(files, *file))
         return;
     files.push_back(*file);
-    for (const auto& each : git::parse_config(read_head(*file, 1U << 16)).settings)
+    for (const auto& each : git::parse_config(read_head(*file, 1U << 16)).settings) {
         if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
             add_with_includes(config.parent_path() / each.value, files);
+        else if (each.kind() == "credential.helper" && contains(each.value, "--file"))
+            add_once(files, normal_path(std::string(trim(after(each.value, "--file"), " =\"'")),
+                                        config.parent_path().parent_path()));
+    }
 }
 
 inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files) {
@@ -115,6 +119,14 @@ inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files
         for (const auto& inner : visible_entries_of(normal_path(holder, folder)))
             if (!is_link(inner) && is_folder(inner))
                 add_git_configs(inner, files);
+}
+
+inline void add_named_settings(const fs::path& npmrc, std::vector<fs::path>& files) {
+    const auto text = is_file(npmrc) ? read_head(npmrc, 1U << 16) : "";
+    for (const auto line : split(text, '\n'))
+        if (is_one_of(trim(before(line, "=")), {"userconfig", "globalconfig"}))
+            add_once(files,
+                     normal_path(std::string(trim(after(line, "="), " \t\r\"'")), npmrc.parent_path()));
 }
 
 inline constexpr int quick_levels = 2;
@@ -165,7 +177,9 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
                              !asked.granted.listen.empty() || asked.granted.hides_env_files;
     auto candidates = files_in_project(
         asked.project,
-        [](std::string_view name) { return manager_traits::has<&manager_traits::traits::token_files>(name); },
+        [](std::string_view name) {
+            return name == ".git" || manager_traits::has<&manager_traits::traits::token_files>(name);
+        },
         has_way_out ? max_walk_depth : detail::quick_levels);
     detail::deep_token_files deep(asked.project);
     for (const auto& file : deep.known)
@@ -173,6 +187,11 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     for (const auto& folder : folders)
         for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
             add_once(candidates, folder / std::string(name));
+    for (const auto& path : std::vector(candidates))
+        if (path.filename() == ".git" && !is_link(path) && !includes(git_folders, path))
+            detail::add_git_configs(path, candidates);
+        else if (path.filename() == ".npmrc")
+            detail::add_named_settings(path, candidates);
     for (const auto& folder : git_folders)
         detail::add_git_configs(folder, candidates);
     settings_with_tokens found;

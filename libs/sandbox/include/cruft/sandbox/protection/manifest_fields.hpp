@@ -2,7 +2,7 @@
 
 #include <cruft/core/json/edit.hpp>
 #include <cruft/core/json/read.hpp>
-#include <cruft/manager_traits/traits.hpp>
+#include <cruft/manager_traits/well_known_programs.hpp>
 
 #include <map>
 
@@ -11,9 +11,10 @@ namespace cruft::sandbox {
 
 struct manifest_change {
     strings approvals{}; ///< The fields that approve code or choose the manager, and changed.
-    strings scripts{};   ///< The scripts that are new or differ, `workspaces` and `files`.
+    strings scripts{};   ///< The scripts that are new or differ, `bin`, `workspaces` and `files`.
     std::optional<std::string> restored{}; ///< If `approvals` has any: the new text, with those as they were.
-    bool was_unreadable = false;           ///< Then `restored` is the old text.
+    bool is_undone_whole = false;          ///< Then `restored` is the old text.
+    bool is_malformed = false;             ///< That is because of its syntax.
 };
 
 namespace detail {
@@ -34,8 +35,8 @@ inline bool is_approval(const strings& path) {
 }
 
 inline bool is_script(const strings& path) {
-    return path == strings{"workspaces"} || path == strings{"files"} ||
-           (path.size() == 2 && path[0] == "scripts");
+    return path == strings{"workspaces"} || path == strings{"files"} || path == strings{"bin"} ||
+           path == strings{"directories", "bin"} || (path.size() == 2 && path[0] == "scripts");
 }
 
 inline void collect_fields(const document_node& object, bool (*is_wanted)(const strings&), strings& path,
@@ -59,6 +60,42 @@ inline std::optional<field_values> fields_in(const std::string& text, bool (*is_
     return found;
 } catch (const std::exception&) {
     return std::nullopt;
+}
+
+inline bool is_of_commands_or_workspaces(const strings& path) {
+    return path == strings{"name"} || path == strings{"bin"} || path == strings{"directories", "bin"} ||
+           path == strings{"workspaces"};
+}
+
+inline void add_texts(const json::value& value, bool takes_keys, strings& found) {
+    if (const auto* text = value.if_string())
+        found.emplace_back(*text);
+    for (const auto& element : value.is_array() ? value.get_array() : json::array())
+        add_texts(element, takes_keys, found);
+    for (const auto& member : value.is_object() ? value.get_object() : json::object())
+        add_texts(takes_keys ? json::value(member.key()) : member.value(), takes_keys, found);
+}
+
+/// What no confined code may add: a command that `npm link` would put in the place of a program, and a
+/// workspace that is spelt in a way on which managers differ.
+inline std::set<std::string> doubtful_entries(const std::string& text) {
+    auto fields = fields_in(text, is_of_commands_or_workspaces).value_or(field_values());
+    strings commands, patterns;
+    add_texts(fields[{"bin"}], true, commands);
+    if (std::ranges::any_of(fields[{"bin"}], &json::value::is_string))
+        add_texts(fields[{"name"}], true, commands);
+    add_texts(fields[{"workspaces"}], false, patterns);
+    std::set<std::string> found;
+    for (const auto& each : commands)
+        if (const auto name = lowercase(after_last(replace_all(replace_all(each, "\\", "/"), ":", "/"), "/"));
+            manager_traits::is_well_known_program(name))
+            found.insert(concat("the command \"", name, '"'));
+    for (const auto& each : patterns)
+        if (each.starts_with('/') || contains(each, "\\") || contains(each, ".."))
+            found.insert(concat("the workspace \"", each, '"'));
+    if (const auto& folders = fields[{"directories", "bin"}]; !folders.empty())
+        found.insert("directories.bin " + json::serialize(folders));
+    return found;
 }
 
 /// As `pnpm init` writes it: a release by its number, and no address.
@@ -154,15 +191,23 @@ inline std::string with_revocations(const std::string& earlier, const std::strin
 /// `old` is nothing for a file that did not exist.
 inline manifest_change compare_manifests(const std::optional<std::string>& old, const std::string& next) {
     const auto next_approvals = detail::fields_in(next, detail::is_approval);
-    const auto all_undone = [&](strings fields) {
-        return manifest_change{
-            .approvals = std::move(fields), .restored = old.value_or("{}\n"), .was_unreadable = true};
+    const auto all_undone = [&](strings fields, bool is_malformed = true) {
+        return manifest_change{.approvals = std::move(fields),
+                               .restored = old.value_or("{}\n"),
+                               .is_undone_whole = true,
+                               .is_malformed = is_malformed};
     };
     // Managers differ in what they can read, so what cannot be read here may still approve something.
     const bool is_plain = detail::fields_in(next, detail::is_approval, json_dialect::strict).has_value();
     if (!next_approvals ||
         (!is_plain && detail::fields_in(old.value_or("{}"), detail::is_approval, json_dialect::strict)))
         return all_undone({"its syntax"});
+    strings doubtful;
+    std::ranges::set_difference(detail::doubtful_entries(next),
+                                detail::doubtful_entries(detail::side_of_conflicts(old.value_or("{}"), true)),
+                                std::back_inserter(doubtful));
+    if (!doubtful.empty())
+        return all_undone(doubtful, false);
     const auto old_approvals = detail::approvals_before(old.value_or("{}"), *next_approvals);
     // Text with comments cannot be edited.
     if (!is_plain && old_approvals != *next_approvals)

@@ -256,7 +256,8 @@ private:
             rejected += fs::unique_path("-%%%%%%%%");
         // Also where the disk is full, the program's text must not stay in force.
         const auto status = status_of(manifest).value();
-        const bool is_set_aside = changed.was_unreadable && ::rename(manifest.c_str(), rejected.c_str()) == 0;
+        const bool is_set_aside =
+            changed.is_undone_whole && ::rename(manifest.c_str(), rejected.c_str()) == 0;
         try {
             write_file(manifest, *changed.restored, status.st_mode & 0666);
             // Only root may give a file away; anyone else's copy is rightly their own.

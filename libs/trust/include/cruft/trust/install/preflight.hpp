@@ -180,6 +180,19 @@ inline void judge_integrity(judged_install& judged, registry::lookup& source) {
     judged.mismatched = std::move(integrity.mismatched);
 }
 
+/// What the packages are known for, where they come from, and which commands they bring.
+inline void judge_origins(judged_install& judged, const install_request& request, const script_facts& facts,
+                          const advisory_sources& sources) {
+    const auto& tree = judged.tree;
+    auto& result = judged.result;
+    if (request.only_removes)
+        return result.checks.push_back(
+            coverage::skipped(check_name::advisories, tree, "the command only removes"));
+    result.add(command_risks(tree, facts, is_system_program, request.is_global()));
+    result.add(spec_risks(tree, facts, request.named, request.is_global()));
+    result.add(look_up_advisories(tree, sources, judged.decisions.project_file));
+}
+
 } // namespace detail
 
 inline judged_install judge_install(const manager& used_manager, const installer& job,
@@ -232,13 +245,7 @@ inline judged_install judge_install(const manager& used_manager, const installer
                              is_folder(request.project.root / "node_modules"),
                              install_facts{options.enforced, request.scope, left_out}};
     result.add(check_scripts(tree, facts));
-    if (request.only_removes) {
-        result.checks.push_back(coverage::skipped(check_name::advisories, tree, "the command only removes"));
-    } else {
-        result.add(command_risks(tree, facts, is_system_program, request.is_global()));
-        result.add(spec_risks(tree, facts, request.named, request.is_global()));
-        result.add(look_up_advisories(tree, sources, decisions.project_file));
-    }
+    detail::judge_origins(judged, request, facts, sources);
 
     if (options.enforced.chosen >= policy::profile::paranoid && !result.is_blocked()) {
         const auto is_to_come = [&](package_id id) { return !request.only_rebuilds && !left_out[id]; };
