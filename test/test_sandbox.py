@@ -202,7 +202,7 @@ def test_doctor_proves_each_control(user, host):
     assert len(enforced) == 15
     assert all((each["unconfined"], each["confined"]) == ("allowed", "stopped") for each in some(enforced))
     assert proofs["workspace", "protected-paths"]["level"] == "enforced"
-    assert any("max_user_namespaces" in step for step in found["next_steps"]) == (host != "namespaces")
+    assert any("user namespaces" in step for step in found["next_steps"]) == (host != "namespaces")
 
 
 def test_doctor_believes_the_probe_and_not_the_plan(user):

@@ -2,6 +2,7 @@
 
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/linux/filter.hpp>
+#include <cruft/sandbox/linux/memory.hpp>
 #include <cruft/sandbox/linux/namespaces.hpp>
 #include <cruft/sandbox/plan/host.hpp>
 
@@ -77,11 +78,14 @@ inline host assume_abilities() {
             missing_capability{"the kernel's Yama keeps a process from reading its child's memory",
                                "set the sysctl kernel.yama.ptrace_scope=1"};
     char byte = 0;
-    if (const iovec place{&byte, 1}; ::process_vm_readv(::getpid(), &place, 1, &place, 1, 0) != 1)
+    const auto address = reinterpret_cast<std::uint64_t>(&byte);
+    if (read_memory_quickly(::getpid(), address, &byte, 1))
+        return machine;
+    if (variable(marker_variable))
+        machine.no_supervision = why_no_supervision(EBUSY);
+    else if (!read_memory(::getpid(), address, &byte, 1))
         machine.no_supervision =
-            variable(marker_variable)
-                ? why_no_supervision(EBUSY)
-                : missing_capability{"the kernel or container refuses process_vm_readv", "allow that call"};
+            missing_capability{"the kernel or container refuses process_vm_readv", "allow that call"};
     return machine;
 }
 

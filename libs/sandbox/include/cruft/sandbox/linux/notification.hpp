@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/files.hpp>
+#include <cruft/sandbox/linux/memory.hpp>
 #include <csignal>
 
 #include <linux/seccomp.h>
@@ -32,9 +33,7 @@ public:
     bool is_waiting() const { return ::ioctl(listener_, SECCOMP_IOCTL_NOTIF_ID_VALID, &data_.id) == 0; }
 
     bool read(std::uint64_t address, void* buffer, std::size_t size) const {
-        const iovec local{buffer, size},
-            remote{reinterpret_cast<void*>(address), size}; // NOLINT(performance-no-int-to-ptr)
-        return ::process_vm_readv(thread(), &local, 1, &remote, 1, 0) == static_cast<ssize_t>(size);
+        return read_memory(thread(), address, buffer, size);
     }
 
     std::optional<std::string> read_path(std::uint64_t address) const {
