@@ -8,7 +8,7 @@ import sys
 import urllib.request
 
 import pytest
-from support.hosts import Sandbox
+from support.hosts import Sandbox, host_prefix
 from support.servers import Registry, Server, UpstreamProxy
 
 pytestmark = pytest.mark.differs_for_root
@@ -87,6 +87,7 @@ print(proxy.recv(12).decode())"""
 
 
 def test_a_name_that_leads_to_a_private_address_needs_that_granted_too(user, site):
+    host_prefix(user, "namespaces")  # For its own /etc/hosts.
     hosts = user.write({"hosts": "127.0.0.1 inner.example\n"}) / "hosts"
     wrap = [
         "bwrap",

@@ -47,6 +47,7 @@ OPTIONAL |= {
     "take_descriptor",
     "others_memory",
     "clone3",
+    "process_vm",
 }
 
 

@@ -87,8 +87,9 @@ void close_ways_out(filter& rules) {
     // on ENOSYS.
     rules.add_all(absent,
                   {SYS_clone3, SYS_openat2, SYS_io_uring_setup, SYS_io_uring_enter, SYS_io_uring_register});
+    // No kernel or container gives this answer, so a shim can tell by it that it is confined already.
+    rules.add_all(SCMP_ACT_ERRNO(EACCES), {SYS_process_vm_readv});
     rules.add_all(forbid, {SYS_ptrace,
-                           SYS_process_vm_readv,
                            SYS_process_vm_writev,
                            SYS_pidfd_getfd,
                            SYS_process_madvise,

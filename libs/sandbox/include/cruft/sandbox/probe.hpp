@@ -27,10 +27,12 @@ inline host this_host([[maybe_unused]] probing depth = probing::thorough) {
 inline bool is_confined() {
     if (!variable(marker_variable))
         return false;
-    const auto machine = this_host(probing::quick);
-    return machine.kind == system::linux_kernel
-               ? machine.no_supervision.has_value()
-               : ::access(variable("TMPDIR").value_or("/tmp").c_str(), W_OK) != 0;
+
+#ifdef CRUFT_LINUX
+    return kernel::is_under_own_filter();
+#else
+    return ::access(variable("TMPDIR").value_or("/tmp").c_str(), W_OK) != 0;
+#endif
 }
 
 /// What `strict` means here.

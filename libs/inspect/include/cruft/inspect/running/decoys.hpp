@@ -107,9 +107,9 @@ public:
 
 private:
     void plant(const fs::path& file, std::string_view form) {
-        const bool is_secret = contains(form, "{}");
         write_scratch_file(file, replace_all(form, "{}", marker), 0600);
 #ifdef CRUFT_LINUX
+        const bool is_secret = contains(form, "{}");
         const int number = is_secret ? ::inotify_add_watch(watcher().get(), file.c_str(), IN_ACCESS) : 0;
         if (number < 0)
             throw_errno(failure::no_sandbox, "cannot watch the decoys with inotify");

@@ -58,6 +58,12 @@ inline missing_capability why_no_namespaces(int number) {
         "allow unshare and mount"};
 }
 
+inline bool is_under_own_filter() {
+    char byte = 0;
+    return !read_memory_quickly(::getpid(), reinterpret_cast<std::uint64_t>(&byte), &byte, 1) &&
+           errno == EACCES;
+}
+
 /// What can be told without starting a process. The rest is taken to work until it is tried.
 inline host assume_abilities() {
     host machine{system::linux_kernel};
@@ -79,9 +85,7 @@ inline host assume_abilities() {
                                "set the sysctl kernel.yama.ptrace_scope=1"};
     char byte = 0;
     const auto address = reinterpret_cast<std::uint64_t>(&byte);
-    if (read_memory_quickly(::getpid(), address, &byte, 1))
-        return machine;
-    if (variable(marker_variable))
+    if (is_under_own_filter())
         machine.no_supervision = why_no_supervision(EBUSY);
     else if (!read_memory(::getpid(), address, &byte, 1))
         machine.no_supervision =
