@@ -91,6 +91,7 @@ def test_a_name_that_leads_to_a_private_address_needs_that_granted_too(user, sit
     hosts = user.write({"hosts": "127.0.0.1 inner.example\n"}) / "hosts"
     wrap = [
         "bwrap",
+        "--unshare-user",
         "--dev-bind",
         "/",
         "/",
@@ -228,3 +229,14 @@ def test_a_denied_socket_file_and_a_private_port_are_told_of(user):
     program = "import socket; own = socket.create_server(('', 5173)); socket.socket(socket.AF_UNIX).bind('../s')"
     assert "--allow-listen 5173" in sandbox.run(sys.executable, "-c", program, status=1).stderr
     assert sandbox.denied == [("write", f"{user.cwd.parent}/s")]
+
+
+def test_its_own_socket_that_does_not_listen_yet_is_no_denial(user, sandbox):
+    program = """import errno, os, socket
+path, server = os.environ['TMPDIR'] + '/s', socket.socket(socket.AF_UNIX)
+server.bind(path)
+assert socket.socket(socket.AF_UNIX).connect_ex(path) == errno.ECONNREFUSED
+server.listen()
+socket.socket(socket.AF_UNIX).connect(path)"""
+    sandbox.run(sys.executable, "-c", program)
+    assert sandbox.denied == []

@@ -20,7 +20,8 @@ struct traits {
     /// What in a project it loads, runs or takes settings from, in lower case and with at most one slash.
     names obeyed_paths{};
 
-    names token_files{};       ///< Those of them that can hold a token.
+    names token_files{};                    ///< Those of them that can hold a token.
+    names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
@@ -52,6 +53,7 @@ inline traits of_npm() {
             .install_records = {".package-lock.json"},
             .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
             .token_files = {".npmrc"},
+            .settings_that_name_token_files = {"userconfig", "globalconfig"},
             .address_files = {"node_modules/.package-lock.json"},
             .protected_manifest_fields = {"allowScripts", "devEngines", "volta", "publishConfig.*"},
             .free_manifest_fields = {"publishConfig.access", "publishConfig.tag", "publishConfig.provenance",

@@ -293,7 +293,11 @@ private:
         auto file = find_file(route_to(tried.call, AT_FDCWD, name), true);
         if (!file.handle)
             return tried.call.fail(file.failure);
-        if (!listeners_.serves(key_of(file)) && !includes(granted_.write, file.path))
+        const bool is_open = listeners_.serves(key_of(file)) || includes(granted_.write, file.path);
+        // A socket of the run's own that does not listen yet, which is no denial.
+        if (!is_open && !plan_.private_folder.empty() && is_within(file.path, plan_.private_folder))
+            return tried.call.fail(ECONNREFUSED);
+        if (!is_open)
             return refuse(tried.call,
                           {access::network, concat("the socket ", file.path),
                            remedy{"allow-write", file.path.native()}},

@@ -121,12 +121,13 @@ inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files
                 add_git_configs(inner, files);
 }
 
-inline void add_named_settings(const fs::path& npmrc, std::vector<fs::path>& files) {
-    const auto text = is_file(npmrc) ? read_head(npmrc, 1U << 16) : "";
+inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& files) {
+    const auto text = is_file(settings) ? read_head(settings, 1U << 16) : "";
     for (const auto line : split(text, '\n'))
-        if (is_one_of(trim(before(line, "=")), {"userconfig", "globalconfig"}))
+        if (manager_traits::has<&manager_traits::traits::settings_that_name_token_files>(
+                trim(before(line, "="))))
             add_once(files,
-                     normal_path(std::string(trim(after(line, "="), " \t\r\"'")), npmrc.parent_path()));
+                     normal_path(std::string(trim(after(line, "="), " \t\r\"'")), settings.parent_path()));
 }
 
 inline constexpr int quick_levels = 2;
@@ -190,7 +191,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     for (const auto& path : std::vector(candidates))
         if (path.filename() == ".git" && !is_link(path) && !includes(git_folders, path))
             detail::add_git_configs(path, candidates);
-        else if (path.filename() == ".npmrc")
+        else if (manager_traits::has<&manager_traits::traits::token_files>(path.filename().native()))
             detail::add_named_settings(path, candidates);
     for (const auto& folder : git_folders)
         detail::add_git_configs(folder, candidates);
