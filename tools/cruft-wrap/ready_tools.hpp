@@ -2,6 +2,7 @@
 
 #include "job.hpp"
 
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/files/temporary.hpp>
 #include <cruft/locked/notices.hpp>
 #include <cruft/process/collect.hpp>
