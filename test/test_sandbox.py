@@ -268,3 +268,9 @@ def test_no_credential_nor_a_folder_of_them_is_offered(user, sandbox):
     assert re.findall(r"\(--allow-.*\)", sandbox.run("--explain", "sh", "-c", script).stderr) == [
         f"(--allow-read {user.home}/notes)"
     ]
+
+
+def test_a_service_needs_no_home(user):
+    user.write({"package.json": "{}", ".npmrc": "//registry.example/:_authToken=decoy\nfund=false\n"})
+    shown = user.run("env", "-u", "HOME", "cruft-wrap", "--quiet", "--sandbox=workspace", "--", "cat", ".npmrc").stdout
+    assert "fund=false" in shown and "decoy" not in shown

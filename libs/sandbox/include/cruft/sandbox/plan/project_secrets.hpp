@@ -137,19 +137,20 @@ inline constexpr int quick_levels = 2;
 class deep_token_files {
 public:
     explicit deep_token_files(const fs::path& project) : project_(project) {
-        const auto text = read_head(note(), 1U << 20);
+        const auto text = note_.empty() ? "" : read_head(note_, 1U << 20);
         for (const auto name : split(text, '\0'))
             if (const fs::path file{std::string(name)}; is_within(file, project) && is_file(file))
                 add_once(known, file);
     }
 
     void add(const fs::path& file) {
-        if (!is_within(file, project_) || includes(known, file) || contains(file.native(), "/.git/") ||
+        if (note_.empty() || !is_within(file, project_) || includes(known, file) ||
+            contains(file.native(), "/.git/") ||
             std::ranges::count(file.lexically_relative(project_).native(), '/') <= quick_levels)
             return;
         try {
-            make_folders(note().parent_path());
-            journal(note()).append(file.native() + '\0');
+            make_folders(note_.parent_path());
+            journal(note_).append(file.native() + '\0');
         } catch (const error&) {
             return; // The file is hidden in this run all the same.
         }
@@ -158,9 +159,10 @@ public:
     std::vector<fs::path> known;
 
 private:
-    static fs::path note() { return state_folder() / "token-files"; }
-
     fs::path project_;
+    /// A service may have no home.
+    fs::path note_ =
+        variable("HOME").value_or("").starts_with('/') ? state_folder() / "token-files" : fs::path();
 };
 
 } // namespace detail

@@ -193,6 +193,18 @@ inline void judge_origins(judged_install& judged, const install_request& request
     result.add(look_up_advisories(tree, sources, judged.decisions.project_file));
 }
 
+inline void judge_ages(judged_install& judged, const std::set<release>& arriving,
+                       const install_options& options, registry::lookup& source,
+                       const std::set<release>& locked_before, const manager& used_manager) {
+    auto& result = judged.result;
+    if (options.min_age.count() == 0)
+        result.checks.push_back(coverage::skipped(check_name::release_age, judged.tree, "--min-age is 0"));
+    else
+        result.add(check_release_age(judged.tree, with_remedy(ask_for_ages(arriving, options.min_age, source),
+                                                              locked_before, used_manager)));
+    judged.has_taken_young_release = has_young_release(result, locked_before);
+}
+
 } // namespace detail
 
 inline judged_install judge_install(const manager& used_manager, const installer& job,
@@ -226,15 +238,8 @@ inline judged_install judge_install(const manager& used_manager, const installer
     const auto is_new = [&](package_id id) {
         return !request.only_rebuilds && (!left_out[id] || is_added(id));
     };
-    if (options.min_age.count() == 0)
-        result.checks.push_back(coverage::skipped(check_name::release_age, tree, "--min-age is 0"));
-    else
-        result.add(check_release_age(
-            tree,
-            detail::with_remedy(ask_for_ages(new_to_this_tree(tree, copies, is_new), options.min_age, source),
-                                locked_before, used_manager)));
-
-    judged.has_taken_young_release = detail::has_young_release(result, locked_before);
+    detail::judge_ages(judged, new_to_this_tree(tree, copies, is_new), options, source, locked_before,
+                       used_manager);
 
     const auto project_code = job.project_code();
     const auto survey = survey_scripts(tree, copies, project_code, added);
