@@ -18,10 +18,10 @@ syncBuiltinESMExports()
 
 /** With each choice in braces, of which there may be few. @type {(pattern: string) => boolean} */
 function mayLeadOut(pattern) {
-  const pending = [pattern.replaceAll('\\', '')]
+  const pending = [pattern.replaceAll('\\', '').replace(/^(!!)+/, '')]
   for (const each of pending) {
     const [braces, choices] = /\{([^{}]*)\}/.exec(each) ?? []
-    if (pending.length > 1000 || each.split('/').includes('..') || (each.startsWith('/') && !pattern.startsWith('/'))) return true
+    if (pending.length > 1000 || /(^|\/)(\.|\[\.\]){2}(\/|$)/.test(each) || (each.startsWith('/') && !pattern.startsWith('/'))) return true
     if (braces) pending.push(...choices.split(',').map((choice) => each.replace(braces, () => choice)))
   }
   return false

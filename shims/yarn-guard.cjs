@@ -5,7 +5,7 @@
 'use strict'
 const childProcess = require('node:child_process')
 const fs = require('node:fs')
-const { basename, dirname, join } = require('node:path')
+const paths = require('node:path')
 
 /** @typedef {import('node:child_process').ChildProcess} Child */
 /** @typedef {{reference: string, locatorHash: string}} Locator */
@@ -13,6 +13,7 @@ const { basename, dirname, join } = require('node:path')
 
 const scriptShell = process.env.CRUFT_SCRIPT_SHELL
 const { spawn } = childProcess
+const { basename, dirname, join } = paths
 let isPlugin = false
 
 /** @type {(word: string) => string} */
@@ -101,6 +102,25 @@ for (const name of ['access', 'exists', 'existsSync', 'lstat', 'readFile', 'read
     return original(path, ...rest)
   }
   Reflect.set(fs, name, Object.defineProperties(guarded, Object.getOwnPropertyDescriptors(original)))
+}
+
+/**
+ * Yarn 1 unpacks a package wherever its name, version or hash leads, and does so before cruft has seen the tree. It builds each such
+ * path from these parts: the cache and a folder in it, or `node_modules` and a name.
+ * @type {(part: string, at: number, parts: string[]) => boolean}
+ */
+function leadsAstray(part, at, parts) {
+  const previous = parts[at - 1] ?? ''
+  if (part.startsWith('.') && previous === 'node_modules' && parts[at - 2]?.startsWith('npm-')) return true
+  if (previous === 'node_modules') return !/^(@[^/]+\/(?!\.\.?$)|(?!@|\.\.?$))[^/]+$/.test(part)
+  return /\/v\d+$/.test(previous) && /^(npm|yarn)-/.test(part) && part.split('/').includes('..')
+}
+
+paths.join = (...parts) => {
+  const astray = !isPlugin && parts.map(String).find(leadsAstray)
+  if (!astray) return join(...parts)
+  fs.writeSync(2, `cruft: a package would be unpacked as ${JSON.stringify(astray)}, which is a path and no name.\n`)
+  process.exit(77)
 }
 
 /**

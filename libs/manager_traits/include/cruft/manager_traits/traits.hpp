@@ -20,7 +20,8 @@ struct traits {
     /// What in a project it loads, runs or takes settings from, in lower case and with at most one slash.
     names obeyed_paths{};
 
-    names token_files{};                    ///< Those of them that can hold a token.
+    names reported_files{}; ///< Those that decide what it builds or packs. A change to one is reported.
+    names token_files{};    ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
@@ -52,6 +53,7 @@ inline traits of_npm() {
             .lockfiles = {"package-lock.json", "npm-shrinkwrap.json"},
             .install_records = {".package-lock.json"},
             .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
+            .reported_files = {"binding.gyp", ".npmignore"},
             .token_files = {".npmrc"},
             .settings_that_name_token_files = {"userconfig", "globalconfig"},
             .address_files = {"node_modules/.package-lock.json"},

@@ -47,6 +47,14 @@ inline bool is_package_name(std::string_view name) {
                                  : is_part(name);
 }
 
+/// Whether a package of that name gets a folder of its own in node_modules. Registries once took names that
+/// are no package names today.
+inline bool is_folder_name(std::string_view name) {
+    const auto last = name.starts_with('@') ? after(name, "/") : name;
+    return !is_one_of(last, {"", ".", ".."}) && !contains(last, "/") && !contains(name, "\\") &&
+           !name.starts_with('.') && name != "node_modules";
+}
+
 namespace detail {
 
 inline constexpr auto git_hosts =

@@ -74,6 +74,9 @@ inline void run_in(const mirror& scratch, const command_context& context, proces
         result = process::collect(command, {.keeps_terminal = true});
     if (result.ended.how == process::outcome::ending::not_started)
         throw process::start_failure(command.program.native(), result.ended.value);
+    if (const auto& told = result.errors.head;
+        result.ended.shell_status() == exit_code_of(failure::blocked) && contains(told, "cruft: "))
+        throw error(failure::blocked, without_suffix(trim(before(after(told, "cruft: "), "\n")), "."));
     if (!result.ended.succeeded())
         throw resolution_failure(context.owner.name(), "",
                                  scratch.unmirrored(result.output.head + result.errors.head));

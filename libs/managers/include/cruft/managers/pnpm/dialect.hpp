@@ -5,6 +5,7 @@
 #include <cruft/managers/frozen/launch.hpp>
 #include <cruft/managers/pnpm/grammar.hpp>
 #include <cruft/managers/pnpm/guards.hpp>
+#include <cruft/managers/pnpm/records.hpp>
 #include <cruft/managers/pnpm/scripts.hpp>
 
 // An install by pnpm. Each script reaches cruft because cruft is its `script-shell`.
@@ -52,6 +53,8 @@ public:
         }
         return std::nullopt;
     }
+
+    void check_records(const fs::path& root) const override { require_sound_records(root); }
 
     strings rewritten_settings() const override { return {"pnpm-workspace.yaml"}; }
 

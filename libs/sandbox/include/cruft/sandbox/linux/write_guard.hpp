@@ -55,7 +55,8 @@ public:
             manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
         if (kind != change::set_attributes)
             manifests_.before_any_change(path);
-        if (path.filename() == "binding.gyp" && kind != change::set_attributes && kind != change::remove)
+        if (manager_traits::has<&manager_traits::traits::reported_files>(path.filename().native()) &&
+            kind != change::set_attributes && kind != change::remove)
             manifests_.before_build_file_changes(path, paths.layout());
         return ruling;
     }

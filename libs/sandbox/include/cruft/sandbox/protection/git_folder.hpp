@@ -18,6 +18,7 @@ enum class content_check {
     users_config,
     sequencer_options,
     todo_list,
+    refs_to_update,
     index,
     new_index,
     ref,
@@ -134,6 +135,10 @@ inline bool is_plain_ref_name(std::string_view name) {
            std::ranges::none_of(name, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
 }
 
+inline bool is_branch_name(std::string_view name) {
+    return name.starts_with("refs/heads/") && is_plain_ref_name(name);
+}
+
 /// Submodules, and the file that tells git to fetch into them.
 inline strings submodule_entries(const std::string& index) {
     strings paths;
@@ -237,6 +242,8 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
         return content_check::reftable;
     if (lower == "merge_rr")
         return content_check::conflicted_paths;
+    if (lower == "rebase-merge/update-refs")
+        return content_check::refs_to_update;
     if (lower == "sequencer/opts")
         return content_check::sequencer_options;
     if (lower == "rebase-merge/git-rebase-todo" || lower == "sequencer/todo")
@@ -271,6 +278,12 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
             return name.empty() || (name.ends_with(".ref") && !contains(name, "/"));
         };
         return std::ranges::all_of(split(text, '\n'), is_checked) ? std::optional(text) : std::nullopt;
+    }
+    if (kind == content_check::refs_to_update) {
+        const auto is_inert = [](std::string_view line) {
+            return detail::is_branch_name(line) || line.find_first_not_of("0123456789abcdef") == line.npos;
+        };
+        return std::ranges::all_of(split(text, '\n'), is_inert) ? std::optional(text) : std::nullopt;
     }
     if (kind == content_check::users_config)
         return detail::differs_only_in_upstreams(old, text) ? std::optional(text) : std::nullopt;

@@ -62,9 +62,27 @@ inline std::optional<field_values> fields_in(const std::string& text, bool (*is_
     return std::nullopt;
 }
 
-inline bool is_of_commands_or_workspaces(const strings& path) {
-    return path == strings{"name"} || path == strings{"bin"} || path == strings{"directories", "bin"} ||
-           path == strings{"workspaces"};
+inline bool can_name_paths(const strings& path) {
+    return path == strings{"directories", "bin"} ||
+           (path.size() == 1 &&
+            is_one_of(path[0], {"name", "version", "bin", "main", "browser", "files", "workspaces"}));
+}
+
+/// Whether some manager could take it for a place outside the project, or among its packages.
+inline bool is_doubtful_workspace(std::string_view pattern) {
+    const auto has = [&](const char* part) { return contains(without_prefix(pattern, "./"), part); };
+    const bool has_choices = std::ranges::any_of(std::array{"[", "{", "("}, has);
+    return pattern.starts_with('/') || has("\\") || has("..") ||
+           (!pattern.starts_with('!') && has("node_modules")) ||
+           (has_choices && std::ranges::any_of(std::array{".", "{/", ",/", "{,", ",}"}, has));
+}
+
+/// A manager packs what these fields name, even where it would leave that file out.
+inline bool names_hidden_file(std::string_view entry) {
+    const auto lower = replace_all(lowercase(entry), "\\", "/");
+    return std::ranges::any_of(split(lower, '/'), [](std::string_view step) {
+        return step == ".git" || manager_traits::has<&manager_traits::traits::token_files>(step);
+    });
 }
 
 inline void add_texts(const json::value& value, bool takes_keys, strings& found) {
@@ -76,10 +94,10 @@ inline void add_texts(const json::value& value, bool takes_keys, strings& found)
         add_texts(takes_keys ? json::value(member.key()) : member.value(), takes_keys, found);
 }
 
-/// What no confined code may add: a command that `npm link` would put in the place of a program, and a
-/// workspace that is spelt in a way on which managers differ.
+/// What no confined code may add: a command that `npm link` would put in the place of a program, and a path
+/// that would lead a manager to what the program cannot reach.
 inline std::set<std::string> doubtful_entries(const std::string& text) {
-    auto fields = fields_in(text, is_of_commands_or_workspaces).value_or(field_values());
+    auto fields = fields_in(text, can_name_paths).value_or(field_values());
     strings commands, patterns;
     add_texts(fields[{"bin"}], true, commands);
     if (std::ranges::any_of(fields[{"bin"}], &json::value::is_string))
@@ -91,8 +109,18 @@ inline std::set<std::string> doubtful_entries(const std::string& text) {
             manager_traits::is_well_known_program(name))
             found.insert(concat("the command \"", name, '"'));
     for (const auto& each : patterns)
-        if (each.starts_with('/') || contains(each, "\\") || contains(each, ".."))
+        if (is_doubtful_workspace(each))
             found.insert(concat("the workspace \"", each, '"'));
+    for (const char* field : {"name", "version", "bin", "main", "browser", "files"}) {
+        strings texts;
+        add_texts(fields[{field}], false, texts);
+        // The name and the version become the name of the archive.
+        const bool names_archive = is_one_of(field, {"name", "version"});
+        for (const auto& each : texts)
+            if (names_archive ? contains(each, "../") || contains(each, "/..")
+                              : names_hidden_file(each) && (!each.starts_with('!') || each.starts_with("!!")))
+                found.insert(concat('"', each, "\" as ", field));
+    }
     if (const auto& folders = fields[{"directories", "bin"}]; !folders.empty())
         found.insert("directories.bin " + json::serialize(folders));
     return found;

@@ -8,6 +8,7 @@
 #include <cruft/sandbox/protection/env_file_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/rebase_watch.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
 
@@ -42,13 +43,15 @@ public:
         keep(manifest, {was_obeyed ? join_other_runs(manifest, text) : text, was_obeyed});
     }
 
-    /// A manager builds a package that has a binding.gyp, as if that were its install script.
+    /// A manager builds a package that has a binding.gyp, as if that were its install script. Its list of
+    /// ignored files says what it packs.
     void before_build_file_changes(const fs::path& file, const manager_layout& layout) {
         if (file.parent_path() == scope_.project || includes(layout.workspaces, file.parent_path()))
             add_once(build_files_, file.native());
     }
 
     void before_any_change(const fs::path& path) {
+        rebases_.before_change(path);
         if (!scope_.is_locked)
             env_files_.before_change(path);
     }
@@ -90,12 +93,14 @@ public:
 
     /// To be called when no confined process is left.
     findings settle() {
-        findings found{.changed_scripts = build_files_};
+        findings found{.undone = rebases_.settle(), .changed_scripts = build_files_};
         std::vector<fs::path> joined;
         const auto text = read_if_present(record_).value_or("");
         const auto layout = text.empty() && !earlier_workspaces_ ? manager_layout() : scope_.find_layout();
         for (const auto& folder : layout.workspaces) {
-            if (!earlier_workspaces_ || includes(*earlier_workspaces_, folder))
+            // What lies behind a link is not the run's work.
+            if (!earlier_workspaces_ || includes(*earlier_workspaces_, folder) ||
+                !is_within(real_path(folder).value_or(folder), scope_.project))
                 continue;
             if (lies_among_packages(folder.lexically_relative(scope_.project).native()))
                 set_workspace_aside(folder, found);
@@ -278,6 +283,7 @@ private:
     std::map<fs::path, descriptor> folders_;
     strings build_files_;
     env_file_watch env_files_;
+    rebase_watch rebases_;
     std::optional<std::vector<fs::path>> earlier_workspaces_;
 };
 

@@ -58,8 +58,8 @@ inline const std::vector<std::string_view>& settings_names() {
                     "mise.lock",    ".rtx.toml",        ".rtx.local.toml",        ".miserc.toml",
                     ".prototools",  ".nvmrc",           ".node-version",          ".python-version"});
         // git, editors, coding agents and CI
-        all.insert(all.end(), {".gitmodules", ".vscode", ".idea", ".zed", ".devcontainer", ".claude",
-                               ".cursor", ".codex", ".gemini", ".mcp.json", ".github/workflows",
+        all.insert(all.end(), {".gitmodules", ".lfsconfig", ".vscode", ".idea", ".zed", ".devcontainer",
+                               ".claude", ".cursor", ".codex", ".gemini", ".mcp.json", ".github/workflows",
                                ".github/actions", ".gitlab-ci.yml"});
         return all;
     }();

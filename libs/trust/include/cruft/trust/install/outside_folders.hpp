@@ -3,9 +3,10 @@
 #include <cruft/locked/grant_files.hpp>
 #include <cruft/locked/notices.hpp>
 #include <cruft/packages/installer.hpp>
+#include <cruft/sandbox/plan/project_secrets.hpp>
 
-// Under `locked`, confined code can add `file:../other` to a manifest or lockfile, and the next install would
-// bring that folder within its reach. Read `require_known_folders` first.
+// A package can depend on `file:../other`, and under `locked` confined code can add that to a manifest or
+// lockfile. The install would bring that folder within its reach. Read `require_known_folders` first.
 namespace cruft::trust {
 
 namespace detail {
@@ -30,16 +31,78 @@ inline bool is_chosen_by_user(const fs::path& folder, const packages::package& e
            });
 }
 
+/// The folder, archive or repository on this machine that a package comes from.
+inline std::optional<fs::path> local_source_of(const packages::package& entry, const fs::path& root) {
+    if (entry.origin == packages::source::local)
+        return real_path(normal_path(entry.source_folder(), root));
+    const auto address = without_prefix(before(entry.resolved, "#"), "git+");
+    if (entry.origin == packages::source::registry ||
+        (contains(before(address, "/"), ":") && !address.starts_with("file:")))
+        return std::nullopt;
+    const auto path = without_prefix(address, address.starts_with("file://") ? "file://" : "file:");
+    return real_path(normal_path(percent_decoded(path), root));
+}
+
+/// For each package, whether the project asks for it, in a manifest of its own or by an override.
+inline std::vector<bool> wanted_by_project(const packages::graph& tree) {
+    std::vector<bool> found(tree.size());
+    const auto& overrides = tree.project.members.front().content.overrides;
+    for (packages::package_id id = 0; id < tree.size(); ++id)
+        for (const auto& link : tree[id].dependencies)
+            if (tree.member_of(id) != nullptr || (tree[id].origin == packages::source::local && found[id]) ||
+                std::ranges::any_of(overrides,
+                                    [&](const auto& each) { return contains(each.wanted.name, link.name); }))
+                found[link.target] = true;
+    return found;
+}
+
+/// A copy in node_modules would show what is hidden in the folder itself.
+inline bool holds_tokens(const fs::path& folder) {
+    const auto is_settings = [](std::string_view name) {
+        return name == ".git" || name == "config" || sandbox::may_hold_tokens(std::string(name));
+    };
+    return std::ranges::any_of(sandbox::files_in_project(folder, is_settings), [](const fs::path& path) {
+        const auto file = path.filename() == ".git" ? path / "config" : path;
+        return sandbox::may_hold_tokens(file) && sandbox::has_tokens(file);
+    });
+}
+
+inline void require_no_copied_tokens(const packages::graph& tree, const packages::install_request& request) {
+    for (const auto& dependent : tree.lock.packages)
+        for (const auto& link : dependent.dependencies) {
+            const auto& entry = tree[link.target];
+            if (entry.origin != packages::source::local || request.lockfile_gives_folders ||
+                is_one_of(before(link.spec, ":"), {"link", "portal", "workspace"}) ||
+                (tree.member_of(link.target) != nullptr && !packages::local_path_of(link.spec)))
+                continue;
+            if (const auto folder = local_source_of(entry, request.project.root);
+                folder && is_within(*folder, request.project.root) && holds_tokens(*folder))
+                throw error(failure::blocked, "this install would copy ", *folder, " into node_modules as ",
+                            link.name,
+                            ", where dependencies could read the tokens in its settings. Depend on it with "
+                            "link: instead of file:");
+        }
+}
+
 } // namespace detail
 
-/// Throws for a package in a folder outside the project that the user has never chosen.
-inline void require_known_folders(const packages::graph& tree, const packages::install_request& request) {
+/// Throws for a package from a place on this machine that the user has never chosen. Unless `is_locked`, the
+/// project's own manifests speak for the user.
+inline void require_known_folders(const packages::graph& tree, const packages::install_request& request,
+                                  bool is_locked) {
     const auto& root = request.project.root;
-    for (const auto& entry : tree.lock.packages) {
-        const auto folder = entry.origin == packages::source::local
-                                ? real_path(normal_path(entry.source_folder(), root))
-                                : std::nullopt;
+    detail::require_no_copied_tokens(tree, request);
+    std::vector<bool> is_wanted;
+    for (packages::package_id id = 0; id < tree.size(); ++id) {
+        const auto& entry = tree[id];
+        const auto folder = detail::local_source_of(entry, root);
         if (!folder || is_within(*folder, root))
+            continue;
+        if (is_wanted.empty())
+            is_wanted = detail::wanted_by_project(tree);
+        // Under `locked`, a repository or an archive needs an approval.
+        if (is_locked ? entry.origin != packages::source::local
+                      : is_wanted[id] || tree.member_of(id) != nullptr)
             continue;
         const auto known = state_folder() / "folders" / locked::key_of(root);
         const auto line = concat('\n', printable(folder->native()), '\n');

@@ -5,6 +5,7 @@
 #include <cruft/trust/facts/left_out.hpp>
 #include <cruft/trust/install/inspection.hpp>
 #include <cruft/trust/install/outside_folders.hpp>
+#include <cruft/trust/install/plain_names.hpp>
 #include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/judge.hpp>
 
@@ -212,8 +213,9 @@ inline judged_install judge_install(const manager& used_manager, const installer
     const auto& request = job.request();
     std::set<release> locked_before;
     auto judged = detail::resolve_install(used_manager, job, options, locked_before);
-    if (options.enforced.chosen == policy::profile::locked && request.is_in_project())
-        require_known_folders(judged.tree, request);
+    require_plain_names(judged.tree);
+    if (options.enforced.confines && request.is_in_project())
+        require_known_folders(judged.tree, request, options.enforced.chosen == policy::profile::locked);
     const auto copies = find_installed(judged.tree, used_manager.copies_outside_modules(request.project));
     const auto& tree = judged.tree;
     const auto& decisions = judged.decisions;
