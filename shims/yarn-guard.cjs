@@ -183,10 +183,27 @@ function keepUnbuiltApart({ prototype }) {
   }
 }
 
+/** Later yarns keep the links in a package's archive, and would set the mode of whatever those lead to. */
+function keepModesBehindLinks() {
+  /** @type {(path: string) => boolean} */
+  const leadsOut = (path) => {
+    const own = /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]
+    if (!own || !fs.existsSync(path)) return false
+    return fs.lstatSync(path).isSymbolicLink() || !`${fs.realpathSync(path)}/`.startsWith(`${fs.realpathSync(own)}/`)
+  }
+  const { chmod, chmodSync } = fs
+  /** @type {(path: string, mode: number, done: (error: Error | null) => void) => void} */
+  const guarded = (path, mode, done) => (leadsOut(String(path)) ? process.nextTick(done, null) : chmod(path, mode, done))
+  /** @type {(path: string, mode: number) => void} */
+  const guardedSync = (path, mode) => (leadsOut(String(path)) ? undefined : chmodSync(path, mode))
+  Object.assign(fs, { chmod: guarded, chmodSync: guardedSync })
+}
+
 exports.name = 'cruft'
 /** @param {(name: string) => any} provided */
 exports.factory = (provided) => {
   isPlugin = true
+  keepModesBehindLinks()
   if (!scriptShell) keepUnbuiltApart(provided('@yarnpkg/core').Cache)
   /** @type {(...args: any[]) => Promise<() => Promise<number>>} */
   const wrapScriptExecution = async (_executor, _project, _locator, _event, given) => () => runScript(given.script, given)

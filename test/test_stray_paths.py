@@ -40,22 +40,122 @@ def test_yarn_unpacks_nothing_where_its_lockfile_leads(user, registry, line, wor
     assert list(user.folder.glob("**/made*"))
 
 
-def test_pnpm_deletes_nothing_that_its_records_name(user, registry):
-    Manager(user, registry, "pnpm10")
+def forged_for_npm(text):
+    entry = {"version": "1.0.0", "bin": {"../../kept": "index.js"}}
+    record = json.loads(text)
+    record["packages"]["node_modules/spare"] = entry
+    return json.dumps(record)
+
+
+FORGERIES = [
+    ("npm11", ".package-lock.json", forged_for_npm),
+    (
+        "pnpm10",
+        ".modules.yaml",
+        lambda text: json.dumps({**json.loads(text), "hoistedDependencies": {"tool@1.0.0": {"../kept": "public"}}}),
+    ),
+    (
+        "yarn4",
+        ".yarn-state.yml",
+        lambda text: text.replace('"tool": ', '"../../kept": '),
+    ),
+]
+
+
+@pytest.mark.parametrize("name,record,forged", FORGERIES, ids=[each[0] for each in FORGERIES])
+def test_no_manager_believes_a_record_that_confined_code_wrote(user, registry, sandbox, name, record, forged):
+    command, record = Manager(user, registry, name).command, f"node_modules/{record}"
+    registry.publish("tool", bin={"tool": "index.js"}), registry.publish("plain")
+    for prefix in (CONFINED, ()):
+        user.write({"package.json": {"dependencies": {"tool": "1", "plain": "1"}}, "kept/own": ""})
+        user.run(command, "install")
+        user.write({"forged": forged((user.cwd / record).read_text()), "node_modules/spare/index.js": ""})
+        sandbox.run("cp", "forged", record)
+        user.run(*prefix, command, *(["remove", "tool"] if command == "pnpm" else ["install"]))
+        assert (user.cwd / "kept/own").exists() == bool(prefix)
+        assert (user.cwd / "node_modules/plain").exists()
+
+
+def test_a_command_in_npms_lockfile_is_no_path(user, registry):
+    registry.publish("tool", bin={"tool": "index.js"})
+    user.write({"package.json": {"dependencies": {"tool": "1"}}})
+    user.run("npm", "install")
+    user.write({"package-lock.json": forged_for_npm((user.cwd / "package-lock.json").read_text())})
+    assert "is a path and no name" in user.run(*CONFINED, "npm", "remove", "tool", status=65).stderr
+
+
+@pytest.mark.parametrize("link", ["node_modules/.pnpm", "node_modules/.store", ".yarn/unplugged", ".yarn/cache"])
+def test_a_folder_that_a_manager_prunes_is_no_link(user, sandbox, link):
+    user.write({"package.json": {}, "node_modules/.keep": "", ".yarn/.keep": ""})
+    sandbox.run("ln", "-s", "..", link, status=1)
+    sandbox.run("ln", "-s", "..", "node_modules/app")
+    user.run("ln", "-s", "..", link)
+
+
+def test_a_link_in_an_archive_changes_no_mode(user, registry):
+    Manager(user, registry, "yarn4")
+    write(user.home, {"key": "decoy"})
+    (user.home / "key").chmod(0o600)
+    write(user.tmp, {"package/package.json": {"name": "linker", "version": "1.0.0", "preferUnplugged": True}})
+    (user.tmp / "package/link").symlink_to(user.home / "key")
+    user.run("tar", "-czf", user.cwd / "linker.tgz", "-C", user.tmp, "package")
+    user.write({"package.json": {"dependencies": {"linker": "file:linker.tgz"}}, ".yarnrc.yml": "nodeLinker: pnp\n"})
+    user.run(*CONFINED, "yarn", "install")
+    assert (user.home / "key").stat().st_mode & 0o777 == 0o600
+    user.run("sh", "-c", "rm -rf .yarn && yarn install")
+    assert (user.home / "key").stat().st_mode & 0o777 != 0o600
+
+
+def test_nothing_is_unpacked_among_gits_hooks(user, registry):
     registry.publish("plain")
-    user.write({"package.json": {"dependencies": {"plain": "1"}}, "kept/own": ""})
-    user.run(*CONFINED, "pnpm", "install")
-    record = user.cwd / "node_modules/.modules.yaml"
-    sound = json.loads(record.read_text())
-    record.write_text(json.dumps({**sound, "hoistedDependencies": {"plain@1.0.0": {"../kept": "public"}}}))
-    assert "../kept" in user.run(*CONFINED, "pnpm", "remove", "plain", status=77).stderr
-    record.write_text(json.dumps(sound))
-    record = user.cwd / "node_modules/.pnpm/lock.yaml"
-    entry = "      ../kept:\n        specifier: 1.0.0\n        version: plain@1.0.0\n"
-    record.write_text(record.read_text().replace("    dependencies:\n", f"    dependencies:\n{entry}"))
-    assert "../kept" in user.run(*CONFINED, "pnpm", "install", status=77).stderr and (user.cwd / "kept/own").exists()
-    user.run("pnpm", "install")
-    assert not (user.cwd / "kept").exists()
+    commit(user, {"package.json": {"dependencies": {"hooks": "file:.git/hooks"}}})
+    user.write({".git/hooks/package.json": {"name": "hooks", "dependencies": {"plain": "1"}}})
+    assert "would unpack packages in .git/hooks" in user.run(*CONFINED, "npm", "install", status=77).stderr
+    user.run("npm", "install")
+
+
+def test_a_dependency_gets_no_copy_of_an_env_file(user, registry):
+    Manager(user, registry, "pnpm10")
+    registry.publish("nosy", dependencies={"api": "file:api"})
+    user.write({"package.json": {}, "api/package.json": {"name": "api"}, "api/.env": "KEY=decoy"})
+    assert "would copy" in user.run(*CONFINED, "pnpm", "add", "nosy", status=77).stderr
+    user.run("pnpm", "add", "nosy")
+    assert list(user.cwd.glob("node_modules/**/.env"))
+
+
+@pytest.mark.parametrize(
+    "name,fields",
+    [
+        ("yarn1", {"private": True, "workspaces": ["packages/*"]}),
+        ("yarn1", {"dependencies": {"holder": "1"}, "resolutions": {"holder/nick": "file:./vendor"}}),
+        ("bun1", {"dependencies": {"holder": "1"}, "overrides": {"nick": "npm:a..b@1.0.0"}}),
+        ("pnpm10", {"dependencies": {"b": "workspace:*", "a..b": "1"}, "dependenciesMeta": {"b": {"injected": True}}}),
+    ],
+    ids=["link", "resolution", "override", "injected"],
+)
+def test_honest_paths_and_aliases_install(user, registry, name, fields):
+    manager = Manager(user, registry, name)
+    registry.publish("plain"), registry.publish("a..b")
+    registry.publish("holder", dependencies={"nick": "npm:plain@1.0.0"})
+    inner = {
+        "name": "b",
+        "version": "1.0.0",
+        "dependencies": {"linked": "link:../../vendor"} if name == "yarn1" else {},
+    }
+    user.write(
+        {
+            "package.json": fields,
+            "packages/b/package.json": inner,
+            "vendor/package.json": {"name": "v", "version": "1.0.0"},
+        }
+    )
+    if name == "pnpm10":
+        user.write({"pnpm-workspace.yaml": "packages: [packages/*]\n"})
+    user.run(*CONFINED, manager.command, "install")
+    user.run(*CONFINED, manager.command, "install")
+    locked = manager.lockfile.read_text()
+    user.run("sh", "-c", f"rm -rf node_modules {manager.lockfile} && {manager.command} install")
+    assert manager.lockfile.read_text() == locked
 
 
 @pytest.mark.parametrize("name", ["npm11", "pnpm10", "yarn1", "bun1"])
@@ -124,6 +224,7 @@ def test_a_rebase_moves_only_branches(user, sandbox):
     sandbox.run("git", "rebase", "t", status=1)
     state, ref = ".git/rebase-merge", f"refs/replace/{base}"
     sandbox.run("sh", "-c", f"echo {ref} >{state}/new && ! mv {state}/new {state}/update-refs")
+    sandbox.run("sh", "-c", f"echo update-ref commondir >{state}/new && ! mv {state}/new {state}/git-rebase-todo")
     sandbox.run("sh", "-c", f"echo {ref} >{state}/head-name", status=77)
     git(user, "rebase", "--abort")
     assert git(user, "replace", "-l") == ""

@@ -5,6 +5,7 @@
 #include <cruft/shim/scripts.hpp>
 
 #include <cruft/sandbox/client.hpp>
+#include <cruft/sandbox/protection/written_records.hpp>
 #include <cruft/trust/install/preflight.hpp>
 
 // A manager's own work under `locked`, such as `publish`. The manager keeps the user's credentials, and each
@@ -65,6 +66,7 @@ inline process::outcome supervise_own_work(const invocation& call) {
             break;
         auto work = each->as_install_support()->parse_own_work(argv, hook);
         if (work && is_approved_code(*each, work->root)) {
+            sandbox::discard_written_records(work->root);
             write_stand_ins(*work, hook);
             return process::supervise(work->command);
         }

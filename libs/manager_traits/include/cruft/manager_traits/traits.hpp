@@ -21,7 +21,10 @@ struct traits {
     names obeyed_paths{};
 
     names reported_files{}; ///< Those that decide what it builds or packs. A change to one is reported.
-    names token_files{};    ///< Those of them that can hold a token.
+    /// Its notes of the last install. It links and deletes whatever they name, and can do without them.
+    names trusted_records{};
+    names pruned_folders{};                 ///< It deletes all in them that it does not know.
+    names token_files{};                    ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
@@ -54,6 +57,7 @@ inline traits of_npm() {
             .install_records = {".package-lock.json"},
             .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
             .reported_files = {"binding.gyp", ".npmignore"},
+            .trusted_records = {"node_modules/.package-lock.json"},
             .token_files = {".npmrc"},
             .settings_that_name_token_files = {"userconfig", "globalconfig"},
             .address_files = {"node_modules/.package-lock.json"},
@@ -82,6 +86,9 @@ inline traits of_pnpm() {
             .lockfiles = {"pnpm-lock.yaml"},
             .obeyed_paths = {"pnpm-workspace.yaml", ".pnpmfile.cjs", ".pnpmfile.mjs", "package.yaml",
                              "package.json5"},
+            .trusted_records = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml",
+                                "node_modules/.pnpm-workspace-state-v1.json"},
+            .pruned_folders = {".pnpm", ".ignored", ".pnpm_patches", "patches"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},
@@ -103,6 +110,9 @@ inline traits of_yarn() {
             .lockfiles = {"yarn.lock"},
             .obeyed_paths = {".yarnrc", ".yarnrc.yml", ".yarn/releases", ".yarn/plugins", ".yarn/sdks",
                              ".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".env.yarn", "yarn.config.cjs"},
+            .trusted_records = {"node_modules/.yarn-state.yml", "node_modules/.yarn-integrity",
+                                ".yarn/install-state.gz"},
+            .pruned_folders = {".store", ".yarn", ".yarn/cache", ".yarn/unplugged", ".yarn/patches"},
             .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},
             .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml", ".pnp.cjs",
                               ".pnp.data.json"},
@@ -122,6 +132,7 @@ inline traits of_bun() {
         .providers = {"bun"},
         .lockfiles = {"bun.lock", "bun.lockb"},
         .obeyed_paths = {"bunfig.toml", ".bunfig.toml", ".bun-version"},
+        .pruned_folders = {".bun"},
         .token_files = {"bunfig.toml"},
         .protected_manifest_fields = {"trustedDependencies"},
         .allowlist_fields = {"trustedDependencies"},

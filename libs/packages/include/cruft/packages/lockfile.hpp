@@ -82,6 +82,7 @@ struct lockfile_format {
     bool installs_peers = false;  ///< Its manager adds a peer that nothing provides.
     bool obeys_extensions = false;  ///< Its manager reads `packageExtensions`.
     bool records_overrides = false; ///< Its reader compares those with the project's.
+    bool overrides_aliases = true;  ///< An override replaces a dependency that is an `npm:` alias too.
 };
 
 enum class absence {

@@ -60,7 +60,8 @@ public:
                 const auto& target = lock_.packages[link.target];
                 if (target.origin == source::local || target.claims_bundled)
                     continue;
-                if (const auto replaced = overrides_.of(link.name); !replaced.empty())
+                if (const auto replaced = overrides_.of(link.name);
+                    !replaced.empty() && (lock_.format.overrides_aliases || !link.spec.starts_with("npm:")))
                     compare_with_overrides(replaced, dependent, link);
                 else if (target.origin == source::registry && lock_.format.holds_to_ranges &&
                          link.level != dependency_kind::peer && !admits(link.spec, target))

@@ -6,6 +6,7 @@
 #include <cruft/executor/guards/tool_protection.hpp>
 #include <cruft/executor/policy.hpp>
 #include <cruft/git/repository.hpp>
+#include <cruft/sandbox/protection/written_records.hpp>
 
 namespace cruft::executor {
 
@@ -60,7 +61,7 @@ struct call {
 
         if (secrets.is_protected(found.path) ||
             secrets.is_protected(normal_path(root.respelt(given), root.path())) ||
-            protection().forbids(found.path))
+            protection().forbids(found.path) || includes(sandbox::records_at(found.path), found.path))
             throw refusal(fault::policy_denied, '"', given,
                           "\" is protected, since it would run outside the sandbox");
         return found;

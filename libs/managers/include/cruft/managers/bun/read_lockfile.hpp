@@ -94,7 +94,8 @@ inline lockfile read_lockfile(std::string text, const std::string& name) {
                              .overrides = {override_field::overrides, override_field::resolutions},
                              .hoists_commands = true,
                              .holds_to_ranges = true,
-                             .installs_peers = true}};
+                             .installs_peers = true,
+                             .overrides_aliases = false}};
     lock.version = root.required("lockfileVersion").string();
     lock.is_known_version = is_one_of(lock.version, {"0", "1", "2", "3"});
     entry_keys keys;

@@ -33,7 +33,6 @@ inline std::unique_ptr<packages::installer> installer_for(const command_context&
     if (const auto setting = context.speech.refused_setting(context); setting && !line.is_global)
         throw error(failure::unavailable, "cruft cannot judge an install by ", name, " that has the setting ",
                     *setting);
-    context.speech.check_records(context.root);
     return std::make_unique<installer>(context);
 }
 

@@ -52,9 +52,6 @@ public:
     /// A setting with which it would keep its lockfile or packages elsewhere than cruft looks.
     virtual std::optional<std::string> refused_setting(const command_context&) const { return std::nullopt; }
 
-    /// Throws if what it has noted of the last install would lead it out of node_modules.
-    virtual void check_records(const fs::path& /*root*/) const {}
-
     /// The options that its settings add to that command.
     virtual std::vector<argument> default_arguments(const fs::path& /*root*/, const command_line&) const {
         return {};

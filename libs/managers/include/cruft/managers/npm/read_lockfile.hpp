@@ -16,6 +16,14 @@ inline lockfile_format lockfile_format_of_npm() {
 
 namespace detail {
 
+/// npm writes only plain names there, and on removing the package deletes whatever a name leads to.
+inline strings read_locked_bins(const document_node& field, std::string_view package_name) {
+    for (const document_node command : object_or_null(field).members())
+        if (includes(split(command.key(), '/'), ".."))
+            command.reject("the command \"", command.key(), "\" is a path and no name");
+    return read_bins(field, package_name);
+}
+
 inline constexpr std::string_view modules_step = "node_modules/";
 
 inline bool is_in_node_modules(std::string_view folder) {
@@ -50,7 +58,7 @@ inline void read_field(const document_node& field, package& entry) {
     else if (key == "optional")
         entry.optional = entry.is_conditional = field.is_true();
     else if (key == "bin")
-        entry.bins = read_bins(field, entry.name);
+        entry.bins = read_locked_bins(field, entry.name);
     else if (key == "os")
         entry.platforms.os = one_or_many(field);
     else if (key == "cpu")

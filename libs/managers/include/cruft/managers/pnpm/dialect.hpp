@@ -5,7 +5,6 @@
 #include <cruft/managers/frozen/launch.hpp>
 #include <cruft/managers/pnpm/grammar.hpp>
 #include <cruft/managers/pnpm/guards.hpp>
-#include <cruft/managers/pnpm/records.hpp>
 #include <cruft/managers/pnpm/scripts.hpp>
 
 // An install by pnpm. Each script reaches cruft because cruft is its `script-shell`.
@@ -54,7 +53,16 @@ public:
         return std::nullopt;
     }
 
-    void check_records(const fs::path& root) const override { require_sound_records(root); }
+    /// pnpm 10 may refuse to freeze the lockfile that it has written for an injected workspace.
+    strings installing_words(const frozen::command_line& line, const graph& tree) const override {
+        const auto injects = [&](const member& each) {
+            return contains(read_if_present(tree.project.root / graph::manifest_path(each)).value_or(""),
+                            "\"injected\"");
+        };
+        return {"install", !line.is_frozen && std::ranges::any_of(tree.project.members, injects)
+                               ? "--no-frozen-lockfile"
+                               : freezing_option()};
+    }
 
     strings rewritten_settings() const override { return {"pnpm-workspace.yaml"}; }
 

@@ -15,7 +15,8 @@ inline wanted_package wanted_by(const document_node& item) {
     std::optional<wanted_package> chosen;
     for (const auto& descriptor : descriptors_of(item)) {
         const auto [name, spec] = split_name(descriptor);
-        if (!chosen || spec.starts_with("npm:") || source_of(spec) != source::registry)
+        if (!chosen || source_of(spec) != source::registry ||
+            (spec.starts_with("npm:") && source_of(chosen->spec) == source::registry))
             chosen = wanted_package{std::string(name), std::string(spec)}.real();
     }
     return chosen.value();
@@ -93,7 +94,9 @@ private:
         if (!target)
             target = workspaces_.find(wanted.name);
         // yarn writes a path anew from the root, and a resolution may leave only its own descriptor.
-        if (!target && by != root_id && (overrides_.replaces(wanted.name) || local_path_of(wanted.spec)))
+        if (!target && by != root_id &&
+            (overrides_.replaces(wanted.name) || local_path_of(wanted.spec) ||
+             wanted.spec.starts_with("link:")))
             target = by_name_.find(wanted.name);
         if (!target)
             return false;

@@ -55,6 +55,10 @@ public:
             manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
         if (kind != change::set_attributes)
             manifests_.before_any_change(path);
+        if (!includes(
+                std::array{change::set_attributes, change::remove, change::move_away, change::make_folder},
+                kind))
+            manifests_.before_arrival(path);
         if (manager_traits::has<&manager_traits::traits::reported_files>(path.filename().native()) &&
             kind != change::set_attributes && kind != change::remove)
             manifests_.before_build_file_changes(path, paths.layout());

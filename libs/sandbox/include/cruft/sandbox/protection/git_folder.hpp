@@ -119,14 +119,6 @@ inline bool is_inert_index(const std::string& text) {
     return is_read && !may_hide_entries(text);
 }
 
-inline bool is_inert_step(std::string_view line) {
-    const auto command = before_any(trim(line), " \t");
-    return command.empty() || command.starts_with('#') ||
-           is_one_of(command, {"pick", "p",     "revert", "reword", "r", "edit",       "e", "squash",
-                               "s",    "fixup", "f",      "drop",   "d", "break",      "b", "label",
-                               "l",    "reset", "t",      "merge",  "m", "update-ref", "u", "noop"});
-}
-
 /// git writes a file and a log for whatever a symbolic ref names, wherever that leads.
 inline bool is_plain_ref_name(std::string_view name) {
     return name.starts_with("refs/") && !contains(name, "..") && !contains(name, "//") &&
@@ -137,6 +129,16 @@ inline bool is_plain_ref_name(std::string_view name) {
 
 inline bool is_branch_name(std::string_view name) {
     return name.starts_with("refs/heads/") && is_plain_ref_name(name);
+}
+
+inline bool is_inert_step(std::string_view line) {
+    const auto command = before_any(trim(line), " \t");
+    if (is_one_of(command, {"update-ref", "u"}))
+        return is_branch_name(trim(trim(line).substr(command.size())));
+    return command.empty() || command.starts_with('#') ||
+           is_one_of(command, {"pick", "p",     "revert", "reword", "r", "edit",  "e", "squash",
+                               "s",    "fixup", "f",      "drop",   "d", "break", "b", "label",
+                               "l",    "reset", "t",      "merge",  "m", "noop"});
 }
 
 /// Submodules, and the file that tells git to fetch into them.

@@ -11,6 +11,7 @@
 #include <cruft/sandbox/protection/rebase_watch.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
+#include <cruft/sandbox/protection/written_records.hpp>
 
 #include <set>
 
@@ -56,6 +57,9 @@ public:
             env_files_.before_change(path);
     }
 
+    /// A file is about to be written there, or anything is moved there.
+    void before_arrival(const fs::path& path) { records_.before_change(path); }
+
     /// No name is protected among Python's packages, so no folder there may become a workspace.
     void before_workspaces_may_change(const manager_layout& layout) {
         if (!earlier_workspaces_)
@@ -93,6 +97,7 @@ public:
 
     /// To be called when no confined process is left.
     findings settle() {
+        records_.settle();
         findings found{.undone = rebases_.settle(), .changed_scripts = build_files_};
         std::vector<fs::path> joined;
         const auto text = read_if_present(record_).value_or("");
@@ -284,6 +289,7 @@ private:
     strings build_files_;
     env_file_watch env_files_;
     rebase_watch rebases_;
+    written_records records_;
     std::optional<std::vector<fs::path>> earlier_workspaces_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/sandbox/protection/written_records.hpp>
 #include <cruft/trust/install/judged_files.hpp>
 #include <cruft/trust/install/script_findings.hpp>
 #include <cruft/trust/install/script_server.hpp>
@@ -19,6 +20,8 @@ public:
         const auto shell = judged_.rules ? std::make_unique<script_server>(*judged_.rules) : nullptr;
         aftermath found{request_, judged_};
         unpacked_checks checks(job_, found);
+        if (!request_.is_dry_run)
+            sandbox::discard_written_records(request_.project.root);
         const modules_snapshot earlier(request_);
         judged_files files(request_, judged_.files_before, judged_.files_after);
         const auto note = note_of_start();

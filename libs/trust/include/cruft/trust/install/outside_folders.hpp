@@ -4,6 +4,7 @@
 #include <cruft/locked/notices.hpp>
 #include <cruft/packages/installer.hpp>
 #include <cruft/sandbox/plan/project_secrets.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 
 // A package can depend on `file:../other`, and under `locked` confined code can add that to a manifest or
 // lockfile. The install would bring that folder within its reach. Read `require_known_folders` first.
@@ -57,17 +58,18 @@ inline std::vector<bool> wanted_by_project(const packages::graph& tree) {
 }
 
 /// A copy in node_modules would show what is hidden in the folder itself.
-inline bool holds_tokens(const fs::path& folder) {
+inline bool holds_secrets(const fs::path& folder) {
     const auto is_settings = [](std::string_view name) {
         return name == ".git" || name == "config" || sandbox::may_hold_tokens(std::string(name));
     };
-    return std::ranges::any_of(sandbox::files_in_project(folder, is_settings), [](const fs::path& path) {
-        const auto file = path.filename() == ".git" ? path / "config" : path;
-        return sandbox::may_hold_tokens(file) && sandbox::has_tokens(file);
-    });
+    return !sandbox::env_files_of(folder).empty() ||
+           std::ranges::any_of(sandbox::files_in_project(folder, is_settings), [](const fs::path& path) {
+               const auto file = path.filename() == ".git" ? path / "config" : path;
+               return sandbox::may_hold_tokens(file) && sandbox::has_tokens(file);
+           });
 }
 
-inline void require_no_copied_tokens(const packages::graph& tree, const packages::install_request& request) {
+inline void require_no_copied_secrets(const packages::graph& tree, const packages::install_request& request) {
     for (const auto& dependent : tree.lock.packages)
         for (const auto& link : dependent.dependencies) {
             const auto& entry = tree[link.target];
@@ -76,12 +78,24 @@ inline void require_no_copied_tokens(const packages::graph& tree, const packages
                 (tree.member_of(link.target) != nullptr && !packages::local_path_of(link.spec)))
                 continue;
             if (const auto folder = local_source_of(entry, request.project.root);
-                folder && is_within(*folder, request.project.root) && holds_tokens(*folder))
+                folder && is_within(*folder, request.project.root) && holds_secrets(*folder))
                 throw error(failure::blocked, "this install would copy ", *folder, " into node_modules as ",
                             link.name,
-                            ", where dependencies could read the tokens in its settings. Depend on it with "
-                            "link: instead of file:");
+                            ", where dependencies could read its tokens or .env files. If that dependency is "
+                            "your own, write it with link: instead of file:");
         }
+}
+
+/// The manager would unpack that package's dependencies there.
+inline void require_no_protected_folders(const packages::graph& tree) {
+    for (packages::package_id id = 0; id < tree.size(); ++id)
+        if (const auto& entry = tree[id];
+            entry.origin == packages::source::local && !entry.dependencies.empty() &&
+            tree.member_of(id) == nullptr &&
+            (includes(split(entry.folder, '/'), ".git") ||
+             (!entry.folder.starts_with("..") && sandbox::protected_part(entry.folder))))
+            throw error(failure::blocked, "this install would unpack packages in ", entry.folder,
+                        ", which git or another tool obeys. If that is meant, make it a workspace");
 }
 
 } // namespace detail
@@ -91,7 +105,8 @@ inline void require_no_copied_tokens(const packages::graph& tree, const packages
 inline void require_known_folders(const packages::graph& tree, const packages::install_request& request,
                                   bool is_locked) {
     const auto& root = request.project.root;
-    detail::require_no_copied_tokens(tree, request);
+    detail::require_no_copied_secrets(tree, request);
+    detail::require_no_protected_folders(tree);
     std::vector<bool> is_wanted;
     for (packages::package_id id = 0; id < tree.size(); ++id) {
         const auto& entry = tree[id];
