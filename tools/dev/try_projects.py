@@ -57,7 +57,12 @@ def outcome(bench: Workbench, name: str, manager: str) -> str:
         print(plain.stdout[-1000:], plain.stderr[-1000:], file=sys.stderr)
         return "fails unconfined too"
     expected = tree_of(project)
-    confined = bench.attempt(f"cruft-trust install --confine -- {command}", lay_out(bench, name))
+    # pnpm 10 resolves a lockfile that is too old anew, and not always alike.
+    resolved = {path: path.read_bytes() for path in project.glob("pnpm-lock.yaml")}
+    lay_out(bench, name)
+    for path, content in resolved.items():
+        path.write_bytes(content)
+    confined = bench.attempt(f"cruft-trust install --confine -- {command}", project)
     if confined.returncode != 0:
         print(confined.stdout[-2000:], confined.stderr[-4000:], file=sys.stderr)
         return "FAILS"
@@ -72,6 +77,8 @@ def main() -> int:
             with tempfile.TemporaryDirectory(prefix="cruft-projects-") as folder:
                 bench = Workbench(Path(folder))
                 bench.env["CRUFT_OSV_FIXTURE"] = str(bench.make("no-advisories"))
+                # Or the later install would find a build in the store that the earlier one had to make.
+                bench.env["npm_config_side_effects_cache"] = "false"
                 results.append(outcome(bench, name, bench.use_manager(version)))
             print(f"{name:20} {version:8} {results[-1]}", flush=True)
     return int(any(result[0].isupper() for result in results))
