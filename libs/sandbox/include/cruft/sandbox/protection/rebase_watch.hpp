@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/temporary.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/sandbox/protection/git_folder.hpp>
 
