@@ -100,14 +100,29 @@ private:
             record_.ended = trust::installation(job, judged).run(keeps_stdout ? STDERR_FILENO : -1);
             if (judged.result.is_blocked())
                 record_.refusal = objection_to(judged.result, call_.args);
+            else if (judged.result.has_stopped_manager())
+                record_.refusal =
+                    trust::manager_fence::objection(manager_.name(), judged.result.install->refused_changes);
         }
         const trust::public_report result(std::move(judged.result));
         if (goes_ahead && !call_.wants_json())
             trust::report_printer(call_.err, result, is_verbose).print_install_outcome();
+        if (goes_ahead)
+            tell_of_refused_changes(*result);
         write_record(&result);
         if (call_.wants_json())
             call_.print(json_document(call_.tool, result));
         return record_.refusal ? stop_for(*record_.refusal, call_) : process::pass_on(record_.ended.value());
+    }
+
+    void tell_of_refused_changes(const trust::report& result) const {
+        const auto& refused = result.install.value().refused_changes;
+        if (result.has_stopped_manager())
+            call_.err.line(call_.tool, ": ",
+                           trust::manager_fence::objection(manager_.name(), refused).what());
+        else if (!refused.empty())
+            call_.err.line(call_.tool, ": ", manager_.name(), " was kept from changing ", join_some(refused),
+                           ", which no install needs, and went on without.");
     }
 
     void write_record(const trust::public_report* result) {

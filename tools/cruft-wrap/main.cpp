@@ -1,3 +1,4 @@
+#include "fenced_run.hpp"
 #include "run.hpp"
 #include <cruft/shim/script_shell.hpp>
 
@@ -108,65 +109,52 @@ int run_or_suggest(const invocation& call) try { return wrap::run(call); } catch
                 suggestion(call.args.operands().front(), std::array{"install", "status"}));
 }
 
+/// A verb that only cruft itself calls. Its operands, if it has any, are a command line.
+cruft::command unlisted(std::string_view verb, std::string_view summary, int (*run)(const invocation&),
+                        std::string_view operands = "", std::vector<cruft::option> options = {}) {
+    const auto style = operands.empty() ? operand_style::mixed : operand_style::command_line;
+    return {verb, operands, summary, std::move(options), {}, run, style, false};
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
     using namespace cruft::wrap;
     if (cruft::shim::is_script_shell(argc, argv))
         return cruft::shim::be_script_shell({argv, argv + argc}, run_script_confined);
-    return tool("cruft-wrap",
-                {{"",
-                  "[--] PROGRAM [ARGS...]",
-                  "Run a program unchanged, and record or confine it on request.",
-                  run_options(),
-                  {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
-                   "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
-                  run_or_suggest,
-                  operand_style::command_line},
-                 {"install",
-                  "",
-                  "Put shims for node and your package managers on your shell's PATH.",
-                  {policy_option, dry_run_option, no_record_option, json_option},
-                  {"cruft-wrap install --policy locked",
-                   "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
-                  install},
-                 {"status",
-                  "",
-                  "Tell whether the shims are installed and in use.",
-                  {json_option},
-                  {"cruft-wrap status --json | jq -r .state"},
-                  status},
-                 {"refresh",
-                  "",
-                  "What a shell calls before each prompt.",
-                  {},
-                  {},
-                  refresh,
-                  operand_style::mixed,
-                  false},
-                 {"probe-host",
-                  "",
-                  "Whether this program may have user namespaces.",
-                  {},
-                  {},
-                  probe_host,
-                  operand_style::mixed,
-                  false},
-                 {"locked",
-                  "-- PROGRAM [ARGS...]",
-                  "Run a program as the locked profile does.",
-                  {record_option, script_option, command_option, allow_read_option, new_settings_option},
-                  {},
-                  run_locked,
-                  operand_style::command_line,
-                  false},
-                 {"shim",
-                  "-- SHIM PRIOR [ARGS...]",
-                  "What an installed shim calls.",
-                  {record_option, policy_option},
-                  {},
-                  run_for_shim,
-                  operand_style::command_line,
-                  false}})
+    return tool(
+               "cruft-wrap",
+               {{"",
+                 "[--] PROGRAM [ARGS...]",
+                 "Run a program unchanged, and record or confine it on request.",
+                 run_options(),
+                 {"cruft-wrap --sandbox=workspace --allow-host example.com -- npm test",
+                  "cruft-wrap --audit-log runs.jsonl --timeout-ms 60000 -- node build.js"},
+                 run_or_suggest,
+                 operand_style::command_line},
+                {"install",
+                 "",
+                 "Put shims for node and your package managers on your shell's PATH.",
+                 {policy_option, dry_run_option, no_record_option, json_option},
+                 {"cruft-wrap install --policy locked",
+                  "CRUFT_WRAP_PROFILE=~/.bash_profile cruft-wrap install"},
+                 install},
+                {"status",
+                 "",
+                 "Tell whether the shims are installed and in use.",
+                 {json_option},
+                 {"cruft-wrap status --json | jq -r .state"},
+                 status},
+                unlisted("refresh", "What a shell calls before each prompt.", refresh),
+                unlisted("probe-host", "Whether this program may have user namespaces.", probe_host),
+                unlisted(
+                    "locked", "Run a program as the locked profile does.", run_locked, "-- PROGRAM [ARGS...]",
+                    {record_option, script_option, command_option, allow_read_option, new_settings_option}),
+                unlisted("fence", "Run a package manager that may write only what an install needs.",
+                         [](const invocation& call) { return run_fenced(call, run_script_confined); },
+                         "-- PROGRAM ARGV...",
+                         {project_option, allow_write_option, protect_option, gate_option, refusals_option}),
+                unlisted("shim", "What an installed shim calls.", run_for_shim, "-- SHIM PRIOR [ARGS...]",
+                         {record_option, policy_option})})
         .main(argc, argv);
 }

@@ -17,6 +17,7 @@
 #include <cstdio>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 static_assert(sizeof(long) == 8,
@@ -151,12 +152,16 @@ void supervise_sockets(filter& rules) {
         rules.add(SCMP_ACT_ERRNO(EOPNOTSUPP), number, {has_bits(flags, MSG_FASTOPEN, MSG_FASTOPEN)});
 }
 
+void ask_about_writing(filter& rules, const file_call& opening) {
+    for (const std::uint64_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})
+        rules.add(ask, opening.number, {has_bits(opening.value, flag, flag)});
+}
+
 void supervise_files(filter& rules, const filter_options& options) {
     rules.add(ask, SYS_umask);
     for (const auto& call : file_calls) {
         if (call.action == file_action::open && !options.watches_reads) {
-            for (const std::uint64_t flag : {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC})
-                rules.add(ask, call.number, {has_bits(call.value, flag, flag)});
+            ask_about_writing(rules, call);
         } else if (options.watches_reads ||
                    (call.action == file_action::execute ? options.forbids_processes
                                                         : call.action != file_action::probe)) {
@@ -190,19 +195,40 @@ void supervise_processes(filter& rules, const filter_options& options) {
     rules.add(forbid, SYS_ioctl, {int_is(1, SIOCSPGRP)});
 }
 
+/// A package manager is asked about each change that it makes by a path, and about nothing else.
+filter for_fence() {
+    filter rules;
+    rules.add_all(absent, {SYS_openat2, SYS_io_uring_setup});
+    for (const auto& call : file_calls) {
+        if (call.action == file_action::open) {
+            ask_about_writing(rules, call);
+        } else if (call.file.path >= 0 &&
+                   (call.action < file_action::execute || call.action == file_action::set_mode ||
+                    call.action == file_action::set_owner || call.action == file_action::truncate)) {
+            rules.add(ask, call.number);
+        }
+    }
+    return rules;
+}
+
+void print(const std::string& name, const filter& rules) {
+    std::printf("inline constexpr sock_filter %s[] = {", name.c_str());
+    for (const auto& [code, if_true, if_false, operand] : rules.instructions())
+        std::printf("{%u, %u, %u, %u},", code, if_true, if_false, operand);
+    std::puts("};");
+}
+
 } // namespace
 
 int main() {
+    print("fence_filter", for_fence());
     for (unsigned index = 0; index < filter_options::count; ++index) {
         filter rules;
         close_ways_out(rules);
         supervise_sockets(rules);
         supervise_files(rules, filter_options::at(index));
         supervise_processes(rules, filter_options::at(index));
-        std::printf("inline constexpr sock_filter filter_%u[] = {", index);
-        for (const auto& [code, if_true, if_false, operand] : rules.instructions())
-            std::printf("{%u, %u, %u, %u},", code, if_true, if_false, operand);
-        std::puts("};");
+        print("filter_" + std::to_string(index), rules);
     }
     std::printf("inline constexpr std::span<const sock_filter> filters[] = {");
     for (unsigned index = 0; index < filter_options::count; ++index)

@@ -199,6 +199,19 @@ inline applying_grants grants_for(const subject& run) {
     return found;
 }
 
+/// What is granted to that command by name, and not to every run.
+inline std::vector<allowance> allowances_of_command(const fs::path& project, const std::string& command) {
+    const auto stored = load_users_grants();
+    std::string problem;
+    std::vector<allowance> allowed;
+    for (const auto& each : stored.grants)
+        if (each.whose.command == command &&
+            each.whose.project.value_or(project.native()) == project.native() &&
+            (!each.is_accepted || has_accepted(stored, project, readable_requests(project, problem))))
+            allowed.insert(allowed.end(), each.allowed.begin(), each.allowed.end());
+    return allowed;
+}
+
 /// Those that hold for single scripts. An install's scripts get no grant that is for every run.
 inline std::vector<grant> script_grants_in(const fs::path& project) {
     const auto stored = load_users_grants();

@@ -23,8 +23,13 @@ struct traits {
     names reported_files{}; ///< Those that decide what it builds or packs. A change to one is reported.
     /// Its notes of the last install. It links and deletes whatever they name, and can do without them.
     names trusted_records{};
-    names pruned_folders{};                 ///< It deletes all in them that it does not know.
-    names token_files{};                    ///< Those of them that can hold a token.
+    names pruned_folders{}; ///< It deletes all in them that it does not know.
+    /// Patterns, with at most one slash, for what an install writes in a project beside its manifests and
+    /// lockfile.
+    names written_in_project{};
+    names written_anywhere{}; ///< Likewise, in whatever folder.
+    names needless_writes{};  ///< Files in the home folder that it tries to write, and can do without.
+    names token_files{};      ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
@@ -58,6 +63,7 @@ inline traits of_npm() {
             .obeyed_paths = {".npmrc", ".npm-extension.cjs", ".npm-extension.mjs"},
             .reported_files = {"binding.gyp", ".npmignore"},
             .trusted_records = {"node_modules/.package-lock.json"},
+            .written_in_project = {"node_modules"},
             .token_files = {".npmrc"},
             .settings_that_name_token_files = {"userconfig", "globalconfig"},
             .address_files = {"node_modules/.package-lock.json"},
@@ -89,6 +95,8 @@ inline traits of_pnpm() {
             .trusted_records = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml",
                                 "node_modules/.pnpm-workspace-state-v1.json"},
             .pruned_folders = {".pnpm", ".ignored", ".pnpm_patches", "patches"},
+            // It tries out where it can make hard links, and keeps a store on each file system.
+            .written_anywhere = {"_tmp_[0-9]*_*", ".pnpm-store"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},
@@ -113,6 +121,10 @@ inline traits of_yarn() {
             .trusted_records = {"node_modules/.yarn-state.yml", "node_modules/.yarn-integrity",
                                 ".yarn/install-state.gz"},
             .pruned_folders = {".store", ".yarn", ".yarn/cache", ".yarn/unplugged", ".yarn/patches"},
+            .written_in_project = {".pnp", ".pnp.*", ".yarn/cache", ".yarn/unplugged",
+                                   ".yarn/install-state.gz", ".yarn/build-state.yml", ".yarn/versions",
+                                   "yarn-error.log"},
+            .needless_writes = {".yarnrc"},
             .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},
             .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml", ".pnp.cjs",
                               ".pnp.data.json"},
@@ -133,6 +145,7 @@ inline traits of_bun() {
         .lockfiles = {"bun.lock", "bun.lockb"},
         .obeyed_paths = {"bunfig.toml", ".bunfig.toml", ".bun-version"},
         .pruned_folders = {".bun"},
+        .written_in_project = {".lock*.tmp", ".old_modules*", "bun.lockb", "yarn.lock"},
         .token_files = {"bunfig.toml"},
         .protected_manifest_fields = {"trustedDependencies"},
         .allowlist_fields = {"trustedDependencies"},

@@ -155,6 +155,9 @@ struct script_call {
     bool installs_clone = false; ///< It is no script, but the manager that installs what a clone needs.
 };
 
+/// Gives the command that takes the place of one of the manager's.
+using launch_guard = std::function<process::launch(process::launch)>;
+
 class installer {
 public:
     virtual ~installer() = default;
@@ -179,7 +182,10 @@ public:
     virtual void take_only_older(std::chrono::seconds age) = 0;
 
     /// Runs no script and changes nothing in the project.
-    virtual resolution resolve(const lockfile& present) const = 0;
+    virtual resolution resolve(const lockfile& present, const launch_guard& guarded) const = 0;
+
+    /// All that the command writes beyond `request().files` and the manager's own files in the project.
+    virtual std::vector<fs::path> written_places() const = 0;
 
     /// A manager knows more of a package that it has just resolved than of one in a lockfile. This adds that
     /// knowledge to the resolved files, so that installing from them does what the user's command would have.

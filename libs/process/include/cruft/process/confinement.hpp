@@ -26,6 +26,9 @@ public:
     /// Whether the run can leave processes or files behind, and so needs a janitor.
     virtual bool needs_janitor() const = 0;
 
+    /// Whether the processes that outlive the program are killed.
+    virtual bool ends_descendants() const { return true; }
+
     /// Those that the janitor or the supervisor must keep open.
     virtual std::vector<int> held_descriptors() const = 0;
 

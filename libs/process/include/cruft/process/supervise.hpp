@@ -19,7 +19,6 @@ struct supervision {
     /// returns.
     std::function<void(const outcome&)> on_end{};
 
-    /// With one, no descendant outlives the child.
     confinement* sandbox = nullptr;
 
     /// If not, the janitor may still be removing the private folder when `supervise` returns. It holds no
@@ -164,7 +163,7 @@ private:
         if (const auto refusal = receive_message(report.get(), MSG_DONTWAIT))
             ended = refusal->ended;
         if (sandbox != nullptr)
-            ended = sandbox->finish(ended, kill_descendants());
+            ended = sandbox->finish(ended, sandbox->ends_descendants() ? kill_descendants() : strings());
         if (options_.on_end)
             options_.on_end(ended);
         if (!options_.waits_for_janitor)

@@ -2,6 +2,7 @@
 
 #include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/sandbox/fence.hpp>
 #include <cruft/sandbox/flags.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 
@@ -96,6 +97,24 @@ inline process::launch as_under_locked(process::launch command, const option& ki
     detail::add_grants(list, granted);
     list.words.insert(list.words.end(), {"--", command.program.native()});
     list.words.insert(list.words.end(), command.argv.begin() + 1, command.argv.end());
+    command.program = process::sibling("cruft-wrap");
+    command.argv = std::move(list.words);
+    return command;
+}
+
+/// The same command of a package manager, which can write only inside the fence. `gate` is the private folder
+/// of its script shell, if it has one. `refusals` gets each path that it was refused, with a NUL after it.
+inline process::launch behind_fence(const fence& rules, const std::optional<fs::path>& gate,
+                                    const fs::path& refusals, process::launch command) {
+    detail::argument_list list{{"cruft-wrap", "fence"}};
+    list.add_each(flags::project_option, rules.projects);
+    list.add_each(flags::allow_write_option, rules.writable);
+    list.add_each(flags::protect_option, rules.closed);
+    list.add(flags::refusals_option, refusals);
+    if (gate)
+        list.add(flags::gate_option, *gate);
+    list.words.insert(list.words.end(), {"--", command.program.native()});
+    list.words.insert(list.words.end(), command.argv.begin(), command.argv.end());
     command.program = process::sibling("cruft-wrap");
     command.argv = std::move(list.words);
     return command;

@@ -38,6 +38,9 @@ inline constexpr option clone_option{
     "in-clone", "", "Under install-script, protect no path in its folder, a throwaway clone"};
 inline constexpr option hide_env_option{"hide-env-files", "",
                                         "Under workspace, the project's .env files read as empty"};
+inline constexpr option gate_option{"gate", "DIR",
+                                    "Start the scripts of the install with that private folder"};
+inline constexpr option refusals_option{"refusals", "FILE", "Write the paths that were refused to FILE"};
 inline constexpr option script_option{"script", "NAME", "For this script of package.json alone"};
 inline constexpr option command_option{"command", "NAME", "For this command, file or husky hook alone"};
 inline constexpr option explain_option{"explain", "",

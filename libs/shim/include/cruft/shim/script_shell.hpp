@@ -2,7 +2,7 @@
 
 #include <cruft/core/cli/terminal.hpp>
 #include <cruft/process/supervise.hpp>
-#include <cruft/shim/script_socket.hpp>
+#include <cruft/shim/script_launcher.hpp>
 
 // The shell that a manager is given under `--enforce` and `--confine`: a link to cruft-wrap, which starts
 // fastest, or else to cruft-trust. It asks the install what to do with each script. The link's own path is
@@ -15,16 +15,19 @@ inline bool is_script_shell(int argc, char** argv) {
     return argc > 0 && after_last(argv[0], "/") == script_shell_name;
 }
 
-/// Called as `LINK -c COMMAND`. Whatever goes wrong in it, the script does not run.
-inline int be_script_shell(const strings& argv,
-                           process::outcome (*run_confined)(const process::launch&)) try {
+/// Called as `LINK -c COMMAND`, by the manager or by the launcher. Whatever goes wrong in it, the script does
+/// not run.
+inline int be_script_shell(const strings& argv, process::outcome (*run_confined)(const process::launch&),
+                           bool is_launched = false) try {
     using step = script_answer::step;
     if (argv.size() != 3 || argv[1] != "-c")
         throw error(failure::usage, "expected -c COMMAND");
+    const auto gate = fs::path(argv[0]).parent_path();
+    if (!is_launched && is_folder(launcher_folder(gate)))
+        return process::pass_on(hand_to_launcher(gate, argv));
     const auto ask = [&](script_question question, strings words) {
         // A script may have closed its own folder.
-        const auto socket =
-            script_socket(fs::path(argv[0]).parent_path(), ::connect, question == script_question::may_start);
+        const auto socket = script_socket(gate, ::connect, question == script_question::may_start);
         words.emplace(words.begin(), name_of(question));
         const auto answer = send_words(socket.get(), words) ? receive_words(socket.get()) : strings();
         if (answer.empty())

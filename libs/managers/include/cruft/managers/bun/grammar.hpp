@@ -19,6 +19,7 @@ inline constexpr frozen::grammar grammar{
     .unguarded = "audit+fix",
     .own_work = "audit completions help info init outdated pm publish unlink upgrade whoami why",
     .installing_work = "init",
+    .global_linking = "link",
     .runs_script = "run",
     .runs_code_itself = "test build repl exec check",
     .choosing_options = "--filter -F",

@@ -38,6 +38,8 @@ struct grammar {
     std::string_view fetching_work{};   ///< Of its own work, what could build a git dependency and need not.
     std::string_view installing_work{}; ///< Of its own work, what ends with an install that can be left out.
     std::string_view deploys{};         ///< They unpack into the folder that is their operand.
+    std::string_view global_linking{};  ///< They may note a folder among the global packages.
+    std::string_view patches_folder = "patches";
     std::string_view runs_script{}, runs_command{};
     std::string_view runs_code_itself{}; ///< Verbs that win over a script of the same name.
     std::string_view choosing_options{}; ///< Their value names the workspace in which a script runs,

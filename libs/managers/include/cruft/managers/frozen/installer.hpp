@@ -2,6 +2,7 @@
 
 #include <cruft/managers/frozen/resolve.hpp>
 #include <cruft/managers/npm/registries.hpp>
+#include <cruft/managers/written_places.hpp>
 
 // An install by pnpm, yarn or bun. Read `resolve` and `install` first.
 namespace cruft::managers::frozen {
@@ -64,10 +65,27 @@ public:
 
     void take_only_older(std::chrono::seconds age) override { context_.min_age = age; }
 
-    resolution resolve(const lockfile& present) const override {
+    std::vector<fs::path> written_places() const override {
+        const auto& line = context_.line;
+        const auto& rules = context_.speech.words();
+        std::vector<npm::setting> given;
+        for (const auto& each : line.arguments)
+            given.push_back({each.name, each.value});
+        const bool links = is_listed(line.verb_words.back(), rules.global_linking);
+        auto places = managers::written_places(context_.root, given, line.is_global || links).paths();
+        if (line.is_global)
+            places.push_back(context_.root);
+        if (request_.deployment)
+            places.push_back(*request_.deployment);
+        if (line.verb_words.back().starts_with("patch"))
+            places.push_back(context_.root / std::string(rules.patches_folder));
+        return places;
+    }
+
+    resolution resolve(const lockfile& present, const launch_guard& guarded) const override {
         if (goes_by_lockfile() || is_complete(present))
             return {request_.project, present, {}};
-        auto future = resolved_files(context_, request_);
+        auto future = resolved_files(context_, request_, guarded);
         future.lock = read(future.files.at(lockfile_path()), future.project);
         if (request_.is_global())
             future.project.members.front().content.name = request_.project.name();

@@ -65,13 +65,13 @@ inline std::string global_manifest(const command_context& context) {
 
 /// `own` is a private folder.
 inline void run_in(const mirror& scratch, const command_context& context, process::launch command,
-                   const fs::path& own) {
+                   const fs::path& own, const launch_guard& guarded) {
     context.speech.keep_from_building(command, own);
     if (context.min_age)
         context.speech.take_only_older(command, *context.min_age);
-    auto result = process::collect(command, {.keeps_terminal = true});
+    auto result = process::collect(guarded(command), {.keeps_terminal = true});
     if (!result.ended.succeeded() && context.speech.prepare_retry(command, result.ended, own))
-        result = process::collect(command, {.keeps_terminal = true});
+        result = process::collect(guarded(command), {.keeps_terminal = true});
     if (result.ended.how == process::outcome::ending::not_started)
         throw process::start_failure(command.program.native(), result.ended.value);
     if (const auto& told = result.errors.head;
@@ -85,7 +85,8 @@ inline void run_in(const mirror& scratch, const command_context& context, proces
 } // namespace detail
 
 /// Runs the command in a mirror of the project. Gives the project and `request.files` as it leaves them.
-inline resolution resolved_files(const command_context& context, const install_request& request) {
+inline resolution resolved_files(const command_context& context, const install_request& request,
+                                 const launch_guard& guarded) {
     const auto start = context.line.is_global ? context.root : context.start;
     const mirror scratch(request.project, request.files, start, detail::packed_folders(context, request),
                          context.speech.caches_in(context.root));
@@ -97,12 +98,13 @@ inline resolution resolved_files(const command_context& context, const install_r
         write_file(scratch.place_of(context.root / "package.json"), detail::global_manifest(context));
     const temporary_folder own("cruft-guard");
     detail::run_in(scratch, context,
-                   launch_of(context, detail::resolving_words(context), scratch.place_of(start)), own.path());
+                   launch_of(context, detail::resolving_words(context), scratch.place_of(start)), own.path(),
+                   guarded);
     if (context.speech.leaves_overrides_out(context)) {
         auto words = context.speech.resolving_options();
         words.emplace(words.begin(), "install");
         detail::run_in(scratch, context, launch_of(context, words, scratch.place_of(context.root)),
-                       own.path());
+                       own.path(), guarded);
     }
     resolution future{load_project(scratch.place_of(context.root)), {}, {}};
     future.project.root = context.root;

@@ -131,6 +131,17 @@ public:
     /// Further settings of the user's, such as pnpm keeps in the same format.
     void add_user_file(const fs::path& file) { add_file(layer::user, file); }
 
+    fs::path global_prefix() const {
+        if (const auto chosen = path("prefix"))
+            return *chosen;
+        if (const auto chosen = variable("PREFIX"))
+            return *chosen;
+        // The first that is no script, since a script is a shim for the node whose place counts.
+        const auto node = process::find_in(process::search_path(), "node",
+                                           [](const fs::path& path) { return read_head(path, 2) != "#!"; });
+        return node ? fs::canonical(*node).parent_path().parent_path() : "/";
+    }
+
 private:
     void add_environment() {
         constexpr std::string_view prefix = "npm_config_";
@@ -153,17 +164,6 @@ private:
                 filled_in_.push_back(name);
             add(origin, {{name, expand_variables(value, variables_)}});
         }
-    }
-
-    fs::path global_prefix() const {
-        if (const auto chosen = path("prefix"))
-            return *chosen;
-        if (const auto chosen = variable("PREFIX"))
-            return *chosen;
-        // The first that is no script, since a script is a shim for the node whose place counts.
-        const auto node = process::find_in(process::search_path(), "node",
-                                           [](const fs::path& path) { return read_head(path, 2) != "#!"; });
-        return node ? fs::canonical(*node).parent_path().parent_path() : "/";
     }
 
     environment variables_ = environment::current();

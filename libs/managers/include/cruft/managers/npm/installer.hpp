@@ -5,6 +5,7 @@
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/npm/resolve.hpp>
 #include <cruft/managers/npm/scripts.hpp>
+#include <cruft/managers/written_places.hpp>
 
 // An install by npm. Each script reaches cruft because cruft is npm's `--script-shell`.
 namespace cruft::managers::npm {
@@ -145,10 +146,24 @@ public:
         context_.line.set("before", format_instant(now() - age));
     }
 
-    resolution resolve(const lockfile& present) const override {
+    std::vector<fs::path> written_places() const override {
+        auto given = context_.line.settings;
+        const bool reaches_global = context_.is_global() || request_.builds_linked_folders;
+        for (const char* name : {"cache", "logs-dir"})
+            if (const auto path = context_.settings.path(name))
+                given.push_back({name, path->native()});
+        if (reaches_global) {
+            const auto root = context_.is_global() ? context_.project.root
+                                                   : context_.npm.global_root(context_.line.settings);
+            given.push_back({"prefix", root.parent_path().native()});
+        }
+        return managers::written_places(context_.project.root, given, reaches_global).paths();
+    }
+
+    resolution resolve(const lockfile& present, const launch_guard& guarded) const override {
         if (context_.line.keeps_tree())
             return {context_.project, present, {}};
-        auto future = npm::resolve(context_);
+        auto future = npm::resolve(context_, guarded);
         // Without a lockfile npm keeps what is installed, and may no longer know its hashes.
         if (present.size() == 1)
             for (auto& entry : future.lock.packages)

@@ -89,7 +89,7 @@ inline command_line resolving_command(scratch_copy& scratch, const install_conte
 } // namespace detail
 
 /// Runs no script and changes nothing in the project.
-inline resolution resolve(const install_context& context) {
+inline resolution resolve(const install_context& context, const launch_guard& guarded) {
     const auto& root = context.project.root;
     scratch_copy scratch(root);
     detail::copy_project(scratch, context);
@@ -100,12 +100,12 @@ inline resolution resolve(const install_context& context) {
                                        : context.start);
     make_folders(run.directory);
     guard(run.variables.value(), context.settings, scratch.top());
-    auto result = client::run(run);
+    auto result = client::run(guarded(run));
     // npm takes versions from a yarn.lock that it then finds invalid in its own lockfile, and would replace
     // on installing.
     if (result.ended.succeeded() && is_file(scratch.mirror(root / "yarn.lock"))) {
         run.argv = context.npm.launch(lockfile_only_command(line).words()).argv;
-        result = client::run(run);
+        result = client::run(guarded(run));
     }
     const auto locked = scratch.result(root / context.lockfile_name);
     // With no room in the temporary folder, npm cannot even say why it failed.

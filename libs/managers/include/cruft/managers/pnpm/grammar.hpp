@@ -26,6 +26,7 @@ inline constexpr frozen::grammar grammar{
                 "store team token undeprecate unpublish unstar v version view whoami why",
     .fetching_work = "import store",
     .deploys = "deploy",
+    .global_linking = "link ln unlink dislink",
     .runs_script = "run run-script",
     .runs_command = "exec",
     .choosing_options = "--filter -F",

@@ -18,6 +18,7 @@ inline constexpr frozen::grammar grammar{
     .unguarded = "upgrade-interactive search",
     .own_work = "bin cache config explain help info init npm pack patch plugin set stage why",
     .unguarded_with_operands = "init",
+    .patches_folder = ".yarn/patches",
     .runs_script = "run",
     .runs_command = "exec",
     .runs_code_itself = "node workspaces",

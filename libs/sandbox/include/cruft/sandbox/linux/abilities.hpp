@@ -115,8 +115,8 @@ inline host probe_abilities() {
     auto machine = assume_abilities();
     if (const int number = try_apart([] { return enter_namespaces(mapped_ids::own); }))
         machine.no_namespaces = why_no_namespaces(number);
-    if (const int number =
-            try_apart([] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter({}, 0); }))
+    if (const int number = try_apart(
+            [] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter(filters[0]); }))
         machine.no_supervision = why_no_supervision(number);
     return machine;
 }

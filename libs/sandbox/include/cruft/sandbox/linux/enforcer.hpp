@@ -68,8 +68,9 @@ public:
         process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
         // It needs no more, since the supervisor changes modes and times for it.
         hold_capabilities(capabilities::none, owner_capabilities_ & CAP_TO_MASK(CAP_DAC_OVERRIDE));
-        auto listener = load_filter(
-            {is_strict(plan_.asked.chosen), plan_.watches_reads(), plan_.supervises_signals()}, exec_key_);
+        const filter_options needed{is_strict(plan_.asked.chosen), plan_.watches_reads(),
+                                    plan_.supervises_signals()};
+        auto listener = load_filter(filters[needed.index()], exec_key_);
         if (!listener)
             throw error(failure::no_sandbox,
                         "network and filesystem-write cannot be had: ", why_no_supervision(errno).text());

@@ -15,8 +15,8 @@ namespace cruft::sandbox::kernel {
 /// Filters this process and its descendants from now on. Gives the descriptor on which the supervisor is
 /// asked, or none with errno set. An exec that bears `exec_key` passes unasked; no process can read its own
 /// filter.
-inline descriptor load_filter(const filter_options& options, std::uint64_t exec_key) {
-    std::vector instructions(filters[options.index()].begin(), filters[options.index()].end());
+inline descriptor load_filter(std::span<const sock_filter> filter, std::uint64_t exec_key = 0) {
+    std::vector instructions(filter.begin(), filter.end());
     for (auto& instruction : instructions)
         if (instruction.k == key_placeholder_low || instruction.k == key_placeholder_high)
             instruction.k =

@@ -29,7 +29,13 @@ public:
         std::optional<script_hook> hook;
         if (shell)
             hook = {shell->program(), shell->folder(), judged_.allows_manager_code};
-        auto ended = run_manager(job_.install(judged_.tree, hook), output);
+        manager_fence fence(job_, result_.advice.manager);
+        const auto command = job_.install(judged_.tree, hook);
+        auto ended =
+            run_manager(result_.enforced.confines ? fence.around(command, shell->folder()) : command, output);
+        outcome().refused_changes = fence.refused();
+        if (shell)
+            remove_tree(shim::launcher_folder(shell->folder()));
 
         const auto events = shell ? shell->log().events() : std::vector<script_event>();
         if (!request_.lockfile_gives_folders)

@@ -4,6 +4,7 @@
 #include <cruft/secrets/settings.hpp>
 #include <cruft/trust/facts/left_out.hpp>
 #include <cruft/trust/install/inspection.hpp>
+#include <cruft/trust/install/manager_fence.hpp>
 #include <cruft/trust/install/outside_folders.hpp>
 #include <cruft/trust/install/plain_names.hpp>
 #include <cruft/trust/install/script_rules.hpp>
@@ -137,6 +138,20 @@ inline void approve_granted_scripts(script_decisions& decisions, const fs::path&
                 decisions.project_file.scripts[each.whose.workspace.value_or(".")][event] = text;
 }
 
+inline resolution fenced_resolution(const manager& used_manager, const installer& job,
+                                    const lockfile& present, bool confines) {
+    manager_fence fence(job, used_manager.name());
+    try {
+        return job.resolve(present, [&](process::launch command) {
+            return confines ? fence.around(std::move(command)) : std::move(command);
+        });
+    } catch (const packages::resolution_failure&) {
+        if (const auto refused = fence.refused(); !refused.empty())
+            throw manager_fence::objection(used_manager.name(), refused);
+        throw;
+    }
+}
+
 /// Resolves the command, and gives a report that has no check yet.
 inline judged_install resolve_install(const manager& used_manager, const installer& job,
                                       const install_options& options, std::set<release>& locked_before) {
@@ -152,7 +167,7 @@ inline judged_install resolve_install(const manager& used_manager, const install
         approve_granted_scripts(decisions, root);
     if (options.enforced.blocks_anything())
         require_approved_code(job, decisions);
-    auto future = job.resolve(present);
+    auto future = fenced_resolution(used_manager, job, present, options.enforced.confines);
     attach_members(present, request.project);
     locked_before = releases_in(present);
     graph tree(std::move(future.project), std::move(future.lock), request.lockfile_name);

@@ -62,9 +62,12 @@ struct reported_install {
     std::optional<int> manager_status{}; ///< Nothing if the manager was not started.
     bool blocked_late = false;           ///< It was stopped after the manager had begun.
 
+    strings refused_changes{}; ///< The paths that the manager itself was kept from changing.
+
     static void fields(auto& self, auto field) {
         field("npm_exit_code", self.manager_status);
         field("blocked_late", self.blocked_late);
+        field("refused_changes", self.refused_changes);
     }
 };
 
@@ -100,6 +103,11 @@ struct report {
         return enforced.blocks_anything() ? blocks(found) : policy::blocks(policy::profile::ci, found);
     }
 
+    /// Whether the manager has failed, after it was kept from changing something.
+    bool has_stopped_manager() const {
+        return install && !install->refused_changes.empty() && install->manager_status != 0;
+    }
+
     bool is_blocked() const {
         return std::ranges::any_of(risks, [&](const risk& found) { return blocks(found); }) ||
                (install && install->blocked_late);
@@ -121,7 +129,7 @@ struct report {
     }
 
     policy::verdict verdict() const {
-        if (is_blocked())
+        if (is_blocked() || has_stopped_manager())
             return policy::verdict::blocked;
         if (std::ranges::any_of(checks, policy::leaves_gap, &check_summary::status))
             return policy::verdict::incomplete;

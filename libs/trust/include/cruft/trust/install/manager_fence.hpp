@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cruft/core/files/temporary.hpp>
+#include <cruft/locked/grant_files.hpp>
+#include <cruft/packages/installer.hpp>
+#include <cruft/sandbox/client.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
+
+namespace cruft::trust {
+
+/// Keeps the manager of a confined install from writing anything but its own files.
+class manager_fence {
+public:
+    manager_fence(const packages::installer& job, std::string_view manager) : job_(job), manager_(manager) {}
+
+    /// `gate` is the private folder of the script shell.
+    process::launch around(process::launch command,
+                           [[maybe_unused]] const std::optional<fs::path>& gate = std::nullopt) {
+#ifdef CRUFT_LINUX
+        if (!folder_)
+            folder_.emplace("cruft-fence");
+        auto rules = rules_of_job();
+        rules.closed.push_back(folder_->path());
+        return sandbox::behind_fence(rules, gate, folder_->path() / "refusals", std::move(command));
+#else
+        return command;
+#endif
+    }
+
+    strings refused() const {
+        const auto text = folder_ ? read_if_present(folder_->path() / "refusals").value_or("") : "";
+        const auto paths = split(text, '\0');
+        return {paths.begin(), paths.end() - 1};
+    }
+
+    /// For a manager that has failed.
+    static error objection(std::string_view manager, const strings& refused) {
+        const auto is_users_to_choose = [](const std::string& path) {
+            return !contains(path, "/.") && !sandbox::protected_part(path) &&
+                   !secrets::is_credential_path(path);
+        };
+        const auto remedy =
+            shell_command({"cruft-policy", "grant", "--command", std::string(manager), "--allow-write"});
+        return error(
+            failure::blocked, manager, " was stopped from changing ", join_some(refused),
+            ", which no install needs. A package, the lockfile or a record in node_modules may have misled "
+            "it.",
+            std::ranges::all_of(refused, is_users_to_choose)
+                ? concat(" If it is your own setting or plugin that writes there, run: ", remedy, " PATH")
+                : "");
+    }
+
+private:
+    sandbox::fence rules_of_job() const {
+        const auto& request = job_.request();
+        const auto& root = request.project.root;
+        sandbox::fence rules{.projects = {resolved(root)}, .closed = {real_home()}};
+        for (const auto& member : request.project.members)
+            if (const auto folder = normal_path(member.folder, root); !is_within(folder, root))
+                rules.projects.push_back(resolved(folder));
+
+        auto places = job_.written_places();
+        places.insert(places.end(), {fs::temp_directory_path(), "/tmp", "/var/tmp", "/dev", "/proc"});
+        for (const auto& each : locked::allowances_of_command(root, manager_))
+            if (each.kind == locked::allowance_kind::write &&
+                resolved(each.path_in(root)) == each.path_in(root))
+                rules.writable.push_back(each.path_in(root));
+        // The user may keep any of these behind a link, and confined code may have made one.
+        places.insert(places.end(), request.files.begin(), request.files.end());
+        for (const auto& folder : request.module_folders())
+            if (is_link(folder))
+                places.push_back(folder);
+        for (const auto& place : places)
+            if (!is_reached_by_planted_link(place, root))
+                add_once(rules.writable, resolved(place));
+        if (request.is_global())
+            std::erase(rules.projects, resolved(root));
+        return rules;
+    }
+
+    static fs::path resolved(const fs::path& path) {
+        boost::system::error_code unreachable;
+        const auto real = fs::weakly_canonical(link_target(path), unreachable);
+        return unreachable ? path : normal_path(real);
+    }
+
+    static bool is_reached_by_planted_link(fs::path path, const fs::path& root) {
+        if (const auto real = resolved(path); real != path && is_within(real, root) &&
+                                              sandbox::is_obeyed(real.lexically_relative(root).native()))
+            return true;
+        for (; is_within(path, root) && path != root; path = path.parent_path())
+            if (is_link(path) && sandbox::may_be_made_in_sandbox(path))
+                return true;
+        return false;
+    }
+
+    const packages::installer& job_;
+    std::string manager_;
+    std::optional<temporary_folder> folder_;
+};
+
+} // namespace cruft::trust
