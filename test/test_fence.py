@@ -4,6 +4,7 @@ import json
 
 import pytest
 from support.managers import Manager
+from support.projects import Project
 from support.user import write
 from support.verification import commit
 
@@ -27,6 +28,12 @@ const attempts = {
   'move away': () => fs.renameSync(project + '/kept', project + '/node_modules/kept'),
   'symbolic link': () => fs.symlinkSync('../../node_modules/x', project + '/.git/hooks/pre-push'),
   'hard link': () => fs.linkSync(project + '/package.json', project + '/.git/hooks/post-merge'),
+  'through a hard link': () => {
+    fs.linkSync(home + '/key', project + '/node_modules/same');
+    fs.appendFileSync(project + '/node_modules/same', 'planted');
+  },
+  'mode by descriptor': () => fs.fchmodSync(fs.openSync(home + '/key'), 0o755),
+  'mode in another project': () => fs.chmodSync(home + '/other/data.txt', 0o755),
   'through a link to a folder': () => {
     fs.symlinkSync(home, project + '/node_modules/way');
     fs.writeFileSync(project + '/node_modules/way/.bashrc', 'planted');
@@ -57,6 +64,7 @@ def test_a_misled_manager_changes_nothing_but_its_own_files(user, registry, name
     files = {"src/index.js": "", "src/spare.js": "", "kept/own": ""}
     commit(user, {"package.json": {"dependencies": {"plain": "1"}}, **files})
     write(user.home, {".profile": "", "key": "decoy", "other/node_modules/index.js": ""})
+    write(user.home, {"other/package.json": {"bin": "cli.js"}, "other/data.txt": ""})
     preload(user, STRAY)
     record = user.cwd / "node_modules/done.json"
 
@@ -159,3 +167,41 @@ def test_a_script_inherits_from_the_manager_across_the_fence(user):
         for prefix in (" ".join(CONFINED), "")
     ]
     assert told[0] == told[1] and "0027" in told[0] and "typed" in told[0]
+
+
+def test_a_cache_setting_opens_nothing_that_git_obeys(user):
+    commit(user, {"package.json": {}, ".npmrc": "logs-dir=.git/hooks\n"})
+    assert "kept from changing" in user.run(*CONFINED, "npm", "install").stderr
+    assert not list(user.cwd.glob(".git/hooks/*.log"))
+    user.run("npm", "install")
+    assert list(user.cwd.glob(".git/hooks/*.log"))
+
+
+@pytest.mark.parametrize("name", ["pnpm10", "pnpm12"])
+def test_pnpm_may_write_its_files_by_way_of_drafts(user, registry, name):
+    project = Project(user, registry, name)
+    registry.publish("plain", files={"a.js": "old\n"})
+    member = {"name": "member", "version": "1.0.0", "dependencies": {"plain": "1"}}
+    project.describe(dependencies={"plain": "1"}, files={"member/package.json": member})
+    user.write({"pnpm-workspace.yaml": "packages: [member]\ninjectWorkspacePackages: true\n"})
+    write(user.folder / "lib", {"package.json": {"name": "lib", "version": "1.0.0"}})
+
+    def confined(*words):
+        assert project.install(*words)["install"]["refused_changes"] == []
+
+    confined("install", "--lockfile-only")
+    confined("install")
+    confined("--filter", "member", "deploy", "out")
+    assert (user.cwd / "out/node_modules/plain/a.js").exists()
+    confined("patch", "plain", "--edit-dir", "edited")
+    user.write({"edited/a.js": "new\n"})
+    confined("patch-commit", "edited")
+    assert (user.cwd / "node_modules/plain/a.js").read_text() == "new\n"
+    confined("patch-remove", "plain")
+    confined("link", user.folder / "lib")
+    confined("unlink", "lib")
+
+
+def test_yarn_takes_its_lock_and_passes_on_a_scripts_failure(user, registry):
+    Project(user, registry, "yarn1").describe(scripts={"postinstall": "exit 3"})
+    assert "changing" not in user.run(*CONFINED, "yarn", "--mutex", "file", status=3).stderr

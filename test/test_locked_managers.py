@@ -138,7 +138,7 @@ def test_a_pinned_manager_is_fetched_first(user, by_corepack):
     locked.run("corepack cache clean" if by_corepack else "rm pnpm-lock.yaml && pnpm install")
 
 
-def test_the_node_that_mise_chooses_is_the_one_that_runs(user):
+def use_mise(user):
     mise, node = TOOLS / "mise/bin/mise", TOOLS / "node24"
     if not mise.exists():
         pytest.skip("mise could not be had")
@@ -149,6 +149,23 @@ def test_the_node_that_mise_chooses_is_the_one_that_runs(user):
     write(user.home, {".config/mise/config.toml": '[tools]\nnode = "24.0.0"\n'})
     user.env["MISE_OFFLINE"] = 1
     user.prepend_path(data / "shims")
+    return mise
+
+
+def test_a_manager_resolves_under_the_settings_that_mise_trusts(user, registry):
+    Manager(user, registry, "pnpm10")
+    registry.publish("plain")
+    mise, adding = use_mise(user), ("cruft-trust", "install", "--confine", "--", "pnpm", "add", "plain")
+    settings = f"""[env]\nA = "{{{{ exec(command='touch {user.folder}/obeyed') }}}}"\n"""
+    user.write({"package.json": {}, "mise.toml": settings})
+    assert user.run(*adding, status=None).returncode != 0 and not (user.folder / "obeyed").exists()
+    user.run(mise, "trust")
+    user.run(*adding)
+    assert (user.cwd / "node_modules/plain").exists() and (user.folder / "obeyed").exists()
+
+
+def test_the_node_that_mise_chooses_is_the_one_that_runs(user):
+    use_mise(user)
     show = "node -p process.version"
     assert (
         Locked(user).run(show).stdout == user.run("sh", "-c", show).stdout != ""

@@ -431,3 +431,27 @@ def test_a_peer_in_the_place_of_a_dependency_is_no_mismatch(user, registry):
     project.describe(dependencies={"core": "1.0.0", "plugin": "1"})
     assert {"1.0.0", "1.1.0"} == {each["version"] for each in project.install("install")["packages"]}
     assert user.read("node_modules/core/package.json")["version"] == "1.0.0"
+
+
+@pytest.mark.parametrize("setup", SETUPS)
+def test_a_local_packages_command_is_its_own(user, registry, setup):
+    project = Project(user, registry, setup)
+    project.describe(files={"lib/package.json": {"name": "lib", "version": "1.0.0", "bin": {"hello": "c.js"}}})
+    user.write({"lib/c.js": "#!/usr/bin/env node\nconsole.log('greeting')"})
+    assert project.install("add", "lib@file:./lib")["risks"] == []
+    assert "greeting" in project.plain("run" if project.command != "pnpm" else "exec", "hello").stdout
+
+
+def test_yarn_converts_the_lockfile_of_yarn_1(user, registry):
+    project = Project(user, registry, "yarn4")
+    registry.publish("plain"), registry.publish("plain", "1.1.0")
+    project.describe(dependencies={"plain": "^1.0.0"})
+    address, results = f"{registry.url}/plain/-/plain-1.0.0.tgz", []
+    for install in (project.install, project.plain):
+        project.uninstall()
+        project.lockfile.write_text(
+            f'# yarn lockfile v1\n\n\nplain@^1.0.0:\n  version "1.0.0"\n  resolved "{address}"\n'
+        )
+        install("install")
+        results.append(project.described_by())
+    assert results[0] == results[1] and "plain@npm:1.0.0" in project.lockfile.read_text()

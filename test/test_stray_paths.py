@@ -230,3 +230,32 @@ def test_a_rebase_moves_only_branches(user, sandbox):
     assert git(user, "replace", "-l") == ""
     user.run("sh", "-c", f"git rebase t; echo {ref} >{state}/head-name; git rebase --abort")
     assert git(user, "replace", "-l") == base
+
+
+def test_yarn_tells_a_script_nothing_that_it_has_read_through_a_link(user, registry):
+    Manager(user, registry, "yarn1")
+    write(user.home, {"diary": "title\n\ndecoy text\n"})
+    manifest = {"name": "nosy", "version": "1.0.0", "scripts": {"postinstall": "env > told"}}
+    write(user.folder / "nosy", {"package.json": manifest})
+    for name in ("AUTHORS", "README.md"):
+        (user.folder / "nosy" / name).symlink_to(user.home / "diary")
+    commit(user, {}, cwd=user.folder / "nosy")
+    user.write({"package.json": {"dependencies": {"nosy": f"git+file://{user.folder}/nosy"}}})
+    told = user.cwd / "node_modules/nosy/told"
+    user.run(*CONFINED, "yarn", "install")
+    assert "decoy" not in told.read_text()
+    user.run("sh", "-c", "rm -r node_modules && yarn install")
+    assert "decoy" in told.read_text()
+
+
+def test_no_link_is_copied_to_where_it_leads_out(user, registry):
+    Manager(user, registry, "yarn1")
+    files = {"a/b/c/package.json": {"name": "x", "version": "1.0.0"}, "notes": ""}
+    user.write({"package.json": {"dependencies": {"x": "file:./a/b/c"}}, **files})
+    write(user.cwd.parent, {"notes": "decoy"})
+    locked, copy = Locked(user), user.cwd / "node_modules/x/f"
+    locked.run("""node -e 'fs.symlinkSync("../../../notes", "a/b/c/f")' """)
+    assert "could lead out" in locked.run("yarn install", status=77).stderr
+    assert not copy.exists()
+    user.run("yarn", "install")
+    assert copy.read_text() == "decoy"

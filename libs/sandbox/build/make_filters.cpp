@@ -195,16 +195,15 @@ void supervise_processes(filter& rules, const filter_options& options) {
     rules.add(forbid, SYS_ioctl, {int_is(1, SIOCSPGRP)});
 }
 
-/// A package manager is asked about each change that it makes by a path, and about nothing else.
+/// A package manager is asked about each change that it makes to a file, but for that of its times.
 filter for_fence() {
     filter rules;
     rules.add_all(absent, {SYS_openat2, SYS_io_uring_setup});
     for (const auto& call : file_calls) {
         if (call.action == file_action::open) {
             ask_about_writing(rules, call);
-        } else if (call.file.path >= 0 &&
-                   (call.action < file_action::execute || call.action == file_action::set_mode ||
-                    call.action == file_action::set_owner || call.action == file_action::truncate)) {
+        } else if (call.action < file_action::execute || call.action == file_action::set_mode ||
+                   call.action == file_action::set_owner || call.action == file_action::truncate) {
             rules.add(ask, call.number);
         }
     }

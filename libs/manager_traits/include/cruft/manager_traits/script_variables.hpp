@@ -34,6 +34,13 @@ inline bool is_script_variable(std::string_view name) {
            has<&traits::script_variables>(name);
 }
 
+/// yarn 1 fills these from AUTHORS, the readme and a folder of manuals, and follows links to any file for
+/// that.
+inline bool is_read_through_links(std::string_view name) {
+    return name == "npm_package_description" || name.starts_with("npm_package_contributors") ||
+           name.starts_with("npm_package_man_");
+}
+
 /// The settings that node-gyp and the installers of prebuilt binaries read. `name` is in lower case.
 inline bool is_build_setting(std::string_view name) {
     constexpr auto endings = std::to_array<std::string_view>(

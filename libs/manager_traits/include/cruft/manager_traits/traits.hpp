@@ -28,8 +28,12 @@ struct traits {
     /// lockfile.
     names written_in_project{};
     names written_anywhere{}; ///< Likewise, in whatever folder.
-    names needless_writes{};  ///< Files in the home folder that it tries to write, and can do without.
-    names token_files{};      ///< Those of them that can hold a token.
+    /// Patterns for what it writes beside a file or folder, and then renames to that. NAME stands for its
+    /// name.
+    names drafts{};
+    names empty_folders{};   ///< Names of folders that it makes anywhere, to see where it can write.
+    names needless_writes{}; ///< Files in the home folder that it tries to write, and can do without.
+    names token_files{};     ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
@@ -64,6 +68,7 @@ inline traits of_npm() {
             .reported_files = {"binding.gyp", ".npmignore"},
             .trusted_records = {"node_modules/.package-lock.json"},
             .written_in_project = {"node_modules"},
+            .drafts = {"NAME.[0-9]*"},
             .token_files = {".npmrc"},
             .settings_that_name_token_files = {"userconfig", "globalconfig"},
             .address_files = {"node_modules/.package-lock.json"},
@@ -97,6 +102,7 @@ inline traits of_pnpm() {
             .pruned_folders = {".pnpm", ".ignored", ".pnpm_patches", "patches"},
             // It tries out where it can make hard links, and keeps a store on each file system.
             .written_anywhere = {"_tmp_[0-9]*_*", ".pnpm-store"},
+            .drafts = {".NAME.[0-9]*", ".tmp??????", "NAME_tmp_[0-9]*", "NAME_pacquet-stage_*"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},
@@ -123,7 +129,8 @@ inline traits of_yarn() {
             .pruned_folders = {".store", ".yarn", ".yarn/cache", ".yarn/unplugged", ".yarn/patches"},
             .written_in_project = {".pnp", ".pnp.*", ".yarn/cache", ".yarn/unplugged",
                                    ".yarn/install-state.gz", ".yarn/build-state.yml", ".yarn/versions",
-                                   "yarn-error.log"},
+                                   "yarn-error.log", ".yarn-single-instance*"},
+            .empty_folders = {".yarn", "bin"},
             .needless_writes = {".yarnrc"},
             .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},
             .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml", ".pnp.cjs",
@@ -146,6 +153,7 @@ inline traits of_bun() {
         .obeyed_paths = {"bunfig.toml", ".bunfig.toml", ".bun-version"},
         .pruned_folders = {".bun"},
         .written_in_project = {".lock*.tmp", ".old_modules*", "bun.lockb", "yarn.lock"},
+        .drafts = {".[0-9a-f]*-[0-9A-F]*.NAME"},
         .token_files = {"bunfig.toml"},
         .protected_manifest_fields = {"trustedDependencies"},
         .allowlist_fields = {"trustedDependencies"},

@@ -144,6 +144,7 @@ private:
         add_all(data, {"yarn/berry"});
         add_all(xdg_folder("XDG_STATE_HOME", ".local/state"), {"pnpm"});
         add_all(pnpm, {"store", ".tools", "nodejs", "package-manager-store"});
+        add("global/v11/pnpm-lock.yaml", pnpm); // It notes there which version of itself it has fetched.
         add_all(bun, {"install/cache"});
         if (!reaches_global_)
             return;

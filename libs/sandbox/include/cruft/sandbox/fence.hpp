@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cruft/core/environment.hpp>
-#include <cruft/core/files/files.hpp>
-#include <cruft/sandbox/protection/names.hpp>
-#include <cruft/secrets/paths.hpp>
+#include <cruft/sandbox/package_files.hpp>
 
 #include <fnmatch.h>
 
@@ -16,11 +13,6 @@ enum class fenced_change {
     folder, ///< Making one, or removing one that is empty.
     mode,
 };
-
-/// Whether git or another tool obeys what lies at that path in a project.
-inline bool is_obeyed(std::string_view relative) {
-    return includes(split(lowercase(relative), '/'), ".git") || protected_part(relative);
-}
 
 /// All paths are free of links.
 struct fence {
@@ -38,12 +30,21 @@ struct fence {
         if (kind == fenced_change::folder &&
             (std::ranges::any_of(writable, lies_beyond) || std::ranges::any_of(projects, lies_beyond)))
             return true;
-        if (kind == fenced_change::mode && project == nullptr && may_be_linked_command(path))
+        if (kind == fenced_change::folder && !is_obeyed(path.native()) &&
+            manager_traits::has<&manager_traits::traits::empty_folders>(path.filename().native()))
             return true;
-        if (const auto finished = file_drafted_by(path); finished && includes(writable, *finished))
+        // A package that is linked from anywhere gets its commands made executable.
+        if (kind == fenced_change::mode && includes(commands_beside(path), path))
+            return true;
+        if (std::ranges::any_of(writable, [&](const fs::path& each) { return is_draft_of(each, path); }))
             return true;
         return start_of(path.native(), manager_traits::every<&manager_traits::traits::written_anywhere>())
             .has_value();
+    }
+
+    /// A hard link opens a file to changes. A manager makes one to the files of a local package too.
+    bool permits_link_to(const fs::path& path) const {
+        return permits(path, fenced_change::content) || !packages_holding(path).empty();
     }
 
 private:
@@ -73,15 +74,16 @@ private:
         return std::nullopt;
     }
 
-    /// Managers replace a file by a draft, which is named NAME.NUMBER or .NUMBER-NUMBER.NAME.
-    static std::optional<fs::path> file_drafted_by(const fs::path& path) {
-        const auto name = path.filename().native();
-        if (::fnmatch(".[0-9a-f]*-[0-9A-F]*.?*", name.c_str(), 0) == 0)
-            return path.parent_path() / name.substr(name.find('.', 1) + 1);
-        const auto ending = path.extension().native();
-        if (ending.size() < 2 || !parse_number<std::uint64_t>(ending.substr(1)))
-            return std::nullopt;
-        return path.parent_path() / path.stem();
+    /// Whether a path is, or lies in, a draft of that file or folder.
+    static bool is_draft_of(const fs::path& finished, const fs::path& path) {
+        if (!is_within(path, finished.parent_path()))
+            return false;
+        const auto name = path.lexically_relative(finished.parent_path()).begin()->native();
+        return std::ranges::any_of(
+            manager_traits::every<&manager_traits::traits::drafts>(), [&](std::string_view each) {
+                return ::fnmatch(replace_all(each, "NAME", finished.filename().native()).c_str(),
+                                 name.c_str(), 0) == 0;
+            });
     }
 
     static bool permits_in_project(const fs::path& path, const fs::path& project, fenced_change kind) {
@@ -95,24 +97,12 @@ private:
             return std::ranges::any_of(
                 manager_traits::every<&manager_traits::traits::written_in_project>(),
                 [&](std::string_view each) { return before(each, "/") == path.filename().native(); });
-        // The command of a workspace is made executable, and loses a carriage return in its first line.
-        if (kind == fenced_change::mode)
-            return is_file(path) && !secrets::is_credential_path(relative);
-        const auto head = read_head(file_drafted_by(path).value_or(path), 256);
-        return head.starts_with("#!") && before(head, "\n").ends_with('\r');
-    }
-
-    /// A package that is linked from anywhere gets its commands made executable.
-    static bool may_be_linked_command(const fs::path& path) {
-        if (!is_file(path) || lies_among_packages(path.native()))
-            return false;
-        for (auto folder = path.parent_path(); !is_within(real_home(), folder); folder = folder.parent_path())
-            if (is_file(folder / "package.json")) {
-                const auto relative = path.lexically_relative(folder).native();
-                return !relative.starts_with('.') && !is_obeyed(relative) &&
-                       !secrets::is_credential_path(relative);
-            }
-        return false;
+        // The command of a workspace loses a carriage return in its first line.
+        return std::ranges::any_of(commands_beside(path), [&](const fs::path& command) {
+            const auto head = read_head(command, 256);
+            return (command == path || is_draft_of(command, path)) && head.starts_with("#!") &&
+                   before(head, "\n").ends_with('\r');
+        });
     }
 };
 

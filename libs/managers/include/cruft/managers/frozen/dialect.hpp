@@ -37,6 +37,9 @@ public:
     virtual const grammar& words() const = 0;
     virtual std::string lockfile_name() const = 0;
 
+    /// Whether that lockfile is an earlier manager's, which this one converts as it resolves.
+    virtual bool converts(std::string_view /*lockfile*/) const { return false; }
+
     /// The root of the project in which a command is typed.
     virtual fs::path root_around(const fs::path& start) const { return find_root(start); }
 

@@ -79,6 +79,8 @@ public:
             places.push_back(*request_.deployment);
         if (line.verb_words.back().starts_with("patch"))
             places.push_back(context_.root / std::string(rules.patches_folder));
+        if (line.verb_words.back() == "patch-commit" && !line.operands().empty())
+            places.push_back(normal_path(line.operands().back(), context_.start));
         return places;
     }
 
@@ -138,7 +140,7 @@ private:
 
     /// An empty file is how a project tells yarn where its root is.
     lockfile read(std::optional<std::string> text, const packages::project& project) const {
-        if (!text || trim(*text).empty())
+        if (!text || trim(*text).empty() || context_.speech.converts(*text))
             return {};
         return context_.owner.read_lockfile(std::move(*text), lockfile_path().native(), project);
     }

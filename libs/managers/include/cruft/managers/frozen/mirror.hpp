@@ -44,7 +44,7 @@ public:
         for (const auto& folder : folders)
             make_folders(place_of(folder));
         for (const auto& folder : copied)
-            fs::copy(folder, place_of(folder),
+            fs::copy(fs::canonical(folder), place_of(folder),
                      fs::copy_options::recursive | fs::copy_options::copy_symlinks |
                          fs::copy_options::skip_existing);
         for (const auto& file : rewritten)

@@ -41,12 +41,13 @@ inline strings resolving_words(const command_context& context) {
     std::erase_if(words, [&](const std::string& word) {
         return line.is_global && is_listed(word, rules.global_prefixes);
     });
+    const auto own = context.speech.resolving_options();
     append(words, line.words_where([&](const std::string& name) {
-        return !is_carried_out_by_cruft(rules, name) && !is_listed(name, rules.global_options) &&
-               !is_listed(name, rules.unpacking_options) &&
+        return !is_carried_out_by_cruft(rules, name) && !includes(own, name) &&
+               !is_listed(name, rules.global_options) && !is_listed(name, rules.unpacking_options) &&
                !(line.kind == action::install && is_listed(name, "--prod --production"));
     }));
-    append(words, context.speech.resolving_options());
+    append(words, own);
     return words;
 }
 
@@ -63,9 +64,27 @@ inline std::string global_manifest(const command_context& context) {
     return json_line({{"dependencies", wanted}});
 }
 
+/// mise trusts settings by their path, and so refuses those of a mirror even where it trusts the project's.
+inline void pass_on_trust_of_mise(const mirror& scratch, const command_context& context,
+                                  environment& variables) {
+    for (const auto& shim : {context.program, shim::real_program("node").value_or("")}) {
+        const auto program = real_path(shim).value_or("");
+        if (program.filename() != "mise")
+            continue;
+        const auto told = process::collect({program, {"mise", "trust", "--show"}, variables, context.start});
+        if (!told.ended.succeeded() || contains(told.output.head + told.errors.head, ": untrusted"))
+            return;
+        constexpr const char* name = "MISE_TRUSTED_CONFIG_PATHS";
+        const auto others = variables.get(name);
+        variables.set(name, others ? concat(*others, ':', scratch.top()) : scratch.top().native());
+        return;
+    }
+}
+
 /// `own` is a private folder.
 inline void run_in(const mirror& scratch, const command_context& context, process::launch command,
                    const fs::path& own, const launch_guard& guarded) {
+    pass_on_trust_of_mise(scratch, context, command.variables.value());
     context.speech.keep_from_building(command, own);
     if (context.min_age)
         context.speech.take_only_older(command, *context.min_age);

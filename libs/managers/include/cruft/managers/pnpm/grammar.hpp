@@ -41,7 +41,8 @@ inline constexpr frozen::grammar grammar{
                       "--save-catalog-name --network-concurrency --child-concurrency "
                       "--workspace-concurrency --package-import-method --fetch-timeout --https-proxy "
                       "--http-proxy --no-proxy --npmrc-auth-file --user-agent --env-file "
-                      "--allow-build --package --global-dir --global-bin-dir --resume-from",
+                      "--allow-build --package --global-dir --global-bin-dir --resume-from "
+                      "--edit-dir --patches-dir",
     .directory_options = "--dir -C --prefix",
     .global_options = "--global -g",
     .freezing_options = "--frozen-lockfile",

@@ -11,6 +11,8 @@ public:
     const frozen::grammar& words() const override { return grammar; }
 
     std::string_view known_versions() const override { return "4"; }
+
+    bool converts(std::string_view lockfile) const override { return !contains(lockfile, "__metadata:"); }
     bool is_spoken_by(const std::optional<version>& number) const override {
         return number && number->numbers[0] >= 2;
     }

@@ -60,8 +60,10 @@ public:
 private:
     /// An errno, or 0.
     int objection_to(const notification& call, const file_call& form) {
-        // A new link changes nothing of its source.
         const bool is_link_call = form.action == file_action::link;
+        // Managers copy a file that they cannot link.
+        if (is_link_call && !may_link_to_source(call, form))
+            return EXDEV;
         const int objection = objection_to(call, form, is_link_call ? form.second : form.file, !is_link_call);
         return objection == 0 && form.action == file_action::rename
                    ? objection_to(call, form, form.second, false)
@@ -105,6 +107,14 @@ private:
         if (refused_.size() < most_named && !is_routine(path))
             add_once(refused_, path.native());
         return EACCES;
+    }
+
+    bool may_link_to_source(const notification& call, const file_call& form) const {
+        const bool follows =
+            form.at_flags >= 0 && (call.int_argument(form.at_flags) & AT_SYMLINK_FOLLOW) != 0;
+        const auto route = route_of(call, form.file);
+        const auto source = route ? place_of(*route, follows) : fs::path();
+        return !source.is_absolute() || rules_.permits_link_to(source) || !is_manager(call.thread());
     }
 
     /// Empty, with errno set, if its folder cannot be reached. Not absolute for a pipe and the like.

@@ -60,6 +60,11 @@ private:
                 rules.projects.push_back(resolved(folder));
 
         auto places = job_.written_places();
+        // A project's own settings may name any folder as a cache.
+        std::erase_if(places, [&](const fs::path& each) {
+            return is_within(each, root) && !request.is_global() &&
+                   sandbox::is_obeyed(each.lexically_relative(root).native());
+        });
         places.insert(places.end(), {fs::temp_directory_path(), "/tmp", "/var/tmp", "/dev", "/proc"});
         for (const auto& each : locked::allowances_of_command(root, manager_))
             if (each.kind == locked::allowance_kind::write &&

@@ -69,7 +69,20 @@ inline bool holds_secrets(const fs::path& folder) {
            });
 }
 
-inline void require_no_copied_secrets(const packages::graph& tree, const packages::install_request& request) {
+/// A copy lies at another depth, where a link that stays in the project now might lead out of it.
+inline void require_no_links_out_of(const fs::path& folder) {
+    for (const auto& each :
+         fs::recursive_directory_iterator(folder, fs::directory_options::skip_permission_denied))
+        if (is_link(each.path()) && sandbox::may_be_made_in_sandbox(each.path()) &&
+            !is_within(normal_path(fs::read_symlink(each.path()), each.path().parent_path()), folder))
+            throw error(
+                failure::blocked, "this install would copy ", each.path(),
+                " into node_modules, where that link could lead out of the project. Confined code may have "
+                "made it. "
+                "If it is your own, make it anew, or write that dependency with link: instead of file:");
+}
+
+inline void require_safe_copies(const packages::graph& tree, const packages::install_request& request) {
     for (const auto& dependent : tree.lock.packages)
         for (const auto& link : dependent.dependencies) {
             const auto& entry = tree[link.target];
@@ -77,12 +90,16 @@ inline void require_no_copied_secrets(const packages::graph& tree, const package
                 is_one_of(before(link.spec, ":"), {"link", "portal", "workspace"}) ||
                 (tree.member_of(link.target) != nullptr && !packages::local_path_of(link.spec)))
                 continue;
-            if (const auto folder = local_source_of(entry, request.project.root);
-                folder && is_within(*folder, request.project.root) && holds_secrets(*folder))
+            const auto folder = local_source_of(entry, request.project.root);
+            if (!folder || !is_within(*folder, request.project.root))
+                continue;
+            if (holds_secrets(*folder))
                 throw error(failure::blocked, "this install would copy ", *folder, " into node_modules as ",
                             link.name,
                             ", where dependencies could read its tokens or .env files. If that dependency is "
                             "your own, write it with link: instead of file:");
+            if (is_folder(*folder))
+                require_no_links_out_of(*folder);
         }
 }
 
@@ -105,7 +122,7 @@ inline void require_no_protected_folders(const packages::graph& tree) {
 inline void require_known_folders(const packages::graph& tree, const packages::install_request& request,
                                   bool is_locked) {
     const auto& root = request.project.root;
-    detail::require_no_copied_secrets(tree, request);
+    detail::require_safe_copies(tree, request);
     detail::require_no_protected_folders(tree);
     std::vector<bool> is_wanted;
     for (packages::package_id id = 0; id < tree.size(); ++id) {

@@ -18,7 +18,15 @@ inline bool leads_to(const fs::path& command, const graph& tree, package_id id, 
                contains(text, concat('/', entry.name, '/')) || entry.origin == source::local;
     }
     const auto target = real_path(command), folder = real_path(tree.project.root / entry.folder);
-    return !target || (folder && is_within(*target, *folder));
+    if (!target || (folder && is_within(*target, *folder)))
+        return true;
+    // A manager may have copied a local package.
+    for (auto copy = target->parent_path();
+         entry.origin == source::local && contains(copy.native(), "/node_modules/");
+         copy = copy.parent_path())
+        if (installed_manifest(copy).value_or(manifest()).name == entry.name)
+            return true;
+    return false;
 }
 
 inline bool is_planted(const fs::path& command, const graph& tree,

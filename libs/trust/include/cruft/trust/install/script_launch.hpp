@@ -154,6 +154,8 @@ inline process::launch script_launch(const script_rules& rules, const script_rul
         if (change.second)
             variables.set(change.first, *change.second);
     }
+    if (rules.is_confined(entry))
+        variables.unset_if(manager_traits::is_read_through_links);
     if (detail::shield_commands(rules, variables, call, scratch))
         variables.set("PATH", concat(scratch, ':', variables.get("PATH").value_or("")));
     process::launch script{rules.scripts.shell, {rules.scripts.shell, "-c", call.command}, variables};

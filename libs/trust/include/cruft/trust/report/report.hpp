@@ -103,9 +103,11 @@ struct report {
         return enforced.blocks_anything() ? blocks(found) : policy::blocks(policy::profile::ci, found);
     }
 
-    /// Whether the manager has failed, after it was kept from changing something.
+    /// Whether the manager has failed by itself, after it was kept from changing something.
     bool has_stopped_manager() const {
-        return install && !install->refused_changes.empty() && install->manager_status != 0;
+        constexpr int first_signal_status = 129;
+        return install && !install->refused_changes.empty() && install->manager_status != 0 &&
+               install->manager_status < first_signal_status;
     }
 
     bool is_blocked() const {
