@@ -39,7 +39,6 @@ public:
 
     int attach_in_supervisor(descriptor from_child) override {
         listener_ = std::move(from_child);
-        prefer_direct_wakeups(listener_.get());
         return listener_.get();
     }
 
@@ -73,15 +72,14 @@ private:
     int objection_to(const notification& call, const file_call& form, const file_operand& operand,
                      bool is_first) {
         using enum file_action;
-        const auto route = route_of(call, operand);
-        if (!route)
-            return is_manager(call.thread()) ? EACCES : 0;
         const int at_flags = form.at_flags >= 0 ? call.int_argument(form.at_flags) : 0;
         const int open_flags = form.action == open ? call.int_argument(form.value) : O_CREAT;
         const bool follows = form.action >= set_mode ? form.follows && (at_flags & AT_SYMLINK_NOFOLLOW) == 0
                                                      : (form.action == open || form.action == create_file) &&
                                                            (open_flags & (O_NOFOLLOW | O_EXCL)) == 0;
-        const auto path = place_of(*route, follows);
+        const auto path = place_of(call, operand, follows);
+        if (path.empty() && errno == EFAULT)
+            return is_manager(call.thread()) ? EACCES : 0;
         // Another of its threads might put a link there before the kernel looks.
         if (path.empty())
             return errno == ENOENT ? ENOENT : 0;
@@ -112,17 +110,22 @@ private:
     bool may_link_to_source(const notification& call, const file_call& form) const {
         const bool follows =
             form.at_flags >= 0 && (call.int_argument(form.at_flags) & AT_SYMLINK_FOLLOW) != 0;
-        const auto route = route_of(call, form.file);
-        const auto source = route ? place_of(*route, follows) : fs::path();
+        const auto source = place_of(call, form.file, follows);
         return !source.is_absolute() || rules_.permits_link_to(source) || !is_manager(call.thread());
     }
 
-    /// Empty, with errno set, if its folder cannot be reached. Not absolute for a pipe and the like.
-    static fs::path place_of(const std::string& route, bool follows) {
+    /// Empty, with errno set, if its folder cannot be reached or the caller's memory cannot be read. Not
+    /// absolute for a pipe and the like.
+    static fs::path place_of(const notification& call, const file_operand& operand, bool follows) {
+        if (auto plain = plain_path_of(call, operand); plain && !(follows && is_link(*plain)))
+            return std::move(*plain);
+        const auto route = route_of(call, operand);
+        if (!route)
+            return errno = EFAULT, fs::path();
         if (!follows)
-            if (auto entry = find_entry(route); !entry.name.empty())
+            if (auto entry = find_entry(*route); !entry.name.empty())
                 return errno = entry.is_folder_missing ? ENOENT : 0, std::move(entry.path);
-        auto file = find_place(route, follows);
+        auto file = find_place(*route, follows);
         return errno = file.failure, std::move(file.path);
     }
 

@@ -23,10 +23,14 @@ struct named_file {
     }
 };
 
-inline fs::path path_of(int fd) {
+inline fs::path text_of_link(const std::string& link) {
     std::array<char, PATH_MAX> buffer; // NOLINT: readlink fills it
-    const auto length = ::readlink(concat("/proc/self/fd/", fd).c_str(), buffer.data(), buffer.size());
+    const auto length = ::readlink(link.c_str(), buffer.data(), buffer.size());
     return length < 0 ? fs::path() : fs::path(buffer.data(), buffer.data() + length);
+}
+
+inline fs::path path_of(int fd) {
+    return text_of_link(concat("/proc/self/fd/", fd));
 }
 
 /// The supervisor's way to what the caller means by a path. An empty one is `base` itself.
@@ -60,6 +64,29 @@ inline bool leads_nowhere_else(const std::string& route) {
     const descriptor folder(
         static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, route.c_str(), &how, sizeof how)));
     return !folder && (errno == ENOTDIR || errno == ENOENT);
+}
+
+/// The path of the entry that a call names, if no link and no dot lies on the way to it. Lookups in /proc are
+/// slow, and this takes one at most.
+inline std::optional<fs::path> plain_path_of(const notification& call, const file_operand& operand) {
+    auto path = operand.path >= 0 ? call.read_path(call.argument(operand.path)).value_or("") : "";
+    const auto bounded = concat(path.starts_with('/') ? "" : "/", path, '/');
+    if (contains(bounded, "//") || contains(bounded, "/./") || contains(bounded, "/../"))
+        return std::nullopt;
+    const bool has_folders = contains(path, "/");
+    if (!path.starts_with('/')) {
+        const int base = operand.base >= 0 ? call.int_argument(operand.base) : AT_FDCWD;
+        const auto folder = text_of_link(route_to(call, base, ""));
+        if (!folder.is_absolute())
+            return std::nullopt;
+        path = (folder / path).native();
+    }
+    open_how how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
+    if (has_folders &&
+        !descriptor(static_cast<int>(
+            ::syscall(SYS_openat2, AT_FDCWD, path.substr(0, path.rfind('/')).c_str(), &how, sizeof how))))
+        return std::nullopt;
+    return path;
 }
 
 inline named_file find_file(const std::string& route, bool follows) {
