@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/packages/manifest.hpp>
 
 #include <functional>
@@ -18,18 +19,17 @@ inline std::optional<manifest> installed_manifest(const fs::path& folder) try {
 /// Visits each package's folder below `modules`, in the stores of pnpm, bun and npm too. Links are not
 /// followed.
 inline void for_each_installed(const fs::path& modules, const std::function<void(const fs::path&)>& visit) {
-    for (const auto& entry : entries_of(modules)) {
-        const auto name = entry.filename().native();
-        if (is_link(entry))
-            continue;
+    for (const auto& name : folders_in(modules)) {
+        const auto entry = modules / name;
         if (is_one_of(name, {".pnpm", ".bun", ".store"})) {
             for (const auto& slot : entries_of(entry))
                 for_each_installed(slot / "node_modules", visit);
         } else if (name.starts_with('@')) {
             for_each_installed(entry, visit);
-        } else if (!name.starts_with('.') && is_folder(entry)) {
+        } else if (!name.starts_with('.')) {
             visit(entry);
-            if (!is_link(entry / "node_modules"))
+            if (const auto inner = link_status_of(entry / "node_modules");
+                inner ? S_ISDIR(inner->st_mode) : errno != ENOENT)
                 for_each_installed(entry / "node_modules", visit);
         }
     }

@@ -18,6 +18,7 @@ struct layout_entry {
 };
 
 using layout = std::vector<layout_entry>;
+using package_places = std::map<fs::path, std::vector<package_id>, by_text>;
 
 inline layout layout_of(const graph& tree) {
     layout entries(tree.size());
@@ -31,19 +32,39 @@ inline layout layout_of(const graph& tree) {
     return entries;
 }
 
-/// The real folder that Node loads for `name` from `folder`, without leaving `root`.
-inline std::optional<fs::path> required_from(fs::path folder, const std::string& name, const fs::path& root) {
-    for (; is_within(folder, root) && folder.has_relative_path(); folder = folder.parent_path())
-        if (folder.filename() != "node_modules")
-            if (auto found = real_path(folder / "node_modules" / name))
-                return found;
-    return std::nullopt;
-}
+/// Finds packages as Node does. Many links lead to one folder, whose real path is worked out once.
+class module_finder {
+public:
+    explicit module_finder(fs::path root) : root_(std::move(root)) {}
+
+    /// The real folder that Node loads for `name` from `folder`, without leaving the root.
+    std::optional<fs::path> required_from(fs::path folder, const std::string& name) {
+        for (; is_within(folder, root_) && folder.has_relative_path(); folder = folder.parent_path())
+            if (folder.filename() != "node_modules")
+                if (auto found = real_folder(folder / "node_modules" / name))
+                    return found;
+        return std::nullopt;
+    }
+
+private:
+    std::optional<fs::path> real_folder(const fs::path& path) {
+        const auto status = status_of(path);
+        if (!status)
+            return std::nullopt;
+        auto& real = known_[{status->st_dev, status->st_ino}];
+        if (!real || !S_ISDIR(status->st_mode))
+            real = real_path(path);
+        return real;
+    }
+
+    fs::path root_;
+    std::map<std::pair<dev_t, ino_t>, std::optional<fs::path>> known_;
+};
 
 /// The packages that each real folder stands for. It is more than one only if the tree on the disk is not the
 /// graph's, as when a package was left out and another of its name is found in its place.
-inline std::map<fs::path, std::vector<package_id>> find_places(const layout& entries, const fs::path& root) {
-    std::map<fs::path, std::vector<package_id>> places;
+inline package_places find_places(const layout& entries, const fs::path& root) {
+    package_places places;
     std::vector<std::pair<fs::path, package_id>> pending;
     const auto note = [&](const std::optional<fs::path>& folder, package_id id) {
         if (!folder || includes(places[*folder], id))
@@ -54,11 +75,12 @@ inline std::map<fs::path, std::vector<package_id>> find_places(const layout& ent
     for (package_id id = 0; id < entries.size(); ++id)
         if (const auto& folder = entries[id].source_folder)
             note(real_path(root / *folder), id);
+    module_finder finder(root);
     while (!pending.empty()) {
         const auto [folder, id] = pending.back();
         pending.pop_back();
         for (const auto& [name, target] : entries[id].dependencies)
-            note(required_from(folder, name, root), target);
+            note(finder.required_from(folder, name), target);
     }
     return places;
 }

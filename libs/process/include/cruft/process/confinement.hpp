@@ -46,7 +46,7 @@ public:
     /// the supervisor.
     virtual std::uint64_t exec_key() const = 0;
 
-    /// In the supervisor. Gives the descriptor to watch for `serve`.
+    /// In the supervisor. Gives the descriptor to watch for `serve`, or -1.
     virtual int attach_in_supervisor(descriptor from_child) = 0;
 
     virtual void serve() = 0;

@@ -79,6 +79,14 @@ private:
         close_all_but(kept);
     }
 
+    /// Otherwise each file that the supervisor opens would get such a number, and have to be moved.
+    static void occupy_closed_streams() {
+        int spare = 0;
+        while (spare >= 0 && spare <= STDERR_FILENO)
+            spare = ::open("/", O_RDONLY | O_CLOEXEC);
+        ::close(spare);
+    }
+
     /// Stops whenever the child does, which is how a shell learns of Ctrl-Z.
     std::optional<outcome> mirror_child(int channel) const {
         while (const auto note = receive_message(channel)) {
@@ -154,6 +162,8 @@ private:
         childs_end.close();
         send_message(front, {message::subject::started});
         release_descriptors({front, own_signals.get(), handlers_end.get(), report.get()});
+        if (sandbox != nullptr)
+            occupy_closed_streams();
         signal_capture::deliver_to(handlers_end.get());
 
         supervisor watcher({caller_, front_, child}, front, own_signals.get());

@@ -19,6 +19,13 @@ namespace cruft {
 
 namespace fs = boost::filesystem;
 
+/// For many normal paths. Their own order takes them apart at every comparison, which is far slower.
+struct by_text {
+    bool operator()(const fs::path& one, const fs::path& other) const {
+        return one.native() < other.native();
+    }
+};
+
 inline std::optional<struct stat> status_of(const fs::path& path) {
     struct stat status {};
     return ::stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;

@@ -53,9 +53,10 @@ inline entry_kind kind_of(int folder, const dirent& entry) {
 }
 
 /// Not by Boost's iterator, which works by path and would ask for the status of every file.
-inline std::optional<std::vector<std::pair<std::string, entry_kind>>> sorted_entries_at(int folder) {
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(
-        ::fdopendir(::openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)), &::closedir);
+inline std::optional<std::vector<std::pair<std::string, entry_kind>>> sorted_entries_at(int parent,
+                                                                                        const char* name) {
+    const int folder = ::openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(folder < 0 ? nullptr : ::fdopendir(folder), &::closedir);
     if (!stream)
         return std::nullopt;
     const auto next_entry = [&] {
@@ -72,17 +73,31 @@ inline std::optional<std::vector<std::pair<std::string, entry_kind>>> sorted_ent
     if (errno != 0)
         return std::nullopt;
     std::ranges::sort(entries);
-    for (auto& [name, kind] : entries)
+    for (auto& [entry, kind] : entries)
         if (kind == entry_kind::folder)
-            name.pop_back();
+            entry.pop_back();
     return entries;
 }
 
 } // namespace detail
 
+/// The names of the folders in a folder, sorted, without links to folders. It fails as `entries_of` does.
+inline strings folders_in(const fs::path& folder) {
+    auto entries = detail::sorted_entries_at(AT_FDCWD, folder.c_str());
+    if (!entries && errno != ENOENT && errno != ENOTDIR)
+        throw_errno(failure::bad_input, "cannot read the folder ", folder);
+    strings names;
+    if (entries)
+        for (auto& [name, kind] : *entries)
+            if (kind == entry_kind::folder)
+                names.push_back(std::move(name));
+    std::ranges::sort(names);
+    return names;
+}
+
 /// Visits what lies below an open folder, in the order of the paths. False if it was stopped.
 inline bool walk_tree(int folder, const fs::path& path, const tree_visitor& visitor, int depth = 0) {
-    const auto entries = depth < max_walk_depth ? detail::sorted_entries_at(folder) : std::nullopt;
+    const auto entries = depth < max_walk_depth ? detail::sorted_entries_at(folder, ".") : std::nullopt;
     if (!entries) {
         visitor.on_unreadable(path);
         return true;

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <cruft/core/thread_pool.hpp>
 #include <cruft/process/confinement.hpp>
 #include <cruft/process/platform.hpp>
 #include <cruft/sandbox/fence.hpp>
 #include <cruft/sandbox/linux/abilities.hpp>
 #include <cruft/sandbox/linux/filter.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
+#include <cruft/sandbox/linux/threads.hpp>
+
+#include <poll.h>
+
+#include <mutex>
 
 namespace cruft::sandbox::kernel {
 
@@ -16,7 +22,10 @@ public:
     explicit fence_keeper(fence rules) : rules_(std::move(rules)) {}
 
     /// In the supervisor.
-    const strings& refused() const { return refused_; }
+    strings refused() const {
+        const std::scoped_lock held(refused_lock_);
+        return refused_;
+    }
 
     bool needs_janitor() const override { return false; }
     /// git leaves helpers running that keep a login or a connection for its next call.
@@ -37,26 +46,36 @@ public:
         return listener;
     }
 
+    /// A manager links files on every core. Direct wake-ups would draw all of its threads onto one.
     int attach_in_supervisor(descriptor from_child) override {
         listener_ = std::move(from_child);
-        return listener_.get();
+        for (std::size_t core = 0; core <= spare_cores(); ++core)
+            start_thread([this] { answer_calls(); });
+        return -1;
     }
 
-    void serve() override {
-        const auto call = notification::receive(listener_.get());
-        if (!call)
-            return;
+    void serve() override {}
+
+private:
+    void answer_calls() {
+        for (pollfd listener{listener_.get(), POLLIN, 0}; (listener.revents & (POLLHUP | POLLNVAL)) == 0;) {
+            if (const auto call = notification::receive(listener_.get()))
+                answer(*call);
+            else
+                ::poll(&listener, 1, -1);
+        }
+    }
+
+    void answer(const notification& call) {
         int objection = EACCES;
         try {
-            objection =
-                objection_to(*call, *std::ranges::find(file_calls, call->number(), &file_call::number));
+            objection = objection_to(call, *std::ranges::find(file_calls, call.number(), &file_call::number));
         } catch (const std::exception&) {
             objection = EACCES;
         }
-        objection == 0 ? call->proceed() : call->fail(objection);
+        objection == 0 ? call.proceed() : call.fail(objection);
     }
 
-private:
     /// An errno, or 0.
     int objection_to(const notification& call, const file_call& form) {
         const bool is_link_call = form.action == file_action::link;
@@ -102,6 +121,7 @@ private:
         if (exists ? must_be_new : !may_be_new)
             return exists ? EEXIST : ENOENT;
         constexpr std::size_t most_named = 20;
+        const std::scoped_lock held(refused_lock_);
         if (refused_.size() < most_named && !is_routine(path))
             add_once(refused_, path.native());
         return EACCES;
@@ -150,6 +170,7 @@ private:
 
     fence rules_;
     descriptor listener_;
+    mutable std::mutex refused_lock_;
     strings refused_;
 };
 

@@ -37,11 +37,12 @@ public:
     }
 
     std::optional<std::string> read_path(std::uint64_t address) const {
-        // In aligned pieces, since the next page may not be mapped.
-        constexpr std::size_t piece = 512;
-        std::array<char, piece> buffer{};
+        // No piece crosses into the next page, which may not be mapped.
+        constexpr std::size_t smallest_page = 4096;
+        std::array<char, 512> buffer{};
         for (std::string path; path.size() < PATH_MAX;) {
-            const auto size = piece - (address + path.size()) % piece;
+            const auto size =
+                std::min(buffer.size(), smallest_page - (address + path.size()) % smallest_page);
             if (!read(address + path.size(), buffer.data(), size))
                 break;
             const auto length = ::strnlen(buffer.data(), size);

@@ -42,7 +42,7 @@ inline bool is_judged_as(const package& judged, const package& found, bool is_re
 
 inline installed_result check_installed_tree(const graph& tree, const installed_facts& facts) {
     const auto& root = tree.project.root;
-    std::map<fs::path, const package*> recorded;
+    std::map<fs::path, const package*, by_text> recorded;
     if (facts.record)
         for (const auto& entry : facts.record->packages)
             recorded[root / entry.folder] = &entry;

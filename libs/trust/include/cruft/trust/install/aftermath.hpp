@@ -9,7 +9,7 @@ namespace cruft::trust {
 struct aftermath {
     const install_request& request;
     judged_install& judged;
-    std::map<fs::path, std::vector<package_id>> places{}; ///< Empty if the lockfile gives the folders.
+    package_places places{}; ///< Empty if the lockfile gives the folders.
     std::vector<fs::path> unwanted{};
 
     reported_install& outcome() const { return judged.result.install.value(); }

@@ -47,7 +47,7 @@ public:
 
         const modules_snapshot later(request_);
         const auto unpacked = later.unpacked_since(earlier);
-        checks.run(unpacked, events);
+        checks.run(later, unpacked, events);
         if (result_.enforced.confines)
             remove_repositories_in(unpacked);
         if (outcome().blocked_late) {

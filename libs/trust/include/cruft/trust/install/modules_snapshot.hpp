@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
+#include <cruft/core/thread_pool.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/packages/installer.hpp>
 
@@ -51,6 +52,13 @@ public:
         return folders;
     }
 
+    std::vector<fs::path> folders() const {
+        std::vector<fs::path> all;
+        for (const auto& each : stamps_)
+            all.push_back(each.first);
+        return all;
+    }
+
     bool has(const fs::path& folder) const { return stamps_.contains(folder); }
 
     /// The manager writes its record of node_modules once the packages are in place, and before the project's
@@ -67,7 +75,7 @@ private:
         return status ? stamp(status->st_ino, change_time_of(*status)) : stamp();
     }
 
-    std::map<fs::path, stamp> stamps_;
+    std::map<fs::path, stamp, by_text> stamps_;
     stamp record_stamp_;
 };
 
@@ -85,8 +93,9 @@ inline void remove_repositories_in(const std::vector<fs::path>& packages) {
         if (::access(folder.c_str(), R_OK | X_OK) == 0 && !is_link(folder))
             remove_tree(folder);
     };
-    for (const auto& folder : packages)
-        walk_tree(folder, {on_entry, on_unreadable});
+    for_each_in_parallel(packages.size(), [&](std::size_t index) {
+        walk_tree(packages[index], {on_entry, on_unreadable});
+    });
 }
 
 /// The links to removed packages, and the folders that a manager has set aside and failed to delete.

@@ -63,23 +63,32 @@ inline std::string objection_to_clone(const script_rules& rules, const fs::path&
 
 /// The installed package in whose folder another lies.
 inline std::optional<fs::path> package_around(const fs::path& folder, const fs::path& root) {
-    const auto holder = normal_path(
-        std::string(without_suffix(folder.native(), concat("node_modules/", folder_name(folder)))));
-    const bool is_installed = contains(concat('/', holder.lexically_relative(root)), "/node_modules/");
-    return is_installed && is_file(holder / "package.json") ? std::optional(holder) : std::nullopt;
+    const std::string around(without_suffix(folder.native(), concat("node_modules/", folder_name(folder))));
+    if (!is_file(fs::path(around) / "package.json"))
+        return std::nullopt;
+    const auto holder = normal_path(around, root);
+    return contains(concat('/', holder.lexically_relative(root)), "/node_modules/") ? std::optional(holder)
+                                                                                    : std::nullopt;
 }
 
-inline std::optional<objection> objection_to_bundles(const script_rules& rules) {
+inline std::vector<fs::path> installed_folders(const script_rules& rules) {
+    std::vector<fs::path> folders;
+    for (const auto& each : rules.entries)
+        if (each.is_own)
+            for_each_installed(each.folder / "node_modules",
+                               [&](const fs::path& folder) { folders.push_back(folder); });
+    return folders;
+}
+
+inline std::optional<objection> objection_to_bundles(const script_rules& rules,
+                                                     const std::vector<fs::path>& installed) {
     std::map<release, fs::path> found;
     std::set<std::string_view> judged;
-    for (const auto& each : rules.entries) {
+    for (const auto& each : rules.entries)
         judged.insert(each.subject);
-        if (each.is_own)
-            for_each_installed(each.folder / "node_modules", [&](const fs::path& folder) {
-                if (package_around(folder, rules.root))
-                    detail::add_release_in(folder, found);
-            });
-    }
+    for (const auto& folder : installed)
+        if (package_around(folder, rules.root))
+            detail::add_release_in(folder, found);
     for (const auto& copy : rules.used_manager->copies_outside_modules({rules.root, {}}))
         if (copy.content.bundles_dependencies)
             for (const auto& inner : rules.used_manager->bundled_in(copy))

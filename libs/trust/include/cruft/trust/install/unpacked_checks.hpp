@@ -14,10 +14,11 @@ public:
     /// It must be made before the manager starts.
     unpacked_checks(const installer& job, aftermath& found) : job_(job), found_(found) {}
 
-    void run(const std::vector<fs::path>& unpacked, const std::vector<script_event>& events) {
+    void run(const modules_snapshot& installed, const std::vector<fs::path>& unpacked,
+             const std::vector<script_event>& events) {
         if (const auto& rules = judged_.rules;
             rules && !rules->only_skips && !request_.lockfile_gives_folders)
-            check_bundles(*rules, events);
+            check_bundles(*rules, installed, events);
         check_unpacked_tree(unpacked);
         check_unpacked_identity(unpacked);
         if (!request_.only_removes)
@@ -66,7 +67,7 @@ private:
     /// gets that package. A few honest ones have another name inside too, so the registry settles it.
     void check_unpacked_identity(const std::vector<fs::path>& unpacked) {
         const auto& tree = judged_.tree;
-        const std::set<fs::path> fresh(unpacked.begin(), unpacked.end());
+        const std::set<fs::path, by_text> fresh(unpacked.begin(), unpacked.end());
         std::vector<package_id> ids;
         std::vector<const package*> entries;
         for (package_id id = 1; id < tree.size(); ++id) {
@@ -119,10 +120,12 @@ private:
                           installed_manifest(*holder).value_or(manifest()).bundles_dependencies);
     }
 
-    void check_bundles(const script_rules& rules, const std::vector<script_event>& events) {
+    void check_bundles(const script_rules& rules, const modules_snapshot& installed,
+                       const std::vector<script_event>& events) {
         const auto earlier = std::ranges::find_if(
             events, [](const script_event& each) { return each.about_bundles.has_value(); });
-        const auto found = earlier != events.end() ? earlier->about_bundles : objection_to_bundles(rules);
+        const auto found = earlier != events.end() ? earlier->about_bundles
+                                                   : objection_to_bundles(rules, installed.folders());
         if (!found)
             return;
         if (found->holder.empty())
@@ -146,7 +149,7 @@ private:
     void check_unpacked_tree(const std::vector<fs::path>& unpacked) {
         installed_facts facts{
             {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager};
-        std::set<fs::path> recorded;
+        std::set<fs::path, by_text> recorded;
         if (facts.record)
             for (const auto& entry : facts.record->packages)
                 recorded.insert(request_.project.root / entry.folder);
