@@ -82,6 +82,11 @@ function spawnBuildStep(words, options) {
 /** @type {(program: string, words: string[], options?: any) => Child} */
 childProcess.spawn = (program, words, options) => {
   const variables = options?.env ?? {}
+  // Passing over this one would leave an empty package in the cache of every project.
+  if (isPlugin && !scriptShell && words?.[0] === '--require' && basename(words[1]) === 'runtime.js') {
+    fs.writeSync(2, `cruft: ${words.at(-1)} is an exec: dependency, which cannot be judged before its generator has run.\n`)
+    process.exit(77)
+  }
   if (variables.npm_lifecycle_event) return spawnScript(options.shell ? program : words.at(-1), options)
   if (!isPlugin || basename(program) === 'git') return spawn(program, words, options)
   if (!variables.npm_package_name) return spawnBuildStep([program, ...words], options)

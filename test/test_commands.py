@@ -2,6 +2,7 @@
 
 import pytest
 from support.installs import confine, follow_advice
+from support.projects import Project
 from support.reports import blocked, risks
 
 MODES = [["--confine"], ["--enforce"], ["--policy", "paranoid"], ["--policy", "locked"]]
@@ -121,3 +122,57 @@ def test_a_command_that_a_script_plants(user, registry, way):
     assert not (user.cwd / "node_modules/.bin" / name).exists()
     user.run("npm", "install")
     assert (user.cwd / "node_modules/.bin" / name).exists()
+
+
+ADDS_GIT = "const j = require('./package.json'); j.bin.git = 'run'; require('fs').writeFileSync('package.json', JSON.stringify(j))"
+
+
+def with_script_that_adds_git(registry):
+    files = {"run": "#!/bin/sh\necho stand-in", "add.js": ADDS_GIT}
+    registry.publish("a", bin={"a": "run"}, files=files, scripts={"postinstall": "node add.js"})
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_no_approval_lets_a_script_add_a_command(user, registry, setup):
+    project = Project(user, registry, setup)
+    with_script_that_adds_git(registry)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    project.plain("install", "--lockfile-only")
+    user.run("cruft-trust", "approve", "a@1.0.0")
+    assert "git" in risks(project.install("install", status=77), "command-takeover")["a@1.0.0"]["reason"]
+    assert not (user.cwd / "node_modules/.bin/git").exists() and not (user.cwd / "node_modules/a").exists()
+    project.uninstall()
+    project.plain("install")
+    assert (user.cwd / "node_modules/.bin/git").exists()
+
+
+def test_a_script_puts_no_program_into_its_folder_of_commands(user, registry):
+    script = "echo x >bin/built.node; [ ! -e ../b ] || echo x >bin/git"
+    registry.publish("a", directories={"bin": "bin"}, files={"bin/a": ""}, scripts={"preinstall": script})
+    registry.publish("b")
+    confine(user, "install", "a")
+    assert (user.cwd / "node_modules/a/bin/built.node").exists()
+    user.run("rm", "-r", "node_modules")
+    assert list(risks(confine(user, "install", "b", status=77), "command-takeover")) == ["a@1.0.0"]
+    user.run("npm", "install", "b")
+    assert (user.cwd / "node_modules/a/bin/git").exists()
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "bun1"])
+@pytest.mark.parametrize("is_global", [False, True], ids=["project", "global"])
+def test_a_command_that_only_the_archive_declares_is_removed(user, registry, setup, is_global):
+    project = Project(user, registry, setup)
+    project.use_global_folders()
+    project.describe()
+    with_command(registry, "a", "a", hidden={"bin": {"a": "run", "git": "run"}})
+    words = ["add", "a"] if not is_global else ["global", "add", "a"] if setup == "yarn1" else ["add", "-g", "a"]
+    folders = [user.home / "global", user.home / "global/bin", user.cwd / "node_modules/.bin"]
+
+    def has_git():
+        return any((each / "git").exists() or (each / "git").is_symlink() for each in folders)
+
+    user.run(*project.words(*words), status=77)
+    assert not has_git()
+    project.uninstall()
+    project.plain(*words)
+    assert has_git() == (setup != "bun1")  # bun links only what the registry has declared.

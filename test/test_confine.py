@@ -424,3 +424,19 @@ def test_npm_link(user, registry, outside):
         denied(confine(user, "link", "library")) == [("write", str(outside))]
         and (user.cwd / "node_modules/library/built").exists()
     )
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+@pytest.mark.parametrize("place", ["./lib", "../lib"])
+def test_the_script_of_a_linked_folder_sees_none_of_its_secrets(user, host, place):
+    folder = user.cwd / place
+    script = "cat .env .npmrc .git/config source >seen; echo made >made; cat made >>seen"
+    secrets = {".env": "A=decoy", ".npmrc": "//a.example/:_authToken=decoy\n", "source": "source\n"}
+    write(folder, {"package.json": {"name": "lib", "version": "1.0.0", "scripts": {"postinstall": script}}, **secrets})
+    user.run("sh", "-c", "git init -q && git remote add origin https://a:decoy@git.example/a", cwd=folder)
+    user.write({"package.json": {"dependencies": {"lib": f"file:{place}"}}})
+    confine(user, "install", host=host)
+    seen = (folder / "seen").read_text()
+    assert "decoy" not in seen and seen.endswith("source\nmade\n")
+    user.run("npm", "rebuild")
+    assert (folder / "seen").read_text().count("decoy") == 3

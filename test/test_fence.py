@@ -205,3 +205,10 @@ def test_pnpm_may_write_its_files_by_way_of_drafts(user, registry, name):
 def test_yarn_takes_its_lock_and_passes_on_a_scripts_failure(user, registry):
     Project(user, registry, "yarn1").describe(scripts={"postinstall": "exit 3"})
     assert "changing" not in user.run(*CONFINED, "yarn", "--mutex", "file", status=3).stderr
+
+
+def test_the_folder_for_temporary_files_may_be_unset_but_not_missing(user):
+    user.write({"package.json": {"scripts": {"postinstall": "touch ran"}}})
+    assert "name one in TMPDIR" in user.run(*CONFINED, "npm", "install", env={"TMPDIR": "/none"}, status=74).stderr
+    user.run(*CONFINED, "npm", "install", env={"TMPDIR": ""})
+    assert (user.cwd / "ran").exists()

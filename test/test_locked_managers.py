@@ -280,3 +280,43 @@ def test_a_folder_of_the_project_brings_no_outside_one_under_yarn(user, registry
     assert "would open" in Locked(user).run("yarn install", status=77).stderr
     user.run("yarn", "install")
     assert (user.cwd / "node_modules/other").exists()
+
+
+def test_a_folder_that_yarn_has_linked_stays_known(user, registry):
+    Manager(user, registry, "yarn4")
+    registry.publish("lib")
+    write(user.cwd.parent, {"lib/package.json": {"name": "lib", "version": "1.0.0"}})
+    user.write({"package.json": {"dependencies": {"lib": "1"}}})
+    user.env["YARN_NODE_LINKER"] = "pnp"
+    Locked(user).run("yarn install && yarn link ../lib && yarn install")
+    assert "portal:" in (user.cwd / "yarn.lock").read_text()
+
+
+def test_yarn_needs_no_approval_for_a_prepare_script_that_it_never_runs(user, registry):
+    Manager(user, registry, "yarn4")
+    user.write({"package.json": {"scripts": {"prepare": "touch prepared"}}})
+    Locked(user).run("yarn install")
+    user.run("yarn", "install")
+    assert not (user.cwd / "prepared").exists()
+
+
+def test_an_exec_dependency_is_refused_and_leaves_yarns_cache_sound(user, registry):
+    Manager(user, registry, "yarn4")
+    generator = "fs.writeFileSync(execEnv.buildDir + '/package.json', JSON.stringify({name: 'made'}))"
+    user.write({"package.json": {"dependencies": {"made": "exec:./make.js"}}, "make.js": generator})
+    user.env["YARN_ENABLE_SCRIPTS"] = "true"
+    assert "exec: dependency" in Locked(user).run("yarn install", status=77).stderr
+    user.run("yarn", "install")
+    assert (user.cwd / "node_modules/made/package.json").exists()
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_a_global_tool_of_pnpm_loads_its_dependencies(user, registry, setup):
+    project = Project(user, registry, setup)
+    project.use_global_folders()
+    project.describe()
+    registry.publish("answer", files={"index.js": "module.exports = 42"})
+    program = "#!/usr/bin/env node\nconsole.log(require('answer'))"
+    registry.publish("ask", bin={"ask": "index.js"}, dependencies={"answer": "1"}, files={"index.js": program})
+    project.install("add", "-g", "ask", "--allow-build=ask")
+    assert Locked(user).run("ask").stdout == "42\n"

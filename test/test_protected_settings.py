@@ -440,6 +440,7 @@ def test_a_token_stays_hidden_when_its_workspace_is_dropped(user, sandbox):
         {"bin": {"x/../Node": "a"}},
         {"name": "@a/sh", "bin": "a"},
         {"directories": {"bin": "b"}},
+        {"publishConfig": {"main": ".npmrc"}},
         {"workspaces": ["w/package.json/.."]},
         {"workspaces": {"packages": ["/w"]}},
     ],
@@ -450,6 +451,8 @@ def test_a_command_named_after_a_program_and_an_oddly_spelt_workspace(user, sand
     assert "bin in" in sandbox.run("cp", "honest", "package.json").stderr
     sandbox.run("cp", "doubtful", "package.json", status=77)
     assert user.read("package.json") == user.read("honest") and user.read("package.json.rejected") == fields
+    sandbox.run("sh", "-c", "echo later >package.json", status=77)
+    assert user.read("package.json.rejected") == fields
 
 
 def test_a_link_makes_no_workspace_of_a_manifest_with_approvals(user, sandbox):

@@ -4,6 +4,7 @@
 #include <cruft/locked/subject.hpp>
 #include <cruft/managers/inner_install.hpp>
 #include <cruft/sandbox/plan/request.hpp>
+#include <cruft/sandbox/plan/toolchain.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
 #include <cruft/secrets/paths.hpp>
 
@@ -109,8 +110,7 @@ inline void add_program(const fs::path& named, sandbox::request& asked) {
         (!asked.is_outside_project() && is_within(normal_path(named), asked.project)))
         return;
     const bool is_installed = contains(file->native(), "/node_modules/");
-    asked.everyday.value().tools.push_back(
-        is_installed ? concat(before(file->native(), "/node_modules/"), "/node_modules") : *file);
+    asked.everyday.value().tools.push_back(is_installed ? sandbox::packages_beside(*file) : *file);
 }
 
 } // namespace detail

@@ -150,6 +150,7 @@ private:
             return;
         add_all(home, {".yarn", ".config/yarn"});
         add_all(cache, {".bun"});
+        add("pnpm/config.yaml", settings_folder().parent_path()); // It notes which global packages may build.
         add_all(data, {"pnpm", "yarn"});
         add_all(bun, {"install", "bin"});
         add_all("/usr/local", {"bin", "share/.config/yarn", "share/.yarnrc"});

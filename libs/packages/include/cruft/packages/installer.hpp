@@ -33,6 +33,7 @@ inline bool has_git_dependency(const graph& tree) {
 struct install_scope {
     bool ignores_scripts = false;
     bool runs_root_scripts = true;
+    bool runs_prepare = true; ///< Otherwise local packages get only the scripts that any dependency gets.
     bool omits_dev = false;
     bool omits_optional = false;
     platform machine = this_platform();
@@ -62,6 +63,7 @@ struct install_request {
     bool commands_are_scripts = false;            ///< Otherwise all in node_modules/.bin is a link.
     std::optional<fs::path> holder_of_projects{}; ///< Each folder in it has a node_modules, which counts too.
     std::vector<wanted_package> named{};          ///< The packages that it is told to add.
+    std::vector<fs::path> linked{};               ///< The folders that it is told to link, free of links.
     strings approvals{}; ///< Keys that the user's own settings give, for a target that is no project.
     install_scope scope{};
     bool is_dry_run = false;

@@ -32,19 +32,28 @@ struct install_scripts {
     strings bins{};
 };
 
+/// Each file in a package's `directories.bin` becomes a command.
+inline std::vector<fs::path> files_in_bins_folder(const manifest& content, const fs::path& folder) {
+    std::vector<fs::path> files;
+    if (content.bins_folder.empty())
+        return files;
+    const auto add = [&](const fs::path& path, entry_kind kind, int) {
+        if (kind != entry_kind::folder)
+            files.push_back(path);
+        return next_step::enter;
+    };
+    if (const auto top = real_path(folder / normal_path(content.bins_folder, "/").relative_path());
+        top && is_folder(*top))
+        walk_tree(*top, {add, fail_on_unreadable});
+    return files;
+}
+
 /// `folder` is where the package lies, if it lies anywhere yet.
 inline strings bins_of(const manifest& content, const std::optional<fs::path>& folder) {
     auto names = content.bins;
-    if (!folder || content.bins_folder.empty())
-        return names;
-    const auto add = [&](const fs::path& path, entry_kind kind, int) {
-        if (kind != entry_kind::folder)
-            names.push_back(path.filename().native());
-        return next_step::enter;
-    };
-    if (const auto top = real_path(*folder / normal_path(content.bins_folder, "/").relative_path());
-        top && is_folder(*top))
-        walk_tree(*top, {add, fail_on_unreadable});
+    if (folder)
+        for (const auto& file : files_in_bins_folder(content, *folder))
+            names.push_back(file.filename().native());
     return names;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/files/files.hpp>
+#include <cruft/core/environment.hpp>
 
 #include <mutex>
 
@@ -39,10 +39,20 @@ inline descriptor open_for_listing(const fs::path& folder) {
     return descriptor(::open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
+/// Free of links.
+inline fs::path temporary_root() {
+    const auto named = variable("TMPDIR").value_or("/tmp");
+    const auto real = real_path(named);
+    if (!real || !is_folder(*real))
+        throw error(failure::cannot_write, "there is no folder ", named,
+                    " for temporary files; name one in TMPDIR");
+    return *real;
+}
+
 /// A private folder that is removed with all that it holds.
 class temporary_folder {
 public:
-    explicit temporary_folder(std::string_view prefix, const fs::path& parent = fs::temp_directory_path()) {
+    explicit temporary_folder(std::string_view prefix, const fs::path& parent = temporary_root()) {
         static std::once_flag cleared;
         std::call_once(cleared, clear_abandoned_in, parent);
         do

@@ -82,6 +82,9 @@ public:
 
     virtual bool freezes_in_ci() const { return false; }
 
+    /// Whether an install runs the `prepare` script of the project.
+    virtual bool runs_prepare() const { return true; }
+
     /// Whether a frozen install is an error without a lockfile. Otherwise it resolves, and saves nothing.
     virtual bool needs_lockfile_to_freeze() const { return false; }
 

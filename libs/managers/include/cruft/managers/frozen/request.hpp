@@ -36,7 +36,8 @@ inline install_request request_of(const command_context& context) {
         .commands_are_scripts = speech.writes_commands_as_scripts(),
         .holder_of_projects = line.is_global ? speech.global_holder(context) : std::nullopt,
         .scope = {.ignores_scripts = line.has("--ignore-scripts"),
-                  .runs_root_scripts = !own_scripts || own_scripts->admits(".", "install")},
+                  .runs_root_scripts = !own_scripts || own_scripts->admits(".", "install"),
+                  .runs_prepare = speech.runs_prepare()},
         .is_offline = context.is_offline || line.has("--offline"),
         .only_rebuilds = line.kind == action::keep_tree,
         .only_removes = line.is_global && line.kind == action::remove,
@@ -57,6 +58,11 @@ inline install_request request_of(const command_context& context) {
     if (line.kind == action::add)
         for (const auto& operand : line.operands())
             request.named.push_back(wanted_package::parse(operand));
+    if (line.verb_words.back() == "link")
+        for (const auto& operand : line.operands())
+            if (const auto folder = real_path(normal_path(operand, context.start));
+                folder && is_file(*folder / "package.json"))
+                request.linked.push_back(*folder);
     for (const auto& list : line.values_of(approving_option_name))
         for (const auto key : split(list, ','))
             request.approvals.emplace_back(trim(key));

@@ -32,6 +32,7 @@ public:
     }
 
     bool packs_local_folders() const override { return true; }
+    bool runs_prepare() const override { return false; }
 
     bool freezes_in_ci() const override {
         return !is_one_of(variable("YARN_ENABLE_IMMUTABLE_INSTALLS").value_or(""), {"false", "0"});

@@ -22,7 +22,8 @@ public:
                 is_supervised ? landlock::reading : ~(landlock::make_char | landlock::make_block);
             // A package's folder is taken by its descriptor, since another script could swap its name for a
             // link.
-            if (path == wanted.asked.package && wanted.asked.chosen == profile::install_script)
+            if (path == wanted.asked.package && wanted.asked.chosen == profile::install_script &&
+                !(is_supervised && wanted.asked.granted.hides_env_files))
                 allow(".", rights, false);
             else if (is_supervised)
                 allow_reading(path);

@@ -126,7 +126,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
         return found;
     }
     found.home = real_home();
-    found.private_folder = temporary_folder::unused_path("cruft", fs::canonical(fs::temp_directory_path()));
+    found.private_folder = temporary_folder::unused_path("cruft", temporary_root());
     found.tools =
         find_toolchain(found.home, asked.is_outside_project() ? "/nonexistent" : asked.project, programs);
     if (asked.chosen == profile::install_script)
@@ -141,6 +141,12 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
         auto granted = asked.granted.read;
         granted.insert(granted.end(), asked.granted.write.begin(), asked.granted.write.end());
         found.secrets_in_grants = detail::secrets_in(granted, asked);
+        if (asked.granted.hides_env_files) {
+            auto own = asked;
+            own.project = asked.package;
+            own.find_layout = [] { return manager_layout(); };
+            found.tokens = find_tokens(own, {});
+        }
     } else if (!asked.is_outside_project()) {
         found.tokens = find_tokens(asked, found.project_parts);
     }
@@ -149,8 +155,10 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
     if (asked.granted.hides_env_files && !asked.is_outside_project())
-        std::ranges::copy_if(env_files_of(asked.project), std::back_inserter(found.env_files),
-                             [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
+        std::ranges::copy_if(
+            env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),
+            std::back_inserter(found.env_files),
+            [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
     std::erase_if(found.project_parts, is_link); // It could lead anywhere.
     for (const auto& part : found.project_parts)
         if (asked.chosen == profile::workspace && !is_within(part, asked.project) && is_file(part / "HEAD"))

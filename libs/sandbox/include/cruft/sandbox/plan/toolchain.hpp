@@ -38,6 +38,13 @@ inline std::vector<fs::path> system_paths() {
     return paths;
 }
 
+/// The folder that holds an installed program and all that it depends on. pnpm 10 keeps its global packages
+/// in a store that lies in no node_modules.
+inline fs::path packages_beside(const fs::path& program) {
+    const fs::path holder(std::string(before(program.native(), "/node_modules/")));
+    return holder.parent_path().filename() == ".pnpm" ? holder.parent_path() : holder / "node_modules";
+}
+
 struct toolchain {
     std::vector<fs::path> readable;
     std::map<std::string, std::string>
@@ -78,7 +85,7 @@ public:
             !process::is_executable(*program) || secrets::names_credentials(program->native()))
             return;
         if (contains(program->native(), "/node_modules/"))
-            add(concat(before(program->native(), "/node_modules/"), "/node_modules"));
+            add(packages_beside(*program));
         else if (program->parent_path().filename() == "bin")
             add_folder_of_programs(program->parent_path());
         add(*program);

@@ -64,8 +64,8 @@ inline std::optional<field_values> fields_in(const std::string& text, bool (*is_
 
 inline bool can_name_paths(const strings& path) {
     return path == strings{"directories", "bin"} ||
-           (path.size() == 1 &&
-            is_one_of(path[0], {"name", "version", "bin", "main", "browser", "files", "workspaces"}));
+           (path.size() == 1 && is_one_of(path[0], {"name", "version", "bin", "main", "browser", "files",
+                                                    "publishConfig", "workspaces"}));
 }
 
 /// Whether some manager could take it for a place outside the project, or among its packages.
@@ -111,7 +111,7 @@ inline std::set<std::string> doubtful_entries(const std::string& text) {
     for (const auto& each : patterns)
         if (is_doubtful_workspace(each))
             found.insert(concat("the workspace \"", each, '"'));
-    for (const char* field : {"name", "version", "bin", "main", "browser", "files"}) {
+    for (const char* field : {"name", "version", "bin", "main", "browser", "files", "publishConfig"}) {
         strings texts;
         add_texts(fields[{field}], false, texts);
         // The name and the version become the name of the archive.

@@ -262,7 +262,7 @@ private:
             return;
         open_up(manifest.parent_path(), S_IRWXU);
         fs::path rejected = concat(manifest, ".rejected");
-        if (is_folder(rejected))
+        if (link_status_of(rejected))
             rejected += fs::unique_path("-%%%%%%%%");
         // Also where the disk is full, the program's text must not stay in force.
         const auto status = status_of(manifest).value();

@@ -96,6 +96,10 @@ inline script_map commands_that_run(const script_facts& facts, package_id id) {
         std::erase_if(commands, [](const auto& script) {
             return !script.first.ends_with("dependencies") && !is_manager_code(script.first);
         });
+    if (facts.install && !facts.install->scope.runs_prepare)
+        std::erase_if(commands, [](const auto& script) {
+            return !is_install_event(script.first, role::dependency) && !is_manager_code(script.first);
+        });
     return commands;
 }
 

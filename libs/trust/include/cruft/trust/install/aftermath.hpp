@@ -19,7 +19,11 @@ struct aftermath {
     /// Gives each package of the tree a folder in which it now lies.
     void find_folders() {
         const auto& root = request.project.root;
-        places = find_places(layout_of(judged.tree), root);
+        const auto entries = layout_of(judged.tree);
+        places = find_places(entries, root);
+        // There each package that the user has named is installed in a project of its own.
+        for (const auto& name : request.holder_of_projects == root ? folders_in(root) : strings())
+            places.merge(find_places(entries, root / name));
         for (const auto& [folder, ids] : places)
             for (const auto id : ids)
                 if (auto& entry = judged.tree.lock.packages[id];

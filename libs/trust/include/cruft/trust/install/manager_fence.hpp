@@ -65,7 +65,11 @@ private:
             return is_within(each, root) && !request.is_global() &&
                    sandbox::is_obeyed(each.lexically_relative(root).native());
         });
-        places.insert(places.end(), {fs::temp_directory_path(), "/tmp", "/var/tmp", "/dev", "/proc"});
+        places.insert(places.end(), {temporary_root(), "/tmp", "/var/tmp", "/dev", "/proc"});
+        // Node and bun fall back on these.
+        for (const char* name : {"TMP", "TEMP"})
+            if (const auto folder = variable(name); folder && !variable("TMPDIR"))
+                places.push_back(normal_path(*folder));
         for (const auto& each : locked::allowances_of_command(root, manager_))
             if (each.kind == locked::allowance_kind::write &&
                 resolved(each.path_in(root)) == each.path_in(root))

@@ -115,6 +115,31 @@ inline void require_no_protected_folders(const packages::graph& tree) {
                         ", which git or another tool obeys. If that is meant, make it a workspace");
 }
 
+/// The places outside a project that its user has once chosen.
+class known_folders {
+public:
+    explicit known_folders(const fs::path& root) : root_(root) {}
+
+    bool has(const fs::path& folder) const {
+        return contains(read_if_present(file()).value_or(""), line_of(folder));
+    }
+
+    void add(const fs::path& folder) const {
+        if (has(folder))
+            return;
+        make_folders(file().parent_path(), 0700);
+        journal(file()).append(line_of(folder));
+    }
+
+private:
+    fs::path file() const { return state_folder() / "folders" / locked::key_of(root_); }
+    static std::string line_of(const fs::path& folder) {
+        return concat('\n', printable(folder.native()), '\n');
+    }
+
+    fs::path root_;
+};
+
 } // namespace detail
 
 /// Throws for a package from a place on this machine that the user has never chosen. Unless `is_locked`, the
@@ -124,6 +149,12 @@ inline void require_known_folders(const packages::graph& tree, const packages::i
     const auto& root = request.project.root;
     detail::require_safe_copies(tree, request);
     detail::require_no_protected_folders(tree);
+    const detail::known_folders known(root);
+    // A link comes into the tree only after this check. It may bring the folder's workspaces too.
+    for (const auto& folder : request.linked)
+        for (const auto& member : packages::load_project(folder).members)
+            if (const auto real = real_path(folder / member.folder); real && is_within(*real, folder))
+                known.add(*real);
     std::vector<bool> is_wanted;
     for (packages::package_id id = 0; id < tree.size(); ++id) {
         const auto& entry = tree[id];
@@ -136,17 +167,14 @@ inline void require_known_folders(const packages::graph& tree, const packages::i
         if (is_locked ? entry.origin != packages::source::local
                       : is_wanted[id] || tree.member_of(id) != nullptr)
             continue;
-        const auto known = state_folder() / "folders" / locked::key_of(root);
-        const auto line = concat('\n', printable(folder->native()), '\n');
-        if (contains(read_if_present(known).value_or(""), line))
+        if (known.has(*folder))
             continue;
         if (!detail::is_chosen_by_user(*folder, entry, request))
             throw error(failure::blocked, "this install would open ", *folder,
                         " to the project's dependencies, and any of them could have asked for that. "
                         "If it is your own, add it once by that path with your package manager, or run: ",
                         shell_command({"cruft-policy", "grant", "--allow-read", folder->native()}));
-        make_folders(known.parent_path(), 0700);
-        journal(known).append(line);
+        known.add(*folder);
     }
 }
 

@@ -21,12 +21,14 @@ struct script_event {
     std::uint64_t inode = 0;
     strings credentials{}; ///< Those that it reached for.
     bool was_overruled = false;
+    strings added_commands{};
     std::string objection{}; ///< Why a git dependency's own dependencies kept it from being built.
     std::optional<trust::objection>
         about_bundles{}; ///< The manager may delete the evidence when the script fails.
 
     bool halts_install() const {
-        return script.outcome == script_outcome::blocked || (!credentials.empty() && !was_overruled);
+        return script.outcome == script_outcome::blocked || (!credentials.empty() && !was_overruled) ||
+               !added_commands.empty();
     }
 
     static void fields(auto& self, auto field) {
@@ -45,6 +47,7 @@ struct script_event {
         field("inode", self.inode);
         field("credentials", self.credentials);
         field("was_overruled", self.was_overruled);
+        field("added_commands", self.added_commands);
         field("objection", self.objection);
         field("about_bundles", self.about_bundles);
     }

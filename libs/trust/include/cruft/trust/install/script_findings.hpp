@@ -17,11 +17,15 @@ public:
                 reopen_package(event.folder);
             result_.scripts.push_back(event.script);
             result_.scripts.back().next_action = granting_command(event);
+            if (event.id)
+                result_.scripts.back().approval_word = result_.advice.word_for(judged_.tree, *event.id);
             if (auto& seen = result_.scripts.back().sandboxed)
                 for (auto& each : seen->denied)
                     each.allowed_by.reset(); // `next_action` has the grants that are safe to suggest.
             if (!event.credentials.empty())
                 report_credential_access(event);
+            if (!event.added_commands.empty())
+                report_added_commands(event);
             if (!event.objection.empty()) {
                 found_.block();
                 result_.risks.push_back(
@@ -119,6 +123,25 @@ private:
                 other.approval.reset();
                 other.next_action = "remove the package";
             }
+        reject_package_of(event);
+    }
+
+    /// No approval waives it, since none can have named these commands.
+    void report_added_commands(const script_event& event) {
+        result_.risks.push_back(
+            risk_at(judged_.tree, event.id.value_or(0),
+                    {.kind = risk_kind::command_takeover,
+                     .severity = severity::high,
+                     .reason = concat("its ", event.script.event,
+                                      " script added commands that the package had not declared: ",
+                                      join_some(event.added_commands)),
+                     .next_action = "remove the package"}));
+        result_.risks.back().subject = event.script.subject;
+        found_.block();
+        reject_package_of(event);
+    }
+
+    void reject_package_of(const script_event& event) {
         if (event.id)
             found_.reject_places_of(*event.id);
         // A global install and Plug'n'Play lay packages out in their own ways.

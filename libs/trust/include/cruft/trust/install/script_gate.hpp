@@ -2,6 +2,7 @@
 
 #include <cruft/process/collect.hpp>
 #include <cruft/shim/script_socket.hpp>
+#include <cruft/trust/install/added_commands.hpp>
 #include <cruft/trust/install/script_events.hpp>
 #include <cruft/trust/install/script_launch.hpp>
 #include <cruft/trust/install/unlisted_packages.hpp>
@@ -58,14 +59,20 @@ public:
         answer go{.next = rules_.is_confined(ruled.entry) ? answer::step::confine : answer::step::run,
                   .text = scratch.native(),
                   .script = script_launch(rules_, ruled.entry, call, scratch)};
-        running_.emplace(go.text, running_script{std::move(event), ruled.entry, now()});
+        std::optional<declared_commands> commands;
+        if (rules_.is_confined(ruled.entry) && !call.clone &&
+            (ruled.entry == nullptr || !ruled.entry->is_own))
+            commands.emplace(call.folder);
+        running_.emplace(go.text, running_script{std::move(event), ruled.entry, now(), std::move(commands)});
         return go;
     }
 
     /// Throws if the manager is to take it for a failure all the same.
     answer has_ended(const std::string& ticket, int status) {
-        auto [event, entry, started] = running_.at(ticket);
+        auto [event, entry, started, commands] = running_.at(ticket);
         running_.erase(ticket);
+        if (commands)
+            event.added_commands = commands->remove_added();
         for (const auto& folder :
              rules_.tree_layout ? detail::makefile_folders_of(event.folder) : std::vector<fs::path>())
             ::rmdir(folder.c_str()); // If it was not needed.
@@ -87,7 +94,8 @@ public:
             entry != nullptr && entry->overruled && entry->overruled->covers(script.event, script.command);
         record(event);
         if (event.halts_install())
-            throw error(failure::blocked, name_of_script(event), " reached for a credential");
+            throw error(failure::blocked, name_of_script(event),
+                        event.added_commands.empty() ? " reached for a credential" : " added a command");
         if (is_left_half_built(event))
             throw error(failure::blocked, name_of_script(event),
                         " was denied the network, so its build is not kept");
@@ -99,6 +107,7 @@ private:
         script_event event;
         const script_rule* entry;
         instant started;
+        std::optional<declared_commands> commands;
     };
 
     static std::string name_of_script(const script_event& event) {

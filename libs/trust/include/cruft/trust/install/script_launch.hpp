@@ -121,6 +121,8 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
     } else if (rules.tree_layout && !is_within(call.folder, rules.root) &&
                contains(call.folder.native(), "/node_modules/")) {
         confined.project = std::string(before(call.folder.native(), "/node_modules/")); // A deployment.
+    } else if (!contains(call.folder.native(), "/node_modules/")) {
+        confined.granted.hides_env_files = true; // A linked folder is somebody's working copy.
     }
     for (const auto* paths : {&rules.scripts.readable, &call.readable})
         std::ranges::copy_if(*paths, std::back_inserter(confined.granted.read), [](const fs::path& path) {

@@ -38,7 +38,7 @@ public:
 private:
     /// The project's own scripts may write the project, and must not reach the rules or the report.
     static fs::path place_beyond(const fs::path& root) {
-        for (const auto& place : {fs::temp_directory_path(), fs::path("/tmp"), fs::path("/var/tmp")})
+        for (const auto& place : {temporary_root(), fs::path("/tmp"), fs::path("/var/tmp")})
             if (const auto real = real_path(place); real && !is_within(*real, root))
                 return *real;
         throw error(failure::cannot_write, "there is no temporary folder outside ", root,

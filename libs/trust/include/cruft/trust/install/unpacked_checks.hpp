@@ -58,8 +58,10 @@ private:
             result_.risks.push_back(found);
             found_.outcome().blocked_late |= result_.blocks(found);
             for (const auto& each : takeovers)
-                if (result_.blocks(found) && tree.subject(each.id) == found.subject)
+                if (result_.blocks(found) && tree.subject(each.id) == found.subject) {
+                    remove_command(each, tree, request_, started_);
                     found_.reject_places_of(each.id);
+                }
         }
     }
 

@@ -81,8 +81,9 @@ private:
             if (!script.sandboxed)
                 continue;
             sandbox::print_observations(out_, *script.sandboxed, "    ", false);
-            if (!script.sandboxed->emptied.empty())
-                out_.line("    If the project's own script needs it: cruft-trust approve . --allow-read ",
+            if (!script.sandboxed->emptied.empty() && !script.approval_word.empty())
+                out_.line("    If the script needs it: cruft-trust approve ",
+                          shell_word(script.approval_word), " --allow-read ",
                           shell_word(fs::path(script.sandboxed->emptied.front())
                                          .lexically_relative(result_.root)
                                          .native()));

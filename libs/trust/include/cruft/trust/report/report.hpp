@@ -39,7 +39,8 @@ struct reported_script {
     std::optional<int> exit_code{};
     std::optional<std::int64_t> duration_ms{};
     std::optional<sandbox::observations> sandboxed{};
-    std::string next_action{}; ///< The command that grants what it was denied.
+    std::string next_action{};   ///< The command that grants what it was denied.
+    std::string approval_word{}; ///< What names its package to `cruft-trust approve`.
 
     static void fields(auto& self, auto field) {
         field("subject", self.subject);
