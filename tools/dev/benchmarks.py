@@ -162,16 +162,20 @@ def scripts(bench: Workbench) -> None:
 
 def managers(bench: Workbench) -> None:
     bench.run(f"{sys.executable} {DATA}/tools/make-osv-export all.zip && cruft-trust db import all.zip")
+    bench.run(f"c++ -O2 {TOP}/tools/dev/supervision_floor.cpp -lseccomp -o floor")
     for name in ("pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"):
         own, project = bench.env.copy(), bench.make(name)
         manager = bench.use_manager(name)
         (project / "package.json").write_text("{}")
         bench.run(f"cruft-trust install --confine -- {manager} add express@5 esbuild@0.28 eslint@9", project)
         frozen = f"{manager} install {'--immutable' if name == 'yarn4' else '--frozen-lockfile'}"
-        commands = [f"cruft-trust install --confine -- {frozen}", frozen]
-        confined, plain = bench.time(commands, 1, project, rounds=9, prepare="rm -rf node_modules .yarn .pnp.cjs")
+        least = f"{bench.folder}/floor --entries cruft-trust install -- {frozen}"
+        commands = [f"cruft-trust install --confine -- {frozen}", least, frozen]
+        clear = "rm -rf node_modules .yarn .pnp.cjs"
+        confined, floor, plain = bench.time(commands, 1, project, rounds=15, prepare=clear)
         goal = round(max(1.1, 1 + 100 / plain), 2)
         bench.goal(f"install --confine / plain, {name} with a frozen lockfile", confined, plain, goal)
+        print(f"       judging alone, behind a fence that checks nothing, would give {floor / plain:.2f}")
         bench.env = own
 
 

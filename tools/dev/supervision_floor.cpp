@@ -1,6 +1,7 @@
 // Runs a program under the least that a seccomp supervisor can cost: it is asked about each file that is
 // opened, change of mode, removal, socket and connection, looks at nothing, and lets the kernel go on. The
-// benchmark and the scripted day set this beside `locked`, which must hear of the same calls.
+// benchmark and the scripted day set this beside `locked`, which must hear of the same calls. After
+// --entries it is asked only about entries that are made or renamed, as the fence around a manager is.
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <seccomp.h>
@@ -8,19 +9,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <initializer_list>
+#include <string_view>
+#include <vector>
 
 int main(int /*count*/, char** words) {
+    const bool is_fence = std::string_view(words[1]) == "--entries";
+    words += is_fence ? 2 : 1;
+    const std::vector<int> of_sandbox{SCMP_SYS(openat), SCMP_SYS(chmod),    SCMP_SYS(fchmodat),
+                                      SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(socket),
+                                      SCMP_SYS(connect)},
+        of_fence{SCMP_SYS(link),    SCMP_SYS(linkat),    SCMP_SYS(mkdir),  SCMP_SYS(mkdirat),
+                 SCMP_SYS(symlink), SCMP_SYS(symlinkat), SCMP_SYS(rename), SCMP_SYS(renameat)};
     auto* const filter = seccomp_init(SCMP_ACT_ALLOW);
-    for (const int call : {SCMP_SYS(openat), SCMP_SYS(chmod), SCMP_SYS(fchmodat), SCMP_SYS(unlink),
-                           SCMP_SYS(unlinkat), SCMP_SYS(socket), SCMP_SYS(connect)})
+    for (const int call : is_fence ? of_fence : of_sandbox)
         seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 0);
     if (seccomp_load(filter) != 0)
         return 1;
     const int listener = seccomp_notify_fd(filter);
-    ::ioctl(listener, SECCOMP_IOW(4, __u64), 1UL); // The quicker wake-ups of Linux 6.6.
+    if (!is_fence) // The wake-ups of Linux 6.6 are quicker only for a program with one busy thread.
+        ::ioctl(listener, SECCOMP_IOW(4, __u64), 1UL);
     if (::fork() == 0)
-        ::_exit(::execvp(words[1], words + 1));
+        ::_exit(::execvp(words[0], words));
     int status = 0;
     for (pollfd waiting{listener, POLLIN, 0};
          ::poll(&waiting, 1, 1) > 0 || ::waitpid(-1, &status, WNOHANG) == 0;) {

@@ -145,10 +145,12 @@ inline std::string read_named(const std::string& name) {
 /// Up to `size` bytes from the start of a file, and none if it cannot be read.
 inline std::string read_head(const fs::path& path, std::size_t size) {
     const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    std::string bytes(size, '\0');
-    const auto got = file ? ::read(file.get(), bytes.data(), size) : 0;
-    bytes.resize(got > 0 ? static_cast<std::size_t>(got) : 0);
-    return bytes;
+    if (!file)
+        return "";
+    // Clearing a large buffer would cost far more than reading the small file that most are.
+    const std::unique_ptr<char[]> buffer(new char[size]); // NOLINT(*-avoid-c-arrays)
+    const auto got = ::read(file.get(), buffer.get(), size);
+    return {buffer.get(), got > 0 ? static_cast<std::size_t>(got) : 0};
 }
 
 /// Like `mkdir -p`, with `mode` for the folders that it creates.
