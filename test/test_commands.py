@@ -176,3 +176,17 @@ def test_a_command_that_only_the_archive_declares_is_removed(user, registry, set
     project.uninstall()
     project.plain(*words)
     assert has_git() == (setup != "bun1")  # bun links only what the registry has declared.
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1"])
+@pytest.mark.parametrize("is_announced", [False, True], ids=["hidden", "announced"])
+def test_approving_a_script_accepts_only_the_commands_that_the_registry_lists(user, registry, setup, is_announced):
+    project = Project(user, registry, setup)
+    listed, hidden = ["a", "git"] if is_announced else ["a"], {"bin": {"a": "run", "git": "run"}}
+    with_command(registry, "a", *listed, hidden=hidden, scripts={"postinstall": "true"})
+    project.describe(built=["a"], dependencies={"a": "1"})
+    project.plain("install", "--ignore-scripts")
+    project.uninstall()
+    user.run("cruft-trust", "approve", "a@1.0.0")
+    project.install("install", status=0 if is_announced else 77)
+    assert (user.cwd / "node_modules/.bin/git").exists() == is_announced

@@ -1,6 +1,7 @@
 """During a confined install, the manager itself can write only its own files."""
 
 import json
+import os
 
 import pytest
 from support.managers import Manager
@@ -212,3 +213,15 @@ def test_the_folder_for_temporary_files_may_be_unset_but_not_missing(user):
     assert "name one in TMPDIR" in user.run(*CONFINED, "npm", "install", env={"TMPDIR": "/none"}, status=74).stderr
     user.run(*CONFINED, "npm", "install", env={"TMPDIR": ""})
     assert (user.cwd / "ran").exists()
+
+
+@pytest.mark.differs_for_root
+def test_yarn_fills_its_default_cache(user, registry):
+    Manager(user, registry, "yarn1")
+    del user.env["YARN_CACHE_FOLDER"]
+    registry.publish("plain")
+    user.write({"package.json": {}})
+    # For root that lies in /usr/local/share, so an empty one takes its place.
+    apart = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/usr/local/share"] if os.getuid() == 0 else []
+    assert "changing" not in user.run(*apart, *CONFINED, "yarn", "add", "plain").stderr
+    assert (user.cwd / "node_modules/plain").exists()

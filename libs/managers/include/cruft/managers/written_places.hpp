@@ -146,6 +146,9 @@ private:
         add_all(pnpm, {"store", ".tools", "nodejs", "package-manager-store"});
         add("global/v11/pnpm-lock.yaml", pnpm); // It notes there which version of itself it has fetched.
         add_all(bun, {"install/cache"});
+        // Yarn 1 gives root another home folder.
+        if (::getuid() == 0)
+            add_all("/usr/local/share", {".cache/yarn", ".config/yarn/link", ".yarnrc"});
         if (!reaches_global_)
             return;
         add_all(home, {".yarn", ".config/yarn"});

@@ -42,6 +42,19 @@ private:
         }
     }
 
+    /// Whoever has approved a release for its script was shown only the commands that its registry lists.
+    bool is_unannounced(const takeover& taken) const {
+        const auto& entry = judged_.tree[taken.id];
+        const auto folder = request_.project.root / entry.folder;
+        const auto content = installed_manifest(folder);
+        if (entry.origin != source::registry || includes(entry.bins, taken.command) || !content ||
+            install_scripts_of(*content, role::dependency, folder).commands.empty())
+            return false;
+        const auto published =
+            registry::lookup({job_.registries(), request_.is_offline}).manifests_of({entry.as_release()});
+        return published.empty() || !includes(published.begin()->second.bins, taken.command);
+    }
+
     /// A package's files can declare commands that its registry did not, and its script can add some.
     void check_installed_commands() {
         const auto& tree = judged_.tree;
@@ -53,8 +66,15 @@ private:
         check_planted_commands(providers);
         const auto takeovers = find_takeovers(tree, providers, is_system_program, request_.is_global());
         const script_survey none;
-        for (const auto& found :
+        for (auto found :
              takeover_risks(tree, takeovers, {none, judged_.decisions, judged_.mismatched, result_.advice})) {
+            if (found.waived && std::ranges::any_of(takeovers, [&](const takeover& each) {
+                    return tree.subject(each.id) == found.subject && is_unannounced(each);
+                })) {
+                found.waived.reset();
+                found.reason += ", and the registry does not confirm that it declares it";
+                found.next_action = "remove the package";
+            }
             result_.risks.push_back(found);
             found_.outcome().blocked_late |= result_.blocks(found);
             for (const auto& each : takeovers)
