@@ -31,6 +31,7 @@ struct traits {
     /// Patterns for what it writes beside a file or folder, and then renames to that. NAME stands for its
     /// name.
     names drafts{};
+    names slot_holders{};    ///< Folders in which each package has a node_modules of its own.
     names empty_folders{};   ///< Names of folders that it makes anywhere, to see where it can write.
     names needless_writes{}; ///< Files in the home folder that it tries to write, and can do without.
     names token_files{};     ///< Those of them that can hold a token.
@@ -103,6 +104,7 @@ inline traits of_pnpm() {
             // It tries out where it can make hard links, and keeps a store on each file system.
             .written_anywhere = {"_tmp_[0-9]*_*", ".pnpm-store"},
             .drafts = {".NAME.[0-9]*", ".tmp??????", "NAME_tmp_[0-9]*", "NAME_pacquet-stage_*"},
+            .slot_holders = {".pnpm"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},

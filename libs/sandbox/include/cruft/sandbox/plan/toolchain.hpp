@@ -42,7 +42,9 @@ inline std::vector<fs::path> system_paths() {
 /// in a store that lies in no node_modules.
 inline fs::path packages_beside(const fs::path& program) {
     const fs::path holder(std::string(before(program.native(), "/node_modules/")));
-    return holder.parent_path().filename() == ".pnpm" ? holder.parent_path() : holder / "node_modules";
+    const bool is_slot =
+        manager_traits::has<&manager_traits::traits::slot_holders>(holder.parent_path().filename().native());
+    return is_slot ? holder.parent_path() : holder / "node_modules";
 }
 
 struct toolchain {
