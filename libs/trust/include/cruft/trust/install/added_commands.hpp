@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/packages/scripts.hpp>
 #include <cruft/trust/checks/programs.hpp>
 #include <cruft/trust/facts/gather.hpp>
 #include <cruft/trust/install/modules_snapshot.hpp>
