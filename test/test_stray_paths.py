@@ -171,6 +171,17 @@ def test_a_dependency_brings_nothing_from_this_machine(user, registry, name):
     assert list(user.cwd.glob("**/diary"))
 
 
+def test_a_dependency_brings_no_archive_from_this_machine(user, registry):
+    write(user.home, {"package/package.json": {"name": "private", "version": "1.0.0"}, "package/diary": "decoy"})
+    user.run("tar", "czf", "private.tgz", "package", cwd=user.home)
+    registry.publish("nosy", dependencies={"private": f"file:{user.home}/private.tgz"})
+    user.write({"package.json": {"name": "app"}})
+    assert "would open" in user.run(*CONFINED, "npm", "add", "nosy", status=77).stderr
+    assert not list(user.cwd.glob("**/diary"))
+    user.run("npm", "add", "nosy")
+    assert list(user.cwd.glob("**/diary"))
+
+
 @pytest.mark.parametrize("name,folder", [("yarn1", "."), ("yarn1", "./.git"), ("pnpm10", ".")])
 def test_no_copy_of_the_project_shows_its_tokens(user, registry, name, folder):
     command = Manager(user, registry, name).command

@@ -41,7 +41,9 @@ inline std::optional<fs::path> local_source_of(const packages::package& entry, c
         (contains(before(address, "/"), ":") && !address.starts_with("file:")))
         return std::nullopt;
     const auto path = without_prefix(address, address.starts_with("file://") ? "file://" : "file:");
-    return real_path(normal_path(percent_decoded(path), root));
+    // npm gives an absolute path as seen from the folder in which it has resolved, so it may lead nowhere.
+    const auto named = normal_path(percent_decoded(path), root);
+    return real_path(named).value_or(named);
 }
 
 /// For each package, whether the project asks for it, in a manifest of its own or by an override.
