@@ -1,19 +1,55 @@
 // Preloaded into the npm that cruft starts, and so into the one that npm starts to build a git dependency.
 // npm would treat that dependency's clone as a project of the user's, and obey its settings and extension.
 'use strict'
-const { rmSync } = require('node:fs')
-const { registerHooks } = require('node:module')
+const { existsSync, realpathSync, rmSync, writeSync } = require('node:fs')
+const Module = require('node:module')
+const { dirname } = require('node:path')
 
-// An .npmrc can name programs, and can send any variable to any server.
-if (process.env._PACOTE_NO_PREPARE_ && /\/git-clone[^/]*$/.test(process.cwd())) {
-  rmSync('.npmrc', { force: true })
+/** @typedef {{type: string, raw: string, fetchSpec: string | null}} Spec */
+
+/**
+ * Whatever npm installs in a clone, the clone's scripts can read.
+ * @type {(spec: Spec, clones: string) => boolean}
+ */
+function isUsersOwn({ type, fetchSpec }, clones) {
+  if (!fetchSpec) return false
+  if (type === 'git') return !/^(https?|ssh|git|[\w.-]+@[\w.-]+):/.test(fetchSpec)
+  return (type === 'file' || type === 'directory') && existsSync(fetchSpec) && !realpathSync(fetchSpec).startsWith(clones)
+}
+
+/**
+ * Every spec, whether from a manifest, an override or a lockfile, passes this one parser before npm fetches it.
+ * @param {string} clones How the path of each clone starts.
+ */
+function refuseLocalSources(clones) {
+  /** @type {(parse: (...words: unknown[]) => Spec) => (...words: unknown[]) => Spec} */
+  const checked = (parse) => (...words) => {
+    const spec = parse(...words)
+    if (!isUsersOwn(spec, clones)) return spec
+    writeSync(2, `cruft: the build of a git dependency asks for ${JSON.stringify(spec.fetchSpec)}, which is on this machine and outside its clone.\n`)
+    process.exit(77)
+  }
+  const load = Reflect.get(Module, '_load')
+  /** @type {(name: string, ...rest: unknown[]) => unknown} */
+  const loadChecked = (name, ...rest) => {
+    const loaded = load(name, ...rest)
+    return name === 'npm-package-arg' ? Object.assign(checked(loaded), loaded, { resolve: checked(loaded.resolve) }) : loaded
+  }
+  Reflect.set(Module, '_load', loadChecked)
+}
+
+const [clone] = /^.*?\/tmp\/git-clone[^/]*/.exec(process.cwd()) ?? []
+if (process.env._PACOTE_NO_PREPARE_ && clone) {
+  // An .npmrc can name programs, and can send any variable to any server. The package may lie in a folder of the clone.
+  for (let folder = process.cwd(); folder.startsWith(clone); folder = dirname(folder)) rmSync(`${folder}/.npmrc`, { force: true })
+  refuseLocalSources(`${dirname(clone)}/git-clone`)
 }
 
 // Every Node that runs npm 12, the first with extensions, has these hooks.
-registerHooks?.({
+Module.registerHooks?.({
   /** @type {import('node:module').ResolveHookSync} */
   resolve(specifier, context, next) {
-    const isExtensionOfClone = /\/git-clone[^/]*\/\.npm-extension\.[cm]js/.test(specifier)
+    const isExtensionOfClone = /\/git-clone.*\/\.npm-extension\.[cm]js/.test(specifier)
     return next(isExtensionOfClone ? __filename : specifier, context)
   },
 })

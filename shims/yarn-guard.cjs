@@ -110,6 +110,32 @@ for (const name of ['access', 'exists', 'existsSync', 'lstat', 'readFile', 'read
 }
 
 /**
+ * Whatever yarn 1 installs in a clone, the clone's scripts can read. It copies each package from its cache, where a
+ * record tells the source.
+ * @type {(cached: string, clone: string) => string | undefined}
+ */
+function usersOwnSourceOf(cached, clone) {
+  const [folder] = /^.*?\/v\d+\/(?:npm|yarn)-[^/]+\/node_modules\/(?:@[^/]+\/)?[^/]+/.exec(cached) ?? []
+  if (!folder) return paths.resolve(cached).startsWith(`${clone}/`) ? undefined : cached
+  const { type, resolved, reference: place } = JSON.parse(fs.readFileSync(join(folder, '.yarn-metadata.json'), 'utf8')).remote
+  const reference = (type === 'copy' && resolved) || place // An archive is unpacked elsewhere first.
+  if (/^((git\+)?(https?|ssh)|git):/.test(reference) || (type === 'git' && /^[\w.-]+@[\w.-]+:/.test(reference))) return undefined
+  const isInClone = type !== 'git' && paths.resolve(clone, reference.replace(/^file:/, '')).startsWith(`${clone}/`)
+  return isInClone ? undefined : reference
+}
+
+const { copyFile } = fs
+/** @type {(from: string, to: string, ...rest: any[]) => void} */
+const copyFileChecked = (from, to, ...rest) => {
+  const clone = cloneAround(to)
+  const source = clone && usersOwnSourceOf(from, clone)
+  if (!source) return Reflect.apply(copyFile, fs, [from, to, ...rest])
+  fs.writeSync(2, `cruft: the build of a git dependency asks for ${JSON.stringify(source)}, which is on this machine and outside its clone.\n`)
+  process.exit(77)
+}
+Object.assign(fs, { copyFile: copyFileChecked })
+
+/**
  * Yarn 1 unpacks a package wherever its name, version or hash leads, and does so before cruft has seen the tree. It builds each such
  * path from these parts: the cache and a folder in it, or `node_modules` and a name.
  * @type {(part: string, at: number, parts: string[]) => boolean}

@@ -46,6 +46,7 @@ inline grant grant_in(const arguments& args, const place& where) {
                 {},
                 args.has(unconfined_option),
                 script ? texts_of(*script, where.package) : packages::script_map()};
+    given.provider = command ? provider_of(*command, where) : std::nullopt;
     for (const auto& each : allowance_options)
         for (const auto& value : args.values(each))
             add_once(given.allowed,
@@ -295,6 +296,7 @@ inline int list(const invocation& call) {
                       each.whose.project.value_or(where.project.native()) != where.project.native()
                           ? " in " + each.whose.project.value()
                           : "",
+                      each.provider ? ", from the package " + *each.provider : "",
                       each.is_accepted ? ", from .cruft/grants.json" : "", ": ", each.options_text());
     if (listed.empty())
         call.out.line("There are no grants here.");

@@ -218,7 +218,7 @@ BOOST_AUTO_TEST_CASE(commands) {
         project.lock.packages[project.add(test::released(name), 2)].bins = {command};
         const auto tree = project.graph();
         const auto risks = command_risks(tree, {script_survey(tree.size()), {}, {}},
-                                         [](const std::string& word) { return word == "local-program"; });
+                                         {[](const std::string& word) { return word == "local-program"; }});
         BOOST_TEST(outline(risks) == (is_takeover ? concat("; command-takeover high ", name, "@1.0.0") : ""),
                    command);
     }

@@ -59,8 +59,9 @@ struct grant {
     scope whose{};
     std::vector<allowance> allowed{};
     bool is_unconfined = false;
-    packages::script_map texts{}; ///< As they were when it was given.
-    bool is_accepted = false;     ///< It is a copy of one in the project's file.
+    packages::script_map texts{};          ///< As they were when it was given.
+    bool is_accepted = false;              ///< It is a copy of one in the project's file.
+    std::optional<std::string> provider{}; ///< The global package whose command it was when it was given.
 
     bool has_lapsed() const { return whose.script && texts != texts_of(*whose.script, whose.package()); }
 
@@ -69,7 +70,10 @@ struct grant {
             return false;
         if (whose.script)
             return whose.script == run.script && whose.package() == run.where.package;
-        return !whose.command || includes(run.commands, *whose.command);
+        if (!whose.command)
+            return true;
+        return includes(run.commands, *whose.command) &&
+               (run.provider.empty() || (provider ? *provider == run.provider : !run.has_doubtful_name));
     }
 
     std::string options_text() const {
@@ -92,6 +96,7 @@ struct grant {
         field("unconfined", self.is_unconfined);
         field("script_texts", self.texts);
         field("accepted", self.is_accepted);
+        field("provider", omitted_if_absent{self.provider});
     }
 
     static strings spelt(const std::vector<allowance>& allowed) {
@@ -112,7 +117,8 @@ inline grant grant_for(const subject& run) {
     if (run.script)
         return {.whose = scope::of_script(run.where, *run.script),
                 .texts = texts_of(*run.script, run.where.package)};
-    return {{.project = run.where.project.native(), .command = run.commands.front()}};
+    return {.whose = {.project = run.where.project.native(), .command = run.commands.front()},
+            .provider = run.provider.empty() ? std::nullopt : std::optional(run.provider)};
 }
 
 /// Those of githooks(5) that husky sets up.
@@ -131,18 +137,22 @@ inline std::optional<fs::path> global_tool(const std::string& name, const place&
     });
 }
 
+/// The package that brings that global command now.
+inline std::optional<std::string> provider_of(const std::string& name, const place& where) {
+    auto package = packages::package_holding(packages::file_behind(global_tool(name, where).value_or("")));
+    return package.empty() ? std::nullopt : std::optional(std::move(package));
+}
+
 /// Any package can name a command after the tool, so only the tool's own files count.
 inline bool runs_global_tool(const subject& run, const std::string& name) {
     const auto tool = run.entry && !run.preloads_code ? global_tool(name, run.where) : std::nullopt;
     if (!tool)
         return false;
-    const auto file = real_path(*tool).value_or(*tool), entry = real_path(*run.entry).value_or("");
+    const auto file = packages::file_behind(*tool), entry = real_path(*run.entry).value_or("");
+    if (run.where.is_project && is_within(entry, run.where.project))
+        return false;
     const auto package = packages::nearest_package(file.parent_path());
-    // pnpm's commands are scripts that name the file.
-    const auto relative = run.entry->lexically_relative(tool->parent_path()).native();
-    return entry == file || (contains(package.native(), "/node_modules/") && is_within(entry, package)) ||
-           (!is_within(entry, run.where.is_project ? run.where.project : "/nonexistent") &&
-            contains(read_head(file, 8192), concat("$basedir/", relative, '"')));
+    return entry == file || (contains(package.native(), "/node_modules/") && is_within(entry, package));
 }
 
 } // namespace cruft::locked

@@ -129,7 +129,8 @@ void change_users_grants(Change change) {
 /// It joins a grant of the same scope, unless that has lapsed. Gives the whole.
 inline grant add_grant(std::vector<grant>& grants, const grant& added) {
     const auto is_same = [&](const grant& each) {
-        return each.whose == added.whose && each.is_accepted == added.is_accepted;
+        return each.whose == added.whose && each.is_accepted == added.is_accepted &&
+               each.provider == added.provider;
     };
     std::erase_if(grants, [&](const grant& each) { return is_same(each) && each.texts != added.texts; });
     const auto earlier = std::ranges::find_if(grants, is_same);
@@ -154,6 +155,8 @@ inline std::vector<grant> as_accepted(const request_list& requested, const fs::p
         each.is_accepted = true;
         each.texts =
             each.whose.script ? texts_of(*each.whose.script, each.whose.package()) : packages::script_map();
+        if (each.whose.command)
+            each.provider = provider_of(*each.whose.command, {project, project});
         for (auto& allowed : each.allowed)
             allowed = allowed.settled_in(project, project);
         add_grant(grants, each);
@@ -184,7 +187,8 @@ inline applying_grants grants_for(const subject& run) {
     const bool is_accepted = has_accepted(stored, run.where.project, requested);
     for (const auto& each : stored.grants) {
         if (each.is_unconfined && each.whose.command && !each.whose.project)
-            found.is_unconfined |= runs_global_tool(run, *each.whose.command);
+            found.is_unconfined |= runs_global_tool(run, *each.whose.command) &&
+                                   each.provider == provider_of(*each.whose.command, run.where);
         if (!each.is_for(run) || (each.is_accepted && !is_accepted))
             continue;
         found.is_unconfined |= each.is_unconfined && each.whose.command && run.is_hook;

@@ -2,7 +2,7 @@
 
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/managers/script_run.hpp>
-#include <cruft/packages/installed.hpp>
+#include <cruft/packages/commands.hpp>
 #include <cruft/process/locate.hpp>
 
 // What is being run, and where: all that decides which lasting grants apply. Read `subject_of` first.
@@ -21,6 +21,8 @@ struct subject {
     std::optional<fs::path> entry{}; ///< The file that Node or Bun is to run, as it was named.
     bool preloads_code = false;
     bool is_hook = false;
+    std::string provider{};         ///< The package outside the project that holds the entry.
+    bool has_doubtful_name = false; ///< That package gives the file several, and any may have been typed.
 };
 
 /// A package, or a repository. A stray package.json above a repository, or in the home folder, makes no
@@ -146,17 +148,19 @@ inline subject subject_of(const strings& typed) {
         // A package can claim any name. In a project, the manager has chosen whose command it is.
         if (found.where.is_project && is_within(*found.entry, found.where.project))
             std::erase_if(found.commands, [&](const std::string& name) {
-                const auto command = found.where.package / "node_modules/.bin" / name;
-                return real_path(command) != real_path(*found.entry) &&
-                       !contains(read_head(command, 8192),
-                                 concat('/', after_last(found.entry->native(), "/node_modules/"), '"'));
+                return packages::file_behind(found.where.package / "node_modules/.bin" / name) !=
+                       real_path(*found.entry);
             });
+        else
+            found.provider = packages::package_holding(real_path(*found.entry).value_or(""));
+        found.has_doubtful_name = !found.provider.empty() && found.commands.size() > 1;
         // In the project a file goes by its path, or any package could bring one of that name.
         const bool goes_by_path = found.where.is_project && is_within(*found.entry, found.where.project) &&
                                   found.entry->parent_path().filename() != ".bin";
-        found.commands.push_back(
-            (goes_by_path ? found.entry->lexically_relative(found.where.package) : found.entry->filename())
-                .native());
+        if (found.provider.empty() || found.commands.empty())
+            found.commands.push_back((goes_by_path ? found.entry->lexically_relative(found.where.package)
+                                                   : found.entry->filename())
+                                         .native());
     } else if (!found.script && !run.name.empty() && run.may_be_command) {
         found.commands.push_back(run.name);
     }

@@ -31,6 +31,10 @@ struct traits {
     /// Patterns for what it writes beside a file or folder, and then renames to that. NAME stands for its
     /// name.
     names drafts{};
+    /// Patterns, with one slash, for the folders in which it packs a git dependency with the user's rights.
+    names clone_folders{};
+    /// Patterns for the paths of its lists of what it has packed, which have each file as a key of `files`.
+    names file_indexes{};
     names slot_holders{};    ///< Folders in which each package has a node_modules of its own.
     names empty_folders{};   ///< Names of folders that it makes anywhere, to see where it can write.
     names needless_writes{}; ///< Files in the home folder that it tries to write, and can do without.
@@ -70,6 +74,7 @@ inline traits of_npm() {
             .trusted_records = {"node_modules/.package-lock.json"},
             .written_in_project = {"node_modules"},
             .drafts = {"NAME.[0-9]*"},
+            .clone_folders = {"tmp/git-clone*"},
             .token_files = {".npmrc"},
             .settings_that_name_token_files = {"userconfig", "globalconfig"},
             .address_files = {"node_modules/.package-lock.json"},
@@ -104,6 +109,8 @@ inline traits of_pnpm() {
             // It tries out where it can make hard links, and keeps a store on each file system.
             .written_anywhere = {"_tmp_[0-9]*_*", ".pnpm-store"},
             .drafts = {".NAME.[0-9]*", ".tmp??????", "NAME_tmp_[0-9]*", "NAME_pacquet-stage_*"},
+            .clone_folders = {"tmp/_tmp_[0-9]*"},
+            .file_indexes = {"*/v[0-9]*/integrity*.json*", "*/v[0-9]*/index/*.json*"},
             .slot_holders = {".pnpm"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
@@ -132,6 +139,7 @@ inline traits of_yarn() {
             .written_in_project = {".pnp", ".pnp.*", ".yarn/cache", ".yarn/unplugged",
                                    ".yarn/install-state.gz", ".yarn/build-state.yml", ".yarn/versions",
                                    "yarn-error.log", ".yarn-single-instance*"},
+            .clone_folders = {".tmp/*.prepare"},
             .empty_folders = {".yarn", "bin"},
             .needless_writes = {".yarnrc"},
             .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},

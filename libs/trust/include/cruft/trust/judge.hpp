@@ -3,6 +3,7 @@
 #include <cruft/trust/checks/commands.hpp>
 #include <cruft/trust/checks/specs.hpp>
 #include <cruft/trust/facts/gather.hpp>
+#include <cruft/trust/facts/machine_programs.hpp>
 #include <cruft/trust/report/report.hpp>
 
 // Judging a project as it stands. It runs nothing of the project's. Read `judge_project` first.
@@ -91,7 +92,7 @@ inline report judge_project(const opened_project& opened, const judge_options& o
                              is_folder(tree.project.root / "node_modules")};
     result.add(check_scripts(tree, facts));
     result.add(spec_risks(tree, facts));
-    result.add(command_risks(tree, facts, is_system_program));
+    result.add(command_risks(tree, facts, programs_of_machine(false)));
     result.add(look_up_advisories(tree, sources, decisions.project_file));
     result.add(look_up_strays(tree, opened.copies, sources, decisions.project_file));
     return result;

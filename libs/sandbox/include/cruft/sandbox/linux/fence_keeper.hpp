@@ -3,6 +3,7 @@
 #include <cruft/core/thread_pool.hpp>
 #include <cruft/process/confinement.hpp>
 #include <cruft/process/platform.hpp>
+#include <cruft/sandbox/clones.hpp>
 #include <cruft/sandbox/fence.hpp>
 #include <cruft/sandbox/linux/abilities.hpp>
 #include <cruft/sandbox/linux/filter.hpp>
@@ -57,6 +58,8 @@ public:
     void serve() override {}
 
 private:
+    static constexpr int made_instead = -1;
+
     void answer_calls() {
         for (pollfd listener{listener_.get(), POLLIN, 0}; (listener.revents & (POLLHUP | POLLNVAL)) == 0;) {
             if (const auto call = notification::receive(listener_.get()))
@@ -73,10 +76,13 @@ private:
         } catch (const std::exception&) {
             objection = EACCES;
         }
-        objection == 0 ? call.proceed() : call.fail(objection);
+        if (objection == made_instead)
+            call.succeed();
+        else
+            objection == 0 ? call.proceed() : call.fail(objection);
     }
 
-    /// An errno, or 0.
+    /// An errno, 0, or `made_instead`.
     int objection_to(const notification& call, const file_call& form) {
         const bool is_link_call = form.action == file_action::link;
         // Managers copy a file that they cannot link.
@@ -102,6 +108,12 @@ private:
         // Another of its threads might put a link there before the kernel looks.
         if (path.empty())
             return errno == ENOENT ? ENOENT : 0;
+        // Honest repositories have such links too, and a failure would end their checkout.
+        if (form.action == make_symlink && leads_out_of_clone(path, call, form))
+            return ::symlink(".cruft-cut-this-link", path.c_str()) == 0 ? made_instead : errno;
+        if (form.action == rename && !is_first && is_file_index(path))
+            if (const auto stray = stray_file_in(place_of(call, form.file, false)))
+                return refuse(*stray);
         auto kind = fenced_change::content;
         if (form.action == set_mode || form.action == set_owner)
             kind = fenced_change::mode;
@@ -120,11 +132,21 @@ private:
             ((form.action == open || form.action == create_file) && (open_flags & O_CREAT) != 0);
         if (exists ? must_be_new : !may_be_new)
             return exists ? EEXIST : ENOENT;
+        return is_routine(path) ? EACCES : refuse(path.native());
+    }
+
+    int refuse(const std::string& path) {
         constexpr std::size_t most_named = 20;
         const std::scoped_lock held(refused_lock_);
-        if (refused_.size() < most_named && !is_routine(path))
-            add_once(refused_, path.native());
+        if (refused_.size() < most_named)
+            add_once(refused_, path);
         return EACCES;
+    }
+
+    bool leads_out_of_clone(const fs::path& link, const notification& call, const file_call& form) const {
+        const auto clone = clone_around(link, rules_.projects);
+        return clone && rules_.permits(link, fenced_change::content) &&
+               !stays_in_clone(link, call.read_path(call.argument(form.value)).value_or("/"), *clone);
     }
 
     bool may_link_to_source(const notification& call, const file_call& form) const {

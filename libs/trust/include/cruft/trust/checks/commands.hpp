@@ -87,12 +87,18 @@ inline bool may_share(const graph& tree, const command_provider& one, const comm
 
 } // namespace detail
 
-/// Whether this machine has a program of that name.
-using program_test = std::function<bool(const std::string& name)>;
+/// What is known of the programs of this machine.
+struct present_programs {
+    std::function<bool(const std::string& name)> is_systems;
+    /// Whether PATH has a command of that name from anyone else. Empty unless the install is global.
+    std::function<bool(const std::string& name, const package& entry)> is_anothers{};
+
+    bool is_global() const { return static_cast<bool>(is_anothers); }
+};
 
 /// In a global install the user has typed each direct dependency, and may so upgrade or remove cruft itself.
 inline std::vector<takeover> find_takeovers(const graph& tree, const std::vector<command_provider>& providers,
-                                            const program_test& is_system_program, bool is_global) {
+                                            const present_programs& programs) {
     std::multimap<std::string, const command_provider*> direct;
     for (const auto& each : providers)
         if (each.is_direct)
@@ -107,15 +113,19 @@ inline std::vector<takeover> find_takeovers(const graph& tree, const std::vector
                 if (entry.origin == source::registry && !entry.bundled_in &&
                     is_rightful_provider(entry.name, name))
                     continue;
-                if (is_global && (each.is_direct || entry.folder == "node_modules/" + entry.name) &&
-                    is_own_command(entry.name, name))
+                const bool gets_on_path =
+                    programs.is_global() && (each.is_direct || entry.folder == "node_modules/" + entry.name);
+                if (gets_on_path && is_own_command(entry.name, name))
                     continue;
+                const auto is_taken = [&] {
+                    return programs.is_systems(command) ||
+                           (gets_on_path && programs.is_anothers(command, entry));
+                };
                 const auto [first, last] = direct.equal_range(name);
                 const auto owner = std::find_if(first, last, [&](const auto& other) {
                     return other.second != &each && !detail::may_share(tree, each, *other.second, name);
                 });
-                if (is_well_known_program(name) ||
-                    (!detail::is_named_after(entry, name) && is_system_program(command)))
+                if (is_well_known_program(name) || (!detail::is_named_after(entry, name) && is_taken()))
                     found.push_back({each.id, command, std::nullopt});
                 else if (owner != last)
                     found.push_back({each.id, command, owner->second->id});
@@ -148,12 +158,12 @@ inline std::vector<risk> takeover_risks(const graph& tree, const std::vector<tak
 }
 
 inline std::vector<risk> command_risks(const graph& tree, const script_facts& facts,
-                                       const program_test& is_system_program, bool is_global = false) {
+                                       const present_programs& programs) {
     const auto providers = command_providers(tree, [&](package_id id) {
         const auto& found = facts.survey[id];
         return found ? found->bins : strings();
     });
-    return takeover_risks(tree, find_takeovers(tree, providers, is_system_program, is_global), facts);
+    return takeover_risks(tree, find_takeovers(tree, providers, programs), facts);
 }
 
 } // namespace cruft::trust

@@ -3,7 +3,6 @@
 #include <cruft/git/repository.hpp>
 #include <cruft/managers/detect.hpp>
 #include <cruft/packages/installed_copies.hpp>
-#include <cruft/process/locate.hpp>
 #include <cruft/registry/lookup.hpp>
 #include <cruft/trust/checks/advisories.hpp>
 #include <cruft/trust/checks/integrity.hpp>
@@ -53,17 +52,6 @@ inline age_facts ask_for_ages(std::set<release> new_releases, std::chrono::secon
     facts.published = source.times_of(facts.new_releases, facts.time - min_age);
     facts.problem = source.known().problem;
     return facts;
-}
-
-/// Whether the system has a program of that name which is not itself a packaged npm module.
-inline bool is_system_program(const std::string& name) {
-    const std::vector<fs::path> system{"/usr/bin", "/bin"};
-    return process::find_in(system, name,
-                            [](const fs::path& path) {
-                                return !contains(real_path(path).value_or("").native(), "node") &&
-                                       !contains(before(read_head(path, 64), "\n"), "node");
-                            })
-        .has_value();
 }
 
 /// What a repository brings in node_modules was never installed on this machine.

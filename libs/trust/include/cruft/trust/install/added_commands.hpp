@@ -3,7 +3,7 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/packages/scripts.hpp>
 #include <cruft/trust/checks/programs.hpp>
-#include <cruft/trust/facts/gather.hpp>
+#include <cruft/trust/facts/machine_programs.hpp>
 #include <cruft/trust/install/modules_snapshot.hpp>
 
 // A manager may link a package's commands after its script has run, and so link ones that nobody has judged.

@@ -36,7 +36,7 @@ public:
     /// For a manager that has failed.
     static error objection(std::string_view manager, const strings& refused) {
         const auto is_users_to_choose = [](const std::string& path) {
-            return !contains(path, "/.") && !sandbox::protected_part(path) &&
+            return path.starts_with('/') && !contains(path, "/.") && !sandbox::protected_part(path) &&
                    !secrets::is_credential_path(path);
         };
         const auto remedy =

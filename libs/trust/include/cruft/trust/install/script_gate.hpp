@@ -141,19 +141,15 @@ private:
         return event;
     }
 
-    std::string objection_to_building(script_call call, const script_rule* entry) const {
-        const auto is_in_clone = [&](const script_event& each) {
-            return is_within(each.folder, call.clone.value());
-        };
+    /// Asked before each script, since the clone's own `preinstall` may come before anything is unpacked.
+    std::string objection_to_building(script_call call, const script_rule* entry) {
         if (!call.installs_clone)
-            return std::ranges::any_of(earlier_, is_in_clone)
-                       ? ""
-                       : objection_to_clone(rules_, call.clone.value());
+            return objection_to_clone(rules_, call.clone.value(), cleared_for_clones_);
         // The manager is run once with scripts off, so that what it brings can be looked up first.
         for (const auto setting : manager_traits::every<&manager_traits::traits::no_script_variables>())
             call.command = concat(setting, ' ', call.command);
         process::collect(script_launch(rules_, entry, call, new_scratch()));
-        auto found = objection_to_clone(rules_, call.folder);
+        auto found = objection_to_clone(rules_, call.folder, cleared_for_clones_);
         for (const auto name : manager_traits::every<&manager_traits::traits::build_records>())
             if (const auto path = call.folder / std::string(name); !is_link(path.parent_path()))
                 remove_tree(path);
@@ -174,6 +170,7 @@ private:
     script_log log_;
     std::vector<script_event> earlier_;
     std::map<std::string, running_script> running_;
+    std::set<release> cleared_for_clones_;
     bool is_halted_ = false;
     bool has_seen_dependency_ = false;
 };

@@ -45,8 +45,10 @@ inline std::optional<objection> look_up_unlisted(const script_rules& rules,
 
 } // namespace detail
 
-/// Why the clone's scripts may not run; empty if they may.
-inline std::string objection_to_clone(const script_rules& rules, const fs::path& clone) {
+/// Why the clone's scripts may not run; empty if they may. `cleared` has the releases that have passed
+/// before.
+inline std::string objection_to_clone(const script_rules& rules, const fs::path& clone,
+                                      std::set<release>& cleared) {
     std::map<release, fs::path> found;
     for_each_installed(clone / "node_modules",
                        [&](const fs::path& folder) { detail::add_release_in(folder, found); });
@@ -56,9 +58,13 @@ inline std::string objection_to_clone(const script_rules& rules, const fs::path&
              managers::load_graph(load_project(clone), managers::detect(clone, {})).lock.packages)
             if (entry.origin == source::registry)
                 found.try_emplace(entry.as_release(), clone);
-    return detail::look_up_unlisted(rules, found, "its build needs ", "what its build needs")
-        .value_or(objection())
-        .reason;
+    std::erase_if(found, [&](const auto& each) { return cleared.contains(each.first); });
+    if (const auto objected =
+            detail::look_up_unlisted(rules, found, "its build needs ", "what its build needs"))
+        return objected->reason;
+    for (const auto& each : found)
+        cleared.insert(each.first);
+    return "";
 }
 
 /// The installed package in whose folder another lies.

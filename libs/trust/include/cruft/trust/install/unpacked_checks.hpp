@@ -64,7 +64,7 @@ private:
             return content ? bins_of(*content, folder) : strings();
         });
         check_planted_commands(providers);
-        const auto takeovers = find_takeovers(tree, providers, is_system_program, request_.is_global());
+        const auto takeovers = find_takeovers(tree, providers, programs_of_machine(request_.is_global()));
         const script_survey none;
         for (auto found :
              takeover_risks(tree, takeovers, {none, judged_.decisions, judged_.mismatched, result_.advice})) {
