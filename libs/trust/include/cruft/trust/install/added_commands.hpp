@@ -21,14 +21,11 @@ public:
         reopen_package(folder_);
         const auto later = installed_manifest(folder_);
         strings added;
-        for (const auto& name : later ? later->bins : strings())
+        const bool has_new_folder = later && later->bins_folder != content_.bins_folder;
+        for (const auto& name :
+             bins_of(later.value_or(manifest()), has_new_folder ? std::optional(folder_) : std::nullopt))
             if (!includes(names_, name))
                 add_once(added, name);
-        const bool has_new_folder = later && later->bins_folder != content_.bins_folder;
-        if (has_new_folder)
-            for (const auto& name : bins_of(*later, folder_))
-                if (!includes(names_, name))
-                    add_once(added, name);
         // A manager might read more from it than cruft can, or later through a link.
         if (!added.empty() || has_new_folder || !later || is_link(file()) != was_link_)
             restore_manifest();
@@ -52,6 +49,9 @@ private:
         if (is_file(file()) && is_link(file()) == was_link_ && text_ &&
             read_head(file(), text_->size() + 1) == *text_)
             return;
+        // A linked folder is somebody's working copy, and the change may have been theirs.
+        if (!contains(folder_.native(), "/node_modules/") && !is_link(file()))
+            ::rename(file().c_str(), concat(file(), fs::unique_path(".rejected-%%%%%%%%")).c_str());
         remove_tree(file());
         if (text_)
             write_file(file(), *text_);
