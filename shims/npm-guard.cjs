@@ -1,33 +1,42 @@
 // Preloaded into the npm that cruft starts, and so into the one that npm starts to build a git dependency.
 // npm would treat that dependency's clone as a project of the user's, and obey its settings and extension.
 'use strict'
-const { existsSync, realpathSync, rmSync, writeSync } = require('node:fs')
+const { existsSync, realpathSync, rmSync } = require('node:fs')
 const Module = require('node:module')
 const { dirname } = require('node:path')
+const { fileURLToPath } = require('node:url')
 
-/** @typedef {{type: string, raw: string, fetchSpec: string | null}} Spec */
+/** @typedef {{type: string, fetchSpec: string | null}} Spec */
 
 /**
- * Whatever npm installs in a clone, the clone's scripts can read.
- * @type {(spec: Spec, clones: string) => boolean}
+ * The folder, archive or repository of this machine that a spec names.
+ * @type {(spec: Spec) => string | undefined}
  */
-function isUsersOwn({ type, fetchSpec }, clones) {
-  if (!fetchSpec) return false
-  if (type === 'git') return !/^(https?|ssh|git|[\w.-]+@[\w.-]+):/.test(fetchSpec)
-  return (type === 'file' || type === 'directory') && existsSync(fetchSpec) && !realpathSync(fetchSpec).startsWith(clones)
+function localSourceOf({ type, fetchSpec }) {
+  if (!fetchSpec) return undefined
+  if (type === 'git') return /^(https?|ssh|git|[\w.-]+@[\w.-]+):/.test(fetchSpec) ? undefined : fetchSpec
+  return (type === 'file' || type === 'directory') && existsSync(fetchSpec) ? realpathSync(fetchSpec) : undefined
 }
 
 /**
- * Every spec, whether from a manifest, an override or a lockfile, passes this one parser before npm fetches it.
+ * Whatever npm installs in a clone, the clone's scripts can read. Every spec, whether from a manifest, an override or a
+ * lockfile, passes this one parser before npm fetches it.
  * @param {string} clones How the path of each clone starts.
+ * @param {string[]} granted
  */
-function refuseLocalSources(clones) {
+function refuseLocalSources(clones, granted) {
+  /** @type {(source: string) => boolean} */
+  const isOpen = (source) => {
+    const path = source.startsWith('file:///') ? fileURLToPath(source) : source
+    return source.startsWith(clones) || granted.some((each) => `${path}/`.startsWith(`${each}/`))
+  }
   /** @type {(parse: (...words: unknown[]) => Spec) => (...words: unknown[]) => Spec} */
   const checked = (parse) => (...words) => {
     const spec = parse(...words)
-    if (!isUsersOwn(spec, clones)) return spec
-    writeSync(2, `cruft: the build of a git dependency asks for ${JSON.stringify(spec.fetchSpec)}, which is on this machine and outside its clone.\n`)
-    process.exit(77)
+    const source = localSourceOf(spec)
+    if (!source || isOpen(source)) return spec
+    const remedy = 'To allow that: cruft-policy grant --allow-read PATH'
+    throw Object.assign(new Error(`cruft: the build of a git dependency asks for ${JSON.stringify(source)}, which is outside its clone. ${remedy}`), { errno: 77 })
   }
   const load = Reflect.get(Module, '_load')
   /** @type {(name: string, ...rest: unknown[]) => unknown} */
@@ -42,7 +51,9 @@ const [clone] = /^.*?\/tmp\/git-clone[^/]*/.exec(process.cwd()) ?? []
 if (process.env._PACOTE_NO_PREPARE_ && clone) {
   // An .npmrc can name programs, and can send any variable to any server. The package may lie in a folder of the clone.
   for (let folder = process.cwd(); folder.startsWith(clone); folder = dirname(folder)) rmSync(`${folder}/.npmrc`, { force: true })
-  refuseLocalSources(`${dirname(clone)}/git-clone`)
+  // Only a confined install sets this.
+  const granted = process.env.CRUFT_GRANTED_PATHS
+  if (granted) refuseLocalSources(`${dirname(clone)}/git-clone`, JSON.parse(granted))
 }
 
 // Every Node that runs npm 12, the first with extensions, has these hooks.

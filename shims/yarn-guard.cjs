@@ -120,8 +120,11 @@ function usersOwnSourceOf(cached, clone) {
   const { type, resolved, reference: place } = JSON.parse(fs.readFileSync(join(folder, '.yarn-metadata.json'), 'utf8')).remote
   const reference = (type === 'copy' && resolved) || place // An archive is unpacked elsewhere first.
   if (/^((git\+)?(https?|ssh)|git):/.test(reference) || (type === 'git' && /^[\w.-]+@[\w.-]+:/.test(reference))) return undefined
-  const isInClone = type !== 'git' && paths.resolve(clone, reference.replace(/^file:/, '')).startsWith(`${clone}/`)
-  return isInClone ? undefined : reference
+  const path = paths.resolve(clone, reference.replace(/^(git\+)?file:(\/\/(?=\/))?/, ''))
+  const open = [...JSON.parse(process.env.CRUFT_GRANTED_PATHS ?? ''), ...(type === 'git' ? [] : [clone])]
+  // Yarn or git might read another path out of these.
+  const isPlain = !/%|#.*\//.test(reference)
+  return isPlain && open.some((each) => `${path.replace(/#.*/, '')}/`.startsWith(`${each}/`)) ? undefined : reference
 }
 
 const { copyFile } = fs
@@ -130,10 +133,13 @@ const copyFileChecked = (from, to, ...rest) => {
   const clone = cloneAround(to)
   const source = clone && usersOwnSourceOf(from, clone)
   if (!source) return Reflect.apply(copyFile, fs, [from, to, ...rest])
-  fs.writeSync(2, `cruft: the build of a git dependency asks for ${JSON.stringify(source)}, which is on this machine and outside its clone.\n`)
+  // An archive's path is relative to whichever clone asked for it first, so no grant can be matched with it.
+  const remedy = source.startsWith('file:.') ? '' : 'To allow that: cruft-policy grant --allow-read PATH'
+  fs.writeSync(2, `cruft: the build of a git dependency asks for ${JSON.stringify(source)}, which is outside its clone. ${remedy}\n`)
   process.exit(77)
 }
-Object.assign(fs, { copyFile: copyFileChecked })
+// Only a confined install sets this.
+if (process.env.CRUFT_GRANTED_PATHS) Object.assign(fs, { copyFile: copyFileChecked })
 
 /**
  * Yarn 1 unpacks a package wherever its name, version or hash leads, and does so before cruft has seen the tree. It builds each such

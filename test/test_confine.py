@@ -171,6 +171,7 @@ def test_no_npmrc_or_extension_gets_around_it(user, registry, each_npm, outside)
     user.write(
         {"package.json": {"dependencies": {"g": git}}, ".npmrc": "globalconfig=./more\n", "more": settings, **extension}
     )
+    user.run("cruft-policy", "grant", "--allow-read", user.folder / "inner")
     assert confine(user, "install", env={"DECOY_TOKEN": "decoy-token"})["lifecycle_script_facts"]
     assert not outside.exists() and not any("decoy" in request.path for request in registry.requests)
     user.run(

@@ -90,6 +90,17 @@ def test_its_build_gets_no_package_of_this_machine(user, registry, setup, source
     assert result.returncode == 77 and "outside its clone" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "setup, source", [*(("npm12", each) for each in SOURCES), ("yarn1", "folder"), ("yarn1", "repository")]
+)
+def test_a_grant_opens_a_package_of_this_machine_to_its_build(user, registry, setup, source):
+    project, private = Project(user, registry, setup), private_package(user)
+    depend_on(project, {"devDependencies": {"own": SOURCES[source].format(private)}, "scripts": {"prepare": "true"}})
+    user.run(*project.words("install"), status=77)
+    user.run("cruft-policy", "grant", "--allow-read", f"{private}.tgz" if source == "archive" else private)
+    project.install("install")
+
+
 @pytest.mark.parametrize("setup", ["npm10", "npm12", "pnpm10", "yarn1"])
 def test_an_honest_build_keeps_its_links_and_packages(user, registry, setup):
     project = Project(user, registry, setup)

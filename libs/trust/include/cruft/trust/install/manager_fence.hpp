@@ -16,6 +16,9 @@ public:
     /// `gate` is the private folder of the script shell.
     process::launch around(process::launch command,
                            [[maybe_unused]] const std::optional<fs::path>& gate = std::nullopt) {
+        if (!command.variables)
+            command.variables = environment::current();
+        command.variables->set("CRUFT_GRANTED_PATHS", json::serialize(to_json(granted_paths())));
 #ifdef CRUFT_LINUX
         if (!folder_)
             folder_.emplace("cruft-fence");
@@ -51,6 +54,17 @@ public:
     }
 
 private:
+    /// The guards in shims/ let the build of a git dependency have packages from these, and from no other
+    /// place on this machine.
+    strings granted_paths() const {
+        const auto& root = job_.request().project.root;
+        strings paths;
+        for (const auto& each : locked::grants_for({{root, root}}).allowed)
+            if (each.is_path())
+                paths.push_back(each.path_in(root).native());
+        return paths;
+    }
+
     sandbox::fence rules_of_job() const {
         const auto& request = job_.request();
         const auto& root = request.project.root;
