@@ -49,11 +49,14 @@ public:
             throw process::missing_feature("user namespaces", errno);
         if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
             throw_errno(failure::no_sandbox, "cannot get a random number");
-        if (needs_janitor())
-            make_private_folders(plan_);
+        // Making files on a disk takes as long as all the rest.
+        auto folders = std::async(needs_janitor() ? std::launch::async : std::launch::deferred, [this] {
+            if (needs_janitor())
+                make_private_folders(plan_);
+        });
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
-        access_.emplace(plan_);
+        access_.emplace(plan_, [&] { folders.get(); });
 
         on_start_();
     }

@@ -13,9 +13,12 @@ namespace cruft::sandbox::kernel {
 
 class file_access {
 public:
-    explicit file_access(const plan& wanted) : plan_(wanted), rules_(wanted.handled) {
+    /// `await_folders` returns once the run's private folders exist.
+    file_access(const plan& wanted, const std::function<void()>& await_folders)
+        : plan_(wanted), rules_(wanted.handled) {
         for (const auto& path : wanted.readable)
             allow_reading(path);
+        await_folders();
         for (const auto& path : wanted.writable) {
             const bool is_supervised = includes(wanted.supervised, path);
             const auto rights =

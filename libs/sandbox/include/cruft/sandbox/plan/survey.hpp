@@ -163,10 +163,10 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     for (const auto& part : found.project_parts)
         if (asked.chosen == profile::workspace && !is_within(part, asked.project) && is_file(part / "HEAD"))
             found.outer_git_folder = part;
-    for (const auto& entry : visible_entries_of("/etc"))
-        if (const auto name = entry.filename().native();
+    for (const auto& entry : fs::directory_iterator("/etc", fs::directory_options::skip_permission_denied))
+        if (const auto name = after_last(entry.path().native(), "/");
             name.starts_with("python") || name.starts_with("java-"))
-            found.tools.readable.push_back(entry);
+            found.tools.readable.push_back(entry.path());
     return found;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/environment.hpp>
+#include <cruft/core/files/walk.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/plan/request.hpp>
@@ -75,10 +76,11 @@ public:
             return;
         add_programs_in(*folder);
         add_prefix_of(*folder);
-        boost::system::error_code unreadable;
-        for (const auto& entry : fs::directory_iterator(*folder, unreadable))
-            if (entry.symlink_status(unreadable).type() == fs::symlink_file)
-                add_program(entry.path());
+        walk_tree(*folder, {[&](const fs::path& entry, entry_kind kind, int) {
+            if (kind == entry_kind::link)
+                add_program(entry);
+            return next_step::skip;
+        }});
     }
 
     void add_program(const fs::path& listed) {
@@ -153,7 +155,8 @@ private:
     static bool is_installation(const fs::path& prefix) {
         const auto has = [&](const char* name) { return link_status_of(prefix / name).has_value(); };
         const auto has_program = [&](const char* name) {
-            const auto program = real_path(prefix / "bin" / name);
+            const auto program =
+                status_of(prefix / "bin" / name) ? real_path(prefix / "bin" / name) : std::nullopt;
             return program && is_within(*program, prefix) && read_head(*program, 2) != "#!";
         };
         return is_one_of(without_prefix(prefix.filename().native(), "."),

@@ -7,6 +7,8 @@
 #include <cruft/trust/install/unfinished_install.hpp>
 #include <cruft/trust/install/unpacked_checks.hpp>
 
+#include <future>
+
 // Installing the tree that was judged, and no other.
 namespace cruft::trust {
 
@@ -38,18 +40,14 @@ public:
             remove_tree(shim::launcher_folder(shell->folder()));
 
         const auto events = shell ? shell->log().events() : std::vector<script_event>();
-        if (!request_.lockfile_gives_folders)
-            found.find_folders();
-        if (shell && result_.enforced.blocks_anything())
-            script_findings(found).record(events);
-        // At once, since a script can leave its folder in a state that makes the next steps fail.
-        found.remove_unwanted();
-
-        const modules_snapshot later(request_);
+        const auto later = survey(found, events);
         const auto unpacked = later.unpacked_since(earlier);
+        auto sweep = std::async(std::launch::async, [&] {
+            if (result_.enforced.confines)
+                remove_repositories_in(unpacked);
+        });
         checks.run(later, unpacked, events);
-        if (result_.enforced.confines)
-            remove_repositories_in(unpacked);
+        sweep.get();
         if (outcome().blocked_late) {
             // What was added for the sake of a blocked package goes with it, unless the lockfile already had
             // it.
@@ -75,6 +73,24 @@ public:
 
 private:
     reported_install& outcome() const { return result_.install.value(); }
+
+    /// Records what the scripts did, removes the packages that this rejects, and gives those that remain.
+    modules_snapshot survey(aftermath& found, const std::vector<script_event>& events) const {
+        for (const auto& event : events)
+            if (event.script.outcome == script_outcome::ran)
+                reopen_package(event.folder);
+        auto snapshot = std::async(std::launch::async, [&] { return modules_snapshot(request_); });
+        if (!request_.lockfile_gives_folders)
+            found.find_folders();
+        if (judged_.rules && result_.enforced.blocks_anything())
+            script_findings(found).record(events);
+        snapshot.wait();
+        if (found.unwanted.empty())
+            return snapshot.get();
+        // First, since a script can leave its folder in a state that makes a snapshot fail.
+        found.remove_unwanted();
+        return modules_snapshot(request_);
+    }
 
     /// Without a state folder that can be written, a killed install is left as the manager's own would be.
     std::unique_ptr<unfinished_install> note_of_start() const try {

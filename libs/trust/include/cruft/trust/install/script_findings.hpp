@@ -13,8 +13,7 @@ public:
     void record(const std::vector<script_event>& events) {
         result_.scripts.clear();
         for (const auto& event : events) {
-            if (event.script.outcome == script_outcome::ran)
-                reopen_package(event.folder);
+
             result_.scripts.push_back(event.script);
             result_.scripts.back().next_action = granting_command(event);
             if (event.id)

@@ -16,16 +16,25 @@ public:
 
     void run(const modules_snapshot& installed, const std::vector<fs::path>& unpacked,
              const std::vector<script_event>& events) {
+        read_manifests(unpacked);
         if (const auto& rules = judged_.rules;
             rules && !rules->only_skips && !request_.lockfile_gives_folders)
             check_bundles(*rules, installed, events);
         check_unpacked_tree(unpacked);
-        check_unpacked_identity(unpacked);
+        check_unpacked_identity();
         if (!request_.only_removes)
             check_installed_commands();
     }
 
 private:
+    void read_manifests(const std::vector<fs::path>& unpacked) {
+        for (const auto& folder : unpacked)
+            unpacked_[folder];
+        for_each_in_parallel(unpacked.size(), [&](std::size_t index) {
+            unpacked_.at(unpacked[index]) = installed_manifest(unpacked[index]);
+        });
+    }
+
     void check_planted_commands(const std::vector<command_provider>& providers) {
         if (!result_.enforced.blocks_anything())
             return;
@@ -60,8 +69,12 @@ private:
         const auto& tree = judged_.tree;
         const auto providers = command_providers(tree, [&](package_id id) {
             const auto folder = request_.project.root / tree[id].folder;
-            const auto content = tree[id].folder.empty() ? std::nullopt : installed_manifest(folder);
-            return content ? bins_of(*content, folder) : strings();
+            const auto commands_in = [&](const std::optional<manifest>& content) {
+                return content ? bins_of(*content, folder) : strings();
+            };
+            if (const auto read = unpacked_.find(folder); read != unpacked_.end())
+                return commands_in(read->second);
+            return tree[id].folder.empty() ? strings() : commands_in(installed_manifest(folder));
         });
         check_planted_commands(providers);
         const auto takeovers = find_takeovers(tree, providers, programs_of_machine(request_.is_global()));
@@ -87,18 +100,17 @@ private:
 
     /// A manager takes an archive from its cache by the hash alone, so an entry with another package's hash
     /// gets that package. A few honest ones have another name inside too, so the registry settles it.
-    void check_unpacked_identity(const std::vector<fs::path>& unpacked) {
+    void check_unpacked_identity() {
         const auto& tree = judged_.tree;
-        const std::set<fs::path, by_text> fresh(unpacked.begin(), unpacked.end());
+
         std::vector<package_id> ids;
         std::vector<const package*> entries;
         for (package_id id = 1; id < tree.size(); ++id) {
             const auto& entry = tree[id];
-            const auto folder = request_.project.root / entry.folder;
-            const auto content =
-                entry.origin == source::registry && !entry.integrity.empty() && fresh.contains(folder)
-                    ? installed_manifest(folder)
-                    : std::nullopt;
+            const auto read = unpacked_.find(request_.project.root / entry.folder);
+            if (entry.origin != source::registry || entry.integrity.empty() || read == unpacked_.end())
+                continue;
+            const auto& content = read->second;
             // Where the lockfile gives no folders, a peer may lie where a dependency of the same name was
             // expected.
             const auto is_unpacked = [&](const package& each) {
@@ -178,7 +190,7 @@ private:
         for (const auto& folder : unpacked)
             facts.unpacked.push_back({folder, recorded.contains(folder) || is_bundled(folder)
                                                   ? std::nullopt
-                                                  : installed_manifest(folder)});
+                                                  : unpacked_.at(folder)});
         const auto found = check_installed_tree(judged_.tree, facts);
         result_.checks.push_back(found.summary);
         found_.unwanted.insert(found_.unwanted.end(), found.unjudged.begin(), found.unjudged.end());
@@ -190,6 +202,7 @@ private:
     const install_request& request_ = found_.request;
     judged_install& judged_ = found_.judged;
     report& result_ = judged_.result;
+    std::map<fs::path, std::optional<manifest>, by_text> unpacked_;
     std::int64_t started_ = std::chrono::nanoseconds((now() - std::chrono::seconds(1)).time_since_epoch())
                                 .count(); ///< A file's clock lags.
 };
