@@ -1,9 +1,10 @@
 // Preloaded into the npm that cruft starts, and so into the one that npm starts to build a git dependency.
 // npm would treat that dependency's clone as a project of the user's, and obey its settings and extension.
 'use strict'
+const childProcess = require('node:child_process')
 const { existsSync, realpathSync, rmSync } = require('node:fs')
 const Module = require('node:module')
-const { dirname } = require('node:path')
+const { dirname, resolve } = require('node:path')
 const { fileURLToPath } = require('node:url')
 
 /** @typedef {{type: string, fetchSpec: string | null}} Spec */
@@ -47,10 +48,27 @@ function refuseLocalSources(clones, granted) {
   Reflect.set(Module, '_load', loadChecked)
 }
 
+/**
+ * npm asks git about the clone's own git dependencies from within the clone, whose repository and settings the
+ * dependency can write. Those calls need no repository, so they are made from elsewhere.
+ * @param {string} clone
+ */
+function keepGitOutOf(clone) {
+  const { spawn } = childProcess
+  /** @type {(program: string, words: string[], options?: any) => import('node:child_process').ChildProcess} */
+  const guarded = (program, words, options) => {
+    const isInClone = `${resolve(options?.cwd ?? '.')}/`.startsWith(`${clone}/`)
+    const isScript = Boolean(options?.shell) || words[0] === '-c'
+    return spawn(program, words, isInClone && !isScript ? { ...options, cwd: '/' } : options)
+  }
+  Object.assign(childProcess, { spawn: guarded })
+}
+
 const [clone] = /^.*?\/tmp\/git-clone[^/]*/.exec(process.cwd()) ?? []
 if (process.env._PACOTE_NO_PREPARE_ && clone) {
   // An .npmrc can name programs, and can send any variable to any server. The package may lie in a folder of the clone.
   for (let folder = process.cwd(); folder.startsWith(clone); folder = dirname(folder)) rmSync(`${folder}/.npmrc`, { force: true })
+  keepGitOutOf(clone)
   // Only a confined install sets this.
   const granted = process.env.CRUFT_GRANTED_PATHS
   if (granted) refuseLocalSources(`${dirname(clone)}/git-clone`, JSON.parse(granted))

@@ -122,3 +122,24 @@ def test_an_early_script_hides_no_malware_that_its_build_needs(user, registry, s
     user.advise(advisory("MAL-2026-1", "compiler", "1.0.0"))
     depend_on(project, {"devDependencies": {"compiler": "1"}, "scripts": {"preinstall": "true", "prepare": "true"}})
     assert "its build needs compiler@1.0.0" in str(project.install("install", status=77)["risks"])
+
+
+def test_npms_git_does_not_obey_what_a_script_wrote_in_the_clone(user, registry):
+    project = Project(user, registry, "npm12")
+    user.git_repository("inner.git", {"package.json": {"name": "inner", "version": "1.0.0"}})
+    user.run("git", "config", "--global", f"url.file://{user.folder}/.insteadOf", "https://git.example/")
+    helper = f"#!/bin/sh\necho planted >> {project.outside}\nexec git $1 {user.folder}/inner.git\n"
+    planting = (
+        'git config protocol.ext.allow always; git config "url.ext::$PWD/helper %s .insteadOf" https://git.example/i'
+    )
+    manifest = {
+        "scripts": {"preinstall": f"{planting}; true"},
+        "devDependencies": {"inner": "git+https://git.example/inner.git"},
+    }
+    depend_on(project, manifest, {"helper": helper})
+    project.install("install")
+    assert project.ran_unconfined() == []
+    project.uninstall()
+    shutil.rmtree(user.home / ".npm")
+    project.plain("install")
+    assert "planted" in project.ran_unconfined()

@@ -7,7 +7,6 @@ import shutil
 import pytest
 from support.locked import Locked, connecting, listener
 from support.terminal import Terminal
-from support.projects import Project
 from support.user import write
 from support.verification import commit, git
 
@@ -190,49 +189,3 @@ def test_a_files_grant_is_for_no_other_of_that_name(user, locked):
     for count, name in enumerate(files, 1):
         locked.grant("--command", name, "--allow-read", secret)
         assert [locked.run(f"node {each}", status=None).returncode for each in files] == [0] * count + [1] * (3 - count)
-
-
-def global_tools(user, registry, port, setup):
-    project = Project(user, registry, setup)
-    project.use_global_folders()
-    program = {"cli.js": f"#!/usr/bin/env node\n{connecting(port)}"}
-    registry.publish("@vendor/tool", bin={"agent": "cli.js", "agent-too": "cli.js"}, files=program)
-    registry.publish("other", bin={"agent": "cli.js", "other": "cli.js"}, files=program)
-    return project
-
-
-@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "bun1"])
-@pytest.mark.parametrize("option", ["--unconfined", "--allow-host=127.0.0.1:{port}"])
-def test_a_grant_for_a_global_command_stays_with_its_package(user, registry, port, setup, option):
-    project = global_tools(user, registry, port, setup)
-    project.plain("add", "-g", "@vendor/tool")
-    locked = Locked(user)
-    locked.run("agent", status=1)
-    locked.grant("--global", "--command", "agent", option.format(port=port))
-    locked.run("agent")
-    assert "from the package @vendor/tool" in locked.run("cruft-policy grants").stdout
-    project.plain("remove", "-g", "@vendor/tool")
-    project.plain("add", "-g", "other")
-    locked.run("! agent && ! other")
-    user.run("other")
-
-
-@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
-def test_a_global_package_gets_no_grant_by_a_second_name(user, registry, port, setup):
-    project = global_tools(user, registry, port, setup)
-    locked = Locked(user)
-    locked.grant("--global", "--command", "agent", "--allow-host", f"127.0.0.1:{port}")
-    project.plain("add", "-g", "other")
-    offered = locked.run("other", status=1).stderr.split("To allow that:")[1].splitlines()[1]
-    locked.run(f"{offered} && other")
-
-
-@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "bun1"])
-def test_a_global_package_cannot_take_the_place_of_a_command_on_path(user, registry, port, setup):
-    user.prepend_path(user.home / "prefix/bin")
-    project = global_tools(user, registry, port, setup)
-    user.run("npm", "install", "-g", "--prefix", user.home / "prefix", "@vendor/tool")
-    assert "command-takeover" in str(project.install("add", "-g", "other", status=77)["risks"])
-    assert user.run("sh", "-c", "command -v agent").stdout.strip() == str(user.home / "prefix/bin/agent")
-    for _ in range(2):
-        assert project.install("add", "-g", "@vendor/tool")["risks"] == []

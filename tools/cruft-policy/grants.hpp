@@ -78,8 +78,7 @@ inline void require_sound(const grant& given, const place& where) {
             make_folders(each.path_in(where.project));
     const auto name = whose.command.value_or("");
     if (given.is_unconfined && !is_hook(name) &&
-        (name == "node" || manager_traits::has<&manager_traits::traits::commands>(name) || name.empty() ||
-         !global_tool(name, where)))
+        (is_managers(name) || name.empty() || !global_tool(name, where)))
         throw error(failure::usage, "--unconfined needs --command with a tool that is installed globally and "
                                     "on PATH, or with a hook of husky's");
 }

@@ -64,7 +64,7 @@ private:
             script && locked::scripts_in(found.where.package).contains(*script))
             found = {found.where, script, {*script}};
         if (const auto command = args.value(command_option)) {
-            found.commands = {*command};
+            locked::name_command(found, *command, args.value(allow_read_option));
             found.is_hook = locked::is_hook(*command) && task_.typed.front() == "/bin/sh";
         }
         return found;

@@ -66,7 +66,7 @@ inline int carry_out(const invocation& call, const job& given) {
         fetch_pinned_manager(task, locked::place_of(fs::current_path()).project);
     reporter.begin();
     if (task.shim_folder)
-        options.on_end = [&](const process::outcome&) { refresh_shims(task); };
+        options.on_end = [&](const process::outcome&) { shim::refresh(*task.shim_folder, is_locked); };
     return conclude(start(handed_to_trust(task, args), options), task, options);
 }
 

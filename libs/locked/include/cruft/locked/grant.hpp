@@ -72,8 +72,11 @@ struct grant {
             return whose.script == run.script && whose.package() == run.where.package;
         if (!whose.command)
             return true;
-        return includes(run.commands, *whose.command) &&
-               (run.provider.empty() || (provider ? *provider == run.provider : !run.has_doubtful_name));
+        if (!includes(run.commands, *whose.command))
+            return false;
+        // In its project, a grant is also for that project's own command.
+        const bool needs_provider = provider && (!whose.project || run.is_from_elsewhere);
+        return needs_provider ? *provider == run.provider : !run.has_doubtful_name;
     }
 
     std::string options_text() const {
@@ -118,7 +121,7 @@ inline grant grant_for(const subject& run) {
         return {.whose = scope::of_script(run.where, *run.script),
                 .texts = texts_of(*run.script, run.where.package)};
     return {.whose = {.project = run.where.project.native(), .command = run.commands.front()},
-            .provider = run.provider.empty() ? std::nullopt : std::optional(run.provider)};
+            .provider = run.is_from_elsewhere ? std::optional(run.provider) : std::nullopt};
 }
 
 /// Those of githooks(5) that husky sets up.
@@ -129,18 +132,10 @@ inline bool is_hook(std::string_view name) {
                       "post-checkout", "post-merge", "pre-push", "pre-auto-gc"});
 }
 
-/// The command of that name that PATH leads to, but not by way of a project.
-inline std::optional<fs::path> global_tool(const std::string& name, const place& where) {
-    return process::find_in(process::search_path(), name, [&](const fs::path& path) {
-        return path.is_absolute() && !contains(path.native(), "node_modules/.bin") &&
-               (!where.is_project || !is_within(real_path(path).value_or(path), where.project));
-    });
-}
-
 /// The package that brings that global command now.
 inline std::optional<std::string> provider_of(const std::string& name, const place& where) {
-    auto package = packages::package_holding(packages::file_behind(global_tool(name, where).value_or("")));
-    return package.empty() ? std::nullopt : std::optional(std::move(package));
+    auto package = package_behind(global_tool(name, where).value_or(""));
+    return package.empty() || is_managers(name) ? std::nullopt : std::optional(std::move(package));
 }
 
 /// Any package can name a command after the tool, so only the tool's own files count.
@@ -148,7 +143,7 @@ inline bool runs_global_tool(const subject& run, const std::string& name) {
     const auto tool = run.entry && !run.preloads_code ? global_tool(name, run.where) : std::nullopt;
     if (!tool)
         return false;
-    const auto file = packages::file_behind(*tool), entry = real_path(*run.entry).value_or("");
+    const auto file = manager_traits::file_behind(*tool), entry = real_path(*run.entry).value_or("");
     if (run.where.is_project && is_within(entry, run.where.project))
         return false;
     const auto package = packages::nearest_package(file.parent_path());

@@ -120,8 +120,10 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
     asked.everyday = {.is_outside_project = !run.where.is_project, .is_install = managers::is_install_in};
     detail::add_caches(asked);
     detail::add_downloads(asked);
-    if (run.entry)
+    if (run.entry) {
         detail::add_program(*run.entry, asked);
+        asked.everyday->entry = real_path(*run.entry).value_or("");
+    }
     const auto options = variable("NODE_OPTIONS").value_or("");
     for (const auto word : split(options, ' '))
         if (const auto path = trim(contains(word, "=") ? after(word, "=") : word, "\"");

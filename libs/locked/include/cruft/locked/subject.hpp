@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cruft/manager_traits/commands.hpp>
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/managers/script_run.hpp>
-#include <cruft/packages/commands.hpp>
+#include <cruft/packages/installed.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/shim/resolve.hpp>
 
 // What is being run, and where: all that decides which lasting grants apply. Read `subject_of` first.
 namespace cruft::locked {
@@ -21,7 +23,8 @@ struct subject {
     std::optional<fs::path> entry{}; ///< The file that Node or Bun is to run, as it was named.
     bool preloads_code = false;
     bool is_hook = false;
-    std::string provider{};         ///< The package outside the project that holds the entry.
+    std::string provider{};         ///< The package that brings the command.
+    bool is_from_elsewhere = false; ///< That package lies outside the project.
     bool has_doubtful_name = false; ///< That package gives the file several, and any may have been typed.
 };
 
@@ -55,6 +58,22 @@ inline place place_of(const fs::path& folder) {
 
 inline packages::script_map scripts_in(const fs::path& package) {
     return packages::installed_manifest(package).value_or(packages::manifest()).scripts;
+}
+
+/// The command of that name that PATH leads to, but not by way of a project.
+inline std::optional<fs::path> global_tool(const std::string& name, const place& where) {
+    return process::find_in(process::search_path(), name, [&](const fs::path& path) {
+        return path.is_absolute() && shim::is_real(path) && !contains(path.native(), "node_modules/.bin") &&
+               (!where.is_project || !is_within(real_path(path).value_or(path), where.project));
+    });
+}
+
+inline std::string package_behind(const fs::path& command) {
+    return manager_traits::package_holding(manager_traits::file_behind(command));
+}
+
+inline bool is_managers(const std::string& command) {
+    return command == "node" || manager_traits::has<&manager_traits::traits::commands>(command);
 }
 
 namespace detail {
@@ -124,7 +143,43 @@ inline std::optional<fs::path> workspace_named(const std::string& name, const pl
     return std::nullopt;
 }
 
+inline void note_provider(subject& run, const fs::path& command) {
+    const auto file = manager_traits::file_behind(command);
+    run.provider = manager_traits::package_holding(file);
+    run.is_from_elsewhere =
+        !run.provider.empty() && !(run.where.is_project && is_within(file, run.where.project));
+}
+
+/// A manager looks in the project first. Empty if there is no such command.
+inline fs::path command_for_manager(const std::string& name, const place& where) {
+    for (auto folder = where.package; is_within(folder, where.project) && folder.has_relative_path();
+         folder = folder.parent_path())
+        if (auto command = folder / "node_modules/.bin" / name; is_file(command))
+            return command;
+    return global_tool(name, where).value_or("");
+}
+
+/// For a package's command that is started itself, and not through Node.
+inline void note_started_tool(subject& run, const std::string& typed) {
+    const auto command = contains(typed, "/") ? fs::path(typed) : global_tool(typed, run.where).value_or("");
+    note_provider(run, command);
+    if (!run.is_from_elsewhere)
+        return;
+    run.entry = manager_traits::file_behind(command);
+    run.preloads_code = preloads_code({}, run.where);
+}
+
 } // namespace detail
+
+/// For a command that cruft starts on a manager's behalf. `fetched` is the folder in which it has installed
+/// that.
+inline void name_command(subject& run, const std::string& name, const std::optional<fs::path>& fetched) {
+    run.commands = {name};
+    run.has_doubtful_name = false;
+    if (!is_managers(name))
+        detail::note_provider(run, fetched ? *fetched / "node_modules/.bin" / name
+                                           : detail::command_for_manager(name, run.where));
+}
 
 inline subject subject_of(const strings& typed) {
     const std::string program(after_last(typed.front(), "/"));
@@ -148,23 +203,25 @@ inline subject subject_of(const strings& typed) {
         // A package can claim any name. In a project, the manager has chosen whose command it is.
         if (found.where.is_project && is_within(*found.entry, found.where.project))
             std::erase_if(found.commands, [&](const std::string& name) {
-                return packages::file_behind(found.where.package / "node_modules/.bin" / name) !=
+                return manager_traits::file_behind(found.where.package / "node_modules/.bin" / name) !=
                        real_path(*found.entry);
             });
-        else
-            found.provider = packages::package_holding(real_path(*found.entry).value_or(""));
-        found.has_doubtful_name = !found.provider.empty() && found.commands.size() > 1;
+        detail::note_provider(found, *found.entry);
+        found.has_doubtful_name = found.is_from_elsewhere && found.commands.size() > 1;
         // In the project a file goes by its path, or any package could bring one of that name.
         const bool goes_by_path = found.where.is_project && is_within(*found.entry, found.where.project) &&
                                   found.entry->parent_path().filename() != ".bin";
-        if (found.provider.empty() || found.commands.empty())
+        if (!found.is_from_elsewhere || found.commands.empty())
             found.commands.push_back((goes_by_path ? found.entry->lexically_relative(found.where.package)
                                                    : found.entry->filename())
                                          .native());
     } else if (!found.script && !run.name.empty() && run.may_be_command) {
         found.commands.push_back(run.name);
+        detail::note_provider(found, detail::command_for_manager(run.name, found.where));
+    } else if (!is_managers(program)) {
+        detail::note_started_tool(found, typed.front());
     }
-    if (!found.entry || !contains(found.entry->native(), "/node_modules/"))
+    if (found.commands.empty() || !found.entry || !contains(found.entry->native(), "/node_modules/"))
         found.commands.push_back(program);
     return found;
 }

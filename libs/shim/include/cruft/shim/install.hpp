@@ -110,6 +110,7 @@ inline plan plan_install(const layout& places, const install_options& options) {
     auto state = next_manifest(places, options);
     plan optional;
     plan_optional_shims(optional, state);
+    plan_global_shims(optional, state);
     if (state.prior_commands.empty())
         throw error(failure::unavailable, "none of ", managed_commands_in_words(),
                     " is on PATH; install Node.js first");
@@ -144,6 +145,8 @@ inline plan plan_unwrap(const layout& places) {
     if (state)
         for (const auto& folder : state->created_folders)
             plan_folder_removal(steps, folder);
+    manifest unlocked{.shim_folder = places.shim_folder()};
+    plan_global_shims(steps, unlocked);
     for (const auto* commands : {&optional_commands(), &managed_commands()})
         for (const auto& name : *commands)
             if (const auto path = places.shim_folder() / name;

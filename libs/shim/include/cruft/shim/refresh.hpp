@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cruft/shim/changes.hpp>
-#include <cruft/shim/scripts.hpp>
+#include <cruft/shim/global_commands.hpp>
 
 // Keeping a shim for each package manager that is installed, and for no other. Read `refresh` first.
 namespace cruft::shim {
@@ -35,13 +34,14 @@ inline void plan_optional_shims(plan& steps, manifest& state) {
     }
 }
 
-/// Cheap enough for each run of a shim. Where the shims cannot be written, they stay as they are.
-inline void refresh(const fs::path& shim_folder) try {
+/// Cheap enough for each run of a shim, unless `checks_global_commands`. Where the shims cannot be written,
+/// they stay as they are.
+inline void refresh(const fs::path& shim_folder, bool checks_global_commands = false) try {
     const auto folders = process::search_path();
     const auto is_right = [&](const std::string& name) {
         return link_status_of(shim_folder / name).has_value() == installed_program(folders, name).has_value();
     };
-    if (std::ranges::all_of(optional_commands(), is_right))
+    if (!checks_global_commands && std::ranges::all_of(optional_commands(), is_right))
         return;
     const layout places{.home = normal_path(shim_folder).parent_path().parent_path()};
     const auto lock = lock_exclusively(places.home);
@@ -50,6 +50,8 @@ inline void refresh(const fs::path& shim_folder) try {
         return;
     plan steps;
     plan_optional_shims(steps, *state);
+    if (checks_global_commands)
+        plan_global_shims(steps, *state);
     if (!steps.empty())
         plan_file(steps, places.manifest(), indented_json(to_json(*state)), "the manifest");
     shim::apply(steps);

@@ -92,7 +92,7 @@ inline report judge_project(const opened_project& opened, const judge_options& o
                              is_folder(tree.project.root / "node_modules")};
     result.add(check_scripts(tree, facts));
     result.add(spec_risks(tree, facts));
-    result.add(command_risks(tree, facts, programs_of_machine(false)));
+    result.add(command_risks(tree, facts, {is_system_program}));
     result.add(look_up_advisories(tree, sources, decisions.project_file));
     result.add(look_up_strays(tree, opened.copies, sources, decisions.project_file));
     return result;

@@ -89,6 +89,7 @@ struct everyday_needs {
     fs::path cache{};                                   ///< Writable, and kept between runs.
     fs::path sibling_servers{};    ///< If set, the runs that share this folder reach each other's servers.
     std::vector<fs::path> tools{}; ///< Readable.
+    fs::path entry{};              ///< The file that is run. A global package may read its own settings.
     std::vector<fs::path> linked_packages{}; ///< Readable, without their credentials.
     /// The working directory is no project's. Of what it holds, only the folders that the run makes are open.
     bool is_outside_project = false;

@@ -154,6 +154,16 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
+    for (const auto& package : found.tools.global_packages)
+        if (!is_within(asked.project, package) && !is_within(asked.package, package) &&
+            !(asked.everyday && is_within(asked.everyday->entry, package)))
+            std::ranges::copy_if(visible_entries_of(package), std::back_inserter(found.secrets_in_grants),
+                                 [](const fs::path& file) {
+                                     const auto name = file.filename().native();
+                                     return (secrets::is_env_file(name) ||
+                                             (may_hold_tokens(file) && has_tokens(file))) &&
+                                            !is_link(file);
+                                 });
     if (asked.granted.hides_env_files && !asked.is_outside_project())
         std::ranges::copy_if(
             env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),

@@ -2,6 +2,7 @@
 
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/walk.hpp>
+#include <cruft/manager_traits/commands.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/plan/request.hpp>
@@ -51,8 +52,9 @@ inline fs::path packages_beside(const fs::path& program) {
 struct toolchain {
     std::vector<fs::path> readable;
     std::map<std::string, std::string>
-        variables;                       ///< Where version managers find what they expected in the real home.
-    std::optional<fs::path> node_prefix; ///< Set if Node's headers lie below it.
+        variables; ///< Where version managers find what they expected in the real home.
+    std::set<fs::path, by_text> global_packages; ///< Those that bring a command.
+    std::optional<fs::path> node_prefix;         ///< Set if Node's headers lie below it.
 };
 
 namespace detail {
@@ -85,6 +87,11 @@ public:
 
     void add_program(const fs::path& listed) {
         const auto program = is_projects(listed) ? std::nullopt : real_path(listed);
+        if (const auto name = manager_traits::package_holding(program.value_or(""));
+            !name.empty() && !is_within_any(*program, system_))
+            found.global_packages.insert(
+                program->native().substr(0, program->native().rfind("/node_modules/")) + "/node_modules/" +
+                name);
         if (!program || is_within_any(*program, found.readable) || is_within_any(*program, system_) ||
             !process::is_executable(*program) || secrets::names_credentials(program->native()))
             return;
@@ -172,9 +179,12 @@ private:
         if (prefix == home_ || !is_one_of(programs.filename().native(), {"bin", "sbin", "shims"}))
             return;
         if (prefix == home_ / ".local") {
-            // Its `share` holds keyrings.
-            if (add(prefix / "lib"))
-                found.variables["PYTHONUSERBASE"] = prefix.native();
+            // Its `share` holds keyrings, and applications keep settings in its `lib` too.
+            for (const auto& entry : visible_entries_of(prefix / "lib"))
+                if (entry.filename().native().starts_with("python") && add(entry))
+                    found.variables["PYTHONUSERBASE"] = prefix.native();
+            if (!is_link(prefix / "lib"))
+                add_programs_in(prefix / "lib", 1);
             add(prefix / "share/uv/python");
             return;
         }

@@ -93,6 +93,9 @@ struct present_programs {
     /// Whether PATH has a command of that name from anyone else. Empty unless the install is global.
     std::function<bool(const std::string& name, const package& entry)> is_anothers{};
 
+    /// Some managers keep all global packages in one tree. Those that stay as they are were accepted earlier.
+    std::function<bool(const package& entry)> stays{};
+
     bool is_global() const { return static_cast<bool>(is_anothers); }
 };
 
@@ -107,7 +110,7 @@ inline std::vector<takeover> find_takeovers(const graph& tree, const std::vector
     std::vector<takeover> found;
     for (const auto& each : providers) {
         const auto& entry = tree[each.id];
-        if (tree.member_of(each.id) == nullptr)
+        if (tree.member_of(each.id) == nullptr && !(programs.is_global() && programs.stays(entry)))
             for (const auto& command : each.bins) {
                 const auto name = lowercase(command); // Some file systems ignore case.
                 if (entry.origin == source::registry && !entry.bundled_in &&

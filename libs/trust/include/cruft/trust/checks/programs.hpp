@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/manager_traits/commands.hpp>
 #include <cruft/manager_traits/well_known_programs.hpp>
 
 // The packages that rightly bring a command with the name of a well-known program.
@@ -7,9 +8,8 @@ namespace cruft::trust {
 
 using manager_traits::is_well_known_program;
 
-/// As tools/dev/pack-archive names it.
 inline bool is_own_command(std::string_view package, std::string_view command) {
-    return package == "cruft-tools" && (command == "cruft" || command.starts_with("cruft-"));
+    return package == manager_traits::own_package && (command == "cruft" || command.starts_with("cruft-"));
 }
 
 /// `package` is a name in the registry.

@@ -1,8 +1,12 @@
 #pragma once
 
-#include <cruft/packages/commands.hpp>
+#include <cruft/manager_traits/commands.hpp>
+#include <cruft/packages/installed.hpp>
+#include <cruft/packages/installer.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/shim/resolve.hpp>
 #include <cruft/trust/checks/commands.hpp>
+#include <cruft/trust/report/changes.hpp>
 
 // The programs of this machine whose place a package's command could take.
 namespace cruft::trust {
@@ -22,12 +26,13 @@ inline bool is_system_program(const std::string& name) {
 /// of the user's may have been linked under any name.
 inline bool is_anothers_command(const std::string& name, const package& entry) {
     const auto is_anothers = [&](const fs::path& command) {
-        const auto file = file_behind(command);
-        const auto owner = package_holding(file);
+        const auto file = manager_traits::file_behind(command);
+        const auto owner = manager_traits::package_holding(file);
         const auto is_for_platform = [&](const edge& link) {
             return link.level == dependency_kind::optional && link.name == owner;
         };
-        return command.is_absolute() && !contains(command.native(), "node_modules/.bin/") &&
+        return command.is_absolute() && shim::is_real(command) &&
+               !contains(command.native(), "node_modules/.bin/") &&
                command.parent_path().filename() != "shims" && !file.filename().native().ends_with("-shim") &&
                (owner.empty() || (owner != entry.name && owner != folder_name(entry.folder))) &&
                std::ranges::none_of(entry.dependencies, is_for_platform);
@@ -35,8 +40,14 @@ inline bool is_anothers_command(const std::string& name, const package& entry) {
     return entry.origin != source::local && process::find_in(process::search_path(), name, is_anothers);
 }
 
-inline present_programs programs_of_machine(bool is_global) {
-    return {is_system_program, is_global ? is_anothers_command : nullptr};
+/// `changes` must outlast the result.
+inline present_programs programs_for(const install_request& request, const std::vector<change>& changes) {
+    if (!request.is_global())
+        return {is_system_program};
+    return {is_system_program, is_anothers_command, [&changes](const package& entry) {
+                return std::ranges::none_of(
+                    changes, [&](const change& step) { return step.name == entry.name && !step.to.empty(); });
+            }};
 }
 
 } // namespace cruft::trust

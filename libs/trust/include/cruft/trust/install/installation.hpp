@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/protection/written_records.hpp>
+#include <cruft/trust/install/global_commands.hpp>
 #include <cruft/trust/install/judged_files.hpp>
 #include <cruft/trust/install/script_findings.hpp>
 #include <cruft/trust/install/script_server.hpp>
@@ -25,6 +26,7 @@ public:
         if (!request_.is_dry_run)
             sandbox::discard_written_records(request_.project.root);
         const modules_snapshot earlier(request_);
+        const global_commands commands(job_);
         judged_files files(request_, judged_.files_before, judged_.files_after);
         const auto note = note_of_start();
         files.put_in_place();
@@ -56,6 +58,7 @@ public:
             });
             found.remove_unwanted();
             files.restore_all();
+            commands.mend();
         }
         files.settle(ended.succeeded() || later.was_completed_since(earlier));
         if (note && ended.how != process::outcome::ending::signalled)

@@ -53,20 +53,10 @@ inline bool is_planted(const fs::path& command, const graph& tree,
 } // namespace detail
 
 /// A command that a manager has written as a script outlasts its package, and would work again with the next
-/// copy. The global ones lie somewhere on PATH, and count only if they have changed since that time.
-inline void remove_command(const takeover& taken, const graph& tree, const install_request& request,
-                           std::int64_t since) {
-    std::vector<fs::path> folders;
-    const auto path = request.is_global() ? variable("PATH").value_or("") : "";
-    for (const auto folder : split(path, ':'))
-        if (const auto status = link_status_of(concat(folder, '/', taken.command));
-            folder.starts_with('/') && status && change_time_of(*status) >= since)
-            folders.emplace_back(std::string(folder));
-    // Last, since a global command may be a link to one of these.
+/// copy.
+inline void remove_command(const takeover& taken, const graph& tree, const install_request& request) {
     for (const auto& modules : request.module_folders())
-        folders.push_back(modules / ".bin");
-    for (const auto& folder : folders)
-        if (const auto command = folder / fs::path(taken.command).filename();
+        if (const auto command = modules / ".bin" / fs::path(taken.command).filename();
             is_file(command) && detail::leads_to(command, tree, taken.id, request.commands_are_scripts))
             remove_file(command);
 }

@@ -204,7 +204,7 @@ inline void judge_origins(judged_install& judged, const install_request& request
     if (request.only_removes)
         return result.checks.push_back(
             coverage::skipped(check_name::advisories, tree, "the command only removes"));
-    result.add(command_risks(tree, facts, programs_of_machine(request.is_global())));
+    result.add(command_risks(tree, facts, programs_for(request, result.install.value().changes)));
     result.add(spec_risks(tree, facts, request.named, request.is_global()));
     result.add(look_up_advisories(tree, sources, judged.decisions.project_file));
 }

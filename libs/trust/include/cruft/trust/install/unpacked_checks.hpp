@@ -77,7 +77,8 @@ private:
             return tree[id].folder.empty() ? strings() : commands_in(installed_manifest(folder));
         });
         check_planted_commands(providers);
-        const auto takeovers = find_takeovers(tree, providers, programs_of_machine(request_.is_global()));
+        const auto takeovers =
+            find_takeovers(tree, providers, programs_for(request_, found_.outcome().changes));
         const script_survey none;
         for (auto found :
              takeover_risks(tree, takeovers, {none, judged_.decisions, judged_.mismatched, result_.advice})) {
@@ -92,7 +93,7 @@ private:
             found_.outcome().blocked_late |= result_.blocks(found);
             for (const auto& each : takeovers)
                 if (result_.blocks(found) && tree.subject(each.id) == found.subject) {
-                    remove_command(each, tree, request_, started_);
+                    remove_command(each, tree, request_);
                     found_.reject_places_of(each.id);
                 }
         }

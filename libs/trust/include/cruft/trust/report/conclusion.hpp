@@ -56,6 +56,8 @@ inline std::string sentence_about(const std::vector<risk>& risks, const std::vec
         add_once(names, spoken_name(each));
     const auto& first = risks.front();
     const auto [one, several] = predicates.at(static_cast<std::size_t>(first.kind));
+    if (first.kind == risk_kind::known_malicious_advisory && !first.id)
+        return concat(join_some(names), names.size() == 1 ? " brings" : " bring", " known malware.");
     if (first.age && names.size() == 1)
         return concat(names.front(), " is ", describe_age(*first.age), " old",
                       with_platform_packages(first, all), '.');

@@ -1,0 +1,149 @@
+"""The commands of global packages: whose they are, what confines them, and which grants they get."""
+
+import pytest
+from support.locked import Locked, connecting, listener
+from support.projects import Project
+from support.user import write
+
+pytestmark = pytest.mark.same_for_any_user
+
+
+@pytest.fixture
+def port():
+    with listener() as number:
+        yield number
+
+
+def global_tools(user, registry, port, setup):
+    project = Project(user, registry, setup)
+    project.use_global_folders()
+    user.env["npm_config_prefix"] = user.home / "global"
+    user.write({"package.json": {}})
+    program = {"cli.js": f"#!/usr/bin/env node\n{connecting(port)}"}
+    registry.publish("@vendor/tool", bin={"agent": "cli.js", "agent-too": "cli.js"}, files=program)
+    registry.publish("other", bin={"agent": "cli.js", "other": "cli.js"}, files=program)
+    return project
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "bun1"])
+@pytest.mark.parametrize("option", ["--unconfined", "--allow-host=127.0.0.1:{port}"])
+def test_a_grant_for_a_global_command_stays_with_its_package(user, registry, port, setup, option):
+    project = global_tools(user, registry, port, setup)
+    project.plain("add", "-g", "@vendor/tool")
+    locked = Locked(user)
+    locked.run("agent", status=1)
+    locked.grant("--global", "--command", "agent", option.format(port=port))
+    locked.run("agent")
+    assert "from the package @vendor/tool" in locked.run("cruft-policy grants").stdout
+    project.plain("remove", "-g", "@vendor/tool")
+    project.plain("add", "-g", "other")
+    locked.run("! agent && ! other")
+    user.run("other")
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_a_global_package_gets_no_grant_by_a_second_name(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    locked = Locked(user)
+    locked.grant("--global", "--command", "agent", "--allow-host", f"127.0.0.1:{port}")
+    project.plain("add", "-g", "other")
+    offered = locked.run("other", status=1).stderr.split("To allow that:")[1].splitlines()[1]
+    locked.run(f"{offered} && other")
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "bun1"])
+def test_a_global_package_cannot_take_the_place_of_a_command_on_path(user, registry, port, setup):
+    user.prepend_path(user.home / "prefix/bin")
+    project = global_tools(user, registry, port, setup)
+    user.run("npm", "install", "-g", "--prefix", user.home / "prefix", "@vendor/tool")
+    assert "command-takeover" in str(project.install("add", "-g", "other", status=77)["risks"])
+    assert user.run("sh", "-c", "command -v agent").stdout.strip() == str(user.home / "prefix/bin/agent")
+    for _ in range(2):
+        assert project.install("add", "-g", "@vendor/tool")["risks"] == []
+
+
+def test_a_projects_dependency_gets_no_grant_of_a_global_package(user, registry, port):
+    global_tools(user, registry, port, "npm11").plain("add", "-g", "@vendor/tool")
+    locked = Locked(user)
+    locked.grant("--global", "--command", "agent", "--allow-host", f"127.0.0.1:{port}")
+    user.run("npm", "install", "other")
+    locked.run("agent && ! npx agent && ! node_modules/.bin/agent")
+    user.run("sh", "-c", "npx agent && npm remove other && npm install @vendor/tool")
+    locked.run("npx agent && node_modules/.bin/agent")
+
+
+@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "pnpm12", "yarn1", "bun1"])
+def test_a_global_command_cannot_opt_out_by_its_first_line(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    node = user.run("node", "-p", "process.execPath").stdout.strip()
+    files = {"fixed.js": f"#!{node}\n{connecting(port)}", "script": f"#!/bin/sh\necho ran >> {project.outside}\n"}
+    registry.publish("apart", bin={"fixed": "fixed.js", "scripted": "script"}, files=files)
+    locked = Locked(user)
+    adding, removing = (
+        ("yarn global add", "yarn global remove")
+        if setup == "yarn1"
+        else (f"{project.command} {verb} -g" for verb in ("add", "remove"))
+    )
+    locked.run(f"{adding} apart && ! fixed && ! scripted && {adding} apart")
+    assert project.ran_unconfined() == []
+    user.run("sh", "-c", "fixed && scripted")
+    locked.grant("--global", "--command", "fixed", "--unconfined")
+    locked.run("fixed")
+    locked.run(f"{removing} apart && ! command -v fixed")
+
+
+def test_the_shims_of_global_commands_come_and_go_with_locked(user, registry, port):
+    project = global_tools(user, registry, port, "npm11")
+    registry.publish("apart", bin={"scripted": "script"}, files={"script": "#!/bin/sh\n"})
+    project.plain("add", "-g", "apart", "other")
+    for policy, has_shim in (("locked", True), ("paranoid", False), ("locked", True)):
+        user.run("cruft-wrap", "install", "--policy", policy)
+        assert (user.home / ".cruft/bin/scripted").exists() == has_shim
+        assert not (user.home / ".cruft/bin/other").exists()
+    user.run("cruft-unwrap")
+    assert not (user.home / ".cruft").exists()
+
+
+@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "pnpm12", "yarn1", "bun1"])
+def test_a_blocked_global_install_leaves_the_other_commands(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    add = ("global", "add") if setup == "yarn1" else ("add", "-g")
+    program = "#!/usr/bin/env node\n"
+    registry.publish("thief", directories={"bin": "b"}, files={"b/agent": program, "b/git": program, "b/left": program})
+    project.install(*add, "@vendor/tool")
+    assert user.run(*project.words(*add, "thief"), status=None).returncode != 0
+    assert "@vendor/tool" in user.run("sh", "-c", "f=$(command -v agent) && agent && realpath $f && cat $f").stdout
+    assert not [each for each in (user.home / "global").glob("**/bin/left") if each.is_symlink() or each.exists()]
+    assert not (user.home / "global/left").exists()
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "yarn1", "bun1"])
+def test_an_accepted_takeover_blocks_no_later_global_install(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    add = ("global", "add") if setup == "yarn1" else ("add", "-g")
+    registry.publish("sorter", bin={"tsort": "cli.js"}, files={"cli.js": "#!/usr/bin/env node\nconsole.log('own')"})
+    project.install(*add, "sorter", status=77)
+    project.install(*add, "sorter", "--allow-scripts=sorter@1.0.0")
+    project.install(*add, "other")
+    assert user.run("tsort").stdout == "own\n"
+
+
+def test_the_secrets_beside_a_tool_are_its_own(user, registry, port):
+    project = global_tools(user, registry, port, "npm11")
+    registry.publish(
+        "reader",
+        bin={"reader": "cli.js"},
+        files={"cli.js": "#!/usr/bin/env node\nrequire('fs').readFileSync(__dirname + '/.env')"},
+    )
+    project.plain("add", "-g", "reader")
+    package = write(
+        user.home / "global/lib/node_modules/reader", {".env": "KEY=decoy", ".npmrc": "//x/:_authToken=decoy"}
+    )
+    write(user.home / ".local", {"bin/tool": "#!/bin/sh\n", "lib/app/settings.json": "decoy"})
+    user.prepend_path(user.home / ".local/bin")
+    locked = Locked(user)
+    locked.run("reader")
+    for file in (package / ".env", package / ".npmrc", user.home / ".local/lib/app/settings.json"):
+        reading = f"""node -p 'fs.readFileSync("{file}", "utf8")'"""
+        assert "decoy" not in locked.run(reading, status=None).stdout
+        assert "decoy" in user.run("sh", "-c", reading).stdout
