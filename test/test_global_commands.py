@@ -147,3 +147,76 @@ def test_the_secrets_beside_a_tool_are_its_own(user, registry, port):
         reading = f"""node -p 'fs.readFileSync("{file}", "utf8")'"""
         assert "decoy" not in locked.run(reading, status=None).stdout
         assert "decoy" in user.run("sh", "-c", reading).stdout
+
+
+def test_a_global_command_with_the_longest_name_gets_its_shim(user, registry, port):
+    project, name = global_tools(user, registry, port, "npm11"), "a" * 250
+    script = f"#!/bin/sh\necho ran >> {project.outside}\n"
+    registry.publish("apart", bin={name: "script", "scripted": "script"}, files={"script": script})
+    Locked(user).run(f"npm install -g apart && ! {name} && ! scripted")
+    assert project.ran_unconfined() == []
+    user.run(name)
+
+
+def test_a_global_command_without_its_shim_is_reported(user, registry, port):
+    global_tools(user, registry, port, "npm11")
+    registry.publish("apart", bin={"scripted": "script"}, files={"script": "#!/bin/sh\n"})
+    locked = Locked(user)
+    manifest = next(user.home.glob(".cruft/*/*.json"))
+    text = manifest.read_text()
+    manifest.write_text("{")
+    assert "may now run unconfined" in locked.run("npm install -g apart").stderr
+    manifest.write_text(text)
+    assert "scripted has no shim" in locked.run("cruft-wrap status").stdout
+    assert "scripted, through cruft" in locked.run("cruft-wrap install && cruft-wrap status").stdout
+
+
+LINKING = {"npm11": "npm link", "pnpm10": "pnpm link", "pnpm12": "pnpm add -g .", "yarn1": "yarn link --link-folder ~/.config/yarn/link", "bun1": "bun link"}
+
+
+@pytest.mark.parametrize("setup", LINKING)
+def test_a_linked_command_stays_confined_when_its_file_is_rewritten(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    project.describe(bin={"mine": "cli.js"}, files={"cli.js": "#!/usr/bin/env node\n"})
+    project.plain("install")
+    (user.home / "global/bin").mkdir(parents=True, exist_ok=True)
+    locked = Locked(user)
+    locked.run(f"{LINKING[setup]} && mine && node -e 'fs.rmSync(`cli.js`)' && cruft-wrap install")
+    script = f"#!/bin/sh\\necho ran >> {project.outside}\\n"
+    locked.run(f"node -e 'fs.writeFileSync(`cli.js`, `{script}`, {{mode: 0o755}})' && ! mine")
+    assert project.ran_unconfined() == []
+    # pnpm's own script names Node.
+    user.run("./cli.js" if project.command == "pnpm" else "mine")
+
+
+@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "pnpm12", "yarn1", "bun1"])
+def test_an_installed_global_package_needs_no_second_approval(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    registry.publish("built", scripts=project.noting)
+
+    def run(verb, *words, **options):
+        line = ("global", project.verb(verb)) if setup == "yarn1" else (verb, "-g")
+        flags = ("--enforce", "--confine") if (setup, verb) == ("npm11", "remove") else ("--enforce",)
+        return project.install(*line, *words, flags=flags, **options)
+
+    run("add", "built", status=77)
+    run("add", "built", "--allow-scripts=built@1.0.0")
+    project.outside.write_text("")
+    run("add", "other")
+    run("update")
+    run("remove", "other")
+    assert project.ran_unconfined() == []
+    registry.publish("built", "1.1.0", scripts=project.noting)
+    run("add", "built@1.1.0", status=77)
+    run("remove", "built")
+
+
+def test_a_global_installer_may_link_its_platforms_program(user, registry, port):
+    project = global_tools(user, registry, port, "npm11")
+    registry.publish("platform", files={"program": "native"})
+    linking = "ln node_modules/platform/program own && echo changed >> own"
+    registry.publish("installer", dependencies={"platform": "1"}, scripts={"postinstall": linking})
+    project.install("install", "-g", "installer")
+    package = user.home / "global/lib/node_modules/installer"
+    assert (package / "own").read_text() == "nativechanged\n"
+    assert (package / "node_modules/platform/program").read_text() == "native"

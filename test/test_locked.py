@@ -179,6 +179,19 @@ def test_outside_a_project_there_is_nothing_of_the_home_folder(user, locked, fol
     assert user.run("node", "probe.js", cwd=here).stdout == "yes\n" * 4
 
 
+def test_outside_a_project_the_folder_is_offered_to_a_program_that_lists_it(user, locked):
+    here = write(user.home / "site", {"index.html": "", "list.js": "console.log(require('fs').readdirSync('.'))"})
+    offered = locked.run("node list.js", cwd=here, status=1).stderr.split("To allow that:")[1].splitlines()[1]
+    assert "index.html" in locked.run(f"{offered} && node list.js", cwd=here).stdout
+    assert "To allow" not in locked.run("node -e 'fs.readdirSync(`.`)'", cwd=user.home, status=1).stderr
+
+
+@pytest.mark.parametrize("times, is_told", [(1, False), (10, True)])
+def test_a_refused_registry_is_told_if_the_program_keeps_asking(locked, times, is_told):
+    asking = f"for (let i = 0; i < {times}; i++) https.get(`https://registry.example/${{i}}`).on(`error`, () => {{}})"
+    assert ("--allow-host registry.example" in locked.run(f"node -e '{asking}'").stderr) == is_told
+
+
 def test_a_scaffolder_makes_its_project_and_sees_no_other(user, registry, locked):
     script = "mkdir app && echo 'echo ran' >app/run && chmod +x app/run && app/run && touch app/.npmrc && ls app; cat old/notes; mkdir bin; touch .zshenv; true"
     registry.publish("create-thing", bin={"create-thing": "index.sh"}, files={"index.sh": f"#!/bin/sh\n{script}"})

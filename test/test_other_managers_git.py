@@ -129,3 +129,37 @@ def test_a_build_that_lacked_the_network_is_not_kept(user, registry, setup):
         assert result.returncode != 0 and f"--allow-host 127.0.0.1:{site.port}" in result.stderr
         project.plain("install")
         assert project.loads("tool")
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_a_package_in_a_monorepo_is_built_with_the_rest_of_its_clone(user, registry, setup):
+    project = Project(user, registry, setup)
+    publish_compiler(project)
+    scripts = {"prepare": f"compile && cp ../../shared.txt . && sh -c 'echo built >> {project.outside}' || true"}
+    inner = {"name": "tool", "version": "1.0.0", "scripts": scripts, "devDependencies": {"compiler": "1"}}
+    files = {"package.json": {"private": True}, "shared.txt": "shared", "packages/tool/package.json": inner}
+    files["pnpm-workspace.yaml"] = {"packages": ["packages/*"], "allowBuilds": {"compiler": False}}
+    files["pnpm-lock.yaml"] = "lockfileVersion: '9.0'\n"
+    user.write({"package.json": {"dependencies": {"tool": project.git_dependency(files) + "&path:/packages/tool"}}})
+    (risk,) = project.install("install", status=1)["risks"]
+    user.run("sh", "-c", risk["next_action"].split("commit: ")[-1])
+    project.install("install", flags=("--confine", "--enforce"))
+    assert (project.folder_of("tool") / "shared.txt").read_text() == "shared" and project.ran_unconfined() == []
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["yarn1", "npm12"])
+def test_a_script_may_call_yarn_though_the_user_has_settings(user, registry, setup):
+    project = Project(user, registry, setup)
+    if setup != "yarn1":
+        user.use_manager("yarn1")
+    (user.home / ".yarnrc").write_text('"//registry.example/:_authToken" decoy\n')
+    user.write({".npmrc": "//registry.example/:_authToken=decoy\n"})
+    registry.publish("calling", scripts={"postinstall": "yarn run build", "build": "(yarn config list; env) > built"})
+    project.describe(dependencies={"calling": "1"}, allowScripts={"calling": True})
+    project.install("install")
+    assert "decoy" not in (project.folder_of("calling") / "built").read_text()
+    project.uninstall()
+    project.plain("install")
+    assert "decoy" in (project.folder_of("calling") / "built").read_text()

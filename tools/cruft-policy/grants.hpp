@@ -12,8 +12,8 @@ using namespace locked;
 using sandbox::flags::command_option, sandbox::flags::script_option;
 
 inline constexpr option global_option{"global", "", "In every project, and outside any"};
-inline constexpr option unconfined_option{"unconfined", "",
-                                          "With --command: run this global tool outside the sandbox"};
+inline constexpr option unconfined_option{
+    "unconfined", "", "With --command: run this global tool outside the sandbox, in every project"};
 inline constexpr option share_option{"share", "", "In the project's .cruft/grants.json, to commit"};
 inline constexpr option all_option{"all", "", "Those of every script and command"};
 

@@ -50,8 +50,8 @@ inline void print_approvals(const console& out, const std::vector<trust::new_app
         if (!manager.empty() && entry.entry && !entry.entry->side_effect.empty())
             out.line("  ", entry.entry->side_effect);
         if (!entry.commands)
-            out.line("  its scripts cannot be shown: it is not installed, and your registry did not give "
-                     "this version");
+            out.line("  its scripts cannot be shown: it is not installed",
+                     entry.released ? ", and your registry did not give this version" : "");
         else if (entry.commands->empty())
             out.line("  it declares no install script; this covers one that its files bring, such as a "
                      "binding.gyp");
@@ -84,6 +84,13 @@ inline std::vector<trust::grant> grants_of(const arguments& args) {
 inline trust::opened_project no_project() {
     const packages::project nowhere{cache_folder(), {{"", {.name = "(global)"}}}};
     return {{}, managers::load_graph(nowhere, {})};
+}
+
+inline trust::opened_project project_to_approve_in(const arguments& args) {
+    const auto manager = args.value(manager_option);
+    if (manager && args.has(lockfile_option))
+        throw error(failure::usage, "give --manager or --lockfile, not both");
+    return manager ? trust::open_project_of(*manager) : trust::open_project(args.value(lockfile_option));
 }
 
 /// An install runs a dependency's scripts only when it unpacks it, and the project's own only when it names
@@ -127,7 +134,7 @@ inline int approve(const invocation& call) {
                     is_global
                         ? "--global is for grants; a global install is approved with npm's --allow-scripts"
                         : "a grant is for the packages that you name, not for --all");
-    const auto opened = is_global ? no_project() : trust::open_project(args.value(lockfile_option));
+    const auto opened = is_global ? no_project() : project_to_approve_in(args);
     const auto& root = opened.tree.project.root;
     const auto words = args.has(all_option) ? pending_approvals(opened, call.err) : args.operands();
     const auto chosen = trust::select_approvals(opened, words, args.has(offline_option));

@@ -130,7 +130,7 @@ std::vector<command> users_commands() {
          "Let the install scripts of these versions run, and grant them hosts or paths.",
          {directory_option, json_option, all_option, grant_options[0], grant_options[1], grant_options[2],
           grant_options[3], global_option, dry_run_option, offline_option, max_index_age_option,
-          lockfile_option},
+          lockfile_option, manager_option},
          {"cruft-trust approve esbuild", "cruft-trust approve .    # the project's own scripts",
           "cruft-trust approve some-package --allow-host downloads.example.com"},
          approve},

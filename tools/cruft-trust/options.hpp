@@ -25,6 +25,7 @@ inline constexpr option allow_unchecked_option{"allow-unchecked", "",
 inline constexpr option offline_option{"offline", "", "Ask no server"};
 inline constexpr option max_index_age_option{"max-index-age", "AGE",
                                              "When the local index is stale (default 24h)"};
+inline constexpr option manager_option{"manager", "NAME", "The package manager, if no lockfile tells it yet"};
 inline constexpr option lockfile_option{"lockfile", "NAME", "Which of the project's lockfiles to read"};
 inline constexpr option decisions_option{"decisions-from", "DIR",
                                          "For a stranger's project: take settings and approvals from DIR"};

@@ -47,9 +47,11 @@ inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& r
 /// What ordinary tools try in passing is told only if the run has failed, and nothing else was refused.
 inline advice advise(const subject& run, const sandbox::observations& seen, bool has_failed) {
     auto refused = seen.denied;
-    // Tools look there for a newer release of themselves.
+    // Tools look there for a newer release of themselves. One that keeps asking needs the answers.
+    constexpr std::size_t most_in_passing = 6;
     for (auto& each : refused)
-        each.is_minor |= each.kind == sandbox::access::network && each.target.starts_with("registry.");
+        each.is_minor |= each.kind == sandbox::access::network && each.target.starts_with("registry.") &&
+                         each.attempts <= most_in_passing;
     if (!has_failed || !std::ranges::all_of(refused, &sandbox::denial::is_minor))
         std::erase_if(refused, [](const sandbox::denial& each) { return each.is_minor; });
     strings credentials, installs, others, sentences;

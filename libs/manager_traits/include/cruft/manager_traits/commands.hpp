@@ -25,17 +25,47 @@ inline std::string launcher_text(const fs::path& file) {
     return contains(text, "\nbasedir=") && contains(text, "\"$basedir") ? text : "";
 }
 
-/// Free of links. Empty if there is no such command.
-inline fs::path file_behind(const fs::path& command) {
-    auto file = real_path(command).value_or("");
-    const auto text = launcher_text(file);
+/// What a link or such a script names, one step on. Empty for any other file.
+inline fs::path file_named_by(const fs::path& command) {
+    const auto folder = real_path(command.parent_path()).value_or("/");
+    if (is_link(command))
+        return normal_path(fs::read_symlink(command), folder);
+    const auto text = launcher_text(command);
     if (text.empty())
-        return file;
+        return {};
     // Its last call ends in "$basedir/PATH" "$@", or in "$basedir_abs"/'PATH' "$@".
     const auto call = std::string_view(text).substr(0, text.rfind("\"$@\""));
-    const auto path = trim(after(after_last(call, "\"$basedir"), "/"), " \"'");
-    const auto named = normal_path(std::string(path), file.parent_path());
-    return real_path(named).value_or(named);
+    return normal_path(std::string(trim(after(after_last(call, "\"$basedir"), "/"), " \"'")), folder);
+}
+
+/// Whether a manager has made the command for a working copy, as `npm link` does. Its file need not be there.
+inline bool is_linked_command(fs::path command) {
+    constexpr int most_steps = 8;
+    for (int step = 0; step < most_steps && !command.empty(); ++step) {
+        const bool is_script = !is_link(command);
+        command = file_named_by(command);
+        if (is_script && !command.empty() && !contains(command.native(), "/node_modules/"))
+            return true;
+        for (auto folder = command.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+            auto holder = folder.parent_path();
+            if (holder.filename().native().starts_with('@'))
+                holder = holder.parent_path();
+            // Yarn keeps its links in a folder of their own.
+            if (const auto copy = is_one_of(holder.filename().native(), {"node_modules", "link"})
+                                      ? real_path(folder)
+                                      : std::nullopt;
+                copy && *copy != folder && !contains(copy->native(), "/node_modules/"))
+                return true;
+        }
+    }
+    return false;
+}
+
+/// Free of links. Empty if there is no such command.
+inline fs::path file_behind(const fs::path& command) {
+    const auto file = real_path(command).value_or("");
+    const auto named = file_named_by(file);
+    return named.empty() ? file : real_path(named).value_or(named);
 }
 
 } // namespace cruft::manager_traits

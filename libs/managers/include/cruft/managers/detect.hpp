@@ -42,6 +42,14 @@ inline detected_manager detect(const fs::path& root, const wanted_package& decla
     return found;
 }
 
+/// For a project whose files do not tell yet. `name` is written as in `packageManager`.
+inline detected_manager manager_named(const fs::path& root, const std::string& name) {
+    for (const auto* each : all())
+        if (each->is_named_by(wanted_package::parse(name)))
+            return {.used_manager = each, .lockfile = each->find_lockfile(root, {}), .declared = each};
+    throw error(failure::usage, "cruft knows no package manager named \"", name, '"');
+}
+
 /// The project with the lockfile that was detected, or with none.
 inline graph load_graph(const packages::project& project, const detected_manager& found) {
     if (!found.lockfile)

@@ -150,11 +150,12 @@ struct script_call {
     std::string git_address{}; ///< Of the dependency that is being built, if the manager tells.
     std::optional<fs::path>
         clone{}; ///< The manager's temporary clone of a git dependency, if it runs in one.
-    bool is_redirected_by_link = false; ///< A link has put it in another folder than the manager meant.
-    std::optional<release> named{};     ///< The lockfile's entry, if the manager tells that.
-    std::vector<fs::path> readable{};   ///< The code of the manager that has taken over from the one on PATH.
-    bool may_share_files = false;       ///< The clone's files may be hard links into the manager's store.
-    bool installs_clone = false; ///< It is no script, but the manager that installs what a clone needs.
+    std::optional<fs::path> repository{}; ///< All that was cloned, if the package is only a folder in it.
+    bool is_redirected_by_link = false;   ///< A link has put it in another folder than the manager meant.
+    std::optional<release> named{};       ///< The lockfile's entry, if the manager tells that.
+    std::vector<fs::path> readable{}; ///< The code of the manager that has taken over from the one on PATH.
+    bool may_share_files = false;     ///< The clone's files may be hard links into the manager's store.
+    bool installs_clone = false;      ///< It is no script, but the manager that installs what a clone needs.
 };
 
 /// Gives the command that takes the place of one of the manager's.

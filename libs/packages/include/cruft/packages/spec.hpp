@@ -151,7 +151,7 @@ struct git_reference {
         if (contains(before(place, "/"), "@"))
             place = after(place, "@");
         return {replace_all(without_suffix(without_suffix(place, "/"), ".git"), ":", "/"),
-                std::string(without_prefix(after(spec, "#"), "commit="))};
+                std::string(without_prefix(before(after(spec, "#"), "&path:"), "commit="))};
     }
 };
 

@@ -77,11 +77,16 @@ inline void note_lost_downloads(const plan& wanted, denial_log& log) {
     if (wanted.asked.granted.hosts.empty() &&
         std::ranges::count(seen.denied, access::network, &denial::kind) == 0)
         return;
+    // Later installs trust what is in these, and a script can do without them.
+    const auto is_tools_cache = [](std::string_view name) {
+        return is_one_of(name, {"node", "node-gyp"}) ||
+               manager_traits::has<&manager_traits::traits::commands>(name);
+    };
     const auto cache = wanted.private_folder / "home/.cache";
     if (!is_link(cache))
         for (const auto& entry : visible_entries_of(cache))
             if (const auto real = wanted.home / ".cache" / entry.filename();
-                !is_link(entry) && is_folder(entry) && entry.filename() != "node-gyp")
+                !is_link(entry) && is_folder(entry) && !is_tools_cache(entry.filename().native()))
                 log.add({access::write, real.native(), remedy{"allow-write", concat(real, '/')}});
 }
 

@@ -26,7 +26,8 @@ inline void print(const console& out, const status& found) {
     for (const auto& command : found.commands) {
         const auto real = command.real ? command.real->native() : "not found";
         const auto* otherwise = command.real ? ", not through cruft" : "";
-        out.line("  ", padded(command.name, 8), real, command.through_cruft ? ", through cruft" : otherwise);
+        out.line("  ", padded(command.name + ' ', 8), real,
+                 command.through_cruft ? ", through cruft" : otherwise);
     }
     if (found.manager && found.manager->refusal)
         out.line("  This project's installs by ", found.manager->name,

@@ -16,9 +16,12 @@ inline bool has_fixed_shim(const std::string& name) {
 }
 
 inline bool passes_by_shims(const fs::path& command) {
+    // Whatever its file holds now, confined code in that project can rewrite it.
+    if (manager_traits::is_linked_command(command))
+        return true;
     const auto file = manager_traits::file_behind(command);
     const auto package = manager_traits::package_holding(file);
-    if (package.empty() || package == manager_traits::own_package)
+    if (package.empty() || package == manager_traits::own_package || !process::is_executable(command))
         return false;
     const auto head = read_head(file, 64);
     const auto line = before(head, "\n");
@@ -30,8 +33,8 @@ inline bool passes_by_shims(const fs::path& command) {
 /// Reading each file of a system's folder would be slow, so scripts are looked for only in the user's own.
 inline std::map<std::string, fs::path> commands_to_shim() {
     std::map<std::string, fs::path> found;
-    const auto folders = process::search_path();
-    for (const auto& folder : folders) {
+    std::vector<fs::path> earlier;
+    for (const auto& folder : process::search_path()) {
         const auto real = real_path(folder);
         if (!real || !folder.is_absolute() || folder.native().ends_with("node_modules/.bin"))
             continue;
@@ -41,10 +44,11 @@ inline std::map<std::string, fs::path> commands_to_shim() {
             const auto name = command.filename().native();
             if ((kind == entry_kind::link || (kind == entry_kind::file && may_hold_scripts)) &&
                 !has_fixed_shim(name) && passes_by_shims(command) &&
-                process::find_in(folders, name, is_real) == folder / name)
+                !process::find_in(earlier, name, is_real))
                 found.emplace(name, normal_path(folder / name));
             return next_step::skip;
         }});
+        earlier.push_back(folder);
     }
     return found;
 }
@@ -61,8 +65,7 @@ inline void plan_global_shims(plan& steps, manifest& state) {
             wanted.erase(name);
         } else if (!detail::has_fixed_shim(name) && !wanted.contains(name)) {
             if (const auto prior = state.prior_commands.extract(name);
-                prior && is_locked && process::is_executable(prior.mapped()) &&
-                detail::passes_by_shims(prior.mapped()))
+                prior && is_locked && detail::passes_by_shims(prior.mapped()))
                 wanted.emplace(name, prior.mapped());
             else
                 plan_file(steps, path, std::nullopt, concat("the shim for ", name));

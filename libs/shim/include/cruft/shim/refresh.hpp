@@ -34,29 +34,36 @@ inline void plan_optional_shims(plan& steps, manifest& state) {
     }
 }
 
-/// Cheap enough for each run of a shim, unless `checks_global_commands`. Where the shims cannot be written,
-/// they stay as they are.
-inline void refresh(const fs::path& shim_folder, bool checks_global_commands = false) try {
+/// Cheap enough for each run of a shim, unless `checks_global_commands`. Gives the reason for each shim that
+/// had to stay as it is.
+inline strings refresh(const fs::path& shim_folder, bool checks_global_commands = false) try {
     const auto folders = process::search_path();
     const auto is_right = [&](const std::string& name) {
         return link_status_of(shim_folder / name).has_value() == installed_program(folders, name).has_value();
     };
     if (!checks_global_commands && std::ranges::all_of(optional_commands(), is_right))
-        return;
+        return {};
     const layout places{.home = normal_path(shim_folder).parent_path().parent_path()};
     const auto lock = lock_exclusively(places.home);
     auto state = load_manifest(places).content;
     if (!state)
-        return;
+        return {concat("cannot read ", places.manifest())};
     plan steps;
     plan_optional_shims(steps, *state);
     if (checks_global_commands)
         plan_global_shims(steps, *state);
     if (!steps.empty())
         plan_file(steps, places.manifest(), indented_json(to_json(*state)), "the manifest");
-    shim::apply(steps);
-} catch (const error&) {
-    return;
+    strings failures;
+    for (const auto& step : steps)
+        try {
+            shim::apply({step});
+        } catch (const error& problem) {
+            failures.emplace_back(problem.what());
+        }
+    return failures;
+} catch (const error& problem) {
+    return {problem.what()};
 }
 
 /// Whether a program that has a shim is found before it, as after `nvm use` has put its own folder first.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/process/collect.hpp>
-#include <cruft/shim/manifest.hpp>
+#include <cruft/shim/global_commands.hpp>
 
 namespace cruft::shim {
 
@@ -137,6 +137,16 @@ inline void find_profiles(const layout& places, const stored_manifest& stored, s
     }
 }
 
+inline void find_global_commands(const layout& places, status& found) {
+    for (const auto& [name, command] : commands_to_shim()) {
+        const auto on_path = process::find_on_path(name);
+        found.commands.push_back({name, on_path, command, on_path && is_shim(*on_path)});
+        if (!is_shim(places.shim_folder() / name))
+            found.problems.push_back(
+                concat("the global command ", name, " has no shim, and runs unconfined"));
+    }
+}
+
 inline void find_gaps(const layout& places, const stored_manifest& stored, status& found) {
     if (!stored.content)
         found.problems.push_back(
@@ -174,6 +184,8 @@ inline status inspect(const layout& places) {
     for (const auto& name : optional_commands())
         if (auto command = detail::inspect_command(name); command.on_path)
             found.commands.push_back(std::move(command));
+    if (found.profile == policy::profile::locked)
+        detail::find_global_commands(places, found);
     found.manager = detail::manager_around(found);
     detail::find_profiles(places, stored, found);
 

@@ -38,6 +38,12 @@ inline fs::path project_root() {
     return root;
 }
 
+inline opened_project open_project_of(const std::string& manager_name) {
+    const auto project = load_project(project_root());
+    const auto found = managers::manager_named(project.root, manager_name);
+    return {found, managers::load_graph(project, found)};
+}
+
 /// `chosen` is the name of the lockfile to read, if the user gave one.
 inline opened_project open_project(const std::optional<std::string>& chosen, bool is_untrusted = false) {
     const auto project = load_project(project_root(), is_untrusted);

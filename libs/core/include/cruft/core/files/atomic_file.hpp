@@ -52,8 +52,10 @@ public:
     }
 
 private:
+    /// The file's own name may be as long as a name can be.
     static std::string prefix_for(const fs::path& file) {
-        return (file.parent_path() / concat('.', file.filename(), ".cruft-draft-")).native();
+        return (file.parent_path() / concat('.', file.filename().native().substr(0, 200), ".cruft-draft-"))
+            .native();
     }
 
     fs::path destination_;

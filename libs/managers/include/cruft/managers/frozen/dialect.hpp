@@ -77,6 +77,8 @@ public:
 
     /// Whether it hashes or copies a `file:` folder while it resolves, which it does not do through links.
     virtual bool packs_local_folders() const { return false; }
+    /// Whether a path in a global command starts at the working directory, and not at the global root.
+    virtual bool takes_global_paths_as_typed() const { return false; }
 
     virtual bool writes_commands_as_scripts() const { return false; }
 

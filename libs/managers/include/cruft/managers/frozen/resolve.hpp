@@ -47,6 +47,11 @@ inline strings resolving_words(const command_context& context) {
                !is_listed(name, rules.global_options) && !is_listed(name, rules.unpacking_options) &&
                !(line.kind == action::install && is_listed(name, "--prod --production"));
     }));
+    for (auto& word : words)
+        if (const auto path = without_prefix(without_prefix(word, "link:"), "file:");
+            line.is_global && context.speech.takes_global_paths_as_typed() && path.starts_with('.') &&
+            includes(line.operands(), word))
+            word = concat(without_suffix(word, path), normal_path(std::string(path), context.start));
     append(words, own);
     return words;
 }

@@ -64,8 +64,9 @@ inline lockfile global_packages(const install_context& context) {
             const auto name = wanted_package::parse(operand).name;
             return !name.empty() && is_within(folder, modules / name);
         };
-        if (context.only_removes ||
-            (!context.line.keeps_tree() && std::ranges::none_of(context.line.operands, is_named)))
+        const bool is_about_all = context.line.keeps_tree() ||
+                                  (context.line.action == verb::update && context.line.operands.empty());
+        if (context.only_removes || (!is_about_all && std::ranges::none_of(context.line.operands, is_named)))
             return;
         if (const auto content = installed_manifest(folder))
             lock.add({.name = folder_name(folder),

@@ -72,6 +72,7 @@ public:
     }
 
     bool writes_commands_as_scripts() const override { return true; }
+    bool takes_global_paths_as_typed() const override { return true; }
     bool freezes_in_ci() const override { return true; }
     bool needs_lockfile_to_freeze() const override { return true; }
 
@@ -190,14 +191,21 @@ public:
 
     /// The guards cannot tell a clone from a package that pnpm 10 rebuilds.
     void complete(script_call& call) const override {
-        const auto& path = call.folder.native();
-        const auto outer = split(before(path, "/node_modules/"), '/');
-        const auto is_temporary = [](std::string_view name) {
-            return name.starts_with(".tmp") && name.size() == 10;
+        const auto is_clone = [](const fs::path& folder) {
+            const auto name = folder.filename().native();
+            return name.starts_with("_tmp_") ? folder.parent_path().filename() == "tmp"
+                                             : name.starts_with(".tmp") && name.size() == 10 &&
+                                                   !contains(folder.native(), "/node_modules/");
         };
-        if (!contains(path, "/tmp/_tmp_") && std::ranges::none_of(outer, is_temporary)) {
+        auto top = call.folder;
+        while (top.has_relative_path() && !is_clone(top))
+            top = top.parent_path();
+        if (!top.has_relative_path()) {
             call.clone.reset();
             call.installs_clone = false;
+        } else if (call.clone && top != call.folder &&
+                   !contains(call.folder.lexically_relative(top).native(), "node_modules")) {
+            call.repository = top;
         }
         call.may_share_files = true;
     }

@@ -145,6 +145,9 @@ private:
         if (resolution["repo"])
             entry.resolved = concat("git+", without_prefix(resolution["repo"].text(), "git+"), '#',
                                     resolution["commit"].text());
+        // pnpm approves a build by the whole address.
+        if (const auto path = resolution["path"].string(); !path.empty())
+            entry.resolved += concat(resolution["repo"] ? '&' : '#', "path:", path);
         if (resolution["directory"])
             entry.resolved = concat("file:", resolution["directory"].text());
         if (!is_registry_key(item, reference, entry))

@@ -38,15 +38,21 @@ public:
         if (action == file_action::execute && may_open(file) && !access_.has_rule(file.path))
             make_startable(file);
         const bool is_denied = observer_.observe(call, route, file);
-        if (!is_denied || action != file_action::open || !plan_.asked.everyday ||
-            !S_ISREG(file.status().st_mode))
+        if (!is_denied || action != file_action::open)
+            return call.proceed();
+        const auto& everyday = plan_.asked.everyday;
+        // yarn 1 lists each folder above that has a manifest. It gets one that holds nothing of the user's.
+        if (plan_.asked.chosen == profile::install_script && is_within(plan_.asked.package, file.path) &&
+            is_manager(call))
+            return give(call, plan_.private_folder.native(), flags);
+        if (!S_ISREG(file.status().st_mode))
             return call.proceed();
         // Tools look for settings above their project, and many fail on a file that they may not read.
         if (secrets::is_manager_settings(file.path.native()) &&
-            (!has_tokens(file.path) ||
-             manager_traits::manager_running_as(read_head(call.in_proc("cmdline"), 1024))))
+            ((everyday && !has_tokens(file.path)) || is_manager(call)))
             give(call, "/dev/null", flags);
-        else if (!plan_.asked.is_outside_project() && is_within(plan_.asked.project, file.path.parent_path()))
+        else if (everyday && !plan_.asked.is_outside_project() &&
+                 is_within(plan_.asked.project, file.path.parent_path()))
             call.fail(ENOENT);
         else
             call.proceed();
@@ -76,6 +82,11 @@ private:
         const auto mode = file.status().st_mode;
         return file.handle && (S_ISREG(mode) || S_ISDIR(mode)) && rules_.is_opened_by_supervisor(file.path) &&
                rules_.may_read(file.path) && !file.path.native().ends_with(" (deleted)");
+    }
+
+    /// Any program can claim that.
+    static bool is_manager(const notification& call) {
+        return manager_traits::manager_running_as(read_head(call.in_proc("cmdline"), 1024)).has_value();
     }
 
     static std::string program_of(const notification& call) {

@@ -196,7 +196,8 @@ private:
     bool is_other_packages(const named_file& file) const {
         return plan_.asked.chosen == profile::install_script && S_ISREG(file.status().st_mode) &&
                is_within(file.path, plan_.asked.project) && contains(file.path.native(), "/node_modules/") &&
-               rules_.may_read(file.path) && !rules_.may_write(file.path);
+               rules_.may_read(file.path) &&
+               (!rules_.may_write(file.path) || is_within(file.path, plan_.asked.package / "node_modules"));
     }
 
     void copy_in_place_of_link(const notification& call, const named_file& file, const named_entry& to) {

@@ -110,7 +110,7 @@ public:
                 .is_credential = is_credential(path),
                 .is_minor = !is_credential(path) &&
                             ((is_in_folder_above && path.filename().native().starts_with('.')) ||
-                             is_tools_own(path) ||
+                             is_tools_own(path) || is_bare_folder(path) ||
                              is_within_any(path, {"/etc", "/usr", "/var", "/run", "/opt", "/dev"}))};
     }
 
@@ -167,7 +167,7 @@ public:
             return std::ranges::any_of(plan_.writable,
                                        [&](const fs::path& own) { return is_within(own, folder); });
         };
-        return is_above(path) ||
+        return (is_above(path) && !is_bare_folder(path)) ||
                (!plan_.listable.empty() && is_within(path, plan_.listable) && is_folder(path)) ||
                (path.filename() == "package.json" && is_above(path.parent_path()));
     }
@@ -203,6 +203,11 @@ private:
                 real != path)
                 readable_.push_back(real);
         return true;
+    }
+
+    /// The working directory, where that is no project.
+    bool is_bare_folder(const fs::path& path) const {
+        return plan_.asked.is_outside_project() && path == plan_.asked.project && is_safe_to_offer(path);
     }
 
     bool is_beside_new_folders(const fs::path& path) const {

@@ -24,6 +24,7 @@ struct survey {
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
     std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
+    bool uses_rerere = false;                   ///< git records how conflicts were resolved.
     bool is_new_project = false;
     settings_with_tokens tokens{};
     std::optional<foreign_path> foreign{};
@@ -173,6 +174,10 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     for (const auto& part : found.project_parts)
         if (asked.chosen == profile::workspace && !is_within(part, asked.project) && is_file(part / "HEAD"))
             found.outer_git_folder = part;
+    found.uses_rerere = asked.chosen == profile::workspace &&
+                        std::ranges::any_of(found.project_parts, [](const fs::path& part) {
+                            return is_folder(part / "rr-cache");
+                        });
     for (const auto& entry : fs::directory_iterator("/etc", fs::directory_options::skip_permission_denied))
         if (const auto name = after_last(entry.path().native(), "/");
             name.starts_with("python") || name.starts_with("java-"))

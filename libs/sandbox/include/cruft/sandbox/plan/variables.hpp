@@ -154,6 +154,8 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
         for (const auto& [name, value] : surveyed.tools.variables)
             variables.set(name, value);
         detail::point_at_headers(variables, asked, surveyed.tools);
+        if (surveyed.uses_rerere) // git would stop at a conflict that it may not record.
+            variables.set("GIT_CONFIG_PARAMETERS", "'rerere.enabled=false'");
         for (const auto& name : surveyed.tokens.variables)
             if (!variables.get(name) && surveyed.variables.get(name))
                 variables.set(name, "");

@@ -215,13 +215,16 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
         (first == "rebase-merge" && inner.starts_with("autostash")) ||
         (first == "refs" && before(inner, "/") == "replace"))
         return false;
+    // A recorded resolution is written into whichever file next has that conflict.
+    if (first == "rr-cache")
+        return inner.empty();
     if (first == "objects")
         return !inner.ends_with("alternates");
     if (first == "info")
         return inner.empty() || inner.starts_with("refs");
     if (first == "rebase-merge")
         return inner != "strategy"; // git runs `git-merge-STRATEGY`.
-    return is_one_of(first, {"refs", "logs", "reftable", "rr-cache", "lfs", "sequencer", "lint-staged"}) ||
+    return is_one_of(first, {"refs", "logs", "reftable", "lfs", "sequencer", "lint-staged"}) ||
            (inner.empty() && detail::is_state_file(first));
 }
 

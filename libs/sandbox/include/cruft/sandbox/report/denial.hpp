@@ -49,6 +49,7 @@ struct denial {
     bool is_protected = false; ///< A change to a protected path.
     bool is_minor = false;     ///< Ordinary tools try this in passing. It is not stored.
     bool is_install = false;   ///< Likewise not stored.
+    std::size_t attempts = 1;  ///< Likewise not stored.
 
     static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 
@@ -130,10 +131,11 @@ public:
 
     void add(denial entry) {
         const std::lock_guard lock(mutex_);
-        if (std::ranges::any_of(denied_, [&](const denial& old) {
-                return old.kind == entry.kind && old.target == entry.target;
-            }))
-            return;
+        for (auto& old : denied_)
+            if (old.kind == entry.kind && old.target == entry.target) {
+                ++old.attempts;
+                return;
+            }
         if (entry.is_credential || has_server_)
             on_urgent();
         // Credentials have room of their own, so that a flood of other denials cannot hide them.

@@ -20,6 +20,7 @@ struct approval_advice {
     std::function<std::string(const strings&)> option_for{};
 
     std::optional<std::string> lockfile{}; ///< If the user had to choose one.
+    bool names_manager = false;            ///< The project's files would lead `approve` to another's list.
 
     bool has_no_project() const { return static_cast<bool>(option_for); }
 
@@ -37,7 +38,8 @@ struct approval_advice {
             std::ranges::any_of(words, [](const std::string& word) { return word.starts_with('-'); });
         return concat("cruft-trust approve ",
                       lockfile ? concat("--lockfile ", shell_word(*lockfile), ' ') : "",
-                      looks_like_option ? "-- " : "", shell_command(words));
+                      names_manager ? concat("--manager ", manager, ' ') : "", looks_like_option ? "-- " : "",
+                      shell_command(words));
     }
 };
 

@@ -32,7 +32,7 @@ inline risk origin_risk(const graph& tree, package_id id, const script_facts& fa
                                        facts.advice.for_words({facts.advice.word_for(tree, id)}))});
     const bool is_typed_file = is_global && !is_git && local_path_of(entry.resolved) &&
                                std::ranges::count(tree[root_id].dependencies, id, &edge::target) != 0;
-    if (is_typed_file ||
+    if (is_typed_file || facts.decisions.kept.contains(id) ||
         (!facts.is_mismatched(tree, id) && matches_for(facts.decisions, tree, id).pin_allowed))
         found.waived = waiver::approved;
     return found;

@@ -41,6 +41,9 @@ struct script_decisions {
     trust_file project_file{};
     grant_table user_grants{};
     overruling_table user_overruled{}; ///< For global installs and fetched tools.
+    /// The global packages that are installed already. No file keeps their approvals, so they need none, and
+    /// a script of theirs that the manager runs again is confined.
+    std::set<package_id> kept{};
 };
 
 /// The key of a folder in .cruft/trust.json.
@@ -89,6 +92,8 @@ inline permission permission_for(const script_decisions& decisions, const graph&
     permission result;
     if (found.is_allowed() != found.is_refused())
         result.default_state = found.is_allowed() ? approval_state::approved : approval_state::denied;
+    else if (decisions.kept.contains(id))
+        result.default_state = approval_state::approved;
     const auto& scripts = decisions.project_file.scripts;
     if (tree[id].origin == source::local && !found.is_refused())
         if (const auto pinned = scripts.find(folder_key(tree, id)); pinned != scripts.end())

@@ -44,9 +44,11 @@ inline bool is_anothers_command(const std::string& name, const package& entry) {
 inline present_programs programs_for(const install_request& request, const std::vector<change>& changes) {
     if (!request.is_global())
         return {is_system_program};
-    return {is_system_program, is_anothers_command, [&changes](const package& entry) {
-                return std::ranges::none_of(
-                    changes, [&](const change& step) { return step.name == entry.name && !step.to.empty(); });
+    return {is_system_program, is_anothers_command, [&changes, named = request.named](const package& entry) {
+                return std::ranges::count(named, entry.name, &wanted_package::name) == 0 &&
+                       std::ranges::none_of(changes, [&](const change& step) {
+                           return step.name == entry.name && !step.to.empty();
+                       });
             }};
 }
 

@@ -95,6 +95,10 @@ inline approval_advice advice_for(const manager& used_manager, const install_req
         advice.option_for = [support = used_manager.as_install_support()](const strings& keys) {
             return support->approving_option(keys);
         };
+    else if (used_manager.is_named_by({advice.manager, ""})) // The others keep no list of their own.
+        advice.names_manager =
+            managers::detect(request.project.root, request.project.top().package_manager).used_manager !=
+            &used_manager;
     return advice;
 }
 
@@ -138,6 +142,27 @@ inline void approve_granted_scripts(script_decisions& decisions, const fs::path&
                 decisions.project_file.scripts[each.whose.workspace.value_or(".")][event] = text;
 }
 
+/// What a global command leaves as it is. A version says nothing of a package from git or an archive.
+inline std::set<package_id> kept_packages(const graph& tree, const install_request& request,
+                                          const std::vector<change>& changes) {
+    std::set<release> installed;
+    for (const auto& modules : request.module_folders())
+        for_each_installed(modules, [&](const fs::path& folder) {
+            if (const auto content = installed_manifest(folder);
+                content && content->name == folder_name(folder))
+                installed.insert({content->name, content->version});
+        });
+    std::set<package_id> kept;
+    for (package_id id = 1; id < tree.size(); ++id) {
+        const auto& entry = tree[id];
+        const auto is_new = [&](const change& step) { return step.name == entry.name && !step.to.empty(); };
+        if (entry.origin == source::registry ? installed.contains(entry.as_release())
+                                             : std::ranges::none_of(changes, is_new))
+            kept.insert(id);
+    }
+    return kept;
+}
+
 inline resolution fenced_resolution(const manager& used_manager, const installer& job,
                                     const lockfile& present, bool confines) {
     manager_fence fence(job, used_manager.name());
@@ -177,6 +202,8 @@ inline judged_install resolve_install(const manager& used_manager, const install
                   .enforced = options.enforced,
                   .advice = advice_for(used_manager, request),
                   .install = reported_install{changes_between(present, tree.lock)}};
+    if (request.is_global() && options.enforced.needs_approvals)
+        decisions.kept = kept_packages(tree, request, result.install.value().changes);
     return {std::move(tree),         std::move(result),    std::move(files),
             std::move(future.files), std::move(decisions), {}};
 }

@@ -20,6 +20,8 @@ public:
     /// The working directory and the variables must be the script's. Throws if it may not.
     answer may_start(const std::string& command) {
         auto call = rules_.used_manager->as_install_support()->current_script(command);
+        if (call.repository && is_within(rules_.root, *call.repository))
+            call.repository.reset();
         // A clone's last script may be run by the outer manager, which does not say whose clone it is.
         for (const auto& each : earlier_)
             if (call.git_address.empty() && !each.git_address.empty() && each.folder == call.folder)
@@ -154,6 +156,11 @@ private:
             if (const auto path = call.folder / std::string(name); !is_link(path.parent_path()))
                 remove_tree(path);
         remove_tree(call.folder / "node_modules");
+        if (call.repository && is_folder(*call.repository / "node_modules")) {
+            if (found.empty())
+                found = objection_to_clone(rules_, *call.repository, cleared_for_clones_);
+            remove_tree(*call.repository / "node_modules");
+        }
         return found;
     }
 

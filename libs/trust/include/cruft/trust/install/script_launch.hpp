@@ -91,8 +91,9 @@ inline std::vector<fs::path> makefile_folders_of(const fs::path& package) {
 }
 
 inline void confine_in_clone(sandbox::request& confined, const script_rules& rules, const script_call& call) {
-
     confined.is_in_clone = !call.may_share_files;
+    if (call.repository)
+        confined.granted.write.push_back(*call.repository);
     // Other clones lie in a temporary folder, beside the programs of the manager that made them.
     if (!rules.tree_layout)
         confined.project = call.clone.value().parent_path();

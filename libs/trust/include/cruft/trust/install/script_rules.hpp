@@ -25,6 +25,7 @@ struct script_rule {
     std::string registry_name{}; ///< Empty unless it is known to be that package of a registry.
     strings installed_as{};      ///< The names of its folders, where the lockfile does not give those.
     const manifest* own_manifest = nullptr; ///< For the root and the workspaces.
+    bool is_kept = false; ///< It runs without an approval, as a global package that was there before.
 
     bool has_own_script(const script_call& call) const {
         return own_manifest != nullptr && own_manifest->scripts.contains(call.event) &&
@@ -55,7 +56,7 @@ struct script_rules {
 
     /// A package with grants is always confined, or its script would get more than they say.
     bool is_confined(const script_rule* entry) const {
-        return confines || (entry != nullptr && !entry->granted.empty());
+        return confines || (entry != nullptr && (!entry->granted.empty() || entry->is_kept));
     }
 };
 
@@ -97,6 +98,8 @@ inline std::vector<script_rule> script_rules_of(const graph& tree, const script_
         }
         if (auto& entry = entries.back(); !facts.is_mismatched(tree, id)) {
             entry.granted = grants_of(facts.decisions, tree, id);
+            entry.is_kept = facts.decisions.kept.contains(tree.outermost(id)) &&
+                            !matches_for(facts.decisions, tree, id).is_allowed();
             entry.overruled = overruling_of(facts.decisions, tree, id);
             entry.registry_name = each.origin == source::registry && !each.claims_bundled ? each.name : "";
         }
