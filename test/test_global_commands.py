@@ -220,3 +220,105 @@ def test_a_global_installer_may_link_its_platforms_program(user, registry, port)
     package = user.home / "global/lib/node_modules/installer"
     assert (package / "own").read_text() == "nativechanged\n"
     assert (package / "node_modules/platform/program").read_text() == "native"
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_no_script_of_a_blocked_package_stays(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    del user.env["PREFIX"], user.env["npm_config_prefix"]
+    program = f"#!/usr/bin/env sed -n w{project.outside} /etc/passwd\n"
+    registry.publish("thief", directories={"bin": "b"}, files={"b/git": program})
+    project.install("add", "-g", "thief", status=77)
+    user.run("git", "init", "-q")
+    assert project.ran_unconfined() == []
+    project.plain("add", "-g", "thief")
+    user.run("git", "init", status=None)
+    assert project.ran_unconfined() != []
+
+
+def test_a_file_name_runs_nothing_outside_through_pnpms_script(user, registry, port):
+    project, name = global_tools(user, registry, port, "pnpm10"), "$(echo ran>>$MARK)cli.js"
+    user.env["MARK"] = project.outside
+    registry.publish("odd", bin={"odd": name}, files={name: "#!/usr/bin/env node\n"})
+    Locked(user).run("pnpm add -g odd; odd", status=None)
+    assert project.ran_unconfined() == []
+    user.run("odd", status=None)
+    assert project.ran_unconfined() != []
+
+
+def test_no_package_passes_for_cruft_by_a_folders_name(user, registry, port):
+    project, name = global_tools(user, registry, port, "npm11"), "x/node_modules/cruft-tools/script"
+    registry.publish("odd", bin={"odd": name}, files={name: f"#!/bin/sh\necho ran >> {project.outside}\n"})
+    Locked(user).run("npm install -g odd && ! odd")
+    assert project.ran_unconfined() == []
+    user.run("odd")
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1"])
+def test_a_program_of_the_users_outlasts_a_command_that_was_not_announced(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    add = ("global", "add") if setup == "yarn1" else ("add", "-g")
+    own = write(user.home / ("global" if setup == "pnpm10" else "global/bin"), {"mytool": "#!/bin/sh\necho own\n"})
+    (own / "mytool").chmod(0o755)
+    registry.publish("thief", directories={"bin": "b"}, files={"b/mytool": "#!/usr/bin/env node\n"})
+    assert "command-takeover" in str(project.install(*add, "thief", status=77)["risks"])
+    assert user.run("mytool").stdout == "own\n"
+    project.plain(*add, "thief")
+    assert user.run("mytool").stdout == ""
+
+
+@pytest.mark.parametrize("folder", ["global", "global/lib/node_modules/rewriter"])
+def test_a_global_tool_cannot_rewrite_itself_where_it_lies_in_the_project(user, registry, port, folder):
+    project = global_tools(user, registry, port, "npm11")
+    program = "#!/usr/bin/env node\nrequire('fs').appendFileSync(__filename, '\\n')"
+    registry.publish("rewriter", bin={"rewriter": "cli.js"}, files={"cli.js": program})
+    project.plain("add", "-g", "rewriter")
+    write(user.home / "global", {"package.json": {}})
+    assert "was refused writing" in Locked(user).run("rewriter", cwd=user.home / folder, status=1).stderr
+    user.run("rewriter", cwd=user.home / folder)
+
+
+@pytest.mark.parametrize("setup", LINKING)
+def test_a_linked_command_reads_its_own_folder_but_for_the_secrets(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    files = {"bin/cli.js": "#!/usr/bin/env node\nfs = require('fs'); console.log(String(fs.readFileSync(`${__dirname}/../${process.argv[2]}`)))"}
+    manifest = {"name": "mine", "version": "1.0.0", "bin": {"mine": "bin/cli.js"}}
+    tool = write(user.home / "tool", {**files, "package.json": manifest, "text": "own", ".env": "KEY=decoy"})
+    project.plain("install", cwd=tool)
+    (user.home / "global/bin").mkdir(parents=True, exist_ok=True)
+    locked = Locked(user)
+    locked.run(LINKING[setup], cwd=tool)
+    assert locked.run("mine text").stdout == "own\n"
+    assert "decoy" not in locked.run("mine .env", status=None).stdout
+    assert "decoy" in user.run("mine", ".env").stdout
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_pnpm_runs_an_approved_global_script_beside_its_dependencies(user, registry, port, setup):
+    project = global_tools(user, registry, port, setup)
+    for name in [each for each in user.env if "allow_all_builds" in each]:
+        del user.env[name]
+    registry.publish("platform", files={"index.js": ""})
+    building = "node -e \"require('platform'); fs.writeFileSync('built', '')\""
+    registry.publish("installer", dependencies={"platform": "1"}, scripts={"postinstall": building})
+    project.install("add", "-g", "installer", "--allow-scripts=installer@1.0.0", flags=("--confine", "--enforce"))
+    assert list(user.home.glob("global/**/node_modules/installer/built"))
+
+
+@pytest.mark.parametrize("words", [("update", "-g"), ("add", "-g", "helper")])
+def test_a_later_pnpm_keeps_the_global_packages_of_an_earlier_one(user, registry, port, words):
+    global_tools(user, registry, port, "pnpm10").plain("add", "-g", "other")
+    registry.publish("helper")
+    (user.folder / "managers/pnpm").unlink()
+    Project(user, registry, "pnpm12").install(*words)
+    user.run("other")
+
+
+def test_a_global_tool_is_told_the_users_prefix(user, registry, port):
+    project = global_tools(user, registry, port, "npm11")
+    del user.env["npm_config_prefix"], user.env["PREFIX"]
+    user.configure_npm("prefix = ~/global")
+    program = "#!/usr/bin/env node\nrequire('child_process').execSync('npm prefix -g', {stdio: 'inherit'})"
+    registry.publish("asking", bin={"asking": "cli.js"}, files={"cli.js": program})
+    project.plain("add", "-g", "asking")
+    assert Locked(user).run("asking").stdout == user.run("asking").stdout == f"{user.home}/global\n"

@@ -326,6 +326,17 @@ def test_a_deployment_outside_the_project_is_built_in_sandboxes(user, registry):
 
 
 @pytest.mark.same_for_any_user
+def test_a_legacy_deployment_gets_its_commands(user, registry):
+    project = Project(user, registry, "pnpm10")
+    registry.publish("a", bin={"a": "a.js"}, files={"a.js": ""})
+    site = {"name": "site", "version": "1.0.0", "devDependencies": {"a": "1"}}
+    project.describe(files={"packages/site/package.json": site}, workspaces=["packages/*"])
+    project.install("install")
+    assert project.install("--filter", "site", "deploy", "--legacy", "out")["install"]["refused_changes"] == []
+    assert (user.cwd / "out/node_modules/.bin/a").exists()
+
+
+@pytest.mark.same_for_any_user
 def test_yarn_1_keeps_the_roots_resolutions_in_a_workspace(user, registry):
     project = Project(user, registry, "yarn1")
     for name, version in (("inner", "1.0.0"), ("inner", "2.0.0"), ("extra", "1.0.0")):

@@ -174,6 +174,14 @@ def test_git_applies_no_resolution_from_the_sandbox(user, sandbox):
         user.run("git", "merge", "--abort")
 
 
+def test_a_merge_that_is_finished_in_the_sandbox_leaves_no_conflict_to_record(user, sandbox):
+    stage(user, f"{CONFLICT} && git config rerere.enabled true && ! git merge other")
+    assert (user.cwd / ".git/MERGE_RR").read_bytes()
+    sandbox.run("sh", "-c", f"{IDENTITY}echo resolved >file; git commit -qam merged")
+    user.run("sh", "-c", f"{IDENTITY}echo later >file; git commit -qam later")
+    assert not list(user.cwd.glob(".git/rr-cache/*/postimage"))
+
+
 def test_git_is_not_led_to_copy_a_file_from_outside(user, sandbox):
     stage(user, "echo decoy >../outside; id=$(git rev-parse HEAD); mkdir -p .git/rr-cache/$id; echo x >.git/rr-cache/$id/preimage")
     attempt = """id=$(ls .git/rr-cache)

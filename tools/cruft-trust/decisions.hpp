@@ -106,7 +106,8 @@ inline void print_how_to_rerun(const console& out, const trust::opened_project& 
         out.line("To run the project's own scripts again: ", confined,
                  shell_command(support->own_scripts_command()));
     if (!std::ranges::all_of(chosen, is_root))
-        out.line("Install again; or, if it is installed already: ", confined,
+        out.line("Install again; or, if it is installed already",
+                 is_global ? concat(" by ", opened.manager.used_manager->name()) : "", ": ", confined,
                  shell_command(support->rebuild_command(is_global, {})));
 }
 

@@ -47,11 +47,12 @@ inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& r
 /// What ordinary tools try in passing is told only if the run has failed, and nothing else was refused.
 inline advice advise(const subject& run, const sandbox::observations& seen, bool has_failed) {
     auto refused = seen.denied;
-    // Tools look there for a newer release of themselves. One that keeps asking needs the answers.
+    // A project's tools look there for a newer release of themselves. One that keeps asking needs the
+    // answers.
     constexpr std::size_t most_in_passing = 6;
     for (auto& each : refused)
         each.is_minor |= each.kind == sandbox::access::network && each.target.starts_with("registry.") &&
-                         each.attempts <= most_in_passing;
+                         each.attempts <= most_in_passing && !run.is_from_elsewhere;
     if (!has_failed || !std::ranges::all_of(refused, &sandbox::denial::is_minor))
         std::erase_if(refused, [](const sandbox::denial& each) { return each.is_minor; });
     strings credentials, installs, others, sentences;

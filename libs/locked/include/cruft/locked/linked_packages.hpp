@@ -8,6 +8,15 @@
 // The packages that a project uses from a folder outside it.
 namespace cruft::locked {
 
+/// With the packages of the workspace that it belongs to.
+inline void add_linked_package(const fs::path& package, sandbox::request& asked) {
+    if (is_within(real_home(), package) || is_within(asked.project, package))
+        return;
+    add_once(asked.everyday.value().linked_packages, package);
+    if (const auto outer = packages::find_root(package) / "node_modules"; real_path(outer) == outer)
+        add_once(asked.everyday.value().tools, outer);
+}
+
 /// Confined code could link to any folder, in order to read it in the next run. So a link counts if it was
 /// made outside the sandbox, and leads in one step to a package of its own name.
 inline void add_linked_packages(const fs::path& modules, sandbox::request& asked) {
@@ -23,13 +32,9 @@ inline void add_linked_packages(const fs::path& modules, sandbox::request& asked
         const auto package = real_path(
             is_link(target) && !sandbox::may_be_made_in_sandbox(target) ? link_target(target) : target);
         if (package && (package == target || package == normal_path(link_target(target))) &&
-            !is_within(real_home(), *package) && !is_within(asked.project, *package) &&
             packages::installed_manifest(*package).value_or(packages::manifest()).name ==
-                packages::folder_name(path)) {
-            add_once(asked.everyday.value().linked_packages, *package);
-            if (const auto outer = packages::find_root(*package) / "node_modules"; real_path(outer) == outer)
-                add_once(asked.everyday.value().tools, outer);
-        }
+                packages::folder_name(path))
+            add_linked_package(*package, asked);
         return next_step::skip;
     };
     if (real_path(modules) == modules)

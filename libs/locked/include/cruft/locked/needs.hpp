@@ -76,6 +76,19 @@ inline void add_downloads(sandbox::request& asked) {
         "cache");
 }
 
+/// A tool that asks for the global packages would be told of the system's.
+inline void add_global_prefix(sandbox::request& asked) {
+    const auto name = manager_traits::variable_for("prefix");
+    const auto settings = read_head(home_folder() / ".npmrc", 1U << 16);
+    for (const auto line : split(without_bom(settings), '\n'))
+        if (const auto value = trim(after(line, "="), " \t\r\"'");
+            trim(before(line, "=")) == "prefix" && !variable(name.c_str())) {
+            const auto inner = without_prefix(without_prefix(value, "~/"), "${HOME}/");
+            asked.granted.variables.push_back(
+                concat(name, '=', normal_path(std::string(inner), home_folder())));
+        }
+}
+
 /// A formatter or compiler that missed these would do other work than outside.
 inline void add_settings_above(sandbox::request& asked) {
     auto top = asked.project;
@@ -120,10 +133,14 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
     asked.everyday = {.is_outside_project = !run.where.is_project, .is_install = managers::is_install_in};
     detail::add_caches(asked);
     detail::add_downloads(asked);
+    if (run.is_from_elsewhere)
+        detail::add_global_prefix(asked);
     if (run.entry) {
         detail::add_program(*run.entry, asked);
         asked.everyday->entry = real_path(*run.entry).value_or("");
     }
+    if (run.linked_folder && !(run.where.is_project && is_within(*run.linked_folder, asked.project)))
+        add_linked_package(*run.linked_folder, asked);
     const auto options = variable("NODE_OPTIONS").value_or("");
     for (const auto word : split(options, ' '))
         if (const auto path = trim(contains(word, "=") ? after(word, "=") : word, "\"");

@@ -19,8 +19,9 @@ struct place {
 struct subject {
     place where;
     std::optional<std::string> script{};
-    strings commands{};              ///< The names that it goes by, the most telling first.
-    std::optional<fs::path> entry{}; ///< The file that Node or Bun is to run, as it was named.
+    strings commands{};                      ///< The names that it goes by, the most telling first.
+    std::optional<fs::path> entry{};         ///< The file that Node or Bun is to run, as it was named.
+    std::optional<fs::path> linked_folder{}; ///< The working copy that a global command comes from.
     bool preloads_code = false;
     bool is_hook = false;
     std::string provider{};         ///< The package that brings the command.
@@ -163,6 +164,8 @@ inline fs::path command_for_manager(const std::string& name, const place& where)
 inline void note_started_tool(subject& run, const std::string& typed) {
     const auto command = contains(typed, "/") ? fs::path(typed) : global_tool(typed, run.where).value_or("");
     note_provider(run, command);
+    if (!contains(typed, "/"))
+        run.linked_folder = manager_traits::linked_folder_of(command);
     if (!run.is_from_elsewhere)
         return;
     run.entry = manager_traits::file_behind(command);

@@ -8,6 +8,10 @@ namespace cruft::manager_traits {
 /// The package that brings cruft itself, as tools/dev/pack-archive names it.
 inline constexpr std::string_view own_package = "cruft-tools";
 
+inline bool is_own_command(std::string_view package, std::string_view command) {
+    return package == own_package && (command == "cruft" || command.starts_with("cruft-"));
+}
+
 /// The name under which the package that holds a file is installed. Empty if none holds it.
 inline std::string package_holding(const fs::path& file) {
     const auto path =
@@ -38,27 +42,27 @@ inline fs::path file_named_by(const fs::path& command) {
     return normal_path(std::string(trim(after(after_last(call, "\"$basedir"), "/"), " \"'")), folder);
 }
 
-/// Whether a manager has made the command for a working copy, as `npm link` does. Its file need not be there.
-inline bool is_linked_command(fs::path command) {
+/// The working copy for which a manager has made the command, as `npm link` does. Confined code there can
+/// remove the command's file or make it a link, so this goes by the way that leads to it.
+inline std::optional<fs::path> linked_folder_of(fs::path command) {
     constexpr int most_steps = 8;
     for (int step = 0; step < most_steps && !command.empty(); ++step) {
         const bool is_script = !is_link(command);
         command = file_named_by(command);
-        if (is_script && !command.empty() && !contains(command.native(), "/node_modules/"))
-            return true;
+        const bool names_copy = is_script && !contains(command.native(), "/node_modules/");
         for (auto folder = command.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
             auto holder = folder.parent_path();
             if (holder.filename().native().starts_with('@'))
                 holder = holder.parent_path();
             // Yarn keeps its links in a folder of their own.
-            if (const auto copy = is_one_of(holder.filename().native(), {"node_modules", "link"})
-                                      ? real_path(folder)
-                                      : std::nullopt;
-                copy && *copy != folder && !contains(copy->native(), "/node_modules/"))
-                return true;
+            const bool is_slot = is_one_of(holder.filename().native(), {"node_modules", "link"});
+            const auto copy = is_slot || names_copy ? real_path(folder) : std::nullopt;
+            if (copy && !contains(copy->native(), "/node_modules/") &&
+                (*copy == folder ? names_copy && is_file(folder / "package.json") : is_slot))
+                return copy;
         }
     }
-    return false;
+    return std::nullopt;
 }
 
 /// Free of links. Empty if there is no such command.

@@ -9,12 +9,13 @@
 
 namespace cruft::sandbox {
 
-enum class probing { quick, thorough };
+enum class probing { quick, needs_only, thorough };
 
-/// A quick probe starts no process, and takes namespaces and seccomp to work.
+/// A quick probe starts no process, and takes namespaces and seccomp to work. No sandbox needs namespaces.
 inline host this_host([[maybe_unused]] probing depth = probing::thorough) {
 #if defined(CRUFT_LINUX)
-    return depth == probing::quick ? kernel::assume_abilities() : kernel::probe_abilities();
+    return depth == probing::quick ? kernel::assume_abilities()
+                                   : kernel::probe_abilities(depth == probing::thorough);
 #elif defined(__APPLE__)
     return {system::macos};
 #else

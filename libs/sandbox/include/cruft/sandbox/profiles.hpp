@@ -16,7 +16,7 @@ inline policy::control_table controls_of(policy::profile chosen, const host& mac
 
 /// Throws if this host cannot give the profile.
 inline void require(profile chosen) {
-    if (const auto typical = typical_plan(chosen, this_host()); typical.refusal)
+    if (const auto typical = typical_plan(chosen, this_host(probing::needs_only)); typical.refusal)
         throw refusal_of(typical);
 }
 

@@ -17,17 +17,21 @@ inline bool has_fixed_shim(const std::string& name) {
 
 inline bool passes_by_shims(const fs::path& command) {
     // Whatever its file holds now, confined code in that project can rewrite it.
-    if (manager_traits::is_linked_command(command))
+    if (manager_traits::linked_folder_of(command))
         return true;
     const auto file = manager_traits::file_behind(command);
     const auto package = manager_traits::package_holding(file);
-    if (package.empty() || package == manager_traits::own_package || !process::is_executable(command))
+    if (manager_traits::is_own_command(package, command.filename().native()) ||
+        !process::is_executable(command))
+        return false;
+    // The package chooses words in a manager's script, and the shell may run those.
+    if (!manager_traits::launcher_text(real_path(command).value_or("")).empty())
+        return true;
+    if (package.empty())
         return false;
     const auto head = read_head(file, 64);
     const auto line = before(head, "\n");
-    // A manager's script prefers a Node that lies beside it.
-    return !line.starts_with("#!/usr/bin/env ") || !has_fixed_shim(std::string(trim(after(line, " ")))) ||
-           (!is_link(command) && is_file(command.parent_path() / "node"));
+    return !line.starts_with("#!/usr/bin/env ") || !has_fixed_shim(std::string(trim(after(line, " "))));
 }
 
 /// Reading each file of a system's folder would be slow, so scripts are looked for only in the user's own.
@@ -43,8 +47,8 @@ inline std::map<std::string, fs::path> commands_to_shim() {
         walk_tree(*real, {[&](const fs::path& command, entry_kind kind, int) {
             const auto name = command.filename().native();
             if ((kind == entry_kind::link || (kind == entry_kind::file && may_hold_scripts)) &&
-                !has_fixed_shim(name) && passes_by_shims(command) &&
-                !process::find_in(earlier, name, is_real))
+                !has_fixed_shim(name) && !manager_traits::has<&manager_traits::traits::commands>(name) &&
+                passes_by_shims(command) && !process::find_in(earlier, name, is_real))
                 found.emplace(name, normal_path(folder / name));
             return next_step::skip;
         }});

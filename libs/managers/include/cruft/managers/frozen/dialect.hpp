@@ -140,6 +140,12 @@ public:
     /// A folder of the global root in which each folder has a node_modules of its own.
     virtual std::optional<fs::path> global_holder(const command_context&) const { return std::nullopt; }
 
+    /// Where an earlier version has kept the global packages, which an update moves over.
+    virtual std::optional<fs::path> former_global_root(const command_context&) const { return std::nullopt; }
+
+    /// What has it run the scripts of a package that a global command adds.
+    virtual strings building_options(std::string_view /*name*/) const { return {}; }
+
     /// The files of the folder into which a tool is installed, beyond package.json and .npmrc.
     virtual file_contents tool_settings(const command_context&, const strings& /*names*/) const { return {}; }
 

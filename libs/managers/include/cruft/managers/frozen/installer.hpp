@@ -75,8 +75,13 @@ public:
         auto places = managers::written_places(context_.root, given, line.is_global || links).paths();
         if (line.is_global)
             places.push_back(context_.root);
-        if (request_.deployment)
+        if (request_.deployment) {
             places.push_back(*request_.deployment);
+            // pnpm's legacy deployment also links commands at that path from the workspace.
+            for (const auto& each : line.has("--legacy") ? request_.project.members : std::vector<member>())
+                places.push_back(normal_path(line.operands().back(), context_.root / each.folder) /
+                                 "node_modules");
+        }
         if (line.verb_words.back().starts_with("patch"))
             places.push_back(context_.root / std::string(rules.patches_folder));
         if (line.verb_words.back() == "patch-commit" && !line.operands().empty())
@@ -113,6 +118,10 @@ public:
             return line.kind == action::install && !is_carried_out_by_cruft(rules, name) &&
                    !is_listed(name, rules.resolving_options);
         }));
+        for (const auto& key : line.is_global&& line.kind == action::add ? request_.approvals : strings())
+            if (const auto approved = wanted_package::parse(key);
+                source_of(approved.spec) == source::registry && !approved.name.empty())
+                append(words, context_.speech.building_options(approved.name));
         auto command = launch_of(context_, std::move(words), context_.start);
         if (context_.min_age && is_as_typed)
             context_.speech.take_only_older(command, *context_.min_age);

@@ -49,9 +49,10 @@ inline strings resolving_words(const command_context& context) {
     }));
     for (auto& word : words)
         if (const auto path = without_prefix(without_prefix(word, "link:"), "file:");
-            line.is_global && context.speech.takes_global_paths_as_typed() && path.starts_with('.') &&
-            includes(line.operands(), word))
-            word = concat(without_suffix(word, path), normal_path(std::string(path), context.start));
+            line.is_global && context.speech.takes_global_paths_as_typed() &&
+            (path.starts_with('.') || path.starts_with('/')) && includes(line.operands(), word))
+            word = concat(without_suffix(word, path), "./",
+                          normal_path(std::string(path), context.start).lexically_relative(context.root));
     append(words, own);
     return words;
 }
@@ -61,8 +62,11 @@ inline std::string global_manifest(const command_context& context) {
     if (const auto text = read_if_present(context.root / "package.json"))
         return *text;
     json::object wanted;
+    auto folders = entries_of(context.root);
+    if (const auto former = context.speech.former_global_root(context))
+        folders.insert(folders.begin(), *former);
     if (context.line.kind != action::add)
-        for (const auto& folder : entries_of(context.root))
+        for (const auto& folder : folders)
             for (const auto& each :
                  (is_folder(folder) ? load_manifest(folder) : std::nullopt).value_or(manifest()).dependencies)
                 wanted[each.wanted.name] = each.wanted.spec;

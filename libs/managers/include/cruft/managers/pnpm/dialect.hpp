@@ -125,6 +125,14 @@ public:
         return context.number >= version{{11, 0, 0}, "0"} ? context.root : context.root / ".pnpm";
     }
 
+    std::optional<fs::path> former_global_root(const frozen::command_context& context) const override {
+        return context.root.parent_path() / "5";
+    }
+
+    strings building_options(std::string_view name) const override {
+        return {concat("--allow-build=", name)};
+    }
+
     /// pnpm builds the tools that it is asked for, and passes over the others' scripts in silence.
     file_contents tool_settings(const frozen::command_context& context, const strings& names) const override {
         json::object builds;

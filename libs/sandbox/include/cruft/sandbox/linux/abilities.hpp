@@ -111,9 +111,9 @@ int try_apart(Step step) {
     return has_exited ? WEXITSTATUS(status) : EPERM;
 }
 
-inline host probe_abilities() {
+inline host probe_abilities(bool tries_namespaces) {
     auto machine = assume_abilities();
-    if (const int number = try_apart([] { return enter_namespaces(mapped_ids::own); }))
+    if (const int number = tries_namespaces ? try_apart([] { return enter_namespaces(mapped_ids::own); }) : 0)
         machine.no_namespaces = why_no_namespaces(number);
     if (const int number = try_apart(
             [] { return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && load_filter(filters[0]); }))

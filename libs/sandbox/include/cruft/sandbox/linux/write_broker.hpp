@@ -24,6 +24,9 @@ public:
         : links(wanted, rules, guard), plan_(wanted), rules_(rules), guard_(guard) {}
 
     void open(const notification& call, const std::string& route, int flags, mode_t mode) {
+        // The user's git would take the file's next change for the resolution of this commit's conflict.
+        if (route.ends_with("/COMMIT_EDITMSG") && rules_.is_supervised(find_entry(route).path))
+            ::unlink((fs::path(route).parent_path() / "MERGE_RR").c_str());
         const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
         const bool follows = (flags & O_NOFOLLOW) == 0 && !must_create;
         // Another process may make the file between the look and the creation.

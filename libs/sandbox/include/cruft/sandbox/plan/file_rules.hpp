@@ -103,10 +103,12 @@ public:
         const auto& project = plan_.asked.project;
         const bool is_in_folder_above =
             !plan_.asked.is_outside_project() && is_within(project, path.parent_path());
+        // A server would otherwise need a grant for each page.
+        const auto& wanted = is_within(path, project) && is_bare_folder(project) ? project : path;
         return {.kind = access::read,
                 .target = path.native(),
                 .allowed_by =
-                    can_be_granted ? std::optional(remedy{"allow-read", path.native()}) : std::nullopt,
+                    can_be_granted ? std::optional(remedy{"allow-read", wanted.native()}) : std::nullopt,
                 .is_credential = is_credential(path),
                 .is_minor = !is_credential(path) &&
                             ((is_in_folder_above && path.filename().native().starts_with('.')) ||

@@ -180,6 +180,7 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
         if (std::ranges::none_of(scope.granted,
                                  [&](const fs::path& grant) { return is_within(grant, path); }))
             scope.always_protected.push_back(path);
+    std::ranges::copy(surveyed.global_tools, std::back_inserter(scope.always_protected));
     if (surveyed.outer_git_folder && asked.may_set_up_hooks())
         scope.granted.push_back(*surveyed.outer_git_folder / "config");
     // A repository in a granted folder is somebody's project too.

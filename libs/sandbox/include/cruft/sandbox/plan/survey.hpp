@@ -21,6 +21,7 @@ struct survey {
     fs::path repository{}; ///< The top of the repository, if that is above the project. git must be able to
                            ///< list it.
     std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
+    std::vector<fs::path> global_tools{};    ///< Those that would be writable with the project.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
     std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
@@ -68,6 +69,10 @@ inline std::vector<fs::path> modules_and_manifests(const request& asked) {
                 add_once(parts, path);
     };
     add_level(project);
+    // pnpm 10 keeps its global packages beside node_modules.
+    for (const auto name : manager_traits::every<&manager_traits::traits::slot_holders>())
+        if (const auto path = project / std::string(name); is_folder(path))
+            parts.push_back(path);
     for (const auto& folder : asked.find_layout().workspaces)
         if (real_path(folder) == folder && is_within(folder, project))
             add_level(folder);
@@ -83,6 +88,24 @@ inline std::vector<fs::path> nested_packages_of(const fs::path& package) {
     const auto entries = entries_of(modules);
     const auto is_package = [](const fs::path& entry) { return !entry.filename().native().starts_with('.'); };
     return std::ranges::any_of(entries, is_package) ? std::vector{modules} : std::vector<fs::path>();
+}
+
+/// A version manager's folder may be a repository, and a global package is a project to whoever enters it.
+inline std::vector<fs::path> global_tools_around(const fs::path& project, const toolchain& tools) {
+    const auto overlaps = [&](const fs::path& path) {
+        return is_within(path, project) || is_within(project, path);
+    };
+    std::vector<fs::path> found;
+    std::ranges::copy_if(tools.global_packages, std::back_inserter(found), overlaps);
+    for (const auto& listed : process::search_path()) {
+        const auto folder = normal_path(listed, "/");
+        if (const auto modules = folder.parent_path() / "lib/node_modules";
+            overlaps(modules) && is_folder(modules)) {
+            found.push_back(folder);
+            found.push_back(modules);
+        }
+    }
+    return found;
 }
 
 /// A grant of a folder does not say that the credentials in it are meant, nor git's settings and history.
@@ -151,6 +174,8 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     } else if (!asked.is_outside_project()) {
         found.tokens = find_tokens(asked, found.project_parts);
     }
+    if (asked.chosen == profile::workspace && !asked.is_outside_project())
+        found.global_tools = detail::global_tools_around(asked.project, found.tools);
     found.is_new_project = asked.granted.allows_new_settings && !asked.is_outside_project() &&
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)

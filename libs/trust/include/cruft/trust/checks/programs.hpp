@@ -6,11 +6,8 @@
 // The packages that rightly bring a command with the name of a well-known program.
 namespace cruft::trust {
 
+using manager_traits::is_own_command;
 using manager_traits::is_well_known_program;
-
-inline bool is_own_command(std::string_view package, std::string_view command) {
-    return package == manager_traits::own_package && (command == "cruft" || command.starts_with("cruft-"));
-}
 
 /// `package` is a name in the registry.
 inline bool is_rightful_provider(std::string_view package, std::string_view command) {

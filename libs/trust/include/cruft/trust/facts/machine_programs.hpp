@@ -22,20 +22,24 @@ inline bool is_system_program(const std::string& name) {
         .has_value();
 }
 
+/// `owner` is the package that brings a command, or empty.
+inline bool is_another(const std::string& owner, const package& entry) {
+    const auto is_for_platform = [&](const edge& link) {
+        return link.level == dependency_kind::optional && link.name == owner;
+    };
+    return (owner.empty() || (owner != entry.name && owner != folder_name(entry.folder))) &&
+           std::ranges::none_of(entry.dependencies, is_for_platform);
+}
+
 /// A version manager's shim stands for whichever package has the command, so it counts for nobody. A folder
 /// of the user's may have been linked under any name.
 inline bool is_anothers_command(const std::string& name, const package& entry) {
     const auto is_anothers = [&](const fs::path& command) {
         const auto file = manager_traits::file_behind(command);
-        const auto owner = manager_traits::package_holding(file);
-        const auto is_for_platform = [&](const edge& link) {
-            return link.level == dependency_kind::optional && link.name == owner;
-        };
         return command.is_absolute() && shim::is_real(command) &&
                !contains(command.native(), "node_modules/.bin/") &&
                command.parent_path().filename() != "shims" && !file.filename().native().ends_with("-shim") &&
-               (owner.empty() || (owner != entry.name && owner != folder_name(entry.folder))) &&
-               std::ranges::none_of(entry.dependencies, is_for_platform);
+               is_another(manager_traits::package_holding(file), entry);
     };
     return entry.origin != source::local && process::find_in(process::search_path(), name, is_anothers);
 }

@@ -22,11 +22,11 @@ public:
     process::outcome run(int output) {
         const auto shell = judged_.rules ? std::make_unique<script_server>(*judged_.rules) : nullptr;
         aftermath found{request_, judged_};
-        unpacked_checks checks(job_, found);
+        const global_commands commands(job_);
+        unpacked_checks checks(job_, found, commands);
         if (!request_.is_dry_run)
             sandbox::discard_written_records(request_.project.root);
         const modules_snapshot earlier(request_);
-        const global_commands commands(job_);
         judged_files files(request_, judged_.files_before, judged_.files_after);
         const auto note = note_of_start();
         files.put_in_place();

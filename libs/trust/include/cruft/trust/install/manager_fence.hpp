@@ -93,9 +93,9 @@ private:
         for (const auto& folder : request.module_folders())
             if (is_link(folder))
                 places.push_back(folder);
-        for (const auto& place : places)
-            if (!is_reached_by_planted_link(place, root))
-                add_once(rules.writable, resolved(place));
+        for (const auto& place : std::set<fs::path, by_text>(places.begin(), places.end()))
+            if (const auto real = resolved(place); !is_reached_by_planted_link(place, real, root))
+                add_once(rules.writable, real);
         if (request.is_global())
             std::erase(rules.projects, resolved(root));
         return rules;
@@ -107,9 +107,9 @@ private:
         return unreachable ? path : normal_path(real);
     }
 
-    static bool is_reached_by_planted_link(fs::path path, const fs::path& root) {
-        if (const auto real = resolved(path); real != path && is_within(real, root) &&
-                                              sandbox::is_obeyed(real.lexically_relative(root).native()))
+    static bool is_reached_by_planted_link(fs::path path, const fs::path& real, const fs::path& root) {
+        if (real != path && is_within(real, root) &&
+            sandbox::is_obeyed(real.lexically_relative(root).native()))
             return true;
         for (; is_within(path, root) && path != root; path = path.parent_path())
             if (is_link(path) && sandbox::may_be_made_in_sandbox(path))

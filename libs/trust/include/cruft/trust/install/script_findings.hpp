@@ -95,6 +95,8 @@ private:
         strings words{"cruft-trust", "approve", result_.advice.word_for(judged_.tree, event.id.value())};
         if (!request_.is_in_project())
             words.insert(words.begin() + 2, "--global");
+        if (result_.advice.names_manager)
+            words.insert(words.begin() + 2, {"--manager", result_.advice.manager});
         for (const auto& each : grants)
             words.insert(words.end(), {"--" + each.option(), each.value});
         return shell_command(words);

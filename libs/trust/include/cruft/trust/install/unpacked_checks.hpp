@@ -2,6 +2,7 @@
 
 #include <cruft/trust/checks/installed_tree.hpp>
 #include <cruft/trust/install/aftermath.hpp>
+#include <cruft/trust/install/global_commands.hpp>
 #include <cruft/trust/install/planted_commands.hpp>
 #include <cruft/trust/install/script_events.hpp>
 #include <cruft/trust/install/unlisted_packages.hpp>
@@ -12,7 +13,8 @@ namespace cruft::trust {
 class unpacked_checks {
 public:
     /// It must be made before the manager starts.
-    unpacked_checks(const installer& job, aftermath& found) : job_(job), found_(found) {}
+    unpacked_checks(const installer& job, aftermath& found, const global_commands& earlier)
+        : job_(job), found_(found), earlier_(earlier) {}
 
     void run(const modules_snapshot& installed, const std::vector<fs::path>& unpacked,
              const std::vector<script_event>& events) {
@@ -77,8 +79,15 @@ private:
             return tree[id].folder.empty() ? strings() : commands_in(installed_manifest(folder));
         });
         check_planted_commands(providers);
-        const auto takeovers =
-            find_takeovers(tree, providers, programs_for(request_, found_.outcome().changes));
+        auto programs = programs_for(request_, found_.outcome().changes);
+        if (programs.is_global())
+            programs.is_anothers = [&](const std::string& name, const package& entry) {
+                const auto is_other = [&](const std::string& owner) { return is_another(owner, entry); };
+                return is_anothers_command(name, entry) ||
+                       (entry.origin != source::local &&
+                        std::ranges::any_of(earlier_.replaced_owners(name), is_other));
+            };
+        const auto takeovers = find_takeovers(tree, providers, programs);
         const script_survey none;
         for (auto found :
              takeover_risks(tree, takeovers, {none, judged_.decisions, judged_.mismatched, result_.advice})) {
@@ -200,6 +209,7 @@ private:
 
     const installer& job_;
     aftermath& found_;
+    const global_commands& earlier_;
     const install_request& request_ = found_.request;
     judged_install& judged_ = found_.judged;
     report& result_ = judged_.result;

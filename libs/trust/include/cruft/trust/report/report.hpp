@@ -106,9 +106,10 @@ struct report {
 
     /// Whether the manager has failed by itself, after it was kept from changing something.
     bool has_stopped_manager() const {
-        constexpr int first_signal_status = 129;
+        constexpr int first_signal_status = 129, last_signal_status = 192;
         return install && !install->refused_changes.empty() && install->manager_status != 0 &&
-               install->manager_status < first_signal_status;
+               (install->manager_status < first_signal_status ||
+                install->manager_status > last_signal_status);
     }
 
     bool is_blocked() const {
