@@ -10,7 +10,7 @@ import sys
 
 import pytest
 from support.hosts import Sandbox, host_prefix
-from support.user import BIN, TOP, is_gone, snapshot, some, validate, wait_until, write
+from support.user import SLOWNESS, BIN, TOP, is_gone, snapshot, some, validate, wait_until, write
 
 pytestmark = pytest.mark.differs_for_root
 
@@ -107,7 +107,7 @@ def test_the_audit_log_in_the_project_is_out_of_reach(user, sandbox):
 @pytest.mark.parametrize("ending", ["exit", "timeout", "kill", "kill-group"])
 def test_nothing_outlives_the_run(user, ending):
     script = "mkdir -p ~/a/b; chmod 0 ~/a; (setsid sh -c 'echo $$; exec sleep 60' &) | head -1"
-    options = ["--timeout-ms", "500"] if ending == "timeout" else []
+    options = ["--timeout-ms", str(500 * SLOWNESS)] if ending == "timeout" else []
     mounts = open("/proc/self/mounts").read()
     child = user.start(
         "cruft-wrap",

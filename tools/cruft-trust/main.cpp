@@ -50,6 +50,9 @@ int install(const invocation& call) {
         throw error(failure::blocked, typed,
                     " is a dependency of this project, and would install outside the sandbox; use one that "
                     "is installed elsewhere");
+    if (confines)
+        managers::holding_back_preloads(environment::current(), locked::place_of(fs::current_path()).project)
+            .make_current();
     for (const auto* each : managers::all()) {
         const auto* support = each->as_install_support();
         const auto command = support != nullptr

@@ -48,6 +48,11 @@ inline int carry_out(const invocation& call, const job& given) {
         reporter.end({process::outcome::ending::not_started, ENOENT});
         throw process::start_failure(task.argv0, ENOENT);
     }
+    if (chosen == sandbox::profile::workspace)
+        managers::with_held_preloads(environment::current()).make_current();
+    else if (is_locked && purpose != managers::purpose::runs_code)
+        managers::holding_back_preloads(environment::current(), locked::place_of(fs::current_path()).project)
+            .make_current();
     if (is_locked && purpose == managers::purpose::runs_code &&
         chosen.value_or(sandbox::profile::workspace) == sandbox::profile::workspace) {
         locked_run run(call, task, reporter);
@@ -79,6 +84,7 @@ inline int carry_out(const invocation& call, const job& given) {
 /// For a fetched tool, a script of a manager's own work, or a hook of husky's.
 inline int run_locked(const invocation& call) {
     call.args.expect_operands(1, SIZE_MAX, "the program to run");
+    managers::with_held_preloads(environment::current()).make_current();
     const auto& typed = call.args.operands();
     const job task{typed, shim::real_program(typed.front()), typed.front(), policy::profile::locked};
     if (!task.program)

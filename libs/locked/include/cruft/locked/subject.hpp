@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/manager_traits/commands.hpp>
+#include <cruft/managers/node_options.hpp>
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/managers/script_run.hpp>
 #include <cruft/packages/installed.hpp>
@@ -79,10 +80,7 @@ inline bool is_managers(const std::string& command) {
 
 namespace detail {
 
-inline bool loads_code(std::string_view option) {
-    return is_one_of(before(option, "="),
-                     {"-r", "--require", "--import", "--loader", "--experimental-loader", "--preload"});
-}
+using managers::loads_code;
 
 /// Whether Node is told to load something first that could be the project's.
 inline bool preloads_code(const strings& arguments, const place& where) {

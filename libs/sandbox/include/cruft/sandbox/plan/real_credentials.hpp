@@ -11,7 +11,7 @@ namespace cruft::sandbox {
 /// things.
 class real_credentials {
 public:
-    real_credentials(const fs::path& home, const fs::path& project) {
+    explicit real_credentials(const fs::path& home, const fs::path& project = {}) {
         for (const auto& folder : {home, home / ".config", project})
             for (const auto& entry : visible_entries_of(folder))
                 if (secrets::names_credentials(entry.native()) ||
@@ -22,6 +22,8 @@ public:
                             add(inner);
                 }
     }
+
+    const std::set<fs::path>& link_targets() const { return targets_; }
 
     bool has(const fs::path& path) const {
         const auto status = twins_.empty() ? std::nullopt : link_status_of(path);

@@ -108,6 +108,17 @@ inline std::vector<fs::path> global_tools_around(const fs::path& project, const 
     return found;
 }
 
+/// A repository of dotfiles has them under any name. Settings under their own name are shown without tokens.
+inline std::vector<fs::path> users_credentials_in(const request& asked, const fs::path& home) {
+    const real_credentials users(home);
+    std::vector<fs::path> found;
+    std::ranges::copy_if(users.link_targets(), std::back_inserter(found), [&](const fs::path& path) {
+        return is_within(path, asked.project) && !is_within(asked.package, path) && path != asked.project &&
+               !may_hold_tokens(path) && !is_granted_itself(path, asked.granted);
+    });
+    return found;
+}
+
 /// A grant of a folder does not say that the credentials in it are meant, nor git's settings and history.
 inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const request& asked) {
     std::vector<fs::path> found;
@@ -180,6 +191,9 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
+    if (asked.chosen == profile::workspace && !asked.is_outside_project())
+        std::ranges::copy(detail::users_credentials_in(asked, found.home),
+                          std::back_inserter(found.secrets_in_grants));
     for (const auto& package : found.tools.global_packages)
         if (!is_within(asked.project, package) && !is_within(asked.package, package) &&
             !(asked.everyday && is_within(asked.everyday->entry, package)))

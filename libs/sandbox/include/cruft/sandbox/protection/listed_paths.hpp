@@ -5,6 +5,7 @@
 #include <cruft/git/obeyed_files.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
+#include <cruft/sandbox/protection/users_paths.hpp>
 
 #include <map>
 #include <set>
@@ -12,7 +13,8 @@
 namespace cruft::sandbox {
 
 /// The paths that are protected whatever their names: those that git's or a manager's settings name, those
-/// that protected links lead to, and the caller's. The folders above each cannot be swapped for others.
+/// that protected links lead to, the user's own, and the caller's. The folders above each cannot be swapped
+/// for others.
 class listed_paths {
 public:
     explicit listed_paths(const protection_scope& scope)
@@ -23,6 +25,8 @@ public:
         for (const auto& folder : layout.workspaces)
             learn_package(folder);
         learn_settings_above(scope.project);
+        for (const auto& path : users_obeyed_paths(scope.project))
+            list(path, false);
         while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
             own_top = own_top.parent_path();
         if (!link_status_of(own_top / ".git"))
