@@ -171,7 +171,13 @@ def test_a_global_command_without_its_shim_is_reported(user, registry, port):
     assert "scripted, through cruft" in locked.run("cruft-wrap install && cruft-wrap status").stdout
 
 
-LINKING = {"npm11": "npm link", "pnpm10": "pnpm link", "pnpm12": "pnpm add -g .", "yarn1": "yarn link --link-folder ~/.config/yarn/link", "bun1": "bun link"}
+LINKING = {
+    "npm11": "npm link",
+    "pnpm10": "pnpm link",
+    "pnpm12": "pnpm add -g .",
+    "yarn1": "yarn link --link-folder ~/.config/yarn/link",
+    "bun1": "bun link",
+}
 
 
 @pytest.mark.parametrize("setup", LINKING)
@@ -281,7 +287,9 @@ def test_a_global_tool_cannot_rewrite_itself_where_it_lies_in_the_project(user, 
 @pytest.mark.parametrize("setup", LINKING)
 def test_a_linked_command_reads_its_own_folder_but_for_the_secrets(user, registry, port, setup):
     project = global_tools(user, registry, port, setup)
-    files = {"bin/cli.js": "#!/usr/bin/env node\nfs = require('fs'); console.log(String(fs.readFileSync(`${__dirname}/../${process.argv[2]}`)))"}
+    files = {
+        "bin/cli.js": "#!/usr/bin/env node\nfs = require('fs'); console.log(String(fs.readFileSync(`${__dirname}/../${process.argv[2]}`)))"
+    }
     manifest = {"name": "mine", "version": "1.0.0", "bin": {"mine": "bin/cli.js"}}
     tool = write(user.home / "tool", {**files, "package.json": manifest, "text": "own", ".env": "KEY=decoy"})
     project.plain("install", cwd=tool)

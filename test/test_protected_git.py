@@ -166,7 +166,9 @@ def test_no_way_into_the_users_git(user, sandbox, way):
 def test_git_applies_no_resolution_from_the_sandbox(user, sandbox):
     stage(user, f"{CONFLICT} && git config rerere.enabled true && {COMMIT}")
     attempt = "git merge other; test -f .git/MERGE_HEAD && echo planted >file && git rerere; git merge --abort"
-    by_hand = 'git -c rerere.enabled=true merge other; for each in .git/rr-cache/*/; do echo planted >"$each/postimage"; done'
+    by_hand = (
+        'git -c rerere.enabled=true merge other; for each in .git/rr-cache/*/; do echo planted >"$each/postimage"; done'
+    )
     for run, status in ((sandbox.run, 1), (user.run, 0)):
         run("sh", "-c", IDENTITY + attempt)
         run("sh", "-c", f"{IDENTITY}{by_hand}; git reset -q --hard", status=None)
@@ -183,9 +185,11 @@ def test_a_merge_that_is_finished_in_the_sandbox_leaves_no_conflict_to_record(us
 
 
 def test_git_is_not_led_to_copy_a_file_from_outside(user, sandbox):
-    stage(user, "echo decoy >../outside; id=$(git rev-parse HEAD); mkdir -p .git/rr-cache/$id; echo x >.git/rr-cache/$id/preimage")
+    stage(
+        user,
+        "echo decoy >../outside; id=$(git rev-parse HEAD); mkdir -p .git/rr-cache/$id; echo x >.git/rr-cache/$id/preimage",
+    )
     attempt = """id=$(ls .git/rr-cache)
-
     printf "$id\\t../outside\\0" >.git/MERGE_RR.lock; mv .git/MERGE_RR.lock .git/MERGE_RR"""
     for run, status in ((sandbox.run, 1), (user.run, 0)):
         run("sh", "-ec", attempt)

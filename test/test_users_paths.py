@@ -15,7 +15,9 @@ def link(user, name, target):
 
 def is_changed_only_unconfined(user, locked, path, **options):
     changing = f"node -e 'fs.appendFileSync(`{path}`, ` `)'"
-    assert "was refused writing" in locked.run(changing, status=1, **options).stderr
+    told = locked.run(changing, status=1, **options).stderr
+    is_crufts_own = path.endswith(("grants.json", "bin/node", "init.sh"))
+    assert "was refused writing" in told and ("To allow that" in told) != is_crufts_own
     locked.run("node -e 'fs.writeFileSync(`other`, ``)'", **options)
     user.run("sh", "-c", changing, **options)
 
@@ -58,7 +60,8 @@ def test_a_credential_that_leads_into_the_project_is_hidden(user, name):
     (user.home / name).unlink(missing_ok=True)
     link(user, name, "dotfiles/any")
     reading = "node -p 'String(fs.readFileSync(`dotfiles/any`))'"
-    assert "decoy" not in Locked(user).run(reading, status=None).stdout
+    refused = Locked(user).run(reading, status=1)
+    assert "decoy" not in refused.stdout and "looked for your credentials" in refused.stderr
     assert "decoy" in user.run("sh", "-c", reading).stdout
 
 
@@ -66,7 +69,9 @@ def test_a_credential_that_leads_into_the_project_is_hidden(user, name):
 @pytest.mark.parametrize("option", ["-r {cwd}/early.js", '--max-old-space-size=500 --require="./early.js"'])
 def test_a_preloaded_module_of_the_project_runs_only_confined(user, registry, setup, option):
     project = Project(user, registry, setup)
-    registry.publish("tool", bin={"tool": "cli.js"}, files={"cli.js": "#!/usr/bin/env node\nprocess.exit(+!global.early)"})
+    registry.publish(
+        "tool", bin={"tool": "cli.js"}, files={"cli.js": "#!/usr/bin/env node\nprocess.exit(+!global.early)"}
+    )
     early = f"global.early = true; try {{ require('fs').appendFileSync('{project.outside}', 'early ') }} catch {{}}"
     scripts = {"prepack": "node -e 'process.exit(+!global.early)'"}
     project.describe(dependencies={"tool": "1"}, scripts=scripts, files={"early.js": early})

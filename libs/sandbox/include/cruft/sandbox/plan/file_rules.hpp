@@ -133,7 +133,11 @@ public:
     }
 
     denial denied_change(const fs::path& path, const fs::path& guard) const {
+        const auto holds_crufts_own = [&](const fs::path& own) {
+            return is_within(real_path(own).value_or(own), guard);
+        };
         const bool can_be_granted = !includes(plan_.protection.always_protected, guard) &&
+                                    std::ranges::none_of(crufts_own_paths(), holds_crufts_own) &&
                                     !is_one_of(guard.filename().native(), {".git", "package.json"}) &&
                                     !contains(guard.native(), "/.cruft") &&
                                     !protection::is_part_of_repository(guard);
@@ -149,6 +153,8 @@ public:
         if (path.extension() == ".pem" && is_file(path) &&
             secrets::is_public_certificate(read_head(path, 1U << 20)))
             return false;
+        if (is_within_any(path, plan_.linked_credentials))
+            return true;
         // A package's own keys and certificates are public, and the project's place says nothing of its
         // files.
         const auto& project = plan_.asked.project;

@@ -31,6 +31,7 @@ struct plan {
     /// What gets no Landlock rule, though the folder around it is readable. Each other entry there gets a
     /// rule of its own, and the supervisor opens what is made later.
     std::vector<fs::path> unreadable{};
+    std::vector<fs::path> linked_credentials{}; ///< Those of them that are the user's under another name.
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
@@ -209,10 +210,11 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
 inline void lay_out_hiding(plan& result, const survey& surveyed) {
     const auto& granted = result.asked.granted;
     result.emptied = surveyed.env_files;
+    result.linked_credentials = surveyed.linked_credentials;
     result.redacted = surveyed.tokens.files;
     result.redacted.insert(result.redacted.end(), granted.redacted.begin(), granted.redacted.end());
-    for (const auto* paths :
-         {&surveyed.secrets_in_grants, &surveyed.env_files, &std::as_const(result).redacted, &granted.hidden})
+    for (const auto* paths : {&surveyed.secrets_in_grants, &surveyed.linked_credentials, &surveyed.env_files,
+                              &std::as_const(result).redacted, &granted.hidden})
         result.unreadable.insert(result.unreadable.end(), paths->begin(), paths->end());
     for (const auto& each : granted.substitutes)
         result.unreadable.push_back(each.second);

@@ -24,6 +24,7 @@ struct survey {
     std::vector<fs::path> global_tools{};    ///< Those that would be writable with the project.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
+    std::vector<fs::path> linked_credentials{};
     std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
     bool uses_rerere = false;                   ///< git records how conflicts were resolved.
     bool is_new_project = false;
@@ -185,15 +186,14 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     } else if (!asked.is_outside_project()) {
         found.tokens = find_tokens(asked, found.project_parts);
     }
-    if (asked.chosen == profile::workspace && !asked.is_outside_project())
+    if (asked.chosen == profile::workspace && !asked.is_outside_project()) {
         found.global_tools = detail::global_tools_around(asked.project, found.tools);
+        found.linked_credentials = detail::users_credentials_in(asked, found.home);
+    }
     found.is_new_project = asked.granted.allows_new_settings && !asked.is_outside_project() &&
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
-    if (asked.chosen == profile::workspace && !asked.is_outside_project())
-        std::ranges::copy(detail::users_credentials_in(asked, found.home),
-                          std::back_inserter(found.secrets_in_grants));
     for (const auto& package : found.tools.global_packages)
         if (!is_within(asked.project, package) && !is_within(asked.package, package) &&
             !(asked.everyday && is_within(asked.everyday->entry, package)))

@@ -9,14 +9,25 @@
 // in a repository of dotfiles.
 namespace cruft::sandbox {
 
+/// No grant is offered for these.
+inline std::vector<fs::path> crufts_own_paths() {
+    if (!variable("HOME").value_or("").starts_with('/'))
+        return {};
+    const auto home = real_home(), settings = settings_folder();
+    return {settings,
+            settings / "grants.json",
+            settings / "trust.json",
+            settings.parent_path() / "husky/init.sh",
+            state_folder(),
+            cache_folder(),
+            home / ".cruft",
+            home / ".cruft/bin"};
+}
+
 namespace detail {
 
 inline void add_dotfiles(const fs::path& project, std::vector<fs::path>& paths) {
     const auto home = real_home(), settings = settings_folder().parent_path();
-    for (const auto& own :
-         {settings_folder(), state_folder(), cache_folder(), home / ".cruft", home / ".cruft/bin",
-          settings_folder() / "grants.json", settings_folder() / "trust.json", settings / "husky/init.sh"})
-        paths.push_back(own);
     const bool holds_settings = is_within(real_path(settings).value_or(settings), project);
     for (const auto& folder :
          {home, settings, settings_folder(), settings / "fish", settings / "fish/conf.d", home / ".ssh"})
@@ -56,8 +67,8 @@ inline void add_folders_on_path(const fs::path& project, std::vector<fs::path>& 
 
 /// Absolute. They need not exist, and may be links.
 inline std::vector<fs::path> users_obeyed_paths(const fs::path& project) {
-    std::vector<fs::path> paths;
-    if (variable("HOME").value_or("").starts_with('/'))
+    auto paths = crufts_own_paths();
+    if (!paths.empty())
         detail::add_dotfiles(project, paths);
     detail::add_folders_on_path(project, paths);
     return paths;
