@@ -1,9 +1,11 @@
 """What serves all of the user's projects stays out of reach, also where it lies in one of them."""
 
+import shutil
+
 import pytest
 from support.locked import Locked
 from support.projects import Project
-from support.user import write
+from support.user import manager_program, write
 
 pytestmark = pytest.mark.same_for_any_user
 
@@ -83,3 +85,46 @@ def test_a_preloaded_module_of_the_project_runs_only_confined(user, registry, se
     assert project.ran_unconfined() == []
     project.plain("--version", env=env)
     assert "early" in project.ran_unconfined()
+
+
+def test_yarn_in_the_project_loads_no_module_that_confined_code_has_left(user, registry):
+    project = Project(user, registry, "yarn4")
+    release = ".yarn/releases/yarn-4.19.0.cjs"
+    project.describe(files={release: manager_program("yarn4").read_text(), ".yarnrc.yml": f"yarnPath: {release}\n"})
+    user.run("cruft-trust", "approve", ".")
+    locked = Locked(user)
+    locked.run("yarn install")
+    for words in ("--version", "pack", "install"):
+        user.write({"node_modules/supports-color.js": f"require('fs').appendFileSync('{project.outside}', 'loaded ')"})
+        locked.run(f"yarn {words}")
+    assert project.ran_unconfined() == []
+    user.write({"node_modules/supports-color.js": f"require('fs').appendFileSync('{project.outside}', 'loaded ')"})
+    project.plain("--version")
+    assert "loaded" in project.ran_unconfined()
+
+
+def test_a_global_pnpm_loads_no_module_of_its_neighbours(user, registry):
+    project = Project(user, registry, "pnpm10")
+    project.describe()
+    project.use_global_folders()
+    loading = f"require('fs').appendFileSync('{project.outside}', 'loaded ')"
+    modules = write(user.home / "tree/node_modules", {"v8-compile-cache/index.js": loading})
+    shutil.copytree(manager_program("pnpm10").resolve().parents[1], modules / "pnpm")
+    (user.folder / "managers/pnpm").unlink()
+    (user.folder / "managers/pnpm").symlink_to(modules / "pnpm/bin/pnpm.cjs")
+    registry.publish("a")
+    Locked(user).run("pnpm --version && pnpm add a && pnpm add -g a && cruft-wrap status")
+    assert project.ran_unconfined() == []
+    project.plain("--version")
+    assert "loaded" in project.ran_unconfined()
+
+
+@pytest.mark.parametrize("file", ["bunfig.toml", "~/.bunfig.toml"])
+def test_bun_packs_nothing_with_its_own_shell(user, registry, file):
+    project = Project(user, registry, "bun1")
+    project.describe(scripts={"prepack": f"echo ran >> {project.outside}"})
+    user.run("sh", "-c", f"""printf '[run]\\nshell = "bun"\\n' >> {file}""")
+    assert "its own shell" in Locked(user).run("bun pm pack", status=77).stderr
+    assert project.ran_unconfined() == []
+    project.plain("pm", "pack")
+    assert project.ran_unconfined() == ["ran"]

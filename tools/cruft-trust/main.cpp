@@ -51,8 +51,7 @@ int install(const invocation& call) {
                     " is a dependency of this project, and would install outside the sandbox; use one that "
                     "is installed elsewhere");
     if (confines)
-        managers::holding_back_preloads(environment::current(), locked::place_of(fs::current_path()).project)
-            .make_current();
+        keep_packages_out_of(call.args.operands().front());
     for (const auto* each : managers::all()) {
         const auto* support = each->as_install_support();
         const auto command = support != nullptr
@@ -81,6 +80,7 @@ int install(const invocation& call) {
 /// Fails as an install by that manager would here, before anything is judged.
 int probe_manager(const invocation& call) {
     call.args.expect_operands(1, 1, "the package manager");
+    keep_packages_out_of(call.args.operands().front());
     for (const auto* each : managers::all())
         if (const auto command =
                 each->as_install_support()->parse_command({call.args.operands().front(), "install"}, true))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "options.hpp"
+#include <cruft/managers/other_commands.hpp>
 #include <cruft/process/supervise.hpp>
 #include <cruft/shim/scripts.hpp>
 
@@ -57,8 +58,15 @@ inline bool is_projects_own(const std::string& typed) {
            contains(file.native().substr(where.project.size()), "/node_modules/");
 }
 
+inline void keep_packages_out_of(const std::string& manager) {
+    managers::without_foreign_modules(environment::current(), manager,
+                                      locked::place_of(fs::current_path()).project)
+        .make_current();
+}
+
 inline process::outcome supervise_own_work(const invocation& call) {
     const auto& argv = call.args.operands();
+    keep_packages_out_of(argv.front());
     const temporary_folder folder("cruft-work");
     const packages::script_hook hook{folder.path() / "script-shell", folder.path()};
     for (const auto* each : managers::all()) {

@@ -3,6 +3,7 @@
 #include "job.hpp"
 #include "recorder.hpp"
 
+#include <cruft/managers/other_commands.hpp>
 #include <cruft/sandbox/run.hpp>
 #include <cruft/shim/resolve.hpp>
 
@@ -36,6 +37,8 @@ inline process::outcome start(const process::launch& target, const process::supe
 inline process::outcome start_sandboxed(const job& task, const sandbox::request& asked,
                                         const process::supervision& options, const recorder& reporter,
                                         const sandbox::run_events& more = {}) {
+    if (variable("NODE_OPTIONS"))
+        managers::without_guard_of_modules(environment::current()).make_current();
     // A shim on PATH calls this binary, and must be able to.
     const auto surveyed = sandbox::take_survey(
         asked, is_strict(asked.chosen) && !asked.granted.limits_reads

@@ -29,8 +29,9 @@ public:
 
     /// Makes them this process's own.
     void make_current() const {
-        static strings kept;
-        static std::vector<char*> pointers;
+        // Never destroyed, since a library may read a variable while the process exits.
+        static auto& kept = *new strings;
+        static auto& pointers = *new std::vector<char*>;
         kept = entries_;
         pointers.clear();
         for (auto& entry : kept)

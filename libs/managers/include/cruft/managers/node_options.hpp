@@ -54,6 +54,7 @@ inline environment holding_back_preloads(environment variables, const fs::path& 
         const auto module = takes_next ? replace_all(words[at + 1], "\"", "") : std::string(after(word, "="));
         const fs::path file = std::string(without_prefix(module, "file://"));
         const bool is_held = loads_code(word) &&
+                             !is_within(file, real_path(cache_folder()).value_or("/nonexistent")) &&
                              (!file.is_absolute() || is_within(real_path(file).value_or(project), project));
         (is_held ? held : kept).push_back(takes_next ? concat(words[at], ' ', words[at + 1]) : words[at]);
         at += takes_next ? 1 : 0;

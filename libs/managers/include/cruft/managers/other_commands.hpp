@@ -6,7 +6,7 @@
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/commands.hpp>
 #include <cruft/managers/node_options.hpp>
-#include <cruft/packages/manifest.hpp>
+#include <cruft/packages/project.hpp>
 
 // Under a policy, a command of pnpm, yarn or bun that is no install must not start one that no shim sees.
 namespace cruft::managers {
@@ -15,7 +15,13 @@ inline constexpr std::string_view other_commands_guard =
 #include <cruft/generated/other-commands-guard.inc>
     ;
 
+inline constexpr std::string_view own_modules_guard =
+#include <cruft/generated/own-modules-guard.inc>
+    ;
+
 namespace detail {
+
+inline constexpr const char* own_modules_file = "own-modules-guard.cjs";
 
 inline void set_all(environment& variables, const manager_traits::names& entries) {
     for (const auto entry : entries)
@@ -23,11 +29,11 @@ inline void set_all(environment& variables, const manager_traits::names& entries
 }
 
 /// It must outlast this process, which becomes the manager.
-inline fs::path file_of_guard() {
-    const auto file = cache_folder() / "other-commands-guard.cjs";
-    if (read_if_present(file) != other_commands_guard) {
+inline fs::path file_of_guard(const char* name, std::string_view source) {
+    const auto file = cache_folder() / name;
+    if (read_if_present(file) != source) {
         make_folders(cache_folder(), 0700);
-        write_file(file, other_commands_guard);
+        write_file(file, source);
     }
     return real_path(file).value_or(file);
 }
@@ -92,6 +98,51 @@ inline void keep_bun_from_fetching(environment& variables, const strings& argv) 
 
 } // namespace detail
 
+/// For a manager that runs outside the sandbox, so that no package's code gets into it.
+inline environment without_foreign_modules(environment variables, std::string_view manager,
+                                           const fs::path& project) {
+    variables = holding_back_preloads(std::move(variables), project);
+    if (const auto name = after_last(manager, "/"); has_grammar(name) && !bun::grammar.is_program(name))
+        preload_into_node(variables, detail::file_of_guard(detail::own_modules_file, own_modules_guard));
+    return variables;
+}
+
+/// That guard cannot be read in a sandbox.
+inline environment without_guard_of_modules(environment variables) {
+    auto words = detail::node_options_in(variables.get("NODE_OPTIONS").value_or(""));
+    if (std::erase_if(words, [](const std::string& word) {
+            return word.ends_with(concat('/', detail::own_modules_file, '"'));
+        }) == 0)
+        return variables;
+    variables.unset_if([](std::string_view name) { return name == "NODE_OPTIONS"; });
+    if (!words.empty())
+        variables.set("NODE_OPTIONS", join(words, " "));
+    return variables;
+}
+
+/// bun then runs a script by itself, and starts no shell in whose place cruft could confine it.
+inline void require_system_shell(const strings& argv, const fs::path& root) {
+    const auto runs_scripts = [](const std::string& word) {
+        return is_one_of(word, {"pack", "version", "publish"});
+    };
+    if (!bun::grammar.is_program(after_last(argv.front(), "/")) || std::ranges::none_of(argv, runs_scripts))
+        return;
+    auto files = detail::bun_settings_for(argv, variable("BUN_OPTIONS").value_or(""));
+    for (const auto& file :
+         {root / "bunfig.toml", packages::nearest_package(fs::current_path()) / "bunfig.toml",
+          home_folder() / ".bunfig.toml", settings_folder().parent_path() / ".bunfig.toml"})
+        add_once(files, file);
+    for (const auto& file : files) {
+        const bool is_toml = file.extension() == ".toml";
+        const auto settings = read_toml_or_empty(is_toml ? file : "/nonexistent");
+        if (is_toml ? packages::object_or_null(settings.root()["run"])["shell"].text_if_string() == "bun"
+                    : contains(read_file(file), "shell"))
+            throw error(failure::blocked, file,
+                        " has bun run scripts in its own shell, where cruft cannot confine them. Delete "
+                        "run.shell there for this command");
+    }
+}
+
 /// An outer bun's guard would spoil an install.
 inline environment without_inherited_guard(environment variables) {
     if (const auto options = variables.get(detail::bun_options);
@@ -141,7 +192,7 @@ inline environment guarded_for_other_command(environment variables, const string
     const auto name = after_last(argv.front(), "/");
     if (yarn_classic::grammar.is_program(name) ||
         (pnpm::grammar.is_program(name) && read_head(program, 2) == "#!"))
-        preload_into_node(variables, detail::file_of_guard());
+        preload_into_node(variables, detail::file_of_guard("other-commands-guard.cjs", other_commands_guard));
     return without_own_installs(std::move(variables), argv);
 }
 

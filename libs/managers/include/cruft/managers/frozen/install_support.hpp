@@ -73,6 +73,7 @@ public:
             return std::nullopt;
         if (!context->line.verb_words.empty())
             require_known_version(*context);
+        require_system_shell(argv, context->root);
         strings words(argv.begin() + 1, argv.end());
         if (is_listed(after_last(argv.front(), "/"), speech_.words().tool_programs))
             words.insert(words.begin(), context->line.verb_words.front());

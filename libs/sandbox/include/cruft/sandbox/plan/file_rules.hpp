@@ -123,7 +123,8 @@ public:
     denial denied_write(const fs::path& path, write_scope scope) const {
         const auto needed = scope == write_scope::parent ? path.parent_path() : path;
         const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) &&
-                                    !is_startup_file(path) && !is_within(path, "/dev/pts");
+                                    !is_startup_file(path) && !is_within(path, "/dev/pts") &&
+                                    !includes(process::search_path(), path.parent_path());
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
         return {.kind = access::write,
                 .target = path.native(),
@@ -191,7 +192,9 @@ public:
     static bool is_startup_file(const fs::path& path) {
         return is_one_of(path.filename().native(), {".bashrc", ".bash_profile", ".bash_login", ".profile",
                                                     ".zshrc", ".zshenv", ".zprofile", "config.fish"}) ||
-               contains(path.native(), "/.config/autostart/") || contains(path.native(), "/.config/systemd/");
+               std::ranges::any_of(std::array{"/.config/autostart/", "/.config/systemd/", "/.config/fish/",
+                                              "/.bashrc.d/", "/.local/bin/"},
+                                   [&](const char* folder) { return contains(concat(path, '/'), folder); });
     }
 
 private:
