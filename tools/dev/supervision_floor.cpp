@@ -1,7 +1,8 @@
 // Runs a program under the least that a seccomp supervisor can cost: it is asked about each file that is
 // opened, change of mode, removal, socket and connection, looks at nothing, and lets the kernel go on. The
 // benchmark and the scripted day set this beside `locked`, which must hear of the same calls. After
-// --entries it is asked only about entries that are made or renamed, as the fence around a manager is.
+// --entries it is asked only about changes to files, as the fence around a manager is.
+#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <seccomp.h>
@@ -19,10 +20,14 @@ int main(int /*count*/, char** words) {
                                       SCMP_SYS(unlink), SCMP_SYS(unlinkat), SCMP_SYS(socket),
                                       SCMP_SYS(connect)},
         of_fence{SCMP_SYS(link),    SCMP_SYS(linkat),    SCMP_SYS(mkdir),  SCMP_SYS(mkdirat),
-                 SCMP_SYS(symlink), SCMP_SYS(symlinkat), SCMP_SYS(rename), SCMP_SYS(renameat)};
+                 SCMP_SYS(symlink), SCMP_SYS(symlinkat), SCMP_SYS(rename), SCMP_SYS(renameat),
+                 SCMP_SYS(chmod),   SCMP_SYS(fchmod),    SCMP_SYS(unlink), SCMP_SYS(rmdir)};
     auto* const filter = seccomp_init(SCMP_ACT_ALLOW);
     for (const int call : is_fence ? of_fence : of_sandbox)
         seccomp_rule_add(filter, SCMP_ACT_NOTIFY, call, 0);
+    const scmp_arg_cmp creates{2, SCMP_CMP_MASKED_EQ, O_CREAT, O_CREAT};
+    if (is_fence)
+        seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, SCMP_SYS(openat), 1, &creates);
     if (seccomp_load(filter) != 0)
         return 1;
     const int listener = seccomp_notify_fd(filter);

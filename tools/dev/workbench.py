@@ -19,6 +19,7 @@ class Workbench:
         node = Path(shutil.which("node") or "/usr/bin/node").resolve()
         self.env = {name: value for name, value in os.environ.items() if name.lower().endswith(("_proxy", "_ca_certs"))}
         self.env |= {"HOME": str(home), "PATH": f"{TOP}/stage/bin:{node.parent}:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        self.env["SHELL"] = "/bin/bash"  # As after a login. Without it, a shim's shell looks the user up.
         settings = ["audit=false", "fund=false", "update-notifier=false"]
         for name in ("registry", "cafile"):
             value = subprocess.check_output(["npm", "config", "get", name], text=True).strip()
