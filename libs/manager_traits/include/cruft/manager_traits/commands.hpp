@@ -56,7 +56,7 @@ inline std::optional<fs::path> linked_folder_of(fs::path command) {
                 holder = holder.parent_path();
             // Yarn keeps its links in a folder of their own.
             const bool is_slot = is_one_of(holder.filename().native(), {"node_modules", "link"});
-            const auto copy = is_slot || names_copy ? real_path(folder) : std::nullopt;
+            auto copy = is_slot || names_copy ? real_path(folder) : std::nullopt;
             if (copy && !contains(copy->native(), "/node_modules/") &&
                 (*copy == folder ? names_copy && is_file(folder / "package.json") : is_slot))
                 return copy;

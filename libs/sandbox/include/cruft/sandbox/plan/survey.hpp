@@ -150,6 +150,27 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
     return found;
 }
 
+/// Only the tool that is run reads its own.
+inline void add_secrets_of_global_packages(const request& asked, survey& found) {
+    for (const auto& package : found.tools.global_packages)
+        if (!is_within(asked.project, package) && !is_within(asked.package, package) &&
+            !(asked.everyday && is_within(asked.everyday->entry, package)))
+            std::ranges::copy_if(visible_entries_of(package), std::back_inserter(found.secrets_in_grants),
+                                 [](const fs::path& file) {
+                                     const auto name = file.filename().native();
+                                     return (secrets::is_env_file(name) ||
+                                             (may_hold_tokens(file) && has_tokens(file))) &&
+                                            !is_link(file);
+                                 });
+}
+
+inline void add_settings_of_runtimes(survey& found) {
+    for (const auto& entry : fs::directory_iterator("/etc", fs::directory_options::skip_permission_denied))
+        if (const auto name = after_last(entry.path().native(), "/");
+            name.starts_with("python") || name.starts_with("java-"))
+            found.tools.readable.push_back(entry.path());
+}
+
 } // namespace detail
 
 inline survey take_survey(const request& asked, const std::vector<fs::path>& programs) {
@@ -194,16 +215,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
-    for (const auto& package : found.tools.global_packages)
-        if (!is_within(asked.project, package) && !is_within(asked.package, package) &&
-            !(asked.everyday && is_within(asked.everyday->entry, package)))
-            std::ranges::copy_if(visible_entries_of(package), std::back_inserter(found.secrets_in_grants),
-                                 [](const fs::path& file) {
-                                     const auto name = file.filename().native();
-                                     return (secrets::is_env_file(name) ||
-                                             (may_hold_tokens(file) && has_tokens(file))) &&
-                                            !is_link(file);
-                                 });
+    detail::add_secrets_of_global_packages(asked, found);
     if (asked.granted.hides_env_files && !asked.is_outside_project())
         std::ranges::copy_if(
             env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),
@@ -217,10 +229,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
                         std::ranges::any_of(found.project_parts, [](const fs::path& part) {
                             return is_folder(part / "rr-cache");
                         });
-    for (const auto& entry : fs::directory_iterator("/etc", fs::directory_options::skip_permission_denied))
-        if (const auto name = after_last(entry.path().native(), "/");
-            name.starts_with("python") || name.starts_with("java-"))
-            found.tools.readable.push_back(entry.path());
+    detail::add_settings_of_runtimes(found);
     return found;
 }
 
