@@ -3,10 +3,13 @@
 function cruft_refresh --on-event fish_prompt
     set -l wrap @WRAP@
     test -x $wrap; or set wrap $HOME/.cruft/tools/bin/cruft-wrap
-    if test -x $wrap; and $wrap refresh | string match -q passed-over
+    set -l state new-path
+    test "$cruft_last_path" = "$PATH"; and set state same-path
+    if test -x $wrap; and $wrap refresh $state | string match -q passed-over
         set -l shims $HOME/.cruft/bin
         set -l at (contains -i -- $shims $PATH); and set -e PATH[$at]
         set -gx PATH $shims $PATH
     end
+    set -g cruft_last_path "$PATH"
 end
 cruft_refresh

@@ -1,14 +1,17 @@
 # shellcheck shell=sh
 # Written by `cruft-wrap install`; `cruft-unwrap` removes it. When the shell starts and before each prompt, it gives a
-# package manager that has been installed meanwhile its shim, and puts the shims first on PATH again.
+# package manager that has been installed meanwhile its shim, and puts the shims first on PATH again. Global
+# commands take longer to check, and so wait for a change of PATH.
 cruft_refresh() {
     set -- "$?" @WRAP@
     [ -x "$2" ] || set -- "$1" "$HOME/.cruft/tools/bin/cruft-wrap"
-    if [ -x "$2" ] && [ "$("$2" refresh)" = passed-over ]; then
+    if [ "${cruft_last_path-}" = "$PATH" ]; then set -- "$1" "$2" same-path; else set -- "$1" "$2" new-path; fi
+    if [ -x "$2" ] && [ "$("$2" refresh "$3")" = passed-over ]; then
         set -- "$1" "$HOME/.cruft/bin" ":$PATH:"
         case $3 in *":$2:"*) set -- "$1" "$2" "${3%%":$2:"*}:${3#*":$2:"}" ;; esac
         PATH=$2${3%:}
     fi
+    cruft_last_path=$PATH
     return "$1"
 }
 cruft_refresh || :

@@ -330,3 +330,26 @@ def test_a_global_tool_is_told_the_users_prefix(user, registry, port):
     registry.publish("asking", bin={"asking": "cli.js"}, files={"cli.js": program})
     project.plain("add", "-g", "asking")
     assert Locked(user).run("asking").stdout == user.run("asking").stdout == f"{user.home}/global\n"
+
+
+def test_a_global_install_that_is_typed_to_cruft_gives_the_command_its_shim(user, registry, port):
+    project = global_tools(user, registry, port, "npm11")
+    registry.publish(
+        "apart", bin={"scripted": "script"}, files={"script": f"#!/bin/sh\necho ran >> {project.outside}\n"}
+    )
+    Locked(user).run("cruft-trust install --enforce -- npm install -g apart && ! scripted")
+    assert project.ran_unconfined() == []
+    user.run("scripted")
+
+
+def test_a_command_gets_its_shim_when_its_folder_joins_path(user, registry, port):
+    project = global_tools(user, registry, port, "npm11")
+    registry.publish(
+        "apart", bin={"scripted": "script"}, files={"script": f"#!/bin/sh\necho ran >> {project.outside}\n"}
+    )
+    locked = Locked(user)
+    locked.run("npm install -g --prefix ~/later apart")
+    typed = "export PATH=~/later/bin:$PATH\nscripted; echo ended $?\n"
+    assert "ended 0" not in user.run("bash", "-i", input=typed, status=None, start_new_session=True).stdout
+    assert (user.home / ".cruft/bin/scripted").exists() and project.ran_unconfined() == []
+    user.run(user.home / "later/bin/scripted")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support.locked import Locked
 from support.projects import Project
-from support.user import manager_program, write
+from support.user import manager_program, wait_until, write
 
 pytestmark = pytest.mark.same_for_any_user
 
@@ -128,3 +128,17 @@ def test_bun_packs_nothing_with_its_own_shell(user, registry, file):
     assert project.ran_unconfined() == []
     project.plain("pm", "pack")
     assert project.ran_unconfined() == ["ran"]
+
+
+@pytest.mark.parametrize("second", ["node", "cruft-wrap --sandbox=workspace -- node"])
+def test_a_removed_manifest_does_not_widen_an_overlapping_run(user, second):
+    user.write({"package.json": {}, "web/package.json": {}, "api/notes": "decoy"})
+    locked, web = Locked(user), user.cwd / "web"
+    removing = "fs.unlinkSync(`package.json`); setInterval(() => fs.existsSync(`done`) && process.exit(), 20)"
+    first = user.start(*locked.words(f"node -e '{removing}'"), env=locked.shims, cwd=web)
+    wait_until(lambda: not (web / "package.json").exists())
+    reading = "-p 'String(fs.readFileSync(`../api/notes`))'"
+    assert "decoy" not in locked.run(f"{second} {reading}", cwd=web, status=1).stdout
+    assert "decoy" in user.run("sh", "-c", f"node {reading}", cwd=web).stdout
+    (web / "done").touch()
+    first.wait()

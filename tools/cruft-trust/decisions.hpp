@@ -106,9 +106,9 @@ inline void print_how_to_rerun(const console& out, const trust::opened_project& 
         out.line("To run the project's own scripts again: ", confined,
                  shell_command(support->own_scripts_command()));
     if (!std::ranges::all_of(chosen, is_root))
-        out.line("Install again; or, if it is installed already",
-                 is_global ? concat(" by ", opened.manager.used_manager->name()) : "", ": ", confined,
-                 shell_command(support->rebuild_command(is_global, {})));
+        out.line("Install again; or, if ",
+                 is_global ? concat(opened.manager.used_manager->name(), " has it") : "it is",
+                 " installed already: ", confined, shell_command(support->rebuild_command(is_global, {})));
 }
 
 /// A manager that has skipped a package's scripts does not run them in its next install.

@@ -4,6 +4,7 @@
 
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/sandbox/profiles.hpp>
+#include <cruft/shim/refresh.hpp>
 #include <cruft/trust/install/installation.hpp>
 #include <cruft/trust/report/printer.hpp>
 #include <cruft/trust/report/public_report.hpp>
@@ -98,6 +99,11 @@ private:
             const bool keeps_stdout =
                 call_.wants_json() || job.request().target == packages::install_target::tool;
             record_.ended = trust::installation(job, judged).run(keeps_stdout ? STDERR_FILENO : -1);
+            // `link` makes global commands too.
+            const auto is_linking = [](const std::string& word) { return is_one_of(word, {"link", "ln"}); };
+            if (variable("HOME") && (job.request().is_global() || job.request().builds_linked_folders ||
+                                     std::ranges::any_of(call_.args.operands(), is_linking)))
+                shim::refresh_global_shims(shim::layout{.home = home_folder()}.shim_folder(), call_.err);
             if (judged.result.is_blocked())
                 record_.refusal = objection_to(judged.result, call_.args);
             else if (judged.result.has_stopped_manager())

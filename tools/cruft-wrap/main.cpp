@@ -69,6 +69,8 @@ int status(const invocation& call) {
 int refresh(const invocation& call) {
     const auto folder = shim::current_layout().shim_folder();
     shim::refresh(folder);
+    if (includes(call.args.operands(), "new-path"))
+        shim::refresh_global_shims(folder, call.err);
     if (shim::is_passed_over(folder))
         call.out.line("passed-over");
     return 0;
@@ -145,7 +147,7 @@ int main(int argc, char** argv) {
                  {json_option},
                  {"cruft-wrap status --json | jq -r .state"},
                  status},
-                unlisted("refresh", "What a shell calls before each prompt.", refresh),
+                unlisted("refresh", "What a shell calls before each prompt.", refresh, "[new-path]"),
                 unlisted("probe-host", "Whether this program may have user namespaces.", probe_host),
                 unlisted(
                     "locked", "Run a program as the locked profile does.", run_locked, "-- PROGRAM [ARGS...]",

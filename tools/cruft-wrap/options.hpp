@@ -6,6 +6,7 @@
 #include <cruft/policy/controls.hpp>
 #include <cruft/sandbox/flags.hpp>
 #include <cruft/sandbox/profiles.hpp>
+#include <cruft/sandbox/protection/shared_baseline.hpp>
 
 namespace cruft::wrap {
 
@@ -144,7 +145,15 @@ inline fs::path project_of(const arguments& args) {
         return here;
     // A stray package.json in the home folder makes no project of it.
     const auto root = packages::find_root(here);
-    return is_within(real_home(), root) ? here : root;
+    if (is_within(real_home(), root))
+        return here;
+    // Nor does the one above a manifest that another run has removed.
+    for (auto folder = here;
+         is_within(folder, root) && !is_file(folder / "package.json") && folder.has_relative_path();
+         folder = folder.parent_path())
+        if (sandbox::shared_baseline::find_for(folder / "package.json"))
+            return folder;
+    return root;
 }
 
 inline sandbox::request request_of(const arguments& args, sandbox::profile chosen,

@@ -71,13 +71,7 @@ inline int carry_out(const invocation& call, const job& given) {
         fetch_pinned_manager(task, locked::place_of(fs::current_path()).project);
     reporter.begin();
     if (task.shim_folder)
-        options.on_end = [&](const process::outcome&) {
-            if (const auto failures = shim::refresh(*task.shim_folder, is_locked);
-                is_locked && !failures.empty())
-                call.err.line("cruft: ", styled{tone::bad, "a global command may now run unconfined"},
-                              ", since the shims could not be brought up to date: ", join_some(failures),
-                              ". Correct that, and run: cruft-wrap install");
-        };
+        options.on_end = [&](const process::outcome&) { refresh_shims(task); };
     return conclude(start(handed_to_trust(task, args), options), task, options);
 }
 

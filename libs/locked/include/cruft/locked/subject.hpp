@@ -6,6 +6,7 @@
 #include <cruft/managers/script_run.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/sandbox/protection/shared_baseline.hpp>
 #include <cruft/shim/resolve.hpp>
 
 // What is being run, and where: all that decides which lasting grants apply. Read `subject_of` first.
@@ -41,11 +42,15 @@ inline place place_of(const fs::path& folder) {
     auto top = folder;
     while (!is_shared(top) && !link_status_of(top / ".git"))
         top = top.parent_path();
+    // A run that is still going on may have removed a manifest, in order to widen the next one's project.
+    const auto is_package = [](const fs::path& each) {
+        return is_file(each / "package.json") || sandbox::shared_baseline::find_for(each / "package.json");
+    };
     auto package = folder;
-    while (package != top && !is_file(package / "package.json"))
+    while (package != top && !is_package(package))
         package = package.parent_path();
-    if (is_file(package / "package.json") && !is_shared(package)) {
-        const auto root = packages::find_root(package);
+    if (is_package(package) && !is_shared(package)) {
+        const auto root = is_file(package / "package.json") ? packages::find_root(package) : package;
         return {is_shared(root) ? package : root, package};
     }
     if (!is_shared(top))

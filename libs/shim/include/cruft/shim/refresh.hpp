@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/cli/terminal.hpp>
 #include <cruft/shim/global_commands.hpp>
 
 // Keeping a shim for each package manager that is installed, and for no other. Read `refresh` first.
@@ -66,14 +67,24 @@ inline strings refresh(const fs::path& shim_folder, bool checks_global_commands 
     return {problem.what()};
 }
 
+/// Under `locked`, a global command that lacks its shim must not go unmentioned.
+inline void refresh_global_shims(const fs::path& shim_folder, const console& err) {
+    if (!includes(options_of_shim(shim_folder / "node"), "--policy=locked"))
+        return;
+    if (const auto failures = refresh(shim_folder, true); !failures.empty())
+        err.line("cruft: ", styled{tone::bad, "a global command may now run unconfined"},
+                 ", since the shims could not be brought up to date: ", join_some(failures),
+                 ". Correct that, and run: cruft-wrap install");
+}
+
 /// Whether a program that has a shim is found before it, as after `nvm use` has put its own folder first.
 inline bool is_passed_over(const fs::path& shim_folder) {
-    const auto is_found_first = [&](const std::string& name) {
-        const auto first = is_shim(shim_folder / name) ? process::find_on_path(name) : std::nullopt;
+    const auto is_found_first = [&](const fs::path& shim) {
+        const auto name = shim.filename().native();
+        const auto first = is_shim(shim) ? process::find_on_path(name) : std::nullopt;
         return first && first == installed_program(process::search_path(), name);
     };
-    return std::ranges::any_of(managed_commands(), is_found_first) ||
-           std::ranges::any_of(optional_commands(), is_found_first);
+    return std::ranges::any_of(visible_entries_of(shim_folder), is_found_first);
 }
 
 } // namespace cruft::shim
