@@ -176,13 +176,6 @@ def managers(bench: Workbench) -> None:
         goal = round(max(1.1, 1 + 100 / plain), 2)
         bench.goal(f"install --confine / plain, {name} with a frozen lockfile", confined, plain, goal)
         print(f"       judging alone, behind a fence that checks nothing, would give {floor / plain:.2f}")
-        if name == "pnpm10":
-            script = "/bin/sh -c 'node install.js'"
-            sandboxed = f"cruft-wrap --quiet --sandbox=install-script --project={project} -- {script}"
-            inside, outside = bench.time([sandboxed, script], 10, (project / "node_modules/esbuild").resolve())
-            print(
-                f"       with the sandbox of its one script, that would give {(floor + inside - outside) / plain:.2f}"
-            )
         bench.env = own
 
 
