@@ -144,7 +144,7 @@ inline fs::path project_of(const arguments& args) {
     if (args.has(directory_option))
         return here;
     // A stray package.json in the home folder makes no project of it.
-    const auto root = packages::find_root(here);
+    auto root = packages::find_root(here);
     if (is_within(real_home(), root))
         return here;
     // Nor does the one above a manifest that another run has removed.
