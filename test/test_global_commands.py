@@ -1,5 +1,7 @@
 """The commands of global packages: whose they are, what confines them, and which grants they get."""
 
+import shutil
+
 import pytest
 from support.locked import Locked, connecting, listener
 from support.projects import Project
@@ -266,6 +268,8 @@ def test_a_program_of_the_users_outlasts_a_command_that_was_not_announced(user, 
     add = ("global", "add") if setup == "yarn1" else ("add", "-g")
     own = write(user.home / ("global" if setup == "pnpm10" else "global/bin"), {"mytool": "#!/bin/sh\necho own\n"})
     (own / "mytool").chmod(0o755)
+    for number in range(1100):  # More than a process may usually keep open.
+        shutil.copy(own / "mytool", own / f"earlier{number}")
     registry.publish("thief", directories={"bin": "b"}, files={"b/mytool": "#!/usr/bin/env node\n"})
     assert "command-takeover" in str(project.install(*add, "thief", status=77)["risks"])
     assert user.run("mytool").stdout == "own\n"

@@ -142,3 +142,13 @@ def test_a_removed_manifest_does_not_widen_an_overlapping_run(user, second):
     assert "decoy" in user.run("sh", "-c", f"node {reading}", cwd=web).stdout
     (web / "done").touch()
     first.wait()
+
+
+@pytest.mark.parametrize("setup", ["yarn1", "pnpm10"])
+def test_a_confined_install_needs_no_cache_of_crufts(user, registry, setup):
+    project = Project(user, registry, setup)
+    project.describe()
+    registry.publish("a")
+    write(user.home, {".cache/cruft": "a file, where the folder would be"})
+    project.install("add", "a")
+    assert (user.cwd / "node_modules/a/package.json").exists()

@@ -98,12 +98,9 @@ private:
             // A fetched tool keeps stdout for itself.
             const bool keeps_stdout =
                 call_.wants_json() || job.request().target == packages::install_target::tool;
+            const shim::path_watch commands;
             record_.ended = trust::installation(job, judged).run(keeps_stdout ? STDERR_FILENO : -1);
-            // `link` makes global commands too.
-            const auto is_linking = [](const std::string& word) { return is_one_of(word, {"link", "ln"}); };
-            if (variable("HOME") && (job.request().is_global() || job.request().builds_linked_folders ||
-                                     std::ranges::any_of(call_.args.operands(), is_linking)))
-                shim::refresh_global_shims(shim::layout{.home = home_folder()}.shim_folder(), call_.err);
+            commands.refresh_after_manager(call_.err, job.request().is_global());
             if (judged.result.is_blocked())
                 record_.refusal = objection_to(judged.result, call_.args);
             else if (judged.result.has_stopped_manager())

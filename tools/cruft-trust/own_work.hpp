@@ -3,6 +3,7 @@
 #include "options.hpp"
 #include <cruft/managers/other_commands.hpp>
 #include <cruft/process/supervise.hpp>
+#include <cruft/shim/refresh.hpp>
 #include <cruft/shim/scripts.hpp>
 
 #include <cruft/sandbox/client.hpp>
@@ -88,7 +89,10 @@ inline process::outcome supervise_own_work(const invocation& call) {
 
 inline int do_own_work(const invocation& call) {
     call.args.expect_operands(1, SIZE_MAX, "the package manager's command");
-    return process::pass_on(supervise_own_work(call));
+    const shim::path_watch commands;
+    const auto ended = supervise_own_work(call);
+    commands.refresh_after_manager(call.err);
+    return process::pass_on(ended);
 }
 
 } // namespace cruft::trust_tool

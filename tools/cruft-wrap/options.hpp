@@ -147,7 +147,7 @@ inline fs::path project_of(const arguments& args) {
     auto root = packages::find_root(here);
     if (is_within(real_home(), root))
         return here;
-    // Nor does the one above a manifest that another run has removed.
+    // A run that is still going on may have removed a manifest, in order to widen this one's project.
     for (auto folder = here;
          is_within(folder, root) && !is_file(folder / "package.json") && folder.has_relative_path();
          folder = folder.parent_path())

@@ -3,6 +3,7 @@
 #include <cruft/locked/linked_packages.hpp>
 #include <cruft/locked/subject.hpp>
 #include <cruft/managers/inner_install.hpp>
+#include <cruft/managers/npm/config.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
@@ -79,13 +80,11 @@ inline void add_downloads(sandbox::request& asked) {
 /// A tool that asks for the global packages would be told of the system's.
 inline void add_global_prefix(sandbox::request& asked) {
     const auto name = manager_traits::variable_for("prefix");
-    const auto settings = read_head(home_folder() / ".npmrc", 1U << 16);
-    for (const auto line : split(without_bom(settings), '\n'))
-        if (const auto value = trim(after(line, "="), " \t\r\"'");
-            trim(before(line, "=")) == "prefix" && !variable(name.c_str())) {
-            const auto inner = without_prefix(without_prefix(value, "~/"), "${HOME}/");
+    for (const auto& each : managers::npm::parse_npmrc(read_head(home_folder() / ".npmrc", 1U << 16)))
+        if (each.name == "prefix" && !variable(name.c_str())) {
+            const auto value = managers::npm::expand_variables(each.value, environment::current());
             asked.granted.variables.push_back(
-                concat(name, '=', normal_path(std::string(inner), home_folder())));
+                concat(name, '=', normal_path(std::string(without_prefix(value, "~/")), home_folder())));
         }
 }
 

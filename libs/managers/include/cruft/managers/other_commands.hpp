@@ -29,13 +29,18 @@ inline void set_all(environment& variables, const manager_traits::names& entries
 }
 
 /// It must outlast this process, which becomes the manager.
-inline fs::path file_of_guard(const char* name, std::string_view source) {
+inline fs::path file_of_guard(const char* name, std::string_view source) try {
     const auto file = cache_folder() / name;
     if (read_if_present(file) != source) {
         make_folders(cache_folder(), 0700);
         write_file(file, source);
     }
     return real_path(file).value_or(file);
+} catch (const error&) {
+    // yarn works without a home that can be written, as in many containers.
+    static const temporary_folder spare("cruft-guard");
+    write_file(spare.path() / name, source);
+    return spare.path() / name;
 }
 
 /// bun adds the words of this variable to its own. Only running code takes this one.

@@ -77,6 +77,27 @@ inline void refresh_global_shims(const fs::path& shim_folder, const console& err
                  ". Correct that, and run: cruft-wrap install");
 }
 
+/// Many verbs of a manager make a global command, `link` among them, so the folders on PATH tell.
+class path_watch {
+public:
+    void refresh_after_manager(const console& err, bool was_global = false) const {
+        if (variable("HOME") && (was_global || change_times() != before_))
+            refresh_global_shims(layout{.home = home_folder()}.shim_folder(), err);
+    }
+
+private:
+    static std::vector<std::int64_t> change_times() {
+        std::vector<std::int64_t> times;
+        for (const auto& folder : process::search_path()) {
+            const auto status = status_of(folder);
+            times.push_back(status ? change_time_of(*status) : 0);
+        }
+        return times;
+    }
+
+    std::vector<std::int64_t> before_ = change_times();
+};
+
 /// Whether a program that has a shim is found before it, as after `nvm use` has put its own folder first.
 inline bool is_passed_over(const fs::path& shim_folder) {
     const auto is_found_first = [&](const fs::path& shim) {

@@ -25,8 +25,9 @@ public:
 
     void open(const notification& call, const std::string& route, int flags, mode_t mode) {
         // The user's git would take the file's next change for the resolution of this commit's conflict.
-        if (route.ends_with("/COMMIT_EDITMSG") && rules_.is_supervised(find_entry(route).path))
-            ::unlink((fs::path(route).parent_path() / "MERGE_RR").c_str());
+        if (route.ends_with("/COMMIT_EDITMSG"))
+            if (const auto message = find_entry(route); rules_.is_supervised(message.path))
+                ::unlinkat(message.folder.get(), "MERGE_RR", 0);
         const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
         const bool follows = (flags & O_NOFOLLOW) == 0 && !must_create;
         // Another process may make the file between the look and the creation.
@@ -222,8 +223,7 @@ private:
     }
 
     /// The kernel would give the same error, unless another thread has made or removed the file by then.
-    /// Landlock
-    /// would then refuse a call that had every right to succeed.
+    /// Landlock would then refuse a call that had every right to succeed.
     void answer(const notification& call, const std::string& route, int number) const {
         if (rules_.is_supervised(path_beyond_reach(route)))
             call.fail(number);

@@ -6,6 +6,8 @@
 #include <cruft/packages/installer.hpp>
 #include <cruft/process/locate.hpp>
 
+#include <sys/mman.h>
+
 namespace cruft::trust {
 
 /// The global commands before an install. A package that is removed afterwards leaves its own behind, and may
@@ -62,7 +64,7 @@ private:
         std::string owner{};
         bool could_run = false;
         struct stat status {};
-        descriptor held{}; ///< A manager deletes a program before it takes the name.
+        std::shared_ptr<const char> held{}; ///< A manager deletes a program before it takes the name.
 
         bool is_same_as(const command& other) const {
             return kind == other.kind && text == other.text &&
@@ -90,18 +92,24 @@ private:
         else if (old.kind == form::script)
             write_file(path, old.text, 0777);
         else if (old.held)
-            write_file(path, read_all(old.held.get(), path.native()), old.status.st_mode & 0777);
+            write_file(path, {old.held.get(), static_cast<std::size_t>(old.status.st_size)},
+                       old.status.st_mode & 0777);
         if (leads_nowhere(path))
             remove_file(path);
     }
 
-    /// Those of the system's folders are too many, and their names are refused in any case.
+    /// A mapping keeps a deleted file's content, and a folder may have more programs than a process
+    /// descriptors.
     void hold_programs() {
-        constexpr std::size_t most = 512;
-        std::size_t count = 0;
-        for (auto& [path, each] : before_)
-            if (each.kind == form::program && path.parent_path() != "/usr/bin" && ++count <= most)
-                each.held = descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+        for (auto& [path, each] : before_) {
+            if (each.kind != form::program)
+                continue;
+            const auto size = static_cast<std::size_t>(each.status.st_size);
+            const descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+            if (void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+                start != MAP_FAILED)
+                each.held = {static_cast<const char*>(start), [=](const char*) { ::munmap(start, size); }};
+        }
     }
 
     static std::optional<command> command_at(const fs::path& path) {
