@@ -53,7 +53,7 @@ inline void add_downloads(sandbox::request& asked) {
                cache = xdg_folder("XDG_CACHE_HOME", ".cache");
     const auto add = [&](const char* variable_name, const fs::path& usual, const char* below = "") {
         const fs::path top = variable(variable_name).value_or(usual.native());
-        if (const auto folder = is_folder(top) ? real_path(top / below) : std::nullopt;
+        if (const auto folder = is_folder(top / below) ? real_path(top / below) : std::nullopt;
             folder && !is_within(real_home(), *folder)) {
             asked.everyday.value().tools.push_back(*folder);
             asked.granted.variables.push_back(concat(variable_name, '=', top));

@@ -150,12 +150,15 @@ inline bool is_credential_path(std::string_view path, std::string_view home) {
 
 /// Whether a store of the table would lie below this folder, as below `.config`.
 inline bool may_hold_credentials(std::string_view folder) {
+    static const auto holders = [] {
+        std::vector<std::string_view> found;
+        for (const auto store : detail::credential_stores)
+            for (auto end = store.find('/'); end != std::string_view::npos; end = store.find('/', end + 1))
+                add_once(found, store.substr(0, end));
+        return found;
+    }();
     const auto path = lowercase(folder);
-    return std::ranges::any_of(detail::credential_stores, [&](std::string_view store) {
-        const auto above = contains(store, "/") ? store.substr(0, store.rfind('/')) : "";
-        return detail::holds_for_any_folder_of(
-            above, [&](std::string_view steps) { return detail::ends_in(path, steps); });
-    });
+    return std::ranges::any_of(holders, [&](std::string_view steps) { return detail::ends_in(path, steps); });
 }
 
 /// A package manager's settings. They can hold a token, but honest installers read them for a proxy or

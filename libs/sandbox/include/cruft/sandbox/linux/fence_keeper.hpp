@@ -9,6 +9,7 @@
 #include <cruft/sandbox/linux/filter.hpp>
 #include <cruft/sandbox/linux/named_file.hpp>
 #include <cruft/sandbox/linux/threads.hpp>
+#include <cruft/sandbox/linux/wakeup_choice.hpp>
 
 #include <poll.h>
 
@@ -47,11 +48,11 @@ public:
         return listener;
     }
 
-    /// A manager links files on every core. Direct wake-ups would draw all of its threads onto one.
+    /// A manager may link files on every core.
     int attach_in_supervisor(descriptor from_child) override {
         listener_ = std::move(from_child);
         for (std::size_t core = 0; core <= spare_cores(); ++core)
-            start_thread([this] { answer_calls(); });
+            start_thread([this, core] { answer_calls(core > 0); });
         return -1;
     }
 
@@ -60,12 +61,16 @@ public:
 private:
     static constexpr int made_instead = -1;
 
-    void answer_calls() {
+    void answer_calls(bool is_spare) {
         for (pollfd listener{listener_.get(), POLLIN, 0}; (listener.revents & (POLLHUP | POLLNVAL)) == 0;) {
-            if (const auto call = notification::receive(listener_.get()))
+            if (is_spare)
+                wakeups_.wait_until_needed();
+            if (const auto call = notification::receive(listener_.get())) {
+                wakeups_.note(*call, listener_.get());
                 answer(*call);
-            else
+            } else {
                 ::poll(&listener, 1, -1);
+            }
         }
     }
 
@@ -192,6 +197,7 @@ private:
 
     fence rules_;
     descriptor listener_;
+    wakeup_choice wakeups_;
     mutable std::mutex refused_lock_;
     strings refused_;
 };

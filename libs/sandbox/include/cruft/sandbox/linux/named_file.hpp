@@ -66,13 +66,22 @@ inline bool leads_nowhere_else(const std::string& route) {
     return !folder && (errno == ENOTDIR || errno == ENOENT);
 }
 
+/// Asking to write to a folder fails in a way that tells, and leaves nothing to close.
+inline bool is_folder_free_of_links(const std::string& path) {
+    open_how how{O_WRONLY | O_DIRECTORY | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
+    return ::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how) < 0 && errno == EISDIR;
+}
+
 /// The path of the entry that a call names, if no link and no dot lies on the way to it. Lookups in /proc are
 /// slow, and this takes one at most.
 inline std::optional<fs::path> plain_path_of(const notification& call, const file_operand& operand) {
     auto path = operand.path >= 0 ? call.read_path(call.argument(operand.path)).value_or("") : "";
-    const auto bounded = concat(path.starts_with('/') ? "" : "/", path, '/');
-    if (contains(bounded, "//") || contains(bounded, "/./") || contains(bounded, "/../"))
-        return std::nullopt;
+    for (std::size_t start = path.starts_with('/') ? 1 : 0; start <= path.size();) {
+        const auto end = std::min(path.find('/', start), path.size());
+        if (end - start <= 2 && is_one_of(std::string_view(path).substr(start, end - start), {"", ".", ".."}))
+            return std::nullopt;
+        start = end + 1;
+    }
     const bool has_folders = contains(path, "/");
     if (!path.starts_with('/')) {
         const int base = operand.base >= 0 ? call.int_argument(operand.base) : AT_FDCWD;
@@ -81,12 +90,9 @@ inline std::optional<fs::path> plain_path_of(const notification& call, const fil
             return std::nullopt;
         path = (folder / path).native();
     }
-    open_how how{O_PATH | O_DIRECTORY | O_CLOEXEC, 0, RESOLVE_NO_SYMLINKS};
-    if (has_folders &&
-        !descriptor(static_cast<int>(
-            ::syscall(SYS_openat2, AT_FDCWD, path.substr(0, path.rfind('/')).c_str(), &how, sizeof how))))
+    if (has_folders && !is_folder_free_of_links(path.substr(0, path.rfind('/'))))
         return std::nullopt;
-    return path;
+    return fs::path(std::move(path));
 }
 
 inline named_file find_file(const std::string& route, bool follows) {

@@ -136,9 +136,9 @@ private:
 };
 
 /// From Linux 6.6, caller and supervisor hand one core back and forth, which is several times quicker.
-inline void prefer_direct_wakeups(int listener) {
+inline void prefer_direct_wakeups(int listener, bool is_preferred = true) {
     constexpr unsigned long set_flags = SECCOMP_IOW(4, __u64), synchronous = 1;
-    ::ioctl(listener, set_flags, synchronous);
+    ::ioctl(listener, set_flags, is_preferred ? synchronous : 0);
 }
 
 } // namespace cruft::sandbox::kernel

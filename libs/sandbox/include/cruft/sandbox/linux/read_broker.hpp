@@ -59,6 +59,12 @@ public:
     }
 
 private:
+    /// Each program opens several by way of links, which only the system's owner can change.
+    static bool is_systems_library(std::string_view route) {
+        return route.starts_with("/lib/") && contains(after_last(route, "/"), ".so.") &&
+               !contains(route, "..") && !contains(route, "/node_modules/");
+    }
+
     /// It is most of what a compiler opens.
     bool is_plainly_readable(const std::string& route) const {
         const fs::path path = route;
@@ -68,7 +74,7 @@ private:
         };
         return !route.starts_with("/proc/") && rules_.may_read(path) &&
                (!rules_.is_opened_by_supervisor(path) || lies_in_ruled_packages()) &&
-               !may_hold_tokens(path) && leads_nowhere_else(route);
+               !may_hold_tokens(path) && (is_systems_library(route) || leads_nowhere_else(route));
     }
 
     /// Landlock lets `access` succeed, and a tool that asks first would then not turn to another folder.
