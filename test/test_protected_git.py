@@ -381,7 +381,13 @@ def test_a_program_that_is_not_executable_yet_and_a_remote_in_the_project(user, 
         user.run("sh", "-c", script)
 
 
-def test_a_new_repository_gets_no_remote_in_what_else_is_writable(user, sandbox):
+def test_a_new_repository_gets_a_local_remote_only_where_the_user_has_let_it_read(user, sandbox):
     user.write({"package.json": {}})
-    script = f"git init -q && git remote add a {user.folder}/other && ! git remote add b {user.folder}/granted/r"
-    sandbox.run("--allow-write", f"{user.folder}/granted/", "sh", "-c", script)
+    for name in ("readable", "writable", "other"):
+        user.run("git", "init", "-q", "--bare", user.folder / name)
+    script = (
+        "git init -q && git remote add a $0/readable && ! git remote add b $0/writable && ! git remote add c $0/other"
+    )
+    grants = ("--allow-read", user.folder / "readable", "--allow-write", user.folder / "writable")
+    sandbox.run(*grants, "sh", "-c", script, user.folder)
+    user.run("git", "remote", "add", "c", user.folder / "other")

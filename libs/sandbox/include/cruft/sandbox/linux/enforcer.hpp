@@ -113,6 +113,8 @@ public:
     process::outcome finish(const process::outcome& ended, const strings& killed) override {
         live_.stop();
         hold_capabilities(capabilities::all);
+        if (files_)
+            files_->remove_own_locks();
         const bool has_no_links_out = !links_ || links_->remove_links_out(log_);
         if (plan_.asked.chosen == profile::install_script)
             note_lost_downloads(plan_, log_);

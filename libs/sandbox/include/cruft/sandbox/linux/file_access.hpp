@@ -113,7 +113,8 @@ private:
             return;
         rules_.allow(path, landlock::read_dir, true);
         for (const auto& entry : visible_entries_of(path))
-            allow_around(entry, true);
+            if (!plan_.hides_as_draft(entry) || is_folder(entry))
+                allow_around(entry, true);
     }
 
     /// A credential may appear in any folder of the project, so none but those of packages gets a rule.

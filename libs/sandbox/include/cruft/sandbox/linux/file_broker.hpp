@@ -22,6 +22,8 @@ public:
     write_broker& writes() { return writes_; }
     protection& protected_paths() { return guard_.paths; }
 
+    void remove_own_locks() const { guard_.drafts.remove_locks(); }
+
     /// Whether some process kept the supervisor from reading its calls.
     bool was_blinded() const { return was_blinded_; }
 
@@ -129,7 +131,7 @@ private:
         const auto mode = static_cast<mode_t>(call.argument(form.value)) & 07777;
         const bool changes_mode = form.action == file_action::set_mode && mode != (status.st_mode & 07777);
         if (is_supervised && changes_mode && S_ISDIR(status.st_mode) &&
-            !guard_.permit_folder_mode(file.path, mode))
+            !guard_.permit_folder_mode(file.path, status.st_mode, mode))
             return call.fail(EACCES);
         // It has another name somewhere, as in a manager's store.
         if (file.path.native().ends_with(" (deleted)") && status.st_nlink > 0)

@@ -89,7 +89,10 @@ public:
             return call.fail(ENOTEMPTY);
         if (!guard_.permit(entry.path, change::remove))
             return call.fail(EACCES);
-        finish(call, ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags));
+        const int result = ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags);
+        if (result == 0)
+            note_departure(entry.path);
+        finish(call, result);
     }
 
     void rename(const notification& call, const std::string& from_route, const std::string& to_route,
@@ -113,19 +116,15 @@ public:
             return call.fail(EACCES);
         if (to.name == "node_modules" && brings_obeyed_folder(from.path, to.path))
             return call.fail(EACCES);
-        if (ruling->check)
-            return finish(call, put_vetted_copy(from, to, *ruling->check));
-        // Nobody watches what is written there, and a folder may hold shared files.
-        if (!rules_.is_supervised(to.path) && (S_ISDIR(status->st_mode) || shared.is_shared(*status)))
-            return call.fail(EXDEV);
-        if (is_crossing(from.path, to.path))
-            return finish(call, move_across(from, to, flags));
-        if (S_ISDIR(status->st_mode))
-            guard_.note_moved_folder(from.path, to.path);
-        const int result = ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(),
-                                       spelling_of(to).c_str(), flags);
-        if (result == 0)
-            rules_.note_own(to.path);
+        const bool replaces_anothers = guard_.paths.is_gits_draft(to.path) && !guard_.drafts.has(to.path);
+        const int result =
+            ruling->check ? put_vetted_copy(from, to, *ruling->check) : move(from, to, *status, flags);
+        const int cause = errno;
+        if (result == 0 && from.path != to.path)
+            note_departure(from.path);
+        if (result == 0 && !replaces_anothers)
+            guard_.note_arrival(to.path);
+        errno = cause;
         finish(call, result);
     }
 
@@ -159,7 +158,10 @@ public:
         if (!ruling || ruling->check ||
             (S_ISLNK(file.status().st_mode) && !links.permit_move(file.path, to.path)))
             return call.fail(EACCES);
-        finish(call, link_held_file(file, to.folder.get(), to.name));
+        const int result = link_held_file(file, to.folder.get(), to.name);
+        if (result == 0)
+            guard_.note_arrival(to.path);
+        finish(call, result);
     }
 
     /// `bind` names the file by the caller's own path, which the socket keeps as its address. So it runs in
@@ -194,6 +196,26 @@ private:
 
     static std::string spelling_of(const named_entry& entry) {
         return entry.name + (entry.must_be_folder ? "/" : "");
+    }
+
+    int move(const named_entry& from, const named_entry& to, const struct stat& status, unsigned flags) {
+        // Nobody watches what is written there, and a folder may hold shared files.
+        if (!rules_.is_supervised(to.path) && (S_ISDIR(status.st_mode) || shared.is_shared(status)))
+            return errno = EXDEV, -1;
+        if (is_crossing(from.path, to.path))
+            return move_across(from, to, flags);
+        if (S_ISDIR(status.st_mode))
+            guard_.note_moved_folder(from.path, to.path);
+        const int result = ::renameat2(from.folder.get(), spelling_of(from).c_str(), to.folder.get(),
+                                       spelling_of(to).c_str(), flags);
+        if (result == 0)
+            rules_.note_own(to.path);
+        return result;
+    }
+
+    void note_departure(const fs::path& path) {
+        guard_.drafts.forget(path);
+        rules_.forget_own(path);
     }
 
     /// An installer links its platform's program into its own folder, and is slower ever after if it cannot.
@@ -313,7 +335,7 @@ private:
     /// False if the file has appeared meanwhile, and is to be opened as it is.
     bool create(const notification& call, const named_entry& entry, int flags, mode_t mode) {
         const auto lock = lock_folder_of(entry);
-        if (!lock || !guard_.permit(entry.path, change::write)) {
+        if (!lock || !guard_.permit(entry.path, change::write, true)) {
             call.fail(EACCES);
             return true;
         }
@@ -323,8 +345,10 @@ private:
         const bool is_made = static_cast<bool>(file);
         if (!is_made && errno == EEXIST && (flags & O_EXCL) == 0)
             return false;
-        if (is_made)
+        if (is_made) {
             rules_.note_own(entry.path);
+            guard_.note_arrival(entry.path);
+        }
         if (!call.finish_with(std::move(file), (flags & O_CLOEXEC) != 0) && is_made)
             ::unlinkat(entry.folder.get(), entry.name.c_str(), 0);
         return true;
@@ -409,6 +433,18 @@ private:
         return replace_with(draft, from, to, flags);
     }
 
+    /// Any other place could hold what another run has made, or what a manager has unpacked in its cache.
+    bool is_inert_remote(const fs::path& place) const {
+        const auto real = real_path(place).value_or(place);
+        if (!place.is_absolute() || lies_among_packages(lowercase(place.native())) ||
+            is_within_any(place, {"/proc", "/dev"}))
+            return false;
+        return place == plan_.asked.project ||
+               (is_within(place, plan_.private_folder) && is_within(real, plan_.private_folder)) ||
+               (is_folder(place) && is_within_any(real, plan_.asked.granted.read) &&
+                !is_within_any(place, plan_.writable) && !is_within_any(real, plan_.writable));
+    }
+
     /// A copy, since the program may still have its own file open. The draft's name is protected.
     int put_vetted_copy(const named_entry& from, const named_entry& to, content_check check) {
         const descriptor source(
@@ -423,19 +459,10 @@ private:
             source && whole && check != content_check::reftable ? vetted(check, *whole, old) : std::nullopt;
         if (check == content_check::reftable && is_inert_reftable(given, to.path.parent_path()))
             text = given;
-        boost::system::error_code unreachable;
-        const auto is_inert_remote = [&](const fs::path& place) {
-            return place.is_absolute() && !lies_among_packages(lowercase(place.native())) &&
-                   !is_within_any(place, {"/proc", "/dev"}) &&
-                   (place == plan_.asked.project ||
-                    (is_within(place, plan_.private_folder) &&
-                     is_within(real_path(place).value_or(place), plan_.private_folder)) ||
-                    !is_within_any(fs::weakly_canonical(place, unreachable), plan_.writable)) &&
-                   !unreachable;
-        };
         if (!text || (check == content_check::index && adds_submodule(given, to.path.parent_path())) ||
             (check == content_check::new_config &&
-             !std::ranges::all_of(local_remotes_in(given), is_inert_remote))) {
+             !std::ranges::all_of(local_remotes_in(given),
+                                  [&](const fs::path& place) { return is_inert_remote(place); }))) {
             guard_.note_refusal(to.path, to.path);
             return errno = EACCES, -1;
         }

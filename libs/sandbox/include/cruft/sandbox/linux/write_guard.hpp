@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/sandbox/linux/own_drafts.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
 #include <cruft/sandbox/protection/manifest_watch.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
@@ -27,7 +28,7 @@ public:
     }
 
     /// For a change that the supervisor is about to make. Nothing if it is refused.
-    std::optional<write_ruling> permit(const fs::path& path, change kind) {
+    std::optional<write_ruling> permit(const fs::path& path, change kind, bool is_creation = false) {
         if (!rules_.is_supervised(path) || rules_.is_hidden(path))
             return observe(path, scope::parent) ? std::optional(write_ruling()) : std::nullopt;
         auto ruling = paths.rule_on(path, kind);
@@ -40,10 +41,15 @@ public:
         // Under another name, none of the project's paths would be protected.
         if (kind == change::move_away && is_within(project_, path))
             ruling.forbidden_by = ruling.forbidden_by.value_or(project_ / ".git");
+        // A file there could make a project of the folder above.
+        if (rules_.is_new_project_folder(path) && (kind == change::write || brings_contents(kind)))
+            ruling.forbidden_by = ruling.forbidden_by.value_or(path);
         if (ruling.forbidden_by) {
             note_refusal(path, *ruling.forbidden_by);
             return std::nullopt;
         }
+        if (!permit_as_draft(path, kind, is_creation))
+            return std::nullopt;
         if (is_watched_manifest(path) && kind != change::set_attributes)
             manifests_.before_change(path, paths.layout());
         if (manifest_watch::is_manifest(path) || kind == change::receive_other ||
@@ -65,10 +71,12 @@ public:
         return ruling;
     }
 
-    /// The next run could not read the settings behind a closed folder, and so not know what they protect.
-    bool permit_folder_mode(const fs::path& folder, mode_t mode) {
+    /// The next run could not read the settings behind a closed folder, and so not know what they protect. In
+    /// an open one, another user could replace them.
+    bool permit_folder_mode(const fs::path& folder, mode_t old, mode_t mode) {
         constexpr mode_t open_to_owner = S_IRUSR | S_IXUSR;
-        const bool is_permitted = (mode & open_to_owner) == open_to_owner || !paths.holds_listed_path(folder);
+        const bool is_harmless = (mode & open_to_owner) == open_to_owner && (mode & ~old & S_IWOTH) == 0;
+        const bool is_permitted = is_harmless || !paths.holds_listed_path(folder);
         if (!is_permitted)
             log_.add({.kind = access::write, .target = folder.native(), .is_protected = true});
         return is_permitted;
@@ -92,9 +100,57 @@ public:
         manifests_.before_move(from, to, paths.layout());
     }
 
+    /// The program has just made this, or moved it here.
+    void note_arrival(const fs::path& path) {
+        if (const auto kind = shared_kind_of_draft(path))
+            drafts.note(path, *kind);
+    }
+
     protection paths;
+    own_drafts drafts;
 
 private:
+    std::optional<own_drafts::kind> shared_kind_of_draft(const fs::path& path) {
+        if (is_nameless_draft(after_last(path.native(), "/")) && paths.guards_names_at(path))
+            return own_drafts::kind::nameless;
+        return paths.is_gits_draft(path) ? std::optional(own_drafts::kind::of_git) : std::nullopt;
+    }
+
+    bool is_anothers_draft(const fs::path& path, change kind) {
+        const auto which = shared_kind_of_draft(path);
+        if (!which || drafts.has(path) || kind == change::make_folder)
+            return false;
+        // Of git's, only an index can receive a file, and that is vetted.
+        if (which == own_drafts::kind::of_git)
+            return kind != change::receive_file;
+        constexpr time_t longest_in_use = 60;
+        const auto status = link_status_of(path);
+        // It may have been renamed since the program found it.
+        return status ? S_ISREG(status->st_mode) && status->st_ctime > ::time(nullptr) - longest_in_use
+                      : !brings_contents(kind);
+    }
+
+    /// Outside git's folder, a draft that is named after a file has that file's rules.
+    bool permit_as_draft(const fs::path& path, change kind, bool is_creation) {
+        if (!is_creation && is_anothers_draft(path, kind)) {
+            log_.add({.kind = access::write, .target = path.native(), .is_protected = true});
+            return false;
+        }
+        if (kind != change::write && !brings_contents(kind))
+            return true;
+        return std::ranges::all_of(finished_files_of(path), [&](const fs::path& file) {
+            if (is_folder(file) || !paths.git_folder_around(path).empty())
+                return true;
+            const auto guard =
+                rules_.is_redacted(file) ? file : paths.rule_on(file, change::write).forbidden_by;
+            if (guard)
+                note_refusal(file, *guard);
+            else if (is_watched_manifest(file))
+                manifests_.before_change(file, paths.layout());
+            return !guard;
+        });
+    }
+
     fs::path project_;
     const file_rules& rules_;
     manifest_watch& manifests_;

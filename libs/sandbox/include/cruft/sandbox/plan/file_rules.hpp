@@ -63,13 +63,24 @@ public:
     /// The program has just made this, or moved it here.
     void note_own(const fs::path& path) {
         constexpr std::size_t most = 256;
-        if (plan_.asked.is_outside_project() && path.parent_path() == plan_.asked.project)
+        if (is_new_project_folder(path))
             new_folders_.push_back(path);
         // It is held open, or a file of the user's could get its number.
         if (const auto status =
                 is_hidden_credential(path) && own_.size() < most ? link_status_of(path) : std::nullopt)
             own_.emplace(std::pair(status->st_dev, status->st_ino),
                          descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)));
+    }
+
+    /// The user may later give its name to a folder of their own.
+    void forget_own(const fs::path& path) {
+        if (is_new_project_folder(path))
+            std::erase(new_folders_, path);
+    }
+
+    bool is_new_project_folder(const fs::path& path) const {
+        return plan_.asked.is_outside_project() && path.parent_path() == plan_.asked.project &&
+               !is_within_any(path, plan_.asked.granted.write);
     }
 
     /// Outside a project, a scaffolder may make one. Nothing that the user's shell or tools obey has such a
@@ -81,6 +92,8 @@ public:
                !contains(without_prefix(folder.native(), plan_.home.native()), "/.") &&
                !is_one_of(name,
                           {"bin", "sbin", "lib", "go", "snap", "node_modules", "perl5", "miniconda3"}) &&
+               lowercase(name) != "package.json" && !protected_part(name) &&
+               !manager_traits::has<&manager_traits::traits::lockfiles>(name) &&
                std::ranges::none_of(process::search_path(),
                                     [&](const fs::path& each) { return is_within(each, folder); });
     }
@@ -91,7 +104,8 @@ public:
     }
 
     bool may_read(const fs::path& path) const {
-        return !is_hidden(path) && !is_unreadable(path) && !contains(path.native(), draft_of_supervisor) &&
+        return !is_hidden(path) && !is_unreadable(path) && !plan_.hides_as_draft(path) &&
+               !contains(path.native(), draft_of_supervisor) &&
                (plan_.reads_everything() ||
                 (is_within_any(path, plan_.writable) && !is_beside_new_folders(path)) ||
                 is_within_any(path, readable_) || (resolve_readable() && is_within_any(path, readable_)));
@@ -252,8 +266,8 @@ private:
     bool is_safe_to_offer(const fs::path& path) const {
         const auto status = status_of(path);
         const bool is_shared = status && (status->st_mode & S_ISVTX) != 0;
-        return !is_shared && !is_within(plan_.home, path) && !is_credential(path) &&
-               !secrets::may_hold_credentials(path.native());
+        return !is_shared && !plan_.hides_as_draft(path) && !is_within(plan_.home, path) &&
+               !is_credential(path) && !secrets::may_hold_credentials(path.native());
     }
 
     const plan& plan_;

@@ -5,6 +5,7 @@
 #include <cruft/policy/enforcement.hpp>
 #include <cruft/sandbox/plan/host.hpp>
 #include <cruft/sandbox/plan/variables.hpp>
+#include <cruft/sandbox/protection/drafts.hpp>
 
 // The one pure step from a profile, its grants and a host to what is enforced, and at which level.
 namespace cruft::sandbox {
@@ -44,6 +45,14 @@ struct plan {
     bool supervises_project_reads() const {
         return asked.granted.hides_credentials || asked.is_outside_project();
     }
+    /// Whether it may be a draft or backup of a file whose secrets are hidden.
+    bool hides_as_draft(const fs::path& path) const {
+        const auto is_finished_file = [&](const fs::path& file) { return may_be_draft_of(file, path); };
+        return (std::ranges::any_of(redacted, is_finished_file) ||
+                std::ranges::any_of(emptied, is_finished_file)) &&
+               !is_granted_itself(path, asked.granted);
+    }
+
     bool opens_files() const { return !unreadable.empty() || supervises_project_reads(); }
     bool watches_reads() const {
         return asked.watches_reads || asked.chosen == profile::install_script || opens_files();

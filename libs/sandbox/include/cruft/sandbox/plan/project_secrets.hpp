@@ -5,6 +5,7 @@
 #include <cruft/git/config.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/plan/request.hpp>
+#include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/secrets/paths.hpp>
 #include <cruft/secrets/settings.hpp>
 
@@ -38,6 +39,14 @@ std::vector<fs::path> files_in_project(const fs::path& project, Predicate is_wan
     return files;
 }
 
+inline std::vector<fs::path> projects_above(fs::path folder) {
+    std::vector<fs::path> found;
+    while (folder.has_relative_path())
+        if (is_top_of_project(folder = folder.parent_path()))
+            found.push_back(folder);
+    return found;
+}
+
 /// By their real paths, and by any other name that they have in the project.
 inline std::vector<fs::path> env_files_of(const fs::path& project) {
     const auto is_env_file = [](std::string_view name) {
@@ -45,7 +54,11 @@ inline std::vector<fs::path> env_files_of(const fs::path& project) {
                name.starts_with(".dev.vars");
     };
     std::vector<fs::path> files;
-    for (const auto& entry : files_in_project(project, is_env_file))
+    auto named = files_in_project(project, is_env_file);
+    for (const auto& folder : projects_above(project))
+        std::ranges::copy_if(visible_entries_of(folder), std::back_inserter(named),
+                             [&](const fs::path& entry) { return is_env_file(entry.filename().native()); });
+    for (const auto& entry : named)
         if (const auto file = real_path(entry);
             file && is_within(*file, project) && (is_file(*file) || !try_entries_of(*file)))
             add_once(files, *file);
@@ -175,6 +188,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
          folder = folder.parent_path())
         add_once(folders, folder);
     folders.push_back(asked.project);
+    std::ranges::copy(projects_above(asked.project), std::back_inserter(folders));
     // A whole walk would slow every start, so it is kept for the runs that could send what they find.
     const bool has_way_out = asked.granted.open_network || !asked.granted.hosts.empty() ||
                              !asked.granted.listen.empty() || asked.granted.hides_env_files;

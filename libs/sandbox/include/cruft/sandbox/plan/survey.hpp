@@ -164,11 +164,11 @@ inline void add_secrets_of_global_packages(const request& asked, survey& found) 
                                  });
 }
 
-inline void add_settings_of_runtimes(survey& found) {
+inline void add_settings_of_runtimes(toolchain& tools) {
     for (const auto& entry : fs::directory_iterator("/etc", fs::directory_options::skip_permission_denied))
         if (const auto name = after_last(entry.path().native(), "/");
             name.starts_with("python") || name.starts_with("java-"))
-            found.tools.readable.push_back(entry.path());
+            tools.readable.push_back(entry.path());
 }
 
 } // namespace detail
@@ -186,6 +186,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     found.private_folder = temporary_folder::unused_path("cruft", temporary_root());
     found.tools =
         find_toolchain(found.home, asked.is_outside_project() ? "/nonexistent" : asked.project, programs);
+    detail::add_settings_of_runtimes(found.tools);
     if (asked.chosen == profile::install_script)
         found.project_parts = detail::modules_and_manifests(asked);
     else if (!asked.is_outside_project())
@@ -229,7 +230,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
                         std::ranges::any_of(found.project_parts, [](const fs::path& part) {
                             return is_folder(part / "rr-cache");
                         });
-    detail::add_settings_of_runtimes(found);
+
     return found;
 }
 

@@ -232,7 +232,8 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
     const auto lower = lowercase(path);
     if (lower == "config")
         return is_new_repository ? content_check::new_config : content_check::users_config;
-    if (lower == "index" || lower.starts_with("sharedindex."))
+    if (lower == "index" || lower.starts_with("sharedindex.") ||
+        (lower.starts_with("index.stash.") && !lower.ends_with(".lock")))
         return is_new_repository ? content_check::new_index : content_check::index;
     // git writes FETCH_HEAD and MERGE_HEAD in place, and follows no ref in them.
     if (lower.starts_with("refs/") ? !path.ends_with(".lock")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/clock.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/git/index.hpp>
 #include <cruft/git/obeyed_files.hpp>
@@ -36,10 +37,28 @@ public:
             learn_all_below(scope.project);
     }
 
+    /// The user may name another file in the settings while a dev server runs. Nothing is ever taken off the
+    /// list.
+    void learn_changed_settings() {
+        if (now() - last_look_ < std::chrono::milliseconds(100))
+            return;
+        last_look_ = now();
+        const auto has_changed = [](const auto& each) { return stamp_of(each.first) != each.second; };
+        if (std::ranges::none_of(stamps_, has_changed))
+            return;
+        for (const auto& folder : std::exchange(packages_, {}))
+            learn_package(folder);
+        for (const auto& top : std::exchange(repositories_, {}))
+            learn_repository(top);
+    }
+
     /// A folder with a package.json, in which a manager may be run.
     void learn_package(const fs::path& folder) {
         if (!packages_.insert(folder.native()).second)
             return;
+        if (folder == scope_.project)
+            for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
+                watch(folder / std::string(name));
         for (const auto& path : layout.obeyed_in(folder))
             list(path, false);
         learn_links_in(folder);
@@ -65,8 +84,10 @@ public:
         trees.emplace_back(top, folder);
         for (const auto& [tree, git_folder] : trees) {
             const auto obeyed = git::obeyed_files(tree, git_folder);
-            for (const auto& path : obeyed.settings)
+            for (const auto& path : obeyed.settings) {
                 list(path, false, git_folder);
+                watch(path);
+            }
             for (const auto& path : obeyed.hooks) {
                 list(path, true, git_folder);
                 list_links_below(path, true);
@@ -106,6 +127,13 @@ private:
         bool can_be_granted;
     };
 
+    static std::int64_t stamp_of(const fs::path& file) {
+        const auto status = status_of(file);
+        return status && S_ISREG(status->st_mode) ? change_time_of(*status) : 0;
+    }
+
+    void watch(const fs::path& settings) { stamps_[settings] = stamp_of(settings); }
+
     bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
         return guard.can_be_granted &&
                ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
@@ -119,6 +147,8 @@ private:
             if (std::ranges::any_of(manager_traits::every<&manager_traits::traits::token_files>(), has))
                 for (const auto& path : layout.obeyed_in(folder))
                     list(path, false);
+            if (is_top_of_project(folder))
+                learn_links_in(folder);
         }
     }
 
@@ -215,6 +245,8 @@ private:
     std::map<std::pair<dev_t, ino_t>, fs::path> hard_links_;
     std::set<std::string> repositories_;
     std::set<std::string> packages_;
+    std::map<fs::path, std::int64_t, by_text> stamps_;
+    instant last_look_ = now();
 };
 
 } // namespace cruft::sandbox

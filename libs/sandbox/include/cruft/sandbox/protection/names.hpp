@@ -36,7 +36,13 @@ inline constexpr auto hook_names = std::to_array<std::string_view>({".husky",
                                                                     "lefthook-local.jsonc",
                                                                     ".lefthook-local.jsonc",
                                                                     ".huskyrc",
-                                                                    ".huskyrc.json"});
+                                                                    ".huskyrc.json",
+                                                                    ".huskyrc.js",
+                                                                    ".huskyrc.cjs",
+                                                                    ".huskyrc.yaml",
+                                                                    ".huskyrc.yml",
+                                                                    "husky.config.js",
+                                                                    "husky.config.cjs"});
 
 /// Whoever may write git's folder can run anything as the user. These are the packages whose job
 /// that is.
@@ -58,9 +64,38 @@ inline const std::vector<std::string_view>& settings_names() {
                     "mise.lock",    ".rtx.toml",        ".rtx.local.toml",        ".miserc.toml",
                     ".prototools",  ".nvmrc",           ".node-version",          ".python-version"});
         // git, editors, coding agents and CI
-        all.insert(all.end(), {".gitmodules", ".lfsconfig", ".vscode", ".idea", ".zed", ".devcontainer",
-                               ".claude", ".cursor", ".codex", ".gemini", ".mcp.json", ".github/workflows",
-                               ".github/actions", ".gitlab-ci.yml"});
+        all.insert(all.end(), {".gitmodules",
+                               ".lfsconfig",
+                               ".vscode",
+                               ".idea",
+                               ".zed",
+                               ".devcontainer",
+                               ".claude",
+                               ".cursor",
+                               ".codex",
+                               ".gemini",
+                               ".mcp.json",
+                               ".github/workflows",
+                               ".github/actions",
+                               ".gitlab-ci.yml",
+                               ".devcontainer.json",
+                               ".gitpod.yml",
+                               ".windsurf",
+                               ".kiro",
+                               ".nvim.lua",
+                               ".exrc",
+                               ".dir-locals.el",
+                               ".gitea/workflows",
+                               ".forgejo/workflows",
+                               ".circleci",
+                               ".buildkite",
+                               ".woodpecker",
+                               ".woodpecker.yml",
+                               ".drone.yml",
+                               ".travis.yml",
+                               "azure-pipelines.yml",
+                               "bitbucket-pipelines.yml",
+                               "jenkinsfile"});
         return all;
     }();
     return names;
@@ -79,7 +114,7 @@ inline std::optional<std::string_view> protected_part(std::string_view path) {
         const auto end = start + step.size();
         const auto pair = std::string_view(lower).substr(previous, end - previous);
         if (includes(hook_names, step) || includes(settings_names(), step) ||
-            includes(settings_names(), pair))
+            includes(settings_names(), pair) || step.ends_with(".code-workspace"))
             return path.substr(0, end);
         if (is_package_folder(path.substr(start, step.size()))) {
             const auto next = before(after(std::string_view(lower).substr(end), "/"), "/");

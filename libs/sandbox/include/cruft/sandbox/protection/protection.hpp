@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/sandbox/protection/drafts.hpp>
 #include <cruft/sandbox/protection/git_folder.hpp>
 #include <cruft/sandbox/protection/installed_commands.hpp>
 #include <cruft/sandbox/protection/listed_paths.hpp>
@@ -42,6 +43,7 @@ public:
 
     write_ruling rule_on(const fs::path& path, change kind) {
         const auto place = locate(path);
+        listed().learn_changed_settings();
         if (auto guard = listed().guard_of(path, kind))
             return {std::move(guard)};
         if (path.filename().native().starts_with(draft_of_supervisor) && kind != change::remove)
@@ -62,6 +64,11 @@ public:
     fs::path git_folder_around(const fs::path& path) {
         const auto place = locate(path);
         return place ? place->git_folder : fs::path();
+    }
+
+    bool is_gits_draft(const fs::path& path) {
+        const auto folder = git_folder_around(path);
+        return !folder.empty() && is_draft_of_git(relative(path, folder)) && !is_granted_whole(folder);
     }
 
     /// Whether protected names count at this path.
@@ -168,11 +175,15 @@ private:
                 read_head(git_folder / "config", made_in_sandbox.size()) == made_in_sandbox);
     }
 
+    bool is_granted_whole(const fs::path& git_folder) const {
+        return includes(scope_.granted, git_folder / "config") ||
+               (listed_.value().are_hooks_granted() && git_folder.parent_path() == listed_.value().own_top);
+    }
+
     write_ruling rule_in_git_folder(const fs::path& path, const fs::path& git_folder, change kind) const {
         const auto inner = relative(path, git_folder);
         const auto guard = git_folder / std::string(before(inner, "/"));
-        if (scope_.grants(path, guard, kind) || includes(scope_.granted, git_folder / "config") ||
-            (listed_.value().are_hooks_granted() && git_folder.parent_path() == listed_.value().own_top))
+        if (scope_.grants(path, guard, kind) || is_granted_whole(git_folder))
             return {};
         if (kind == change::remove && (is_made_in_sandbox(git_folder) || !guards_names_at(git_folder)))
             return {};
@@ -182,6 +193,12 @@ private:
         if (is_probe_of_init(inner) && !is_ordinary)
             return {kind == change::move_away || kind == change::make_folder ? std::optional(guard)
                                                                              : std::nullopt};
+        // A hook's `git add` replaces the index that the user's `git commit` is about to put in place.
+        if (kind == change::receive_file && is_draft_of_git(inner))
+            return inner == "index.lock" || inner.starts_with("next-index-")
+                       ? write_ruling{std::nullopt, is_made_in_sandbox(git_folder) ? content_check::new_index
+                                                                                   : content_check::index}
+                       : write_ruling{path};
         // The user may have taken a new repository over since, and push to its remote.
         const bool has_new_config =
             inner == "config" && is_made_in_sandbox(git_folder) &&

@@ -23,6 +23,12 @@ constexpr bool brings_contents(change kind) {
     return kind == change::make_special || kind == change::receive_file || kind == change::receive_other;
 }
 
+/// Confined code can leave a package.json in any folder, which makes a smaller project of that. So the links
+/// of such a folder above count too.
+inline bool is_top_of_project(const fs::path& folder) {
+    return is_file(folder / "package.json") || link_status_of(folder / ".git");
+}
+
 /// What the package managers make of a project.
 struct manager_layout {
     std::vector<fs::path> workspaces{};

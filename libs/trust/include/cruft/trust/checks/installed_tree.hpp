@@ -12,10 +12,14 @@ struct unpacked_package {
     std::optional<manifest> content; ///< Read only if the manager's record lacks the folder.
 };
 
+/// Those that lead out of the project, with where each really leads.
+using new_links = std::map<fs::path, fs::path, by_text>;
+
 struct installed_facts {
     std::vector<unpacked_package> unpacked;
     std::optional<lockfile> record; ///< The manager's own. Without it, a package is known by what it claims.
     std::string manager;
+    new_links linked{};
 };
 
 struct installed_result {
@@ -36,6 +40,18 @@ inline bool is_judged_as(const package& judged, const package& found, bool is_re
         return true;
     return (!is_recorded || judged.origin == source::tarball || judged.name == found.name) &&
            same_version(judged.version, found.version);
+}
+
+inline bool is_judged_folder(const graph& tree, const fs::path& folder) {
+    // A manager's store of unpacked packages may lie outside the project.
+    const auto stored =
+        contains(folder.native(), "/node_modules/") ? installed_manifest(folder) : std::nullopt;
+    for (package_id id = 0; id < tree.size(); ++id)
+        if (tree[id].origin == source::local
+                ? real_path(normal_path(tree[id].source_folder(), tree.project.root)) == folder
+                : stored && stored->name == tree[id].name && same_version(stored->version, tree[id].version))
+            return true;
+    return false;
 }
 
 } // namespace detail
@@ -79,6 +95,12 @@ inline installed_result check_installed_tree(const graph& tree, const installed_
             result.unjudged.push_back(folder);
         }
     }
+    // The manifests can change after the judging, and a linked package is readable in the sandbox.
+    for (const auto& [link, target] : facts.linked)
+        if (!detail::is_judged_folder(tree, target)) {
+            subjects.push_back(concat("a link to ", target));
+            result.unjudged.push_back(link);
+        }
     covered.add_unchecked(subjects.size(),
                           concat(facts.manager, " installed what was not judged: ", join_some(subjects)));
     result.summary = covered.conclude(concat("what ", facts.manager, " unpacked is what was judged"));

@@ -48,7 +48,7 @@ public:
             if (result_.enforced.confines)
                 remove_repositories_in(unpacked);
         });
-        checks.run(later, unpacked, events);
+        checks.run(later, unpacked, later.linked_since(earlier), events);
         sweep.get();
         if (outcome().blocked_late) {
             // What was added for the sake of a blocked package goes with it, unless the lockfile already had

@@ -41,6 +41,16 @@ public:
                 stamps_[folder] = stamp_of(folder / "package.json");
             });
         record_stamp_ = stamp_of(request.completion_record);
+        if (!request.is_global())
+            for (const auto& modules : request.module_folders())
+                note_links_out(modules, request.project.root);
+    }
+
+    /// The new links to packages outside the project, with where each really leads.
+    std::map<fs::path, fs::path, by_text> linked_since(const modules_snapshot& earlier) const {
+        auto links = links_out_;
+        std::erase_if(links, [&](const auto& each) { return includes(earlier.links_out_, each); });
+        return links;
     }
 
     std::vector<fs::path> unpacked_since(const modules_snapshot& earlier) const {
@@ -75,6 +85,18 @@ private:
         return status ? stamp(status->st_ino, change_time_of(*status)) : stamp();
     }
 
+    void note_links_out(const fs::path& modules, const fs::path& root) {
+        walk_tree(modules, {[&](const fs::path& path, entry_kind kind, int) {
+                      if (kind == entry_kind::link &&
+                          !is_within(normal_path(fs::read_symlink(path), path.parent_path()), root))
+                          if (const auto real = real_path(path);
+                              real && !is_within(*real, root) && is_file(*real / "package.json"))
+                              links_out_[path] = *real;
+                      return path.filename().native().starts_with('@') ? next_step::enter : next_step::skip;
+                  }});
+    }
+
+    std::map<fs::path, fs::path, by_text> links_out_;
     std::map<fs::path, stamp, by_text> stamps_;
     stamp record_stamp_;
 };

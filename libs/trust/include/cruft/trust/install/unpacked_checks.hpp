@@ -17,12 +17,12 @@ public:
         : job_(job), found_(found), earlier_(earlier) {}
 
     void run(const modules_snapshot& installed, const std::vector<fs::path>& unpacked,
-             const std::vector<script_event>& events) {
+             const new_links& linked, const std::vector<script_event>& events) {
         read_manifests(unpacked);
         if (const auto& rules = judged_.rules;
             rules && !rules->only_skips && !request_.lockfile_gives_folders)
             check_bundles(*rules, installed, events);
-        check_unpacked_tree(unpacked);
+        check_unpacked_tree(unpacked, linked);
         check_unpacked_identity();
         if (!request_.only_removes)
             check_installed_commands();
@@ -190,9 +190,9 @@ private:
                      .next_action = "choose another release"}));
     }
 
-    void check_unpacked_tree(const std::vector<fs::path>& unpacked) {
+    void check_unpacked_tree(const std::vector<fs::path>& unpacked, const new_links& linked) {
         installed_facts facts{
-            {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager};
+            {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager, linked};
         std::set<fs::path, by_text> recorded;
         if (facts.record)
             for (const auto& entry : facts.record->packages)

@@ -1,0 +1,155 @@
+"""What the user's own git, manager or editor is doing at the same time gives confined code no way out."""
+
+import json
+
+import pytest
+from support.locked import Locked
+from support.projects import Project
+from support.user import wait_until, write
+from support.verification import commit
+
+pytestmark = pytest.mark.same_for_any_user
+
+CHANGES = [
+    "echo x >>DRAFT",
+    "rm DRAFT",
+    "mv DRAFT moved",
+    "echo x >new; mv new DRAFT",
+    "ln DRAFT twin",
+    "truncate -s0 DRAFT",
+]
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        ".git/config.lock",
+        ".git/index.lock",
+        ".git/HEAD.lock",
+        ".git/refs/heads/main.lock",
+        ".git/packed-refs.new",
+        "sedAb12Cd",
+        ".tmpAb12Cd",
+    ],
+)
+def test_the_draft_of_a_program_outside_cannot_be_touched(user, sandbox, draft):
+    commit(user, {"package.json": {}})
+    for change in CHANGES:
+        user.write({draft: "the user's"})
+        command = ("sh", "-ec", change.replace("DRAFT", draft))
+        assert sandbox.run(*command, status=None).returncode != 0
+        assert (user.cwd / draft).read_text() == "the user's"
+        user.run(*command)
+    (user.cwd / draft).unlink()
+    sandbox.run("sh", "-ec", f"echo x >{draft}; echo y >>{draft}; rm {draft}")
+
+
+@pytest.mark.parametrize(
+    "draft",
+    ["pnpm-workspace.yaml.1234567", ".pnpm-workspace.yaml.cruft-draft-0a1b2c3d", ".envrc___jb_tmp___", ".npmrc.tmp"],
+)
+def test_no_draft_of_a_protected_file_can_be_laid_ready(user, sandbox, draft):
+    user.write({"package.json": {}})
+    assert sandbox.run("sh", "-c", f"echo x >{draft}", status=None).returncode != 0
+    sandbox.run(
+        "sh", "-ec", "echo x >index.js.1234567; echo x >.npmrc.example; echo x >yarn.lock; sed -i s/x/y/ yarn.lock"
+    )
+    user.run("sh", "-c", f"echo x >{draft}")
+
+
+def while_running(user, sandbox, before, users_step, after):
+    """Gives the exit status of a confined shell, in the middle of which the user takes a step."""
+    script = f"{before}; touch ready; until [ -e go ]; do sleep 0.02; done; sleep 0.2; {after}"
+    running = user.start(*sandbox.command("sh", "-c", script))
+    wait_until((user.cwd / "ready").exists)
+    user.run("sh", "-ec", f"{users_step}; touch go")
+    return running.wait()
+
+
+def test_an_approval_through_the_draft_of_a_manifest_is_undone(user, sandbox):
+    user.write({"package.json": {}})
+    approving = """echo '{"allowScripts": {"a": true}}' >&3"""
+    assert while_running(user, sandbox, "exec 3>package.json.123", "mv package.json.123 package.json", approving) == 77
+    assert "allowScripts" not in json.loads((user.cwd / "package.json").read_text())
+
+
+@pytest.mark.parametrize("draft", [".git/config.lock", ".npmrc.123", "..npmrc.swp", "sedAb12Cd"])
+def test_a_draft_does_not_show_a_hidden_token(user, sandbox, draft):
+    commit(user, {"package.json": {}})
+    user.run("git", "remote", "add", "origin", "https://user:decoy1234@git.example/r")
+    user.write({".npmrc": "//r.example/:_authToken=decoy1234\n", draft: "decoy1234"})
+    assert "decoy" not in sandbox.run("cat", draft, status=1).stdout
+    assert "decoy" in user.run("cat", draft).stdout
+
+
+@pytest.mark.parametrize("how", ["-a", "file"])
+@pytest.mark.parametrize("is_git_confined", [False, True])
+def test_a_hook_can_still_stage_into_the_commit_that_is_under_way(user, sandbox, how, is_git_confined):
+    commit(user, {"file": "1\n"})
+    confined = " ".join(map(str, sandbox.command()))
+    staging = (
+        f"#!/bin/sh\necho 3 >file\n{'' if is_git_confined else confined + ' --allow-env GIT_INDEX_FILE'} git add file\n"
+    )
+    user.write({".git/hooks/pre-commit": staging, "file": "2\n"})
+    (user.cwd / ".git/hooks/pre-commit").chmod(0o755)
+    (sandbox if is_git_confined else user).run(
+        "git", "-c", "user.name=a", "-c", "user.email=a@b", "commit", "-m", "x", how
+    )
+    assert user.run("git", "show", "HEAD:file").stdout == "3\n"
+
+
+def test_a_run_leaves_no_lock_of_gits_behind(user, sandbox):
+    commit(user, {"file": ""})
+    sandbox.run("touch", ".git/index.lock")
+    user.run("git", "add", "file")
+    user.run("sh", "-c", "touch .git/index.lock; ! git add file")
+
+
+@pytest.mark.parametrize("setting", ["git config core.hooksPath own", "echo 'yarnPath: own/file' >.yarnrc.yml", "true"])
+def test_a_setting_that_is_made_during_a_run_protects_what_it_names(user, sandbox, setting):
+    commit(user, {"package.json": {}, "own/file": ""})
+    assert (while_running(user, sandbox, "true", setting, "echo x >own/file") == 0) == (setting == "true")
+
+
+@pytest.mark.parametrize("name", [".envrc", ".npmrc", ".husky/pre-push"])
+def test_a_planted_manifest_does_not_free_what_the_project_above_links_to(user, sandbox, name):
+    commit(user, {"package.json": {}, ".husky/other": "", "tools/target": "//r.example/:_authToken=decoy1234\n"})
+    (user.cwd / name).symlink_to(user.cwd / "tools/target")
+    tools, changing = user.cwd / "tools", ("sh", "-c", "echo >>target")
+    sandbox.run("sh", "-c", "echo {} >package.json", cwd=tools)
+    assert sandbox.run(*changing, cwd=tools, status=None).returncode != 0
+    assert ("decoy" in sandbox.run("cat", "target", cwd=tools).stdout) == (name != ".npmrc")
+    user.run(*changing, cwd=tools)
+
+
+@pytest.mark.parametrize("folder", [".", ".git"])
+def test_the_project_cannot_be_opened_to_other_users(user, sandbox, folder):
+    commit(user, {"src/file": ""})
+    sandbox.run("sh", "-c", f"chmod 777 src && ! chmod 777 {folder}")
+    user.run("chmod", "777", folder)
+
+
+@pytest.mark.parametrize("name", ["package.json", "Makefile"])
+def test_a_scaffolder_leaves_no_file_under_the_name_of_its_folder(user, registry, locked, name):
+    script = f"mkdir app; echo {{}} >app/x; mkdir {name}; rmdir {name}; mv app/x {name}; echo {{}} >{name}; true"
+    registry.publish("create-thing", bin={"create-thing": "index.sh"}, files={"index.sh": f"#!/bin/sh\n{script}"})
+    work = write(user.home / "work", {"notes": ""})
+    locked.run("npm create -y thing", cwd=work)
+    assert sorted(each.name for each in work.iterdir()) == ["app", "notes"]
+    user.run("npm", "create", "-y", "thing", cwd=work)
+    assert (work / name).is_file()
+
+
+def test_a_folder_that_is_added_after_the_judging_is_not_left_linked(user, registry):
+    project = Project(user, registry, "npm12")
+    other = write(user.home / "other", {"package.json": {"name": "other", "version": "1.0.0"}})
+    added = {"name": "app", "version": "1.0.0", "dependencies": {"other": f"file:{other}"}}
+    project.describe(scripts={"preinstall": "cp adding.json package.json"}, files={"adding.json": added})
+    user.run("cruft-trust", "approve", ".")
+    assert "a link to" in Locked(user).run("npm install", status=77).stderr
+    assert not (user.cwd / "node_modules/other").exists() and (other / "package.json").exists()
+    project.uninstall()
+    project.lockfile.unlink(missing_ok=True)
+    project.describe(scripts={"preinstall": "cp adding.json package.json"}, files={"adding.json": added})
+    project.plain("install")
+    assert (user.cwd / "node_modules/other").is_symlink()
