@@ -320,3 +320,16 @@ def test_one_remedy_serves_husky_when_its_hooks_exist(user):
     locked.run(re.search("cruft-trust approve .*", locked.run("npm install", status=1).stderr)[0])
     locked.run("npm install")
     assert not (user.cwd / ".husky/_/husky.sh").exists()
+
+
+def test_the_systems_settings_are_readable_also_through_a_link_and_no_others(user):
+    user.write({"package.json": {}})
+    etc = write(user.folder / "etc", {"python3.99/site.py": "python ", "shells": "shells ", "private": "decoy"})
+    write(user.folder, {"resolver": "resolver"})
+    (etc / "resolv.conf").symlink_to(user.folder / "resolver")
+    reading = "for (f of process.argv.slice(1)) try { process.stdout.write(fs.readFileSync(`/etc/${f}`)) } catch {}"
+    command = f"node -e '{reading}' python3.99/site.py shells resolv.conf private"
+    locked = Locked(user)
+    locked.prefix = ["bwrap", "--dev-bind", "/", "/", "--bind", etc, "/etc"]
+    assert locked.run(command).stdout == "python shells resolver"
+    assert user.run(*locked.words(command)).stdout == "python shells resolverdecoy"

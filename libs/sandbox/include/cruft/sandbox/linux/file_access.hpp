@@ -17,7 +17,8 @@ public:
     file_access(const plan& wanted, const std::function<void()>& await_folders)
         : plan_(wanted), rules_(wanted.handled) {
         for (const auto& path : wanted.readable)
-            allow_reading(path);
+            if (!wanted.is_opened_on_demand(path))
+                allow_reading(path);
         await_folders();
         for (const auto& path : wanted.writable) {
             const bool is_supervised = includes(wanted.supervised, path);

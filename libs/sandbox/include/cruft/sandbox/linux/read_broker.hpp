@@ -86,8 +86,8 @@ private:
 
     bool may_open(const named_file& file) const {
         const auto mode = file.status().st_mode;
-        return file.handle && (S_ISREG(mode) || S_ISDIR(mode)) && rules_.is_opened_by_supervisor(file.path) &&
-               rules_.may_read(file.path) && !file.path.native().ends_with(" (deleted)");
+        return file.handle && (S_ISREG(mode) || S_ISDIR(mode)) && rules_.may_read(file.path) &&
+               rules_.is_opened_by_supervisor(file.path) && !file.path.native().ends_with(" (deleted)");
     }
 
     /// Any program can claim that.

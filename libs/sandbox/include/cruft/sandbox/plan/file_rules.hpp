@@ -41,7 +41,8 @@ public:
 
     /// Whether Landlock may lack a rule for what lies there, though it may be read.
     bool is_opened_by_supervisor(const fs::path& path) const {
-        return is_within_any(path, opened_) && !is_within_any(path, {"/proc", "/sys", "/dev"});
+        return plan_.is_opened_on_demand(path) ||
+               (is_within_any(path, opened_) && !is_within_any(path, {"/proc", "/sys", "/dev"}));
     }
 
     /// Whether it reads without its tokens. Settings that get one during the run have a Landlock rule
@@ -108,7 +109,8 @@ public:
                !contains(path.native(), draft_of_supervisor) &&
                (plan_.reads_everything() ||
                 (is_within_any(path, plan_.writable) && !is_beside_new_folders(path)) ||
-                is_within_any(path, readable_) || (resolve_readable() && is_within_any(path, readable_)));
+                is_within_any(path, readable_) || plan_.is_opened_on_demand(path) ||
+                (resolve_readable() && is_within_any(path, readable_)));
     }
 
     denial denied_read(const fs::path& path) const {
@@ -225,8 +227,11 @@ private:
             return false;
         for (const auto& path : plan_.readable)
             if (const auto real = includes(plan_.link_free, path) ? path : real_path(path).value_or(path);
-                real != path)
+                real != path) {
+                if (plan_.is_opened_on_demand(path) && !is_within_any(real, system_paths()))
+                    opened_.push_back(real);
                 readable_.push_back(real);
+            }
         return true;
     }
 
@@ -273,8 +278,8 @@ private:
     const plan& plan_;
     mutable std::vector<fs::path> readable_;
     mutable bool is_resolved_ = false;
-    std::vector<fs::path> opened_;      ///< The tops of what the supervisor opens.
-    std::vector<fs::path> new_folders_; ///< Outside a project, these and nothing else are writable.
+    mutable std::vector<fs::path> opened_; ///< The tops of what the supervisor opens.
+    std::vector<fs::path> new_folders_;    ///< Outside a project, these and nothing else are writable.
     std::map<std::pair<dev_t, ino_t>, descriptor> own_;
 };
 

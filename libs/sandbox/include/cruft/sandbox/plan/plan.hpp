@@ -45,6 +45,14 @@ struct plan {
     bool supervises_project_reads() const {
         return asked.granted.hides_credentials || asked.is_outside_project();
     }
+    /// Whether it is one of the system's settings, and gets no Landlock rule. Few runs read any, so the
+    /// supervisor opens them where it hears of every read.
+    bool is_opened_on_demand(const fs::path& path) const {
+        const std::string_view text = path.native();
+        return asked.everyday && text.starts_with("/etc/") && text != "/etc/ld.so.cache" &&
+               (is_settings_of_runtime(path) || is_within_any(path, system_paths()));
+    }
+
     /// Whether it may be a draft or backup of a file whose secrets are hidden.
     bool hides_as_draft(const fs::path& path) const {
         const auto is_finished_file = [&](const fs::path& file) { return may_be_draft_of(file, path); };

@@ -166,8 +166,7 @@ inline void add_secrets_of_global_packages(const request& asked, survey& found) 
 
 inline void add_settings_of_runtimes(toolchain& tools) {
     for (const auto& entry : fs::directory_iterator("/etc", fs::directory_options::skip_permission_denied))
-        if (const auto name = after_last(entry.path().native(), "/");
-            name.starts_with("python") || name.starts_with("java-"))
+        if (is_settings_of_runtime(entry.path()))
             tools.readable.push_back(entry.path());
 }
 
@@ -186,7 +185,8 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     found.private_folder = temporary_folder::unused_path("cruft", temporary_root());
     found.tools =
         find_toolchain(found.home, asked.is_outside_project() ? "/nonexistent" : asked.project, programs);
-    detail::add_settings_of_runtimes(found.tools);
+    if (!asked.everyday)
+        detail::add_settings_of_runtimes(found.tools);
     if (asked.chosen == profile::install_script)
         found.project_parts = detail::modules_and_manifests(asked);
     else if (!asked.is_outside_project())

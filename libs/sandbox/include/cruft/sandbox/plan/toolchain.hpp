@@ -17,27 +17,31 @@ namespace cruft::sandbox {
 
 /// Not all of /etc, /usr or /opt: root can read keys in the first, npm keeps tokens in `etc/npmrc` below the
 /// second, and applications live in /usr/src and /opt.
-inline std::vector<fs::path> system_paths() {
-    std::vector<fs::path> paths;
-    for (const auto path : split(
-             "/usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/include /usr/share "
-             "/usr/local/bin "
-             "/usr/local/sbin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include "
-             "/usr/local/share "
-             "/bin /sbin /lib /lib32 /lib64 /nix/store /snap /proc /sys /dev/random /dev/urandom "
-             "/etc/alternatives /etc/ca-certificates /etc/crypto-policies /etc/fonts /etc/gai.conf "
-             "/etc/gitconfig /etc/gnutls/config "
-             "/etc/group /etc/host.conf /etc/hostname /etc/hosts /etc/inputrc /etc/ld.so.cache "
-             "/etc/ld.so.conf "
-             "/etc/ld.so.conf.d /etc/locale.alias /etc/localtime /etc/lsb-release /etc/mime.types "
-             "/etc/nsswitch.conf "
-             "/etc/os-release /etc/debian_version /etc/alpine-release /etc/passwd /etc/perl "
-             "/etc/pki/ca-trust /etc/pki/tls/certs "
-             "/etc/protocols /etc/resolv.conf /etc/services /etc/shells /etc/ssl/certs /etc/ssl/openssl.cnf "
-             "/etc/terminfo /etc/timezone /etc/gitattributes /etc/bash.bashrc /etc/profile /etc/profile.d",
-             ' '))
-        paths.emplace_back(std::string(path));
+inline const std::vector<fs::path>& system_paths() {
+    static const auto names =
+        split("/usr/bin /usr/sbin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/include /usr/share "
+              "/usr/local/bin "
+              "/usr/local/sbin /usr/local/lib /usr/local/lib64 /usr/local/libexec /usr/local/include "
+              "/usr/local/share "
+              "/bin /sbin /lib /lib32 /lib64 /nix/store /snap /proc /sys /dev/random /dev/urandom "
+              "/etc/alternatives /etc/ca-certificates /etc/crypto-policies /etc/fonts /etc/gai.conf "
+              "/etc/gitconfig /etc/gnutls/config "
+              "/etc/group /etc/host.conf /etc/hostname /etc/hosts /etc/inputrc /etc/ld.so.cache "
+              "/etc/ld.so.conf "
+              "/etc/ld.so.conf.d /etc/locale.alias /etc/localtime /etc/lsb-release /etc/mime.types "
+              "/etc/nsswitch.conf "
+              "/etc/os-release /etc/debian_version /etc/alpine-release /etc/passwd /etc/perl "
+              "/etc/pki/ca-trust /etc/pki/tls/certs "
+              "/etc/protocols /etc/resolv.conf /etc/services /etc/shells /etc/ssl/certs /etc/ssl/openssl.cnf "
+              "/etc/terminfo /etc/timezone /etc/gitattributes /etc/bash.bashrc /etc/profile /etc/profile.d",
+              ' ');
+    static const std::vector<fs::path> paths(names.begin(), names.end());
     return paths;
+}
+
+/// Their folders in /etc are named after their versions.
+inline bool is_settings_of_runtime(const fs::path& path) {
+    return path.native().starts_with("/etc/python") || path.native().starts_with("/etc/java-");
 }
 
 /// The folder that holds an installed program and all that it depends on. pnpm 10 keeps its global packages
@@ -62,7 +66,7 @@ namespace detail {
 class toolchain_finder {
 public:
     toolchain_finder(fs::path home, fs::path project)
-        : home_(std::move(home)), project_(std::move(project)), system_(system_paths()) {}
+        : home_(std::move(home)), project_(std::move(project)) {}
 
     /// What lies in the project is its author's choice, and must not lead the sandbox to open anything else.
     bool is_projects(const fs::path& path) const {
@@ -227,7 +231,7 @@ private:
 
     fs::path home_;
     fs::path project_;
-    std::vector<fs::path> system_;
+    const std::vector<fs::path>& system_ = system_paths();
     std::set<fs::path> screened_;
 };
 
