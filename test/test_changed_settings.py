@@ -76,6 +76,16 @@ def test_pnpms_config_dependencies(user, registry):
     assert advisories(user.json("cruft-trust", "--enforce", status=77)) == ["other@1.0.0 MAL-1"]
 
 
+def test_a_config_dependency_of_pnpm_12_may_have_a_range(user, registry):
+    installed(user, registry, "pnpm12")
+    registry.publish("other")
+    user.run("pnpm", "add", "--config", "other@^1")
+    user.run("cruft-trust", "approve", ".")
+    user.run("cruft-trust", "--enforce")
+    user.advise(advisory("MAL-1", "other", "1.0.0"))
+    assert advisories(user.json("cruft-trust", "--enforce", status=77)) == ["other@1.0.0 MAL-1"]
+
+
 def test_pnpm_12_reads_no_override_in_package_json(user, registry):
     installed(user, registry, "pnpm12")
     edit(user, {"package.json": {"resolutions": {"b": "2.0.0"}}})

@@ -357,3 +357,25 @@ def test_a_command_gets_its_shim_when_its_folder_joins_path(user, registry, port
     assert "ended 0" not in user.run("bash", "-i", input=typed, status=None, start_new_session=True).stdout
     assert (user.home / ".cruft/bin/scripted").exists() and project.ran_unconfined() == []
     user.run(user.home / "later/bin/scripted")
+
+
+@pytest.mark.parametrize(
+    "setup, command",
+    [
+        ("npm11", "npm link mine"),
+        ("npm11", "npm link ~/tool"),
+        ("pnpm10", "pnpm link mine"),
+        ("pnpm10", "pnpm link ~/tool"),
+        ("pnpm12", "pnpm link ~/tool"),
+        ("yarn1", "yarn link --link-folder ~/.config/yarn/link mine"),
+        ("bun1", "bun link mine"),
+    ],
+)
+def test_a_package_that_the_user_links_can_be_imported(user, registry, port, setup, command):
+    global_tools(user, registry, port, setup)
+    tool = write(user.home / "tool", {"package.json": {"name": "mine", "version": "1.0.0"}, "index.js": ""})
+    write(user.home / "global", {"bin/.keep": "", "lib/.keep": ""})
+    locked = Locked(user)
+    if command.endswith("mine"):
+        locked.run(LINKING[setup], cwd=tool)
+    locked.run(f"{command} && node -e 'require(`mine`)'")

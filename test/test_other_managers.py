@@ -466,3 +466,16 @@ def test_yarn_converts_the_lockfile_of_yarn_1(user, registry):
         install("install")
         results.append(project.described_by())
     assert results[0] == results[1] and "plain@npm:1.0.0" in project.lockfile.read_text()
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "yarn1", "yarn4", "yarn4-pnp", "bun1"])
+def test_an_install_script_can_run_another_through_its_manager(user, registry, setup):
+    project = Project(user, registry, setup)
+    scripts = {"postinstall": f"{project.command} run inner", "inner": f"sh -c '{project.noting['postinstall']}'"}
+    registry.publish("a", scripts=scripts)
+    project.describe(built=["a"], dependencies={"a": "1"})
+    project.plain("install")
+    assert project.ran_unconfined() == ["a"]
+    project.uninstall()
+    project.install("install")
+    assert (project.folder_of("a") / "noted").exists() and project.ran_unconfined() == ["a"]

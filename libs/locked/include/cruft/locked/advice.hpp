@@ -30,6 +30,12 @@ inline std::string name_of(const subject& run) {
     return run.script ? concat("the script \"", *run.script, '"') : run.commands.front();
 }
 
+/// lint-staged drops its backup once it has put the work back, which it cannot do for a protected file.
+inline bool has_stashed_work(const fs::path& project) {
+    return contains(after_last(trim(read_head(project / ".git/logs/refs/stash", 1U << 20)), "\n"),
+                    "lint-staged");
+}
+
 inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& refused) {
     constexpr std::size_t most = 6;
     auto offer = grant_for(run);
@@ -78,6 +84,10 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
         sentences.push_back(concat(sentences.empty() ? name : "It", " found ", join_some(seen.emptied),
                                    " empty, since a grant has --hide-env-files. cruft-policy grants shows "
                                    "that grant, and cruft-policy revoke takes the option back."));
+    if (has_failed && std::ranges::any_of(refused, &sandbox::denial::is_protected) &&
+        detail::has_stashed_work(run.where.project))
+        sentences.emplace_back(
+            "lint-staged may have left your unstaged work in git's stash: see git stash list.");
     const auto publishes = [](const auto& script) { return contains(script.second, " publish"); };
     if (has_failed && credentials.empty() && run.script &&
         std::ranges::any_of(texts_of(*run.script, run.where.package), publishes))

@@ -146,6 +146,7 @@ inline traits of_yarn() {
             .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml", ".pnp.cjs",
                               ".pnp.data.json"},
             .protected_manifest_fields = {"dependenciesMeta.*.built"},
+            .script_variables = {"YARN_NODE_LINKER"},
             .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
             .plain_http_variables = {"YARN_UNSAFE_HTTP_WHITELIST"},
             .no_script_variables = {"YARN_ENABLE_SCRIPTS=false"},

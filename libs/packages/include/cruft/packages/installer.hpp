@@ -64,7 +64,8 @@ struct install_request {
     std::optional<fs::path> holder_of_projects{}; ///< Each folder in it has a node_modules, which counts too.
     std::vector<wanted_package> named{};          ///< The packages that it is told to add.
     std::vector<fs::path> linked{};               ///< The folders that it is told to link, free of links.
-    strings approvals{}; ///< Keys that the user's own settings give, for a target that is no project.
+    strings linked_names{}; ///< The packages that it is told to link, which an earlier `link` has announced.
+    strings approvals{};    ///< Keys that the user's own settings give, for a target that is no project.
     install_scope scope{};
     bool is_dry_run = false;
     bool is_offline = false;
@@ -79,6 +80,15 @@ struct install_request {
 
     bool is_in_project() const { return target == install_target::project; }
     bool is_global() const { return target == install_target::global; }
+
+    void add_links(const strings& operands, const fs::path& start) {
+        for (const auto& operand : operands) {
+            const auto folder = real_path(normal_path(std::string(without_prefix(operand, "file:")), start));
+            if (folder && is_file(*folder / "package.json"))
+                linked.push_back(*folder);
+            linked_names.push_back(wanted_package::parse(operand).name);
+        }
+    }
 
     /// Each node_modules that it may fill.
     std::vector<fs::path> module_folders() const {
@@ -172,7 +182,7 @@ public:
     /// As they would be if the project had no say.
     virtual registry_settings users_registries() const = 0;
 
-    virtual std::unique_ptr<script_policy> scripts() const = 0;
+    virtual std::unique_ptr<script_policy> scripts(const lockfile& present) const = 0;
     virtual script_map project_code() const = 0;
     /// If not, that code runs as soon as the command is resolved.
     virtual bool can_omit_project_code() const { return true; }

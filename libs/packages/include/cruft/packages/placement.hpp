@@ -53,11 +53,26 @@ private:
             return std::nullopt;
         auto& real = known_[{status->st_dev, status->st_ino}];
         if (!real || !S_ISDIR(status->st_mode))
-            real = real_path(path);
+            real = resolve(path, *status);
         return real;
     }
 
+    /// `real_path` would look at each folder above anew.
+    std::optional<fs::path> resolve(const fs::path& path, const struct stat& wanted) {
+        const auto guess = normal_path(is_link(path) ? fs::read_symlink(path) : path, path.parent_path());
+        const auto found = link_status_of(guess);
+        const bool is_right = found && found->st_dev == wanted.st_dev && found->st_ino == wanted.st_ino;
+        return is_right && is_free_of_links(guess.parent_path()) ? guess : real_path(path);
+    }
+
+    bool is_free_of_links(const fs::path& folder) {
+        return !folder.has_relative_path() || link_free_.contains(folder) ||
+               (is_free_of_links(folder.parent_path()) && !is_link(folder) &&
+                link_free_.insert(folder).second);
+    }
+
     fs::path root_;
+    std::set<fs::path, by_text> link_free_;
     std::map<std::pair<dev_t, ino_t>, std::optional<fs::path>> known_;
 };
 

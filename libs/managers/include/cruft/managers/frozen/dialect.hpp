@@ -160,6 +160,9 @@ public:
     /// What a script must be able to read besides node_modules.
     virtual std::vector<fs::path> read_by_scripts(const fs::path& /*root*/) const { return {}; }
 
+    /// The settings that a script's own call of the manager needs, and cannot read in the sandbox.
+    virtual variable_changes settings_for_scripts(const fs::path& /*root*/) const { return {}; }
+
     /// What the manager tells its hook beyond what they all do.
     virtual void complete(script_call&) const {}
 

@@ -33,18 +33,17 @@ public:
 
     registry_settings users_registries() const override { return context_.owner.registries(""); }
 
-    std::unique_ptr<script_policy> scripts() const override {
-        return context_.owner.scripts(context_.root,
-                                      read(read_if_present(lockfile_path()), request_.project));
+    std::unique_ptr<script_policy> scripts(const lockfile& present) const override {
+        return context_.owner.scripts(context_.root, present);
     }
 
     script_map project_code() const override { return context_.owner.project_code(context_.root); }
     bool can_omit_project_code() const override { return false; }
 
     script_environment environment_of_scripts() const override {
-        script_environment found{context_.speech.script_shell(),
-                                 context_.speech.read_by_scripts(context_.root),
-                                 context_.speech.without_hook()};
+        script_environment found{
+            context_.speech.script_shell(), context_.speech.read_by_scripts(context_.root),
+            context_.speech.without_hook(), context_.speech.settings_for_scripts(context_.root)};
         for (const auto& folder : {folder_of_npm(), package_around(context_.program)})
             if (folder)
                 found.readable.push_back(*folder);
@@ -118,7 +117,8 @@ public:
             return line.kind == action::install && !is_carried_out_by_cruft(rules, name) &&
                    !is_listed(name, rules.resolving_options);
         }));
-        for (const auto& key : line.is_global&& line.kind == action::add ? request_.approvals : strings())
+        const bool adds_globally = line.is_global && line.kind == action::add;
+        for (const auto& key : adds_globally ? request_.approvals : strings())
             if (const auto approved = wanted_package::parse(key);
                 source_of(approved.spec) == source::registry && !approved.name.empty())
                 append(words, context_.speech.building_options(approved.name));

@@ -58,11 +58,8 @@ inline install_request request_of(const command_context& context) {
     if (line.kind == action::add)
         for (const auto& operand : line.operands())
             request.named.push_back(wanted_package::parse(operand));
-    if (line.verb_words.back() == "link")
-        for (const auto& operand : line.operands())
-            if (const auto folder = real_path(normal_path(operand, context.start));
-                folder && is_file(*folder / "package.json"))
-                request.linked.push_back(*folder);
+    if (is_one_of(line.verb_words.back(), {"link", "ln"}))
+        request.add_links(line.operands(), context.start);
     for (const auto& list : line.values_of(approving_option_name))
         for (const auto key : split(list, ','))
             request.approvals.emplace_back(trim(key));

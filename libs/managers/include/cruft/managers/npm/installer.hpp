@@ -48,6 +48,8 @@ inline install_request request_of(const install_context& context, install_target
     if (line.adds_packages())
         for (const auto& operand : line.operands)
             request.named.push_back(wanted_package::parse(operand));
+    if (line.action == verb::link)
+        request.add_links(line.operands, context.start);
     if (!request.is_in_project())
         for (const auto& list : context.settings.users_own().list("allow-scripts"))
             for (const auto key : split(list, ','))
@@ -100,7 +102,7 @@ public:
         return registries_of(context_.settings.users_own(), context_.settings.users_own());
     }
 
-    std::unique_ptr<script_policy> scripts() const override {
+    std::unique_ptr<script_policy> scripts(const lockfile&) const override {
         return std::make_unique<npm::scripts>(context_.project.root, context_.settings,
                                               [npm = context_.npm] { return std::optional(npm.version()); });
     }

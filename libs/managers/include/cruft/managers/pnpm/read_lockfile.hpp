@@ -41,7 +41,7 @@ public:
             stream.root().reject("the file is empty");
         compare_overrides(expected.overrides);
         for (const auto& each : expected.config_dependencies)
-            add_config_dependency(each);
+            add_config_dependency(each, stream);
         return std::move(lock_);
     }
 
@@ -62,8 +62,13 @@ private:
     }
 
     /// pnpm 10 has no entry for one, since its spec holds the hash.
-    void add_config_dependency(const wanted_package& wanted) {
-        const std::string number(before(wanted.spec, "+"));
+    void add_config_dependency(const wanted_package& wanted, const document& stream) {
+        std::string number(before(wanted.spec, "+"));
+        const document_node top = object_or_null(object_or_null(first_document(stream)["importers"])["."]);
+        if (const document_node locked =
+                object_or_null(object_or_null(top["configDependencies"])[wanted.name]);
+            locked["specifier"].text_if_string() == wanted.spec)
+            number = locked["version"].text_if_string();
         if (packages_.find(concat(wanted.name, '@', number)))
             return;
         lock_.add({.name = wanted.name,

@@ -59,8 +59,19 @@ public:
         const fs::path data = variable("XDG_DATA_HOME") ? fs::path(variable("XDG_DATA_HOME").value()) / "yarn"
                                                         : home_folder() / ".yarn";
         const fs::path shared = variable("YARN_GLOBAL_FOLDER").value_or((data / "berry").native());
-        return {root / ".pnp.cjs",    root / ".pnp.loader.mjs", root / ".pnp.data.json",
-                root / ".yarn/cache", root / ".yarn/unplugged", shared / "cache"};
+        return {root / ".pnp.cjs",    root / ".pnp.loader.mjs",       root / ".pnp.data.json",
+                root / ".yarn/cache", root / ".yarn/unplugged",       shared / "cache",
+                root / "yarn.lock",   root / ".yarn/install-state.gz"};
+    }
+
+    variable_changes settings_for_scripts(const fs::path& root) const override {
+        auto linker = variable("YARN_NODE_LINKER");
+        for (const auto& folder : {root, real_home()}) {
+            const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
+            if (const document_node chosen = first_document(stream)["nodeLinker"]; chosen && !linker)
+                linker = chosen.text();
+        }
+        return {{"YARN_NODE_LINKER", linker}};
     }
 
     void take_only_older(process::launch& command, std::chrono::seconds age) const override {

@@ -48,8 +48,11 @@ public:
         if (!S_ISREG(file.status().st_mode))
             return call.proceed();
         // Tools look for settings above their project, and many fail on a file that they may not read.
-        if (secrets::is_manager_settings(file.path.native()) &&
-            ((everyday && !has_tokens(file.path)) || is_manager(call)))
+        const bool is_settings = secrets::is_manager_settings(file.path.native());
+        const bool is_projects_settings =
+            !everyday && may_hold_tokens(file.path) && !is_git_config(file.path);
+        if ((is_settings && everyday && !has_tokens(file.path)) ||
+            ((is_settings || is_projects_settings) && is_manager(call)))
             give(call, "/dev/null", flags);
         else if (everyday && !plan_.asked.is_outside_project() &&
                  is_within(plan_.asked.project, file.path.parent_path()))
@@ -126,6 +129,15 @@ private:
                 give(call, shown.native() + path.native().substr(real.size()), flags);
                 return true;
             }
+        // A formatter that is given the whole project would fail on them, since they cannot be written.
+        if (plan_.asked.everyday && file.path.native().ends_with("/.cruft/runs") &&
+            S_ISDIR(file.status().st_mode) && !program_of(call).starts_with("cruft") &&
+            !is_within_any(file.path, plan_.asked.granted.read) &&
+            !is_within_any(file.path, plan_.asked.granted.write)) {
+            make_folders(plan_.private_folder / "empty");
+            give(call, (plan_.private_folder / "empty").native(), flags);
+            return true;
+        }
         const bool is_emptied = includes(plan_.emptied, file.path);
         if (!is_emptied && !(S_ISREG(file.status().st_mode) && !rules_.is_hidden(file.path) &&
                              rules_.is_redacted(file.path)))

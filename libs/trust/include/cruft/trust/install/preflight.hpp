@@ -186,7 +186,7 @@ inline judged_install resolve_install(const manager& used_manager, const install
     for (const auto& path : request.files)
         files[path] = read_if_present(path);
     auto present = job.present_tree(files);
-    auto decisions = request.is_in_project() ? load_decisions(root, root, job.scripts())
+    auto decisions = request.is_in_project() ? load_decisions(root, root, job.scripts(present))
                                              : load_users_decisions(root, request.approvals);
     if (options.enforced.confines && request.is_in_project())
         approve_granted_scripts(decisions, root);

@@ -190,7 +190,11 @@ private:
                      .next_action = "choose another release"}));
     }
 
-    void check_unpacked_tree(const std::vector<fs::path>& unpacked, const new_links& linked) {
+    void check_unpacked_tree(const std::vector<fs::path>& unpacked, new_links linked) {
+        std::erase_if(linked, [&](const auto& each) {
+            return includes(request_.linked_names, folder_name(each.first)) ||
+                   is_within_any(each.second, request_.linked);
+        });
         installed_facts facts{
             {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager, linked};
         std::set<fs::path, by_text> recorded;
