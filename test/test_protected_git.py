@@ -391,3 +391,19 @@ def test_a_new_repository_gets_a_local_remote_only_where_the_user_has_let_it_rea
     grants = ("--allow-read", user.folder / "readable", "--allow-write", user.folder / "writable")
     sandbox.run(*grants, "sh", "-c", script, user.folder)
     user.run("git", "remote", "add", "c", user.folder / "other")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "git config remote.origin.fetch +refs/heads/a:refs/remotes/origin/a",
+        "git config branch.main.remote origin",
+        "git config remote.origin.url ''",
+        "echo 'gitdir: elsewhere' >git@host.example:lib.git",
+        "mkdir https:",
+    ],
+)
+def test_git_is_not_led_to_take_a_file_for_a_remote(user, sandbox, step):
+    user.write({"package.json": {}})
+    sandbox.run("sh", "-c", f"git init -q && git remote add a git@h:b && git config branch.x.remote a && ! {step}")
+    user.run("sh", "-c", step)

@@ -75,12 +75,9 @@ def test_no_push_to_a_remote_that_an_agent_has_made(user, serve):
     git(user, "init", "-q", "--bare", remote)
     call = serve()
     assert call.sh(f"git remote add mine {remote}")["exitCode"] != 0
-    assert (
-        call.sh(f"git init -q own && cd own && git remote add mine {remote} && git commit -qm x --allow-empty")[
-            "exitCode"
-        ]
-        == 0
-    )
+    making = "git init -q own && cd own && git remote add mine git@host.example:r && git commit -qm x --allow-empty"
+    assert call.sh(making)["exitCode"] == 0
+    git(user, "remote", "set-url", "mine", remote, cwd=user.cwd / "own")  # It stands in for that host.
     assert (
         "CREW_PUBLISH_TO" in finalize(call, 403, "app/own", publishRemote="mine")
         and git(user, "branch", cwd=remote) == ""

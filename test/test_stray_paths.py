@@ -5,6 +5,7 @@ import json
 import pytest
 from support.locked import Locked
 from support.managers import Manager
+from support.projects import Project
 from support.user import write
 from support.verification import commit, git
 
@@ -270,3 +271,55 @@ def test_no_link_is_copied_to_where_it_leads_out(user, registry):
     assert not copy.exists()
     user.run("yarn", "install")
     assert copy.read_text() == "decoy"
+
+
+def private_repository(user):
+    private = write(user.home / "private", {"package.json": {"name": "private", "version": "1.0.0"}, "diary": "decoy"})
+    user.run("sh", "-c", "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a", cwd=private)
+    return private
+
+
+@pytest.mark.parametrize("name", ["npm11", "pnpm10"])
+@pytest.mark.parametrize("address", ["git+file://localhost{private}", "git+file://{project}/pointer"])
+def test_no_other_spelling_brings_a_repository_from_this_machine(user, registry, name, address):
+    command, private = Manager(user, registry, name).command, private_repository(user)
+    registry.publish("nosy", dependencies={"private": address.format(private=private, project=user.cwd)})
+    user.write({"package.json": {"name": "app"}, "pointer": f"gitdir: {private}/.git\n"})
+    assert "would open" in user.run(*CONFINED, command, "add", "nosy", status=77).stderr
+    assert not list(user.cwd.glob("**/diary"))
+    user.run(command, "add", "nosy")
+    assert list(user.cwd.glob("**/diary"))
+
+
+@pytest.mark.parametrize(
+    "name, words, spec",
+    [
+        ("yarn1", "yarn global add", "file:"),
+        ("pnpm10", "pnpm add -g", "file:"),
+        ("npm11", "npm install -g", "git+file://"),
+        ("npm11", "npx -y", "git+file://"),
+    ],
+)
+def test_a_global_package_or_a_tool_brings_nothing_from_this_machine(user, registry, name, words, spec):
+    Project(user, registry, name).use_global_folders()
+    private, program = private_repository(user), {"cli.js": "#!/usr/bin/env node\n"}
+    registry.publish("nosy", dependencies={"private": f"{spec}{private}"}, bin={"nosy": "cli.js"}, files=program)
+    assert "would open" in user.run(*CONFINED, *words.split(), "nosy", status=77).stderr
+    assert not list(user.home.glob("**/node_modules/private/diary"))
+    user.run(*words.split(), "nosy")
+    assert list(user.home.glob("**/node_modules/private/diary"))
+
+
+def test_a_linked_workspace_does_not_lead_a_link_out_of_the_project(user, registry):
+    Manager(user, registry, "npm11")
+    package = {"name": "p", "version": "1.0.0"}
+    outside = write(user.cwd.parent / "private", {"package.json": package})
+    inner = {"name": "w", "version": "1.0.0", "dependencies": {"p": "file:../../private"}}
+    top = {"workspaces": ["packages/*"], "dependencies": {"p": "file:other"}}
+    files = {"other/package.json": package, "private/package.json": package, "packages/.keep": ""}
+    user.write({"package.json": top, "w/package.json": inner, **files})
+    (user.cwd / "packages/w").symlink_to("../w")
+    link = user.cwd / "w/node_modules/p"
+    assert "a link to" in Locked(user).run("npm install", status=77).stderr and not link.is_symlink()
+    user.run("npm", "install")
+    assert link.resolve() == outside

@@ -54,16 +54,20 @@ inline bool is_upstream_setting(const git::setting& each) {
            (each.kind() == "branch.remote" && is_made_of(each.value, "._-"));
 }
 
+/// git takes the name of a remote that has no address for a path, and runs the hooks that it finds there.
+inline bool names_remote_without_address(const git::setting& each, const std::vector<git::setting>& known) {
+    const auto name = each.section == "remote" ? each.subsection : each.value;
+    const auto defines_it = [&](const git::setting& other) {
+        return other.kind() == "remote.url" && other.subsection == name && !other.value.empty();
+    };
+    return (each.section == "remote" || (each.kind() == "branch.remote" && name != ".")) &&
+           std::ranges::none_of(known, defines_it);
+}
+
 inline bool differs_only_in_upstreams(const std::string& old, const std::string& next) {
     auto earlier = git::parse_config(old), later = git::parse_config(next);
-    // git takes the name of a remote that it does not know for a path, and runs the hooks that it finds
-    // there.
     const auto has_unknown_remote = [&](const git::setting& each) {
-        const auto defines_it = [&](const git::setting& other) {
-            return other.kind() == "remote.url" && other.subsection == each.value;
-        };
-        return each.kind() == "branch.remote" && each.value != "." && !includes(earlier.settings, each) &&
-               std::ranges::none_of(earlier.settings, defines_it);
+        return !includes(earlier.settings, each) && names_remote_without_address(each, earlier.settings);
     };
     if (std::ranges::any_of(later.settings, has_unknown_remote))
         return false;
@@ -80,7 +84,7 @@ inline bool is_inert_in_new_repository(const git::setting& each) {
     if (kind == "extensions.refstorage")
         return is_one_of(each.value, {"files", "reftable"});
     if (kind == "remote.url")
-        return !contains(each.value, "::") && !each.value.starts_with('-');
+        return !each.value.empty() && !contains(each.value, "::") && !each.value.starts_with('-');
     return is_one_of(kind, {"core.repositoryformatversion", "core.filemode", "core.logallrefupdates",
                             "core.symlinks", "core.ignorecase", "core.precomposeunicode", "core.autocrlf",
                             "extensions.objectformat", "init.defaultbranch", "gc.auto", "user.name",
@@ -199,6 +203,12 @@ inline std::vector<fs::path> local_remotes_in(const std::string& config) {
     return places;
 }
 
+/// Given an address, `git clone` first looks for a file of that name.
+inline bool is_named_like_address(std::string_view name) {
+    return contains(name, ":") &&
+           (contains(before(name, ":"), "@") || is_one_of(name, {"https:", "http:", "ssh:", "git:"}));
+}
+
 /// `git init` makes a file and then a link of such a name, to learn whether the file system has links.
 inline bool is_probe_of_init(std::string_view path) {
     return path.size() == 7 && path.starts_with('t') && is_made_of(path, "");
@@ -296,11 +306,13 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
     if (kind == content_check::todo_list)
         return std::ranges::all_of(split(text, '\n'), detail::is_inert_step) ? std::optional(text)
                                                                              : std::nullopt;
-    const auto is_inert = [&](const git::setting& each) {
-        return kind == content_check::new_config ? detail::is_inert_in_new_repository(each)
-                                                 : each.section == "options" && each.name != "strategy";
-    };
     const auto file = git::parse_config(text);
+    const auto is_inert = [&](const git::setting& each) {
+        return kind == content_check::new_config
+                   ? detail::is_inert_in_new_repository(each) &&
+                         !detail::names_remote_without_address(each, file.settings)
+                   : each.section == "options" && each.name != "strategy";
+    };
     if (!file.is_whole || !std::ranges::all_of(file.settings, is_inert))
         return std::nullopt;
     return kind == content_check::new_config

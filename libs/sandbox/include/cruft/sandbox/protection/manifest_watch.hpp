@@ -270,6 +270,7 @@ private:
             changed.is_undone_whole && ::rename(manifest.c_str(), rejected.c_str()) == 0;
         try {
             write_file(manifest, *changed.restored, status.st_mode & 0666);
+            open_up(manifest, S_IWUSR);
             // Only root may give a file away; anyone else's copy is rightly their own.
             std::ignore = ::lchown(manifest.c_str(), status.st_uid, status.st_gid);
         } catch (const error&) {

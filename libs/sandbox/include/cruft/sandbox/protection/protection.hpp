@@ -226,7 +226,9 @@ private:
     std::optional<fs::path> protected_as_repository(const fs::path& path, const fs::path& top,
                                                     change kind) const {
 
-        if (kind != change::remove && kind != change::move_away && completes_repository(path))
+        if (kind != change::remove && kind != change::move_away &&
+            (completes_repository(path) ||
+             (is_named_like_address(path.filename().native()) && guards_names_at(path))))
             return path;
         if (!is_dot_git(path))
             return std::nullopt;

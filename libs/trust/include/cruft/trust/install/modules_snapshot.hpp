@@ -43,7 +43,7 @@ public:
         record_stamp_ = stamp_of(request.completion_record);
         if (!request.is_global())
             for (const auto& modules : request.module_folders())
-                note_links_out(modules, request.project.root);
+                note_links_out(real_path(modules).value_or(modules), request.project.root);
     }
 
     /// The new links to packages outside the project, with where each really leads.
@@ -89,8 +89,7 @@ private:
         walk_tree(modules, {[&](const fs::path& path, entry_kind kind, int) {
                       if (kind == entry_kind::link &&
                           !is_within(normal_path(fs::read_symlink(path), path.parent_path()), root))
-                          if (const auto real = real_path(path);
-                              real && !is_within(*real, root) && is_file(*real / "package.json"))
+                          if (const auto real = real_path(path); real && !is_within(*real, root))
                               links_out_[path] = *real;
                       return path.filename().native().starts_with('@') ? next_step::enter : next_step::skip;
                   }});

@@ -40,7 +40,9 @@ inline std::optional<fs::path> local_source_of(const packages::package& entry, c
     if (entry.origin == packages::source::registry ||
         (contains(before(address, "/"), ":") && !address.starts_with("file:")))
         return std::nullopt;
-    const auto path = without_prefix(address, address.starts_with("file://") ? "file://" : "file:");
+    // git ignores a host there.
+    const auto rest = without_prefix(address, "file:");
+    const auto path = rest.starts_with("//") ? rest.substr(std::min(rest.find('/', 2), rest.size())) : rest;
     // npm gives an absolute path as seen from the folder in which it has resolved, so it may lead nowhere.
     const auto named = normal_path(percent_decoded(path), root);
     return real_path(named).value_or(named);
@@ -144,30 +146,36 @@ private:
 
 } // namespace detail
 
-/// Throws for a package from a place on this machine that the user has never chosen. Unless `is_locked`, the
-/// project's own manifests speak for the user.
+/// Throws for a package from a place on this machine that the user has never chosen. The project's own
+/// manifests speak for the user, unless confined code can write them, as under `locked`.
 inline void require_known_folders(const packages::graph& tree, const packages::install_request& request,
                                   bool is_locked) {
     const auto& root = request.project.root;
-    detail::require_safe_copies(tree, request);
-    detail::require_no_protected_folders(tree);
+    const bool trusts_manifests = !is_locked || !request.is_in_project();
+    if (request.is_in_project()) {
+        detail::require_safe_copies(tree, request);
+        detail::require_no_protected_folders(tree);
+    }
     const detail::known_folders known(root);
     // A link comes into the tree only after this check. It may bring the folder's workspaces too.
     for (const auto& folder : request.linked)
         for (const auto& member : packages::load_project(folder).members)
             if (const auto real = real_path(folder / member.folder); real && is_within(*real, folder))
                 known.add(*real);
-    std::vector<bool> is_wanted;
+    const auto is_wanted = detail::wanted_by_project(tree);
     for (packages::package_id id = 0; id < tree.size(); ++id) {
         const auto& entry = tree[id];
-        const auto folder = detail::local_source_of(entry, root);
-        if (!folder || is_within(*folder, root))
+        auto folder = detail::local_source_of(entry, root);
+        // Such an install runs as it was typed, and finds a folder that was resolved as seen from elsewhere.
+        if (!folder && !request.is_in_project() && entry.origin == packages::source::local)
+            folder = normal_path(entry.source_folder(), root);
+        // A repository in the project can name any other, by a `gitdir:` file or by its alternates.
+        if (!folder || (is_within(*folder, root) && entry.origin != packages::source::git))
             continue;
-        if (is_wanted.empty())
-            is_wanted = detail::wanted_by_project(tree);
         // Under `locked`, a repository or an archive needs an approval.
-        if (is_locked ? entry.origin != packages::source::local
-                      : is_wanted[id] || tree.member_of(id) != nullptr)
+        if ((is_locked && entry.origin != packages::source::local &&
+             (is_wanted[id] || !is_within(*folder, root))) ||
+            (trusts_manifests && (is_wanted[id] || tree.member_of(id) != nullptr)))
             continue;
         if (known.has(*folder))
             continue;

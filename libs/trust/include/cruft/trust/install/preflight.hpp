@@ -256,7 +256,7 @@ inline judged_install judge_install(const manager& used_manager, const installer
     std::set<release> locked_before;
     auto judged = detail::resolve_install(used_manager, job, options, locked_before);
     require_plain_names(judged.tree);
-    if (options.enforced.confines && request.is_in_project())
+    if (options.enforced.confines)
         require_known_folders(judged.tree, request, options.enforced.chosen == policy::profile::locked);
     const auto copies = find_installed(judged.tree, used_manager.copies_outside_modules(request.project));
     const auto& tree = judged.tree;

@@ -193,7 +193,8 @@ private:
     void check_unpacked_tree(const std::vector<fs::path>& unpacked, new_links linked) {
         std::erase_if(linked, [&](const auto& each) {
             return includes(request_.linked_names, folder_name(each.first)) ||
-                   is_within_any(each.second, request_.linked);
+                   is_within_any(each.second, request_.linked) ||
+                   (request_.deployment && is_within(each.second, *request_.deployment));
         });
         installed_facts facts{
             {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager, linked};
