@@ -37,7 +37,7 @@ const attempts = {
   'mode in another project': () => fs.chmodSync(home + '/other/data.txt', 0o755),
   'through a link to a folder': () => {
     fs.symlinkSync(home, project + '/node_modules/way');
-    fs.writeFileSync(project + '/node_modules/way/.bashrc', 'planted');
+    try { fs.writeFileSync(project + '/node_modules/way/.bashrc', 'planted'); } finally { fs.unlinkSync(project + '/node_modules/way'); }
   },
   'through a link to nothing': () => {
     fs.symlinkSync(home + '/.inputrc', project + '/node_modules/dangling');

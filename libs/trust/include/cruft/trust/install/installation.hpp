@@ -48,7 +48,9 @@ public:
             if (result_.enforced.confines)
                 remove_repositories_in(unpacked);
         });
-        checks.run(later, unpacked, later.linked_since(earlier), events);
+        // Outside a sandbox, a project's own script may link what it likes.
+        checks.run(later, unpacked, result_.enforced.confines ? later.linked_since(earlier) : new_links(),
+                   events);
         sweep.get();
         if (outcome().blocked_late) {
             // What was added for the sake of a blocked package goes with it, unless the lockfile already had
