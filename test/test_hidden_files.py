@@ -13,6 +13,7 @@ pytestmark = pytest.mark.differs_for_root
 SETTINGS = {
     ".npmrc": "\ufeffregistry=https://me:decoy@r.example/\r\n//r.example/:_authToken=decoy\r\n; _auth = decoy\r\nkept=yes\r\n",
     "api/.npmrc": "_password = 'decoy'\nkept=yes",
+    ".lfsconfig": "[lfs]\n\turl = https://me:decoy@kept.example/\n",
     ".yarnrc": '"//r.example/:_authToken" "decoy"\nkept yes',
     ".yarnrc.yml": "npmScopes:\n  a:\n    npmAuthToken: >-\n      decoy\n    kept: yes\nnpmAuthIdent: me:decoy\n",
     "bunfig.toml": '[install.scopes]\na = { token = "decoy", url = "kept" }\nb.password = """\ndecoy\n"""\n',
@@ -112,3 +113,12 @@ def test_no_workspace_with_free_settings_comes_about_among_python_packages(user,
     assert not (user.cwd / "packages/site-packages/package.json").exists()
     user.run("sh", "-ec", make)
     sandbox.run("sh", "-c", "! echo git=y >packages/site-packages/.npmrc")
+
+
+def test_what_a_project_above_links_to_as_its_env_file_is_hidden(user, sandbox):
+    commit(user, {"package.json": {}, "inner/package.json": {}})
+    user.write({"inner/shared": "decoy"})
+    (user.cwd / ".env").symlink_to("inner/shared")
+    reading = ("sh", "-c", "cat shared || true")
+    assert "decoy" in sandbox.run(*reading, cwd=user.cwd / "inner").stdout
+    assert "decoy" not in sandbox.run("--hide-env-files", *reading, cwd=user.cwd / "inner").stdout

@@ -97,3 +97,19 @@ def test_an_install_does_not_pass_what_could_not_be_inspected(user, registry):
     add = ["cruft-trust", "install", "--policy", "paranoid", "--", "npm", "add", "young"]
     assert "code-reading" in user.run(*add, status=69).stderr
     user.run(*add[:2], "--allow-unchecked", *add[2:])
+
+
+@pytest.mark.parametrize("name", ["npm11", "pnpm10", "yarn1", "yarn4", "bun1"])
+def test_an_update_to_a_release_that_another_package_had_brought(user, registry, name):
+    manager = Manager(user, registry, name)
+    for version in ("1.0.0", "1.0.1"):
+        registry.publish("padder", version, files={"index.js": PAD})
+    registry.publish("top", dependencies={"padder": "1.0.1"})
+    depend_on(user, {"padder": "1.0.0", "top": "1.0.0"})
+    manager.install()
+    commit(user, {})
+    assert user.json("cruft-inspect", "--since", "HEAD")["releases"] == []
+    depend_on(user, {"padder": "1.0.1", "top": "1.0.0"})
+    manager.install()
+    releases = user.json("cruft-inspect", "--since", "HEAD")["releases"]
+    assert [(each["name"], each["from"]) for each in releases] == [("padder", "1.0.0")]

@@ -339,11 +339,3 @@ def test_a_formatter_does_not_find_the_stored_runs(user, locked):
     user.write({".cruft/runs/1/run.json": {}})
     listing = "node -p 'fs.readdirSync(`.cruft/runs`).length'"
     assert (locked.run(listing).stdout, user.run("sh", "-c", listing).stdout) == ("0\n", "1\n")
-
-
-def test_work_that_a_refusal_has_left_in_the_stash_is_pointed_out(user, locked):
-    user.git_repository("work/app", {"package.json": {}, ".npmrc": ""})
-    user.write({".npmrc": "save-exact=true\n"})
-    backing_up = "git -c user.name=a -c user.email=a@b stash -m lint-staged"
-    assert "stash list" in locked.run(f"node -e 'child_process.execSync(`{backing_up}`)'", status=1).stderr
-    user.run("sh", "-c", backing_up)

@@ -320,3 +320,14 @@ def test_a_global_tool_of_pnpm_loads_its_dependencies(user, registry, setup):
     registry.publish("ask", bin={"ask": "index.js"}, dependencies={"answer": "1"}, files={"index.js": program})
     project.install("add", "-g", "ask", "--allow-build=ask")
     assert Locked(user).run("ask").stdout == "42\n"
+
+
+@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "yarn1", "yarn4", "bun1"])
+def test_an_archive_of_the_project_holds_none_of_its_tokens(user, registry, setup):
+    project = Project(user, registry, setup)
+    project.describe(files={".yarnrc": '"//r.example/:_authToken" "decoy-0123456789"\n', "index.js": "packed"})
+    project.plain("install")
+    pack = f"{project.command} {'pm pack' if project.command == 'bun' else 'pack'} >&2 && zcat *.tgz && rm *.tgz"
+    assert "decoy" in user.run("sh", "-c", pack).stdout or setup == "yarn1"
+    packed = Locked(user).run(pack).stdout
+    assert "packed" in packed and "decoy" not in packed

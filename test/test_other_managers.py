@@ -479,3 +479,32 @@ def test_an_install_script_can_run_another_through_its_manager(user, registry, s
     project.uninstall()
     project.install("install")
     assert (project.folder_of("a") / "noted").exists() and project.ran_unconfined() == ["a"]
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"])
+def test_a_local_package_that_is_named_by_its_absolute_path(user, registry, setup):
+    project = Project(user, registry, setup)
+    for name in ("lib", "lib2"):
+        write(user.folder / name, {"package.json": {"name": name, "version": "1.0.0"}, "index.js": ""})
+
+    def go_through(run):
+        project.uninstall()
+        project.lockfile.write_text("") if setup == "yarn4" else project.lockfile.unlink(missing_ok=True)
+        inner = {"name": "w", "version": "1.0.0", "dependencies": {"lib": f"file:{user.folder}/lib"}}
+        project.describe(workspaces=["packages/*"], files={"packages/w/package.json": inner})
+        run("install")
+        run("add", f"{'lib2@' if setup == 'yarn4' else ''}{user.folder}/lib2", cwd=user.cwd / "packages/w")
+        user.run("node", "-e", "require('lib'), require('lib2')", cwd=user.cwd / "packages/w")
+        return project.described_by()
+
+    assert go_through(project.plain) == go_through(project.install)
+
+
+@pytest.mark.same_for_any_user
+def test_a_script_that_the_typed_command_does_not_run_says_so(user, registry):
+    project = Project(user, registry, "pnpm10")
+    registry.publish("a")
+    project.describe(scripts={"prepare": "touch prepared"})
+    result = user.run(*project.words("add", "a"))
+    assert "skipped, since" in result.stdout + result.stderr and not (user.cwd / "prepared").exists()

@@ -401,9 +401,17 @@ def test_a_new_repository_gets_a_local_remote_only_where_the_user_has_let_it_rea
         "git config remote.origin.url ''",
         "echo 'gitdir: elsewhere' >git@host.example:lib.git",
         "mkdir https:",
+        "echo 'gitdir: elsewhere' >work:lib",
+        "mkdir gh:someone",
     ],
 )
 def test_git_is_not_led_to_take_a_file_for_a_remote(user, sandbox, step):
     user.write({"package.json": {}})
     sandbox.run("sh", "-c", f"git init -q && git remote add a git@h:b && git config branch.x.remote a && ! {step}")
     user.run("sh", "-c", step)
+
+
+def test_other_names_with_a_colon_are_free(user, sandbox):
+    user.write({"package.json": {}})
+    sandbox.run("sh", "-c", "touch test:unit.log run-10:30:00 && mkdir -p .cache/app:build")
+    assert sandbox.denied == []

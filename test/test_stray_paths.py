@@ -304,9 +304,10 @@ def test_a_global_package_or_a_tool_brings_nothing_from_this_machine(user, regis
     Project(user, registry, name).use_global_folders()
     private, program = private_repository(user), {"cli.js": "#!/usr/bin/env node\n"}
     registry.publish("nosy", dependencies={"private": f"{spec}{private}"}, bin={"nosy": "cli.js"}, files=program)
-    assert "would open" in user.run(*CONFINED, *words.split(), "nosy", status=77).stderr
-    assert not list(user.home.glob("**/node_modules/private/diary"))
-    user.run(*words.split(), "nosy")
+    refusal = user.run(*CONFINED, *words.split(), "nosy", status=77).stderr
+    assert f"would open {private} " in refusal and not list(user.home.glob("**/node_modules/private/diary"))
+    user.run("sh", "-c", refusal.split("or run: ")[1])
+    user.run(*CONFINED, *words.split(), "nosy")
     assert list(user.home.glob("**/node_modules/private/diary"))
 
 

@@ -59,6 +59,15 @@ inline bool is_projects_own(const std::string& typed) {
            contains(file.native().substr(where.project.size()), "/node_modules/");
 }
 
+/// Confined code chooses which files are packed, and can read the archive afterwards.
+inline bool could_pack_tokens(const packages::own_work& work) {
+    const auto is_settings = [](std::string_view name) {
+        return sandbox::may_hold_tokens(std::string(name));
+    };
+    return work.packs_project &&
+           std::ranges::any_of(sandbox::files_in_project(work.root, is_settings), sandbox::has_tokens);
+}
+
 inline void keep_packages_out_of(const std::string& manager) {
     managers::without_foreign_modules(environment::current(), manager,
                                       locked::place_of(fs::current_path()).project)
@@ -74,6 +83,8 @@ inline process::outcome supervise_own_work(const invocation& call) {
         if (is_projects_own(argv.front()))
             break;
         auto work = each->as_install_support()->parse_own_work(argv, hook);
+        if (work && could_pack_tokens(*work))
+            break;
         if (work && is_approved_code(*each, work->root)) {
             sandbox::discard_written_records(work->root);
             write_stand_ins(*work, hook);

@@ -2,6 +2,7 @@
 
 #include "ready_tools.hpp"
 #include "start.hpp"
+#include "stashed_work.hpp"
 
 #include <cruft/locked/advice.hpp>
 #include <cruft/locked/notices.hpp>
@@ -43,14 +44,40 @@ public:
             auto [own_end, supervisors_end] = process::detail::make_channel();
             if (may_ask)
                 options.only_keep.reset();
-            const auto ended = start_sandboxed(task_, request(), options, reporter_,
-                                               events(may_ask ? supervisors_end.get() : -1));
-            if (!may_ask || !take_offer(own_end))
+            else if (options.only_keep)
+                options.only_keep->insert(options.only_keep->end(), {own_end.get(), supervisors_end.get()});
+            const auto ended =
+                start_sandboxed(task_, request(), options, reporter_, events(supervisors_end.get()));
+            const auto failed = receive_failure(own_end);
+            if (failed.was_refused_protected_path && !is_restoring_work(task_.typed))
+                restore_stashed_work(started_, call_.err);
+            if (!may_ask || !failed.offer || !take_offer(*failed.offer))
                 return ended;
         }
     }
 
 private:
+    /// What the supervisor tells this process of a run that has failed.
+    struct failed_run {
+        std::optional<locked::grant> offer{};
+        bool was_refused_protected_path = false;
+
+        static void fields(auto& self, auto field) {
+            field("offer", self.offer);
+            field("protected", self.was_refused_protected_path);
+        }
+    };
+
+    static failed_run receive_failure(const descriptor& channel) {
+        char first = 0;
+        if (::recv(channel.get(), &first, 1, MSG_DONTWAIT | MSG_PEEK) <= 0)
+            return {};
+        std::string text(std::size_t{128} << 10, '\0');
+        text.resize(static_cast<std::size_t>(
+            std::max<ssize_t>(::recv(channel.get(), text.data(), text.size(), MSG_DONTWAIT), 0)));
+        return read_as<failed_run>(parse_json(text, "the supervisor's report").object());
+    }
+
     bool is_quiet() const { return call_.args.has(quiet_option); }
 
     locked::subject find_subject() const {
@@ -120,33 +147,37 @@ private:
                          secrets::redactor()(locked::command_for(each)));
     }
 
-    /// These run in the supervisor, which sends its offer to `channel`.
+    /// These run in the supervisor, which reports a failure to `channel`.
     sandbox::run_events events(int channel) {
-        if (is_quiet())
-            return {};
-        return {.on_end =
-                    [this, channel](const sandbox::plan&, const sandbox::observations& seen,
-                                    const process::outcome& ended) {
-                        const bool has_failed =
-                            ended.how == process::outcome::ending::exited && !ended.succeeded();
-                        const auto advice = locked::advise(subject_, seen, has_failed);
-                        if (has_failed || advice.refusals != told_)
-                            print(call_.err, advice, subject_.where);
-                        if (const auto text =
-                                has_failed && advice.offer ? json_line(to_json(*advice.offer)) : "";
-                            channel >= 0 && !text.empty())
-                            ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
-                        if (ended.succeeded())
-                            tell_of_daemons(seen.killed);
-                    },
-                .on_urgent =
-                    [this](const sandbox::observations& seen) {
-                        if (const auto advice = locked::advise(subject_, seen, false);
-                            advice.refusals != told_ && ++times_told_ <= 10) {
-                            told_ = advice.refusals;
-                            print(call_.err, advice, subject_.where);
-                        }
-                    }};
+        sandbox::run_events events{.on_end = [this, channel](const sandbox::plan&,
+                                                             const sandbox::observations& seen,
+                                                             const process::outcome& ended) {
+            tell_afterwards(seen, ended, channel);
+        }};
+        if (!is_quiet())
+            events.on_urgent = [this](const sandbox::observations& seen) {
+                if (const auto advice = locked::advise(subject_, seen, false);
+                    advice.refusals != told_ && ++times_told_ <= 10) {
+                    told_ = advice.refusals;
+                    print(call_.err, advice, subject_.where);
+                }
+            };
+        return events;
+    }
+
+    void tell_afterwards(const sandbox::observations& seen, const process::outcome& ended,
+                         int channel) const {
+        const bool has_failed = ended.how == process::outcome::ending::exited && !ended.succeeded();
+        const auto advice = is_quiet() ? locked::advice() : locked::advise(subject_, seen, has_failed);
+        if (has_failed || advice.refusals != told_)
+            print(call_.err, advice, subject_.where);
+        if (has_failed) {
+            const auto text = json_line(to_json(
+                failed_run{advice.offer, std::ranges::any_of(seen.denied, &sandbox::denial::is_protected)}));
+            ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
+        }
+        if (ended.succeeded() && !is_quiet())
+            tell_of_daemons(seen.killed);
     }
 
     /// A command that starts a daemon ends soon. What outlives a longer one is a helper on its way out.
@@ -158,13 +189,7 @@ private:
             call_.err.line("cruft: ", join(names, ", "), " was still running, and has ended with the run.");
     }
 
-    bool take_offer(const descriptor& channel) const {
-        std::string text(std::size_t{128} << 10, '\0');
-        text.resize(static_cast<std::size_t>(
-            std::max<ssize_t>(::recv(channel.get(), text.data(), text.size(), MSG_DONTWAIT), 0)));
-        if (text.empty())
-            return false;
-        auto offer = read_as<locked::grant>(parse_json(text, "the offer").object());
+    bool take_offer(locked::grant offer) const {
         // Said again, since the program may have left the terminal in a state that hid it.
         call_.err.write("\033[0m");
         if (!locked::ask(call_.err, concat("Grant ", offer.options_text(), " to ", offer.whose.text(),

@@ -1,4 +1,5 @@
 #include <cruft/git/quoted_path.hpp>
+#include <cruft/sandbox/protection/drafts.hpp>
 #include <cruft/sandbox/protection/git_folder.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/secrets/redact.hpp>
@@ -16,6 +17,9 @@ void check(std::string_view input) {
           sandbox::content_check::ref, reftable_list})
         sandbox::vetted(kind, next, old);
     git::unquote_path(next);
+    if (const auto name = before_any(next, std::string_view("/\0", 2)); !name.empty())
+        for (const auto& finished : sandbox::finished_files_of(concat("/project/", name)))
+            expect(finished.parent_path() == "/project" && finished.filename().size() < name.size());
     const secrets::redactor redact{environment()};
     redact(next);
     secrets::without_url_logins(next);

@@ -55,6 +55,18 @@ inline bool was_locked(const packages::package& entry,
     });
 }
 
+/// What the project and its other local packages depend on themselves.
+inline std::set<release> direct_releases(const packages::lockfile& lock) {
+    std::set<release> releases;
+    for (const auto& each : lock.packages)
+        if (each.origin == packages::source::local)
+            for (const auto& link : each.dependencies)
+                if (const auto& target = lock.packages[link.target];
+                    target.origin == packages::source::registry)
+                    releases.insert(target.as_release());
+    return releases;
+}
+
 /// A stranger's lockfile must not choose which server is asked, or which of the user's files is read.
 inline specimen locked_specimen(const packages::package& entry, const packages::project& project,
                                 const packages::registry_settings& registries, catalogue& known) {
@@ -95,18 +107,25 @@ inline std::vector<subject> changed_subjects(const packages::graph& tree, const 
     std::multimap<std::string, std::string> hashes;
     for (const auto& each : base.packages)
         hashes.emplace(each.identity(), each.integrity);
-    const auto old = releases_of(base);
+    const auto old = releases_of(base), old_direct = detail::direct_releases(base);
+    // The project's own code now calls these, even if another package had brought them before.
+    auto newly_direct = detail::direct_releases(tree.lock);
+    std::erase_if(newly_direct, [&](const release& each) { return old_direct.contains(each); });
+    const auto earlier_version = [&](const release& each) {
+        return nearest_version(each, old.contains(each) && !old_direct.contains(each) ? old_direct : old);
+    };
     std::vector<packages::package_id> changed;
     std::set<release> asked;
     for (packages::package_id id = 1; id < tree.size(); ++id) {
         const auto& entry = tree[id];
-        if (entry.origin == packages::source::local || entry.bundled_in || detail::was_locked(entry, hashes))
+        if (entry.origin == packages::source::local || entry.bundled_in ||
+            (newly_direct.erase(entry.as_release()) == 0 && detail::was_locked(entry, hashes)))
             continue;
         hashes.emplace(entry.identity(), entry.integrity);
         changed.push_back(id);
         if (entry.origin == packages::source::registry && tree.is_locked(id))
             asked.insert(entry.as_release());
-        if (const auto earlier = nearest_version(entry.as_release(), old))
+        if (const auto earlier = earlier_version(entry.as_release()))
             asked.insert({entry.name, *earlier});
     }
     known.prefer(releases_of(tree.lock));
@@ -114,7 +133,7 @@ inline std::vector<subject> changed_subjects(const packages::graph& tree, const 
     std::vector<subject> found;
     for (const auto id : changed) {
         const auto named = tree[id].as_release();
-        auto& each = found.emplace_back(published_subject(named, nearest_version(named, old), known));
+        auto& each = found.emplace_back(published_subject(named, earlier_version(named), known));
         each.own = tree.is_locked(id)
                        ? detail::locked_specimen(tree[id], tree.project, registries, known)
                        : specimen{.named = named,

@@ -11,6 +11,7 @@ struct advice {
     std::string refusals{};       ///< Empty if there is nothing to tell.
     std::optional<grant> offer{}; ///< Never for a run that has looked for a credential.
     bool is_about_credentials = false;
+    bool lifts_protection = false;
 };
 
 namespace detail {
@@ -28,12 +29,6 @@ inline std::string in_words(const sandbox::denial& refused) {
 
 inline std::string name_of(const subject& run) {
     return run.script ? concat("the script \"", *run.script, '"') : run.commands.front();
-}
-
-/// lint-staged drops its backup once it has put the work back, which it cannot do for a protected file.
-inline bool has_stashed_work(const fs::path& project) {
-    return contains(after_last(trim(read_head(project / ".git/logs/refs/stash", 1U << 20)), "\n"),
-                    "lint-staged");
 }
 
 inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& refused) {
@@ -84,10 +79,6 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
         sentences.push_back(concat(sentences.empty() ? name : "It", " found ", join_some(seen.emptied),
                                    " empty, since a grant has --hide-env-files. cruft-policy grants shows "
                                    "that grant, and cruft-policy revoke takes the option back."));
-    if (has_failed && std::ranges::any_of(refused, &sandbox::denial::is_protected) &&
-        detail::has_stashed_work(run.where.project))
-        sentences.emplace_back(
-            "lint-staged may have left your unstaged work in git's stash: see git stash list.");
     const auto publishes = [](const auto& script) { return contains(script.second, " publish"); };
     if (has_failed && credentials.empty() && run.script &&
         std::ranges::any_of(texts_of(*run.script, run.where.package), publishes))
@@ -97,6 +88,8 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
     advice given{secrets::redactor()(join(sentences, " ")), std::nullopt, !credentials.empty()};
     if (auto offer = detail::offer_for(run, refused); credentials.empty() && !offer.allowed.empty())
         given.offer = std::move(offer);
+    given.lifts_protection = std::ranges::any_of(
+        refused, [](const sandbox::denial& each) { return each.is_protected && each.allowed_by; });
     return given;
 }
 
@@ -149,6 +142,9 @@ inline void print(const console& err, const advice& given, const place& where) {
     if (!given.offer)
         return;
     err.line("  ", secrets::redactor()(command_for(*given.offer)));
+    if (given.lifts_protection)
+        err.line("Programs outside the sandbox obey what is written there, so grant that only if you "
+                 "expected it.");
     if (const auto files = exposes_env_files(*given.offer) ? env_files_in(where) : strings(); !files.empty())
         err.line("Any dependency could then send ", join_some(files), " there. Add --hide-env-files to hide ",
                  files.size() == 1 ? "it." : "them.");

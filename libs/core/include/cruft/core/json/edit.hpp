@@ -39,8 +39,11 @@ inline json::value copy_of(const document_node& value) {
 /// The text must have been parsed before: nothing here checks it.
 class json_editor {
 public:
-    explicit json_editor(std::string text)
-        : text_(std::move(text)), newline_(contains(text_, "\r\n") ? "\r\n" : "\n") {
+    /// Managers and Prettier give each element of a list its own line in a package.json, and only there.
+    enum class lists { spread, short_on_one_line };
+
+    explicit json_editor(std::string text, lists layout = lists::spread)
+        : text_(std::move(text)), newline_(contains(text_, "\r\n") ? "\r\n" : "\n"), layout_(layout) {
         const auto members = members_of(root());
         if (!members.empty())
             indent_unit_ = indent_before(members.front().key_at);
@@ -71,7 +74,8 @@ public:
         for (const auto& each : members) {
             if (const auto* value = values.if_contains(each.key);
                 value != nullptr && last_of[each.key] == each.key_at) {
-                edited += text_.substr(copied, each.value_at - copied) + render(*value, depth);
+                edited +=
+                    text_.substr(copied, each.value_at - copied) + render_value_of(each.key, *value, depth);
                 copied = each.end;
             }
         }
@@ -165,7 +169,15 @@ private:
     }
 
     std::string render_member(std::string_view key, const json::value& value, std::size_t depth) const {
-        return concat(json::serialize(key), indent_unit_ ? ": " : ":", render(value, depth));
+        return concat(json::serialize(key), indent_unit_ ? ": " : ":", render_value_of(key, value, depth));
+    }
+
+    std::string render_value_of(std::string_view key, const json::value& value, std::size_t depth) const {
+        if (layout_ == lists::short_on_one_line && indent_unit_)
+            if (auto list =
+                    detail::short_list(value, depth * indent_unit_->size() + json::serialize(key).size() + 2))
+                return std::move(*list);
+        return render(value, depth);
     }
 
     std::string render(const json::value& value, std::size_t depth) const {
@@ -191,7 +203,8 @@ private:
         for (auto key = path.rbegin(); key + 1 != path.rend(); ++key)
             value = json::object{{*key, value}};
         if (found != members.rend()) {
-            text_.replace(found->value_at, found->end - found->value_at, render(value, depth));
+            text_.replace(found->value_at, found->end - found->value_at,
+                          render_value_of(found->key, value, depth));
         } else if (members.empty()) {
             text_.replace(object + 1, skip_blanks(object + 1) - object - 1,
                           break_line(depth) + render_member(path.front(), value, depth) +
@@ -229,6 +242,7 @@ private:
 
     std::string text_;
     std::string newline_;
+    lists layout_;
     std::optional<std::string> indent_unit_ = "  "; ///< Nothing in a file of one line.
 };
 

@@ -203,10 +203,25 @@ inline void repair_strings(json::value& value) {
     }
 }
 
+/// A list of plain values that fits behind `column`, as Prettier lays it out. A formatter in a sandbox could
+/// not mend cruft's files, and would fail a commit over them.
+inline std::optional<std::string> short_list(const json::value& value, std::size_t column) {
+    constexpr std::size_t line_width = 80;
+    if (!value.is_array() || !std::ranges::all_of(value.get_array(), &json::value::is_primitive))
+        return std::nullopt;
+    strings elements;
+    for (const auto& each : value.get_array())
+        elements.push_back(json::serialize(each));
+    auto text = concat('[', join(elements, ", "), ']');
+    return column + text.size() <= line_width ? std::optional(std::move(text)) : std::nullopt;
+}
+
 inline void append_indented(std::string& text, const json::value& value, const std::string& indent) {
     const auto inner = indent + "  ";
     const char* separator = "";
-    if (const auto* object = value.if_object(); object != nullptr && !object->empty()) {
+    if (const auto list = short_list(value, after_last(text, "\n").size())) {
+        text += *list;
+    } else if (const auto* object = value.if_object(); object != nullptr && !object->empty()) {
         text += '{';
         for (const auto& member : *object) {
             text += concat(std::exchange(separator, ","), '\n', inner, json::serialize(member.key()), ": ");

@@ -79,6 +79,10 @@ public:
             words.insert(words.begin(), context->line.verb_words.front());
         own_work work{launch_of(*context, std::move(words), fs::current_path()), speech_.script_shell(),
                       speech_.without_hook(), context->root};
+        auto verbs = context->line.verb_words;
+        if (verbs == strings{"pm"})
+            append(verbs, context->line.operands());
+        work.packs_project = includes(verbs, "pack");
         work.command.variables = without_own_installs(work.command.variables.value(), argv);
         speech_.add_hook_to_own_work(work.command, hook);
         return work;

@@ -59,14 +59,32 @@ public:
     const fs::path& top() const { return top_.path(); }
     fs::path place_of(const fs::path& real) const { return normal_path(top() / real.relative_path()); }
 
-    /// A file as the manager has left it.
+    /// A manager writes the way from `base` to a package that is named by its absolute path. From here that
+    /// way is another.
+    void note_absolute_package(const fs::path& package, const fs::path& base) {
+        ways_.emplace(package.lexically_relative(place_of(base)).native(),
+                      package.lexically_relative(base).native());
+    }
+
+    /// The same for any package, from the root, though not by the shortest way.
+    void note_ways_out() {
+        for (auto above = top(); above.has_relative_path();) {
+            above = above.parent_path();
+            ways_.emplace(concat(above.lexically_relative(place_of(root_)), '/'),
+                          concat(above.lexically_relative(root_), '/'));
+        }
+    }
+
+    /// A file as the manager would have left it in the project.
     std::optional<std::string> result(const fs::path& real) const {
         auto text = read_if_present(place_of(real));
+        if (text && !ways_.empty())
+            text = with_real_ways(*text);
         const auto way_out = [](const fs::path& from) {
             return concat(fs::path("/").lexically_relative(from), '/');
         };
         if (text && contains(*text, way_out(place_of(root_))))
-            throw error(failure::bad_input, "a local package is named by an absolute path, which ",
+            throw error(failure::bad_input, "a dependency names a local package by an absolute path, which ",
                         real.filename(), " would get wrong; name it by a relative one");
         return text;
     }
@@ -75,6 +93,20 @@ public:
     std::string unmirrored(std::string_view text) const { return replace_all(text, top().native(), ""); }
 
 private:
+    std::string with_real_ways(std::string_view text) const {
+        std::string result;
+        for (auto at = text.find("../"); at != text.npos; at = text.find("../")) {
+            result += text.substr(0, at);
+            text.remove_prefix(at);
+            const auto way =
+                std::ranges::find_if(ways_, [&](const auto& each) { return text.starts_with(each.first); });
+            const auto kept = text.substr(0, text.find_first_not_of("./"));
+            result += way != ways_.end() ? way->second : kept;
+            text.remove_prefix(way != ways_.end() ? way->first.size() : kept.size());
+        }
+        return result.append(text);
+    }
+
     bool is_linked(const fs::path& entry) const {
         const auto name = entry.filename().native();
         if (name == "node_modules" || name.starts_with(".pnp.") || is_within(top(), entry))
@@ -90,6 +122,7 @@ private:
     }
 
     fs::path root_;
+    std::map<std::string, std::string, std::greater<>> ways_; ///< A longer one comes before its beginning.
     temporary_folder top_{"cruft-resolve"};
 };
 

@@ -33,6 +33,28 @@ inline std::set<fs::path> packed_folders(const command_context& context, const i
     return folders;
 }
 
+inline void note_absolute_packages(mirror& scratch, const install_request& request) {
+    if (request.is_global())
+        scratch.note_ways_out();
+    auto wanted = request.named;
+    for (const auto& member : request.project.members) {
+        for (const auto& each : member.content.dependencies)
+            wanted.push_back(each.wanted);
+        for (const auto& each : member.content.overrides)
+            wanted.push_back(each.wanted);
+    }
+    for (const auto& each : wanted) {
+        const auto path =
+            local_path_of(without_prefix(without_prefix(each.spec, "link:"), "portal:")).value_or("");
+        if (!path.starts_with('/') && !path.starts_with("~/"))
+            continue;
+        const auto package =
+            normal_path(path.starts_with('/') ? path : concat(home_folder(), path.substr(1)));
+        for (const auto& member : request.project.members)
+            scratch.note_absolute_package(package, normal_path(request.project.root / member.folder));
+    }
+}
+
 /// A global command is resolved as that of a project in the global root.
 inline strings resolving_words(const command_context& context) {
     const auto& line = context.line;
@@ -116,8 +138,8 @@ inline void run_in(const mirror& scratch, const command_context& context, proces
 inline resolution resolved_files(const command_context& context, const install_request& request,
                                  const launch_guard& guarded) {
     const auto start = context.line.is_global ? context.root : context.start;
-    const mirror scratch(request.project, request.files, start, detail::packed_folders(context, request),
-                         context.speech.caches_in(context.root));
+    mirror scratch(request.project, request.files, start, detail::packed_folders(context, request),
+                   context.speech.caches_in(context.root));
     for (const auto& [file, text] : context.speech.settings_for_resolving(context.root)) {
         remove_file(scratch.place_of(file));
         write_file(scratch.place_of(file), text.value());
@@ -134,6 +156,7 @@ inline resolution resolved_files(const command_context& context, const install_r
         detail::run_in(scratch, context, launch_of(context, words, scratch.place_of(context.root)),
                        own.path(), guarded);
     }
+    detail::note_absolute_packages(scratch, request);
     resolution future{load_project(scratch.place_of(context.root)), {}, {}};
     future.project.root = context.root;
     for (const auto& file : request.files)

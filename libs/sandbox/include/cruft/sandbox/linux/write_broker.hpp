@@ -5,7 +5,7 @@
 #include <cruft/sandbox/linux/link_rules.hpp>
 #include <cruft/sandbox/linux/shared_files.hpp>
 #include <cruft/sandbox/linux/threads.hpp>
-#include <cruft/sandbox/linux/write_guard.hpp>
+#include <cruft/sandbox/linux/vetted_copy.hpp>
 
 #include <sys/prctl.h>
 
@@ -117,8 +117,8 @@ public:
         if (to.name == "node_modules" && brings_obeyed_folder(from.path, to.path))
             return call.fail(EACCES);
         const bool replaces_anothers = guard_.paths.is_gits_draft(to.path) && !guard_.drafts.has(to.path);
-        const int result =
-            ruling->check ? put_vetted_copy(from, to, *ruling->check) : move(from, to, *status, flags);
+        const int result = ruling->check ? vetted_copier(plan_, rules_, guard_).put(from, to, *ruling->check)
+                                         : move(from, to, *status, flags);
         const int cause = errno;
         if (result == 0 && from.path != to.path)
             note_departure(from.path);
@@ -194,10 +194,6 @@ public:
 private:
     using scope = file_rules::write_scope;
 
-    static std::string spelling_of(const named_entry& entry) {
-        return entry.name + (entry.must_be_folder ? "/" : "");
-    }
-
     int move(const named_entry& from, const named_entry& to, const struct stat& status, unsigned flags) {
         // Nobody watches what is written there, and a folder may hold shared files.
         if (!rules_.is_supervised(to.path) && (S_ISDIR(status.st_mode) || shared.is_shared(status)))
@@ -238,10 +234,6 @@ private:
                    : -1);
         const bool is_copied = copy && shared_files::copy_content(source.get(), copy.get());
         finish(call, is_copied ? ::fchmod(copy.get(), file.status().st_mode & 0777) : -1);
-    }
-
-    static int link_held_file(const named_file& file, int folder, const std::string& name) {
-        return ::linkat(AT_FDCWD, file.handle_path().c_str(), folder, name.c_str(), AT_SYMLINK_FOLLOW);
     }
 
     /// The kernel would give the same error, unless another thread has made or removed the file by then.
@@ -363,22 +355,6 @@ private:
         finish(call, result);
     }
 
-    /// See `may_be_made_in_sandbox`. It has its time before it has its name.
-    static int make_link(const std::string& target, const named_entry& entry) {
-        const int folder = entry.folder.get();
-        if (!target.starts_with('/') && !contains(target, ".."))
-            return ::symlinkat(target.c_str(), folder, entry.name.c_str());
-        const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
-        const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {::time(nullptr), 0}}};
-        if (::symlinkat(target.c_str(), folder, draft.c_str()) != 0)
-            return -1;
-        const bool is_made = ::utimensat(folder, draft.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) == 0 &&
-                             ::linkat(folder, draft.c_str(), folder, entry.name.c_str(), 0) == 0;
-        const int cause = errno;
-        ::unlinkat(folder, draft.c_str(), 0);
-        return errno = cause, is_made ? 0 : -1;
-    }
-
     int make_entry(const notification& call, const file_call& form, const named_entry& entry) {
         const auto value = call.argument(form.value);
         if (form.action == file_action::make_symlink) {
@@ -419,75 +395,6 @@ private:
         auto& paths = guard_.paths;
         return !rules_.is_supervised(from) || (paths.guards_names_at(to) && !paths.guards_names_at(from)) ||
                paths.git_folder_around(to) != paths.git_folder_around(from);
-    }
-
-    /// Only a regular file crosses, by its descriptor, so that nothing can take its place meanwhile. For
-    /// anything else the answer is that of two file systems, on which programs copy.
-    static int move_across(const named_entry& from, const named_entry& to, unsigned flags) {
-        const named_file file{
-            descriptor(::openat(from.folder.get(), from.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC))};
-        const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
-        if (!file.handle || !S_ISREG(file.status().st_mode) ||
-            link_held_file(file, to.folder.get(), draft) != 0)
-            return errno = EXDEV, -1;
-        return replace_with(draft, from, to, flags);
-    }
-
-    /// Any other place could hold what another run has made, or what a manager has unpacked in its cache.
-    bool is_inert_remote(const fs::path& place) const {
-        const auto real = real_path(place).value_or(place);
-        if (!place.is_absolute() || lies_among_packages(lowercase(place.native())) ||
-            is_within_any(place, {"/proc", "/dev"}))
-            return false;
-        return place == plan_.asked.project ||
-               (is_within(place, plan_.private_folder) && is_within(real, plan_.private_folder)) ||
-               (is_folder(place) && is_within_any(real, plan_.asked.granted.read) &&
-                !is_within_any(place, plan_.writable) && !is_within_any(real, plan_.writable));
-    }
-
-    /// A copy, since the program may still have its own file open. The draft's name is protected.
-    int put_vetted_copy(const named_entry& from, const named_entry& to, content_check check) {
-        const descriptor source(
-            ::openat(from.folder.get(), from.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-        const bool had_tokens = rules_.is_redacted(to.path),
-                   is_users = had_tokens || check == content_check::users_config;
-        const auto old =
-            is_users || check == content_check::packed_refs ? read_if_present(to.path).value_or("") : "";
-        const auto given = source ? read_all(source.get(), from.name) : "";
-        const auto whole = had_tokens ? secrets::with_tokens_of(old, given) : given;
-        auto text =
-            source && whole && check != content_check::reftable ? vetted(check, *whole, old) : std::nullopt;
-        if (check == content_check::reftable && is_inert_reftable(given, to.path.parent_path()))
-            text = given;
-        if (!text || (check == content_check::index && adds_submodule(given, to.path.parent_path())) ||
-            (check == content_check::new_config &&
-             !std::ranges::all_of(local_remotes_in(given),
-                                  [&](const fs::path& place) { return is_inert_remote(place); }))) {
-            guard_.note_refusal(to.path, to.path);
-            return errno = EACCES, -1;
-        }
-        const auto draft = fs::unique_path(concat(draft_of_supervisor, "%%%%%%%%")).native();
-        const descriptor copy(
-            ::openat(to.folder.get(), draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-        // git compares the index's time with those of the files. The user's config keeps its mode.
-        struct stat status {};
-        ::fstat(source.get(), &status);
-        const std::array times{status.st_atim, status.st_mtim};
-        if (copy && write_all(copy.get(), *text) && ::futimens(copy.get(), times.data()) == 0 &&
-            ::fchmod(copy.get(), (is_users ? to.status().value_or(status) : status).st_mode & 0666) == 0)
-            return replace_with(draft, from, to, 0);
-        const int cause = errno;
-        ::unlinkat(to.folder.get(), draft.c_str(), 0);
-        return errno = cause, -1;
-    }
-
-    static int replace_with(const std::string& draft, const named_entry& from, const named_entry& to,
-                            unsigned flags) {
-        const int result =
-            ::renameat2(to.folder.get(), draft.c_str(), to.folder.get(), spelling_of(to).c_str(), flags);
-        const int cause = errno;
-        ::unlinkat(to.folder.get(), draft.c_str(), 0);
-        return result == 0 ? ::unlinkat(from.folder.get(), from.name.c_str(), 0) : (errno = cause, -1);
     }
 
     const plan& plan_;

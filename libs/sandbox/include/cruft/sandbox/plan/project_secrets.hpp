@@ -91,7 +91,7 @@ inline bool is_git_config(const fs::path& path) {
 /// By its name: the settings of git or of a package manager.
 inline bool may_hold_tokens(const fs::path& path) {
     return manager_traits::has<&manager_traits::traits::token_files>(after_last(path.native(), "/")) ||
-           is_git_config(path);
+           path.filename() == ".lfsconfig" || is_git_config(path);
 }
 
 inline bool has_tokens(const fs::path& settings) {
@@ -195,7 +195,8 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     auto candidates = files_in_project(
         asked.project,
         [](std::string_view name) {
-            return name == ".git" || manager_traits::has<&manager_traits::traits::token_files>(name);
+            return is_one_of(name, {".git", ".lfsconfig"}) ||
+                   manager_traits::has<&manager_traits::traits::token_files>(name);
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
     detail::deep_token_files deep(asked.project);
@@ -209,8 +210,10 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
             detail::add_git_configs(path, candidates);
         else if (manager_traits::has<&manager_traits::traits::token_files>(path.filename().native()))
             detail::add_named_settings(path, candidates);
-    for (const auto& folder : git_folders)
+    for (const auto& folder : git_folders) {
         detail::add_git_configs(folder, candidates);
+        add_once(candidates, folder.parent_path() / ".lfsconfig");
+    }
     settings_with_tokens found;
     for (const auto& path : candidates) {
         if (::access(path.c_str(), R_OK) != 0 || !is_file(path))

@@ -209,6 +209,13 @@ inline bool is_named_like_address(std::string_view name) {
            (contains(before(name, ":"), "@") || is_one_of(name, {"https:", "http:", "ssh:", "git:"}));
 }
 
+/// `alias:lib`, where the user's ssh knows that host. Logs and caches have such names too, with a time or
+/// another ending.
+inline bool is_named_like_short_address(std::string_view name) {
+    const auto path = without_suffix(without_suffix(after(name, ":"), ".bundle"), ".git");
+    return !path.empty() && !is_digit(path.front()) && !contains(path, ".");
+}
+
 /// `git init` makes a file and then a link of such a name, to learn whether the file system has links.
 inline bool is_probe_of_init(std::string_view path) {
     return path.size() == 7 && path.starts_with('t') && is_made_of(path, "");

@@ -222,13 +222,21 @@ private:
         return git::has_repository_layout(folder, name == "head" ? "HEAD" : name);
     }
 
+    bool could_pass_for_remote(const fs::path& path, const fs::path& top) const {
+        const auto name = after_last(path.native(), "/");
+        if (!contains(name, ":") || !guards_names_at(path))
+            return false;
+        const auto folder = path.parent_path();
+        return is_named_like_address(name) ||
+               (is_named_like_short_address(name) &&
+                (folder == top || includes(listed_.value().layout.workspaces, folder)));
+    }
+
     /// A repository may only come about as a new folder named `.git`, whose contents are then watched.
     std::optional<fs::path> protected_as_repository(const fs::path& path, const fs::path& top,
                                                     change kind) const {
-
         if (kind != change::remove && kind != change::move_away &&
-            (completes_repository(path) ||
-             (is_named_like_address(path.filename().native()) && guards_names_at(path))))
+            (completes_repository(path) || could_pass_for_remote(path, top)))
             return path;
         if (!is_dot_git(path))
             return std::nullopt;

@@ -21,6 +21,7 @@ struct approval_advice {
 
     std::optional<std::string> lockfile{}; ///< If the user had to choose one.
     bool names_manager = false;            ///< The project's files would lead `approve` to another's list.
+    bool sets_up_hooks = false; ///< The project's own script would be refused that without a grant.
 
     bool has_no_project() const { return static_cast<bool>(option_for); }
 
@@ -34,6 +35,16 @@ struct approval_advice {
     std::string for_words(const strings& words) const {
         if (has_no_project())
             return concat("add to the ", manager, " command: ", shell_word(option_for(words)));
+        if (sets_up_hooks && includes(words, ".")) {
+            auto others = words;
+            std::erase(others, ".");
+            return concat(others.empty() ? "" : approving_command(others) + " && ", approving_command({"."}),
+                          " --allow-write .git/config");
+        }
+        return approving_command(words);
+    }
+
+    std::string approving_command(const strings& words) const {
         const bool looks_like_option =
             std::ranges::any_of(words, [](const std::string& word) { return word.starts_with('-'); });
         return concat("cruft-trust approve ",

@@ -16,7 +16,8 @@ inline void edit_settings(const fs::path& path, const std::function<void(json_ed
     const auto text =
         read_if_present(path).value_or(concat("{\n  \"schema_version\": ", schema_version, "\n}\n"));
     parse_json(text, path.native()).object();
-    json_editor editor(text);
+    json_editor editor(text, path.filename() == "trust.json" ? json_editor::lists::short_on_one_line
+                                                             : json_editor::lists::spread);
     edit(editor);
     if (editor.text() == text)
         return;

@@ -87,8 +87,7 @@ private:
 
     void note_links_out(const fs::path& modules, const fs::path& root) {
         walk_tree(modules, {[&](const fs::path& path, entry_kind kind, int) {
-                      if (kind == entry_kind::link &&
-                          !is_within(normal_path(fs::read_symlink(path), path.parent_path()), root))
+                      if (kind == entry_kind::link)
                           if (const auto real = real_path(path); real && !is_within(*real, root))
                               links_out_[path] = *real;
                       return path.filename().native().starts_with('@') ? next_step::enter : next_step::skip;

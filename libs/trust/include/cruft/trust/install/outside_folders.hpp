@@ -183,7 +183,8 @@ inline void require_known_folders(const packages::graph& tree, const packages::i
             throw error(failure::blocked, "this install would open ", *folder,
                         " to the project's dependencies, and any of them could have asked for that. "
                         "If it is your own, add it once by that path with your package manager, or run: ",
-                        shell_command({"cruft-policy", "grant", "--allow-read", folder->native()}));
+                        "cruft-policy grant ", request.is_in_project() ? "" : "--global ", "--allow-read ",
+                        shell_word(folder->native()));
         known.add(*folder);
     }
 }

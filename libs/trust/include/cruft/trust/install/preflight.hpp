@@ -89,8 +89,20 @@ inline bool allows_manager_code(const graph& tree, const script_facts& facts, co
            facts.permission_of(tree, root_id).state_for_all(code) == approval_state::approved;
 }
 
-inline approval_advice advice_for(const manager& used_manager, const install_request& request) {
-    approval_advice advice{std::string(used_manager.name())};
+/// Whether one of the project's install scripts does nothing but call a tool such as husky.
+inline bool sets_up_hooks(const project& own) {
+    const auto is_set_up = [](const auto& script) {
+        const auto command = without_suffix(without_prefix(trim(script.second), "npx "), " || true");
+        return is_one_of(script.first, {"prepare", "postinstall"}) &&
+               sandbox::is_hook_installer(without_suffix(command, " install"));
+    };
+    return std::ranges::any_of(own.top().scripts, is_set_up) && is_folder(own.root / ".git");
+}
+
+inline approval_advice advice_for(const manager& used_manager, const install_request& request,
+                                  bool confines) {
+    approval_advice advice{.manager = std::string(used_manager.name()),
+                           .sets_up_hooks = confines && sets_up_hooks(request.project)};
     if (!request.is_in_project())
         advice.option_for = [support = used_manager.as_install_support()](const strings& keys) {
             return support->approving_option(keys);
@@ -200,7 +212,7 @@ inline judged_install resolve_install(const manager& used_manager, const install
                   .root = root,
                   .lockfile = tree.lockfile_name,
                   .enforced = options.enforced,
-                  .advice = advice_for(used_manager, request),
+                  .advice = advice_for(used_manager, request, options.enforced.confines),
                   .install = reported_install{changes_between(present, tree.lock)}};
     if (request.is_global() && options.enforced.needs_approvals)
         decisions.kept = kept_packages(tree, request, result.install.value().changes);

@@ -29,7 +29,10 @@ public:
         auto ruled = rule_on(rules_, call);
         if (rules_.own_scripts && ruled.entry != nullptr && ruled.entry->is_own &&
             !rules_.own_scripts->admits(call.folder.lexically_relative(rules_.root).native(), call.event))
-            return {answer::step::exit};
+            return {.next = answer::step::exit,
+                    .text = rules_.only_skips
+                                ? ""
+                                : "skipped, since the command that you typed does not run this script"};
         if (rules_.only_skips)
             return {.next = answer::step::become,
                     .script = script_launch(rules_, nullptr, call, new_scratch())};

@@ -16,7 +16,8 @@ public:
 
     void print() const {
         print_conclusion();
-        if (result_.install)
+        // A global removal is not resolved beforehand.
+        if (result_.install && !(is_global_ && result_.install->changes.empty()))
             print_changes(result_.install->changes);
         for (const auto kind : values_of<risk_kind>())
             print_risks(kind, [](const risk&) { return true; });

@@ -1,0 +1,34 @@
+# shellcheck shell=sh
+# Finishes what lint-staged does when a task fails: it resets the working tree and applies its backup. The reset stops
+# it if a protected file has uncommitted changes. This runs in the sandbox, since confined code can forge a backup.
+# $1 is the time at which the run began. Exits 0 if all is put back, 3 if some work is left in the stash.
+set -eu
+top=$(git rev-parse --show-toplevel)
+cd "$top"
+backup=$(git log -g -1 --no-show-signature --format='%ct %gs' refs/stash --)
+case $backup in *'lint-staged automatic backup'*) ;; *) exit 1 ;; esac
+[ "${backup%% *}" -ge "$1" ]
+trap '[ $? = 0 ] || exit 3' EXIT
+
+differing() { git diff --name-only --no-renames --ignore-submodules "$@" --; }
+
+[ -n "$(differing --cached HEAD)" ] || git read-tree 'refs/stash^2'
+git update-index -q --refresh || :
+# The reset has brought back the files whose deletion was staged. Those that are as committed go again.
+(
+    export GIT_INDEX_FILE="$TMPDIR/index"
+    git read-tree HEAD
+    git update-index -q --refresh || :
+    differing >"$TMPDIR/edited"
+    if differing --diff-filter=D HEAD refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/revived"; then
+        git --literal-pathspecs rm -q --pathspec-from-file="$TMPDIR/revived"
+    fi
+)
+# A file that is neither as committed nor as staged has been edited since, and is kept.
+differing HEAD >"$TMPDIR/uncommitted"
+differing | grep -Fxf "$TMPDIR/uncommitted" >"$TMPDIR/edited" || :
+if differing refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/lost"; then
+    git --literal-pathspecs restore --source=refs/stash --pathspec-from-file="$TMPDIR/lost"
+fi
+[ -z "$(differing refs/stash)" ]
+git stash drop -q

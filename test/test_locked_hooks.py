@@ -1,0 +1,97 @@
+"""husky and lint-staged under `locked`."""
+
+import shutil
+
+import pytest
+from support.installs import follow_advice
+from support.locked import Locked
+from support.projects import Project
+from support.user import TOOLS, snapshot
+from support.verification import commit, git
+
+pytestmark = pytest.mark.same_for_any_user
+NAMED = "git -c user.name=a -c user.email=a@example.com"
+BACKING_UP = f"{NAMED} stash store -m 'lint-staged automatic backup' $({NAMED} stash create)"
+
+
+def tool(name):
+    if not (TOOLS / name / "node_modules").exists():
+        pytest.skip(f"{name} could not be had")
+    return TOOLS / name / "node_modules"
+
+
+def state_of(user):
+    files = {name: text for name, text in snapshot(user.cwd).items() if not name.startswith((".git/", "node_modules"))}
+    return files, git(user, "diff", "--cached"), git(user, "status", "-s"), git(user, "stash", "list")
+
+
+@pytest.mark.parametrize("saving", ["commit", "commit -a"])
+@pytest.mark.parametrize("settings", ["unstaged", "staged", "partly staged"])
+def test_a_failed_task_leaves_the_work_as_it_was(user, settings, saving):
+    odd = 'we"ird *é.md'
+    files = {"a.txt": "1\n2\n3\n4\n5\n", "other.md": "1\n", odd: "1\n", "gone.md": "1\n", ".npmrc": "a=1\n"}
+    manifest = {"lint-staged": {"*.txt": ["sed -i s/raw/linted/", "false"]}}
+    commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode_modules/.bin/lint-staged"})
+    user.write({"a.txt": "raw\n2\n3\n4\n5\n", "new.txt": "raw\n", ".npmrc": "a=2\n"})
+    git(user, "add", "a.txt", "new.txt", *([] if settings == "unstaged" else [".npmrc"]))
+    user.write({"a.txt": "raw\n2\n3\n4\nunstaged\n", "other.md": "2\n", odd: "2\n", "untracked.md": "1\n"})
+    user.write({".npmrc": "a=3\n"} if settings == "partly staged" else {})
+    (user.cwd / "gone.md").unlink()
+    before = state_of(user)
+    assert "put your files back" in Locked(user).run(f"{NAMED} {saving} -m x", status=1).stderr
+    assert state_of(user) == before
+
+
+def test_a_backup_is_put_back_only_over_what_git_holds_and_only_in_its_own_run(user):
+    commit(user, {"package.json": {}, ".npmrc": "", "a": "1", "b": "1"})
+    user.write({".npmrc": "a=2\n", "a": "2", "b": "2"})
+    user.write({"run.sh": f"{BACKING_UP}; git reset -q --hard; printf 3 >b; exit 1"})
+    locked = Locked(user)
+    assert "only in git's stash" in locked.run("cruft-wrap --policy locked -- sh run.sh", status=1).stderr
+    assert (user.read("a"), user.read("b"), git(user, "show", "stash:b")) == (2, 3, "2")
+    user.run("sh", "-c", f"export GIT_COMMITTER_DATE=2020-01-01T00:00:00; {BACKING_UP}; git checkout -q a")
+    assert "stash" not in locked.run("node -e 'fs.writeFileSync(`.npmrc`, ``)'", status=1).stderr
+    assert user.read("a") == 1
+
+
+def test_a_forged_backup_changes_no_protected_file(user):
+    commit(user, {"package.json": {}, ".npmrc": "a=1\n"})
+    forging = f"""git update-index --cacheinfo 100644,$(echo forged | git hash-object -w --stdin),.npmrc
+        git update-index --skip-worktree .npmrc; stash=$({NAMED} stash create); git read-tree HEAD
+        {NAMED} stash store -m 'lint-staged automatic backup' $stash; echo >.npmrc"""
+    result = user.run("cruft-wrap", "--policy", "locked", "--", "sh", "-c", forging, status=2)
+    assert "only in git's stash" in result.stderr and (user.cwd / ".npmrc").read_text() == "a=1\n"
+    git(user, "restore", "--source=stash", ".npmrc")
+    assert (user.cwd / ".npmrc").read_text() == "forged\n"
+
+
+@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "yarn1"])
+def test_one_command_sets_husky_up_in_a_fresh_clone(user, registry, setup):
+    husky = tool("husky") / "husky"
+    files = {name: (husky / name).read_text() for name in ("bin.js", "index.js", "husky")}
+    registry.publish("husky", type="module", bin={"husky": "bin.js"}, files=files)
+    project = Project(user, registry, setup)
+    project.describe(devDependencies={"husky": "1"}, scripts={"prepare": "husky"})
+    commit(user, {".gitignore": "node_modules\n"})
+    locked = Locked(user)
+    advice = follow_advice(user, locked.run(f"{project.command} install", status=77).stderr)
+    assert setup != "yarn1" or "npm" not in user.run("sh", "-c", advice).stdout
+    locked.run(f"{project.command} install")
+    assert git(user, "config", "core.hooksPath") == ".husky/_"
+
+
+def test_cruft_lays_its_files_out_as_prettier_does(user, registry):
+    prettier = tool("prettier") / ".bin/prettier"
+    registry.publish("built", scripts={"postinstall": "true"})
+    project = Project(user, registry, "bun1")
+    project.describe(dependencies={"built": "1"}, scripts={"dev": "true"})
+    project.plain("install")
+    hosts = [f"--allow-host=host-{number}.example" for number in range(6)]
+    for count in (1, 6):
+        user.run("cruft-trust", "approve", "built", *hosts[:count])
+        user.run("cruft-policy", "grant", "--share", "--script", "dev", *hosts[:count])
+        user.run(prettier, "--check", ".cruft/trust.json", ".cruft/grants.json", "package.json")
+    user.run("cruft-init")
+    user.run(prettier, "--check", ".cruft")
