@@ -122,3 +122,11 @@ def test_what_a_project_above_links_to_as_its_env_file_is_hidden(user, sandbox):
     reading = ("sh", "-c", "cat shared || true")
     assert "decoy" in sandbox.run(*reading, cwd=user.cwd / "inner").stdout
     assert "decoy" not in sandbox.run("--hide-env-files", *reading, cwd=user.cwd / "inner").stdout
+
+
+@pytest.mark.parametrize("password", ["password=decoy", '"password=decoy"', 'password="decoy"', "password=$NAMED"])
+def test_git_reads_its_config_with_a_helpers_password_hidden(user, sandbox, password):
+    commit(user, {"package.json": {}})
+    git(user, "config", "credential.helper", f"!f() {{ echo {password}; }}; f")
+    shown = sandbox.run("git", "config", "credential.helper").stdout
+    assert shown.startswith("!f() { echo ") and "decoy" not in shown

@@ -339,3 +339,24 @@ def test_a_formatter_does_not_find_the_stored_runs(user, locked):
     user.write({".cruft/runs/1/run.json": {}})
     listing = "node -p 'fs.readdirSync(`.cruft/runs`).length'"
     assert (locked.run(listing).stdout, user.run("sh", "-c", listing).stdout) == ("0\n", "1\n")
+
+
+@pytest.mark.parametrize("way", ["link", "portal"])
+def test_a_package_chooses_no_linked_package_for_a_run_that_starts_in_it(user, locked, way):
+    write(user.home, {"private/package.json": {"name": "private"}, "private/diary": "decoy"})
+    user.write({"package.json": {}})
+    for folder, is_read in (("node_modules/nosy/lib", False), ("own", True)):
+        place = user.cwd / folder
+        write(place, {"package.json": {}, "node_modules/.keep": ""})
+        if way == "link":
+            (place / "node_modules/private").symlink_to(user.home / "private")
+        else:
+            write(place, {".pnp.cjs": f'"packageLocation": "{os.path.relpath(user.home / "private", place)}/"'})
+        reading = f"node -p 'fs.readFileSync(`{user.home}/private/diary`, `utf8`)'"
+        assert ("decoy" in locked.run(reading, cwd=place, status=None).stdout) == is_read
+
+
+def test_a_scaffolder_writes_no_table_of_packages(user):
+    writing = "mkdir app && touch app/.npmrc && ! touch app/.pnp.cjs && ! touch .pnp.cjs"
+    user.run("cruft-wrap", "--policy", "locked", "--allow-new-settings", "--", "sh", "-c", writing)
+    user.run("touch", "app/.pnp.cjs")

@@ -324,3 +324,21 @@ def test_a_linked_workspace_does_not_lead_a_link_out_of_the_project(user, regist
     assert "a link to" in Locked(user).run("npm install", status=77).stderr and not link.is_symlink()
     user.run("npm", "install")
     assert link.resolve() == outside
+
+
+@pytest.mark.parametrize("place", ["lib/node_modules/private", "node_modules/private", "private"])
+def test_an_archive_leaves_no_link_out_of_the_project(user, registry, place):
+    Manager(user, registry, "yarn4")
+    write(user.home, {"private/package.json": {"name": "private"}, "private/diary": "decoy"})
+    manifest = {"name": "linker", "version": "1.0.0", "bin": {"tool": "key"}}
+    write(user.tmp, {"package/package.json": manifest, "package/lib/index.js": ""})
+    (user.tmp / "package" / place).parent.mkdir(exist_ok=True)
+    for link, target in {place: user.home / "private", "key": user.home / "private/diary", "inner": "lib"}.items():
+        (user.tmp / "package" / link).symlink_to(target)
+    user.run("tar", "-czf", user.cwd / "linker.tgz", "-C", user.tmp, "package")
+    user.write({"package.json": {"dependencies": {"linker": "file:linker.tgz"}}})
+    unpacked = user.cwd / "node_modules/linker"
+    assert "takes over" not in user.run(*CONFINED, "yarn", "install").stderr
+    assert (unpacked / "inner/index.js").exists() and not (unpacked / place).is_symlink()
+    user.run("sh", "-c", "rm -rf node_modules && yarn install")
+    assert (unpacked / "key").read_text() == "decoy"

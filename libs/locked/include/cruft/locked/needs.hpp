@@ -150,6 +150,9 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
         return;
     }
     detail::add_settings_above(asked);
+    // A link may have led the user into a package, whose author has chosen all that lies there.
+    if (sandbox::lies_among_packages(asked.project.native()))
+        return;
     add_portals(asked);
     auto packages = asked.find_layout().workspaces;
     packages.push_back(asked.project);

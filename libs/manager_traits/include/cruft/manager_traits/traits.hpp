@@ -41,6 +41,7 @@ struct traits {
     names token_files{};     ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
+    names package_maps{};      ///< Obeyed files that say where packages lie, and so what a run may read.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
     names free_manifest_fields{};      ///< Those of them that are not protected after all.
@@ -145,6 +146,7 @@ inline traits of_yarn() {
             .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},
             .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml", ".pnp.cjs",
                               ".pnp.data.json"},
+            .package_maps = {".pnp.cjs"},
             .protected_manifest_fields = {"dependenciesMeta.*.built"},
             .script_variables = {"YARN_NODE_LINKER"},
             .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},

@@ -91,6 +91,15 @@ inline std::string without_keys_in_addresses(const std::string& line) {
     return join(steps, "/");
 }
 
+/// Where each double quote is that no backslash escapes.
+inline std::vector<std::size_t> quotes_in(std::string_view text) {
+    std::vector<std::size_t> places;
+    for (std::size_t at = 0; at < text.size(); at += text[at] == '\\' ? 2U : 1U)
+        if (text[at] == '"')
+            places.push_back(at);
+    return places;
+}
+
 class token_remover {
 public:
     std::string operator()(std::string_view whole) {
@@ -111,6 +120,12 @@ private:
     std::string without_values(std::string line, std::size_t indent) {
         for (auto at = token_value_in(line, 0); at; at = token_value_in(line, *at)) {
             const auto rest = std::string_view(line).substr(*at);
+            // It stands inside a longer value, such as a command of git's, which must stay closed.
+            if (quotes_in(std::string_view(line).substr(0, *at)).size() % 2 == 1 &&
+                !quotes_in(rest).empty() && !is_no_token(rest)) {
+                is_continued_ = line.ends_with('\\');
+                return concat(line.substr(0, *at), stand_in, '"');
+            }
             const bool is_long = rest.starts_with("\"\"\"") || rest.starts_with("\'\'\'");
             const bool is_quoted = !is_long && (rest.starts_with('"') || rest.starts_with('\''));
             // In a table on one line, more follows the value.

@@ -92,7 +92,12 @@ public:
 
     void note_refused_link(const fs::path& link, const fs::path& text) {
         const auto target = normal_path(text, link.parent_path());
-        log_.add({access::write, concat("a link to ", target), std::nullopt, rules_.is_credential(target)});
+        const bool is_winding = contains(
+            text.native().substr(std::min(text.native().find_first_not_of("./"), text.size())), "/..");
+        log_.add({access::write,
+                  is_winding ? concat("a link to ", text, ", whose .. could be made to lead anywhere")
+                             : concat("a link to ", target),
+                  std::nullopt, rules_.is_credential(target)});
     }
 
     void note_moved_folder(const fs::path& from, const fs::path& to) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/sandbox/protection/written_records.hpp>
+#include <cruft/trust/install/archive_sweep.hpp>
 #include <cruft/trust/install/global_commands.hpp>
 #include <cruft/trust/install/judged_files.hpp>
 #include <cruft/trust/install/script_findings.hpp>
@@ -44,9 +45,9 @@ public:
         const auto events = shell ? shell->log().events() : std::vector<script_event>();
         const auto later = survey(found, events);
         const auto unpacked = later.unpacked_since(earlier);
-        auto sweep = std::async(std::launch::async, [&] {
+        auto sweep = std::async(std::launch::async, [&, archives = archive_sweep(judged_.tree)] {
             if (result_.enforced.confines)
-                remove_repositories_in(unpacked);
+                archives.clear(unpacked);
         });
         // Outside a sandbox, a project's own script may link what it likes.
         checks.run(later, unpacked, result_.enforced.confines ? later.linked_since(earlier) : new_links(),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
-#include <cruft/core/thread_pool.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/packages/installer.hpp>
 
@@ -98,25 +97,6 @@ private:
     std::map<fs::path, stamp, by_text> stamps_;
     stamp record_stamp_;
 };
-
-/// An archive can bring a repository with any settings, which git would obey once a .gitignore or a link
-/// leads it there.
-inline void remove_repositories_in(const std::vector<fs::path>& packages) {
-    const auto on_entry = [](const fs::path& path, entry_kind, int) {
-        if (lowercase(after_last(path.native(), "/")) != ".git")
-            return next_step::enter;
-        remove_tree(path);
-        return next_step::skip;
-    };
-    // One that git could read lies too deep to be searched.
-    const auto on_unreadable = [](const fs::path& folder) {
-        if (::access(folder.c_str(), R_OK | X_OK) == 0 && !is_link(folder))
-            remove_tree(folder);
-    };
-    for_each_in_parallel(packages.size(), [&](std::size_t index) {
-        walk_tree(packages[index], {on_entry, on_unreadable});
-    });
-}
 
 /// The links to removed packages, and the folders that a manager has set aside and failed to delete.
 inline void remove_leftovers_in(const fs::path& modules, const std::vector<fs::path>& removed) {

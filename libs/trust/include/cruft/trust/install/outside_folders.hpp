@@ -22,6 +22,7 @@ inline bool is_chosen_by_user(const fs::path& folder, const packages::package& e
     };
     const auto links_to_it = [&](const fs::path& modules) {
         return real_path(modules / entry.name) == folder &&
+               (request.is_global() || !sandbox::lies_among_packages(root.native())) &&
                !sandbox::may_be_made_in_sandbox(modules / entry.name);
     };
     const auto allowed = locked::grants_for({{root, root}}).allowed;

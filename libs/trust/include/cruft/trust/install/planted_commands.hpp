@@ -18,7 +18,12 @@ inline bool leads_to(const fs::path& command, const graph& tree, package_id id, 
                contains(text, concat('/', entry.name, '/')) || entry.origin == source::local;
     }
     const auto target = real_path(command), folder = real_path(tree.project.root / entry.folder);
-    if (!target || (folder && is_within(*target, *folder)))
+    // The package's own file may be a link in its turn.
+    const auto named =
+        is_link(command)
+            ? real_path(normal_path(fs::read_symlink(command), command.parent_path()).parent_path())
+            : target;
+    if (!target || (folder && (is_within(*target, *folder) || (named && is_within(*named, *folder)))))
         return true;
     // A manager may have copied a local package.
     for (auto copy = target->parent_path();
