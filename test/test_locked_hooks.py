@@ -1,12 +1,15 @@
 """husky and lint-staged under `locked`."""
 
+import os
 import shutil
+import signal
+import subprocess
 
 import pytest
 from support.installs import follow_advice
 from support.locked import Locked
 from support.projects import Project
-from support.user import TOOLS, snapshot
+from support.user import TOOLS, snapshot, wait_until
 from support.verification import commit, git
 
 pytestmark = pytest.mark.same_for_any_user
@@ -95,3 +98,21 @@ def test_cruft_lays_its_files_out_as_prettier_does(user, registry):
         user.run(prettier, "--check", ".cruft/trust.json", ".cruft/grants.json", "package.json")
     user.run("cruft-init")
     user.run(prettier, "--check", ".cruft")
+
+
+@pytest.mark.parametrize("changes", [{}, {".npmrc": "a=2\n"}])
+def test_an_interrupted_hook_leaves_the_work_as_it_was(user, changes):
+    manifest = {"lint-staged": {"*.txt": "sh -c 'touch node_modules/started; sleep 60'"}}
+    files = {"a.txt": "1\n", "b.md": "1\n", ".npmrc": "a=1\n", ".husky/pre-commit": "lint-staged"}
+    commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.run("node", tool("husky") / "husky/bin.js")
+    user.write({"a.txt": "1\nstaged\n"})
+    git(user, "add", "a.txt")
+    user.write({"a.txt": "1\nstaged\nunstaged\n", "b.md": "2\n", **changes})
+    before = state_of(user)
+    saving = Locked(user).start(f"exec {NAMED} commit -m x", stderr=subprocess.PIPE)
+    wait_until((user.cwd / "node_modules/started").exists)
+    os.killpg(saving.pid, signal.SIGINT)
+    saving.communicate(timeout=60)
+    assert saving.returncode != 0 and state_of(user) == before

@@ -362,3 +362,17 @@ def test_sarif_of_a_target_that_was_never_seen_is_unsuccessful(user, github):
     github.intercept = lambda request: (404, {})
     (invocation,) = sarif(user.run("cruft-review", PULL_REQUEST, "--sarif", status=3).stdout)["invocations"]
     assert not invocation["executionSuccessful"] and invocation["toolExecutionNotifications"][0]["level"] == "error"
+
+
+def test_a_ref_with_two_lockfiles_is_told_so_first(user, registry):
+    for version in ("1.0.0", "1.0.1"):
+        registry.publish("a", version)
+    user.write({"package.json": {"dependencies": {"a": "1.0.0"}, "scripts": {"test": "node --test"}}})
+    user.run("npm", "install")
+    commit(user, {".gitignore": "node_modules", "yarn.lock": "# yarn lockfile v1\n"})
+    git(user, "switch", "-qc", "update")
+    commit(user, {"package.json": {"dependencies": {"a": "^1.0.1"}, "scripts": {"test": "node --test"}}})
+    git(user, "switch", "-q", "-")
+    result = user.run("cruft-review", "update", status=3)
+    assert "a 1.0.0 -> an unlocked version" in result.stdout and "the project also has yarn.lock" in result.stdout
+    assert "does not satisfy" in result.stderr

@@ -299,6 +299,10 @@ inline int list(const invocation& call) {
                       each.is_accepted ? ", from .cruft/grants.json" : "", ": ", each.options_text());
     if (listed.empty())
         call.out.line("There are no grants here.");
+    const auto approvals = settings_folder() / "trust.json";
+    if (const auto file = read_json_if_present(approvals);
+        file && file->object()["grants"][where.project.native()])
+        call.out.line("Install scripts have grants of their own, from cruft-trust approve, in ", approvals);
     if (!withheld.empty())
         call.out.line("Withheld unless granted: ", join(withheld, ", "));
     return 0;

@@ -49,8 +49,10 @@ public:
             const auto ended =
                 start_sandboxed(task_, request(), options, reporter_, events(supervisors_end.get()));
             const auto failed = receive_failure(own_end);
-            if (failed.was_refused_protected_path && !is_restoring_work(task_.typed))
-                restore_stashed_work(started_, call_.err);
+            // An interrupted hook's processes have ended with it, and could not tidy up.
+            const bool was_cut_short = subject_.is_hook && ended.how == process::outcome::ending::signalled;
+            if ((failed.was_refused_protected_path || was_cut_short) && !is_restoring_work(task_.typed))
+                restore_stashed_work(started_, failed.was_refused_protected_path, call_.err);
             if (!may_ask || !failed.offer || !take_offer(*failed.offer))
                 return ended;
         }
@@ -171,9 +173,10 @@ private:
         const auto advice = is_quiet() ? locked::advice() : locked::advise(subject_, seen, has_failed);
         if (has_failed || advice.refusals != told_)
             print(call_.err, advice, subject_.where);
-        if (has_failed) {
-            const auto text = json_line(to_json(
-                failed_run{advice.offer, std::ranges::any_of(seen.denied, &sandbox::denial::is_protected)}));
+        if (!ended.succeeded()) {
+            const auto text = json_line(
+                to_json(failed_run{has_failed ? advice.offer : std::nullopt,
+                                   std::ranges::any_of(seen.denied, &sandbox::denial::is_protected)}));
             ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
         }
         if (ended.succeeded() && !is_quiet())

@@ -18,7 +18,7 @@ struct release {
     std::string name;
     std::string version;
 
-    std::string label() const { return concat(name, '@', version); }
+    std::string label() const { return version.empty() ? name : concat(name, '@', version); }
     auto operator<=>(const release&) const = default;
 };
 

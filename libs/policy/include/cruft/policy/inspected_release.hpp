@@ -18,7 +18,9 @@ struct inspected_release {
 
     /// As in "left-pad 1.2.0 -> 1.3.0".
     std::string heading() const {
-        return concat(name, version.empty() ? "" : " ", from ? *from + " -> " : "", version);
+        if (from)
+            return concat(name, ' ', *from, " -> ", version.empty() ? "an unlocked version" : version);
+        return concat(name, version.empty() ? "" : " ", version);
     }
 
     /// For a list that may be cut: what matters first, and then what the project asks for itself.

@@ -126,13 +126,15 @@ inline confined_result run_confined(recording& work, confinement_settings confin
 /// The end of a failed command's output, on stderr.
 inline void show_log(const invocation& call, std::string_view log, bool has_failed) {
     const auto level = runs::detail_of(call.args);
-    const auto lines = split(trim(log), '\n');
+    auto lines = split(trim(log), '\n');
     const bool is_verbose = level == runs::detail_level::verbose;
     if (trim(log).empty() || !(is_verbose || (level == runs::detail_level::normal && has_failed)))
         return;
-    const std::size_t most = is_verbose ? SIZE_MAX : 40;
+    // A manager names the cause first, and a test runner last.
+    if (constexpr std::ptrdiff_t first = 10, last = 30; !is_verbose && std::ssize(lines) > first + last + 1)
+        lines.insert(lines.erase(lines.begin() + first, lines.end() - last), "[--verbose shows the rest]");
     call.err.progress();
-    for (const auto line : std::span(lines).last(std::min(lines.size(), most)))
+    for (const auto line : lines)
         call.err.line(styled{tone::faint, "| "}, replace_all(without_suffix(line, "\r"), "\t", "    "));
 }
 

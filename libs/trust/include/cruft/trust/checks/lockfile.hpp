@@ -90,6 +90,10 @@ inline check_result check_lockfile(const graph& tree, const lockfile_facts& fact
                             lock.version.empty() ? "" : " ", lock.version));
     if (!lock.is_known_version)
         covered.add_gap("that version is unknown, so it may have been misread");
+    if (!facts.other_lockfiles.empty())
+        covered.add_gap(concat("the project also has ", join(facts.other_lockfiles, " and "),
+                               ", which was not judged; delete the lockfile that you do not use, or set "
+                               "\"packageManager\" in package.json"));
     for (const auto& doubt : lock.doubts)
         covered.add_gap(doubt);
     if (!tree.stale.unmet.empty())
@@ -98,9 +102,7 @@ inline check_result check_lockfile(const graph& tree, const lockfile_facts& fact
     covered.add_unchecked(missing.size(), "it has no entry for " + join_some(missing));
     if (!tree.stale.leftover.empty())
         covered.add_note("it is stale: package.json no longer has " + join_some(tree.stale.leftover));
-    if (!facts.other_lockfiles.empty())
-        covered.add_gap(join(facts.other_lockfiles, " and ") +
-                        " not judged; choose with --lockfile, or \"packageManager\" in package.json");
+
     return {covered.conclude(), detail::lockfile_risks(tree, facts)};
 }
 
