@@ -18,7 +18,7 @@ syncBuiltinESMExports()
 
 /** With each choice in braces, of which there may be few. @type {(pattern: string) => boolean} */
 function mayLeadOut(pattern) {
-  const pending = [pattern.replaceAll('\\', '').replace(/^(!!)+/, '')]
+  const pending = ['', '/'].map((backslash) => pattern.replaceAll('\\', backslash).replace(/^(!!)+/, ''))
   for (const each of pending) {
     const [braces, choices] = /\{([^{}]*)\}/.exec(each) ?? []
     if (pending.length > 1000 || /(^|\/)(\.|\[\.\]){2}(\/|$)/.test(each) || (each.startsWith('/') && !pattern.startsWith('/'))) return true
@@ -32,7 +32,9 @@ function objectionTo(manifest) {
   const setting = Object.keys(manifest?.publishConfig ?? {}).find((name) => /proxy|ssl|^ca|config$|file$|^git$|^logs|^prefix$/i.test(name))
   if (setting) return `publishConfig has ${JSON.stringify(setting)}, which could send your token elsewhere. Move that setting to an .npmrc.`
   const packed = [manifest?.files, manifest?.bundleDependencies, manifest?.bundledDependencies].flat().filter((entry) => typeof entry === 'string')
-  const outside = packed.find(mayLeadOut)
+  // These are patterns too, and outrank the list of what is left out. A package's folders may have a nameless manifest that points upwards.
+  const required = (manifest?.version || manifest?.files ? [manifest.main, manifest.browser, manifest.bin, ...Object.values(manifest.bin ?? {})] : []).filter((entry) => typeof entry === 'string')
+  const outside = [...packed, ...required].find(mayLeadOut) ?? required.find((entry) => /[*?[{(]|(^|[/\\])\.git[/\\]/.test(entry))
   return outside && `package.json would pack ${JSON.stringify(outside)}, which may lie outside the package.`
 }
 

@@ -5,30 +5,42 @@
 set -eu
 top=$(git rev-parse --show-toplevel)
 cd "$top"
-backup=$(git log -g -1 --no-show-signature --format='%ct %gs' refs/stash --)
-case $backup in *'lint-staged automatic backup'*) ;; *) exit 1 ;; esac
-[ "${backup%% *}" -ge "$1" ]
-trap '[ $? = 0 ] || exit 3' EXIT
 
 differing() { git diff --name-only --no-renames --ignore-submodules "$@" --; }
+
+# The files of a commit that the working tree has otherwise, whatever is staged.
+differing_from() (
+    export GIT_INDEX_FILE="$TMPDIR/index"
+    git read-tree "$1"
+    git update-index -q --refresh || :
+    differing
+)
+
+backup=$(git log -g -1 --no-show-signature --format='%ct %gs' refs/stash -- || :)
+case $backup in *'lint-staged automatic backup'*) made=${backup%% *} ;; *) made=0 ;; esac
+if [ "$made" -lt "$1" ]; then
+    # If it could make no backup, it still takes the unstaged changes out of partly staged files, and keeps them here.
+    patch=$(git rev-parse --git-path lint-staged_unstaged.patch)
+    [ "$(date -r "$patch" +%s)" -ge "$1" ]
+    git apply --numstat "$patch" | cut -f 3 >"$TMPDIR/patched"
+    if differing | grep -qFxf "$TMPDIR/patched"; then exit 1; fi
+    git apply --whitespace=nowarn --recount --unidiff-zero "$patch"
+    exit
+fi
+trap '[ $? = 0 ] || exit 3' EXIT
 
 [ -n "$(differing --cached HEAD)" ] || git read-tree 'refs/stash^2'
 git update-index -q --refresh || :
 # The reset has brought back the files whose deletion was staged. Those that are as committed go again.
-(
-    export GIT_INDEX_FILE="$TMPDIR/index"
-    git read-tree HEAD
-    git update-index -q --refresh || :
-    differing >"$TMPDIR/edited"
-    if differing --diff-filter=D HEAD refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/revived"; then
-        git --literal-pathspecs rm -q --pathspec-from-file="$TMPDIR/revived"
-    fi
-)
+differing_from HEAD >"$TMPDIR/edited"
+if differing --diff-filter=D HEAD refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/revived"; then
+    GIT_INDEX_FILE="$TMPDIR/index" git --literal-pathspecs rm -q --pathspec-from-file="$TMPDIR/revived"
+fi
 # A file that is neither as committed nor as staged has been edited since, and is kept.
 differing HEAD >"$TMPDIR/uncommitted"
 differing | grep -Fxf "$TMPDIR/uncommitted" >"$TMPDIR/edited" || :
-if differing refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/lost"; then
+if differing_from refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/lost"; then
     git --literal-pathspecs restore --source=refs/stash --pathspec-from-file="$TMPDIR/lost"
 fi
-[ -z "$(differing refs/stash)" ]
+[ -z "$(differing_from refs/stash)" ]
 git stash drop -q

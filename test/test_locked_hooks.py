@@ -32,7 +32,14 @@ def state_of(user):
 @pytest.mark.parametrize("settings", ["unstaged", "staged", "partly staged"])
 def test_a_failed_task_leaves_the_work_as_it_was(user, settings, saving):
     odd = 'we"ird *é.md'
-    files = {"a.txt": "1\n2\n3\n4\n5\n", "other.md": "1\n", odd: "1\n", "gone.md": "1\n", ".npmrc": "a=1\n"}
+    files = {
+        "a.txt": "1\n2\n3\n4\n5\n",
+        "other.md": "1\n",
+        odd: "1\n",
+        "gone.md": "1\n",
+        "dropped.md": "1\n",
+        ".npmrc": "a=1\n",
+    }
     manifest = {"lint-staged": {"*.txt": ["sed -i s/raw/linted/", "false"]}}
     commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
     shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
@@ -42,6 +49,7 @@ def test_a_failed_task_leaves_the_work_as_it_was(user, settings, saving):
     user.write({"a.txt": "raw\n2\n3\n4\nunstaged\n", "other.md": "2\n", odd: "2\n", "untracked.md": "1\n"})
     user.write({".npmrc": "a=3\n"} if settings == "partly staged" else {})
     (user.cwd / "gone.md").unlink()
+    git(user, "rm", "-q", "--cached", "dropped.md")
     before = state_of(user)
     assert "put your files back" in Locked(user).run(f"{NAMED} {saving} -m x", status=1).stderr
     assert state_of(user) == before
@@ -116,3 +124,15 @@ def test_an_interrupted_hook_leaves_the_work_as_it_was(user, changes):
     os.killpg(saving.pid, signal.SIGINT)
     saving.communicate(timeout=60)
     assert saving.returncode != 0 and state_of(user) == before
+
+
+def test_unstaged_work_comes_back_when_a_token_keeps_lint_staged_from_its_backup(user):
+    manifest = {"lint-staged": {"*.txt": "true"}}
+    commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", "a.txt": "1\n", ".npmrc": "a=1\n"})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.write({"a.txt": "staged\n", ".npmrc": "//r.example/:_authToken=decoy\n"})
+    git(user, "add", "a.txt")
+    user.write({"a.txt": "staged\nunstaged\n"})
+    before = state_of(user)
+    assert "put your files back" in Locked(user).run("node_modules/.bin/lint-staged", status=1).stderr
+    assert state_of(user) == before

@@ -331,3 +331,12 @@ def test_an_archive_of_the_project_holds_none_of_its_tokens(user, registry, setu
     assert "decoy" in user.run("sh", "-c", pack).stdout or setup == "yarn1"
     packed = Locked(user).run(pack).stdout
     assert "packed" in packed and "decoy" not in packed
+
+
+def test_npms_patches_are_begun_outside_the_sandbox_and_not_installed_unjudged(user, registry):
+    registry.publish("a")
+    Project(user, registry, "npm12").describe(dependencies={"a": "1"})
+    locked = Locked(user)
+    locked.run(f"npm install && npm patch add a --edit-dir {user.tmp}/edit")
+    assert (user.tmp / "edit/index.js").exists()
+    assert "cannot judge" in locked.run(f"npm patch commit {user.tmp}/edit", status=77).stderr

@@ -289,3 +289,29 @@ def test_a_merge_conflict(user, serve):
     call = serve()
     diff = call("git-diff")["diff"]
     assert "+theirs" in diff and ".env" not in diff and call("git-diff", nameOnly=True)["diff"] == "a\n"
+
+
+@pytest.mark.parametrize(
+    "mode, path, text, is_refused",
+    [
+        ("120000", "node_modules/private", "../../private", True),
+        ("120000", "package-lock.json", "a", True),
+        ("120000", "settings", ".git/config", True),
+        ("160000", "node_modules/nosy", "", True),
+        ("120000", "alias", "a", False),
+    ],
+)
+def test_a_forged_base_branch_brings_no_submodule_and_no_stray_link(user, serve, mode, path, text, is_refused):
+    commit(user, {"a": ""})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    content = f"printf %s {text} | git hash-object -w --stdin" if text else "git rev-parse HEAD"
+    forging = f"""export GIT_INDEX_FILE=$TMPDIR/i; git read-tree HEAD
+        git update-index --add --cacheinfo {mode},$({content}),{path}
+        git update-ref refs/heads/main $(git -c user.name=a -c user.email=a@b commit-tree -m x $(git write-tree))"""
+    assert call.sh(forging)["exitCode"] == 0
+    final = {"workspace": workspace, "outcome": "complete", "goal": "g", "runId": "1", "restoreBaseBranch": True}
+    call("finalize-workspace", 500 if is_refused else 200, **final)
+    assert os.path.lexists(user.cwd / path) != is_refused
+    git(user, "checkout", "-q", "main")
+    assert os.path.lexists(user.cwd / path)

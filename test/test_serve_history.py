@@ -159,3 +159,11 @@ def test_copies_of_a_sensitive_file_in_gits_folder(user, serve):
     read_all = "cd .git; cat " + " ".join(copies)
     assert user.run("sh", "-c", read_all).stdout.count("decoy") == 3
     assert "decoy" not in serve().sh(read_all)["stdout"]
+
+
+def test_a_file_that_was_staged_and_unstaged_is_hidden(user, serve):
+    commit(user, {"a": "plain"})
+    user.write({".env": "KEY=decoy"})
+    user.run("sh", "-c", "git add .env && git reset -q")
+    assert "decoy" not in serve().sh(EVERY_OBJECT)["stdout"]
+    assert b"decoy" in user.run("sh", "-c", EVERY_OBJECT, text=False).stdout

@@ -201,6 +201,9 @@ def test_no_copy_of_the_project_shows_its_tokens(user, registry, name, folder):
     [
         {"version": "1.0.0/../../backup"},
         {"main": ".npmrc"},
+        {"main": ".gi*/config"},
+        {"main": "../key", "files": ["dist"]},
+        {"files": ["..\\key"]},
         {"browser": "./.git/config"},
         {"workspaces": ["[.][.]/*"]},
         {"workspaces": ["{.,a}{.,b}/*"]},
@@ -218,12 +221,13 @@ def test_a_manifest_gains_no_path_that_leads_a_manager_astray(user, sandbox, fie
         {
             "next": {
                 "name": "app",
-                "main": "../a.js",
                 "files": ["!.npmrc"],
                 "workspaces": ["{a,b}/*", "!**/node_modules"],
             }
         }
     )
+    sandbox.run("cp", "next", "package.json")
+    user.write({"next": {"name": "app", "main": "../a.js"}})
     sandbox.run("cp", "next", "package.json")
 
 

@@ -152,3 +152,11 @@ def test_a_confined_install_needs_no_cache_of_crufts(user, registry, setup):
     write(user.home, {".cache/cruft": "a file, where the folder would be"})
     project.install("add", "a")
     assert (user.cwd / "node_modules/a/package.json").exists()
+
+
+def test_the_commands_of_packages_are_protected_once_the_user_has_them_on_path(user, sandbox):
+    user.write({"package.json": {}, "node_modules/.bin/.keep": ""})
+    sandbox.run("touch", "node_modules/.bin/tool")
+    user.prepend_path(user.cwd / "node_modules/.bin")
+    sandbox.run("touch", "node_modules/.bin/git", status=1)
+    user.run("touch", "node_modules/.bin/git")

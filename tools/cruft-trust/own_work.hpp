@@ -59,13 +59,13 @@ inline bool is_projects_own(const std::string& typed) {
            contains(file.native().substr(where.project.size()), "/node_modules/");
 }
 
-/// Confined code chooses which files are packed, and can read the archive afterwards.
-inline bool could_pack_tokens(const packages::own_work& work) {
-    const auto is_settings = [](std::string_view name) {
-        return sandbox::may_hold_tokens(std::string(name));
-    };
-    return work.packs_project &&
-           std::ranges::any_of(sandbox::files_in_project(work.root, is_settings), sandbox::has_tokens);
+/// Confined code chooses which files are packed, and can read the archive afterwards. A bundled package may
+/// be a linked one.
+inline bool could_pack_secrets(const fs::path& root) {
+    const auto can_be_packed = [](const fs::path& file) { return !contains(file.native(), "/.git/"); };
+    const auto bundles = [](const packages::member& each) { return each.content.bundles_dependencies; };
+    return std::ranges::any_of(sandbox::all_token_files(root), can_be_packed) ||
+           std::ranges::any_of(packages::load_project(root).members, bundles);
 }
 
 inline void keep_packages_out_of(const std::string& manager) {
@@ -83,7 +83,7 @@ inline process::outcome supervise_own_work(const invocation& call) {
         if (is_projects_own(argv.front()))
             break;
         auto work = each->as_install_support()->parse_own_work(argv, hook);
-        if (work && could_pack_tokens(*work))
+        if (work && std::ranges::any_of(work->packed, could_pack_secrets))
             break;
         if (work && is_approved_code(*each, work->root)) {
             sandbox::discard_written_records(work->root);

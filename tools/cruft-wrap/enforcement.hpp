@@ -46,6 +46,10 @@ inline managers::purpose admitted_purpose(const job& task) {
     const auto name = after_last(task.typed.front(), "/");
     const strings arguments(task.typed.begin() + 1, task.typed.end());
     const auto purpose = managers::purpose_of(name, arguments);
+    if (purpose == managers::purpose::installs_unforeseen)
+        throw error(failure::blocked,
+                    "this command ends with an install that cruft cannot judge beforehand. Run it without "
+                    "the shims and with --ignore-scripts, and then install again");
     if (purpose == managers::purpose::builds_unguarded)
         throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
                                       "install the package, or clone it and work there");

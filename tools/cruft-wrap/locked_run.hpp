@@ -174,9 +174,11 @@ private:
         if (has_failed || advice.refusals != told_)
             print(call_.err, advice, subject_.where);
         if (!ended.succeeded()) {
-            const auto text = json_line(
-                to_json(failed_run{has_failed ? advice.offer : std::nullopt,
-                                   std::ranges::any_of(seen.denied, &sandbox::denial::is_protected)}));
+            const auto text = json_line(to_json(
+                failed_run{has_failed ? advice.offer : std::nullopt,
+                           std::ranges::any_of(seen.denied, [](const sandbox::denial& each) {
+                               return each.is_protected || each.target.ends_with(sandbox::kept_from_git);
+                           })}));
             ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
         }
         if (ended.succeeded() && !is_quiet())

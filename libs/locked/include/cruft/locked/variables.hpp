@@ -33,7 +33,8 @@ inline bool starts_with_any(std::string_view name, std::initializer_list<std::st
 /// It tells of the desktop, the shell or the real home, and could only mislead a confined program.
 inline bool is_of_no_use(std::string_view name) {
     const auto setting = manager_traits::setting_of(name).value_or("");
-    return is_one_of(setting, {"cache", "userconfig", "globalconfig"}) || setting.starts_with("init_") ||
+    return is_one_of(setting, {"cache", "userconfig", "globalconfig", "global_ignore_file"}) ||
+           setting.starts_with("init_") ||
            starts_with_any(name, {"XDG_",     "DBUS_",       "SSH_",        "GPG_",        "GNOME_",
                                   "KDE_",     "WAYLAND_",    "SYSTEMD_",    "BASH_FUNC_",  "DIRENV_",
                                   "__",       "KITTY_",      "ITERM_",      "WEZTERM_",    "ALACRITTY_",

@@ -17,6 +17,8 @@ inline constexpr std::string_view other_commands_guard =
 
 inline constexpr std::string_view own_modules_guard =
 #include <cruft/generated/own-modules-guard.inc>
+// In the same file, since each preload costs every thread of the manager some time.
+#include <cruft/generated/copy-guard.inc>
     ;
 
 namespace detail {

@@ -149,7 +149,7 @@ struct own_work {
     std::string shell;
     variable_changes without_hook;
     fs::path root;
-    bool packs_project = false; ///< It leaves an archive of the project's files.
+    std::vector<fs::path> packed{}; ///< The projects of whose files it leaves an archive.
 };
 
 /// A script that a manager is about to run. The package chooses only `command`; the manager tells the rest.

@@ -132,6 +132,8 @@ private:
         if (aliases.size() != count)
             return learn(git, git_folder, all_ids(git), aliases);
         const auto ordinary = search.search_index(git_folder / "index");
+        if (git_folder.filename() == ".git")
+            search.search_working_tree(git_folder.parent_path());
         // The same text may stand in a file that anyone can read, as `{}` does.
         const auto is_public = [&](const std::string& id, std::string_view text) {
             return std::ranges::any_of(ordinary, [&](const auto& entry) {

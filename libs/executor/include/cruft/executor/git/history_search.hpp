@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/executor/guards/secret_filter.hpp>
 #include <cruft/git/scratch.hpp>
 
@@ -61,6 +62,23 @@ public:
                 entry.starts_with("100"))
                 is_sensitive(path) ? candidates_.emplace(id, path) : ordinary.emplace(path, id);
         return ordinary;
+    }
+
+    /// What was staged and then unstaged has no name in git, and is known by the file that still has its
+    /// text.
+    void search_working_tree(const fs::path& top) {
+        strings paths;
+        walk_tree(top, {[&](const fs::path& path, entry_kind kind, int) {
+                      if (kind == entry_kind::file && is_sensitive(path.native().substr(top.size() + 1)))
+                          paths.push_back(path.native());
+                      return is_one_of(after_last(path.native(), "/"),
+                                       {".git", "node_modules", "site-packages"})
+                                 ? next_step::skip
+                                 : next_step::enter;
+                  }});
+        for (const auto& path : paths)
+            if (const auto id = git_.ask({"hash-object", "--no-filters", "--", path}))
+                candidates_.emplace(*id, path.substr(top.size() + 1));
     }
 
     /// Those found so far that hold something to hide. `is_public` may know a text from elsewhere.

@@ -30,6 +30,34 @@ inline std::string branch_of_run(std::string_view id) {
     return concat("crew/", id);
 }
 
+/// Whether a link leads only downwards, to something that a command could have linked to.
+inline bool is_inert_link(const sandboxed_git& repository, const std::string& path, const std::string& text) {
+    const auto& top = repository.git().top();
+    const auto target = fs::weakly_canonical(normal_path(text, (top / path).parent_path()));
+    const auto name = after_last(path, "/");
+    return !includes(split(text, '/'), "..") && is_within(target, top) && target != top &&
+           !contains(path, "node_modules") &&
+           !manager_traits::has<&manager_traits::traits::lockfiles>(name) && !name.ends_with(".tgz") &&
+           !repository.is_off_limits(target.lexically_relative(top).native());
+}
+
+/// The user's git would obey a new submodule's settings, and a manager would follow a link.
+inline void refuse_links_and_submodules(const sandboxed_git& repository, const std::string& commit) {
+    const auto& git = repository.git();
+    const auto words =
+        git.list({{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", commit}});
+    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
+        const auto modes = split(words[at], ' ');
+        const auto& path = words[at + 1];
+        const bool is_link = modes.at(1) == "120000";
+        if (is_link
+                ? !is_inert_link(repository, path, git.run({{"cat-file", "blob", std::string(modes.at(3))}}))
+                : modes.at(1) == "160000" && modes.at(0) != ":160000")
+            throw refusal(fault::conflict, "switching branches would make the ",
+                          is_link ? "link" : "submodule", " \"", path, "\", which only you can check out");
+    }
+}
+
 /// An agent's git can put anything on a branch, so the server writes no protected or sensitive path from one.
 inline void switch_to(const sandboxed_git& repository, const std::string& branch, bool is_branch = true) {
     const auto& git = repository.git();
@@ -45,6 +73,7 @@ inline void switch_to(const sandboxed_git& repository, const std::string& branch
         tool_protection::keep_approvals(
             git.top() / path, git.ask({"cat-file", "blob", "HEAD:" + path}),
             git.ask({"cat-file", "blob", concat(*commit, ':', path)}).value_or(""));
+    refuse_links_and_submodules(repository, *commit);
     // git takes an ignored file for expendable.
     for (const auto& path :
          git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=A", "HEAD", *commit, "--"}}))

@@ -82,7 +82,8 @@ public:
         auto verbs = context->line.verb_words;
         if (verbs == strings{"pm"})
             append(verbs, context->line.operands());
-        work.packs_project = includes(verbs, "pack");
+        if (includes(verbs, "pack"))
+            work.packed = {context->root};
         work.command.variables = without_own_installs(work.command.variables.value(), argv);
         speech_.add_hook_to_own_work(work.command, hook);
         return work;

@@ -63,11 +63,11 @@ public:
         line.set("script-shell", hook.program.native());
         own_work work{client(argv.front(), shim::without_shims(environment::current())).launch(line.words()),
                       shell.value_or("/bin/sh"), unguarded_variables(settings), root};
-        work.packs_project =
-            line.verb_word.size() > 1 && std::string_view("pack").starts_with(line.verb_word) &&
-            (line.operands.empty() || std::ranges::any_of(line.operands, [](const std::string& each) {
-                 return is_folder(without_prefix(each, "file:"));
-             }));
+        if (line.verb_word.size() > 1 && std::string_view("pack").starts_with(line.verb_word))
+            for (const auto& each : line.operands.empty() ? strings{"."} : line.operands)
+                if (const auto folder = real_path(std::string(without_prefix(each, "file:")));
+                    folder && is_folder(*folder))
+                    work.packed.push_back(find_root(*folder));
         work.without_hook["npm_config_script_shell"] = shell;
         auto& variables = work.command.variables.value();
         variables.unset_if([](std::string_view name) { return name.starts_with("npm_lifecycle_"); });

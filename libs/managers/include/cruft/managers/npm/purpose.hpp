@@ -21,27 +21,31 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
     const auto is_git = [](const std::string& word) {
         return source_of(wanted_package::parse(word).spec) == source::git;
     };
-    const bool packs =
-        std::ranges::any_of(std::array{"cache", "diff", "pack", "publish"}, [&](std::string_view verb) {
-            return line.verb_word.size() > 1 && verb.starts_with(line.verb_word);
-        });
+    const bool packs = std::ranges::any_of(
+        std::array{"cache", "diff", "pack", "publish", "stage"},
+        [&](std::string_view verb) { return line.verb_word.size() > 1 && verb.starts_with(line.verb_word); });
     if (packs && (std::ranges::any_of(line.operands, is_git) ||
                   std::ranges::any_of(line.settings, [&](const setting& each) {
                       return each.name == "diff" && is_git(each.value);
                   })))
         return purpose::builds_unguarded;
+    if (line.verb_word == "patch")
+        return !line.operands.empty() && is_one_of(line.operands.front(), {"commit", "update", "rm"})
+                   ? purpose::installs_unforeseen
+                   : purpose::own_work;
     // In a workspace it would install too.
     if (line.verb_word == "init" && std::ranges::none_of(line.settings, [](const setting& each) {
             return each.name.starts_with("workspace");
         }))
         return purpose::own_work;
-    static const auto own = split("access add-user adduser approve-scripts audit bugs c cache completion "
-                                  "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
-                                  "explain find fund get help home info la list ll login logout ls org "
-                                  "outdated owner pack ping pkg prefix profile publish query "
-                                  "repo root s sbom search set show star stars team token trust undeprecate "
-                                  "unpublish unstar v version view whoami why",
-                                  ' ');
+    static const auto own =
+        split("access add-user adduser approve-scripts audit bugs c cache completion "
+              "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
+              "explain find fund get help home info install-scripts la list ll login logout ls org "
+              "outdated owner pack ping pkg prefix profile publish query "
+              "repo root s sbom search set show stage star stars team token trust undeprecate "
+              "unpublish unstar v version view whoami why",
+              ' ');
     return includes(own, line.verb_word) ? purpose::own_work : purpose::runs_code;
 }
 

@@ -145,9 +145,7 @@ private:
         // git would commit what it is shown.
         if (program_of(call) == "git" &&
             (is_emptied || (may_hold_tokens(file.path) && !is_git_config(file.path)))) {
-            log_.add({.kind = access::read,
-                      .target = concat(file.path, " for git, since it holds a secret"),
-                      .is_minor = true});
+            log_.add({.kind = access::read, .target = concat(file.path, kept_from_git), .is_minor = true});
             call.fail(EACCES);
             return true;
         }

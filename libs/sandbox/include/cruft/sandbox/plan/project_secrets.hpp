@@ -231,4 +231,14 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     return found;
 }
 
+/// Those that any run in that project would have hidden.
+inline std::vector<fs::path> all_token_files(const fs::path& project) {
+    std::vector<fs::path> git_folders;
+    for (auto folder = project; git_folders.empty() && folder.has_relative_path();
+         folder = folder.parent_path())
+        if (is_folder(folder / ".git"))
+            git_folders.push_back(folder / ".git");
+    return find_tokens({profile::workspace, {.hides_env_files = true}, project}, git_folders).files;
+}
+
 } // namespace cruft::sandbox

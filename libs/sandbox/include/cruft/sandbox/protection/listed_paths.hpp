@@ -26,7 +26,7 @@ public:
         for (const auto& folder : layout.workspaces)
             learn_package(folder);
         learn_settings_above(scope.project);
-        for (const auto& path : users_obeyed_paths(scope.project))
+        for (const auto& path : users_obeyed_paths(scope.project, scope.is_locked))
             list(path, false);
         while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
             own_top = own_top.parent_path();

@@ -94,6 +94,24 @@ inline void add_texts(const json::value& value, bool takes_keys, strings& found)
         add_texts(takes_keys ? json::value(member.key()) : member.value(), takes_keys, found);
 }
 
+/// `main` and its like are patterns to a manager, and outrank its list of what it leaves out.
+inline strings entries_beyond_package(field_values fields) {
+    strings found;
+    for (const std::string field : {"bin", "main", "browser", "files"}) {
+        strings texts;
+        add_texts(fields[{field}], false, texts);
+        for (const auto& each : texts) {
+            // Without a list of files nothing is looked for above, and a folder's own manifest often points
+            // there.
+            const bool leads_up = includes(split(replace_all(each, "\\", "/"), '/'), "..") &&
+                                  !each.starts_with('!') && !fields[{"files"}].empty();
+            if (leads_up || (field != "files" && before_any(each, "*?[{(") != each))
+                found.push_back(concat('"', each, "\" as ", field));
+        }
+    }
+    return found;
+}
+
 /// What no confined code may add: a command that `npm link` would put in the place of a program, and a path
 /// that would lead a manager to what the program cannot reach.
 inline std::set<std::string> doubtful_entries(const std::string& text) {
@@ -103,7 +121,8 @@ inline std::set<std::string> doubtful_entries(const std::string& text) {
     if (std::ranges::any_of(fields[{"bin"}], &json::value::is_string))
         add_texts(fields[{"name"}], true, commands);
     add_texts(fields[{"workspaces"}], false, patterns);
-    std::set<std::string> found;
+    const auto beyond = entries_beyond_package(fields);
+    std::set<std::string> found(beyond.begin(), beyond.end());
     for (const auto& each : commands)
         if (const auto name = lowercase(after_last(replace_all(replace_all(each, "\\", "/"), ":", "/"), "/"));
             manager_traits::is_well_known_program(name))
@@ -266,6 +285,12 @@ inline manifest_change compare_manifests(const std::optional<std::string>& old, 
     if (!found.approvals.empty())
         found.restored = editor.text();
     return found;
+}
+
+/// What a manager could pack or copy from outside the package, by this text of its package.json.
+inline strings entries_beyond_package(const std::string& text) {
+    return detail::entries_beyond_package(
+        detail::fields_in(text, detail::can_name_paths).value_or(detail::field_values()));
 }
 
 } // namespace cruft::sandbox

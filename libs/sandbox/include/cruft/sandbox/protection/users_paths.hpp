@@ -42,11 +42,14 @@ inline void add_dotfiles(const fs::path& project, std::vector<fs::path>& paths) 
                   }});
 }
 
-/// The commands of packages have rules of their own.
-inline void add_folders_on_path(const fs::path& project, std::vector<fs::path>& paths) {
+/// The commands of packages have rules of their own under `locked`, and where only a manager has put them on
+/// PATH.
+inline void add_folders_on_path(const fs::path& project, bool is_locked, std::vector<fs::path>& paths) {
+    const bool leaves_packages_out =
+        is_locked || variable(manager_traits::variable_for("user_agent").c_str());
     for (const auto& listed : process::search_path()) {
         const auto folder = normal_path(listed, project);
-        if (contains(listed.native(), "node_modules/"))
+        if (leaves_packages_out && contains(listed.native(), "node_modules/"))
             continue;
         paths.push_back(folder);
         if (folder == project) {
@@ -66,11 +69,11 @@ inline void add_folders_on_path(const fs::path& project, std::vector<fs::path>& 
 } // namespace detail
 
 /// Absolute. They need not exist, and may be links.
-inline std::vector<fs::path> users_obeyed_paths(const fs::path& project) {
+inline std::vector<fs::path> users_obeyed_paths(const fs::path& project, bool is_locked) {
     auto paths = crufts_own_paths();
     if (!paths.empty())
         detail::add_dotfiles(project, paths);
-    detail::add_folders_on_path(project, paths);
+    detail::add_folders_on_path(project, is_locked, paths);
     return paths;
 }
 

@@ -14,6 +14,9 @@
 // What a sandbox stopped.
 namespace cruft::sandbox {
 
+/// Ends the target of such a denial.
+inline constexpr std::string_view kept_from_git = " for git, since it holds a secret";
+
 enum class access { network, read, write, process };
 
 constexpr auto names_of(access) {

@@ -13,6 +13,9 @@ class manager_fence {
 public:
     manager_fence(const packages::installer& job, std::string_view manager) : job_(job), manager_(manager) {}
 
+    /// From now on the manager copies only from its own folders and from these. See shims/copy-guard.cjs.
+    void limit_copies_to(std::vector<fs::path> local_packages) { copy_sources_ = std::move(local_packages); }
+
     /// `gate` is the private folder of the script shell.
     process::launch around(process::launch command,
                            [[maybe_unused]] const std::optional<fs::path>& gate = std::nullopt) {
@@ -24,6 +27,11 @@ public:
             folder_.emplace("cruft-fence");
         auto rules = rules_of_job();
         rules.closed.push_back(folder_->path());
+        if (copy_sources_) {
+            const auto file = folder_->path() / "copy-sources.json";
+            journal(file).append(json_line(open_for_copies(rules)));
+            command.variables->set("CRUFT_COPY_SOURCES", file.native());
+        }
         return sandbox::behind_fence(rules, gate, folder_->path() / "refusals", std::move(command));
 #else
         return command;
@@ -63,6 +71,21 @@ private:
             if (each.is_path())
                 paths.push_back(each.path_in(root).native());
         return paths;
+    }
+
+    json::object open_for_copies(const sandbox::fence& rules) const {
+        json::object is_open;
+        for (const auto* closed : {&rules.closed, &rules.projects})
+            for (const auto& each : *closed)
+                is_open[each.native()] = false;
+        for (const auto& project : rules.projects)
+            for (const auto pattern : manager_traits::every<&manager_traits::traits::written_in_project>())
+                is_open[concat(project, '/', pattern)] = true;
+        const auto modules = job_.request().module_folders();
+        for (const auto* open : {&rules.writable, &modules, &copy_sources_.value()})
+            for (const auto& each : *open)
+                is_open[each.native()] = true;
+        return is_open;
     }
 
     sandbox::fence rules_of_job() const {
@@ -120,6 +143,7 @@ private:
     const packages::installer& job_;
     std::string manager_;
     std::optional<temporary_folder> folder_;
+    std::optional<std::vector<fs::path>> copy_sources_;
 };
 
 } // namespace cruft::trust

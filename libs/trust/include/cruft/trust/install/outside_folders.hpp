@@ -4,6 +4,7 @@
 #include <cruft/locked/notices.hpp>
 #include <cruft/packages/installer.hpp>
 #include <cruft/sandbox/plan/project_secrets.hpp>
+#include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 
 // A package can depend on `file:../other`, and under `locked` confined code can add that to a manifest or
@@ -63,11 +64,13 @@ inline std::vector<bool> wanted_by_project(const packages::graph& tree) {
 }
 
 /// A copy in node_modules would show what is hidden in the folder itself.
-inline bool holds_secrets(const fs::path& folder) {
+inline bool holds_secrets(const fs::path& folder, const fs::path& root) {
     const auto is_settings = [](std::string_view name) {
         return name == ".git" || name == "config" || sandbox::may_hold_tokens(std::string(name));
     };
+    const auto is_inside = [&](const fs::path& file) { return is_within(file, folder); };
     return !sandbox::env_files_of(folder).empty() ||
+           std::ranges::any_of(sandbox::all_token_files(root), is_inside) ||
            std::ranges::any_of(sandbox::files_in_project(folder, is_settings), [](const fs::path& path) {
                const auto file = path.filename() == ".git" ? path / "config" : path;
                return sandbox::may_hold_tokens(file) && sandbox::has_tokens(file);
@@ -98,13 +101,21 @@ inline void require_safe_copies(const packages::graph& tree, const packages::ins
             const auto folder = local_source_of(entry, request.project.root);
             if (!folder || !is_within(*folder, request.project.root))
                 continue;
-            if (holds_secrets(*folder))
+            if (holds_secrets(*folder, request.project.root))
                 throw error(failure::blocked, "this install would copy ", *folder, " into node_modules as ",
                             link.name,
                             ", where dependencies could read its tokens or .env files. If that dependency is "
                             "your own, write it with link: instead of file:");
-            if (is_folder(*folder))
-                require_no_links_out_of(*folder);
+            if (!is_folder(*folder))
+                continue;
+            require_no_links_out_of(*folder);
+            if (const auto stray =
+                    sandbox::entries_beyond_package(read_if_present(*folder / "package.json").value_or("{}"));
+                !stray.empty())
+                throw error(failure::blocked, "this install would copy ", join_some(stray), " of ",
+                            *folder / "package.json",
+                            ", which may lie outside that package. Delete it there, or write that dependency "
+                            "with link: instead of file:");
         }
 }
 
@@ -146,6 +157,24 @@ private:
 };
 
 } // namespace detail
+
+/// The folders and archives of this machine that the judged packages come from. The project itself is one
+/// only if it is copied.
+inline std::vector<fs::path> local_sources(const packages::graph& tree,
+                                           const packages::install_request& request) {
+    auto sources = request.linked;
+    bool copies_root = request.deployment.has_value();
+    for (packages::package_id id = 0; id < tree.size(); ++id) {
+        for (const auto& link : tree[id].dependencies)
+            copies_root |= link.target == packages::root_id && packages::local_path_of(link.spec);
+        if (auto source = id == packages::root_id ? std::nullopt
+                                                  : detail::local_source_of(tree[id], request.project.root))
+            sources.push_back(std::move(*source));
+    }
+    if (copies_root)
+        sources.push_back(request.project.root);
+    return sources;
+}
 
 /// Throws for a package from a place on this machine that the user has never chosen. The project's own
 /// manifests speak for the user, unless confined code can write them, as under `locked`.
