@@ -508,3 +508,21 @@ def test_a_script_that_the_typed_command_does_not_run_says_so(user, registry):
     project.describe(scripts={"prepare": "touch prepared"})
     result = user.run(*project.words("add", "a"))
     assert "skipped, since" in result.stdout + result.stderr and not (user.cwd / "prepared").exists()
+
+
+@pytest.mark.same_for_any_user
+@pytest.mark.parametrize("setup, path", [("yarn1", "../inner"), ("pnpm10", "{}/inner")])
+def test_a_local_package_that_depends_on_another(user, registry, setup, path):
+    project = Project(user, registry, setup)
+    outer = {"name": "outer", "version": "1.0.0", "dependencies": {"inner": "file:" + path.format(user.cwd)}}
+    files = {"outer/package.json": outer, "inner/package.json": {"name": "inner", "version": "1.0.0"}}
+    project.describe(dependencies={"outer": "file:outer"}, files=files)
+    user.write({"outer/index.js": "require('inner')", "inner/index.js": ""})
+    project.install("install")
+    confined = project.lockfile.read_text()
+    assert project.loads("outer") and "cruft-resolve" not in confined
+    project.lockfile.unlink()
+    project.uninstall()
+    project.plain("install")
+    # yarn writes a random folder of its cache into the lockfile.
+    assert setup == "yarn1" or project.lockfile.read_text() == confined

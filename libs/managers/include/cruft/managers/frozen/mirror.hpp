@@ -66,13 +66,15 @@ public:
                       package.lexically_relative(base).native());
     }
 
-    /// The same for any package, from the root, though not by the shortest way.
+    /// The same for any path, if all of them start at the root. A workspace's could look alike.
     void note_ways_out() {
-        for (auto above = top(); above.has_relative_path();) {
-            above = above.parent_path();
-            ways_.emplace(concat(above.lexically_relative(place_of(root_)), '/'),
-                          concat(above.lexically_relative(root_), '/'));
-        }
+        for (auto above : {top(), root_})
+            while (above.has_relative_path()) {
+                above = above.parent_path();
+                ways_.emplace(concat(above.lexically_relative(place_of(root_)), '/'),
+                              concat(above.lexically_relative(root_), '/'));
+            }
+        ways_.emplace(concat(root_.lexically_relative(place_of(root_)), '/'), "");
     }
 
     /// A file as the manager would have left it in the project.
@@ -84,8 +86,9 @@ public:
             return concat(fs::path("/").lexically_relative(from), '/');
         };
         if (text && contains(*text, way_out(place_of(root_))))
-            throw error(failure::bad_input, "a dependency names a local package by an absolute path, which ",
-                        real.filename(), " would get wrong; name it by a relative one");
+            throw error(
+                failure::bad_input, "a local package depends on another by a path that ", real.filename(),
+                " would get wrong here; have the project depend on that one itself, by a relative path");
         return text;
     }
 

@@ -34,7 +34,7 @@ inline std::set<fs::path> packed_folders(const command_context& context, const i
 }
 
 inline void note_absolute_packages(mirror& scratch, const install_request& request) {
-    if (request.is_global())
+    if (request.project.members.size() == 1)
         scratch.note_ways_out();
     auto wanted = request.named;
     for (const auto& member : request.project.members) {
