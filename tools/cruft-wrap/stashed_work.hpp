@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/cli/terminal.hpp>
+#include <cruft/core/clock.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/sandbox/client.hpp>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/journal.hpp>
 #include <cruft/core/files/temporary.hpp>
 #include <cruft/locked/grant_files.hpp>
 #include <cruft/packages/installer.hpp>

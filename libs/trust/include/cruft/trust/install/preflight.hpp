@@ -92,7 +92,9 @@ inline bool allows_manager_code(const graph& tree, const script_facts& facts, co
 /// Whether one of the project's install scripts does nothing but call a tool such as husky.
 inline bool sets_up_hooks(const project& own) {
     const auto is_set_up = [](const auto& script) {
-        const auto command = without_suffix(without_prefix(trim(script.second), "npx "), " || true");
+        auto command = without_suffix(trim(script.second), " || true");
+        if (manager_traits::has<&manager_traits::traits::commands>(before(command, " ")))
+            command = after(command, " ");
         return is_one_of(script.first, {"prepare", "postinstall"}) &&
                sandbox::is_hook_installer(without_suffix(command, " install"));
     };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/thread_pool.hpp>
 #include <cruft/trust/checks/installed_tree.hpp>
 #include <cruft/trust/install/aftermath.hpp>
 #include <cruft/trust/install/global_commands.hpp>
