@@ -14,8 +14,8 @@ public:
     explicit archive_sweep(const packages::graph& tree) : own_{tree.project.root} {
         for (const auto& each : tree.lock.packages)
             if (each.origin == packages::source::local)
-                if (auto folder = real_path(normal_path(each.source_folder(), tree.project.root)))
-                    add_once(own_, std::move(*folder));
+                if (const auto folder = real_path(normal_path(each.source_folder(), tree.project.root)))
+                    add_once(own_, *folder);
     }
 
     void clear(const std::vector<fs::path>& packages) const {
