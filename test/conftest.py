@@ -85,3 +85,12 @@ def serve(user):
             os.killpg(server.process.pid, signal.SIGKILL)
             server.process.wait()
     assert not any(statuses)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """For root, a sandbox with user namespaces is a further variant, since the ordinary user runs that one too."""
+    for item in items if os.geteuid() == 0 else []:
+        host = getattr(item, "callspec", None) and item.callspec.params.get("sandbox")
+        if host == "namespaces" and item.get_closest_marker("differs_for_root"):
+            item.add_marker(pytest.mark.thorough)

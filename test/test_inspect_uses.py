@@ -4,6 +4,7 @@ import pytest
 from support.managers import Manager
 from support.stand_ins import PAD, READ_KEYS, on_import, post
 from support.user import snapshot, write
+from support.variants import further
 from support.verification import PASSING, commit, git, sarif, stage
 
 pytestmark = pytest.mark.same_for_any_user
@@ -99,7 +100,7 @@ def test_an_install_does_not_pass_what_could_not_be_inspected(user, registry):
     user.run(*add[:2], "--allow-unchecked", *add[2:])
 
 
-@pytest.mark.parametrize("name", ["npm11", "pnpm10", "yarn1", "yarn4", "bun1"])
+@pytest.mark.parametrize("name", ["npm11", "bun1", *further("pnpm10", "yarn1", "yarn4")])
 def test_an_update_to_a_release_that_another_package_had_brought(user, registry, name):
     manager = Manager(user, registry, name)
     for version in ("1.0.0", "1.0.1"):

@@ -10,6 +10,7 @@ from support.installs import follow_advice
 from support.locked import Locked
 from support.projects import Project
 from support.user import TOOLS, snapshot, wait_until
+from support.variants import further
 from support.verification import commit, git
 
 pytestmark = pytest.mark.same_for_any_user
@@ -29,7 +30,7 @@ def state_of(user):
 
 
 @pytest.mark.parametrize("saving", ["commit", "commit -a"])
-@pytest.mark.parametrize("settings", ["unstaged", "staged", "partly staged"])
+@pytest.mark.parametrize("settings", ["partly staged", *further("unstaged", "staged")])
 def test_a_failed_task_leaves_the_work_as_it_was(user, settings, saving):
     odd = 'we"ird *é.md'
     files = {
@@ -78,7 +79,7 @@ def test_a_forged_backup_changes_no_protected_file(user):
     assert (user.cwd / ".npmrc").read_text() == "forged\n"
 
 
-@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "yarn1"])
+@pytest.mark.parametrize("setup", ["yarn1", *further("npm11", "pnpm10")])
 def test_one_command_sets_husky_up_in_a_fresh_clone(user, registry, setup):
     husky = tool("husky") / "husky"
     files = {name: (husky / name).read_text() for name in ("bin.js", "index.js", "husky")}

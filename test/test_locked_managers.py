@@ -8,6 +8,7 @@ from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant
 from support.managers import Manager
 from support.projects import Project
 from support.user import TOOLS, write
+from support.variants import further
 from support.verification import commit
 
 SETUPS = ["npm11", "pnpm10", "pnpm12", "yarn1", "yarn4-pnp", "bun1"]
@@ -322,7 +323,7 @@ def test_a_global_tool_of_pnpm_loads_its_dependencies(user, registry, setup):
     assert Locked(user).run("ask").stdout == "42\n"
 
 
-@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "yarn1", "yarn4", "bun1"])
+@pytest.mark.parametrize("setup", ["npm11", "bun1", *further("pnpm10", "yarn1", "yarn4")])
 def test_an_archive_of_the_project_holds_none_of_its_tokens(user, registry, setup):
     project = Project(user, registry, setup)
     project.describe(files={".yarnrc": '"//r.example/:_authToken" "decoy-0123456789"\n', "index.js": "packed"})

@@ -11,6 +11,7 @@ from support.projects import SETUPS, Project, ran
 from support.reports import blocked, check, risks
 from support.servers import Server, advisory, tarball
 from support.user import is_gone, snapshot, write
+from support.variants import further
 
 
 @pytest.fixture(
@@ -482,7 +483,7 @@ def test_an_install_script_can_run_another_through_its_manager(user, registry, s
 
 
 @pytest.mark.same_for_any_user
-@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"])
+@pytest.mark.parametrize("setup", ["pnpm10", "bun1", *further("pnpm12", "yarn1", "yarn4")])
 def test_a_local_package_that_is_named_by_its_absolute_path(user, registry, setup):
     project = Project(user, registry, setup)
     for name in ("lib", "lib2"):

@@ -7,6 +7,7 @@ from support.locked import Locked
 from support.managers import Manager
 from support.projects import Project
 from support.user import write
+from support.variants import further
 from support.verification import commit, git
 
 CONFINED = ("cruft-trust", "install", "--confine", "--")
@@ -330,7 +331,7 @@ def test_a_linked_workspace_does_not_lead_a_link_out_of_the_project(user, regist
     assert link.resolve() == outside
 
 
-@pytest.mark.parametrize("place", ["lib/node_modules/private", "node_modules/private", "private"])
+@pytest.mark.parametrize("place", ["lib/node_modules/private", *further("node_modules/private", "private")])
 def test_an_archive_leaves_no_link_out_of_the_project(user, registry, place):
     Manager(user, registry, "yarn4")
     write(user.home, {"private/package.json": {"name": "private"}, "private/diary": "decoy"})
