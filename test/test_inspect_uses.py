@@ -114,3 +114,13 @@ def test_an_update_to_a_release_that_another_package_had_brought(user, registry,
     manager.install()
     releases = user.json("cruft-inspect", "--since", "HEAD")["releases"]
     assert [(each["name"], each["from"]) for each in releases] == [("padder", "1.0.0")]
+
+
+@pytest.mark.parametrize("folder, status", [(".padder", 0), (".other", 77)])
+def test_a_package_may_keep_records_in_a_folder_of_its_own_name(user, registry, folder, status):
+    writing = f"const fs = require('fs'), folder = process.env.INIT_CWD + '/{folder}'\n"
+    writing += "fs.mkdirSync(folder), fs.writeFileSync(folder + '/db', '')"
+    scripts = {"postinstall": "node setup.js"}
+    registry.publish("padder", scripts=scripts, files={"index.js": PAD, "setup.js": ""})
+    registry.publish("padder", "1.0.1", scripts=scripts, files={"index.js": PAD, "setup.js": writing})
+    assert "in the project" in user.run("cruft-inspect", "--enforce", "--verbose", "padder@1.0.1", status=status).stdout

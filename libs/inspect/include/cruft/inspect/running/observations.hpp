@@ -176,8 +176,13 @@ private:
         else if (path.starts_with("~/"))
             add(what, concat("in ~/", before(path.substr(2), "/")), alarm::never, cause);
         else if (path.starts_with("./") && !is_command)
-            add(what, "in the project", path.starts_with("./node_modules/") ? alarm::never : alarm::if_new,
-                cause);
+            add(what, "in the project", is_own_place(path) ? alarm::never : alarm::if_new, cause);
+    }
+
+    /// A tool keeps its records in node_modules, or in a folder that is named after it, as nx does in `.nx`.
+    bool is_own_place(std::string_view path) const {
+        return path.starts_with("./node_modules/") ||
+               concat(path, '/').starts_with(concat("./.", places_.package_name, '/'));
     }
 
     void start(action what, std::string_view line, const seen& cause) {
