@@ -2,6 +2,7 @@
 
 #include <cruft/core/files/walk.hpp>
 #include <cruft/manager_traits/commands.hpp>
+#include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/locate.hpp>
 
