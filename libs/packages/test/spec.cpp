@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(the_release_at_an_address) {
     BOOST_TEST(label("https://h/evil/-/evil-1.0.0.tgz?/a/-/a-1.0.0.tgz") == "evil@1.0.0");
     for (const char* url : {"https://h/@evil/./a/-/a-1.0.0.tgz", "https://h/-/a-1.0.0.tgz",
                             "https://h/a/-/b-1.0.0.tgz", "https://h/a.tgz"})
-        BOOST_TEST(label(url) == "@", url);
+        BOOST_TEST(label(url).empty(), url);
 }
 
 BOOST_AUTO_TEST_CASE(one_repository_in_many_spellings) {

@@ -82,6 +82,8 @@ private:
         for (const auto& project : rules.projects)
             for (const auto pattern : manager_traits::every<&manager_traits::traits::written_in_project>())
                 is_open[concat(project, '/', pattern)] = true;
+        for (const auto& each : granted_paths())
+            is_open[each] = true;
         const auto modules = job_.request().module_folders();
         for (const auto* open : {&rules.writable, &modules, &copy_sources_.value()})
             for (const auto& each : *open)
