@@ -136,7 +136,7 @@ def test_stale_unknown_and_competing_lockfiles(user):
         ({"package.json": {"dependencies": {"a": "1.0.0", "b": "^2"}}}, "package.json wants b@^2"),
         ({"package.json": {"dependencies": {"a": "^2"}}}, "package.json wants a@^2"),
         ({"package-lock.json": {**files["package-lock.json"], "lockfileVersion": 9}}, "version is unknown"),
-        ({"yarn.lock": "# yarn lockfile v1\n"}, "yarn.lock not judged"),
+        ({"yarn.lock": "# yarn lockfile v1\n"}, "yarn.lock, which was not judged"),
     ):
         user.write({**files, **changes})
         found = check(user.json("cruft-trust", "--enforce", status=69), "lockfile")
