@@ -8,6 +8,18 @@ if (process.env.CRUFT_COPY_SOURCES) {
   /** @type {Map<string, boolean>} */
   const isOpen = new Map(Object.entries(JSON.parse(fs.readFileSync(process.env.CRUFT_COPY_SOURCES, 'utf8'))))
 
+  // Nearly every file comes from a cache, and a large install has very many.
+  const closed = [...isOpen.keys()].filter((path) => !isOpen.get(path))
+  const whollyOpen = [...isOpen.keys()].map((path) => `${path}/`).filter((folder) => !closed.some((path) => `${path}/`.startsWith(folder)))
+  let lastOpen = '\0'
+
+  /** @type {(source: string) => boolean} */
+  const isPlainlyOpen = (source) => {
+    if (source.includes('/..')) return false
+    if (!source.startsWith(lastOpen)) lastOpen = whollyOpen.find((folder) => source.startsWith(folder)) ?? lastOpen
+    return source.startsWith(lastOpen)
+  }
+
   /** @type {(file: string) => boolean} */
   const liesInOpenFolder = (file) => {
     for (let path = file; path !== '/'; path = dirname(path)) {
@@ -18,6 +30,7 @@ if (process.env.CRUFT_COPY_SOURCES) {
 
   /** @type {(source: any) => Error | undefined} */
   const objectionTo = (source) => {
+    if (isPlainlyOpen(String(source))) return undefined
     const file = resolve(String(source))
     if (liesInOpenFolder(file) || !fs.existsSync(file) || liesInOpenFolder(fs.realpathSync(file))) return undefined
     const message = `cruft: ${JSON.stringify(file)} belongs to no package that was judged, and is not copied`

@@ -1,12 +1,17 @@
 # shellcheck shell=sh
 # Finishes what lint-staged does when a task fails: it resets the working tree and applies its backup. The reset stops
 # it if a protected file has uncommitted changes. This runs in the sandbox, since confined code can forge a backup.
-# $1 is the time at which the run began. Exits 0 if all is put back, 3 if some work is left in the stash.
+# $1 is the time at which the run began, and $2 is "failed" or "interrupted". The rest are the files of spare-files.sh,
+# which no backup holds. Exits 0 if all is put back, 3 if some work is left in the stash.
 set -eu
 top=$(git rev-parse --show-toplevel)
 cd "$top"
 
-differing() { git diff --name-only --no-renames --ignore-submodules "$@" --; }
+started=$1 ending=$2
+shift 2
+for file; do printf ':(exclude,literal)%s\0' "$file"; done >"$TMPDIR/spared"
+
+differing() { xargs -0 git diff --name-only --no-renames --ignore-submodules "$@" -- . <"$TMPDIR/spared"; }
 
 # The files of a commit that the working tree has otherwise, whatever is staged.
 differing_from() (
@@ -18,10 +23,10 @@ differing_from() (
 
 backup=$(git log -g -1 --no-show-signature --format='%ct %gs' refs/stash -- || :)
 case $backup in *'lint-staged automatic backup'*) made=${backup%% *} ;; *) made=0 ;; esac
-if [ "$made" -lt "$1" ]; then
+if [ "$made" -lt "$started" ]; then
     # If it could make no backup, it still takes the unstaged changes out of partly staged files, and keeps them here.
     patch=$(git rev-parse --git-path lint-staged_unstaged.patch)
-    [ "$(date -r "$patch" +%s)" -ge "$1" ]
+    [ "$(date -r "$patch" +%s)" -ge "$started" ]
     git apply --numstat "$patch" | cut -f 3 >"$TMPDIR/patched"
     if differing | grep -qFxf "$TMPDIR/patched"; then exit 1; fi
     git apply --whitespace=nowarn --recount --unidiff-zero "$patch"
@@ -29,7 +34,10 @@ if [ "$made" -lt "$1" ]; then
 fi
 trap '[ $? = 0 ] || exit 3' EXIT
 
-[ -n "$(differing --cached HEAD)" ] || git read-tree 'refs/stash^2'
+# A spared file keeps the reset from starting, so the staged files still have what the tasks made of them.
+: >"$TMPDIR/given"
+if [ "$ending" = failed ] && [ $# -gt 0 ]; then differing HEAD 'refs/stash^2' >"$TMPDIR/given"; fi
+if [ -s "$TMPDIR/given" ] || git diff --quiet --cached HEAD --; then git read-tree 'refs/stash^2'; fi
 git update-index -q --refresh || :
 # The reset has brought back the files whose deletion was staged. Those that are as committed go again.
 differing_from HEAD >"$TMPDIR/edited"
@@ -38,7 +46,7 @@ if differing --diff-filter=D HEAD refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TM
 fi
 # A file that is neither as committed nor as staged has been edited since, and is kept.
 differing HEAD >"$TMPDIR/uncommitted"
-differing | grep -Fxf "$TMPDIR/uncommitted" >"$TMPDIR/edited" || :
+differing | grep -Fxf "$TMPDIR/uncommitted" | grep -Fxvf "$TMPDIR/given" >"$TMPDIR/edited" || :
 if differing_from refs/stash | grep -Fxvf "$TMPDIR/edited" >"$TMPDIR/lost"; then
     git --literal-pathspecs restore --source=refs/stash --pathspec-from-file="$TMPDIR/lost"
 fi

@@ -4,6 +4,7 @@ import pytest
 from support.locked import Locked
 from support.projects import Project
 from support.user import write
+from support.variants import further
 from support.verification import commit, git
 
 pytestmark = pytest.mark.same_for_any_user
@@ -85,3 +86,16 @@ def test_another_folders_token_is_not_packed_into_the_project(user, is_bundled):
     assert "decoy" not in packed(user)
     user.run(*step.split())
     assert "decoy" in packed(user)
+
+
+@pytest.mark.parametrize("setup", ["pnpm12", *further("pnpm10")])
+def test_the_env_file_of_an_injected_workspace_is_not_copied(user, registry, setup):
+    files = {"lib/package.json": LIBRARY, "lib/.env": "KEY=decoy\n"}
+    injected = {"workspaces": ["lib"], "dependenciesMeta": {"lib": {"injected": True}}}
+    Project(user, registry, setup).describe(dependencies={"lib": "workspace:*"}, files=files, **injected)
+    user.env["npm_config_dedupe_injected_deps"] = user.env["pnpm_config_dedupe_injected_deps"] = "false"
+    locked = Locked(user)
+    assert "injected" in locked.run("pnpm install", status=77).stderr and copies_of_decoy(user) == []
+    locked.run("mv lib/.env . && pnpm install && mv .env lib && rm -r node_modules")
+    user.run("pnpm", "install")
+    assert copies_of_decoy(user) != []

@@ -111,7 +111,7 @@ def test_cruft_lays_its_files_out_as_prettier_does(user, registry):
 
 @pytest.mark.parametrize("changes", [{}, {".npmrc": "a=2\n"}])
 def test_an_interrupted_hook_leaves_the_work_as_it_was(user, changes):
-    manifest = {"lint-staged": {"*.txt": "sh -c 'touch node_modules/started; sleep 60'"}}
+    manifest = {"lint-staged": {"*.txt": "sh -c 'touch node_modules/started; exec sleep 60'"}}
     files = {"a.txt": "1\n", "b.md": "1\n", ".npmrc": "a=1\n", ".husky/pre-commit": "lint-staged"}
     commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
     shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
@@ -127,13 +127,49 @@ def test_an_interrupted_hook_leaves_the_work_as_it_was(user, changes):
     assert saving.returncode != 0 and state_of(user) == before
 
 
+@pytest.mark.parametrize("task", ["true", "false"])
+@pytest.mark.parametrize(
+    "name, staged, unstaged",
+    [
+        (".github/workflows/a *.yml", "a=2\n", "a=3\n"),
+        (".npmrc", "a=1\n", "//r.example/:_authToken=decoy\n"),
+        pytest.param("docs/.nvmrc", "a=2\n", "a=3\n", marks=pytest.mark.thorough),
+        pytest.param(".npmrc", "a=2\n", "//r.example/:_authToken=decoy\n", marks=pytest.mark.thorough),
+    ],
+)
+def test_lint_staged_ends_as_without_cruft_beside_a_file_that_it_cannot_touch(user, name, staged, unstaged, task):
+    manifest = {"lint-staged": {"*.txt": "sed -i s/raw/linted/", "*": task}}
+    files = {"a.txt": "1\n2\n3\n4\n5\n", name: "a=1\n", ".husky/pre-commit": "lint-staged -p false"}
+    commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.run("node", tool("husky") / "husky/bin.js")
+    user.write({"a.txt": "raw\n2\n3\n4\n5\n", name: staged})
+    git(user, "add", ".")
+    user.write({"a.txt": "raw\n2\n3\n4\nunstaged\n", name: unstaged})
+    outcome = "git ls-files -vs; git ls-tree -r HEAD; git diff; git stash list"
+    status = int(task == "false")
+    plain = user.run("sh", "-c", f"cp -a . ../plain; cd ../plain; {NAMED} commit -qm x >&2; echo $?; {outcome}").stdout
+    assert "cannot set aside" in Locked(user).run(f"{NAMED} commit -m x", status=status).stderr
+    assert f"{status}\n" + user.run("sh", "-c", outcome).stdout == plain
+
+
+def test_git_deletes_no_file_that_it_could_not_write_again(user):
+    commit(user, {"package.json": {}, "docs/.nvmrc": "1"})
+    user.write({"docs/.nvmrc": "2"})
+    confined = ["cruft-wrap", "--sandbox=workspace", "--"]
+    assert user.run(*confined, "git", "checkout", "docs", status=None).returncode != 0 and user.read("docs/.nvmrc") == 2
+    git(user, "checkout", "docs")
+    assert user.read("docs/.nvmrc") == 1
+    user.run(*confined, "rm", "-r", "docs")
+
+
 def test_unstaged_work_comes_back_when_a_token_keeps_lint_staged_from_its_backup(user):
-    manifest = {"lint-staged": {"*.txt": "true"}}
+    manifest = {"lint-staged": {"*.txt": "true"}, "scripts": {"check": "lint-staged"}}
     commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", "a.txt": "1\n", ".npmrc": "a=1\n"})
     shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
     user.write({"a.txt": "staged\n", ".npmrc": "//r.example/:_authToken=decoy\n"})
     git(user, "add", "a.txt")
     user.write({"a.txt": "staged\nunstaged\n"})
     before = state_of(user)
-    assert "put your files back" in Locked(user).run("node_modules/.bin/lint-staged", status=1).stderr
+    assert "put your files back" in Locked(user).run("npm run check", status=1).stderr
     assert state_of(user) == before

@@ -158,8 +158,8 @@ def test_the_advice_of_doctor_init_and_policy(user):
     user.advise(advisory("GHSA-1", "weak", "1.0.0"))
     told = user.run("cruft-doctor")
     assert "GHSA-1" in paste(user, printed("on this project: (.*)", told)).stdout
-    paste(user, printed(r"; (\S+) writes them out", told))
-    assert "config.json is valid" in user.run("cruft-doctor").stdout
+    paste(user, printed(r"; (\S+) writes them out", user.run("cruft-doctor", "-v")))
+    assert "config.json is valid" in user.run("cruft-doctor", "-v").stdout
     user.run("cruft-init", printed(r"; (\S+) overwrites", user.run("cruft-init", status=2)))
     with Terminal(user, "cruft-policy", "check", "audit") as terminal:
         terminal.expect("try: ")

@@ -296,6 +296,7 @@ def test_a_merge_conflict(user, serve):
     [
         ("120000", "node_modules/private", "../../private", True),
         ("120000", "package-lock.json", "a", True),
+        ("120000", "patches", "a", True),
         ("120000", "settings", ".git/config", True),
         ("160000", "node_modules/nosy", "", True),
         ("120000", "alias", "a", False),

@@ -198,31 +198,57 @@ void print_project(const console& out, const project_facts& project, bool lists_
                      styled{tone::warning, std::string(name_of(check.status))}, ": ", check.reason);
 }
 
-void print_state(const console& out, const diagnosis& found, bool lists_risks) {
+void print_controls(const console& out, const diagnosis& found, bool is_verbose) {
+    const auto print_table = is_verbose ? policy::print : policy::print_briefly;
+    for (const auto& rules : found.sandboxes) {
+        out.line("Sandbox ", name_of(rules.asked.chosen),
+                 rules.refusal ? ": not available, since " + *rules.refusal
+                               : ", each enforced control proven just now:");
+        policy::control_table proven;
+        for (const auto& each : found.proofs)
+            if (each.profile == rules.asked.chosen && !rules.refusal)
+                proven.push_back(each.state);
+        print_table(out, proven);
+    }
+    const auto profile = profile_in_force(found);
+    out.line("Policy ", name_of(profile), unguarded_manager(found) ? ", for this project's installs:" : ":");
+    print_table(out, controls_of(profile, found.machine));
+}
+
+/// In brief, checks with the same outcome share a line.
+void print_verification(const console& out, const std::vector<doctor::check>& checks, bool is_verbose) {
+    out.line("For review, scan and test:");
+    std::vector<doctor::check> lines;
+    for (auto each : checks) {
+        if (!is_verbose && each.status == doctor::health::ok)
+            each.detail.clear();
+        const auto alike = std::ranges::find_if(lines, [&](const doctor::check& other) {
+            return !is_verbose && other.status == each.status && other.detail == each.detail;
+        });
+        if (alike == lines.end())
+            lines.push_back(std::move(each));
+        else
+            alike->name += ", " + each.name;
+    }
+    for (const auto& each : lines)
+        out.line("  ",
+                 styled{each.status == doctor::health::ok ? tone::good : tone::warning,
+                        padded(name_of(each.status), 15)},
+                 each.name, each.detail.empty() ? "" : ": ", each.detail);
+}
+
+void print_state(const console& out, const diagnosis& found, bool is_verbose) {
     out.line("Node: ", found.node_version.value_or("not found"), ", npm ",
              found.npm_version.value_or("of unknown version"));
     out.line("  Your own node runs your code. cruft has no JavaScript engine; it only watches and limits.");
     shim::print(out, found.shims);
     const auto size = found.log.bytes == 0 ? ", empty" : concat(", ", found.log.bytes, " bytes");
     out.line("Audit log: ", found.log.path, found.log.is_writable ? size : ", which cannot be written");
-    print_project(out, found.project, lists_risks);
-    for (const auto& rules : found.sandboxes) {
-        out.line("Sandbox ", name_of(rules.asked.chosen),
-                 rules.refusal ? ": not available, since " + *rules.refusal
-                               : ", each enforced control proven just now:");
-        for (const auto& each : found.proofs)
-            if (each.profile == rules.asked.chosen && !rules.refusal)
-                policy::print(out, {each.state});
-    }
-    const auto profile = profile_in_force(found);
-    out.line("Policy ", name_of(profile), unguarded_manager(found) ? ", for this project's installs:" : ":");
-    policy::print(out, controls_of(profile, found.machine));
-    out.line("For review, scan and test:");
-    for (const auto& each : found.verification)
-        out.line("  ", padded(each.name, 31),
-                 styled{each.status == doctor::health::ok ? tone::good : tone::warning,
-                        padded(name_of(each.status), 15)},
-                 each.detail);
+    print_project(out, found.project, is_verbose);
+    print_controls(out, found, is_verbose);
+    print_verification(out, found.verification, is_verbose);
+    if (!is_verbose)
+        out.line(styled{tone::faint, "--verbose gives the reason for each of these."});
 }
 
 void print(const invocation& call, const diagnosis& found) {

@@ -46,13 +46,20 @@ public:
                 options.only_keep.reset();
             else if (options.only_keep)
                 options.only_keep->insert(options.only_keep->end(), {own_end.get(), supervisors_end.get()});
+            auto asked = request();
+            stashed_work work(subject_.where.project, asked.granted, call_.err);
+            const bool may_stash = !stashed_work::is_own_step(task_.typed);
+            if (may_stash && work.is_likely_in(task_.typed))
+                std::ranges::copy(work.spare_files(), std::back_inserter(asked.granted.guarded));
             const auto ended =
-                start_sandboxed(task_, request(), options, reporter_, events(supervisors_end.get()));
+                start_sandboxed(task_, std::move(asked), options, reporter_, events(supervisors_end.get()));
             const auto failed = receive_failure(own_end);
             // An interrupted hook's processes have ended with it, and could not tidy up.
             const bool was_cut_short = subject_.is_hook && ended.how == process::outcome::ending::signalled;
-            if ((failed.was_refused_protected_path || was_cut_short) && !is_restoring_work(task_.typed))
-                restore_stashed_work(started_, failed.was_refused_protected_path, call_.err);
+            if (may_stash && (failed.was_refused_protected_path || was_cut_short ||
+                              (work.has_spared_files() && !ended.succeeded())))
+                work.restore(started_, ended.how == process::outcome::ending::signalled);
+
             if (!may_ask || !failed.offer || !take_offer(*failed.offer))
                 return ended;
         }
@@ -174,11 +181,11 @@ private:
         if (has_failed || advice.refusals != told_)
             print(call_.err, advice, subject_.where);
         if (!ended.succeeded()) {
-            const auto text = json_line(to_json(
-                failed_run{has_failed ? advice.offer : std::nullopt,
-                           std::ranges::any_of(seen.denied, [](const sandbox::denial& each) {
-                               return each.is_protected || each.target.ends_with(sandbox::kept_from_git);
-                           })}));
+            const auto text = json_line(
+                to_json(failed_run{has_failed ? advice.offer : std::nullopt,
+                                   std::ranges::any_of(seen.denied, [](const sandbox::denial& each) {
+                                       return each.is_protected || each.is_kept_from_git;
+                                   })}));
             ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
         }
         if (ended.succeeded() && !is_quiet())

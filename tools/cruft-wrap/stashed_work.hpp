@@ -2,38 +2,109 @@
 
 #include <cruft/core/cli/terminal.hpp>
 #include <cruft/core/clock.hpp>
+#include <cruft/git/repository.hpp>
+#include <cruft/locked/notices.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/sandbox/client.hpp>
 
+// lint-staged rewrites the working tree around its tasks, and the sandbox keeps it from doing that to some
+// files.
 namespace cruft::wrap {
 
+inline constexpr const char* sparing_script =
+#include <cruft/generated/spare-files.inc>
+    ;
 inline constexpr const char* restoring_script =
 #include <cruft/generated/restore-work.inc>
     ;
 
-inline bool is_restoring_work(const strings& command) {
-    return includes(command, restoring_script);
-}
+class stashed_work {
+public:
+    /// `granted` is what the run gets, since that decides which files it can change.
+    stashed_work(const fs::path& project, const sandbox::grants& granted, const console& err)
+        : project_(project), granted_{.read = granted.read, .write = granted.write}, err_(err) {}
 
-/// After a run that was refused a protected file and has failed, or a hook that was interrupted. See
-/// shims/restore-work.sh.
-inline void restore_stashed_work(instant started, bool was_refused, const console& err) {
-    constexpr int some_is_left = 3;
-    const auto since = std::chrono::floor<std::chrono::seconds>(started.time_since_epoch()).count();
-    const auto status =
-        process::collect(
-            sandbox::as_under_locked({"/bin/sh", {"sh", "-c", restoring_script, "sh", concat(since)}}))
-            .ended.shell_status();
-    if (status == 0) {
-        err.line("cruft: lint-staged could not finish, so cruft has put your files back as they were. Ignore "
-                 "its advice about the stash.");
-        if (was_refused)
-            err.line("You need a grant only if a task must change the protected file. If that is partly "
-                     "staged, stage all of it or none.");
-    } else if (status == some_is_left) {
-        err.line("cruft: lint-staged could not finish, and some of your work is only in git's stash. To see "
-                 "it: git diff -R stash");
+    stashed_work(const stashed_work&) = delete;
+    stashed_work& operator=(const stashed_work&) = delete;
+
+    ~stashed_work() { // NOLINT(bugprone-exception-escape): only if memory runs out
+        if (!spared_.empty() && !unmark_spared_files())
+            err_.line("cruft: git still overlooks your changes to ", join_some(spared_),
+                      ". In the top folder, run: git update-index --no-assume-unchanged -- ",
+                      shell_command(spared_));
     }
-}
+
+    static bool is_own_step(const strings& command) { return command.size() > 3 && command[3] == step_name; }
+
+    /// git names its index to the hooks of a commit.
+    bool is_likely_in(const strings& command) const {
+        const auto names_it = [](const std::string& text) { return contains(text, "lint-staged"); };
+        return std::ranges::any_of(command, names_it) ||
+               (variable("GIT_INDEX_FILE") && names_it(read_head(project_ / "package.json", 1U << 20)));
+    }
+
+    /// Before the run, which must then be kept from changing the files that this gives: no backup holds them.
+    std::vector<fs::path> spare_files() {
+        const auto listed = run_step(sparing_script).output.head;
+        std::vector<fs::path> files;
+        for (const auto name : split(listed, '\0'))
+            if (!name.empty()) {
+                spared_.emplace_back(name);
+                files.push_back(git::top_around(project_).value_or(project_) / spared_.back());
+            }
+        if (const auto names = locked::newly_told(project_, "spared", spared_); !names.empty())
+            err_.line("cruft: lint-staged cannot set aside the unstaged changes of the protected ",
+                      join_some(names), ". Its tasks see them, and they are not committed.");
+        return files;
+    }
+
+    bool has_spared_files() const { return !spared_.empty(); }
+
+    /// After a run that has failed or was interrupted.
+    void restore(instant started, bool was_interrupted) const {
+        constexpr int some_is_left = 3;
+        strings arguments{
+            concat(std::chrono::floor<std::chrono::seconds>(started.time_since_epoch()).count()),
+            was_interrupted ? "interrupted" : "failed"};
+        arguments.insert(arguments.end(), spared_.begin(), spared_.end());
+        const auto status = run_step(restoring_script, arguments).ended.shell_status();
+        if (status == 0) {
+            err_.line(
+                "cruft: lint-staged could not finish, so cruft has put your files back as they were. Ignore "
+                "its advice about the stash.");
+            if (!was_interrupted)
+                err_.line("You need a grant only if a task must change the protected file.");
+        } else if (status == some_is_left) {
+            err_.line(
+                "cruft: lint-staged could not finish, and some of your work is only in git's stash. To see "
+                "it: git diff -R stash");
+        }
+    }
+
+private:
+    static constexpr const char* step_name = "cruft-stashed-work";
+
+    bool unmark_spared_files() const noexcept try {
+        return run_step(
+                   R"sh(cd "$(git rev-parse --show-toplevel)" && git update-index --no-assume-unchanged -- "$@")sh",
+                   spared_)
+            .ended.succeeded();
+    } catch (...) {
+        return false;
+    }
+
+    /// In the sandbox, since confined code can forge what git stores.
+    process::collected run_step(const char* script, const strings& arguments = {}) const {
+        strings words{"sh", "-c", script, step_name};
+        words.insert(words.end(), arguments.begin(), arguments.end());
+        return process::collect(sandbox::as_under_locked({"/bin/sh", std::move(words)},
+                                                         sandbox::flags::command_option, {}, granted_));
+    }
+
+    fs::path project_;
+    sandbox::grants granted_;
+    const console& err_;
+    strings spared_; ///< From the top of the repository.
+};
 
 } // namespace cruft::wrap

@@ -48,6 +48,7 @@ struct package {
         false;                   ///< Its archive holds packages whose versions the lockfile does not give.
     bool needs_integrity = true; ///< False where the format keeps no hash for such an entry.
     bool is_part_of_manager = false; ///< The manager keeps it apart, and runs none of its scripts.
+    bool is_copied = false; ///< A local folder that the lockfile has copied, whatever spec asked for it.
     bool dev = false;
     bool optional = false;
     bool is_conditional =

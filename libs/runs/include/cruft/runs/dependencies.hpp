@@ -53,10 +53,14 @@ inline stage stage_of(const policy::saved_report& report, stage_name name = stag
             check.name == policy::check_name::advisories && check.status == policy::check_status::unavailable;
         status = std::max(status, is_blind ? stage_status::unavailable : stage_status::partial);
     }
-    const auto waived =
-        std::ranges::count_if(report.risks, [](const auto& risk) { return risk.waived.has_value(); });
+    strings waived;
+    for (const auto& risk : report.risks)
+        if (risk.waived)
+            waived.push_back(concat(name_of(risk.kind), " of ", risk.subject, ": ", name_of(*risk.waived)));
     gaps.insert(gaps.begin(), concat(counted(report.risks.size(), "risk"),
-                                     waived == 0 ? "" : concat(", ", waived, " of them waived")));
+                                     waived.empty() ? ""
+                                                    : concat(", ", waived.size(), " of them waived (",
+                                                             join_some(waived), ')')));
     return {name, status, join(gaps, "; ")};
 }
 

@@ -2,6 +2,7 @@
 
 #include <cruft/executor/tools/git.hpp>
 #include <cruft/git/scratch.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 
 // A run's branch, from its start to its commit.
 namespace cruft::executor {
@@ -34,10 +35,8 @@ inline std::string branch_of_run(std::string_view id) {
 inline bool is_inert_link(const sandboxed_git& repository, const std::string& path, const std::string& text) {
     const auto& top = repository.git().top();
     const auto target = fs::weakly_canonical(normal_path(text, (top / path).parent_path()));
-    const auto name = after_last(path, "/");
     return !includes(split(text, '/'), "..") && is_within(target, top) && target != top &&
-           !contains(path, "node_modules") &&
-           !manager_traits::has<&manager_traits::traits::lockfiles>(name) && !name.ends_with(".tgz") &&
+           !contains(path, "node_modules") && !sandbox::is_written_by_manager(top / path) &&
            !repository.is_off_limits(target.lexically_relative(top).native());
 }
 

@@ -166,6 +166,7 @@ private:
         const document_node resolution = item["resolution"];
         if (resolution["directory"]) {
             entry.origin = source::local;
+            entry.is_copied = true;
             entry.folder = resolution["directory"].text();
             entry.resolved.clear();
         } else if (resolution["variants"]) {

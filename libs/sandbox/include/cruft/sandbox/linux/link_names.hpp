@@ -1,23 +1,10 @@
 #pragma once
 
 #include <cruft/core/files/files.hpp>
-#include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 
 // A manager writes through links with the user's rights, and deletes through them.
 namespace cruft::sandbox {
-
-/// A manager writes a file of that name wherever it leads, or fills and empties a folder of it.
-inline bool is_written_by_manager(const fs::path& link) {
-    const auto name = link.filename().native();
-    const auto is_named = [&](std::string_view folder) {
-        return link.native().ends_with(concat('/', folder));
-    };
-    return name.ends_with(".tgz") ||
-           std::ranges::any_of(manager_traits::every<&manager_traits::traits::pruned_folders>(), is_named) ||
-           (name.starts_with('@') && link.parent_path().filename() == "node_modules") ||
-           name == "install-state.gz" || manager_traits::has<&manager_traits::traits::lockfiles>(name) ||
-           manager_traits::has<&manager_traits::traits::install_records>(name);
-}
 
 inline bool is_interpreter_name(std::string_view name) {
     return is_one_of(name.substr(0, name.find_last_not_of("0123456789.t") + 1),

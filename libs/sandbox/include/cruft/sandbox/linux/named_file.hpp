@@ -103,6 +103,10 @@ inline named_file find_file(const std::string& route, bool follows) {
     return file;
 }
 
+inline std::string program_of(const notification& call) {
+    return find_file(call.in_proc("exe"), true).path.filename().native();
+}
+
 /// The path of a file that cannot be reached, from the last folder on the way that can.
 inline fs::path path_beyond_reach(const fs::path& route) {
     const auto file = find_file(route.native(), true);

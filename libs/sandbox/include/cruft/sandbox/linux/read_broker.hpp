@@ -98,10 +98,6 @@ private:
         return manager_traits::manager_running_as(read_head(call.in_proc("cmdline"), 1024)).has_value();
     }
 
-    static std::string program_of(const notification& call) {
-        return find_file(call.in_proc("exe"), true).path.filename().native();
-    }
-
     /// Bun lists every folder above its own, and otherwise finds neither its settings nor a `.env`.
     bool is_listing_above(const notification& call, const named_file& file) const {
         return plan_.asked.everyday && S_ISDIR(file.status().st_mode) &&
@@ -145,7 +141,10 @@ private:
         // git would commit what it is shown.
         if (program_of(call) == "git" &&
             (is_emptied || (may_hold_tokens(file.path) && !is_git_config(file.path)))) {
-            log_.add({.kind = access::read, .target = concat(file.path, kept_from_git), .is_minor = true});
+            log_.add({.kind = access::read,
+                      .target = concat(file.path, " for git, since it holds a secret"),
+                      .is_minor = true,
+                      .is_kept_from_git = true});
             call.fail(EACCES);
             return true;
         }

@@ -3,6 +3,7 @@
 #include <cruft/core/files/journal.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/git/config.hpp>
+#include <cruft/git/repository.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
@@ -234,10 +235,8 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
 /// Those that any run in that project would have hidden.
 inline std::vector<fs::path> all_token_files(const fs::path& project) {
     std::vector<fs::path> git_folders;
-    for (auto folder = project; git_folders.empty() && folder.has_relative_path();
-         folder = folder.parent_path())
-        if (is_folder(folder / ".git"))
-            git_folders.push_back(folder / ".git");
+    if (const auto top = git::top_around(project))
+        git_folders.push_back(*top / ".git");
     return find_tokens({profile::workspace, {.hides_env_files = true}, project}, git_folders).files;
 }
 

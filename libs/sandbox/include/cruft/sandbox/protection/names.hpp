@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/files.hpp>
 #include <cruft/core/text/strings.hpp>
 #include <cruft/manager_traits/traits.hpp>
 
@@ -135,6 +136,19 @@ inline bool holds_protected_names(std::string_view name) {
 
 inline bool lies_among_packages(std::string_view relative) {
     return std::ranges::any_of(split(relative, '/'), is_package_folder);
+}
+
+/// A manager writes a file of that name wherever it leads, or fills and empties a folder of it.
+inline bool is_written_by_manager(const fs::path& link) {
+    const auto name = link.filename().native();
+    const auto is_named = [&](std::string_view folder) {
+        return link.native().ends_with(concat('/', folder));
+    };
+    return name.ends_with(".tgz") ||
+           std::ranges::any_of(manager_traits::every<&manager_traits::traits::pruned_folders>(), is_named) ||
+           (name.starts_with('@') && link.parent_path().filename() == "node_modules") ||
+           name == "install-state.gz" || manager_traits::has<&manager_traits::traits::lockfiles>(name) ||
+           manager_traits::has<&manager_traits::traits::install_records>(name);
 }
 
 } // namespace cruft::sandbox

@@ -14,9 +14,6 @@
 // What a sandbox stopped.
 namespace cruft::sandbox {
 
-/// Ends the target of such a denial.
-inline constexpr std::string_view kept_from_git = " for git, since it holds a secret";
-
 enum class access { network, read, write, process };
 
 constexpr auto names_of(access) {
@@ -49,10 +46,11 @@ struct denial {
     std::string target;
     std::optional<remedy> allowed_by{};
     bool is_credential = false;
-    bool is_protected = false; ///< A change to a protected path.
-    bool is_minor = false;     ///< Ordinary tools try this in passing. It is not stored.
-    bool is_install = false;   ///< Likewise not stored.
-    std::size_t attempts = 1;  ///< Likewise not stored.
+    bool is_protected = false;     ///< A change to a protected path.
+    bool is_minor = false;         ///< Ordinary tools try this in passing. It is not stored.
+    bool is_install = false;       ///< Likewise not stored.
+    bool is_kept_from_git = false; ///< Likewise not stored.
+    std::size_t attempts = 1;      ///< Likewise not stored.
 
     static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 

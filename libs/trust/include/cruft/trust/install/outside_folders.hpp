@@ -90,33 +90,46 @@ inline void require_no_links_out_of(const fs::path& folder) {
                 "If it is your own, make it anew, or write that dependency with link: instead of file:");
 }
 
+/// Whether the manager copies a local folder for this dependency, and does not link it.
+inline bool is_copied_for(const packages::edge& link, const packages::graph& tree) {
+    const auto& entry = tree[link.target];
+    return entry.origin == packages::source::local &&
+           (entry.is_copied ||
+            (!is_one_of(before(link.spec, ":"), {"link", "portal", "workspace"}) &&
+             (tree.member_of(link.target) == nullptr || packages::local_path_of(link.spec))));
+}
+
+inline void require_safe_copy(const fs::path& folder, const packages::edge& link, const fs::path& root) {
+    const auto* const remedy = link.spec.starts_with("file:") || !contains(link.spec, ":")
+                                   ? "write it with link: instead of file:"
+                                   : "do not have it injected";
+    if (holds_secrets(folder, root))
+        throw error(
+            failure::blocked, "this install would copy ", folder, " into node_modules as ", link.name,
+            ", where dependencies could read its tokens or .env files. If that dependency is your own, "
+            "move those files out of it, or ",
+            remedy);
+    if (!is_folder(folder))
+        return;
+    require_no_links_out_of(folder);
+    if (const auto stray =
+            sandbox::entries_beyond_package(read_if_present(folder / "package.json").value_or("{}"));
+        !stray.empty())
+        throw error(failure::blocked, "this install would copy ", join_some(stray), " of ",
+                    folder / "package.json", ", which may lie outside that package. Delete it there, or ",
+                    remedy);
+}
+
 inline void require_safe_copies(const packages::graph& tree, const packages::install_request& request) {
+    const auto& root = request.project.root;
+    std::set<packages::package_id> checked;
     for (const auto& dependent : tree.lock.packages)
-        for (const auto& link : dependent.dependencies) {
-            const auto& entry = tree[link.target];
-            if (entry.origin != packages::source::local || request.lockfile_gives_folders ||
-                is_one_of(before(link.spec, ":"), {"link", "portal", "workspace"}) ||
-                (tree.member_of(link.target) != nullptr && !packages::local_path_of(link.spec)))
-                continue;
-            const auto folder = local_source_of(entry, request.project.root);
-            if (!folder || !is_within(*folder, request.project.root))
-                continue;
-            if (holds_secrets(*folder, request.project.root))
-                throw error(failure::blocked, "this install would copy ", *folder, " into node_modules as ",
-                            link.name,
-                            ", where dependencies could read its tokens or .env files. If that dependency is "
-                            "your own, write it with link: instead of file:");
-            if (!is_folder(*folder))
-                continue;
-            require_no_links_out_of(*folder);
-            if (const auto stray =
-                    sandbox::entries_beyond_package(read_if_present(*folder / "package.json").value_or("{}"));
-                !stray.empty())
-                throw error(failure::blocked, "this install would copy ", join_some(stray), " of ",
-                            *folder / "package.json",
-                            ", which may lie outside that package. Delete it there, or write that dependency "
-                            "with link: instead of file:");
-        }
+        for (const auto& link : dependent.dependencies)
+            if (!request.lockfile_gives_folders && is_copied_for(link, tree) &&
+                checked.insert(link.target).second)
+                if (const auto folder = local_source_of(tree[link.target], root);
+                    folder && is_within(*folder, root))
+                    require_safe_copy(*folder, link, root);
 }
 
 /// The manager would unpack that package's dependencies there.
@@ -158,21 +171,20 @@ private:
 
 } // namespace detail
 
-/// The folders and archives of this machine that the judged packages come from. The project itself is one
-/// only if it is copied.
+/// The folders and archives of this machine from which the manager copies the judged packages. A deployment
+/// copies every workspace.
 inline std::vector<fs::path> local_sources(const packages::graph& tree,
                                            const packages::install_request& request) {
+    std::vector<bool> is_copied(tree.size(), request.deployment.has_value());
+    for (const auto& dependent : tree.lock.packages)
+        for (const auto& link : dependent.dependencies)
+            if (detail::is_copied_for(link, tree))
+                is_copied[link.target] = true;
     auto sources = request.linked;
-    bool copies_root = request.deployment.has_value();
-    for (packages::package_id id = 0; id < tree.size(); ++id) {
-        for (const auto& link : tree[id].dependencies)
-            copies_root |= link.target == packages::root_id && packages::local_path_of(link.spec);
-        if (auto source = id == packages::root_id ? std::nullopt
-                                                  : detail::local_source_of(tree[id], request.project.root))
-            sources.push_back(std::move(*source));
-    }
-    if (copies_root)
-        sources.push_back(request.project.root);
+    for (packages::package_id id = 0; id < tree.size(); ++id)
+        if (is_copied[id] || tree[id].origin != packages::source::local)
+            if (auto source = detail::local_source_of(tree[id], request.project.root))
+                sources.push_back(std::move(*source));
     return sources;
 }
 
