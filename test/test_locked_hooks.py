@@ -52,7 +52,8 @@ def test_a_failed_task_leaves_the_work_as_it_was(user, settings, saving):
     (user.cwd / "gone.md").unlink()
     git(user, "rm", "-q", "--cached", "dropped.md")
     before = state_of(user)
-    assert "put your files back" in Locked(user).run(f"{NAMED} {saving} -m x", status=1).stderr
+    told = Locked(user).run(f"{NAMED} {saving} -m x", status=1).stderr
+    assert "put your files back" in told and "cruft-policy grant" not in told
     assert state_of(user) == before
 
 

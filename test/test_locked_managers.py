@@ -105,6 +105,16 @@ def test_publish_config_gives_a_script_no_way_out(user, registry):
     assert list(user.read("package.json")["publishConfig"]) == ["script-shell", "main"]
 
 
+def test_a_staged_release_goes_to_the_users_registry_with_the_token(user, registry):
+    user.use_npm(12)
+    tokens = []
+    registry.intercept = lambda request: tokens.append(request.headers["Authorization"]) or (200, {})
+    user.configure_npm(f"//127.0.0.1:{registry.port}/:_authToken=decoy-publishing")
+    user.write({"package.json": {"name": "app", "version": "1.0.0"}})
+    Locked(user).run(f"npm stage publish --registry http://127.0.0.1:{registry.port}/")
+    assert "Bearer decoy-publishing" in tokens
+
+
 def test_a_yarn_workspace_runs_beside_the_users_token(user, registry):
     project = Project(user, registry, "yarn1")
     user.configure_npm("//other.example/:_authToken=decoy")

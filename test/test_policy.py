@@ -92,7 +92,7 @@ def test_doctor(user, osv):
     assert "lifecycle-script: 1" in user.run("cruft-doctor").stdout and osv.requests == []
     brief, whole = user.run("cruft-doctor").stdout, user.run("cruft-doctor", "-v").stdout
     assert "a@1.0.0" in whole and brief.count("\n") < 0.6 * whole.count("\n")
-    assert all(each["control"] in brief for each in found["sandbox_controls"] + found["policy"])
+    assert all(each["control"] in brief for each in found["sandbox_controls"] if each["level"] == "enforced")
     assert user.run("cruft-doctor", "-q").stdout.splitlines() == [
         "Next steps:",
         *(f"  {s}" for s in found["next_steps"]),

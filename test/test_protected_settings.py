@@ -276,6 +276,12 @@ def test_no_trick_keeps_an_approval(user, sandbox, way):
     assert not any("trusted" in path.read_text() for path in some(user.cwd.rglob("package.json")))
 
 
+def test_a_manifest_that_was_made_read_only_comes_back_writable(user, sandbox):
+    user.write({"package.json": {}})
+    sandbox.run("sh", "-c", APPROVAL % ("", "package.json") + "; chmod 400 package.json", status=77)
+    assert user.read("package.json") == {} and (user.cwd / "package.json").stat().st_mode & 0o200
+
+
 def test_a_merge_conflict_in_approvals_may_be_settled_either_way(user, sandbox):
     sides = ['"allowScripts": {"a": true}', '"allowScripts": {"b": true}']
     for side in sides:

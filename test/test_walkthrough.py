@@ -30,7 +30,7 @@ def test_the_walkthrough(user):
     assert "tests.timeoutMs" in cruft("init")
     cruft("init", status=2)
     cruft("init", "--force")
-    assert "runner pytest" in cruft("doctor")
+    assert "runner pytest" in cruft("doctor", "-v")
     assert all(rule in cruft("scan", ".", status=1) for rule, _, _ in FOUND)
     assert "1 passed" in cruft("test", ".")
     before = snapshot(user.cwd)

@@ -186,8 +186,11 @@ void print_project(const console& out, const project_facts& project, bool lists_
     out.line("Project: ", *project.root, ", judged from local facts alone");
     for (const auto kind : values_of<policy::risk_kind>()) {
         const auto is_of_kind = [&](const auto& risk) { return risk.kind == kind; };
+        const auto waived = std::ranges::count_if(
+            project.report.risks, [&](const auto& risk) { return is_of_kind(risk) && risk.waived; });
         if (const auto count = std::ranges::count_if(project.report.risks, is_of_kind))
-            out.line("  ", name_of(kind), ": ", count);
+            out.line("  ", name_of(kind), ": ", count,
+                     waived == 0 ? "" : concat(", ", waived, " of them approved or otherwise settled"));
         for (const auto& risk : project.report.risks)
             if (lists_risks && is_of_kind(risk))
                 out.line("    ", risk.subject, ": ", risk.reason);
@@ -198,35 +201,33 @@ void print_project(const console& out, const project_facts& project, bool lists_
                      styled{tone::warning, std::string(name_of(check.status))}, ": ", check.reason);
 }
 
-void print_controls(const console& out, const diagnosis& found, bool is_verbose) {
-    const auto print_table = is_verbose ? policy::print : policy::print_briefly;
-    for (const auto& rules : found.sandboxes) {
-        out.line("Sandbox ", name_of(rules.asked.chosen),
-                 rules.refusal ? ": not available, since " + *rules.refusal
-                               : ", each enforced control proven just now:");
-        policy::control_table proven;
-        for (const auto& each : found.proofs)
-            if (each.profile == rules.asked.chosen && !rules.refusal)
-                proven.push_back(each.state);
-        print_table(out, proven);
-    }
-    const auto profile = profile_in_force(found);
-    out.line("Policy ", name_of(profile), unguarded_manager(found) ? ", for this project's installs:" : ":");
-    print_table(out, controls_of(profile, found.machine));
+/// In brief, what a sandbox never claims is left out.
+void print_sandbox(const console& out, const sandbox::plan& rules, const std::vector<doctor::proof>& proofs,
+                   bool is_verbose) {
+    const auto name = name_of(rules.asked.chosen);
+    if (rules.refusal)
+        return out.line("Sandbox ", name, ": not available, since ", *rules.refusal);
+    out.line("Sandbox ", name, ", each enforced control proven just now:");
+    policy::control_table brief, whole;
+    for (const auto& each : proofs)
+        if (each.profile == rules.asked.chosen && (is_verbose || each.confined))
+            (is_verbose || each.state.level != policy::level::enforced ? whole : brief).push_back(each.state);
+    policy::print_briefly(out, brief);
+    policy::print(out, whole);
 }
 
-/// In brief, checks with the same outcome share a line.
+/// In brief, warnings with the same cause share a line, and what is fine is only counted.
 void print_verification(const console& out, const std::vector<doctor::check>& checks, bool is_verbose) {
-    out.line("For review, scan and test:");
+    out.line(
+        "For review, scan and test: ", std::ranges::count(checks, doctor::health::ok, &doctor::check::status),
+        " of ", checks.size(), " checks pass");
     std::vector<doctor::check> lines;
-    for (auto each : checks) {
+    for (const auto& each : checks) {
+        const auto alike = std::ranges::find(lines, each.detail, &doctor::check::detail);
         if (!is_verbose && each.status == doctor::health::ok)
-            each.detail.clear();
-        const auto alike = std::ranges::find_if(lines, [&](const doctor::check& other) {
-            return !is_verbose && other.status == each.status && other.detail == each.detail;
-        });
-        if (alike == lines.end())
-            lines.push_back(std::move(each));
+            continue;
+        if (is_verbose || alike == lines.end())
+            lines.push_back(each);
         else
             alike->name += ", " + each.name;
     }
@@ -234,7 +235,7 @@ void print_verification(const console& out, const std::vector<doctor::check>& ch
         out.line("  ",
                  styled{each.status == doctor::health::ok ? tone::good : tone::warning,
                         padded(name_of(each.status), 15)},
-                 each.name, each.detail.empty() ? "" : ": ", each.detail);
+                 each.name, ": ", each.detail);
 }
 
 void print_state(const console& out, const diagnosis& found, bool is_verbose) {
@@ -245,7 +246,11 @@ void print_state(const console& out, const diagnosis& found, bool is_verbose) {
     const auto size = found.log.bytes == 0 ? ", empty" : concat(", ", found.log.bytes, " bytes");
     out.line("Audit log: ", found.log.path, found.log.is_writable ? size : ", which cannot be written");
     print_project(out, found.project, is_verbose);
-    print_controls(out, found, is_verbose);
+    for (const auto& rules : found.sandboxes)
+        print_sandbox(out, rules, found.proofs, is_verbose);
+    const auto profile = profile_in_force(found);
+    out.line("Policy ", name_of(profile), unguarded_manager(found) ? ", for this project's installs:" : ":");
+    (is_verbose ? policy::print : policy::print_briefly)(out, controls_of(profile, found.machine));
     print_verification(out, found.verification, is_verbose);
     if (!is_verbose)
         out.line(styled{tone::faint, "--verbose gives the reason for each of these."});

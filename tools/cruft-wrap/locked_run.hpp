@@ -49,7 +49,8 @@ public:
             auto asked = request();
             stashed_work work(subject_.where.project, asked.granted, call_.err);
             const bool may_stash = !stashed_work::is_own_step(task_.typed);
-            if (may_stash && work.is_likely_in(task_.typed))
+            runs_lint_staged_ = may_stash && work.is_likely_in(task_.typed);
+            if (runs_lint_staged_)
                 std::ranges::copy(work.spare_files(), std::back_inserter(asked.granted.guarded));
             const auto ended =
                 start_sandboxed(task_, std::move(asked), options, reporter_, events(supervisors_end.get()));
@@ -177,14 +178,18 @@ private:
     void tell_afterwards(const sandbox::observations& seen, const process::outcome& ended,
                          int channel) const {
         const bool has_failed = ended.how == process::outcome::ending::exited && !ended.succeeded();
-        const auto advice = is_quiet() ? locked::advice() : locked::advise(subject_, seen, has_failed);
+        auto needed = seen;
+        // cruft takes lint-staged's own steps in its place, so they need no grant.
+        if (runs_lint_staged_)
+            std::erase_if(needed.denied, std::mem_fn(&sandbox::denial::is_only_gits));
+        const auto advice = is_quiet() ? locked::advice() : locked::advise(subject_, needed, has_failed);
         if (has_failed || advice.refusals != told_)
             print(call_.err, advice, subject_.where);
         if (!ended.succeeded()) {
             const auto text = json_line(
                 to_json(failed_run{has_failed ? advice.offer : std::nullopt,
                                    std::ranges::any_of(seen.denied, [](const sandbox::denial& each) {
-                                       return each.is_protected || each.is_kept_from_git;
+                                       return each.is_protected || each.is_only_gits;
                                    })}));
             ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
         }
@@ -223,6 +228,7 @@ private:
     locked::applying_grants lasting_;
     std::string told_; ///< While the program ran.
     int times_told_ = 0;
+    bool runs_lint_staged_ = false;
     instant started_ = now();
 };
 

@@ -68,17 +68,14 @@ public:
             was_interrupted ? "interrupted" : "failed"};
         arguments.insert(arguments.end(), spared_.begin(), spared_.end());
         const auto status = run_step(restoring_script, arguments).ended.shell_status();
-        if (status == 0) {
+        if (status == 0)
             err_.line(
-                "cruft: lint-staged could not finish, so cruft has put your files back as they were. Ignore "
-                "its advice about the stash.");
-            if (!was_interrupted)
-                err_.line("You need a grant only if a task must change the protected file.");
-        } else if (status == some_is_left) {
+                "cruft: lint-staged could not undo its work, so cruft has put your files back as they were. "
+                "Ignore its advice about the stash.");
+        else if (status == some_is_left)
             err_.line(
                 "cruft: lint-staged could not finish, and some of your work is only in git's stash. To see "
                 "it: git diff -R stash");
-        }
     }
 
 private:

@@ -8,6 +8,33 @@
 // `changed_subjects` first.
 namespace cruft::inspect {
 
+namespace detail {
+
+/// yarn 1's lockfile does not tell what the workspaces depend on. `inner` is the project's place in `tree`.
+inline void write_workspaces(const git::repository& repository, const std::string& tree,
+                             const std::string& inner, const fs::path& root) {
+    const auto patterns = packages::load_manifest(root).value_or(packages::manifest()).workspaces;
+    if (patterns.empty())
+        return;
+    std::map<fs::path, std::string> manifests;
+    for (const auto& path : repository.list({{"ls-tree", "-r", "-z", "--name-only", tree}}))
+        if (const auto file = normal_path(std::string(without_prefix(path, inner)), root);
+            path.starts_with(inner) && file.filename() == "package.json" && is_within(file, root) &&
+            !is_file(file)) {
+            make_folders(file.parent_path());
+            write_scratch_file(file, "");
+            manifests[file.parent_path()] = path;
+        }
+    for (const auto& folder : packages::workspace_folders(root, patterns))
+        if (const auto found = manifests.find(folder); found != manifests.end()) {
+            remove_file(folder / "package.json");
+            write_scratch_file(folder / "package.json",
+                               repository.run({{"cat-file", "blob", concat(tree, ':', found->second)}}));
+        }
+}
+
+} // namespace detail
+
 /// The lockfile that the project at `root` had in that commit. It is empty if there was none.
 inline packages::lockfile lockfile_at(const fs::path& root, const std::string& revision) {
     const auto top = git::top_around(root);
@@ -27,6 +54,7 @@ inline packages::lockfile lockfile_at(const fs::path& root, const std::string& r
         if (const auto name = after_last(path, "/"); includes(names, name))
             write_scratch_file(earlier.path() / std::string(name),
                                repository.run({{"cat-file", "blob", concat(*tree, ':', path)}}));
+    detail::write_workspaces(repository, *tree, inner, earlier.path());
     const auto project = packages::load_project(earlier.path(), true);
     const auto found = managers::detect(project.root, project.top().package_manager);
     if (!found.lockfile)

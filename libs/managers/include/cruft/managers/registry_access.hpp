@@ -20,6 +20,10 @@ inline registry_access access_to(const registry_settings& registries, const regi
     if (!main)
         return {};
     registry_access access{{without_credentials(main->url)}};
+    // The public registry has several names, and a lockfile may use any.
+    if (registries.is_public(split_url(main->url).server()))
+        for (const auto& address : registries.public_registries())
+            add_once(access.addresses, address);
     for (const auto name : every<&traits::registry_variables>())
         access.variables.push_back(concat(name, '=', access.addresses.front()));
     if (main->url.starts_with("http:"))

@@ -144,7 +144,7 @@ private:
             log_.add({.kind = access::read,
                       .target = concat(file.path, " for git, since it holds a secret"),
                       .is_minor = true,
-                      .is_kept_from_git = true});
+                      .is_only_gits = true});
             call.fail(EACCES);
             return true;
         }

@@ -87,12 +87,10 @@ public:
         if ((flags & AT_REMOVEDIR) != 0 && contains(entry.path.native(), "/.git/") && !is_link(entry.path) &&
             !visible_entries_of(entry.path).empty())
             return call.fail(ENOTEMPTY);
-        // git deletes a file before it writes it anew, which it could not do then.
-        const bool is_rewritten = flags == 0 && protected_part(entry.path.native()) &&
-                                  program_of(call) == "git" &&
-                                  guard_.paths.git_folder_around(entry.path).empty();
-        if (!guard_.permit(entry.path, change::remove) ||
-            (is_rewritten && !guard_.permit(entry.path, change::write)))
+        if (flags == 0 && protected_part(entry.path.native()) && program_of(call) == "git" &&
+            !guard_.permit_removal_by_git(entry.path))
+            return call.fail(EACCES);
+        if (!guard_.permit(entry.path, change::remove))
             return call.fail(EACCES);
         const int result = ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags);
         if (result == 0)

@@ -71,6 +71,19 @@ public:
         return ruling;
     }
 
+    /// git deletes a file before it writes it anew, and must not lose one that it then cannot write.
+    bool permit_removal_by_git(const fs::path& path) {
+        const auto guard = paths.git_folder_around(path).empty()
+                               ? paths.rule_on(path, change::write).forbidden_by
+                               : std::nullopt;
+        if (guard) {
+            auto refusal = rules_.denied_change(path, *guard);
+            refusal.is_only_gits = true;
+            log_.add(std::move(refusal));
+        }
+        return !guard;
+    }
+
     /// The next run could not read the settings behind a closed folder, and so not know what they protect. In
     /// an open one, another user could replace them.
     bool permit_folder_mode(const fs::path& folder, mode_t old, mode_t mode) {

@@ -46,11 +46,11 @@ struct denial {
     std::string target;
     std::optional<remedy> allowed_by{};
     bool is_credential = false;
-    bool is_protected = false;     ///< A change to a protected path.
-    bool is_minor = false;         ///< Ordinary tools try this in passing. It is not stored.
-    bool is_install = false;       ///< Likewise not stored.
-    bool is_kept_from_git = false; ///< Likewise not stored.
-    std::size_t attempts = 1;      ///< Likewise not stored.
+    bool is_protected = false; ///< A change to a protected path.
+    bool is_minor = false;     ///< Ordinary tools try this in passing. It is not stored.
+    bool is_install = false;   ///< Likewise not stored.
+    bool is_only_gits = false; ///< No program but git has tried it. Likewise not stored.
+    std::size_t attempts = 1;  ///< Likewise not stored.
 
     static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 
@@ -135,6 +135,7 @@ public:
         for (auto& old : denied_)
             if (old.kind == entry.kind && old.target == entry.target) {
                 ++old.attempts;
+                old.is_only_gits = old.is_only_gits && entry.is_only_gits;
                 return;
             }
         if (entry.is_credential || has_server_)

@@ -23,6 +23,13 @@ struct approval_advice {
     bool names_manager = false;            ///< The project's files would lead `approve` to another's list.
     bool sets_up_hooks = false; ///< The project's own script would be refused that without a grant.
 
+    bool is_for_tool = false; ///< What follows the tool's name would go to the tool.
+
+    std::string adding(std::string_view option) const {
+        return concat("add to the ", manager, " command", is_for_tool ? ", before the tool's name: " : ": ",
+                      option);
+    }
+
     bool has_no_project() const { return static_cast<bool>(option_for); }
 
     /// Most managers keep an approval under the package's name, which its address alone does not tell.
@@ -34,7 +41,7 @@ struct approval_advice {
 
     std::string for_words(const strings& words) const {
         if (has_no_project())
-            return concat("add to the ", manager, " command: ", shell_word(option_for(words)));
+            return adding(shell_word(option_for(words)));
         if (sets_up_hooks && includes(words, ".")) {
             auto others = words;
             std::erase(others, ".");

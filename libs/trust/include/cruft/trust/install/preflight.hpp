@@ -104,7 +104,8 @@ inline bool sets_up_hooks(const project& own) {
 inline approval_advice advice_for(const manager& used_manager, const install_request& request,
                                   bool confines) {
     approval_advice advice{.manager = std::string(used_manager.name()),
-                           .sets_up_hooks = confines && sets_up_hooks(request.project)};
+                           .sets_up_hooks = confines && sets_up_hooks(request.project),
+                           .is_for_tool = request.target == install_target::tool};
     if (!request.is_in_project())
         advice.option_for = [support = used_manager.as_install_support()](const strings& keys) {
             return support->approving_option(keys);
@@ -118,12 +119,12 @@ inline approval_advice advice_for(const manager& used_manager, const install_req
 
 /// Resolving anew with a date helps only if the lockfile does not already hold a young release.
 inline age_facts with_remedy(age_facts ages, const std::set<release>& locked_before,
-                             const manager& used_manager) {
+                             const manager& used_manager, const approval_advice& advice) {
     const auto option = used_manager.as_install_support()->old_enough_option(ages.time, ages.min_age);
     if (option && std::ranges::none_of(ages.published, [&](const auto& each) {
             return locked_before.contains(each.first) && ages.time - each.second < ages.min_age;
         }))
-        ages.next_action = concat("wait, or add to the ", used_manager.name(), " command: ", *option);
+        ages.next_action = "wait, or " + advice.adding(*option);
     return ages;
 }
 
@@ -258,7 +259,7 @@ inline void judge_ages(judged_install& judged, const std::set<release>& arriving
         result.checks.push_back(coverage::skipped(check_name::release_age, judged.tree, "--min-age is 0"));
     else
         result.add(check_release_age(judged.tree, with_remedy(ask_for_ages(arriving, options.min_age, source),
-                                                              locked_before, used_manager)));
+                                                              locked_before, used_manager, result.advice)));
     judged.has_taken_young_release = has_young_release(result, locked_before);
 }
 

@@ -21,7 +21,8 @@ inline runs::stage inspect_project(recording& work, runs::stage& stage, const su
     const auto report = policy::read_report(parsed.object());
     const auto changed = read_as<std::vector<policy::inspected_release>>(parsed.object()["releases"]);
     if (changed.empty())
-        return {stage.name, stage_status::completed, "no package was added or changed"};
+        return {stage.name, stage_status::completed,
+                "it brings no release that the project did not already use"};
     const auto id = work.add_artifact(stage, evidence_kind::dependency_report, "cruft-inspect --json",
                                       concat("inspection-", stage.evidence.size() + 1, ".json"), text);
     for (auto& each : runs::findings_of(

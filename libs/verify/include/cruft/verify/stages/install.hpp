@@ -14,13 +14,13 @@ namespace cruft::verify {
 
 namespace detail {
 
-inline confinement_settings confinement_for_install(const fs::path& callers_root,
+inline confinement_settings confinement_for_install(const packages::manager& used,
+                                                    const fs::path& callers_root,
                                                     confinement_settings confinement) {
-    const auto& default_manager = *managers::all().front();
-    const auto registries = default_manager.registries(callers_root);
-    const auto access = managers::access_to(registries, default_manager.registries(""));
+    const auto registries = used.registries(callers_root);
+    const auto access = managers::access_to(registries, used.registries(""));
     if (access.addresses.empty())
-        throw error(failure::unavailable, default_manager.name(),
+        throw error(failure::unavailable, managers::all().front()->name(),
                     " is not installed, and so cannot tell which registry is yours");
     for (const auto& address : access.addresses)
         confinement.granted.add_server(address);
@@ -39,7 +39,8 @@ inline std::string install(const invocation& call, recording& work, const subjec
                            const confinement_settings& confinement, runs::stage& stage,
                            dependency_stage& dependencies) {
     const auto manifest = packages::load_manifest(what.target);
-    const auto& manager = *manager_of(what.target, what.target).as_review_support();
+    const auto& used = manager_of(what.target, what.target);
+    const auto& manager = *used.as_review_support();
     if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
                       !manager.has_own_workspaces(what.target)))
         return "there is no package to install";
@@ -61,10 +62,10 @@ inline std::string install(const invocation& call, recording& work, const subjec
     for (const auto& path : plan.writes)
         if (!is_link(path) && !is_link(path.parent_path()))
             own.granted.write.push_back(path);
+    own = confinement_for_install(used, work.project.root, std::move(own));
     const auto run_with = [&](strings more) {
         more.insert(more.begin(), words.begin(), words.end());
-        return run_confined(work, confinement_for_install(work.project.root, own),
-                            {*program, more, {}, what.target}, work.settings().install_timeout_ms);
+        return run_confined(work, own, {*program, more, {}, what.target}, work.settings().install_timeout_ms);
     };
     // Before any of the ref's code has run, which could hide a script from the judge.
     if (plan.unpacking_options && run_with(*plan.unpacking_options).ran.printed.ended.succeeded())
