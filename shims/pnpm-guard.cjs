@@ -3,7 +3,9 @@
 // It does the same in an npm that publishes or packs.
 'use strict'
 const childProcess = require('node:child_process')
+const fs = require('node:fs')
 const { syncBuiltinESMExports } = require('node:module')
+const { join } = require('node:path')
 
 const scriptShell = process.env.CRUFT_SCRIPT_SHELL
 const { spawn } = childProcess
@@ -38,14 +40,36 @@ function objectionTo(manifest) {
   return outside && `package.json would pack ${JSON.stringify(outside)}, which may lie outside the package.`
 }
 
+/** Whether a file that a manifest names lies behind a link out of its package. @type {(file: string, entry: string) => boolean} */
+function isLinkedOut(file, entry) {
+  if (!file.endsWith(`/${entry}`) || !fs.existsSync(file)) return false
+  return !fs.realpathSync(file).startsWith(join(fs.realpathSync(file.slice(0, -entry.length)), '/'))
+}
+
+/** @type {(objection: string) => never} */
+function refuse(objection) {
+  console.error(`cruft: ${objection}`)
+  process.exit(77)
+}
+
 // Confined code can write the package.json that is packed, also from a script of this very command.
 if (process.argv.includes('publish') || process.argv.includes('pack')) {
+  /** @type {Set<string>} */
+  const named = new Set()
   const { parse } = JSON
   JSON.parse = (text, reviver) => {
     const found = parse(text, reviver)
     const objection = objectionTo(found)
-    if (!objection) return found
-    console.error(`cruft: ${objection}`)
-    process.exit(77)
+    if (objection) refuse(objection)
+    for (const entry of [found?.main, found?.browser, found?.bin, Object.values(found?.bin ?? {}), found?.files].flat()) {
+      if (typeof entry === 'string' && /[^./]\//.test(entry)) named.add(join('/', entry.replaceAll('\\', '/')).slice(1))
+    }
+    return found
+  }
+  const { readFileSync } = fs
+  /** @type {(file: any, options?: any) => any} */
+  fs.readFileSync = (file, options) => {
+    const entry = typeof file === 'string' && [...named].find((each) => isLinkedOut(file, each))
+    return entry ? refuse(`package.json would pack ${JSON.stringify(entry)}, which lies behind a link out of the package.`) : readFileSync(file, options)
   }
 }

@@ -1,14 +1,14 @@
 # shellcheck shell=sh
 # Finishes what lint-staged does when a task fails: it resets the working tree and applies its backup. The reset stops
 # it if a protected file has uncommitted changes. This runs in the sandbox, since confined code can forge a backup.
-# $1 is the time at which the run began, and $2 is "failed" or "interrupted". The rest are the files of spare-files.sh,
-# which no backup holds. Exits 0 if all is put back, 3 if some work is left in the stash.
+# $1 is the time at which the run began, and the rest are the files of spare-files.sh, which no backup holds.
+# Exits 0 if all is put back, 3 if some work is left in the stash.
 set -eu
 top=$(git rev-parse --show-toplevel)
 cd "$top"
 
-started=$1 ending=$2
-shift 2
+started=$1
+shift
 for file; do printf ':(exclude,literal)%s\0' "$file"; done >"$TMPDIR/spared"
 
 differing() { xargs -0 git diff --name-only --no-renames --ignore-submodules "$@" -- . <"$TMPDIR/spared"; }
@@ -27,16 +27,16 @@ if [ "$made" -lt "$started" ]; then
     # If it could make no backup, it still takes the unstaged changes out of partly staged files, and keeps them here.
     patch=$(git rev-parse --git-path lint-staged_unstaged.patch)
     [ "$(date -r "$patch" +%s)" -ge "$started" ]
-    git apply --numstat "$patch" | cut -f 3 >"$TMPDIR/patched"
-    if differing | grep -qFxf "$TMPDIR/patched"; then exit 1; fi
-    git apply --whitespace=nowarn --recount --unidiff-zero "$patch"
+    # A file that differs from the index has kept its changes.
+    git diff-files -z --name-only | sed -z 's/[][*?\\]/\\&/g; s/^/--exclude=/' >"$TMPDIR/kept"
+    [ -n "$(xargs -0 git apply --numstat "$patch" <"$TMPDIR/kept")" ]
+    xargs -0 git apply --whitespace=nowarn --recount --unidiff-zero "$patch" <"$TMPDIR/kept"
     exit
 fi
 trap '[ $? = 0 ] || exit 3' EXIT
 
-# A spared file keeps the reset from starting, so the staged files still have what the tasks made of them.
-: >"$TMPDIR/given"
-if [ "$ending" = failed ] && [ $# -gt 0 ]; then differing HEAD 'refs/stash^2' >"$TMPDIR/given"; fi
+# If the reset has not begun, the staged files still have what the tasks made of them.
+differing HEAD 'refs/stash^2' >"$TMPDIR/given"
 if [ -s "$TMPDIR/given" ] || git diff --quiet --cached HEAD --; then git read-tree 'refs/stash^2'; fi
 git update-index -q --refresh || :
 # The reset has brought back the files whose deletion was staged. Those that are as committed go again.

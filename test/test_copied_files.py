@@ -19,16 +19,58 @@ def packed(user):
     return user.run("sh", "-c", "zcat *.tgz; rm -f *.tgz").stdout
 
 
-@pytest.mark.parametrize("spec", ["file:lib", "link:lib"])
-def test_yarn_copies_no_folder_that_its_lockfile_leaves_out(user, registry, spec):
+@pytest.mark.parametrize("by_script", [False, True])
+@pytest.mark.parametrize(
+    "spec, wanted",
+    [
+        ("file:lib", "file:../../../home/keys.tgz"),
+        ("link:lib", "file:../../../home/.ssh"),
+        pytest.param("file:lib", "git+file://HOME/.ssh", marks=pytest.mark.thorough),
+    ],
+)
+def test_yarn_takes_nothing_that_its_lockfile_leaves_out(user, registry, spec, wanted, by_script):
     write(user.home, {".ssh/id_rsa": "decoy"})
-    Project(user, registry, "yarn1").describe(dependencies={"lib": spec}, files={"lib/package.json": LIBRARY})
-    locked = Locked(user)
-    locked.run("yarn install && rm -r node_modules")
-    user.write({"lib/package.json": {**LIBRARY, "dependencies": {"keys": "file:../../../home/.ssh"}}})
-    assert "is not copied" in locked.run("yarn install", status=1).stderr and copies_of_decoy(user) == []
+    user.run("tar", "-czf", "keys.tgz", ".ssh", cwd=user.home)
+    user.run(
+        "sh", "-c", "git init -q; git add .; git -c user.name=a -c user.email=a@b commit -qm x", cwd=user.home / ".ssh"
+    )
+    scripts = {"preinstall": "[ ! -f next.json ] || cp next.json lib/package.json"}
+    project = Project(user, registry, "yarn1")
+    project.describe(dependencies={"lib": spec}, scripts=scripts, files={"lib/package.json": LIBRARY})
+    project.install("install")
+    project.uninstall()
+    changed = {**LIBRARY, "dependencies": {"keys": wanted.replace("HOME", str(user.home))}}
+    user.write({"next.json" if by_script else "lib/package.json": changed})
+    user.run("cruft-trust", "approve", ".")
+    told = Locked(user).run("yarn install", status=1 if by_script else 77).stderr
+    assert ("since it was judged" in told) == by_script and copies_of_decoy(user) == []
     user.run("yarn", "install")
     assert copies_of_decoy(user) != []
+
+
+def test_yarn_installs_what_a_local_package_has_come_to_need(user, registry):
+    registry.publish("a")
+    project = Project(user, registry, "yarn1")
+    library = {**LIBRARY, "devDependencies": {"unused": "file:../nowhere"}}
+    project.describe(dependencies={"lib": "file:lib"}, files={"lib/package.json": library})
+    project.install("install")
+    user.write({"lib/package.json": {**library, "dependencies": {"a": "npm:a@1"}}})
+    assert "a" in [each["name"] for each in project.install("install")["packages"]] and project.loads("a")
+
+
+@pytest.mark.parametrize("setup", ["pnpm12", *further("pnpm10")])
+def test_a_deployment_into_the_project_copies_no_token(user, registry, setup):
+    site = {"name": "site", "version": "1.0.0", "dependencies": {"lib": "workspace:*"}}
+    files = {
+        "site/package.json": site,
+        "lib/package.json": LIBRARY,
+        "lib/.yarnrc.yml": "npmAuthToken: decoy-0123456789",
+    }
+    Project(user, registry, setup).describe(workspaces=["site", "lib"], files=files)
+    locked, deploy = Locked(user), "pnpm --filter site deploy --legacy "
+    locked.run(f"pnpm install && {deploy} ../out")
+    assert "deploy outside" in locked.run(deploy + "out", status=77).stderr and not (user.cwd / "out").exists()
+    user.run("sh", "-c", deploy + "out && grep -r decoy out")
 
 
 @pytest.mark.parametrize("is_workspace", [False, True])
@@ -50,6 +92,7 @@ def test_pnpm_copies_nothing_from_beyond_a_local_package(user, registry, is_work
     [
         ("pnpm10", {"files": ["dist"], "main": "../../home/.ssh/id_rsa"}),
         ("pnpm10", {"files": ["..\\..\\home\\.ssh\\id_rsa"]}),
+        ("pnpm10", {"files": ["dist"], "main": "./keys/id_rsa"}),
         ("npm11", {"main": ".gi*/config"}),
     ],
 )
@@ -58,6 +101,7 @@ def test_no_field_has_a_hidden_file_packed(user, registry, setup, fields):
     project = Project(user, registry, setup)
     commit(user, {"package.json": {**LIBRARY, **fields}})
     git(user, "remote", "add", "origin", "https://me:decoy@host.example/r.git")
+    (user.cwd / "keys").symlink_to(user.home / ".ssh")
     assert "would pack" in Locked(user).run(f"{project.command} pack", status=77).stderr and packed(user) == ""
     project.plain("pack")
     assert "decoy" in packed(user)

@@ -34,6 +34,18 @@ def test_what_a_lockfile_adds_or_changes(user, registry, name):
     ]
 
 
+def test_what_a_yarn_workspace_already_used_is_no_change(user, registry):
+    manager = Manager(user, registry, "yarn1")
+    for each in ("same", "added"):
+        registry.publish(each, files={"index.js": PAD})
+    depend_on(user, {}, private=True, workspaces=["packages/*"])
+    user.write({"packages/a/package.json": {"name": "a", "version": "1.0.0", "dependencies": {"same": "1"}}})
+    manager.install()
+    commit(user, {"fixture/package.json": "not JSON"})
+    user.run("yarn", "add", "-W", "added")
+    assert [each["name"] for each in user.json("cruft-inspect", "--since", "HEAD")["releases"]] == ["added"]
+
+
 def test_what_no_registry_serves_is_a_gap(user, registry):
     commit(user, {})
     user.run(

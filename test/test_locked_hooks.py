@@ -1,6 +1,7 @@
 """husky and lint-staged under `locked`."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -110,15 +111,15 @@ def test_cruft_lays_its_files_out_as_prettier_does(user, registry):
     user.run(prettier, "--check", ".cruft")
 
 
-@pytest.mark.parametrize("changes", [{}, {".npmrc": "a=2\n"}])
+@pytest.mark.parametrize("changes", [{}, {".npmrc": "a=2\n"}, {".nvmrc": "3"}])
 def test_an_interrupted_hook_leaves_the_work_as_it_was(user, changes):
-    manifest = {"lint-staged": {"*.txt": "sh -c 'touch node_modules/started; exec sleep 60'"}}
-    files = {"a.txt": "1\n", "b.md": "1\n", ".npmrc": "a=1\n", ".husky/pre-commit": "lint-staged"}
+    manifest = {"lint-staged": {"*.txt": "sh -c 'echo linted >>a.txt; touch node_modules/started; exec sleep 60'"}}
+    files = {"a.txt": "1\n", "b.md": "1\n", ".npmrc": "a=1\n", ".nvmrc": "1", ".husky/pre-commit": "lint-staged"}
     commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
     shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
     user.run("node", tool("husky") / "husky/bin.js")
-    user.write({"a.txt": "1\nstaged\n"})
-    git(user, "add", "a.txt")
+    user.write({"a.txt": "1\nstaged\n", **({".nvmrc": "2"} if ".nvmrc" in changes else {})})
+    git(user, "add", ".")
     user.write({"a.txt": "1\nstaged\nunstaged\n", "b.md": "2\n", **changes})
     before = state_of(user)
     saving = Locked(user).start(f"exec {NAMED} commit -m x", stderr=subprocess.PIPE)
@@ -164,13 +165,30 @@ def test_git_deletes_no_file_that_it_could_not_write_again(user):
     user.run(*confined, "rm", "-r", "docs")
 
 
-def test_unstaged_work_comes_back_when_a_token_keeps_lint_staged_from_its_backup(user):
-    manifest = {"lint-staged": {"*.txt": "true"}, "scripts": {"check": "lint-staged"}}
-    commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", "a.txt": "1\n", ".npmrc": "a=1\n"})
+@pytest.mark.parametrize("script, status", [("lint-staged", 0), ("sh check.sh", 1)])
+def test_a_script_that_starts_lint_staged_loses_no_work_beside_a_token(user, script, status):
+    manifest = {"lint-staged": {"*.txt": "true"}, "scripts": {"check": script}}
+    files = {"a *.txt": "1\n", ".npmrc": "a=1\n", ".nvmrc": "1\n", "check.sh": "lint-staged"}
+    commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
     shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
-    user.write({"a.txt": "staged\n", ".npmrc": "//r.example/:_authToken=decoy\n"})
-    git(user, "add", "a.txt")
-    user.write({"a.txt": "staged\nunstaged\n"})
+    user.write({"a *.txt": "staged\n", ".nvmrc": "2\n"})
+    git(user, "add", ".")
+    user.write({"a *.txt": "staged\nunstaged\n", ".nvmrc": "3\n", ".npmrc": "//r.example/:_authToken=decoy\n"})
     before = state_of(user)
-    assert "put your files back" in Locked(user).run("npm run check", status=1).stderr
+    assert ("put your files back" in Locked(user).run("npm run check", status=status).stderr) == (status == 1)
     assert state_of(user) == before
+
+
+def test_the_mark_of_a_killed_run_goes_with_the_next(user):
+    commit(user, {"package.json": {}, ".nvmrc": "1"})
+    user.write({".nvmrc": "2"})
+    git(user, "add", ".")
+    user.write({".nvmrc": "3"})
+    command = ["cruft-wrap", "--policy", "locked", "--", "sh", "-c"]
+    killed = Locked(user).start("exec " + shlex.join([*command, ": lint-staged; touch started; sleep 60"]))
+    wait_until((user.cwd / "started").exists)
+    os.killpg(killed.pid, signal.SIGKILL)
+    killed.wait()
+    assert git(user, "diff", "--name-only") == ""
+    user.run(*command, ": lint-staged")
+    assert git(user, "diff", "--name-only") == ".nvmrc"

@@ -346,6 +346,18 @@ def test_an_install_script_runs_and_cannot_hide_itself(user, registry, name):
     assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"] and counts(run)[0] == "passed"
 
 
+def test_a_registry_that_only_yarn_knows_is_reached(user, registry):
+    project = Project(user, registry, "yarn1")
+    registry.publish("a")
+    files = {"a.test.js": PASSING + "require('a')"}
+    project.describe(files=files, scripts={"test": "node a.test.js"}, dependencies={"a": "1"})
+    project.plain("install")
+    project.uninstall()
+    commit(user, {})
+    (user.home / ".npmrc").unlink()
+    assert counts(user.json("cruft-review", "main"))[0] == "passed"
+
+
 def test_blocked_tests_hide_no_finding_and_fail_no_upload(user):
     user.write({"package.json": {"scripts": {"test": "node --test"}}})
     for files, status, findings in (({}, 3, 0), ({"a.js": "eval(x)"}, 1, 1)):

@@ -299,6 +299,7 @@ def test_a_merge_conflict(user, serve):
         ("120000", "patches", "a", True),
         ("120000", "settings", ".git/config", True),
         ("160000", "node_modules/nosy", "", True),
+        ("100644", "node_modules/.yarn-integrity", "forged", True),
         ("120000", "alias", "a", False),
     ],
 )
@@ -316,3 +317,42 @@ def test_a_forged_base_branch_brings_no_submodule_and_no_stray_link(user, serve,
     assert os.path.lexists(user.cwd / path) != is_refused
     git(user, "checkout", "-q", "main")
     assert os.path.lexists(user.cwd / path)
+
+
+def return_to_forged_base(call, files, status):
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    steps = ["export GIT_INDEX_FILE=$TMPDIR/i; git read-tree HEAD"]
+    for path, text in files.items():
+        blob = f"$(printf %s '{text}' | git hash-object -w --stdin)"
+        steps.append(f"git update-index --add --replace --cacheinfo 100644,{blob},{path}")
+    steps.append("made=$(git -c user.name=a -c user.email=a@b commit-tree -m x $(git write-tree))")
+    assert call.sh("; ".join([*steps, "git update-ref refs/heads/main $made"]))["exitCode"] == 0
+    call(
+        "finalize-workspace",
+        status,
+        workspace=workspace,
+        outcome="complete",
+        goal="g",
+        runId="1",
+        restoreBaseBranch=True,
+    )
+
+
+@pytest.mark.parametrize("path, status", [("api", 500), ("api/notes/file", 500), ("tracked", 200)])
+def test_a_forged_base_branch_replaces_no_ignored_file(user, serve, path, status):
+    commit(user, {".gitignore": "notes\n", "api/a.js": "", "tracked/a.js": ""})
+    user.write({"api/notes": "1"})
+    return_to_forged_base(serve(), {path: "x"}, status)
+    assert user.read("api/notes") == 1
+    git(user, "checkout", "-q", "main")
+    assert (user.cwd / "api/notes").is_file() == (status == 200)
+
+
+def test_an_attribute_turns_no_text_into_an_approval(user, serve):
+    commit(user, {"package.json": {}})
+    attributes = "package.json working-tree-encoding=ASCII//TRANSLIT"
+    manifest = '{"description": "x“, “allowScripts“: {“a“: true}, “z“: “z"}'
+    return_to_forged_base(serve(), {".gitattributes": attributes, "package.json": manifest}, 200)
+    assert list(user.read("package.json")) == ["description"]
+    user.run("sh", "-c", "rm package.json; LC_ALL=C.UTF-8 git checkout -q package.json")
+    assert "allowScripts" in user.read("package.json")

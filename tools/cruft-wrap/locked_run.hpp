@@ -49,7 +49,7 @@ public:
             auto asked = request();
             stashed_work work(subject_.where.project, asked.granted, call_.err);
             const bool may_stash = !stashed_work::is_own_step(task_.typed);
-            runs_lint_staged_ = may_stash && work.is_likely_in(task_.typed);
+            runs_lint_staged_ = may_stash && stashed_work::is_likely_in(task_.typed, subject_);
             if (runs_lint_staged_)
                 std::ranges::copy(work.spare_files(), std::back_inserter(asked.granted.guarded));
             const auto ended =
@@ -59,7 +59,7 @@ public:
             const bool was_cut_short = subject_.is_hook && ended.how == process::outcome::ending::signalled;
             if (may_stash && (failed.was_refused_protected_path || was_cut_short ||
                               (work.has_spared_files() && !ended.succeeded())))
-                work.restore(started_, ended.how == process::outcome::ending::signalled);
+                work.restore(started_);
 
             if (!may_ask || !failed.offer || !take_offer(*failed.offer))
                 return ended;

@@ -2,8 +2,10 @@
 
 #include <cruft/core/cli/terminal.hpp>
 #include <cruft/core/clock.hpp>
+#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/locked/notices.hpp>
+#include <cruft/locked/subject.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/sandbox/client.hpp>
 
@@ -28,7 +30,7 @@ public:
     stashed_work& operator=(const stashed_work&) = delete;
 
     ~stashed_work() { // NOLINT(bugprone-exception-escape): only if memory runs out
-        if (!spared_.empty() && !unmark_spared_files())
+        if (!spared_.empty() && !unmark(spared_))
             err_.line("cruft: git still overlooks your changes to ", join_some(spared_),
                       ". In the top folder, run: git update-index --no-assume-unchanged -- ",
                       shell_command(spared_));
@@ -36,22 +38,33 @@ public:
 
     static bool is_own_step(const strings& command) { return command.size() > 3 && command[3] == step_name; }
 
-    /// git names its index to the hooks of a commit.
-    bool is_likely_in(const strings& command) const {
+    /// git names its index to the hooks of a commit, which may start lint-staged in any way.
+    static bool is_likely_in(const strings& command, const locked::subject& what) {
         const auto names_it = [](const std::string& text) { return contains(text, "lint-staged"); };
+        const auto is_in_file = [&](const fs::path& file) {
+            return is_file(file) && names_it(read_head(file, 1U << 20));
+        };
+        const auto& project = what.where.project;
         return std::ranges::any_of(command, names_it) ||
-               (variable("GIT_INDEX_FILE") && names_it(read_head(project_ / "package.json", 1U << 20)));
+               (what.script && names_it(locked::scripts_in(what.where.package)[*what.script])) ||
+               (variable("GIT_INDEX_FILE") &&
+                (is_in_file(project / "package.json") || is_file(project / "node_modules/.bin/lint-staged") ||
+                 std::ranges::any_of(command, is_in_file)));
     }
 
     /// Before the run, which must then be kept from changing the files that this gives: no backup holds them.
     std::vector<fs::path> spare_files() {
+        if (const auto left_by_killed_run = read_if_present(record()))
+            unmark(names_in(*left_by_killed_run));
         const auto listed = run_step(sparing_script).output.head;
+        spared_ = names_in(listed);
         std::vector<fs::path> files;
-        for (const auto name : split(listed, '\0'))
-            if (!name.empty()) {
-                spared_.emplace_back(name);
-                files.push_back(git::top_around(project_).value_or(project_) / spared_.back());
-            }
+        for (const auto& name : spared_)
+            files.push_back(git::top_around(project_).value_or(project_) / name);
+        if (!spared_.empty()) {
+            make_folders(record().parent_path(), 0700);
+            write_file(record(), listed);
+        }
         if (const auto names = locked::newly_told(project_, "spared", spared_); !names.empty())
             err_.line("cruft: lint-staged cannot set aside the unstaged changes of the protected ",
                       join_some(names), ". Its tasks see them, and they are not committed.");
@@ -61,11 +74,10 @@ public:
     bool has_spared_files() const { return !spared_.empty(); }
 
     /// After a run that has failed or was interrupted.
-    void restore(instant started, bool was_interrupted) const {
+    void restore(instant started) const {
         constexpr int some_is_left = 3;
         strings arguments{
-            concat(std::chrono::floor<std::chrono::seconds>(started.time_since_epoch()).count()),
-            was_interrupted ? "interrupted" : "failed"};
+            concat(std::chrono::floor<std::chrono::seconds>(started.time_since_epoch()).count())};
         arguments.insert(arguments.end(), spared_.begin(), spared_.end());
         const auto status = run_step(restoring_script, arguments).ended.shell_status();
         if (status == 0)
@@ -81,11 +93,19 @@ public:
 private:
     static constexpr const char* step_name = "cruft-stashed-work";
 
-    bool unmark_spared_files() const noexcept try {
-        return run_step(
-                   R"sh(cd "$(git rev-parse --show-toplevel)" && git update-index --no-assume-unchanged -- "$@")sh",
-                   spared_)
-            .ended.succeeded();
+    fs::path record() const { return state_folder() / "spared" / locked::key_of(project_); }
+
+    static strings names_in(std::string_view list) {
+        const auto names = split(list, '\0');
+        return {names.begin(), names.end() - 1};
+    }
+
+    bool unmark(const strings& names) const noexcept try {
+        constexpr const char* script =
+            R"sh(cd "$(git rev-parse --show-toplevel)" && git update-index --no-assume-unchanged -- "$@")sh";
+        const bool is_done = run_step(script, names).ended.succeeded();
+        remove_file(record());
+        return is_done;
     } catch (...) {
         return false;
     }

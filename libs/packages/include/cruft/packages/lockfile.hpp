@@ -3,6 +3,7 @@
 #include <cruft/packages/manifest.hpp>
 #include <cruft/packages/platform.hpp>
 
+#include <map>
 #include <unordered_map>
 
 // The one record that every lockfile reader gives. A reader drops nothing: a dependency without an entry goes
@@ -119,6 +120,9 @@ struct lockfile {
     std::vector<repeated_key> repeated{};
     strings doubts{}; ///< Other reasons for which the manager would not install just these entries.
 
+    /// By folder, the specs of each manifest that the manager reads again and prefers to its lockfile.
+    std::map<std::string, strings> manifest_specs{};
+
     package_id add(package entry) {
         packages.push_back(std::move(entry));
         return static_cast<package_id>(packages.size() - 1);
@@ -142,6 +146,15 @@ public:
 private:
     std::unordered_map<std::string, package_id> ids_;
 };
+
+inline strings specs_in(const manifest& content) {
+    strings specs;
+    for (const auto& each : content.dependencies)
+        specs.push_back(each.wanted.spec);
+    for (const auto& each : content.overrides)
+        specs.push_back(each.wanted.spec);
+    return specs;
+}
 
 /// What an entry in a lockfile's field of dependencies is needed as.
 inline dependency_kind kind_of_field(std::string_view field) {

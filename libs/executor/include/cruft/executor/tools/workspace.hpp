@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cruft/executor/git/switching.hpp>
 #include <cruft/executor/tools/git.hpp>
 #include <cruft/git/scratch.hpp>
-#include <cruft/sandbox/protection/names.hpp>
 
 // A run's branch, from its start to its commit.
 namespace cruft::executor {
@@ -29,60 +29,6 @@ inline std::string branch_of_run(std::string_view id) {
         throw refusal(fault::invalid_request, "a run's id is up to 100 letters, digits, dots, dashes and "
                                               "underscores, and its branch is crew/ID");
     return concat("crew/", id);
-}
-
-/// Whether a link leads only downwards, to something that a command could have linked to.
-inline bool is_inert_link(const sandboxed_git& repository, const std::string& path, const std::string& text) {
-    const auto& top = repository.git().top();
-    const auto target = fs::weakly_canonical(normal_path(text, (top / path).parent_path()));
-    return !includes(split(text, '/'), "..") && is_within(target, top) && target != top &&
-           !contains(path, "node_modules") && !sandbox::is_written_by_manager(top / path) &&
-           !repository.is_off_limits(target.lexically_relative(top).native());
-}
-
-/// The user's git would obey a new submodule's settings, and a manager would follow a link.
-inline void refuse_links_and_submodules(const sandboxed_git& repository, const std::string& commit) {
-    const auto& git = repository.git();
-    const auto words =
-        git.list({{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", commit}});
-    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-        const auto modes = split(words[at], ' ');
-        const auto& path = words[at + 1];
-        const bool is_link = modes.at(1) == "120000";
-        if (is_link
-                ? !is_inert_link(repository, path, git.run({{"cat-file", "blob", std::string(modes.at(3))}}))
-                : modes.at(1) == "160000" && modes.at(0) != ":160000")
-            throw refusal(fault::conflict, "switching branches would make the ",
-                          is_link ? "link" : "submodule", " \"", path, "\", which only you can check out");
-    }
-}
-
-/// An agent's git can put anything on a branch, so the server writes no protected or sensitive path from one.
-inline void switch_to(const sandboxed_git& repository, const std::string& branch, bool is_branch = true) {
-    const auto& git = repository.git();
-    const auto commit = git.commit_of((is_branch ? "refs/heads/" : "") + branch);
-    if (!commit || branch.starts_with('-'))
-        throw refusal(fault::conflict, "there is no branch \"", branch, '"');
-    for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "HEAD", *commit, "--"}}))
-        if (repository.is_off_limits(path))
-            throw refusal(fault::conflict, "switching to \"", branch,
-                          "\" would change the protected or sensitive \"", path, '"');
-    for (const auto& path : git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=d", "HEAD",
-                                       *commit, "--", ":(glob,icase)**/package.json"}}))
-        tool_protection::keep_approvals(
-            git.top() / path, git.ask({"cat-file", "blob", "HEAD:" + path}),
-            git.ask({"cat-file", "blob", concat(*commit, ':', path)}).value_or(""));
-    refuse_links_and_submodules(repository, *commit);
-    // git takes an ignored file for expendable.
-    for (const auto& path :
-         git.list({{"diff", "--no-renames", "-z", "--name-only", "--diff-filter=A", "HEAD", *commit, "--"}}))
-        if (is_file(git.top() / path))
-            throw refusal(fault::conflict, "switching to \"", branch, "\" would overwrite \"", path, '"');
-    git.attempt({{"update-index", "-q", "--ignore-submodules", "--refresh"}});
-    if (!git.attempt({{"read-tree", "-m", "-u", "HEAD", *commit}}).ended.succeeded())
-        throw refusal(fault::conflict, "uncommitted changes are in the way of switching to \"", branch, '"');
-    git.run({is_branch ? strings{"symbolic-ref", "HEAD", "refs/heads/" + branch}
-                       : strings{"update-ref", "--no-deref", "HEAD", *commit}});
 }
 
 } // namespace detail
@@ -121,7 +67,7 @@ struct prepare_workspace {
         if (!resumed)
             git.run({{"update-ref", "refs/heads/" + branch, *head, ""}});
         if (current != branch)
-            detail::switch_to(repository, branch);
+            switch_to(repository, branch);
         return {{"workspace", to_json(facts)}, {"warnings", to_json(warnings)}};
     }
 };
@@ -163,8 +109,8 @@ struct finalize_workspace {
             if (url)
                 publish(repository, *url);
             if (restores_base.value_or(false))
-                detail::switch_to(repository, workspace.base_branch.value_or(workspace.base_commit),
-                                  workspace.base_branch.has_value());
+                switch_to(repository, workspace.base_branch.value_or(workspace.base_commit),
+                          workspace.base_branch.has_value());
         } catch (const refusal& problem) {
             throw refusal(fault::tool_failed, made ? concat("committed as ", *made, ", but then: ") : "",
                           problem.what());

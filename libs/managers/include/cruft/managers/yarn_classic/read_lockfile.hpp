@@ -69,11 +69,45 @@ public:
                 for (const document_node wanted : item[field].members())
                     if (!add_edge(id, {std::string(wanted.key()), wanted.string()}, kind_of_field(field)))
                         lock_.missing.push_back({concat(wanted.key(), '@', wanted.text()), id});
+            if (lock_.packages[id].origin == source::local)
+                compare_with_manifest(id);
         }
         return std::move(lock_);
     }
 
 private:
+    /// yarn goes by a local package's manifest, whatever the lockfile lists for it.
+    void compare_with_manifest(package_id id) try {
+        const auto folder = normal_path(lock_.packages[id].folder, project_.root);
+        auto& specs = lock_.manifest_specs[lock_.packages[id].folder];
+        const auto file =
+            project_.may_read(folder / "package.json") ? read_package_file(folder) : std::nullopt;
+        if (!file)
+            return;
+        std::ranges::copy(specs_in(read_manifest(file->object())), std::back_inserter(specs));
+        for (const char* field : {"dependencies", "optionalDependencies"})
+            for (const document_node each : object_or_null(file->object()[field]).members())
+                if (const wanted_package wanted{std::string(each.key()), std::string(each.text_if_string())};
+                    !is_locked(wanted, folder))
+                    lock_.missing.push_back({wanted.label(), id});
+    } catch (const error& problem) {
+        lock_.doubts.emplace_back(problem.what());
+    }
+
+    /// yarn writes a path anew from the root.
+    bool is_locked(const wanted_package& wanted, const fs::path& dependent) const {
+        const auto has = [&](const std::string& spec) {
+            return by_descriptor_.find(concat(wanted.name, '@', spec)).has_value();
+        };
+        const auto protocol = before(wanted.spec, ":");
+        if (!is_one_of(protocol, {"file", "link"}))
+            return has(wanted.spec) || overrides_.replaces(wanted.name) ||
+                   (workspaces_.find(wanted.name) && source_of(wanted.spec) == source::registry);
+        const auto path =
+            normal_path(std::string(after(wanted.spec, ":")), dependent).lexically_relative(project_.root);
+        return has(concat(protocol, ':', path)) || has(concat(protocol, ":./", path));
+    }
+
     /// The format has no record of the project itself.
     void read_members() {
         std::vector<package_id> members{root_id};
@@ -84,6 +118,8 @@ private:
                                          .folder = folder}));
             workspaces_.set(content.name, members.back());
         }
+        for (const auto& [folder, content] : project_.members)
+            lock_.manifest_specs[folder] = specs_in(content);
         for (std::size_t i = 0; i < members.size(); ++i)
             for (const auto& declared : project_.members[i].content.dependencies)
                 add_edge(members[i], declared.wanted, declared.level);

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/plan/plan.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
 #include <cruft/sandbox/report/denial.hpp>
 #include <cruft/secrets/paths.hpp>
+
+#include <fnmatch.h>
 
 namespace cruft::sandbox {
 
@@ -187,7 +190,7 @@ public:
     /// sources.
     bool is_routine(const fs::path& path, access kind) const {
         if (kind == access::write)
-            return contains(path.native(), "/__pycache__");
+            return contains(path.native(), "/__pycache__") || is_probe_of_manager(path);
         const auto is_above = [&](const fs::path& folder) {
             return std::ranges::any_of(plan_.writable,
                                        [&](const fs::path& own) { return is_within(own, folder); });
@@ -195,6 +198,15 @@ public:
         return (is_above(path) && !is_bare_folder(path)) ||
                (!plan_.listable.empty() && is_within(path, plan_.listable) && is_folder(path)) ||
                (path.filename() == "package.json" && is_above(path.parent_path()));
+    }
+
+    /// A manager tries every folder above the project as a place for its store.
+    static bool is_probe_of_manager(const fs::path& path) {
+        return std::ranges::any_of(manager_traits::every<&manager_traits::traits::written_anywhere>(),
+                                   [&](std::string_view pattern) {
+                                       return ::fnmatch(std::string(pattern).c_str(), path.filename().c_str(),
+                                                        0) == 0;
+                                   });
     }
 
     /// The file in the real home for which one in the private home stands in.

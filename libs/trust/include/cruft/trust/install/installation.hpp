@@ -35,7 +35,7 @@ public:
         if (shell)
             hook = {shell->program(), shell->folder(), judged_.allows_manager_code};
         manager_fence fence(job_, result_.advice.manager);
-        fence.limit_copies_to(local_sources(judged_.tree, request_));
+        fence.limit_copies_to(judged_.tree);
         const auto command = job_.install(judged_.tree, hook);
         auto ended =
             run_manager(result_.enforced.confines ? fence.around(command, shell->folder()) : command, output);

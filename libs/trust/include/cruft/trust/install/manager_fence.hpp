@@ -6,6 +6,7 @@
 #include <cruft/packages/installer.hpp>
 #include <cruft/sandbox/client.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
+#include <cruft/trust/install/copy_rules.hpp>
 
 namespace cruft::trust {
 
@@ -14,8 +15,8 @@ class manager_fence {
 public:
     manager_fence(const packages::installer& job, std::string_view manager) : job_(job), manager_(manager) {}
 
-    /// From now on the manager copies only from its own folders and from these. See shims/copy-guard.cjs.
-    void limit_copies_to(std::vector<fs::path> local_packages) { copy_sources_ = std::move(local_packages); }
+    /// From now on the manager copies only from its own folders and from those of this tree.
+    void limit_copies_to(const packages::graph& tree) { judged_ = &tree; }
 
     /// `gate` is the private folder of the script shell.
     process::launch around(process::launch command,
@@ -28,9 +29,9 @@ public:
             folder_.emplace("cruft-fence");
         auto rules = rules_of_job();
         rules.closed.push_back(folder_->path());
-        if (copy_sources_) {
+        if (judged_ != nullptr) {
             const auto file = folder_->path() / "copy-sources.json";
-            journal(file).append(json_line(open_for_copies(rules)));
+            journal(file).append(json_line(copy_rules(*judged_, job_.request(), rules, granted_paths())));
             command.variables->set("CRUFT_COPY_SOURCES", file.native());
         }
         return sandbox::behind_fence(rules, gate, folder_->path() / "refusals", std::move(command));
@@ -74,23 +75,6 @@ private:
         return paths;
     }
 
-    json::object open_for_copies(const sandbox::fence& rules) const {
-        json::object is_open;
-        for (const auto* closed : {&rules.closed, &rules.projects})
-            for (const auto& each : *closed)
-                is_open[each.native()] = false;
-        for (const auto& project : rules.projects)
-            for (const auto pattern : manager_traits::every<&manager_traits::traits::written_in_project>())
-                is_open[concat(project, '/', pattern)] = true;
-        for (const auto& each : granted_paths())
-            is_open[each] = true;
-        const auto modules = job_.request().module_folders();
-        for (const auto* open : {&rules.writable, &modules, &copy_sources_.value()})
-            for (const auto& each : *open)
-                is_open[each.native()] = true;
-        return is_open;
-    }
-
     sandbox::fence rules_of_job() const {
         const auto& request = job_.request();
         const auto& root = request.project.root;
@@ -105,11 +89,7 @@ private:
             return is_within(each, root) && !request.is_global() &&
                    sandbox::is_obeyed(each.lexically_relative(root).native());
         });
-        places.insert(places.end(), {temporary_root(), "/tmp", "/var/tmp", "/dev", "/proc"});
-        // Node and bun fall back on these.
-        for (const char* name : {"TMP", "TEMP"})
-            if (const auto folder = variable(name); folder && !variable("TMPDIR"))
-                places.push_back(normal_path(*folder));
+        std::ranges::copy(shared_places(), std::back_inserter(places));
         for (const auto& each : locked::allowances_of_command(root, manager_))
             if (each.kind == locked::allowance_kind::write &&
                 resolved(each.path_in(root)) == each.path_in(root))
@@ -146,7 +126,7 @@ private:
     const packages::installer& job_;
     std::string manager_;
     std::optional<temporary_folder> folder_;
-    std::optional<std::vector<fs::path>> copy_sources_;
+    const packages::graph* judged_ = nullptr;
 };
 
 } // namespace cruft::trust

@@ -99,10 +99,8 @@ inline bool is_copied_for(const packages::edge& link, const packages::graph& tre
              (tree.member_of(link.target) == nullptr || packages::local_path_of(link.spec))));
 }
 
-inline void require_safe_copy(const fs::path& folder, const packages::edge& link, const fs::path& root) {
-    const auto* const remedy = link.spec.starts_with("file:") || !contains(link.spec, ":")
-                                   ? "write it with link: instead of file:"
-                                   : "do not have it injected";
+inline void require_safe_copy(const fs::path& folder, const packages::edge& link, const fs::path& root,
+                              std::string_view remedy) {
     if (holds_secrets(folder, root))
         throw error(
             failure::blocked, "this install would copy ", folder, " into node_modules as ", link.name,
@@ -122,14 +120,22 @@ inline void require_safe_copy(const fs::path& folder, const packages::edge& link
 
 inline void require_safe_copies(const packages::graph& tree, const packages::install_request& request) {
     const auto& root = request.project.root;
+    const bool deploys_here =
+        request.deployment && is_within(fs::weakly_canonical(*request.deployment), root);
     std::set<packages::package_id> checked;
     for (const auto& dependent : tree.lock.packages)
-        for (const auto& link : dependent.dependencies)
-            if (!request.lockfile_gives_folders && is_copied_for(link, tree) &&
-                checked.insert(link.target).second)
-                if (const auto folder = local_source_of(tree[link.target], root);
-                    folder && is_within(*folder, root))
-                    require_safe_copy(*folder, link, root);
+        for (const auto& link : dependent.dependencies) {
+            const bool is_copied = !request.lockfile_gives_folders && is_copied_for(link, tree);
+            if (!(is_copied || (deploys_here && tree[link.target].origin == packages::source::local)) ||
+                !checked.insert(link.target).second)
+                continue;
+            const auto* const instead = link.spec.starts_with("workspace:")
+                                            ? "do not have it injected"
+                                            : "write it with link: instead of file:";
+            if (const auto folder = local_source_of(tree[link.target], root);
+                folder && is_within(*folder, root))
+                require_safe_copy(*folder, link, root, is_copied ? instead : "deploy outside the project");
+        }
 }
 
 /// The manager would unpack that package's dependencies there.
@@ -170,23 +176,6 @@ private:
 };
 
 } // namespace detail
-
-/// The folders and archives of this machine from which the manager copies the judged packages. A deployment
-/// copies every workspace.
-inline std::vector<fs::path> local_sources(const packages::graph& tree,
-                                           const packages::install_request& request) {
-    std::vector<bool> is_copied(tree.size(), request.deployment.has_value());
-    for (const auto& dependent : tree.lock.packages)
-        for (const auto& link : dependent.dependencies)
-            if (detail::is_copied_for(link, tree))
-                is_copied[link.target] = true;
-    auto sources = request.linked;
-    for (packages::package_id id = 0; id < tree.size(); ++id)
-        if (is_copied[id] || tree[id].origin != packages::source::local)
-            if (auto source = detail::local_source_of(tree[id], request.project.root))
-                sources.push_back(std::move(*source));
-    return sources;
-}
 
 /// Throws for a package from a place on this machine that the user has never chosen. The project's own
 /// manifests speak for the user, unless confined code can write them, as under `locked`.
