@@ -105,7 +105,7 @@ private:
         const auto count = [&](change_kind kind) { return std::ranges::count(changes, kind, &change::kind); };
         heading(changes.empty()
                     ? "This command changes no locked version"
-                    : concat("This command adds ", count(change_kind::add), ", changes ",
+                    : concat("In the lockfile, this command adds ", count(change_kind::add), ", changes ",
                              count(change_kind::change), " and removes ", count(change_kind::remove)));
         // A long list would stand between what blocks and its remedy.
         const auto most = result_.is_blocked() && !shows_everything() ? std::size_t{3} : most_;
