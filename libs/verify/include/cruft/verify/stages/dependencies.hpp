@@ -83,16 +83,20 @@ public:
         });
     }
 
+    std::vector<fs::path> folders_with_unknown_scripts() {
+        std::vector<fs::path> folders;
+        for (auto& each : projects_)
+            if (each.report && has_unknown_scripts(*each.report))
+                folders.push_back(each.folder);
+        return folders;
+    }
+
     /// yarn's and pnpm's lockfiles do not tell which packages have scripts; their unpacked copies do, as long
     /// as no script has run.
     void learn_scripts_in(const fs::path& folder) {
         auto& stage = *std::ranges::find(work_.run.stages, stage_name::dependencies, &runs::stage::name);
-        const auto scripts_in = [](policy::saved_report& report) {
-            return std::ranges::find(report.checks, policy::check_name::lifecycle_scripts,
-                                     &policy::check_summary::name);
-        };
         for (auto& each : projects_) {
-            if (each.folder != folder || !each.report || !leaves_gap(scripts_in(*each.report)->status))
+            if (each.folder != folder || !each.report || !has_unknown_scripts(*each.report))
                 continue;
             try {
                 auto judged = judge_dependencies(work_, what_, each.folder);
@@ -118,6 +122,15 @@ private:
         std::optional<policy::saved_report> report{};
         std::string problem{};
     };
+
+    static std::vector<policy::check_summary>::iterator scripts_in(policy::saved_report& report) {
+        return std::ranges::find(report.checks, policy::check_name::lifecycle_scripts,
+                                 &policy::check_summary::name);
+    }
+
+    static bool has_unknown_scripts(policy::saved_report& report) {
+        return leaves_gap(scripts_in(report)->status);
+    }
 
     policy::saved_report record(runs::stage& stage, judged_dependencies judged) {
         // cruft-trust has redacted it by form, which done twice would break the JSON.

@@ -34,10 +34,34 @@ inline confinement_settings confinement_for_install(const packages::manager& use
     return confinement;
 }
 
+/// Throws if it has failed.
+inline std::string record_install(const invocation& call, recording& work, runs::stage& stage,
+                                  std::string told, const confined_result& done) {
+    const auto& ended = done.ran.printed.ended;
+    work.add_artifact(stage, evidence_kind::command, concat(told, " gave ", ended.shell_status()),
+                      concat("install-", stage.evidence.size() + 1, ".log"), done.log);
+    show_log(call, done.log, !ended.succeeded());
+    strings denied;
+    for (const auto& denial : done.ran.seen.denied)
+        denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
+    if (!denied.empty())
+        told += ", denied " + join_some(denied);
+    if (ended.how == process::outcome::ending::refused)
+        throw error(failure::no_sandbox, ended.cause_text());
+    if (!ended.succeeded())
+        throw error(failure::unavailable, told,
+                    ended.how == process::outcome::ending::timed_out
+                        ? ": timed out"
+                        : concat(": exit status ", ended.shell_status()));
+    return told;
+}
+
+enum class install_extent { unpacking, whole };
+
 /// Gives what it did, and throws what keeps the tests from running.
 inline std::string install(const invocation& call, recording& work, const subject& what,
                            const confinement_settings& confinement, runs::stage& stage,
-                           dependency_stage& dependencies) {
+                           dependency_stage& dependencies, install_extent extent) {
     const auto manifest = packages::load_manifest(what.target);
     const auto& used = manager_of(what.target, what.target);
     const auto& manager = *used.as_review_support();
@@ -68,27 +92,14 @@ inline std::string install(const invocation& call, recording& work, const subjec
         return run_confined(work, own, {*program, more, {}, what.target}, work.settings().install_timeout_ms);
     };
     // Before any of the ref's code has run, which could hide a script from the judge.
-    if (plan.unpacking_options && run_with(*plan.unpacking_options).ran.printed.ended.succeeded())
-        dependencies.learn_scripts_in(what.target);
-    const auto done = run_with(plan.building_options);
-    const auto& ended = done.ran.printed.ended;
-    auto told = shell_command(command);
-    work.add_artifact(stage, evidence_kind::command, concat(told, " gave ", ended.shell_status()),
-                      concat("install-", stage.evidence.size() + 1, ".log"), done.log);
-    show_log(call, done.log, !ended.succeeded());
-    strings denied;
-    for (const auto& denial : done.ran.seen.denied)
-        denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
-    if (!denied.empty())
-        told += ", denied " + join_some(denied);
-    if (ended.how == process::outcome::ending::refused)
-        throw error(failure::no_sandbox, ended.cause_text());
-    if (!ended.succeeded())
-        throw error(failure::unavailable, told,
-                    ended.how == process::outcome::ending::timed_out
-                        ? ": timed out"
-                        : concat(": exit status ", ended.shell_status()));
-    return told;
+    if (plan.unpacking_options) {
+        const auto unpacked = run_with(*plan.unpacking_options);
+        if (unpacked.ran.printed.ended.succeeded())
+            dependencies.learn_scripts_in(what.target);
+        if (extent == install_extent::unpacking)
+            return record_install(call, work, stage, shell_command(command) + ", without scripts", unpacked);
+    }
+    return record_install(call, work, stage, shell_command(command), run_with(plan.building_options));
 }
 
 } // namespace detail
@@ -97,16 +108,36 @@ inline std::string install(const invocation& call, recording& work, const subjec
 inline void install_stage(const invocation& call, recording& work, const subject& what,
                           const confinement_settings& confinement, std::vector<suite>& suites,
                           dependency_stage& dependencies) {
-    if (std::ranges::none_of(suites, &suite::is_javascript))
+    auto only_judged = dependencies.folders_with_unknown_scripts();
+    std::erase_if(only_judged, [&](const fs::path& folder) {
+        return !manager_of(folder, folder)
+                    .as_review_support()
+                    ->install_in(folder, what.base)
+                    .unpacking_options ||
+               std::ranges::any_of(suites, [&](const suite& each) {
+                   return each.is_javascript() && normal_path(each.folder, what.target) == folder;
+               });
+    });
+    if (only_judged.empty() && std::ranges::none_of(suites, &suite::is_javascript))
         return work.skip(stage_name::install, "no suite needs it");
     work.in_stage(stage_name::install, [&](runs::stage& stage) {
         strings reasons;
+        // First, since a script could hide those of another folder.
+        for (const auto& folder : only_judged) {
+            try {
+                reasons.push_back(detail::install(call, work, {what.base, folder}, confinement, stage,
+                                                  dependencies, detail::install_extent::unpacking));
+            } catch (const error& problem) {
+                stage.status = stage_status::partial;
+                reasons.emplace_back(problem.what());
+            }
+        }
         for (auto& each : suites) {
             try {
                 if (each.is_javascript())
-                    reasons.push_back(detail::install(call, work,
-                                                      {what.base, normal_path(each.folder, what.target)},
-                                                      confinement, stage, dependencies));
+                    reasons.push_back(
+                        detail::install(call, work, {what.base, normal_path(each.folder, what.target)},
+                                        confinement, stage, dependencies, detail::install_extent::whole));
             } catch (const error& problem) {
                 stage.status = work.settings().blocked_tests == runs::on_blocked::ignore
                                    ? stage_status::skipped
