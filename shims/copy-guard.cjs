@@ -23,10 +23,10 @@ if (process.env.CRUFT_COPY_SOURCES) {
     return source.startsWith(lastCache) && !source.includes('/..')
   }
 
-  /** A manager may fall back on a cache in some other place. @type {(file: string) => boolean} */
+  /** A manager may fall back on a cache elsewhere, and yarn 4 has temporary folders. @type {(file: string) => boolean} */
   const liesInOpenFolder = (file) => {
     for (let path = file; path !== '/'; path = dirname(path)) {
-      if (path in folders || /^\.(pnpm-store|yarn-cache(-\d+)?)$/.test(basename(path))) return folders[path] ?? true
+      if (path in folders || /^\.(pnpm-store|yarn-cache(-\d+)?)$|^xfs-[0-9a-f]+$/.test(basename(path))) return folders[path] ?? true
     }
     return false
   }

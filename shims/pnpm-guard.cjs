@@ -5,7 +5,7 @@
 const childProcess = require('node:child_process')
 const fs = require('node:fs')
 const { syncBuiltinESMExports } = require('node:module')
-const { join } = require('node:path')
+const { dirname, join, resolve } = require('node:path')
 
 const scriptShell = process.env.CRUFT_SCRIPT_SHELL
 const { spawn } = childProcess
@@ -40,10 +40,16 @@ function objectionTo(manifest) {
   return outside && `package.json would pack ${JSON.stringify(outside)}, which may lie outside the package.`
 }
 
-/** Whether a file that a manifest names lies behind a link out of its package. @type {(file: string, entry: string) => boolean} */
-function isLinkedOut(file, entry) {
-  if (!file.endsWith(`/${entry}`) || !fs.existsSync(file)) return false
-  return !fs.realpathSync(file).startsWith(join(fs.realpathSync(file.slice(0, -entry.length)), '/'))
+/** Whether a link to a folder has led out of the package in which it lies. @type {(file: string) => boolean} */
+function isLinkedOut(file) {
+  let hasPassedLink = false
+  for (let folder = dirname(file); folder !== '/'; folder = dirname(folder)) {
+    const isPackage = hasPassedLink && fs.existsSync(join(folder, 'package.json'))
+    if (isPackage && !fs.realpathSync(file).startsWith(join(fs.realpathSync(folder), '/'))) return true
+    if (isPackage && fs.realpathSync(folder) === folder) return false
+    hasPassedLink ||= fs.lstatSync(folder).isSymbolicLink()
+  }
+  return false
 }
 
 /** @type {(objection: string) => never} */
@@ -54,22 +60,17 @@ function refuse(objection) {
 
 // Confined code can write the package.json that is packed, also from a script of this very command.
 if (process.argv.includes('publish') || process.argv.includes('pack')) {
-  /** @type {Set<string>} */
-  const named = new Set()
   const { parse } = JSON
   JSON.parse = (text, reviver) => {
     const found = parse(text, reviver)
     const objection = objectionTo(found)
-    if (objection) refuse(objection)
-    for (const entry of [found?.main, found?.browser, found?.bin, Object.values(found?.bin ?? {}), found?.files].flat()) {
-      if (typeof entry === 'string' && /[^./]\//.test(entry)) named.add(join('/', entry.replaceAll('\\', '/')).slice(1))
-    }
-    return found
+    return objection ? refuse(objection) : found
   }
   const { readFileSync } = fs
-  /** @type {(file: any, options?: any) => any} */
+  /** pnpm reads what it packs as bytes, and its settings as text. @type {(file: any, options?: any) => any} */
   fs.readFileSync = (file, options) => {
-    const entry = typeof file === 'string' && [...named].find((each) => isLinkedOut(file, each))
-    return entry ? refuse(`package.json would pack ${JSON.stringify(entry)}, which lies behind a link out of the package.`) : readFileSync(file, options)
+    const content = readFileSync(file, options)
+    const isPacked = typeof file === 'string' && !options && !file.endsWith('/package.json')
+    return isPacked && isLinkedOut(resolve(file)) ? refuse(`package.json would pack ${JSON.stringify(file)}, which lies behind a link out of the package.`) : content
   }
 }

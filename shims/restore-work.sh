@@ -23,16 +23,7 @@ differing_from() (
 
 backup=$(git log -g -1 --no-show-signature --format='%ct %gs' refs/stash -- || :)
 case $backup in *'lint-staged automatic backup'*) made=${backup%% *} ;; *) made=0 ;; esac
-if [ "$made" -lt "$started" ]; then
-    # If it could make no backup, it still takes the unstaged changes out of partly staged files, and keeps them here.
-    patch=$(git rev-parse --git-path lint-staged_unstaged.patch)
-    [ "$(date -r "$patch" +%s)" -ge "$started" ]
-    # A file that differs from the index has kept its changes.
-    git diff-files -z --name-only | sed -z 's/[][*?\\]/\\&/g; s/^/--exclude=/' >"$TMPDIR/kept"
-    [ -n "$(xargs -0 git apply --numstat "$patch" <"$TMPDIR/kept")" ]
-    xargs -0 git apply --whitespace=nowarn --recount --unidiff-zero "$patch" <"$TMPDIR/kept"
-    exit
-fi
+[ "$made" -ge "$started" ]
 trap '[ $? = 0 ] || exit 3' EXIT
 
 # If the reset has not begun, the staged files still have what the tasks made of them.

@@ -92,7 +92,8 @@ def test_pnpm_copies_nothing_from_beyond_a_local_package(user, registry, is_work
     [
         ("pnpm10", {"files": ["dist"], "main": "../../home/.ssh/id_rsa"}),
         ("pnpm10", {"files": ["..\\..\\home\\.ssh\\id_rsa"]}),
-        ("pnpm10", {"files": ["dist"], "main": "./keys/id_rsa"}),
+        ("pnpm10", {"files": ["dist"], "main": "KEYS/id_rsa"}),
+        ("pnpm10", {"files": ["keys/**"]}),
         ("npm11", {"main": ".gi*/config"}),
     ],
 )

@@ -175,7 +175,9 @@ def test_a_script_that_starts_lint_staged_loses_no_work_beside_a_token(user, scr
     git(user, "add", ".")
     user.write({"a *.txt": "staged\nunstaged\n", ".nvmrc": "3\n", ".npmrc": "//r.example/:_authToken=decoy\n"})
     before = state_of(user)
-    assert ("put your files back" in Locked(user).run("npm run check", status=status).stderr) == (status == 1)
+    Locked(user).run("npm run check", status=status)
+    assert state_of(user) == before
+    user.run("cruft-wrap", "--sandbox=workspace", "--", "node_modules/.bin/lint-staged", status=1)
     assert state_of(user) == before
 
 

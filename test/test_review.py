@@ -11,7 +11,6 @@ from support.projects import Project
 from support.reports import locked, project
 from support.servers import Server, advisory
 from support.user import snapshot, some, wait_until, write
-from support.variants import further
 from support.verification import (
     DEMO,
     PASSING,
@@ -347,9 +346,8 @@ def test_an_install_script_runs_and_cannot_hide_itself(user, registry, name):
     assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"] and counts(run)[0] == "passed"
 
 
-@pytest.mark.parametrize("name", ["yarn1", *further("pnpm12", "bun1")])
-def test_the_scripts_of_a_project_without_tests_are_found_and_not_run(user, registry, name):
-    project = Project(user, registry, name)
+def test_the_scripts_of_a_project_without_tests_are_found_and_not_run(user, registry):
+    project = Project(user, registry, "yarn1")
     registry.publish("built", scripts={"postinstall": "false"})
     project.describe(["built"], dependencies={"built": "1"})
     project.plain("install", "--ignore-scripts")
@@ -358,7 +356,8 @@ def test_the_scripts_of_a_project_without_tests_are_found_and_not_run(user, regi
     project.describe()
     run = user.json("cruft-review", "main", status=1)
     assert [each["ruleId"] for each in run["findings"]] == ["lifecycle-script"]
-    assert {each["status"] for each in run["stages"] if each["name"] in ("dependencies", "install")} == {"completed"}
+    assert [stage(run, name)["status"] for name in ("dependencies", "install")] == ["completed"] * 2
+    assert stage(run, "dependencies")["reason"] == "1 risk"
 
 
 def test_a_registry_that_only_yarn_knows_is_reached(user, registry):

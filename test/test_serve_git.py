@@ -300,11 +300,12 @@ def test_a_merge_conflict(user, serve):
         ("120000", "settings", ".git/config", True),
         ("160000", "node_modules/nosy", "", True),
         ("100644", "node_modules/.yarn-integrity", "forged", True),
+        ("120000", "alias", "d", True),
         ("120000", "alias", "a", False),
     ],
 )
 def test_a_forged_base_branch_brings_no_submodule_and_no_stray_link(user, serve, mode, path, text, is_refused):
-    commit(user, {"a": ""})
+    commit(user, {"a": "", "d/b": ""})
     call = serve()
     workspace = call("prepare-workspace", runId="1")["workspace"]
     content = f"printf %s {text} | git hash-object -w --stdin" if text else "git rev-parse HEAD"

@@ -11,9 +11,17 @@ namespace cruft::executor {
 
 namespace detail {
 
-/// Whether a link leads only downwards, to something that a command could have linked to.
-inline bool is_inert_link(const sandboxed_git& repository, const std::string& path, const std::string& text) {
+/// Whether a link leads only downwards, to a file of that commit that a command could have linked to. A link
+/// to a folder could lead another on, to one of the user's that leads out.
+inline bool is_inert_link(const sandboxed_git& repository, const std::string& commit, const std::string& path,
+                          const std::string& text) {
     const auto& top = repository.git().top();
+    const auto named = normal_path(text, (top / path).parent_path()).lexically_relative(top).native();
+    if (!repository.git()
+             .ask({"ls-tree", commit, "--", ":(literal)" + named})
+             .value_or("")
+             .starts_with("100"))
+        return false;
     const auto target = fs::weakly_canonical(normal_path(text, (top / path).parent_path()));
     return !includes(split(text, '/'), "..") && is_within(target, top) && target != top &&
            !contains(path, "node_modules") && !sandbox::is_written_by_manager(top / path) &&
@@ -29,9 +37,9 @@ inline void refuse_links_and_submodules(const sandboxed_git& repository, const s
         const auto modes = split(words[at], ' ');
         const auto& path = words[at + 1];
         const bool is_link = modes.at(1) == "120000";
-        if (is_link
-                ? !is_inert_link(repository, path, git.run({{"cat-file", "blob", std::string(modes.at(3))}}))
-                : (modes.at(1) == "160000" && modes.at(0) != ":160000"))
+        if (is_link ? !is_inert_link(repository, commit, path,
+                                     git.run({{"cat-file", "blob", std::string(modes.at(3))}}))
+                    : (modes.at(1) == "160000" && modes.at(0) != ":160000"))
             throw refusal(fault::conflict, "switching branches would make the ",
                           is_link ? "link" : "submodule", " \"", path, "\", which only you can check out");
     }
@@ -119,7 +127,8 @@ inline void switch_to(const sandboxed_git& repository, const std::string& branch
     const auto switched = git.attempt({{"read-tree", "-m", "-u", "HEAD", *commit}});
     detail::undo_conversions(manifests);
     if (!switched.ended.succeeded())
-        throw refusal(fault::conflict, "uncommitted changes are in the way of switching to \"", branch, '"');
+        throw refusal(fault::conflict, "uncommitted changes or permissions are in the way of switching to \"",
+                      branch, "\": ", before(switched.errors.head, "\n"));
     git.run({is_branch ? strings{"symbolic-ref", "HEAD", "refs/heads/" + branch}
                        : strings{"update-ref", "--no-deref", "HEAD", *commit}});
 }

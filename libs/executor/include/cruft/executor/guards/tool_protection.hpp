@@ -36,7 +36,8 @@ public:
         const auto changed = sandbox::compare_manifests(old, next);
         if (changed.is_malformed)
             throw refusal(fault::invalid_request,
-                          "nothing was written: a package.json must be a JSON object");
+                          "nothing was written: a package.json must be a JSON object, and that in \"",
+                          path.parent_path().filename(), "\" would be none");
         if (!changed.approvals.empty())
             throw refusal(fault::policy_denied, "only a person may change ", join(changed.approvals, ", "),
                           " in package.json");

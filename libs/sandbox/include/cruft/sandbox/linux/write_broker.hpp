@@ -28,6 +28,7 @@ public:
         if (route.ends_with("/COMMIT_EDITMSG"))
             if (const auto message = find_entry(route); rules_.is_supervised(message.path))
                 ::unlinkat(message.folder.get(), "MERGE_RR", 0);
+        has_begun_to_set_work_aside_ |= route.ends_with("lint-staged_unstaged.patch");
         const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
         const bool follows = (flags & O_NOFOLLOW) == 0 && !must_create;
         // Another process may make the file between the look and the creation.
@@ -87,8 +88,9 @@ public:
         if ((flags & AT_REMOVEDIR) != 0 && contains(entry.path.native(), "/.git/") && !is_link(entry.path) &&
             !visible_entries_of(entry.path).empty())
             return call.fail(ENOTEMPTY);
-        if (flags == 0 && protected_part(entry.path.native()) && program_of(call) == "git" &&
-            !guard_.permit_removal_by_git(entry.path))
+        if (flags == 0 && (has_begun_to_set_work_aside_ || protected_part(entry.path.native())) &&
+            program_of(call) == "git" &&
+            !guard_.permit_removal_by_git(entry.path, has_begun_to_set_work_aside_))
             return call.fail(EACCES);
         if (!guard_.permit(entry.path, change::remove))
             return call.fail(EACCES);
@@ -406,6 +408,7 @@ private:
 
     std::map<pid_t, notification> unanswered_;
     std::atomic<int> waiting_ = 0;
+    bool has_begun_to_set_work_aside_ = false;
 };
 
 } // namespace cruft::sandbox::kernel

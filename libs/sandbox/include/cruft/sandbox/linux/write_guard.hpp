@@ -72,10 +72,17 @@ public:
     }
 
     /// git deletes a file before it writes it anew, and must not lose one that it then cannot write.
-    bool permit_removal_by_git(const fs::path& path) {
-        const auto guard = paths.git_folder_around(path).empty()
-                               ? paths.rule_on(path, change::write).forbidden_by
-                               : std::nullopt;
+    /// lint-staged goes on to discard unstaged changes even if a hidden file has kept git from making its
+    /// backup.
+    bool permit_removal_by_git(const fs::path& path, bool is_for_lint_staged) {
+        if (!paths.git_folder_around(path).empty())
+            return true;
+        const auto was_kept_from_git = [](const denial& each) {
+            return each.is_only_gits && each.kind == access::read;
+        };
+        if (is_for_lint_staged && std::ranges::any_of(log_.so_far().denied, was_kept_from_git))
+            return false;
+        const auto guard = paths.rule_on(path, change::write).forbidden_by;
         if (guard) {
             auto refusal = rules_.denied_change(path, *guard);
             refusal.is_only_gits = true;

@@ -107,6 +107,12 @@ public:
                 });
                 auto later = record(stage, std::move(judged));
                 *scripts_in(*each.report) = *scripts_in(later);
+                const auto is_of_script = [](const policy::risk& found) {
+                    return found.kind == policy::risk_kind::lifecycle_script ||
+                           found.kind == policy::risk_kind::native_addon;
+                };
+                std::erase_if(each.report->risks, is_of_script);
+                std::ranges::copy_if(later.risks, std::back_inserter(each.report->risks), is_of_script);
                 sum_up(stage);
                 work_.note(concat("dependencies.", name_of(stage.status)),
                            "with the scripts of the installed packages");
