@@ -3,6 +3,7 @@
 #include <cruft/core/cli/terminal.hpp>
 #include <cruft/core/clock.hpp>
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/text/quote.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/locked/notices.hpp>
 #include <cruft/locked/subject.hpp>
