@@ -53,7 +53,7 @@ public:
             if (runs_lint_staged_)
                 std::ranges::copy(work.spare_files(), std::back_inserter(asked.granted.guarded));
             const auto ended =
-                start_sandboxed(task_, std::move(asked), options, reporter_, events(supervisors_end.get()));
+                start_sandboxed(task_, asked, options, reporter_, events(supervisors_end.get()));
             const auto failed = receive_failure(own_end);
             // An interrupted hook's processes have ended with it, and could not tidy up.
             const bool was_cut_short = subject_.is_hook && ended.how == process::outcome::ending::signalled;
