@@ -7,6 +7,7 @@ import pytest
 from support.projects import Project
 from support.servers import advisory
 from support.user import write
+from support.variants import further
 
 pytestmark = pytest.mark.same_for_any_user
 
@@ -80,7 +81,7 @@ SOURCES = {"folder": "file:{0}", "archive": "file:{0}.tgz", "repository": "git+f
 
 
 @pytest.mark.parametrize("source", SOURCES)
-@pytest.mark.parametrize("setup", ["npm10", "npm12", "yarn1"])
+@pytest.mark.parametrize("setup", ["npm12", "yarn1", *further("npm10")])
 def test_its_build_gets_no_package_of_this_machine(user, registry, setup, source):
     project = Project(user, registry, setup)
     registry.publish("middle", dependencies={"own": SOURCES[source].format(private_package(user))})

@@ -6,6 +6,7 @@ import pytest
 from support.locked import Locked, connecting, listener
 from support.projects import Project
 from support.user import write
+from support.variants import further
 
 pytestmark = pytest.mark.same_for_any_user
 
@@ -74,7 +75,7 @@ def test_a_projects_dependency_gets_no_grant_of_a_global_package(user, registry,
     locked.run("npx agent && node_modules/.bin/agent")
 
 
-@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "pnpm12", "yarn1", "bun1"])
+@pytest.mark.parametrize("setup", ["npm11", "pnpm12", "yarn1", "bun1", *further("pnpm10")])
 def test_a_global_command_cannot_opt_out_by_its_first_line(user, registry, port, setup):
     project = global_tools(user, registry, port, setup)
     node = user.run("node", "-p", "process.execPath").stdout.strip()
@@ -106,7 +107,7 @@ def test_the_shims_of_global_commands_come_and_go_with_locked(user, registry, po
     assert not (user.home / ".cruft").exists()
 
 
-@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "pnpm12", "yarn1", "bun1"])
+@pytest.mark.parametrize("setup", ["npm11", "pnpm12", "yarn1", "bun1", *further("pnpm10")])
 def test_a_blocked_global_install_leaves_the_other_commands(user, registry, port, setup):
     project = global_tools(user, registry, port, setup)
     add = ("global", "add") if setup == "yarn1" else ("add", "-g")
@@ -197,7 +198,7 @@ def test_a_linked_command_stays_confined_when_its_file_is_rewritten(user, regist
     user.run("./cli.js" if project.command == "pnpm" else "mine")
 
 
-@pytest.mark.parametrize("setup", ["npm11", "pnpm10", "pnpm12", "yarn1", "bun1"])
+@pytest.mark.parametrize("setup", ["npm11", "pnpm12", "yarn1", "bun1", *further("pnpm10")])
 def test_an_installed_global_package_needs_no_second_approval(user, registry, port, setup):
     project = global_tools(user, registry, port, setup)
     registry.publish("built", scripts=project.noting)

@@ -6,6 +6,7 @@ import pytest
 from support.locked import Locked
 from support.projects import Project
 from support.user import manager_program, wait_until, write
+from support.variants import further
 
 pytestmark = pytest.mark.same_for_any_user
 
@@ -68,7 +69,7 @@ def test_a_credential_that_leads_into_the_project_is_hidden(user, name):
 
 
 @pytest.mark.parametrize("setup", ["npm12", "pnpm10", "yarn1", "yarn4"])
-@pytest.mark.parametrize("option", ["-r {cwd}/early.js", '--max-old-space-size=500 --require="./early.js"'])
+@pytest.mark.parametrize("option", ['--max-old-space-size=500 --require="./early.js"', *further("-r {cwd}/early.js")])
 def test_a_preloaded_module_of_the_project_runs_only_confined(user, registry, setup, option):
     project = Project(user, registry, setup)
     registry.publish(
