@@ -212,6 +212,8 @@ def test_doctor_believes_the_probe_and_not_the_plan(user):
     shutil.copy(BIN / "cruft-doctor", folder)
     user.prepend_path(folder)
     assert "enforced" not in {each["level"] for each in doctor(user, "plain")["sandbox_controls"]}
+    sandboxes = user.run("cruft-doctor").stdout.split("\nPolicy ")[0]
+    assert "not proven" in sandboxes and "\n  enforced " not in sandboxes
     found = doctor(user, "plain-abi0")
     assert not any(each["available"] for each in some(found["sandbox_profiles"])) and any(
         "Landlock" in step for step in found["next_steps"]

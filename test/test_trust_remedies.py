@@ -45,6 +45,14 @@ def test_a_grant_for_a_fetched_tool(user, registry):
     assert user.run(*npx).stdout == "text\n"
 
 
+def test_an_approval_for_a_fetched_tool_says_where_it_goes(user, registry):
+    files = {"tool.js": "#!/usr/bin/env node\nconsole.log('ran')"}
+    registry.publish("tool", scripts={"postinstall": "true"}, bin={"tool": "tool.js"}, files=files)
+    npx = ("cruft-trust", "install", "--enforce", "--confine", "--", "npx")
+    option = printed(user.run(*npx, "tool", status=77), "before the tool's name:")
+    assert user.run(*npx, *shlex.split(option), "tool").stdout == "ran\n"
+
+
 @pytest.mark.parametrize("words", [["install", "a"], ["install", "-g", "a"]])
 def test_an_approval(user, registry, words):
     user.configure_npm(f"prefix={user.folder}/global")
