@@ -11,8 +11,21 @@ cruft_refresh() {
         case $3 in *":$2:"*) set -- "$1" "$2" "${3%%":$2:"*}:${3#*":$2:"}" ;; esac
         PATH=$2${3%:}
     fi
+    [ -z "${BASH_VERSION-}${ZSH_VERSION-}" ] || cruft_follow_nvm
     cruft_last_path=$PATH
     return "$1"
+}
+# No prompt comes between the two commands of `nvm use && npm test`.
+cruft_follow_nvm() {
+    # shellcheck disable=SC3044 # Only bash and zsh get here.
+    set -- "$(typeset -f nvm || :)"
+    case $1 in '' | *cruft_refresh*) return ;; esac
+    eval "cruft_$1"
+    # shellcheck disable=SC2317
+    nvm() {
+        cruft_nvm "$@"
+        cruft_refresh
+    }
 }
 cruft_refresh || :
 if [ -n "${ZSH_VERSION-}" ]; then

@@ -65,10 +65,12 @@ def test_a_deployment_into_the_project_copies_no_token(user, registry, setup):
         "site/package.json": site,
         "lib/package.json": LIBRARY,
         "lib/.yarnrc.yml": "npmAuthToken: decoy-0123456789",
+        "apart/package.json": {"name": "apart", "version": "1.0.0"},
     }
-    Project(user, registry, setup).describe(workspaces=["site", "lib"], files=files)
+    Project(user, registry, setup).describe(workspaces=["site", "lib", "apart"], files=files)
     locked, deploy = Locked(user), "pnpm --filter site deploy --legacy "
-    locked.run(f"pnpm install && {deploy} ../out")
+    locked.run(f"pnpm install && {deploy} ../out && pnpm --filter apart deploy --legacy alone")
+    assert user.run("grep", "-r", "decoy", "alone", status=1).stdout == ""
     assert "deploy outside" in locked.run(deploy + "out", status=77).stderr and not (user.cwd / "out").exists()
     user.run("sh", "-c", deploy + "out && grep -r decoy out")
 

@@ -165,10 +165,10 @@ def test_git_deletes_no_file_that_it_could_not_write_again(user):
     user.run(*confined, "rm", "-r", "docs")
 
 
-@pytest.mark.parametrize("script, status", [("lint-staged", 0), ("sh check.sh", 1)])
+@pytest.mark.parametrize("script, status", [("npm run staged", 0), ("sh check.sh", 0), ("sh <check", 1)])
 def test_a_script_that_starts_lint_staged_loses_no_work_beside_a_token(user, script, status):
-    manifest = {"lint-staged": {"*.txt": "true"}, "scripts": {"check": script}}
-    files = {"a *.txt": "1\n", ".npmrc": "a=1\n", ".nvmrc": "1\n", "check.sh": "lint-staged"}
+    manifest = {"lint-staged": {"*.txt": "true"}, "scripts": {"check": script, "staged": "lint-staged"}}
+    files = {"a *.txt": "1\n", ".npmrc": "a=1\n", ".nvmrc": "1\n", "check.sh": "lint-staged", "check": "lint-staged"}
     commit(user, {"package.json": manifest, ".gitignore": "node_modules\n", **files})
     shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
     user.write({"a *.txt": "staged\n", ".nvmrc": "2\n"})

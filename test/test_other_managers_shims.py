@@ -7,7 +7,7 @@ import pytest
 from support.projects import Project
 from support.servers import advisory
 from support.terminal import Terminal
-from support.user import manager_program, snapshot, validate
+from support.user import manager_program, snapshot, validate, write
 
 SETUPS = ["pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"]
 
@@ -120,6 +120,17 @@ def test_an_open_shell_guards_a_manager_from_the_next_prompt_on(user, shell):
     assert {
         name for name in snapshot(user.home) if not name.startswith((".local", ".cache", ".config", ".bash_h"))
     } == set(before)
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_command_on_the_same_line_as_nvm_is_guarded(user, shell):
+    user.env.update(SHELL=shell, TERM="dumb")
+    folder = write(user.folder / "v22", {"node": "#!/bin/sh\n"})
+    write(user.home, {f".{shell}rc": f'nvm() {{ PATH={folder}:$PATH; return "$2"; }}\n'})
+    line = "nvm use 0; nvm use 3; echo $?; command -v node"
+    assert user.run(shell, "-ic", line).stdout.split() == ["3", f"{folder}/node"]
+    user.run("cruft-wrap", "install", "--policy", "locked", "--no-record")
+    assert user.run(shell, "-ic", line).stdout.split() == ["3", f"{user.home}/.cruft/bin/node"]
 
 
 def test_the_doctor_claims_nothing_for_a_manager_that_passes_the_shims_by(user, registry):

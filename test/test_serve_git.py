@@ -279,6 +279,25 @@ def test_what_no_diff_would_show_or_git_would_overwrite_is_refused(user, serve):
     assert "overwrite" in call("prepare-workspace", 409, runId="1", resumeWorkspace=workspace)
 
 
+def test_a_switch_that_fails_midway_is_taken_back(user, serve):
+    commit(user, {"changed": "1", "gone": "1", "file": "1", "folder/a": "1", "agreed": "1"})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    git(user, "rm", "-rq", "gone", "file", "folder")
+    commit(user, {"changed": "2", "file/a": "2", "folder": "2", "new/deep/a": "2", "agreed": "2", "z": "lost"})
+    lost = git(user, "rev-parse", "HEAD:z")
+    git(user, "checkout", "-q", "main")
+    (user.cwd / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    git(user, "checkout", "crew/1", "--", "agreed")
+    user.write({"agreed": "edited"})
+    state = "git status -sb; find . -path ./.git -prune -o -print | sort; grep -r --exclude-dir .git . | sort"
+    before = user.run("sh", "-c", state).stdout
+    refusal = call("prepare-workspace", 409, runId="1", resumeWorkspace=workspace, allowDirty=True)
+    assert "not switched" in refusal and user.run("sh", "-c", state).stdout == before
+    user.run("git", "read-tree", "-mu", "HEAD", "crew/1", status=128)
+    assert user.read("changed") == 2
+
+
 def test_a_merge_conflict(user, serve):
     commit(user, {".env": "", "a": ""})
     git(user, "checkout", "-q", "-b", "other")

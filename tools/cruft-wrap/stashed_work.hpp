@@ -5,8 +5,8 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/text/quote.hpp>
 #include <cruft/git/repository.hpp>
+#include <cruft/locked/grant.hpp>
 #include <cruft/locked/notices.hpp>
-#include <cruft/locked/subject.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/sandbox/client.hpp>
 
@@ -41,16 +41,25 @@ public:
 
     /// git names its index to the hooks of a commit, which may start lint-staged in any way.
     static bool is_likely_in(const strings& command, const locked::subject& what) {
-        const auto names_it = [](const std::string& text) { return contains(text, "lint-staged"); };
+
         const auto is_in_file = [&](const fs::path& file) {
-            return is_file(file) && names_it(read_head(file, 1U << 20));
+            return is_file(file) && contains(read_head(file, 1U << 20), "lint-staged");
         };
         const auto& project = what.where.project;
-        return std::ranges::any_of(command, names_it) ||
-               (what.script && names_it(locked::scripts_in(what.where.package)[*what.script])) ||
-               (variable("GIT_INDEX_FILE") &&
-                (is_in_file(project / "package.json") || is_file(project / "node_modules/.bin/lint-staged") ||
-                 std::ranges::any_of(command, is_in_file)));
+        const bool is_installed = is_file(project / "node_modules/.bin/lint-staged");
+        const auto leads_to_it = [&](std::string_view word) {
+            return contains(word, "lint-staged") ||
+                   (is_installed && word.ends_with(".sh") &&
+                    is_in_file(normal_path(std::string(word), what.where.package)));
+        };
+        const auto is_in_script = [&](const auto& script) {
+            return std::ranges::any_of(split(script.second, ' '), leads_to_it);
+        };
+        return std::ranges::any_of(command, leads_to_it) ||
+               (what.script &&
+                std::ranges::any_of(locked::texts_of(*what.script, what.where.package), is_in_script)) ||
+               (variable("GIT_INDEX_FILE") && (is_installed || is_in_file(project / "package.json") ||
+                                               std::ranges::any_of(command, is_in_file)));
     }
 
     /// Before the run, which must then be kept from changing the files that this gives: no backup holds them.

@@ -14,7 +14,7 @@ namespace detail {
 inline void write_workspaces(const git::repository& repository, const std::string& tree,
                              const std::string& inner, const fs::path& root) {
     const auto patterns = packages::load_manifest(root).value_or(packages::manifest()).workspaces;
-    if (patterns.empty())
+    if (patterns.empty() || !is_file(root / "yarn.lock"))
         return;
     std::map<fs::path, std::string> manifests;
     for (const auto& path : repository.list({{"ls-tree", "-r", "-z", "--name-only", tree}}))

@@ -77,6 +77,8 @@ struct install_request {
     bool saves_manifests = true;
     bool saves_lockfile = true;
     std::optional<fs::path> deployment{}; ///< A folder outside the project's own that it unpacks into.
+    std::optional<std::string>
+        deployed{}; ///< The workspace that it deploys, if the command names it plainly.
 
     bool is_in_project() const { return target == install_target::project; }
     bool is_global() const { return target == install_target::global; }

@@ -11,38 +11,56 @@ namespace cruft::executor {
 
 namespace detail {
 
+/// A path that differs between HEAD and another commit.
+struct tree_change {
+    std::string path, old_mode, new_mode, new_object;
+
+    bool is_added() const { return old_mode == "000000"; }
+    bool is_deleted() const { return new_mode == "000000"; }
+};
+
+using tree_changes = std::vector<tree_change>;
+
+inline tree_changes changes_towards(const git::repository& git, const std::string& commit) {
+    const auto words =
+        git.list({{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", commit}});
+    tree_changes changes;
+    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
+        const auto fields = split(without_prefix(words[at], ":"), ' ');
+        changes.push_back(
+            {words[at + 1], std::string(fields.at(0)), std::string(fields.at(1)), std::string(fields.at(3))});
+    }
+    return changes;
+}
+
 /// Whether a link leads only downwards, to a file of that commit that a command could have linked to. A link
 /// to a folder could lead another on, to one of the user's that leads out.
-inline bool is_inert_link(const sandboxed_git& repository, const std::string& commit, const std::string& path,
-                          const std::string& text) {
-    const auto& top = repository.git().top();
-    const auto named = normal_path(text, (top / path).parent_path()).lexically_relative(top).native();
-    if (!repository.git()
-             .ask({"ls-tree", commit, "--", ":(literal)" + named})
+inline bool is_inert_link(const sandboxed_git& repository, const std::string& commit,
+                          const tree_change& link) {
+    const auto& git = repository.git();
+    const auto& top = git.top();
+    const auto text = git.run({{"cat-file", "blob", link.new_object}});
+    const auto named = normal_path(text, (top / link.path).parent_path());
+    if (!git.ask({"ls-tree", commit, "--", concat(":(literal)", named.lexically_relative(top))})
              .value_or("")
              .starts_with("100"))
         return false;
-    const auto target = fs::weakly_canonical(normal_path(text, (top / path).parent_path()));
+    const auto target = fs::weakly_canonical(named);
     return !includes(split(text, '/'), "..") && is_within(target, top) && target != top &&
-           !contains(path, "node_modules") && !sandbox::is_written_by_manager(top / path) &&
+           !contains(link.path, "node_modules") && !sandbox::is_written_by_manager(top / link.path) &&
            !repository.is_off_limits(target.lexically_relative(top).native());
 }
 
 /// The user's git would obey a new submodule's settings, and a manager would follow a link.
-inline void refuse_links_and_submodules(const sandboxed_git& repository, const std::string& commit) {
-    const auto& git = repository.git();
-    const auto words =
-        git.list({{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", commit}});
-    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
-        const auto modes = split(words[at], ' ');
-        const auto& path = words[at + 1];
-        const bool is_link = modes.at(1) == "120000";
-        if (is_link ? !is_inert_link(repository, commit, path,
-                                     git.run({{"cat-file", "blob", std::string(modes.at(3))}}))
-                    : (modes.at(1) == "160000" && modes.at(0) != ":160000"))
+inline void refuse_links_and_submodules(const sandboxed_git& repository, const std::string& commit,
+                                        const tree_changes& changes) {
+    for (const auto& each : changes)
+        if (const bool is_link = each.new_mode == "120000";
+            is_link ? !is_inert_link(repository, commit, each)
+                    : (each.new_mode == "160000" && each.old_mode != "160000"))
             throw refusal(fault::conflict, "switching branches would make the ",
-                          is_link ? "link" : "submodule", " \"", path, "\", which only you can check out");
-    }
+                          is_link ? "link" : "submodule", " \"", each.path,
+                          "\", which only you can check out");
 }
 
 /// The next install would believe it, since it discards only those that a command has written.
@@ -50,30 +68,27 @@ inline bool is_managers_record(const std::string& path) {
     return contains('/' + path, "/node_modules/.") || path.ends_with("install-state.gz");
 }
 
-inline strings changed_paths(const git::repository& git, const std::string& commit, std::string_view kinds) {
-    return git.list({{"diff", "--no-renames", "-z", "--name-only", "--ignore-submodules=none",
-                      concat("--diff-filter=", kinds), "HEAD", commit, "--"}});
-}
-
 /// git takes an ignored file for expendable, also in a folder that a file replaces, or where a folder is to
 /// be.
-inline std::optional<std::string> untracked_in_way_of(const git::repository& git, const std::string& commit) {
-    const auto deleted = changed_paths(git, commit, "D");
-    const std::set<std::string> leaving(deleted.begin(), deleted.end());
+inline std::optional<fs::path> untracked_in_way_of(const fs::path& top, const tree_changes& changes) {
+    std::set<fs::path, by_text> leaving;
+    for (const auto& each : changes)
+        if (each.is_deleted())
+            leaving.insert(top / each.path);
     const auto is_kept = [&](const fs::path& path) {
         const auto status = link_status_of(path);
-        return status && !S_ISDIR(status->st_mode) &&
-               !leaving.contains(path.lexically_relative(git.top()).native());
+        return status && !S_ISDIR(status->st_mode) && !leaving.contains(path);
     };
-    for (const auto& name : changed_paths(git, commit, "A"))
-        for (auto path = git.top() / name; is_within(path, git.top()); path = path.parent_path())
+    for (const auto& each : changes) {
+        const auto place = top / each.path;
+        for (auto path = place; each.is_added() && is_within(path, top); path = path.parent_path())
             if (is_kept(path))
-                return path.lexically_relative(git.top()).native();
-    for (const auto& name : changed_paths(git, commit, "AT"))
-        if (const auto folder = git.top() / name; !is_link(folder) && is_folder(folder))
-            for (const auto& each : fs::recursive_directory_iterator(folder))
-                if (is_kept(each.path()))
-                    return each.path().lexically_relative(git.top()).native();
+                return path;
+        if (!each.is_deleted() && each.new_mode != each.old_mode && !is_link(place) && is_folder(place))
+            for (const auto& inner : fs::recursive_directory_iterator(place))
+                if (is_kept(inner.path()))
+                    return inner.path();
+    }
     return std::nullopt;
 }
 
@@ -84,13 +99,14 @@ struct changed_manifest {
 };
 
 inline std::vector<changed_manifest> checked_manifests(const git::repository& git,
-                                                       const std::string& commit) {
+                                                       const tree_changes& changes) {
     std::vector<changed_manifest> manifests;
-    for (const auto& path : changed_paths(git, commit, "d"))
-        if (const auto file = git.top() / path; lowercase(file.filename().native()) == "package.json") {
+    for (const auto& change : changes)
+        if (const auto file = git.top() / change.path;
+            !change.is_deleted() && lowercase(file.filename().native()) == "package.json") {
             const auto& each = manifests.emplace_back(
                 changed_manifest{file, is_file(file) ? read_if_present(file) : std::nullopt,
-                                 git.ask({"cat-file", "blob", concat(commit, ':', path)}).value_or("")});
+                                 git.ask({"cat-file", "blob", change.new_object}).value_or("")});
             tool_protection::keep_approvals(each.file, each.earlier, each.committed);
         }
     return manifests;
@@ -108,6 +124,36 @@ inline void undo_conversions(const std::vector<changed_manifest>& manifests) {
         }
 }
 
+/// git stops where it cannot write a file, and leaves the index as it was but not the working tree.
+class partial_checkout {
+public:
+    /// Before the checkout.
+    partial_checkout(const git::repository& git, const tree_changes& changes) : git_(git) {
+        const auto listed = git.list({{"diff-files", "-z", "--name-only", "--ignore-submodules"}});
+        const std::set<std::string> edited(listed.begin(), listed.end());
+        for (const auto& each : changes) {
+            if (!each.is_added() && !edited.contains(each.path))
+                as_staged_ += each.path + '\0';
+            if (each.is_added())
+                for (auto path = git.top() / each.path; !link_status_of(path); path = path.parent_path())
+                    absent_.insert(path);
+        }
+    }
+
+    void undo() const {
+        // Deepest first, and never by way of a link.
+        for (auto path = absent_.rbegin(); path != absent_.rend(); ++path)
+            if (real_path(path->parent_path()) == path->parent_path())
+                ::remove(path->c_str());
+        git_.attempt({{"checkout-index", "--force", "--quiet", "-z", "--stdin"}, as_staged_});
+    }
+
+private:
+    const git::repository& git_;
+    std::string as_staged_; ///< Each name ends in NUL.
+    std::set<fs::path, by_text> absent_;
+};
+
 } // namespace detail
 
 inline void switch_to(const sandboxed_git& repository, const std::string& branch, bool is_branch = true) {
@@ -115,20 +161,29 @@ inline void switch_to(const sandboxed_git& repository, const std::string& branch
     const auto commit = git.commit_of((is_branch ? "refs/heads/" : "") + branch);
     if (!commit || branch.starts_with('-'))
         throw refusal(fault::conflict, "there is no branch \"", branch, '"');
-    for (const auto& path : detail::changed_paths(git, *commit, "ACDMRTUXB"))
-        if (repository.is_off_limits(path) || detail::is_managers_record(path))
+    const auto changes = detail::changes_towards(git, *commit);
+    for (const auto& each : changes)
+        if (repository.is_off_limits(each.path) || detail::is_managers_record(each.path))
             throw refusal(fault::conflict, "switching to \"", branch,
-                          "\" would change the protected or sensitive \"", path, '"');
-    const auto manifests = detail::checked_manifests(git, *commit);
-    detail::refuse_links_and_submodules(repository, *commit);
-    if (const auto path = detail::untracked_in_way_of(git, *commit))
-        throw refusal(fault::conflict, "switching to \"", branch, "\" would overwrite \"", *path, '"');
+                          "\" would change the protected or sensitive \"", each.path, '"');
+    const auto manifests = detail::checked_manifests(git, changes);
+    detail::refuse_links_and_submodules(repository, *commit, changes);
+    if (const auto path = detail::untracked_in_way_of(git.top(), changes))
+        throw refusal(fault::conflict, "switching to \"", branch, "\" would overwrite \"",
+                      path->lexically_relative(git.top()), '"');
     git.attempt({{"update-index", "-q", "--ignore-submodules", "--refresh"}});
+    if (const auto tried = git.attempt({{"read-tree", "--dry-run", "-m", "-u", "HEAD", *commit}});
+        !tried.ended.succeeded())
+        throw refusal(fault::conflict, "uncommitted changes are in the way of switching to \"", branch,
+                      "\": ", before(tried.errors.head, "\n"));
+    const detail::partial_checkout if_stopped(git, changes);
     const auto switched = git.attempt({{"read-tree", "-m", "-u", "HEAD", *commit}});
+    if (!switched.ended.succeeded())
+        if_stopped.undo();
     detail::undo_conversions(manifests);
     if (!switched.ended.succeeded())
-        throw refusal(fault::conflict, "uncommitted changes or permissions are in the way of switching to \"",
-                      branch, "\": ", before(switched.errors.head, "\n"));
+        throw refusal(fault::conflict, "git could not write the files of \"", branch,
+                      "\", so the branch is not switched: ", before(switched.errors.head, "\n"));
     git.run({is_branch ? strings{"symbolic-ref", "HEAD", "refs/heads/" + branch}
                        : strings{"update-ref", "--no-deref", "HEAD", *commit}});
 }

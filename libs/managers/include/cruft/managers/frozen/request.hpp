@@ -18,6 +18,15 @@ inline packages::project global_project(const command_context& context) {
     return {context.root, {{"", std::move(content)}}};
 }
 
+/// Nothing for a filter that is a path or a pattern, or that takes in further workspaces.
+inline std::optional<std::string> chosen_by_name(const command_line& line, const grammar& rules) {
+    const auto filters = line.values_of(rules.choosing_options);
+    if (filters.size() != 1 || line.has(rules.spreading_words) || filters.front().starts_with('.') ||
+        contains(filters.front(), "...") || !is_made_of(filters.front(), "@/._-"))
+        return std::nullopt;
+    return filters.front();
+}
+
 } // namespace detail
 
 inline install_request request_of(const command_context& context) {
@@ -53,8 +62,10 @@ inline install_request request_of(const command_context& context) {
         request.install_records.push_back(root / name);
     if (!request.install_records.empty())
         request.completion_record = request.install_records.front();
-    if (is_listed(line.verb_words.back(), speech.words().deploys) && !line.operands().empty())
+    if (is_listed(line.verb_words.back(), speech.words().deploys) && !line.operands().empty()) {
         request.deployment = fs::weakly_canonical(normal_path(line.operands().back(), context.start));
+        request.deployed = detail::chosen_by_name(line, speech.words());
+    }
     if (line.kind == action::add)
         for (const auto& operand : line.operands())
             request.named.push_back(wanted_package::parse(operand));

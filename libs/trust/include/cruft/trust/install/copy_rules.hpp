@@ -19,11 +19,10 @@ inline std::vector<fs::path> shared_places() {
 
 namespace detail {
 
-/// The folders and archives of this machine from which the manager copies the judged packages. A deployment
-/// copies every workspace.
+/// The folders and archives of this machine from which the manager copies the judged packages.
 inline std::vector<fs::path> local_sources(const packages::graph& tree,
                                            const packages::install_request& request) {
-    std::vector<bool> is_copied(tree.size(), request.deployment.has_value());
+    auto is_copied = deployed_packages(tree, request);
     for (const auto& dependent : tree.lock.packages)
         for (const auto& link : dependent.dependencies)
             if (is_copied_for(link, tree))
@@ -62,10 +61,12 @@ inline json::object copy_rules(const packages::graph& tree, const packages::inst
     auto open = detail::local_sources(tree, request);
     open.insert(open.end(), granted.begin(), granted.end());
     std::ranges::copy(request.module_folders(), std::back_inserter(open));
-    const auto shared = shared_places();
+    std::vector<std::optional<fs::path>> shared;
+    std::ranges::transform(shared_places(), std::back_inserter(shared),
+                           [](const fs::path& place) { return real_path(place); });
     strings caches;
     for (const auto& each : rules.writable)
-        if (std::ranges::none_of(shared, [&](const fs::path& place) { return real_path(place) == each; })) {
+        if (!includes(shared, each)) {
             open.push_back(each);
             caches.push_back(each.native());
         }

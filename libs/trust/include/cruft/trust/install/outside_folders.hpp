@@ -118,15 +118,40 @@ inline void require_safe_copy(const fs::path& folder, const packages::edge& link
                     remedy);
 }
 
+/// For each package, whether the command may deploy it. What the project's root needs counts too.
+inline std::vector<bool> deployed_packages(const packages::graph& tree,
+                                           const packages::install_request& request) {
+    std::vector<packages::package_id> pending;
+    for (packages::package_id id = 0; id < tree.size(); ++id)
+        if (const auto* own = tree.member_of(id); own != nullptr && own->content.name == request.deployed)
+            pending.push_back(id);
+    std::vector<bool> is_deployed(tree.size(), request.deployment && pending.empty());
+    if (!pending.empty())
+        pending.push_back(packages::root_id);
+    while (!pending.empty()) {
+        const auto id = pending.back();
+        pending.pop_back();
+        if (is_deployed[id])
+            continue;
+        is_deployed[id] = true;
+        for (const auto& link : tree[id].dependencies)
+            pending.push_back(link.target);
+    }
+    return is_deployed;
+}
+
 inline void require_safe_copies(const packages::graph& tree, const packages::install_request& request) {
     const auto& root = request.project.root;
     const bool deploys_here =
         request.deployment && is_within(fs::weakly_canonical(*request.deployment), root);
+    const auto is_deployed = deployed_packages(tree, request);
+
     std::set<packages::package_id> checked;
     for (const auto& dependent : tree.lock.packages)
         for (const auto& link : dependent.dependencies) {
             const bool is_copied = !request.lockfile_gives_folders && is_copied_for(link, tree);
-            if (!(is_copied || (deploys_here && tree[link.target].origin == packages::source::local)) ||
+            if (!(is_copied || (deploys_here && is_deployed[link.target] &&
+                                tree[link.target].origin == packages::source::local)) ||
                 !checked.insert(link.target).second)
                 continue;
             const auto* const instead = link.spec.starts_with("workspace:")
