@@ -122,6 +122,12 @@ def test_malware_that_was_installed_and_not_saved(user, registry):
     assert advisories(user.json("cruft-trust", "--enforce", status=77)) == ["other@1.0.0 MAL-1"]
 
 
+def test_malware_that_a_stranger_has_committed(user):
+    user.write({"package.json": {}, "node_modules/bad/package.json": {"name": "bad", "version": "1.0.0"}})
+    user.advise(advisory("MAL-1", "bad", "1.0.0"))
+    assert advisories(user.json("cruft-trust", "--decisions-from", user.home, status=None)) == ["bad@1.0.0 MAL-1"]
+
+
 def test_the_hash_of_another_package_in_the_cache(user, registry):
     installed(user, registry, "npm10")
     lock = user.read("package-lock.json")

@@ -354,7 +354,7 @@ def test_a_reftable_takes_ordinary_refs_and_no_replacement(user, sandbox, hashes
 
 def test_a_token_stays_hidden_when_head_is_moved_away(user, sandbox):
     stage(user, "git config http.extraheader 'Authorization: decoy'")
-    sandbox.run("mv", ".git/HEAD", "away")
+    user.run("mv", ".git/HEAD", "away")
     assert "extraheader" in (shown := sandbox.run("cat", ".git/config").stdout) and "decoy" not in shown
     assert "decoy" in (user.cwd / ".git/config").read_text()
 

@@ -136,6 +136,8 @@ private:
                 add_program(after(word, "/"), command, follows_interpreter);
             if (!word.empty() && !word.starts_with('-'))
                 follows_interpreter = is_interpreter(after_last(word, "/"));
+            // ssh's settings can name a command.
+            follows_interpreter |= word == "-F" && contains(command, "ssh");
         }
     }
 
@@ -182,6 +184,10 @@ inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder
     for (const char* name : {"GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"})
         if (const auto file = variable(name))
             finder.read(top / *file);
+    for (const char* name : {"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR",
+                             "GIT_PAGER", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND"})
+        if (const auto command = variable(name))
+            finder.take({"core", "", "command", *command});
     for (int index = 0; const auto key = variable(concat("GIT_CONFIG_KEY_", index).c_str()); ++index)
         finder.take({lowercase(before(*key, ".")), "", lowercase(after_last(*key, ".")),
                      variable(concat("GIT_CONFIG_VALUE_", index).c_str()).value_or("")});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/text/url.hpp>
 #include <cruft/managers/bun/steering.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/managers/vocabulary.hpp>
@@ -43,7 +44,9 @@ inline void add_paths_in(std::string_view value, const fs::path& folder, std::ve
     auto words = split(value, ' ');
     words.push_back(value);
     for (const auto word : words) {
-        const std::string name(trim(word.starts_with('-') ? after(word, "=") : word, "\"'?"));
+        const auto given = trim(word.starts_with('-') ? after(word, "=") : word, "\"'?");
+        const auto name =
+            given.starts_with("file://") ? percent_decoded(after(given, "file://")) : std::string(given);
         if (name.empty() || (!contains(name, "/") && !contains(name, ".") && !is_file(folder / name)))
             continue;
         // Node finds a module without its ending.
@@ -92,35 +95,70 @@ inline void add_paths_by_line(std::string_view text, const fs::path& folder, std
     }
 }
 
+inline std::string settings_text(const fs::path& file) {
+    return is_file(file) && ::access(file.c_str(), R_OK) == 0 ? read_file(file) : "";
+}
+
+inline void add_paths_of_npmrc(
+    const fs::path& file, const fs::path& folder, std::vector<fs::path>& paths,
+    bool (*is_wanted)(std::string_view) = [](std::string_view) { return true; }) {
+    for (const auto& [name, value] : npm::parse_npmrc(settings_text(file))) {
+        if (!is_wanted(name) || (name != "prefix" && !names_obeyed_file(after_last(name, ":"))))
+            continue;
+        auto variables = environment::current();
+        variables.set("PWD", folder.native());
+        if (const auto expanded = npm::expand_variables(value, variables); name == "prefix")
+            paths.push_back(folder / expanded / "etc/npmrc");
+        else
+            add_paths_in(expanded, folder, paths);
+    }
+}
+
+inline void add_paths_of_yaml(const fs::path& file, const fs::path& folder, std::vector<fs::path>& paths) {
+    const auto text = settings_text(file);
+    try {
+        add_paths_of(first_document(parse_yaml(text, file.native())), folder, paths);
+    } catch (const error&) {
+        add_paths_by_line(text, folder, paths);
+    }
+}
+
+/// A relative path in the user's own settings or variables means one in each project.
+inline void add_users_paths(const fs::path& folder, std::vector<fs::path>& paths) {
+    const auto home = real_home();
+    const fs::path settings = variable("XDG_CONFIG_HOME").value_or((home / ".config").native());
+    // Each may be a link into the project, as in a repository of dotfiles.
+    for (const char* name : {".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"})
+        paths.push_back(home / name);
+    for (const char* name : {"pnpm/rc", "pnpm/config.yaml", ".bunfig.toml"})
+        paths.push_back(settings / name);
+    add_paths_of_npmrc(home / ".npmrc", folder, paths);
+    const auto variables = environment::current();
+    for (const auto& entry : variables.entries()) {
+        const auto name = replace_all(lowercase(before(entry, "=")), "_", "");
+        const std::string value(after(entry, "="));
+        const auto key = name.starts_with("yarn") ? after(name, "yarn") : after(name, "npmconfig");
+        if (value.empty())
+            continue;
+        if (name == "yarnrcfilename")
+            add_paths_of_yaml(folder / value, folder, paths);
+        if (is_one_of(key, {"userconfig", "globalconfig"}))
+            add_paths_of_npmrc(folder / value, folder, paths);
+        if (is_one_of(key, {"rcfilename", "userconfig", "globalconfig"}) || name == "corepackhome")
+            paths.push_back(folder / value);
+        else if (names_obeyed_file(key))
+            add_paths_in(value, folder, paths);
+    }
+}
+
 } // namespace detail
 
 /// By the settings in one folder, and the user's. The paths are absolute, and need not exist.
 inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
     std::vector<fs::path> paths;
-    const auto text_of = [&](const char* name) {
-        return is_file(folder / name) && ::access((folder / name).c_str(), R_OK) == 0
-                   ? read_file(folder / name)
-                   : "";
-    };
-    // A relative path in the user's own settings means one in each project.
-    auto variables = environment::current();
-    variables.set("PWD", folder.native());
-    const auto users_file =
-        variables.get("npm_config_userconfig").value_or((real_home() / ".npmrc").native());
-    // Each may be a link into the project, as in a repository of dotfiles.
-    paths.push_back(folder / users_file);
-    for (const char* name :
-         {".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc", ".config/pnpm/config.yaml"})
-        paths.push_back(real_home() / name);
-    for (const auto& text : {text_of(".npmrc"), read_head(users_file, 1U << 18)}) {
-        for (const auto& [name, value] : npm::parse_npmrc(text)) {
-            const auto expanded = npm::expand_variables(value, variables);
-            if (detail::names_obeyed_file(after_last(name, ":")))
-                detail::add_paths_in(expanded, folder, paths);
-            else if (name == "prefix")
-                paths.push_back(folder / expanded / "etc/npmrc");
-        }
-    }
+    const auto text_of = [&](const char* name) { return detail::settings_text(folder / name); };
+    detail::add_users_paths(folder, paths);
+    detail::add_paths_of_npmrc(folder / ".npmrc", folder, paths);
     // Listed, so that no other folder can take the place of node_modules and bring one along.
     const auto manifest = text_of("package.json");
     // A key can be spelt with escapes.
@@ -132,13 +170,8 @@ inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
         paths.push_back(folder / "node_modules/.pnpm-config");
     for (const char* name : {"bunfig.toml", ".yarnrc"})
         detail::add_paths_by_line(text_of(name), folder, paths);
-    for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"}) {
-        try {
-            detail::add_paths_of(first_document(parse_yaml(text_of(name), name)), folder, paths);
-        } catch (const error&) {
-            detail::add_paths_by_line(text_of(name), folder, paths);
-        }
-    }
+    for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"})
+        detail::add_paths_of_yaml(folder / name, folder, paths);
     if (may_have(manifest, "onlyBuiltDependenciesFile")) {
         try {
             detail::add_paths_of(parse_json(manifest, "package.json").object()["pnpm"], folder, paths);
@@ -172,7 +205,15 @@ inline std::vector<fs::path> workspaces_of(const fs::path& root) {
 /// For the sandbox, whose `manager_layout` this fills.
 template <class Layout>
 Layout layout_of(const fs::path& root) {
-    return {workspaces_of(root), obeyed_files, bun::would_be_steered};
+    const auto obeyed_in = [root](const fs::path& folder) {
+        auto paths = obeyed_files(folder);
+        // The root's options for Node hold in each workspace, where a relative path means another file.
+        if (folder != root && is_within(folder, root))
+            detail::add_paths_of_npmrc(root / ".npmrc", folder, paths,
+                                       [](std::string_view name) { return name == "node-options"; });
+        return paths;
+    };
+    return {workspaces_of(root), obeyed_in, bun::would_be_steered};
 }
 
 } // namespace cruft::managers

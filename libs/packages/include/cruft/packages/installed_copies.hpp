@@ -131,7 +131,10 @@ inline std::map<release, fs::path> stray_releases(const graph& tree, const insta
             known.insert(copy->folder.native());
     for (const auto& each : tree.project.members)
         for_each_installed(tree.project.root / each.folder / "node_modules", [&](const fs::path& folder) {
-            const auto content = known.contains(folder.native()) ? std::nullopt : installed_manifest(folder);
+            const auto content =
+                known.contains(folder.native()) || !tree.project.may_read(folder / "package.json")
+                    ? std::nullopt
+                    : installed_manifest(folder);
             if (content && content->name == folder_name(folder) && version::parse(content->version))
                 strays.try_emplace({content->name, content->version},
                                    folder.lexically_relative(tree.project.root));

@@ -37,6 +37,12 @@ public:
                 if (const auto name = before(rest.substr(keyword.size()), " ");
                     is_made_of(name, "_") && is_credential_name(name))
                     return look_at_value(name, start + keyword.size() + name.size() + 1, true);
+        // Yarn 1 has only a blank between a name and its value.
+        if (const auto key = before(rest, " ");
+            includes(std::string_view("\"/_"), rest.front()) && rest.substr(key.size()).starts_with(" \""))
+            if (const auto name = after_last(trim(key, "\""), ":");
+                name.starts_with('_') && is_made_of(name, "_") && is_credential_name(name))
+                return look_at_value(name, start + key.size() + 1, true);
         const auto indent = static_cast<std::size_t>(
             std::ranges::find_if(rest, [](char c) { return c != ' ' && c != '\t' && c != '-'; }) -
             rest.begin());
@@ -146,6 +152,11 @@ private:
                                     ? value.size()
                                     : 0);
         }
+        // YAML's value on the next line.
+        if (const auto line = before(rest.substr(0, 8), "\n");
+            is_one_of(trim(line), {": >", ": >-", ": |", ": |-"}))
+            return look_at_value(
+                name, std::min(text_.find_first_not_of(" \n", at + line.size()), text_.size()), false);
         const auto start =
             std::min(text_.substr(0, at + 80).find_first_not_of(":=>|?, \t\r\nb", at), text_.size());
         if (start < text_.size() && is_quote(text_[start]) && (rest.front() != '?' || rest.starts_with("??")))
@@ -153,6 +164,9 @@ private:
         if (rest.front() == ':' || rest.front() == '=') {
             const auto bare =
                 std::min(text_.substr(0, at + 80).find_first_not_of(":=> \t", at), text_.size());
+            if (const auto scheme = before(text_.substr(bare, 7), " ");
+                is_one_of(scheme, {"basic", "bearer"}))
+                return look_at_value(name, bare + scheme.size() + 1, false);
             look_at_value(name, bare,
                           bare == at + 1 && rest.front() == '=' &&
                               (lead.ends_with(';') || is_variables_name(name)));

@@ -36,7 +36,7 @@ inline bool is_no_token(std::string_view value) {
     value = trim(value, " \t\r\"',");
     const auto name = without_suffix(without_prefix(without_prefix(value, "$"), "{"), "}");
     return is_one_of(value, {"true", "false"}) ||
-           (value.starts_with('$') &&
+           (value.starts_with('$') && (name.empty() || !is_digit(name.front())) &&
             (value.starts_with("${") || std::ranges::none_of(value, [](char c) { return c >= 'a'; })) &&
             is_made_of(without_suffix(without_suffix(name, "-"), ":"), "_?"));
 }

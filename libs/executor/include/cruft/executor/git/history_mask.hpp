@@ -132,6 +132,8 @@ private:
         if (aliases.size() != count)
             return learn(git, git_folder, all_ids(git), aliases);
         const auto ordinary = search.search_index(git_folder / "index");
+        for (const auto& worktree : visible_entries_of(git_folder / "worktrees"))
+            search.search_index(worktree / "index");
         if (git_folder.filename() == ".git")
             search.search_working_tree(git_folder.parent_path());
         // The same text may stand in a file that anyone can read, as `{}` does.

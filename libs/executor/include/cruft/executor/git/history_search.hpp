@@ -21,8 +21,12 @@ public:
     /// The ends of the paths that the sensitive links found so far lead to. A file there is sensitive too.
     std::set<std::string> link_targets() const {
         std::set<std::string> targets;
-        read_each({links_.begin(), links_.end()}, [&](std::size_t, std::string_view text) {
-            const auto path = fs::path(std::string(text)).lexically_normal();
+        const std::vector<std::pair<std::string, std::string>> links(links_.begin(), links_.end());
+        strings ids;
+        for (const auto& each : links)
+            ids.push_back(each.first);
+        read_each(ids, [&](std::size_t index, std::string_view text) {
+            const auto path = fs::path(concat(text, links[index].second)).lexically_normal();
             if (const auto end = trim(after_last(path.native(), "../"), "/");
                 !is_one_of(end, {"", ".", ".."}))
                 targets.emplace(end);
@@ -124,6 +128,19 @@ private:
         }
     }
 
+    /// A sensitive link may lead through another. Links can form a loop, so there is an end to following
+    /// them.
+    void note_link(const std::string& id, const std::string& path) {
+        constexpr std::size_t most_aliases = 200;
+        constexpr int deepest = 12;
+        if (is_sensitive(path) && !secrets::is_env_template(after_last(path, "/")))
+            links_.emplace(id, "");
+        for (const auto& alias : aliases_)
+            if (alias.starts_with(path + '/') && aliases_.size() < most_aliases &&
+                std::ranges::count(alias, '/') < deepest)
+                links_.emplace(id, alias.substr(path.size()));
+    }
+
     /// A tree does not know its own path, so the folders in it that matter are given back to be read with
     /// theirs.
     std::vector<std::pair<std::string, std::string>> search_tree(std::string_view tree, std::size_t id_bytes,
@@ -147,9 +164,8 @@ private:
                 id += hex_digits(static_cast<unsigned char>(byte));
             if (mode == "40000")
                 inner.emplace_back(id, path + '/');
-            else if (mode == "120000" && is_sensitive(path) &&
-                     !secrets::is_env_template(after_last(path, "/")))
-                links_.insert(id);
+            else if (mode == "120000")
+                note_link(id, path);
             else if (mode.starts_with("100") && is_sensitive(path) &&
                      (!candidates_.contains(id) ||
                       secrets::is_env_template(after_last(candidates_[id], "/"))))
@@ -159,7 +175,8 @@ private:
     }
 
     const git::repository& git_;
-    std::set<std::string> aliases_, links_;
+    std::set<std::string> aliases_;
+    std::set<std::pair<std::string, std::string>> links_; ///< Each with the steps that follow it.
     named_blobs candidates_;
     std::map<std::string, bool> verdicts_; ///< Whether a path is worth a look. Most come in every commit.
 };

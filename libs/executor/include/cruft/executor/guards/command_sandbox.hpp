@@ -139,9 +139,21 @@ private:
             write_file(message, before(text, scissors));
     }
 
+    /// Objects that lie in the root, and in no repository, get no mask.
+    void hide_lenders_of(const fs::path& objects) {
+        const auto listed =
+            is_file(objects / "info/alternates") ? read_head(objects / "info/alternates", 1U << 16) : "";
+        for (const auto line : split(listed, '\n'))
+            if (const auto lender = real_path(objects / std::string(line));
+                lender && is_within(*lender, work_.root.path()) && *lender != work_.root.path() &&
+                !(lender->filename() == "objects" && git::has_repository_layout(lender->parent_path())))
+                hide(*lender);
+    }
+
     /// With those of its submodules and worktrees.
     void mask_git_folder(const fs::path& git_folder) {
         mask_history(git_folder);
+        hide_lenders_of(git_folder / "objects");
         walk_tree(git_folder, {[&](const fs::path& path, entry_kind kind, int) {
                       const auto name = path.filename().native();
                       if (kind == entry_kind::file && is_one_of(name, {"config", "config.worktree"}))

@@ -40,8 +40,8 @@ inline bool is_harmless_to_commands(std::string_view name, std::string_view text
 class secret_filter {
 public:
     secret_filter(fs::path workspace, fs::path audit_folder, secrets::redactor known)
-        : workspace_(std::move(workspace)), audit_folder_(std::move(audit_folder)), known_(std::move(known)) {
-    }
+        : workspace_(std::move(workspace)), audit_folder_(std::move(audit_folder)), known_(std::move(known)),
+          aliases_(audit_folder_ / "hidden-files", workspace_) {}
 
     /// Paths are absolute, in the workspace, and free of links.
     bool is_sensitive(const fs::path& path) const {

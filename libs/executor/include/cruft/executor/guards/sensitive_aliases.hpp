@@ -2,6 +2,7 @@
 
 #include <cruft/core/clock.hpp>
 #include <cruft/executor/files/beneath.hpp>
+#include <cruft/sandbox/plan/remembered_files.hpp>
 
 #include <atomic>
 #include <map>
@@ -15,6 +16,9 @@ namespace cruft::executor {
 /// agent can delete the link.
 class sensitive_aliases {
 public:
+    sensitive_aliases(const fs::path& note, const fs::path& workspace)
+        : targets_(note, workspace), has_any_(!targets_.known().empty()) {}
+
     /// `path` has a sensitive name.
     void learn(const fs::path& path, const fs::path& workspace) {
         const auto status = link_status_of(path);
@@ -24,7 +28,7 @@ public:
             return;
         const std::lock_guard lock(mutex_);
         if (target)
-            add_once(targets_, *target);
+            targets_.add(*target);
         else
             twins_.insert({status->st_dev, status->st_ino});
         has_any_ = true;
@@ -35,13 +39,13 @@ public:
             return false;
         const auto status = link_status_of(path);
         const std::lock_guard lock(mutex_);
-        return is_within_any(path, targets_) ||
+        return is_within_any(path, targets_.known()) ||
                (status && status->st_nlink > 1 && twins_.contains({status->st_dev, status->st_ino}));
     }
 
     std::vector<fs::path> targets() const {
         const std::lock_guard lock(mutex_);
-        return targets_;
+        return targets_.known();
     }
 
     /// True if it is time to look through that root again, which is too slow to do for every read.
@@ -58,8 +62,8 @@ public:
 
 private:
     mutable std::mutex mutex_;
-    std::atomic<bool> has_any_ = false;
-    std::vector<fs::path> targets_;
+    sandbox::remembered_files targets_;
+    std::atomic<bool> has_any_;
     std::set<std::pair<dev_t, ino_t>> twins_;
     std::map<fs::path, instant> looked_;
 };

@@ -14,13 +14,14 @@ public:
     /// A root inside a repository has the protected paths of the whole.
     tool_protection(const fs::path& root, const fs::path& workspace)
         : top_(top_for(root, workspace)),
-          paths_({.project = top_, .find_layout = [top = top_] {
+          paths_({.project = top_, .searches_whole_project = true, .find_layout = [top = top_] {
                       return managers::layout_of<sandbox::manager_layout>(top);
                   }}) {}
 
     bool forbids(const fs::path& path) {
         const auto ruling = paths_.rule_on(path, sandbox::change::receive_file);
-        return ruling.forbidden_by || !paths_.git_folder_around(path).empty() || adds_to_repository(path);
+        return ruling.forbidden_by || !paths_.git_folder_around(path).empty() || adds_to_repository(path) ||
+               makes_obeyed_package(path);
     }
 
     bool forbids_work_in(const fs::path& folder) {
@@ -66,6 +67,23 @@ private:
     static fs::path top_for(const fs::path& root, const fs::path& workspace) {
         const auto top = git::top_around(root);
         return top && is_within(*top, workspace) ? *top : root;
+    }
+
+    /// A command may have left settings or approvals where no manager looks until that file exists.
+    bool makes_obeyed_package(const fs::path& path) {
+        const auto folder = path.parent_path();
+        const auto name = lowercase(path.filename().native());
+        if (link_status_of(path) || folder == top_ || includes(paths_.layout().workspaces, folder))
+            return false;
+        if (name == "package.json")
+            return sandbox::lies_among_packages(folder.lexically_relative(top_).native()) &&
+                   !contains(concat('/', path.lexically_relative(top_)), "/node_modules/");
+        const auto lockfiles = manager_traits::every<&manager_traits::traits::lockfiles>();
+        return includes(lockfiles, name) && is_file(folder / "package.json") &&
+               std::ranges::none_of(
+                   lockfiles, [&](std::string_view each) { return is_file(folder / std::string(each)); }) &&
+               !sandbox::compare_manifests(std::nullopt, read_file(folder / "package.json"))
+                    .approvals.empty();
     }
 
     /// Several files can be written at once, so no part of a repository may be made, and not only the last.

@@ -31,6 +31,13 @@ inline std::string branch_of_run(std::string_view id) {
     return concat("crew/", id);
 }
 
+/// The server's commit has one parent, and the next one of the user's would conclude the merge without its
+/// changes.
+inline void refuse_merge_under_way(const git::repository& git) {
+    if (git.commit_of("MERGE_HEAD"))
+        throw refusal(fault::conflict, "a merge is under way; commit or abort it first");
+}
+
 } // namespace detail
 
 struct prepare_workspace {
@@ -51,6 +58,8 @@ struct prepare_workspace {
         const auto head = git.commit_of("HEAD"), current = git.branch();
         if (!head)
             throw refusal(fault::conflict, "the repository has no commit, or git cannot read it");
+        if (current != branch)
+            detail::refuse_merge_under_way(git);
         strings warnings;
         if (const auto changed = changes_in(repository).ordinary; !changed.empty()) {
             if (!allows_dirty.value_or(false) && !(resumed && current == branch))
@@ -103,6 +112,7 @@ struct finalize_workspace {
         const auto& git = repository.git();
         if (git.branch() != workspace.branch || branch != workspace.branch)
             throw refusal(fault::conflict, "the repository is not on the run's branch ", workspace.branch);
+        detail::refuse_merge_under_way(git);
         const auto url = remote ? std::optional(address_of(work, git, *remote)) : std::nullopt;
         const auto made = commit(work, repository);
         try {

@@ -1,11 +1,14 @@
 #pragma once
 
-#include <cruft/core/files/journal.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/git/config.hpp>
+#include <cruft/git/obeyed_files.hpp>
 #include <cruft/git/repository.hpp>
+#include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/plan/remembered_files.hpp>
 #include <cruft/sandbox/plan/request.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/secrets/paths.hpp>
 #include <cruft/secrets/settings.hpp>
@@ -48,6 +51,20 @@ inline std::vector<fs::path> projects_above(fs::path folder) {
     return found;
 }
 
+/// Adds the other names that those files have in a folder.
+inline void add_hard_links_in(const fs::path& folder, std::vector<fs::path>& files) {
+    auto shared = files;
+    std::erase_if(
+        shared, [](const fs::path& file) { return !is_file(file) || status_of(file).value().st_nlink == 1; });
+    boost::system::error_code gone;
+    for (const auto& other :
+         shared.empty() ? shared : files_in_project(folder, [](std::string_view) { return true; }))
+        if (!is_link(other) && std::ranges::any_of(shared, [&](const fs::path& file) {
+                return fs::equivalent(file, other, gone);
+            }))
+            add_once(files, other);
+}
+
 /// By their real paths, and by any other name that they have in the project.
 inline std::vector<fs::path> env_files_of(const fs::path& project) {
     const auto is_env_file = [](std::string_view name) {
@@ -59,29 +76,18 @@ inline std::vector<fs::path> env_files_of(const fs::path& project) {
     for (const auto& folder : projects_above(project))
         std::ranges::copy_if(visible_entries_of(folder), std::back_inserter(named),
                              [&](const fs::path& entry) { return is_env_file(entry.filename().native()); });
+    remembered_files targets(remembered_files::users_note("env-files"), project);
+    std::ranges::copy(targets.known(), std::back_inserter(named));
     for (const auto& entry : named)
         if (const auto file = real_path(entry);
-            file && is_within(*file, project) && (is_file(*file) || !try_entries_of(*file)))
+            file && is_within(*file, project) && (is_file(*file) || !try_entries_of(*file))) {
             add_once(files, *file);
-    auto shared = files;
-    std::erase_if(
-        shared, [](const fs::path& file) { return !is_file(file) || status_of(file).value().st_nlink == 1; });
-    boost::system::error_code gone;
-    for (const auto& other :
-         shared.empty() ? shared : files_in_project(project, [](std::string_view) { return true; }))
-        if (!is_link(other) && std::ranges::any_of(shared, [&](const fs::path& file) {
-                return fs::equivalent(file, other, gone);
-            }))
-            add_once(files, other);
+            if (is_link(entry) && is_env_file(entry.filename().native()) &&
+                !is_env_file(file->filename().native()))
+                targets.add(*file);
+        }
+    add_hard_links_in(project, files);
     return files;
-}
-
-/// Builds copy `.env` files into their output, and must be able to clear it. `folder` is relative.
-inline bool is_build_output(std::string_view folder) {
-    return std::ranges::any_of(split(folder, '/'), [](std::string_view name) {
-        return is_one_of(name, {"dist", "build", "out", ".next", ".nuxt", ".output", ".svelte-kit", ".turbo",
-                                ".nx", ".cache", ".wrangler", ".open-next", ".serverless"});
-    });
 }
 
 inline bool is_git_config(const fs::path& path) {
@@ -107,32 +113,44 @@ struct settings_with_tokens {
 
 namespace detail {
 
-inline void add_with_includes(const fs::path& config, std::vector<fs::path>& files) {
+/// git starts its helpers in `top`.
+inline void add_with_includes(const fs::path& config, const fs::path& top, std::vector<fs::path>& files) {
     const auto file = real_path(config);
     if (!file || includes(files, *file))
         return;
     files.push_back(*file);
+    const auto place_of = [](std::string_view value, const fs::path& base) {
+        return value.starts_with("~/") ? real_home() / std::string(value.substr(2))
+                                       : base / std::string(value);
+    };
     for (const auto& each : git::parse_config(read_head(*file, 1U << 16)).settings) {
         if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
-            add_with_includes(config.parent_path() / each.value, files);
+            add_with_includes(place_of(each.value, config.parent_path()), top, files);
         else if (each.kind() == "credential.helper" && contains(each.value, "--file"))
-            add_once(files, normal_path(std::string(trim(after(each.value, "--file"), " =\"'")),
-                                        config.parent_path().parent_path()));
+            add_once(files, normal_path(place_of(trim(after(each.value, "--file"), " =\"'"), top)));
     }
 }
 
-inline void add_git_configs(const fs::path& folder, std::vector<fs::path>& files) {
+inline void add_git_configs(const fs::path& folder, const fs::path& top, std::vector<fs::path>& files) {
     // Any one of these could have been moved away by an earlier run.
     const bool is_git_folder = std::ranges::any_of(std::array{"HEAD", "config", "config.worktree"},
                                                    [&](const char* name) { return is_file(folder / name); });
     if (is_git_folder)
         for (const char* name : {"config", "config.worktree"})
-            add_with_includes(folder / name, files);
+            add_with_includes(folder / name, top, files);
     const auto holders = is_git_folder ? strings{"modules", "worktrees"} : strings{"."};
     for (const auto& holder : holders)
         for (const auto& inner : visible_entries_of(normal_path(holder, folder)))
             if (!is_link(inner) && is_folder(inner))
-                add_git_configs(inner, files);
+                add_git_configs(inner, top, files);
+}
+
+/// Also where `.git` is a link or a file that names git's folder.
+inline void add_settings_of_repository(const fs::path& dot_git, std::vector<fs::path>& files) {
+    auto folder = git::path_named_in(dot_git, "gitdir:").value_or(dot_git);
+    folder = git::path_named_in(folder / "commondir").value_or(folder);
+    if (folder == dot_git ? !is_link(folder) || is_file(folder / "config") : is_file(folder / "config"))
+        add_git_configs(folder, dot_git.parent_path(), files);
 }
 
 inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& files) {
@@ -144,40 +162,34 @@ inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& 
                      normal_path(std::string(trim(after(line, "="), " \t\r\"'")), settings.parent_path()));
 }
 
+/// The files of a project that the user's own settings or variables name.
+inline std::vector<fs::path> named_by_user(const fs::path& project) {
+    std::vector<fs::path> files;
+    if (const fs::path home = variable("HOME").value_or(""); home.is_absolute()) {
+        for (const auto& config : {home / ".gitconfig", settings_folder().parent_path() / "git/config"})
+            add_with_includes(config, project, files);
+        for (const auto name : manager_traits::default_manager().token_files)
+            add_named_settings(home / std::string(name), files);
+    }
+    const auto variables = environment::current();
+    for (const auto& entry : variables.entries())
+        if (const auto setting = manager_traits::setting_of(before(entry, "="));
+            (setting &&
+             manager_traits::has<&manager_traits::traits::settings_that_name_token_files>(*setting)) ||
+            entry.starts_with("GIT_CONFIG_GLOBAL="))
+            files.push_back(normal_path(std::string(after(entry, "=")), project));
+    std::erase_if(files, [&](const fs::path& file) { return !is_within(file, project); });
+    return files;
+}
+
 inline constexpr int quick_levels = 2;
 
-/// Confined code can make a workspace cease to be one. So the files with tokens that a quick walk would miss
-/// are noted.
-class deep_token_files {
-public:
-    explicit deep_token_files(const fs::path& project) : project_(project) {
-        const auto text = note_.empty() ? "" : read_head(note_, 1U << 20);
-        for (const auto name : split(text, '\0'))
-            if (const fs::path file{std::string(name)}; is_within(file, project) && is_file(file))
-                add_once(known, file);
-    }
-
-    void add(const fs::path& file) {
-        if (note_.empty() || !is_within(file, project_) || includes(known, file) ||
-            contains(file.native(), "/.git/") ||
-            std::ranges::count(file.lexically_relative(project_).native(), '/') <= quick_levels)
-            return;
-        try {
-            make_folders(note_.parent_path());
-            journal(note_).append(file.native() + '\0');
-        } catch (const error&) {
-            return; // The file is hidden in this run all the same.
-        }
-    }
-
-    std::vector<fs::path> known;
-
-private:
-    fs::path project_;
-    /// A service may have no home.
-    fs::path note_ =
-        variable("HOME").value_or("").starts_with('/') ? state_folder() / "token-files" : fs::path();
-};
+/// Whether every run finds that file by its own name, whatever an earlier one has done.
+inline bool is_found_quickly(const fs::path& file, const fs::path& project) {
+    return contains(file.native(), "/.git/") ||
+           (may_hold_tokens(file) &&
+            std::ranges::count(file.lexically_relative(project).native(), '/') <= quick_levels);
+}
 
 } // namespace detail
 
@@ -200,19 +212,20 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
                    manager_traits::has<&manager_traits::traits::token_files>(name);
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
-    detail::deep_token_files deep(asked.project);
-    for (const auto& file : deep.known)
-        add_once(candidates, file);
+    remembered_files remembered(remembered_files::users_note("token-files"), asked.project);
+    for (const auto& files : {remembered.known(), detail::named_by_user(asked.project)})
+        for (const auto& file : files)
+            add_once(candidates, file);
     for (const auto& folder : folders)
         for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
             add_once(candidates, folder / std::string(name));
     for (const auto& path : std::vector(candidates))
-        if (path.filename() == ".git" && !is_link(path) && !includes(git_folders, path))
-            detail::add_git_configs(path, candidates);
+        if (path.filename() == ".git" && !(includes(git_folders, path) && is_folder(path)))
+            detail::add_settings_of_repository(path, candidates);
         else if (manager_traits::has<&manager_traits::traits::token_files>(path.filename().native()))
             detail::add_named_settings(path, candidates);
     for (const auto& folder : git_folders) {
-        detail::add_git_configs(folder, candidates);
+        detail::add_git_configs(folder, folder.parent_path(), candidates);
         add_once(candidates, folder.parent_path() / ".lfsconfig");
     }
     settings_with_tokens found;
@@ -222,8 +235,8 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         const auto text = read_file(path);
         std::ranges::copy(secrets::variables_named_in(text), std::back_inserter(found.variables));
         const auto file = secrets::without_tokens(text) != text ? real_path(path) : std::nullopt;
-        if (file)
-            deep.add(path);
+        if (file && !detail::is_found_quickly(path, asked.project))
+            remembered.add(path);
         if (file && !includes(asked.granted.read, *file) &&
             (is_git_config(*file) || !includes(asked.granted.write, *file)) &&
             (is_within(*file, asked.project) || is_within_any(*file, git_folders)))

@@ -130,15 +130,19 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
     if (granted.empty())
         return found;
     const real_credentials users(real_home(), asked.project);
+    std::vector<fs::path> named; // By settings.
     const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
         const auto name = path.filename().native();
         if (is_granted_itself(path, asked.granted) || path == asked.package ||
             secrets::is_env_template(name) || name == "node_modules")
             return next_step::skip;
+        if (may_hold_tokens(path))
+            add_named_settings(path, named);
         if (name != ".git" && !(may_hold_tokens(path) && has_tokens(path)) &&
             !secrets::names_credentials(path.native()) && !users.has(path))
             return next_step::enter;
         const auto secret = kind == entry_kind::link ? real_path(path) : path;
+
         if (secret && (kind != entry_kind::link ||
                        (!is_granted_itself(*secret, asked.granted) && !is_within(asked.package, *secret))))
             found.push_back(*secret);
@@ -147,6 +151,12 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
     for (const auto& folder : granted)
         if (is_folder(folder))
             walk_tree(folder, {on_entry, [&](const fs::path& unreadable) { found.push_back(unreadable); }});
+    for (const auto& path : named)
+        if (const auto file = real_path(path); file && is_within_any(*file, granted) && has_tokens(*file) &&
+                                               !is_granted_itself(*file, asked.granted))
+            add_once(found, *file);
+    for (const auto& folder : granted)
+        add_hard_links_in(folder, found);
     return found;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/secrets/paths.hpp>
 
@@ -15,9 +16,16 @@ namespace cruft::sandbox {
 class env_file_watch {
 public:
     void before_change(const fs::path& path) {
-        const auto name = path.filename().native();
-        if (secrets::is_env_file(name) && !secrets::is_env_template(name) && !earlier_.contains(path))
+        if (is_watched(path) && !earlier_.contains(path))
             earlier_[path] = text_of(path);
+    }
+
+    /// The folder around a file is moved. A build's copy, which nothing has judged, is then as good as new.
+    void before_move(const fs::path& from, const fs::path& to, const protection_scope& scope) {
+        if (const auto known = earlier_.find(from); known != earlier_.end())
+            earlier_.try_emplace(to, known->second);
+        else if (is_watched(from) && is_in_build_output(from, scope))
+            earlier_.try_emplace(to);
     }
 
     /// Gives what it has undone.
@@ -26,7 +34,11 @@ public:
         const auto layout = earlier_.empty() ? manager_layout() : scope.find_layout();
         for (const auto& [path, old] : earlier_) {
             const auto folder = path.parent_path();
-            if ((folder != scope.project && !includes(layout.workspaces, folder)) ||
+            // Any other folder may become a project later.
+            const bool is_exempt = !is_within(path, scope.project) || scope.allows_new_settings ||
+                                   is_in_build_output(path, scope) ||
+                                   lies_among_packages(path.lexically_relative(scope.project).native());
+            if ((is_exempt && folder != scope.project && !includes(layout.workspaces, folder)) ||
                 includes(scope.granted, path))
                 continue;
             // A link could be made to lead to any text later.
@@ -39,6 +51,9 @@ public:
             const bool is_done = ::rename(path.c_str(), rejected.c_str()) == 0;
             if (is_done && old)
                 write_file(path, *old, 0600);
+            // git would not ignore a file of that name, so it keeps none of the user's lines.
+            if (is_done && old && !is_link(rejected))
+                write_file(rejected, gained, 0600);
             undone.push_back(concat("a variable that would steer a package manager, in ", path,
                                     is_done ? concat("; see ", rejected) : ", could NOT be set aside"));
         }
@@ -46,6 +61,15 @@ public:
     }
 
 private:
+    static bool is_watched(const fs::path& path) {
+        const auto name = after_last(path.native(), "/");
+        return secrets::is_env_file(name) && !secrets::is_env_template(name);
+    }
+
+    static bool is_in_build_output(const fs::path& path, const protection_scope& scope) {
+        return is_build_output(path.parent_path().lexically_relative(scope.project).native());
+    }
+
     static std::optional<std::string> text_of(const fs::path& path) {
         if (const auto status = link_status_of(path);
             status && S_ISREG(status->st_mode) && (status->st_mode & S_IRUSR) == 0)

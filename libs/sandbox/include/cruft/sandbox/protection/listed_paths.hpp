@@ -10,6 +10,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 namespace cruft::sandbox {
 
@@ -59,15 +60,18 @@ public:
         if (folder == scope_.project)
             for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
                 watch(folder / std::string(name));
+        const auto known = listed_.size();
         for (const auto& path : layout.obeyed_in(folder))
             list(path, false);
+        pin_if_it_names_others(folder, known);
         learn_links_in(folder);
     }
 
     bool has_one_below(const fs::path& folder) const {
         const auto is_below = [&](const fs::path& path) { return is_within(path, folder); };
         return is_below(scope_.project) || std::ranges::any_of(layout.workspaces, is_below) ||
-               std::ranges::any_of(listed_, is_below, &listed_path::path);
+               std::ranges::any_of(listed_, is_below, &listed_path::path) ||
+               std::ranges::any_of(pinned_, is_below);
     }
 
     bool has_name(std::string_view name) const {
@@ -79,6 +83,11 @@ public:
         if (!repositories_.insert(top.native()).second)
             return;
         const auto folder = git::path_named_in(top / ".git", "gitdir:").value_or(top / ".git");
+        const auto known = listed_.size();
+        // Under another name than .git, only this tells that it is git's.
+        if (const auto real = real_path(folder);
+            real && *real != top / ".git" && !contains(real->native(), "/.git/"))
+            add_once(pinned_, *real);
         learn_tracked_links(top, folder);
         auto trees = git::submodules_of(folder);
         trees.emplace_back(top, folder);
@@ -93,6 +102,7 @@ public:
                 list_links_below(path, true);
             }
         }
+        pin_if_it_names_others(top, known);
     }
 
     /// Whoever may write git's settings can name any hook.
@@ -108,6 +118,10 @@ public:
             if ((is_inside || moves_it) && !is_granted(path, each, kind))
                 return each.path;
         }
+        if (kind == change::move_away)
+            for (const auto& folder : pinned_)
+                if (is_within(folder, path) && !includes(scope_.granted, folder))
+                    return folder;
         const auto status =
             hard_links_.empty() || kind == change::remove ? std::nullopt : link_status_of(path);
         const auto twin = status ? hard_links_.find({status->st_dev, status->st_ino}) : hard_links_.end();
@@ -134,6 +148,15 @@ private:
 
     void watch(const fs::path& settings) { stamps_[settings] = stamp_of(settings); }
 
+    /// If a run could move or close the folder, the next would not know what its settings protect. `known`
+    /// paths were listed before those were read.
+    void pin_if_it_names_others(const fs::path& folder, std::size_t known) {
+        if (!is_within(scope_.project, folder) &&
+            std::ranges::any_of(std::span(listed_).subspan(known),
+                                [&](const listed_path& each) { return !is_within(each.path, folder); }))
+            add_once(pinned_, folder);
+    }
+
     bool is_granted(const fs::path& path, const listed_path& guard, change kind) const {
         return guard.can_be_granted &&
                ((guard.is_for_hooks && are_hooks_granted()) || scope_.grants(path, guard.path, kind));
@@ -156,6 +179,8 @@ private:
     void learn_all_below(const fs::path& top) {
         walk_tree(top, {[&](const fs::path& path, entry_kind kind, int) {
                       const auto name = after_last(path.native(), "/");
+                      if (name == ".git")
+                          learn_repository(path.parent_path());
                       if (name == ".git" || is_package_folder(name))
                           return next_step::skip;
                       if (kind == entry_kind::link && protected_part(path.native().substr(top.size() + 1)))
@@ -218,7 +243,8 @@ private:
     void list(const fs::path& path, bool is_for_hooks, const fs::path& git_folder = {}) {
         constexpr int most_links = 40;
         const auto add = [&](const fs::path& found) {
-            const bool has_own_rules = !git_folder.empty() && is_within(found, git_folder);
+            const bool has_own_rules =
+                !git_folder.empty() && (is_within(found, git_folder) || found == own_top / ".git/hooks");
             if (scope_.root_of(found) && !is_within(scope_.project, found) && !has_own_rules &&
                 std::ranges::count(listed_, found, &listed_path::path) == 0)
                 listed_.push_back({found, lowercase(found.native()), is_for_hooks, true});
@@ -242,6 +268,7 @@ private:
 
     const protection_scope& scope_;
     std::vector<listed_path> listed_;
+    std::vector<fs::path> pinned_; ///< Folders that may be changed, but neither moved nor closed.
     std::map<std::pair<dev_t, ino_t>, fs::path> hard_links_;
     std::set<std::string> repositories_;
     std::set<std::string> packages_;

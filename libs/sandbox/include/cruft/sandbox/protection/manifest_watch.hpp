@@ -78,6 +78,8 @@ public:
     /// does.
     void before_move(const fs::path& from, const fs::path& to, const manager_layout& layout) {
         const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
+            if (!scope_.is_locked)
+                env_files_.before_move(path, to / path.lexically_relative(from), scope_);
             if (kind == entry_kind::file && is_manifest(path) && is_obeyed(path.parent_path(), layout))
                 before_change(path, layout);
             else if (kind == entry_kind::file && is_manifest(path) && !earlier_.contains(path))

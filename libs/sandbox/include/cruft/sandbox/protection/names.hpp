@@ -138,6 +138,14 @@ inline bool lies_among_packages(std::string_view relative) {
     return std::ranges::any_of(split(relative, '/'), is_package_folder);
 }
 
+/// Builds copy `.env` files into their output, and must be able to clear it. `folder` is relative.
+inline bool is_build_output(std::string_view folder) {
+    return std::ranges::any_of(split(folder, '/'), [](std::string_view name) {
+        return is_one_of(name, {"dist", "build", "out", ".next", ".nuxt", ".output", ".svelte-kit", ".turbo",
+                                ".nx", ".cache", ".wrangler", ".open-next", ".serverless"});
+    });
+}
+
 /// A manager writes a file of that name wherever it leads, or fills and empties a folder of it.
 inline bool is_written_by_manager(const fs::path& link) {
     const auto name = link.filename().native();

@@ -79,7 +79,7 @@ public:
 
     /// Whether the folder is git's, or leads to a workspace, or to a file that settings name.
     bool holds_listed_path(const fs::path& folder) {
-        return is_dot_git(folder) || listed().has_one_below(folder);
+        return is_dot_git(folder) || listed().has_one_below(folder) || git::has_repository_layout(folder);
     }
 
     /// Whether a path that settings name ends in this name.
@@ -187,6 +187,10 @@ private:
             return {};
         if (kind == change::remove && (is_made_in_sandbox(git_folder) || !guards_names_at(git_folder)))
             return {};
+        // Without that entry, the next run would take git's folder for any other.
+        if ((kind == change::remove || kind == change::move_away) && path.parent_path() == git_folder &&
+            is_part_of_repository(path) && !is_made_in_sandbox(git_folder))
+            return {path};
         const bool is_ordinary = is_ordinary_git_work(inner, false);
         if (!is_ordinary && !(is_ordinary_git_work(inner, true) && is_made_in_sandbox(git_folder)))
             return {guard};
@@ -278,6 +282,13 @@ private:
         if (holds_protected_names(path.filename().native()) &&
             (brings_contents(kind) || kind == change::move_away))
             return path;
+        // Its settings could be deleted once it is no workspace.
+        if (kind == change::move_away)
+            for (const auto& folder : listed_.value().layout.workspaces)
+                for (const auto& entry :
+                     is_within(folder, path) ? visible_entries_of(folder) : std::vector<fs::path>())
+                    if (protected_part(entry.filename().native()) && !scope_.grants(entry, entry, kind))
+                        return entry;
         if (is_whole_folder &&
             (lowercase(path.filename().native()) == "package.json" ||
              std::ranges::any_of(listed_.value().layout.workspaces,

@@ -29,7 +29,14 @@ namespace detail {
 
 inline void add_dotfiles(const fs::path& project, std::vector<fs::path>& paths) {
     const auto home = real_home(), settings = settings_folder().parent_path();
-    const bool holds_settings = is_within(real_path(settings).value_or(settings), project);
+    const auto real_settings = real_path(settings).value_or(settings);
+    const bool holds_settings = is_within(real_settings, project);
+    // Where it is the project itself, new folders must stay possible.
+    if (real_settings == project)
+        for (const char* name : {"autostart", "environment.d", "fish", "git", "mise", "systemd"})
+            paths.push_back(settings / name);
+    else if (holds_settings)
+        paths.push_back(settings);
     for (const auto& folder :
          {home, settings, settings_folder(), settings / "fish", settings / "fish/conf.d", home / ".ssh"})
         walk_tree(real_path(folder).value_or(""), {[&](const fs::path& path, entry_kind kind, int) {

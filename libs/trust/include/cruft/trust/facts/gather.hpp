@@ -79,8 +79,7 @@ inline std::set<release> new_to_this_tree(const graph& tree, const installed_cop
 /// Known malware that lies in node_modules and is in no lockfile, as after an install that saved nothing.
 inline std::vector<risk> look_up_strays(const graph& tree, const installed_copies& copies,
                                         const advisory_sources& sources, const trust_file& decided) {
-    const auto strays =
-        tree.project.is_untrusted ? std::map<release, fs::path>() : stray_releases(tree, copies);
+    const auto strays = stray_releases(tree, copies);
     std::vector<release> releases;
     for (const auto& each : strays)
         releases.push_back(each.first);

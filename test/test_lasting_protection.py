@@ -1,0 +1,165 @@
+"""What protects or hides a file cannot be taken away by one run for the next, and counts wherever it is set."""
+
+import pytest
+from support.user import manager_program, write
+from support.verification import commit, git
+
+pytestmark = pytest.mark.same_for_any_user
+
+TOKEN = "//r.example/:_authToken=decoy\n"
+
+
+def cannot(user, sandbox, script):
+    sandbox.run("sh", "-c", f"! ({script})")
+    user.run("sh", "-ec", script)
+
+
+@pytest.mark.parametrize("change", ["chmod 0 app && chmod 755 app", "mv app b", "mv app tools"])
+def test_a_folder_whose_settings_name_another_file_stays_in_sight(user, sandbox, change):
+    user.write({"app/.yarnrc": 'yarn-path "../tools/y.js"', "tools/y.js": "", "free/.yarnrc": "a b"})
+    sandbox.run("mv", "free", "moved")
+    cannot(user, sandbox, change)
+
+
+def test_a_workspace_is_not_moved_to_delete_its_settings(user, sandbox):
+    user.write(
+        {"package.json": {"workspaces": ["p/*"]}, "p/a/package.json": {}, "p/a/.npmrc": "", "p/b/package.json": {}}
+    )
+    sandbox.run("mv", "p/b", "p/c")
+    cannot(user, sandbox, "mv p q")
+
+
+@pytest.mark.parametrize(
+    "change", ["mv .bare/HEAD .bare/ORIG_HEAD", "rm .bare/HEAD", "chmod 0 .bare && chmod 755 .bare"]
+)
+def test_gits_folder_of_another_name_stays_one(user, sandbox, change):
+    git(user, "init", "-q", "--separate-git-dir", ".bare")
+    cannot(user, sandbox, change)
+
+
+@pytest.mark.parametrize(
+    "making", ["git -C lib config core.hooksPath ../hooks", "ln -sr hooks/pre-commit lib/.git/hooks"]
+)
+def test_the_hooks_of_an_inner_repository_are_protected_outside_it(user, sandbox, making):
+    commit(user, {"hooks/pre-commit": ""})
+    user.run("sh", "-ec", f"git init -q lib; {making}")
+    cannot(user, sandbox, "echo x >hooks/pre-commit")
+
+
+@pytest.mark.parametrize(
+    "variables, settings, file",
+    [
+        ({"NPM_CONFIG_USERCONFIG": "ci.rc"}, "", "ci.rc"),
+        ({"npm_config_globalconfig": "ci.rc"}, "", "ci.rc"),
+        ({"YARN_RC_FILENAME": "my.yml"}, "", "app/my.yml"),
+        ({"YARN_YARN_PATH": "y.js"}, "", "y.js"),
+        ({"GIT_SSH_COMMAND": "ssh -F ssh-settings"}, "", "ssh-settings"),
+        ({"XDG_CONFIG_HOME": "TOP/app"}, "", "app/new"),
+        ({}, "node-options=--import=file://TOP/a%62.mjs", "ab.mjs"),
+        ({}, "node-options=--require=./pre.js", "app/pre.js"),
+    ],
+)
+def test_a_file_is_protected_however_it_is_named(user, sandbox, variables, settings, file):
+    user.write({"package.json": {"workspaces": ["app"]}, "app/package.json": {}})
+    sandbox.run("sh", "-c", f"touch {file} && rm {file}")
+    user.write({".npmrc": settings.replace("TOP", str(user.cwd))})
+    user.env.update({name: value.replace("TOP", str(user.cwd)) for name, value in variables.items()})
+    cannot(user, sandbox, f"touch {file}")
+
+
+@pytest.mark.parametrize(
+    "making",
+    [
+        "git init -q --separate-git-dir .bare; git config include.path ../rc",
+        "git init -q --separate-git-dir ../store; git config credential.helper 'store --file=rc'",
+        "git config --global include.path $PWD/rc",
+        "echo globalconfig=$PWD/rc >>~/.npmrc",
+    ],
+)
+def test_tokens_are_hidden_whichever_settings_name_their_file(user, sandbox, making):
+    user.write({"rc": '[remote "a"]\nurl = https://me:decoy@host.example\n'})
+    assert "decoy" in sandbox.run("cat", "rc").stdout
+    user.run("sh", "-ec", making)
+    assert "decoy" not in sandbox.run("cat", "rc").stdout
+
+
+def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):
+    user.write({"app/.npmrc": "userconfig=../rc", "rc": TOKEN, "c/prod": "decoy"})
+    user.run("sh", "-c", "ln -s c now; ln -s now/prod .env")
+    sandbox.run("--hide-env-files", "rm", "now", "app/.npmrc")
+    assert "decoy" not in sandbox.run("--hide-env-files", "cat", "rc", "c/prod").stdout
+    assert user.run("cat", "rc", "c/prod").stdout.count("decoy") == 2
+
+
+def test_a_linked_package_shows_no_token_under_another_name(user):
+    files = {"package.json": {}, ".npmrc": "userconfig=rc", "rc": TOKEN, ".env": "decoy", "plain": "shown"}
+    linked = write(user.home / "lib", files)
+    user.write({"package.json": {"dependencies": {"lib": f"file:{linked}"}}})
+    user.run("sh", "-ec", f"ln {linked}/.env {linked}/twin; mkdir node_modules; ln -s {linked} node_modules/lib")
+    reading = ("sh", "-c", "cd node_modules/lib; cat rc twin plain")
+    assert user.run("cruft-wrap", "--policy=locked", "--", *reading, status=1).stdout == "shown"
+    assert user.run(*reading).stdout.count("decoy") == 2
+
+
+@pytest.mark.parametrize("then", [":", "mv app b"])
+def test_a_steering_variable_is_undone_below_the_top(user, sandbox, then):
+    user.prepend_path(manager_program("bun1").parent)
+    user.write({"app/package.json": {}, "app/.env": "KEY=decoy\n"})
+    sandbox.run("sh", "-ec", f"echo NODE_OPTIONS=x >>app/.env; {then}", status=77)
+    assert [file.read_text() for file in user.cwd.glob("*/.env")] == ["KEY=decoy\n"]
+    assert [file.read_text().strip() for file in user.cwd.glob("*/rejected-*")] == ["NODE_OPTIONS=x"]
+
+
+def test_the_servers_tools_refuse_what_its_commands_would_have_undone(user, serve):
+    files = {"package.json": {"workspaces": ["p/*"]}, "app/.yarnrc": 'yarn-path "../y.js"', "plain/package.json": {}}
+    commit(user, {**files, "n/package.json": {"trustedDependencies": ["x"]}})
+    call = serve()
+    for path in ("y.js", "p/site-packages/package.json", "n/yarn.lock"):
+        assert "protected" in call("write", 403, path=path, content="{}")
+    for path in ("z.js", "p/a/package.json", "plain/yarn.lock"):
+        call("write", path=path, content="{}")
+
+
+def test_a_later_server_knows_what_a_link_once_led_to(user, serve):
+    user.write({"c/prod": "decoy"})
+    assert "decoy" in serve()("read", path="c/prod")["content"]
+    user.run("sh", "-c", "ln -s c now; ln -s now/prod .env")
+    assert serve().sh("rm now")["exitCode"] == 0
+    call = serve()
+    assert "sensitive" in call("read", 403, path="c/prod") and call.sh("cat c/prod")["stdout"] == ""
+
+
+def test_the_server_redacts_a_token_as_settings_spell_it(user, serve):
+    files = {
+        ".yarnrc": '"//r.example/:_authToken" "decoy-1"\n',
+        ".yarnrc.yml": "npmAuthToken: >-\n  decoy-1\n",
+        "rc": "extraheader = AUTHORIZATION: basic decoy-1\n",
+    }
+    user.write(files)
+    call = serve()
+    for path, text in files.items():
+        assert call("read", path=path)["content"] == text.replace("decoy-1", "[REDACTED]")
+
+
+@pytest.mark.parametrize(
+    "making",
+    [
+        "git worktree add -q ../other; cd ../other; echo decoy >.env; git add .env",
+        "mkdir d; echo decoy >d/k; ln -s d now; ln -s now/k .env; git add .; git write-tree; git rm -qrf d now .env",
+        "echo decoy >.env; git add .env; mkdir lent; mv .git/objects/?? lent; echo $PWD/lent >.git/objects/info/alternates",
+    ],
+)
+def test_history_hides_a_file_in_rare_layouts(user, serve, making):
+    commit(user, {"a": ""})
+    user.run("sh", "-ec", making)
+    showing = "git cat-file --batch-all-objects --batch | grep -ac decoy"
+    assert user.run("sh", "-c", showing).stdout == "1\n" and serve().sh(showing)["stdout"] == "0\n"
+
+
+def test_the_server_commits_nothing_while_a_merge_is_under_way(user, serve):
+    commit(user, {"a": ""})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    git(user, "update-ref", "--no-deref", "MERGE_HEAD", "HEAD")
+    assert "merge" in call("prepare-workspace", 409, runId="2", allowDirty=True)
+    assert "merge" in call("finalize-workspace", 409, workspace=workspace, outcome="complete", goal="g", runId="1")
