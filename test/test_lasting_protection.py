@@ -92,7 +92,7 @@ def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):
 
 
 def test_a_linked_package_shows_no_token_under_another_name(user):
-    files = {"package.json": {}, ".npmrc": "userconfig=rc", "rc": TOKEN, ".env": "decoy", "plain": "shown"}
+    files = {"package.json": {"name": "lib"}, ".npmrc": "userconfig=rc", "rc": TOKEN, ".env": "decoy", "plain": "shown"}
     linked = write(user.home / "lib", files)
     user.write({"package.json": {"dependencies": {"lib": f"file:{linked}"}}})
     user.run("sh", "-ec", f"ln {linked}/.env {linked}/twin; mkdir node_modules; ln -s {linked} node_modules/lib")
