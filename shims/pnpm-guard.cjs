@@ -2,21 +2,23 @@
 // package's own PATH and not with its script shell. This hands those scripts to the program in CRUFT_SCRIPT_SHELL.
 // It does the same in an npm that publishes or packs.
 'use strict'
-const childProcess = require('node:child_process')
 const fs = require('node:fs')
-const { syncBuiltinESMExports } = require('node:module')
 const { dirname, join, resolve } = require('node:path')
 
-const scriptShell = process.env.CRUFT_SCRIPT_SHELL
-const { spawn } = childProcess
+// pnpm's workers start no script, and an install waits for them to load.
+if (require('node:worker_threads').isMainThread) {
+  const childProcess = require('node:child_process')
+  const scriptShell = process.env.CRUFT_SCRIPT_SHELL
+  const { spawn } = childProcess
 
-/** @type {(program: string, words: string[], options?: any) => import('node:child_process').ChildProcess} */
-childProcess.spawn = (program, words, options) => {
-  if (!options?.env?.npm_lifecycle_event || program === scriptShell) return spawn(program, words, options)
-  const env = { ...options.env, CRUFT_CLONE: '.' }
-  return spawn(scriptShell, ['-c', options.shell ? program : words.at(-1)], { ...options, env, shell: false })
+  /** @type {(program: string, words: string[], options?: any) => import('node:child_process').ChildProcess} */
+  childProcess.spawn = (program, words, options) => {
+    if (!options?.env?.npm_lifecycle_event || program === scriptShell) return spawn(program, words, options)
+    const env = { ...options.env, CRUFT_CLONE: '.' }
+    return spawn(scriptShell, ['-c', options.shell ? program : words.at(-1)], { ...options, env, shell: false })
+  }
+  require('node:module').syncBuiltinESMExports()
 }
-syncBuiltinESMExports()
 
 /** With each choice in braces, of which there may be few. @type {(pattern: string) => boolean} */
 function mayLeadOut(pattern) {

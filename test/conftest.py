@@ -10,6 +10,7 @@ from support.hosts import Sandbox  # noqa: E402
 from support.locked import Locked  # noqa: E402
 from support.servers import Osv, Registry  # noqa: E402
 from support.user import User  # noqa: E402
+from support.variants import leave_half_the_managers_to_the_thorough_run  # noqa: E402
 
 AS_ONE_USER = pytest.mark.same_for_any_user
 
@@ -89,7 +90,8 @@ def serve(user):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """For root, a sandbox with user namespaces is a further variant, since the ordinary user runs that one too."""
+    leave_half_the_managers_to_the_thorough_run(items)
+    # For root, a sandbox with user namespaces is a further variant, since the ordinary user runs that one too.
     for item in items if os.geteuid() == 0 else []:
         host = getattr(item, "callspec", None) and item.callspec.params.get("sandbox")
         if host == "namespaces" and item.get_closest_marker("differs_for_root"):

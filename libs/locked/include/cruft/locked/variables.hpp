@@ -6,7 +6,8 @@
 // no secret. Read `sort_variables` first.
 namespace cruft::locked {
 
-/// As NAME=VALUE: what keeps common tools from going online or leaving a daemon, which would only be refused.
+/// As NAME=VALUE: what keeps common tools from going online, leaving a daemon or writing to /tmp, which would
+/// only be refused.
 inline constexpr std::array quiet_variables{"DO_NOT_TRACK=1",
                                             "NO_UPDATE_NOTIFIER=1",
                                             "CHECKPOINT_DISABLE=1",
@@ -22,6 +23,7 @@ inline constexpr std::array quiet_variables{"DO_NOT_TRACK=1",
                                             "NG_CLI_ANALYTICS=false",
                                             "YARN_ENABLE_TELEMETRY=0",
                                             "NX_DAEMON=false",
+                                            "NX_COMPILE_CACHE=false",
                                             "NX_SKIP_NATIVE_FILE_CACHE=true"};
 
 namespace detail {

@@ -14,6 +14,11 @@ inline std::string variable_for(std::string_view setting) {
     return concat("npm_config_", setting);
 }
 
+/// It repeats a field of package.json, such as a dependency that is named `path-key`.
+inline bool tells_of_package(std::string_view variable) {
+    return variable.starts_with("npm_package_");
+}
+
 /// The setting that a variable stands for, in lower case and with underscores.
 inline std::optional<std::string> setting_of(std::string_view variable) {
     const auto lower = replace_all(lowercase(variable), "-", "_");

@@ -175,7 +175,9 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
 inline strings withheld_credentials(const environment& outside, const environment& inside) {
     strings names;
     for (const auto& entry : outside.entries())
-        if (const auto name = before(entry, "="); secrets::is_credential_variable(name) && !inside.get(name))
+        if (const auto name = before(entry, "="); secrets::is_credential_variable(name) &&
+                                                  !inside.get(name) &&
+                                                  !manager_traits::tells_of_package(name))
             names.emplace_back(name);
     return names;
 }
