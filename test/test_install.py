@@ -10,6 +10,7 @@ import pytest
 from support.reports import blocked, check, risks
 from support.servers import Registry, advisory, tarball
 from support.user import records, snapshot, some, wait_until, write
+from support.variants import further
 
 
 def install(user, *words, flags=("--enforce",), **options):
@@ -186,7 +187,7 @@ def test_same_result_as_npm_alone(user, registry, scenario):
 
 
 @pytest.mark.parametrize("scenario", ["add", "update", "workspace", "shrinkwrap", "git", "global"])
-@pytest.mark.parametrize("each_npm", [10, 12], indirect=True)
+@pytest.mark.parametrize("each_npm", [*further(10), 12], indirect=True)
 def test_same_result_under_other_npms(user, registry, each_npm, scenario):
     compare_with_npm(user, registry, scenario)
 

@@ -1,10 +1,11 @@
 """What protects or hides a file cannot be taken away by one run for the next, and counts wherever it is set."""
 
 import pytest
+from support.installs import confine
+from support.locked import Locked
 from support.user import manager_program, write
 from support.verification import commit, git
 
-pytestmark = pytest.mark.same_for_any_user
 
 TOKEN = "//r.example/:_authToken=decoy\n"
 
@@ -163,3 +164,92 @@ def test_the_server_commits_nothing_while_a_merge_is_under_way(user, serve):
     git(user, "update-ref", "--no-deref", "MERGE_HEAD", "HEAD")
     assert "merge" in call("prepare-workspace", 409, runId="2", allowDirty=True)
     assert "merge" in call("finalize-workspace", 409, workspace=workspace, outcome="complete", goal="g", runId="1")
+
+
+@pytest.mark.parametrize(
+    "closed, use",
+    [
+        ("api", "grep decoy api/.env"),
+        ("a/b/c", "grep decoy a/b/c/.npmrc"),
+        ("a/b", "touch a/b/y.js"),
+        ("node_modules/.bin", "echo >node_modules/tool/cli.js"),
+        ("node_modules/tool", "echo >node_modules/tool/cli.js"),
+    ],
+)
+def test_a_closed_folder_is_not_opened_to_get_at_what_it_holds(user, closed, use):
+    files = {"api/.env": "decoy", "a/b/c/.npmrc": TOKEN, "a/b/.yarnrc": "yarn-path ./y.js"}
+    user.write({"package.json": {}, "node_modules/tool/cli.js": "", **files})
+    user.run("sh", "-ec", f"cd node_modules; mkdir .bin; ln -s ../tool/cli.js .bin/tool; chmod 0 ../{closed}")
+    script = ("sh", "-c", f"chmod 755 {closed} && {use}")
+    assert user.run("cruft-wrap", "--policy=locked", "--hide-env-files", "--", *script, status=None).returncode != 0
+    user.run(*script)
+
+
+@pytest.mark.parametrize("modules", ["node_modules", "node_modules/.pnpm/slot/node_modules"])
+def test_the_next_install_finds_no_other_command_to_link(user, modules):
+    files = {"@a/tool/package.json": {"bin": "cli.js"}, "plain/package.json": {}}
+    user.write({"package.json": {}, **{f"{modules}/{name}": text for name, text in files.items()}})
+    confined = ("cruft-wrap", "--policy=locked", "--", "sh", "-ec")
+    free = "touch @a/tool/other plain/package.json; mkdir -p .cache/x; touch .cache/x/package.json"
+    user.run(*confined, f"cd {modules}; {free}")
+    for change in (">@a/tool/cli.js", ">@a/tool/package.json", "mkdir -p n; >n/package.json", "ln -s plain b"):
+        user.run(*confined, f"cd {modules}; ! ({change})")
+        user.run("sh", "-ec", f"cd {modules}; {change}")
+
+
+def test_the_settings_of_a_version_managers_node_are_hidden(user, sandbox):
+    node = "installs/nodejs/20/"
+    files = {"bin/node": "", "etc/npmrc": TOKEN, "lib/node_modules/x/.env": "decoy", "lib/node_modules/x/a": "shown"}
+    top = write(user.home / ".asdf", {"shims/x": "#!/bin/sh\n", **{node + name: text for name, text in files.items()}})
+    user.prepend_path(top / "shims")
+    reading = ("cat", *(top / node / name for name in files))
+    assert sandbox.run(*reading, status=1).stdout == "shown" and user.run(*reading).stdout.count("decoy") == 2
+
+
+def test_a_token_is_hidden_under_a_second_name_and_in_a_locale_variable(user, sandbox):
+    user.write({".npmrc": TOKEN})
+    user.run("ln", ".npmrc", "twin")
+    user.env["LC_TOKEN"] = "decoy"
+    reading = ("sh", "-c", "cat twin; echo $LC_TOKEN")
+    assert "decoy" not in sandbox.run(*reading).stdout and user.run(*reading).stdout.count("decoy") == 2
+
+
+def test_an_install_script_gets_no_address_with_a_key(user, registry):
+    registry.publish("a", scripts={"install": "env >seen"})
+    user.env["ELECTRON_MIRROR"] = "https://m.example/decoyq8Zr3Kx7Lm2Vb9T/me/"
+    confine(user, "install", "a")
+    assert "decoy" not in (user.cwd / "node_modules/a/seen").read_text()
+    user.run("npm", "rebuild")
+    assert "decoy" in (user.cwd / "node_modules/a/seen").read_text()
+
+
+def test_a_global_hook_does_not_run_in_a_dependencys_clone(user, registry):
+    commit(user, {"package.json": {"name": "a", "version": "1.0.0"}}, user.home / "a")
+    hooks = write(user.home / "hooks", {"post-checkout": f"#!/bin/sh\ntouch {user.folder}/ran\n"})
+    git(user, "config", "--global", "core.hooksPath", hooks)
+    confine(user, "install", f"git+file://{user.home}/a")
+    assert (user.cwd / "node_modules/a").exists() and not (user.folder / "ran").exists()
+    user.run("sh", "-ec", "rm -r node_modules package-lock.json; npm install --cache ../fresh")
+    assert (user.folder / "ran").exists()
+
+
+def test_the_hooks_of_pnpms_version_command_have_the_shims(user):
+    user.use_manager("pnpm10")
+    commit(user, {"package.json": {"name": "a", "version": "1.0.0"}})
+    user.write({".git/hooks/pre-commit": f"#!/bin/sh\nnode -p process.env.CRUFT_WRAP_SANDBOX >>{user.folder}/log\n"})
+    for name in ("user.name", "user.email"):
+        git(user, "config", name, "t")
+    Locked(user).run("pnpm version patch")
+    user.run("pnpm", "version", "patch")
+    assert (user.folder / "log").read_text().split() == ["workspace", "undefined"]
+
+
+def test_the_server_commits_no_file_that_the_user_ignores_everywhere(user, serve):
+    commit(user, {"a": ""})
+    write(user.home, {".config/git/ignore": "notes\n"})
+    user.write({"notes": "mine", "b": ""})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1", allowDirty=True)["workspace"]
+    assert call.sh("git status -s")["stdout"] == "?? b\n"
+    call("finalize-workspace", workspace=workspace, outcome="complete", goal="g", runId="1")
+    assert git(user, "ls-files").split() == ["a", "b"]

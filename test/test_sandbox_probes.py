@@ -116,7 +116,8 @@ def test_probe(user, name):
         pytest.skip(f"{name} does not work here even unconfined")
     hosts = ("plain", "plain-abi1", *["namespaces"] * has_namespaces(user))
     cases = [(host, profile) for host in hosts for profile in ALLOWED_BY]
-    cases += [(f"plain-abi{abi}", "workspace") for abi in (2, 3, 4, 5, 6)]
+    if os.geteuid() != 0 or os.environ.get("CRUFT_TEST_ALL"):
+        cases += [(f"plain-abi{abi}", "workspace") for abi in (2, 3, 4, 5, 6)]
     prefixes = {host: host_prefix(user, host) for host in dict(cases)}
     for host, profile in cases:
         options = ["--quiet", f"--sandbox={profile}", f"--allow-read={user.folder}/out/readable"]

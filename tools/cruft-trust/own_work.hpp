@@ -24,7 +24,7 @@ inline void write_stand_in(const fs::path& file, const packages::own_work& work,
 
 /// The shims are off the manager's PATH, but git's hooks need them.
 inline void write_stand_ins(packages::own_work& work, const packages::script_hook& hook) {
-    const auto folder = hook.private_folder / "git";
+    const auto folder = hook.folder_of_git();
     const auto entry = sh_quote(concat(folder, ':'));
     write_stand_in(hook.program, work,
                    concat("case $PATH in *", entry, "*) PATH=${PATH%%", entry, "*}${PATH#*", entry,

@@ -143,6 +143,10 @@ struct script_hook {
     fs::path program;
     fs::path private_folder;          ///< It outlives the manager, and no script can reach it.
     bool allows_manager_code = false; ///< See `manager::project_code`.
+
+    /// During the manager's own work, the git there is first on PATH, and gives the shims back to git's
+    /// hooks.
+    fs::path folder_of_git() const { return private_folder / "git"; }
 };
 
 /// A command such as `publish`, which needs the user's credentials and may run the project's scripts.

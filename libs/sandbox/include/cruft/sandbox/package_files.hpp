@@ -28,27 +28,35 @@ inline std::vector<fs::path> packages_holding(const fs::path& file) {
     return found;
 }
 
-/// With links followed. A package.json that cannot be read declares none.
-inline std::vector<fs::path> commands_of(const fs::path& package) try {
+/// The files that a package names as commands, and its folder of them. They need not exist. A package.json
+/// that cannot be read declares none.
+inline std::vector<fs::path> declared_commands_of(const fs::path& package) try {
     const auto file = read_json(package / "package.json");
     const document_node manifest = file.object(), declared = manifest["bin"];
-    const auto place = [&](const document_node& path) {
-        return normal_path(std::string(path.text_if_string()), package);
+    std::vector<fs::path> commands;
+    const auto add = [&](const document_node& path) {
+        if (!path.text_if_string().empty())
+            commands.push_back(normal_path(std::string(path.text_if_string()), package));
     };
-    std::vector<fs::path> commands{place(declared)};
+    add(declared);
     if (declared.is(node_kind::object))
         for (const document_node each : declared.members())
-            commands.push_back(place(each));
-    if (const document_node folders = manifest["directories"];
-        folders.is(node_kind::object) && folders["bin"])
-        for (const auto& each : entries_of(place(folders["bin"])))
-            commands.push_back(each);
-    for (auto& each : commands)
-        each = real_path(each).value_or("");
-    std::erase_if(commands, [](const fs::path& each) { return !is_file(each); });
+            add(each);
+    if (const document_node folders = manifest["directories"]; folders.is(node_kind::object))
+        add(folders["bin"]);
     return commands;
 } catch (const error&) {
     return {};
+}
+
+/// With links followed.
+inline std::vector<fs::path> commands_of(const fs::path& package) {
+    std::vector<fs::path> commands;
+    for (const auto& declared : declared_commands_of(package))
+        for (const auto& each : is_folder(declared) ? visible_entries_of(declared) : std::vector{declared})
+            if (const auto file = real_path(each); file && is_file(*file))
+                commands.push_back(*file);
+    return commands;
 }
 
 /// Those that lie in the same folder as that file.

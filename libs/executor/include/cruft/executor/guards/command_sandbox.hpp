@@ -3,6 +3,7 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/executor/files/content.hpp>
 #include <cruft/executor/tools/call.hpp>
+#include <cruft/git/users_excludes.hpp>
 
 // What a command must not read or change in its root. The sandbox also pins the folders above each of these,
 // so no command can move one to where the next would not look.
@@ -83,7 +84,7 @@ private:
     /// So that an agent can commit, and `git add -A` passes over what is hidden.
     void prepare_git() {
         const auto file = copies_.path() / "gitconfig", excludes = copies_.path() / "excludes";
-        write_file(excludes, join(hidden_names_, "\n"), 0600);
+        write_file(excludes, concat(git::users_excludes(), '\n', join(hidden_names_, "\n")), 0600);
         write_file(file,
                    concat("[user]\nname = crew-agent\nemail = crew-agent@local\n[core]\nexcludesFile = \"",
                           excludes, "\"\n",

@@ -169,13 +169,17 @@ public:
         name_real_npm(variables, hook);
     }
 
-    /// pnpm 10 looks for npm, and npm for Node, in the working directory's node_modules/.bin first.
+    /// pnpm 10 looks for npm, and npm for Node, in the working directory's node_modules/.bin first. It also
+    /// puts Node's folder, which may hold git, before the stand-in for git.
     static void name_real_npm(environment& variables, const script_hook& hook) {
         const auto stand_in = hook.private_folder / "real-npm";
         write_file(stand_in,
                    concat("#!/bin/sh\nunset npm_config_npm_path\n",
-                          "case ${PATH%%:*} in */node_modules/.bin) PATH=${PATH#*:} ;; esac\nexec ",
-                          shell_word(shim::real_program("npm").value_or("npm").native()), " \"$@\"\n"),
+                          "case ${PATH%%:*} in */node_modules/.bin) PATH=${PATH#*:} ;; esac\n",
+                          "git=", shell_word(concat(hook.folder_of_git(), ':')), "\n",
+                          R"(case $PATH in *"$git"*) PATH=$git${PATH%%"$git"*}${PATH#*"$git"} ;; esac)",
+                          "\nexec ", shell_word(shim::real_program("npm").value_or("npm").native()),
+                          " \"$@\"\n"),
                    0700);
         variables.set("npm_config_npm_path", stand_in.native());
     }

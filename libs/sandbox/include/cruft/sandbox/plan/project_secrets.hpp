@@ -20,8 +20,8 @@ inline bool is_granted_itself(const fs::path& path, const grants& granted) {
     return includes(granted.read, path) || includes(granted.write, path);
 }
 
-/// The files of a project whose names `is_wanted` takes, at most `levels` folders down. A folder that can be
-/// entered and not listed may hold one, and is given too.
+/// The files of a project whose names `is_wanted` takes, at most `levels` folders down. A folder that cannot
+/// be listed, but entered or opened again, may hold one, and is given too.
 template <class Predicate>
 std::vector<fs::path> files_in_project(const fs::path& project, Predicate is_wanted,
                                        int levels = max_walk_depth) {
@@ -37,7 +37,7 @@ std::vector<fs::path> files_in_project(const fs::path& project, Predicate is_wan
                                                                                       : next_step::enter;
                },
                [&](const fs::path& folder) {
-                   if (folder != project && ::access(folder.c_str(), X_OK) == 0)
+                   if (folder != project && (::access(folder.c_str(), X_OK) == 0 || is_closed(folder)))
                        files.push_back(folder);
                }});
     return files;
@@ -108,6 +108,7 @@ inline bool has_tokens(const fs::path& settings) {
 
 struct settings_with_tokens {
     std::vector<fs::path> files{};
+    std::vector<fs::path> closed_folders{}; ///< They may hold more.
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
 };
 
@@ -212,6 +213,10 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
                    manager_traits::has<&manager_traits::traits::token_files>(name);
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
+    settings_with_tokens found;
+    std::ranges::copy_if(candidates, std::back_inserter(found.closed_folders), [&](const fs::path& path) {
+        return is_closed(path) && !is_granted_itself(path, asked.granted);
+    });
     remembered_files remembered(remembered_files::users_note("token-files"), asked.project);
     for (const auto& files : {remembered.known(), detail::named_by_user(asked.project)})
         for (const auto& file : files)
@@ -228,7 +233,6 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         detail::add_git_configs(folder, folder.parent_path(), candidates);
         add_once(candidates, folder.parent_path() / ".lfsconfig");
     }
-    settings_with_tokens found;
     for (const auto& path : candidates) {
         if (::access(path.c_str(), R_OK) != 0 || !is_file(path))
             continue;
@@ -242,6 +246,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
             (is_within(*file, asked.project) || is_within_any(*file, git_folders)))
             add_once(found.files, *file);
     }
+    add_hard_links_in(asked.project, found.files);
     return found;
 }
 

@@ -227,6 +227,8 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
     detail::add_secrets_of_global_packages(asked, found);
+    std::ranges::copy_if(found.tools.settings_with_tokens, std::back_inserter(found.secrets_in_grants),
+                         [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
     if (asked.granted.hides_env_files && !asked.is_outside_project())
         std::ranges::copy_if(
             env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),

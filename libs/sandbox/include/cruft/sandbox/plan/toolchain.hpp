@@ -57,8 +57,9 @@ struct toolchain {
     std::vector<fs::path> readable;
     std::map<std::string, std::string>
         variables; ///< Where version managers find what they expected in the real home.
-    std::set<fs::path, by_text> global_packages; ///< Those that bring a command.
-    std::optional<fs::path> node_prefix;         ///< Set if Node's headers lie below it.
+    std::set<fs::path, by_text> global_packages;
+    std::vector<fs::path> settings_with_tokens; ///< Of the installations that a version manager keeps.
+    std::optional<fs::path> node_prefix;        ///< Set if Node's headers lie below it.
 };
 
 namespace detail {
@@ -182,6 +183,7 @@ private:
         const auto prefix = programs.parent_path();
         if (prefix == home_ || !is_one_of(programs.filename().native(), {"bin", "sbin", "shims"}))
             return;
+        note_global_packages(prefix / "lib/node_modules");
         if (prefix == home_ / ".local") {
             // Its `share` holds keyrings, and applications keep settings in its `lib` too.
             for (const auto& entry : visible_entries_of(prefix / "lib"))
@@ -204,6 +206,8 @@ private:
                            "VERSION", "Cellar", "opt", "versions", "version", "plugins", "pyenv.d",
                            "installs", "tools", "layout.v3", "layout.v4"}))
                 add(entry);
+        for (const char* name : {"versions", "installs", "tools"})
+            note_installations_below(prefix / name, 3);
         for (const char* name : {"ssl/certs", "ssl/cert.pem", "ssl/cacert.pem", "ssl/openssl.cnf"})
             add(prefix / name);
         // A git that cannot read its own settings does nothing at all.
@@ -215,6 +219,35 @@ private:
             for (const char* name : {"pkg", "src"})
                 add(prefix / name);
         note_manager(prefix);
+    }
+
+    /// A version manager's are readable as a whole, since its shims may choose any.
+    void note_installations_below(const fs::path& folder, int levels) {
+        if (levels == 0 || !is_within_any(folder, found.readable))
+            return;
+        for (const auto& entry : visible_entries_of(folder)) {
+            if (is_link(entry))
+                continue;
+            if (!is_folder(entry / "bin")) {
+                note_installations_below(entry, levels - 1);
+                continue;
+            }
+            for (const char* name : {"etc/npmrc", "pip.conf"})
+                if (const auto text = read_head(entry / name, 1U << 16);
+                    secrets::without_tokens(text) != text)
+                    found.settings_with_tokens.push_back(real_path(entry / name).value_or(entry / name));
+            note_global_packages(entry / "lib/node_modules");
+        }
+    }
+
+    void note_global_packages(const fs::path& modules) {
+        if (!screened_.insert(modules).second)
+            return;
+        for (const auto& entry : visible_entries_of(modules))
+            if (entry.filename().native().starts_with('@'))
+                note_global_packages(entry);
+            else if (!is_link(entry))
+                found.global_packages.insert(entry);
     }
 
     void note_manager(const fs::path& prefix) {

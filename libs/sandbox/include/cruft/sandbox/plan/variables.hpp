@@ -26,7 +26,8 @@ inline bool is_proxy_variable(std::string_view name) {
 namespace detail {
 
 inline bool is_everyday_variable(std::string_view name) {
-    return name.starts_with("LC_") ||
+    // ssh forwards any such name, so people put tokens there.
+    return (name.starts_with("LC_") && !secrets::is_credential_variable(name)) ||
            is_one_of(name,
                      {"LANG", "LANGUAGE", "TZ", "TERM", "COLORTERM", "NO_COLOR", "FORCE_COLOR", "COLUMNS",
                       "LINES", "CI", "NODE_ENV", "PYENV_ROOT", "PYENV_VERSION", "VIRTUAL_ENV", "GOROOT"});
@@ -86,6 +87,11 @@ inline bool holds_credential(std::string_view name, std::string_view value, cons
     return secrets::is_credential_variable(name) || has_bare_login || redact(value) != value;
 }
 
+/// Some registries have the token as a step of their address.
+inline bool is_address_with_key(std::string_view value) {
+    return value.starts_with("http") && secrets::without_tokens(value) != value;
+}
+
 inline bool passes(const request& asked, std::string_view name, std::string_view value,
                    const environment& all) {
     const auto& granted = asked.granted;
@@ -128,6 +134,7 @@ inline strings build_variables(const environment& all) {
     for (const auto& entry : all.entries())
         if (const auto name = before(entry, "="); detail::is_build_variable(name, after(entry, "=")) &&
                                                   !is_proxy_variable(name) &&
+                                                  !detail::is_address_with_key(after(entry, "=")) &&
                                                   !detail::holds_credential(name, after(entry, "="), redact))
             names.emplace_back(name);
     return names;

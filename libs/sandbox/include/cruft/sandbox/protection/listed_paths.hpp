@@ -177,18 +177,23 @@ private:
 
     /// A link or a setting in any folder can lead to a file in any other.
     void learn_all_below(const fs::path& top) {
-        walk_tree(top, {[&](const fs::path& path, entry_kind kind, int) {
-                      const auto name = after_last(path.native(), "/");
-                      if (name == ".git")
-                          learn_repository(path.parent_path());
-                      if (name == ".git" || is_package_folder(name))
-                          return next_step::skip;
-                      if (kind == entry_kind::link && protected_part(path.native().substr(top.size() + 1)))
-                          list(path, false);
-                      if (manager_traits::has<&manager_traits::traits::token_files>(name))
-                          learn_package(path.parent_path());
-                      return next_step::enter;
-                  }});
+        walk_tree(top,
+                  {[&](const fs::path& path, entry_kind kind, int) {
+                       const auto name = after_last(path.native(), "/");
+                       if (name == ".git")
+                           learn_repository(path.parent_path());
+                       if (name == ".git" || is_package_folder(name))
+                           return next_step::skip;
+                       if (kind == entry_kind::link && protected_part(path.native().substr(top.size() + 1)))
+                           list(path, false);
+                       if (manager_traits::has<&manager_traits::traits::token_files>(name))
+                           learn_package(path.parent_path());
+                       return next_step::enter;
+                   },
+                   [&](const fs::path& unreadable) {
+                       if (is_closed(unreadable))
+                           list(unreadable, false);
+                   }});
     }
 
     /// The index tells of protected links at any depth, before a change to their folder would.

@@ -29,6 +29,15 @@ inline bool is_top_of_project(const fs::path& folder) {
     return is_file(folder / "package.json") || link_status_of(folder / ".git");
 }
 
+/// A folder that nothing can look into, and that confined code could open again. An earlier run may have
+/// closed it, so that what lies there is overlooked.
+inline bool is_closed(const fs::path& folder) {
+    constexpr mode_t open_to_owner = S_IRUSR | S_IXUSR;
+    const auto status = link_status_of(folder);
+    return status && S_ISDIR(status->st_mode) && status->st_uid == ::geteuid() &&
+           (status->st_mode & open_to_owner) != open_to_owner;
+}
+
 /// What the package managers make of a project.
 struct manager_layout {
     std::vector<fs::path> workspaces{};

@@ -24,6 +24,10 @@ public:
         if (!command.variables)
             command.variables = environment::current();
         command.variables->set("CRUFT_GRANTED_PATHS", json::serialize(to_json(granted_paths())));
+        // A hook of the user's would run in a git dependency's clone, where no shim confines what it starts.
+        constexpr const char* git_settings = "GIT_CONFIG_PARAMETERS";
+        command.variables->set(git_settings, trim(command.variables->get(git_settings).value_or("") +
+                                                  " 'core.hooksPath=/dev/null'"));
 #ifdef CRUFT_LINUX
         if (!folder_)
             folder_.emplace("cruft-fence");
