@@ -195,6 +195,11 @@ def test_the_next_install_finds_no_other_command_to_link(user, modules):
     for change in (">@a/tool/cli.js", ">@a/tool/package.json", "mkdir -p n; >n/package.json", "ln -s plain b"):
         user.run(*confined, f"cd {modules}; ! ({change})")
         user.run("sh", "-ec", f"cd {modules}; {change}")
+    manifest = f"{modules}/m/package.json"
+    making = f"mkdir -p {modules}/m; >{manifest}"
+    assert f"--allow-write {manifest}" in user.run(*confined, making, status=2).stderr
+    user.run("cruft-policy", "grant", "--allow-write", manifest)
+    user.run(*confined, making)
 
 
 def test_the_settings_of_a_version_managers_node_are_hidden(user, sandbox):

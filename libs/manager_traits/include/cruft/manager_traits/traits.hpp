@@ -38,8 +38,10 @@ struct traits {
     names slot_holders{};    ///< Folders in which each package has a node_modules of its own.
     names empty_folders{};   ///< Names of folders that it makes anywhere, to see where it can write.
     names needless_writes{}; ///< Files in the home folder that it tries to write, and can do without.
+    names module_stores{};   ///< Folders in node_modules into which it unpacks, and from there links.
     names token_files{};     ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
+    names settings_in_prefix{};             ///< Its settings below the folder in which Node is installed.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names package_maps{};      ///< Obeyed files that say where packages lie, and so what a run may read.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
@@ -78,6 +80,7 @@ inline traits of_npm() {
             .clone_folders = {"tmp/git-clone*"},
             .token_files = {".npmrc"},
             .settings_that_name_token_files = {"userconfig", "globalconfig"},
+            .settings_in_prefix = {"etc/npmrc"},
             .address_files = {"node_modules/.package-lock.json"},
             .protected_manifest_fields = {"allowScripts", "devEngines", "volta", "publishConfig.*"},
             .free_manifest_fields = {"publishConfig.access", "publishConfig.tag", "publishConfig.provenance",
@@ -113,6 +116,7 @@ inline traits of_pnpm() {
             .clone_folders = {"tmp/_tmp_[0-9]*"},
             .file_indexes = {"*/v[0-9]*/integrity*.json*", "*/v[0-9]*/index/*.json*"},
             .slot_holders = {".pnpm"},
+            .module_stores = {".pnpm"},
             .token_files = {"pnpm-workspace.yaml"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},
@@ -143,6 +147,7 @@ inline traits of_yarn() {
             .clone_folders = {".tmp/*.prepare"},
             .empty_folders = {".yarn", "bin"},
             .needless_writes = {".yarnrc"},
+            .module_stores = {".store"},
             .token_files = {".yarnrc", ".yarnrc.yml", ".env.yarn"},
             .address_files = {"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml", ".pnp.cjs",
                               ".pnp.data.json"},
@@ -167,6 +172,7 @@ inline traits of_bun() {
         .pruned_folders = {".bun"},
         .written_in_project = {".lock*.tmp", ".old_modules*", "bun.lockb", "yarn.lock"},
         .drafts = {".[0-9a-f]*-[0-9A-F]*.NAME"},
+        .module_stores = {".bun"},
         .token_files = {"bunfig.toml"},
         .protected_manifest_fields = {"trustedDependencies"},
         .allowlist_fields = {"trustedDependencies"},

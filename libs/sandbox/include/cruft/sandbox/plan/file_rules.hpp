@@ -156,11 +156,11 @@ public:
         const auto holds_crufts_own = [&](const fs::path& own) {
             return is_within(real_path(own).value_or(own), guard);
         };
-        const bool can_be_granted = !includes(plan_.protection.always_protected, guard) &&
-                                    std::ranges::none_of(crufts_own_paths(), holds_crufts_own) &&
-                                    !is_one_of(guard.filename().native(), {".git", "package.json"}) &&
-                                    !contains(guard.native(), "/.cruft") &&
-                                    !protection::is_part_of_repository(guard);
+        const bool can_be_granted =
+            !includes(plan_.protection.always_protected, guard) &&
+            std::ranges::none_of(crufts_own_paths(), holds_crufts_own) && guard.filename() != ".git" &&
+            (guard.filename() != "package.json" || lies_among_packages(guard.native())) &&
+            !contains(guard.native(), "/.cruft") && !protection::is_part_of_repository(guard);
 
         return {.kind = access::write,
                 .target = path.native(),

@@ -232,7 +232,9 @@ private:
                 note_installations_below(entry, levels - 1);
                 continue;
             }
-            for (const char* name : {"etc/npmrc", "pip.conf"})
+            auto names = manager_traits::every<&manager_traits::traits::settings_in_prefix>();
+            names.emplace_back("pip.conf");
+            for (const auto& name : strings(names.begin(), names.end()))
                 if (const auto text = read_head(entry / name, 1U << 16);
                     secrets::without_tokens(text) != text)
                     found.settings_with_tokens.push_back(real_path(entry / name).value_or(entry / name));

@@ -58,13 +58,13 @@ private:
     std::optional<fs::path> guard_in(const fs::path& modules, const fs::path& path, change kind) {
         const auto first = before(std::string_view(path.native()).substr(modules.size() + 1), "/");
         const auto inner = after_last(path.native(), "/node_modules/");
-        const bool is_in_store = is_one_of(first, {".pnpm", ".bun", ".store"});
+        const bool is_in_store = manager_traits::has<&manager_traits::traits::module_stores>(first);
         if ((first.starts_with('.') && !is_in_store) || (inner.starts_with('.') && !inner.starts_with(first)))
             return std::nullopt;
-        // A scope, or a store, comes before a package's own step.
+        // A scope, or a store and its slot, come before a package's own step.
         const auto steps = split(inner, '/');
-        const std::size_t count = (inner.starts_with('@') || inner.starts_with('.') ? 2U : 1U) +
-                                  (inner.starts_with(".store") ? 1U : 0U);
+        const std::size_t of_name = inner.starts_with('@') ? 2 : 1,
+                          count = inner.starts_with('.') ? 3 : of_name;
         if (steps.size() <= count || path.filename() == "node_modules")
             return kind == change::make_special || kind == change::receive_other ? std::optional(path)
                                                                                  : std::nullopt;
