@@ -150,7 +150,7 @@ inline void add_git_configs(const fs::path& folder, const fs::path& top, std::ve
 inline void add_settings_of_repository(const fs::path& dot_git, std::vector<fs::path>& files) {
     auto folder = git::path_named_in(dot_git, "gitdir:").value_or(dot_git);
     folder = git::path_named_in(folder / "commondir").value_or(folder);
-    if (folder == dot_git ? !is_link(folder) || is_file(folder / "config") : is_file(folder / "config"))
+    if (is_file(folder / "config") || (folder == dot_git && !is_link(folder)))
         add_git_configs(folder, dot_git.parent_path(), files);
 }
 

@@ -160,8 +160,10 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
     return found;
 }
 
-/// Only the tool that is run reads its own.
-inline void add_secrets_of_global_packages(const request& asked, survey& found) {
+/// Of the global packages, only the tool that is run reads its own.
+inline void add_secrets_of_toolchain(const request& asked, survey& found) {
+    std::ranges::copy_if(found.tools.settings_with_tokens, std::back_inserter(found.secrets_in_grants),
+                         [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
     for (const auto& package : found.tools.global_packages)
         if (!is_within(asked.project, package) && !is_within(asked.package, package) &&
             !(asked.everyday && is_within(asked.everyday->entry, package)))
@@ -226,9 +228,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
-    detail::add_secrets_of_global_packages(asked, found);
-    std::ranges::copy_if(found.tools.settings_with_tokens, std::back_inserter(found.secrets_in_grants),
-                         [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
+    detail::add_secrets_of_toolchain(asked, found);
     if (asked.granted.hides_env_files && !asked.is_outside_project())
         std::ranges::copy_if(
             env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),
