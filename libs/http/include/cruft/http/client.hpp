@@ -3,8 +3,6 @@
 #include <cruft/core/error.hpp>
 #include <cruft/http/network.hpp>
 
-#include <curl/curl.h>
-
 #include <chrono>
 #include <exception>
 #include <functional>
@@ -91,10 +89,10 @@ public:
             std::rethrow_exception(thrown_);
         result_.status = info<long>(CURLINFO_RESPONSE_CODE);
         for (curl_header* each = nullptr;
-             (each = curl_easy_nextheader(handle(), CURLH_HEADER, -1, each)) != nullptr;)
+             (each = curl().easy_nextheader(handle(), CURLH_HEADER, -1, each)) != nullptr;)
             result_.headers[lowercase(each->name)] = each->value;
         if (result_.failure.empty() && code != CURLE_OK)
-            result_.failure = curl_easy_strerror(code);
+            result_.failure = curl().easy_strerror(code);
         else if (result_.failure.empty() && result_.status != 200)
             result_.failure = concat("HTTP status ", result_.status);
         return std::move(result_);
@@ -120,8 +118,8 @@ public:
 private:
     template <class Value>
     void set(CURLoption name, Value value) {
-        if (const auto code = curl_easy_setopt(handle(), name, value); code != CURLE_OK)
-            throw error(failure::unavailable, "libcurl refuses a setting: ", curl_easy_strerror(code));
+        if (const auto code = curl().easy_setopt(handle(), name, value); code != CURLE_OK)
+            throw error(failure::unavailable, "libcurl refuses a setting: ", curl().easy_strerror(code));
     }
 
     /// `text` must outlive the transfer.
@@ -150,7 +148,7 @@ private:
     template <class Value>
     Value info(CURLINFO name) const {
         Value value{};
-        curl_easy_getinfo(handle(), name, &value);
+        curl().easy_getinfo(handle(), name, &value);
         return value;
     }
 
@@ -158,7 +156,7 @@ private:
         if (header.find_first_of("\r\n") != std::string::npos)
             throw error(failure::bad_input, "the value for the ", before(header, ":"),
                         " header holds a line break");
-        headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+        headers_.reset(curl().slist_append(headers_.release(), header.c_str()));
     }
 
     static std::size_t on_data(char* data, std::size_t, std::size_t size, void* self) {
@@ -182,8 +180,8 @@ private:
 
     const request& wanted_;
     const settings& options_;
-    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, &curl_slist_free_all};
-    std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl_easy_init(), &curl_easy_cleanup};
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr, curl().slist_free_all};
+    std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle_{curl().easy_init(), curl().easy_cleanup};
     response result_;
     clock::time_point last_heard_ = clock::now();
     std::exception_ptr thrown_;
@@ -203,7 +201,7 @@ public:
     batch& operator=(const batch&) = delete;
     ~batch() {
         for (const auto& running : running_)
-            curl_multi_remove_handle(multi_.get(), running.handle());
+            curl().multi_remove_handle(multi_.get(), running.handle());
     }
 
     void run() {
@@ -212,11 +210,11 @@ public:
                 options_.on_tick();
             start_due();
             int count = 0;
-            curl_multi_perform(multi_.get(), &count);
+            curl().multi_perform(multi_.get(), &count);
             const auto before_collecting = running_.size();
             collect();
             if (running_.size() == before_collecting && (!running_.empty() || !waiting_.empty()))
-                curl_multi_poll(multi_.get(), nullptr, 0, 50, nullptr);
+                curl().multi_poll(multi_.get(), nullptr, 0, 50, nullptr);
         }
     }
 
@@ -234,7 +232,7 @@ private:
             if (has_given_up())
                 on_response_(index, {0, "", is_late() ? "the time allowed ran out" : last_failure_});
             else
-                curl_multi_add_handle(
+                curl().multi_add_handle(
                     multi_.get(),
                     running_.emplace_back(index, attempt, requests_[index], options_, authorities_).handle());
         }
@@ -243,7 +241,7 @@ private:
     void collect() {
         std::map<CURL*, CURLcode> done;
         int left = 0;
-        while (const CURLMsg* note = curl_multi_info_read(multi_.get(), &left))
+        while (const CURLMsg* note = curl().multi_info_read(multi_.get(), &left))
             done[note->easy_handle] = note->data.result;
         for (auto running = running_.begin(); running != running_.end();) {
             const auto found = done.find(running->handle());
@@ -251,7 +249,7 @@ private:
                 ++running;
                 continue;
             }
-            curl_multi_remove_handle(multi_.get(), running->handle());
+            curl().multi_remove_handle(multi_.get(), running->handle());
             conclude(*running, found != done.end() ? found->second : CURLE_OPERATION_TIMEDOUT);
             running = running_.erase(running);
         }
@@ -272,7 +270,7 @@ private:
     const settings& options_;
     handler on_response_;
     std::string authorities_ = trusted_authorities(options_.network);
-    std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), &curl_multi_cleanup};
+    std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl().multi_init(), curl().multi_cleanup};
     std::multimap<clock::time_point, std::pair<std::size_t, int>> waiting_;
     std::list<transfer> running_;
     std::size_t unanswered_ = 0;

@@ -2,8 +2,7 @@
 
 #include <cruft/core/environment.hpp>
 #include <cruft/core/network_settings.hpp>
-
-#include <curl/curl.h>
+#include <cruft/http/libcurl.hpp>
 
 #include <memory>
 
@@ -12,9 +11,9 @@ namespace cruft::http {
 /// The certificate authorities to trust, in PEM: the system's, and those that the settings or the usual
 /// variables add. Empty if nothing is added, since libcurl then loads its own but once.
 inline std::string trusted_authorities(const network_settings& network) {
-    const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl_easy_init(), &curl_easy_cleanup);
+    const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(curl().easy_init(), curl().easy_cleanup);
     const char* built_in = nullptr;
-    curl_easy_getinfo(handle.get(), CURLINFO_CAINFO, &built_in);
+    curl().easy_getinfo(handle.get(), CURLINFO_CAINFO, &built_in);
     const fs::path system_file = built_in != nullptr ? built_in : "";
     auto files = network.authority_files;
     for (const char* name : {"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "CURL_CA_BUNDLE"})
