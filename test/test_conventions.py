@@ -90,3 +90,8 @@ def test_wrap_loads_nothing_that_would_slow_its_start(user):
     assert "libc." in libraries and not any(name in libraries for name in ("curl", "tree-sitter", "sqlite", "yaml"))
     assert "stdc++" not in libraries or "c++" in os.environ.get("CRUFT_TEST_B2", "")
     assert b"tree_sitter" not in (BIN / "cruft-wrap").read_bytes()
+
+
+def test_a_deleted_folder_is_named_as_the_cause(user):
+    ended = user.run("sh", "-c", "mkdir gone; cd gone; rmdir ../gone; cruft-policy grants", status=None)
+    assert ended.returncode != 0 and "current folder has been deleted" in ended.stderr

@@ -56,12 +56,16 @@ def test_the_hooks_of_an_inner_repository_are_protected_outside_it(user, sandbox
         ({"YARN_YARN_PATH": "y.js"}, "", "y.js"),
         ({"GIT_SSH_COMMAND": "ssh -F ssh-settings"}, "", "ssh-settings"),
         ({"XDG_CONFIG_HOME": "TOP/app"}, "", "app/new"),
+        ({"COREPACK_HOME": "managers"}, "", "managers"),
+        ({"GIT_DIR": "../store"}, "", "my-hooks"),
+        ({}, "node-options=--require @a/b/register", "node_modules/@a/b/register.js"),
         ({}, "node-options=--import=file://TOP/a%62.mjs", "ab.mjs"),
         ({}, "node-options=--require=./pre.js", "app/pre.js"),
     ],
 )
 def test_a_file_is_protected_however_it_is_named(user, sandbox, variables, settings, file):
     user.write({"package.json": {"workspaces": ["app"]}, "app/package.json": {}})
+    user.write({"node_modules/@a/b/package.json": {}, "../store/config": "[core]\nhooksPath = my-hooks\n"})
     sandbox.run("sh", "-c", f"touch {file} && rm {file}")
     user.write({".npmrc": settings.replace("TOP", str(user.cwd))})
     user.env.update({name: value.replace("TOP", str(user.cwd)) for name, value in variables.items()})
@@ -82,6 +86,18 @@ def test_tokens_are_hidden_whichever_settings_name_their_file(user, sandbox, mak
     assert "decoy" in sandbox.run("cat", "rc").stdout
     user.run("sh", "-ec", making)
     assert "decoy" not in sandbox.run("cat", "rc").stdout
+
+
+def test_the_file_that_volta_takes_versions_from_is_protected(user, sandbox):
+    sandbox.run("touch", "versions.json")
+    user.write({"package.json": {"volta": {"extends": "versions.json"}}})
+    cannot(user, sandbox, "echo {} >versions.json")
+
+
+def test_tokens_are_hidden_in_copies_of_settings(user, sandbox):
+    copies = dict.fromkeys([".npmrc.bak", ".npmrc~", "#.npmrc#", "app/.yarnrc.yml.orig"], TOKEN)
+    user.write(copies)
+    assert sandbox.run("cat", *copies).stdout.count('"hidden"') == user.run("cat", *copies).stdout.count("decoy") == 4
 
 
 def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):
@@ -249,9 +265,16 @@ def test_the_hooks_of_pnpms_version_command_have_the_shims(user):
     assert (user.folder / "log").read_text().split() == ["workspace", "undefined"]
 
 
-def test_the_server_commits_no_file_that_the_user_ignores_everywhere(user, serve):
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {".config/git/ignore": "notes\n"},
+        {".gitconfig": "[include]\npath = more\n", "more": "[core]\nexcludesFile = ~/list\n", "list": "notes"},
+    ],
+)
+def test_the_server_commits_no_file_that_the_user_ignores_everywhere(user, serve, settings):
     commit(user, {"a": ""})
-    write(user.home, {".config/git/ignore": "notes\n"})
+    write(user.home, settings)
     user.write({"notes": "mine", "b": ""})
     call = serve()
     workspace = call("prepare-workspace", runId="1", allowDirty=True)["workspace"]

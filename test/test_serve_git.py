@@ -98,6 +98,7 @@ def test_sensitive_files_are_in_no_diff_and_no_commit(user, serve):
     assert "+[REDACTED]" in answers and not any(part in answers for part in ("decoy", ".env", "pem", "id_rsa", "ghp_"))
     call("finalize-workspace", workspace=workspace, outcome="blocked", goal="g", runId="1")
     assert git(user, "show", "--format=", "--name-only") == "a" and (user.cwd / ".env").read_text() == "B=decoy\n"
+    assert git(user, "show", ":.env") == "B=decoy" and git(user, "show", ":.husky/x") == "evil"
 
 
 def test_safety_findings(user, serve):

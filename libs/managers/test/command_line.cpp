@@ -1,4 +1,4 @@
-#include <cruft/managers/npm/command_line.hpp>
+#include <cruft/managers/npm/purpose.hpp>
 
 #include "support/peers.hpp"
 #include "support/random.hpp"
@@ -83,6 +83,11 @@ BOOST_AUTO_TEST_CASE(every_spelling_of_a_verb_that_npm_takes) {
                        name_of(from_name<managers::npm::verb>(pair.at(1).as_string())
                                    .value_or(managers::npm::verb::other)),
                    word);
+        const std::string command(pair.at(1).as_string());
+        if (is_one_of(command, {"run-script", "test", "start", "stop", "restart", "edit", "explore"}))
+            BOOST_TEST(managers::npm::own_command_named(word).empty(), word);
+        if (is_one_of(command, {"publish", "whoami", "outdated"}))
+            BOOST_TEST(managers::npm::own_command_named(word) == command, word);
     }
 }
 

@@ -52,6 +52,18 @@ BOOST_AUTO_TEST_CASE(no_token_is_shown_and_each_comes_back) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_token_is_hidden_in_another_line_than_its_name) {
+    for (const std::string text : {"a: &t decoy\nnpmAuthToken: *t\n", "A_TOKEN=\"x\ndecoy\ndecoy\"\n",
+                                   "\turl = https://me:\\\ndecoy@h.example/r\n"}) {
+        const auto shown = secrets::without_tokens(text + "next = 1\n");
+        BOOST_TEST((!contains(shown, "decoy") && shown.ends_with("\nnext = 1\n")), shown);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(no_variable_starts_with_a_digit) {
+    BOOST_TEST(!contains(secrets::without_tokens("_password=$2DECOY"), "DECOY"));
+}
+
 BOOST_AUTO_TEST_CASE(a_token_stays_in_its_section) {
     const std::string first = "[http \"a\"]\n\textraheader = one\n",
                       second = "[http \"b\"]\n\textraheader = two\n";

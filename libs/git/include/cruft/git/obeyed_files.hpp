@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cruft/core/environment.hpp>
-#include <cruft/git/config.hpp>
+#include <cruft/git/included_settings.hpp>
 
 // The files that git takes settings or programs from, beyond those in its own folder. Start at
 // `obeyed_files`.
@@ -60,24 +59,9 @@ class obeyed_finder {
 public:
     explicit obeyed_finder(fs::path top) : top_(std::move(top)) {}
 
-    /// Every condition of an include is taken to hold.
-    void read(const fs::path& file, int depth = 0) {
-        constexpr int deepest_include = 10; // git's own limit
-        found.settings.push_back(file);
-        if (depth > deepest_include || !is_file(file) || ::access(file.c_str(), R_OK) != 0 ||
-            includes(read_, real_path(file)))
-            return;
-        read_.push_back(real_path(file));
-        for (const auto& each : parse_config(read_file(file)).settings)
-            if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
-                read(path_of(each.value, file.parent_path()), depth + 1);
-            else
-                take(each);
-    }
-
     void take(const setting& each) {
         if (is_one_of(each.kind(), {"core.hookspath", "init.templatedir"}) && !each.value.empty())
-            add_hooks(path_of(each.value, top_));
+            add_hooks(path_in_setting(each.value, top_));
         else if (is_one_of(each.kind(), {"remote.url", "remote.pushurl"}))
             add_local_remote(without_prefix(each.value, "file://"));
         else if (names_command(each))
@@ -87,16 +71,11 @@ public:
     obeyed_paths found;
 
 private:
-    static fs::path path_of(std::string_view value, const fs::path& base) {
-        return value.starts_with("~/") ? real_home() / std::string(value.substr(2))
-                                       : base / std::string(value);
-    }
-
     /// git runs the hooks of a remote on this machine, so no other repository may take its place.
     void add_local_remote(std::string_view address) {
         if (address.empty() || contains(before(address, "/"), ":"))
             return;
-        const auto place = path_of(address, top_);
+        const auto place = path_in_setting(address, top_);
         found.settings.push_back(place / (status_of(place / ".git") ? ".git/hooks" : "hooks"));
         // Where git looks if nothing is there.
         if (!status_of(place))
@@ -147,7 +126,7 @@ private:
     }
 
     void add_program(std::string_view word, std::string_view command, bool is_interpreted) {
-        const auto path = path_of(word, top_);
+        const auto path = path_in_setting(word, top_);
         const bool is_script =
             is_interpreted ||
             is_one_of(path.extension().native(), {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
@@ -165,7 +144,6 @@ private:
     }
 
     fs::path top_;
-    std::vector<std::optional<fs::path>> read_;
 };
 
 } // namespace detail
@@ -174,16 +152,18 @@ private:
 /// system, the user and the repository. The paths are absolute, may hold links and dots, and need not exist.
 inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder) {
     detail::obeyed_finder finder(top);
-    const auto home = real_home();
-    for (const auto& file :
-         {fs::path("/etc/gitconfig"), home / ".gitconfig",
-          variable("XDG_CONFIG_HOME").value_or((home / ".config").native()) / fs::path("git/config"),
-          path_named_in(git_folder / "commondir").value_or(git_folder) / "config",
-          git_folder / "config.worktree"})
-        finder.read(file);
-    for (const char* name : {"GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"})
-        if (const auto file = variable(name))
-            finder.read(top / *file);
+    included_settings config;
+    config.read("/etc/gitconfig");
+    if (const auto file = variable("GIT_CONFIG_SYSTEM"))
+        config.read(top / *file);
+    config.read_users(top);
+    for (const auto& folder : {git_folder, top / variable("GIT_DIR").value_or(git_folder.native())}) {
+        config.read(path_named_in(folder / "commondir").value_or(folder) / "config");
+        config.read(folder / "config.worktree");
+    }
+    finder.found.settings = config.files;
+    for (const auto& each : config.settings)
+        finder.take(each);
     for (const char* name : {"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR",
                              "GIT_PAGER", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND"})
         if (const auto command = variable(name))

@@ -39,8 +39,9 @@ inline purpose purpose_of(std::string_view program, const strings& arguments) {
 /// script's name to another.
 inline bool may_run_scripts(std::string_view program, const strings& arguments) {
     return has_grammar(program) ||
-           (program == "npm" && is_one_of(npm::parse_command_line(arguments).verb_word,
-                                          {"publish", "pack", "version", "diff", "cache"}));
+           (program == "npm" &&
+            is_one_of(npm::own_command_named(npm::parse_command_line(arguments).verb_word),
+                      {"publish", "pack", "version", "diff", "cache"}));
 }
 
 /// corepack installs after it has pinned a version, and can run any version for one command.

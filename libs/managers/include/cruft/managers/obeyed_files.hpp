@@ -39,6 +39,17 @@ inline bool names_obeyed_file(std::string_view key) {
                                                             "scanner"});
 }
 
+/// The installed package from which Node would load `tsx` or `@scope/name/register`.
+inline std::optional<fs::path> package_named_by(std::string_view module, const fs::path& folder) {
+    if (module.empty() || module.starts_with('.') || module.starts_with('/'))
+        return std::nullopt;
+    const auto first = before(module, "/");
+    const auto package =
+        folder / "node_modules" /
+        (first.starts_with('@') ? concat(first, '/', before(after(module, "/"), "/")) : std::string(first));
+    return is_file(package / "package.json") ? std::optional(package) : std::nullopt;
+}
+
 /// A value may be one path, or options among which some are paths.
 inline void add_paths_in(std::string_view value, const fs::path& folder, std::vector<fs::path>& paths) {
     auto words = split(value, ' ');
@@ -47,6 +58,8 @@ inline void add_paths_in(std::string_view value, const fs::path& folder, std::ve
         const auto given = trim(word.starts_with('-') ? after(word, "=") : word, "\"'?");
         const auto name =
             given.starts_with("file://") ? percent_decoded(after(given, "file://")) : std::string(given);
+        if (const auto package = package_named_by(name, folder))
+            paths.push_back(*package);
         if (name.empty() || (!contains(name, "/") && !contains(name, ".") && !is_file(folder / name)))
             continue;
         // Node finds a module without its ending.
@@ -172,11 +185,15 @@ inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
         detail::add_paths_by_line(text_of(name), folder, paths);
     for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"})
         detail::add_paths_of_yaml(folder / name, folder, paths);
-    if (may_have(manifest, "onlyBuiltDependenciesFile")) {
+    if (may_have(manifest, "onlyBuiltDependenciesFile") || may_have(manifest, "\"volta\"")) {
         try {
-            detail::add_paths_of(parse_json(manifest, "package.json").object()["pnpm"], folder, paths);
+            const auto parsed = parse_json(manifest, "package.json");
+            const auto fields = parsed.object();
+            detail::add_paths_of(fields["pnpm"], folder, paths);
+            if (fields["volta"].is(node_kind::object))
+                detail::add_paths_below(fields["volta"]["extends"], folder, paths);
         } catch (const error&) {
-            return paths; // pnpm cannot read it either.
+            return paths; // No manager can read it either.
         }
     }
     return paths;

@@ -100,8 +100,20 @@ inline std::vector<std::size_t> quotes_in(std::string_view text) {
     return places;
 }
 
+/// Whether a line of git's breaks off within the login or the host of an address.
+inline bool breaks_off_in_address(std::string_view line) {
+    return line.ends_with('\\') && contains(line, "://") && !contains(after(line, "://"), "/");
+}
+
 class token_remover {
 public:
+    explicit token_remover(std::string_view settings) {
+        // In YAML, `*name` stands for the value that follows `&name`.
+        for (const auto line : split(contains(settings, "*") ? settings : "", '\n'))
+            if (const auto at = token_value_in(line, 0); at && line.substr(*at).starts_with('*'))
+                anchors_.push_back(concat('&', before_any(line.substr(*at + 1), " \t\r,}")));
+    }
+
     std::string operator()(std::string_view whole) {
         const auto line = without_suffix(whole, "\r");
         const auto indent = line.find_first_not_of(" \t");
@@ -111,14 +123,27 @@ public:
             return indent == std::string_view::npos ? std::string(whole) : concat("# ", stand_in);
         }
         block_indent_.reset();
+        if (breaks_off_in_address(line)) {
+            is_continued_ = true;
+            return concat(without_values(std::string(before(line, "://")), indent), "://", stand_in,
+                          quotes_in(before(line, "://")).size() % 2 == 1 ? "\"" : "");
+        }
         return concat(without_provider_tokens(without_keys_in_addresses(
                           without_url_logins(without_values(std::string(line), indent)))),
                       whole.substr(line.size()));
     }
 
 private:
+    std::optional<std::size_t> next_value(std::string_view line, std::size_t from) const {
+        auto first = token_value_in(line, from);
+        for (const auto& anchor : anchors_)
+            if (const auto at = line.find(anchor, from); at < first.value_or(line.size()))
+                first = at;
+        return first;
+    }
+
     std::string without_values(std::string line, std::size_t indent) {
-        for (auto at = token_value_in(line, 0); at; at = token_value_in(line, *at)) {
+        for (auto at = next_value(line, 0); at; at = next_value(line, *at)) {
             const auto rest = std::string_view(line).substr(*at);
             // It stands inside a longer value, such as a command of git's, which must stay closed.
             if (quotes_in(std::string_view(line).substr(0, *at)).size() % 2 == 1 &&
@@ -143,12 +168,16 @@ private:
             is_continued_ = line.ends_with('\\');
             if (is_long && !contains(rest.substr(3), rest.substr(0, 3)))
                 closing_ = rest.substr(0, 3);
+            if (is_quoted && !is_continued_ && !contains(rest.substr(1), rest.substr(0, 1)))
+                closing_ = rest.substr(0, 1);
             const auto shown = concat(value.empty() ? " \"" : "\"", stand_in, '"');
             line.replace(*at, value.size(), shown);
             *at += shown.size();
         }
         return line;
     }
+
+    strings anchors_;
 
     // The ways in which a value goes on in the next line.
     bool is_continued_ = false;
@@ -160,7 +189,7 @@ private:
 
 inline std::string without_tokens(std::string_view settings) {
     strings lines;
-    detail::token_remover without;
+    detail::token_remover without(settings);
     for (const auto line : split(settings, '\n'))
         lines.push_back(without(line));
     return join(lines, "\n");
@@ -174,7 +203,7 @@ inline std::optional<std::string> with_tokens_of(std::string_view original, std:
     std::map<place, std::deque<std::string_view>> hidden;
     std::map<place, std::size_t> counts;
     std::set<std::string, std::less<>> shown_lines;
-    detail::token_remover without;
+    detail::token_remover without(original);
     std::string_view section;
     const auto place_of = [&](std::string_view line, std::string shown) {
         const bool is_heading = trim(line).starts_with('[');

@@ -74,7 +74,13 @@ public:
         } catch (const error& problem) {
             return complain(chosen, words, problem);
         } catch (const boost::system::system_error& problem) {
-            return complain(chosen, words, error(failure::cannot_write, problem.what()));
+            boost::system::error_code is_deleted;
+            fs::current_path(is_deleted);
+            return complain(
+                chosen, words,
+                error(failure::cannot_write, is_deleted == problem.code()
+                                                 ? "the current folder has been deleted; change to another"
+                                                 : problem.what()));
         } catch (const std::exception& problem) {
             return complain(chosen, words, error(failure::internal, problem.what()));
         }

@@ -131,14 +131,17 @@ private:
     /// A sensitive link may lead through another. Links can form a loop, so there is an end to following
     /// them.
     void note_link(const std::string& id, const std::string& path) {
-        constexpr std::size_t most_aliases = 200;
-        constexpr int deepest = 12;
+        constexpr std::size_t most_aliases = 1000;
+        constexpr int deepest = 12; // A link that leads into itself would add steps without end.
         if (is_sensitive(path) && !secrets::is_env_template(after_last(path, "/")))
             links_.emplace(id, "");
         for (const auto& alias : aliases_)
-            if (alias.starts_with(path + '/') && aliases_.size() < most_aliases &&
-                std::ranges::count(alias, '/') < deepest)
+            if (alias.starts_with(path + '/') && std::ranges::count(alias, '/') < deepest) {
+                if (aliases_.size() >= most_aliases)
+                    throw error(failure::bad_input, "the sensitive links in git's history lead to more than ",
+                                most_aliases, " files, so cruft cannot tell what to hide there");
                 links_.emplace(id, alias.substr(path.size()));
+            }
     }
 
     /// A tree does not know its own path, so the folders in it that matter are given back to be read with

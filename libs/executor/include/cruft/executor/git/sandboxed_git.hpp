@@ -85,6 +85,17 @@ public:
                   .variables = variables});
     }
 
+    /// Writes the tree of a commit with other `entries`, as `update-index --index-info` takes them, and gives
+    /// its name. The repository's index stays as it is.
+    std::string tree_with(const std::string& commit, const std::string& entries) const {
+        const strings variables{concat("GIT_INDEX_FILE=", scratch_.path() / "next-index")};
+        git_.run({.words = {"read-tree", commit}, .variables = variables});
+        git_.run({.words = {"update-index", "--replace", "-z", "--index-info"},
+                  .input = entries,
+                  .variables = variables});
+        return std::string(trim(git_.run({.words = {"write-tree"}, .variables = variables})));
+    }
+
     /// Variables under which git sees untracked files too, in an index and objects of their own.
     strings with_untracked() const {
         const fs::path index =

@@ -21,9 +21,9 @@ struct tree_change {
 
 using tree_changes = std::vector<tree_change>;
 
-inline tree_changes changes_towards(const git::repository& git, const std::string& commit) {
-    const auto words =
-        git.list({{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", commit}});
+/// From git's raw format of a diff.
+inline tree_changes changes_listed_in(const strings& words) {
+
     tree_changes changes;
     for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
         const auto fields = split(without_prefix(words[at], ":"), ' ');
@@ -31,6 +31,11 @@ inline tree_changes changes_towards(const git::repository& git, const std::strin
             {words[at + 1], std::string(fields.at(0)), std::string(fields.at(1)), std::string(fields.at(3))});
     }
     return changes;
+}
+
+inline tree_changes changes_towards(const git::repository& git, const std::string& commit) {
+    return changes_listed_in(
+        git.list({{"diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", "HEAD", commit}}));
 }
 
 /// Whether a link leads only downwards, to a file of that commit that a command could have linked to. A link

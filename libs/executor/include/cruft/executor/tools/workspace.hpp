@@ -157,21 +157,19 @@ private:
         return url;
     }
 
-    /// With plumbing, which knows no hook. What is protected or sensitive stays as HEAD has it.
+    /// With plumbing, which knows no hook. What is protected or sensitive stays as HEAD has it, and stays
+    /// staged if it was.
     std::optional<std::string> commit(call& work, const sandboxed_git& repository) const {
         const auto& git = repository.git();
         repository.stage_all({}, [&](std::string_view path) { return repository.is_off_limits(path); });
-        std::string unwanted;
-        for (const auto& path :
-             git.list({{"diff", "--cached", "--no-renames", "-z", "--name-only", "HEAD", "--"}})) {
-            if (repository.is_off_limits(path))
-                unwanted += concat(":(literal)", path, '\0');
-            else
-                work.touched.push_back(path);
-        }
-        if (!unwanted.empty())
-            git.run(
-                {{"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD"}, unwanted});
+        const auto words = git.list(
+            {{"diff-index", "--cached", "--no-renames", "--ignore-submodules=none", "-z", "HEAD", "--"}});
+        std::string entries;
+        for (const auto& each : detail::changes_listed_in(words))
+            if (!repository.is_off_limits(each.path)) {
+                entries += concat(each.new_mode, ' ', each.new_object, '\t', each.path, '\0');
+                work.touched.push_back(each.path);
+            }
         if (work.touched.empty())
             return std::nullopt;
         auto summary = work.secrets.redact(trim(before_any(trim(goal), std::string_view("\r\n\0", 3))));
@@ -181,8 +179,7 @@ private:
                    ": ", summary, " [run ", run_id, "]\n");
         const auto parent = repository.base("HEAD");
         const std::string made(trim(git.run(
-            {.words = {"commit-tree", "--no-gpg-sign", "-p", parent,
-                       std::string(trim(git.run({{"write-tree"}})))},
+            {.words = {"commit-tree", "--no-gpg-sign", "-p", parent, repository.tree_with(parent, entries)},
              .input = subject,
              .variables = {"GIT_AUTHOR_NAME=crew-agent", "GIT_AUTHOR_EMAIL=crew-agent@local",
                            "GIT_COMMITTER_NAME=crew-agent", "GIT_COMMITTER_EMAIL=crew-agent@local"}})));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/managers/npm/purpose.hpp>
 #include <cruft/managers/npm/review.hpp>
 #include <cruft/managers/npm/script_call.hpp>
 #include <cruft/managers/npm/tool_runner.hpp>
@@ -63,7 +64,7 @@ public:
         line.set("script-shell", hook.program.native());
         own_work work{client(argv.front(), shim::without_shims(environment::current())).launch(line.words()),
                       shell.value_or("/bin/sh"), unguarded_variables(settings), root};
-        if (line.verb_word.size() > 1 && std::string_view("pack").starts_with(line.verb_word))
+        if (own_command_named(line.verb_word) == "pack")
             for (const auto& each : line.operands.empty() ? strings{"."} : line.operands)
                 if (const auto folder = real_path(std::string(without_prefix(each, "file:")));
                     folder && is_folder(*folder))

@@ -6,6 +6,21 @@
 
 namespace cruft::managers::npm {
 
+/// The command without a package's code that a word names, in full or by its start. Empty for any other word.
+inline std::string_view own_command_named(std::string_view word) {
+    static const auto commands =
+        split("access add-user adduser approve-scripts audit bugs c cache completion "
+              "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
+              "explain find fund get help home info install-scripts la list ll login logout ls org "
+              "outdated owner pack ping pkg prefix profile publish query "
+              "repo root s sbom search set show stage star stars team token trust undeprecate "
+              "unpublish unstar v version view whoami why "
+              "edit= explore= patch= restart= rum= run= run-script= start= stop= t= test= tst= urn=",
+              ' ');
+    const auto command = detail::expand(word, commands).value_or("");
+    return command.ends_with('=') ? "" : command; // These make a start ambiguous.
+}
+
 /// `name` is "npm", "npx", or that of any other program.
 inline purpose purpose_of(std::string_view name, const strings& arguments) {
     if (is_one_of(name, {"node", "npm", "npx"}) && arguments.size() == 1 &&
@@ -21,9 +36,8 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
     const auto is_git = [](const std::string& word) {
         return source_of(wanted_package::parse(word).spec) == source::git;
     };
-    const bool packs = std::ranges::any_of(
-        std::array{"cache", "diff", "pack", "publish", "stage"},
-        [&](std::string_view verb) { return line.verb_word.size() > 1 && verb.starts_with(line.verb_word); });
+    const auto command = own_command_named(line.verb_word);
+    const bool packs = is_one_of(command, {"cache", "diff", "pack", "publish", "stage"});
     if (packs && (std::ranges::any_of(line.operands, is_git) ||
                   std::ranges::any_of(line.settings, [&](const setting& each) {
                       return each.name == "diff" && is_git(each.value);
@@ -38,15 +52,7 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
             return each.name.starts_with("workspace");
         }))
         return purpose::own_work;
-    static const auto own =
-        split("access add-user adduser approve-scripts audit bugs c cache completion "
-              "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
-              "explain find fund get help home info install-scripts la list ll login logout ls org "
-              "outdated owner pack ping pkg prefix profile publish query "
-              "repo root s sbom search set show stage star stars team token trust undeprecate "
-              "unpublish unstar v version view whoami why",
-              ' ');
-    return includes(own, line.verb_word) ? purpose::own_work : purpose::runs_code;
+    return command.empty() ? purpose::runs_code : purpose::own_work;
 }
 
 } // namespace cruft::managers::npm

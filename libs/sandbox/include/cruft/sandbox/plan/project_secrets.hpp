@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
-#include <cruft/git/config.hpp>
+
 #include <cruft/git/obeyed_files.hpp>
 #include <cruft/git/repository.hpp>
 #include <cruft/manager_traits/script_variables.hpp>
@@ -95,10 +95,19 @@ inline bool is_git_config(const fs::path& path) {
            (contains(path.native(), ".git/") || is_file(path.parent_path() / "HEAD"));
 }
 
+/// Also a copy, such as `.npmrc.bak`, `.npmrc~` or `#.npmrc#`.
+inline bool is_named_like_token_file(std::string_view name) {
+    name = trim(name, "#");
+    return std::ranges::any_of(
+        manager_traits::every<&manager_traits::traits::token_files>(), [&](std::string_view each) {
+            return name.starts_with(each) && (name == each || !is_alphanumeric(name[each.size()]));
+        });
+}
+
 /// By its name: the settings of git or of a package manager.
 inline bool may_hold_tokens(const fs::path& path) {
-    return manager_traits::has<&manager_traits::traits::token_files>(after_last(path.native(), "/")) ||
-           path.filename() == ".lfsconfig" || is_git_config(path);
+    return is_named_like_token_file(after_last(path.native(), "/")) || path.filename() == ".lfsconfig" ||
+           is_git_config(path);
 }
 
 inline bool has_tokens(const fs::path& settings) {
@@ -115,30 +124,27 @@ struct settings_with_tokens {
 namespace detail {
 
 /// git starts its helpers in `top`.
-inline void add_with_includes(const fs::path& config, const fs::path& top, std::vector<fs::path>& files) {
-    const auto file = real_path(config);
-    if (!file || includes(files, *file))
-        return;
-    files.push_back(*file);
-    const auto place_of = [](std::string_view value, const fs::path& base) {
-        return value.starts_with("~/") ? real_home() / std::string(value.substr(2))
-                                       : base / std::string(value);
-    };
-    for (const auto& each : git::parse_config(read_head(*file, 1U << 16)).settings) {
-        if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
-            add_with_includes(place_of(each.value, config.parent_path()), top, files);
-        else if (each.kind() == "credential.helper" && contains(each.value, "--file"))
-            add_once(files, normal_path(place_of(trim(after(each.value, "--file"), " =\"'"), top)));
-    }
+inline void add_files_of(const git::included_settings& config, const fs::path& top,
+                         std::vector<fs::path>& files) {
+    for (const auto& named : config.files)
+        if (const auto file = is_file(named) ? real_path(named) : std::nullopt)
+            add_once(files, *file);
+    for (const auto& each : config.settings)
+        if (each.kind() == "credential.helper" && contains(each.value, "--file"))
+            add_once(files,
+                     normal_path(git::path_in_setting(trim(after(each.value, "--file"), " =\"'"), top)));
 }
 
 inline void add_git_configs(const fs::path& folder, const fs::path& top, std::vector<fs::path>& files) {
     // Any one of these could have been moved away by an earlier run.
     const bool is_git_folder = std::ranges::any_of(std::array{"HEAD", "config", "config.worktree"},
                                                    [&](const char* name) { return is_file(folder / name); });
-    if (is_git_folder)
+    if (is_git_folder) {
+        git::included_settings config;
         for (const char* name : {"config", "config.worktree"})
-            add_with_includes(folder / name, top, files);
+            config.read(folder / name);
+        add_files_of(config, top, files);
+    }
     const auto holders = is_git_folder ? strings{"modules", "worktrees"} : strings{"."};
     for (const auto& holder : holders)
         for (const auto& inner : visible_entries_of(normal_path(holder, folder)))
@@ -166,18 +172,16 @@ inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& 
 /// The files of a project that the user's own settings or variables name.
 inline std::vector<fs::path> named_by_user(const fs::path& project) {
     std::vector<fs::path> files;
-    if (const fs::path home = variable("HOME").value_or(""); home.is_absolute()) {
-        for (const auto& config : {home / ".gitconfig", settings_folder().parent_path() / "git/config"})
-            add_with_includes(config, project, files);
+    git::included_settings config;
+    config.read_users(project);
+    add_files_of(config, project, files);
+    if (const fs::path home = variable("HOME").value_or(""); home.is_absolute())
         for (const auto name : manager_traits::default_manager().token_files)
             add_named_settings(home / std::string(name), files);
-    }
     const auto variables = environment::current();
     for (const auto& entry : variables.entries())
         if (const auto setting = manager_traits::setting_of(before(entry, "="));
-            (setting &&
-             manager_traits::has<&manager_traits::traits::settings_that_name_token_files>(*setting)) ||
-            entry.starts_with("GIT_CONFIG_GLOBAL="))
+            setting && manager_traits::has<&manager_traits::traits::settings_that_name_token_files>(*setting))
             files.push_back(normal_path(std::string(after(entry, "=")), project));
     std::erase_if(files, [&](const fs::path& file) { return !is_within(file, project); });
     return files;
@@ -209,8 +213,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     auto candidates = files_in_project(
         asked.project,
         [](std::string_view name) {
-            return is_one_of(name, {".git", ".lfsconfig"}) ||
-                   manager_traits::has<&manager_traits::traits::token_files>(name);
+            return is_one_of(name, {".git", ".lfsconfig"}) || is_named_like_token_file(name);
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
     settings_with_tokens found;

@@ -79,12 +79,25 @@ inline bool is_build_variable(std::string_view name, std::string_view value) {
            (steers_installer && (is_switch(value) || value == "skip"));
 }
 
+/// `user:password@host`, Oracle's `user/password@host`, or options such as `-u user:password`.
+inline bool has_bare_login(std::string_view value, const secrets::redactor& redact) {
+    if (const auto server = before(value, "/");
+        contains(before(server, "@"), ":") && contains(server, "@") && !contains(server, " "))
+        return true;
+    if (const auto login = before(value, "@"); contains(value, "@") && !contains(login, " ") &&
+                                               std::ranges::count(login, '/') == 1 &&
+                                               is_alphanumeric(login.front()) && !login.ends_with('/'))
+        return true;
+    const auto parts = split(value, ' ');
+    const strings words(parts.begin(), parts.end());
+    return words.size() > 1 && redact(words) != words;
+}
+
 inline bool holds_credential(std::string_view name, std::string_view value, const secrets::redactor& redact) {
-    const auto server = before(value, "/");
-    const bool has_bare_login =
-        !is_one_of(name, {manager_traits::event_variable, manager_traits::command_variable}) &&
-        contains(before(server, "@"), ":") && contains(server, "@") && !contains(server, " ");
-    return secrets::is_credential_variable(name) || has_bare_login || redact(value) != value;
+    const bool is_of_script =
+        is_one_of(name, {manager_traits::event_variable, manager_traits::command_variable});
+    return secrets::is_credential_variable(name) || (!is_of_script && has_bare_login(value, redact)) ||
+           redact(value) != value;
 }
 
 /// Some registries have the token as a step of their address.
