@@ -220,6 +220,18 @@ function keepUnbuiltApart({ prototype }) {
   }
 }
 
+/**
+ * Commands such as `link` have no option for this.
+ * @param {any} Project
+ */
+function onlyUpdateLockfile({ prototype }) {
+  const { install } = prototype
+  /** @type {(this: unknown, options: object) => Promise<void>} */
+  prototype.install = function (options) {
+    return install.call(this, { ...options, mode: 'update-lockfile' })
+  }
+}
+
 /** Later yarns keep the links in a package's archive, and would set the mode of whatever those lead to. */
 function keepModesBehindLinks() {
   /** @type {(path: string) => boolean} */
@@ -241,7 +253,11 @@ exports.name = 'cruft'
 exports.factory = (provided) => {
   isPlugin = true
   keepModesBehindLinks()
-  if (!scriptShell) keepUnbuiltApart(provided('@yarnpkg/core').Cache)
+  if (!scriptShell) {
+    const { Cache, Project } = provided('@yarnpkg/core')
+    keepUnbuiltApart(Cache)
+    onlyUpdateLockfile(Project)
+  }
   /** @type {(...args: any[]) => Promise<() => Promise<number>>} */
   const wrapScriptExecution = async (_executor, _project, _locator, _event, given) => () => runScript(given.script, given)
   return { hooks: { wrapScriptExecution } }

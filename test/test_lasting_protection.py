@@ -95,9 +95,10 @@ def test_the_file_that_volta_takes_versions_from_is_protected(user, sandbox):
 
 
 def test_tokens_are_hidden_in_copies_of_settings(user, sandbox):
-    copies = dict.fromkeys([".npmrc.bak", ".npmrc~", "#.npmrc#", "app/.yarnrc.yml.orig"], TOKEN)
+    copies = dict.fromkeys([".npmrc.bak", ".npmrc~", "#.npmrc#", "app/.yarnrc.yml.orig", ".git/config.bak"], TOKEN)
+    git(user, "init", "-q")
     user.write(copies)
-    assert sandbox.run("cat", *copies).stdout.count('"hidden"') == user.run("cat", *copies).stdout.count("decoy") == 4
+    assert sandbox.run("cat", *copies).stdout.count('"hidden"') == user.run("cat", *copies).stdout.count("decoy") == 5
 
 
 def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):

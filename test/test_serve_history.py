@@ -167,3 +167,12 @@ def test_a_file_that_was_staged_and_unstaged_is_hidden(user, serve):
     user.run("sh", "-c", "git add .env && git reset -q")
     assert "decoy" not in serve().sh(EVERY_OBJECT)["stdout"]
     assert b"decoy" in user.run("sh", "-c", EVERY_OBJECT, text=False).stdout
+
+
+def test_a_sensitive_file_is_hidden_in_the_store_of_lfs(user, serve):
+    user.run("sh", "-ec", "git init -q; git lfs install; git lfs track '*.keystore' '*.bin'")
+    commit(user, {"release.keystore": "decoy\n", "a.bin": "public\n"})
+    reading = "cat .git/lfs/objects/*/*/*"
+    assert "decoy" in user.run("sh", "-c", reading).stdout
+    shown = serve().sh(reading)["stdout"]
+    assert "public" in shown and "decoy" not in shown

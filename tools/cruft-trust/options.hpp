@@ -80,8 +80,17 @@ inline std::optional<error> objection_to(const trust::report& result, const argu
     else if (result.lacks_advisories())
         advice = "To judge without OSV's server, keep a local index with `cruft-trust db update` or `db "
                  "import all.zip`. ";
+    else
+        advice = "If a server did not answer, try again. ";
+    // A shim has made up the command line.
+    strings typed{"cruft-trust", "install", concat("--policy=", name_of(result.enforced.chosen)),
+                  "--allow-unchecked", "--"};
+    typed.insert(typed.end(), args.operands().begin(), args.operands().end());
     return error(failure::unavailable, "a check is incomplete, and could hide what must be blocked. ", advice,
-                 "To go on unchecked, give cruft-trust --allow-unchecked");
+                 "To go on unchecked, ",
+                 result.install && args.has(brief_option)
+                     ? "run: " + secrets::redactor()(shell_command(typed))
+                     : "give cruft-trust --allow-unchecked");
 }
 
 /// The report has already told of a block.

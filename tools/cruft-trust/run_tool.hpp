@@ -63,7 +63,7 @@ private:
 
 /// Other settings or grants could give another install, and so get another folder.
 inline fs::path folder_for(const packages::tool_runner& runner) {
-    const auto key = concat(join(runner.packages_to_fetch(), "\n"), '\n',
+    const auto key = concat(join(runner.packages_to_fetch(), "\n"), '\n', runner.tree_format(),
                             read_if_present(runner.project_settings()).value_or(""));
     const auto grants = trust::load_user_grants(trust::outside_projects);
     return cache_folder() / std::string(runner.cache_name()) /

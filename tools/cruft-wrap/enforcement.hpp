@@ -80,13 +80,19 @@ inline process::launch guarded_launch(const job& task, const console& err) {
     auto target = task.launch();
     if (task.profile != policy::profile::locked) {
         target.variables = guarded_variables(task, environment::current());
-    } else if (managers::may_run_scripts(name, {task.typed.begin() + 1, task.typed.end()})) {
+    } else if (managers::may_run_project_code(name, {task.typed.begin() + 1, task.typed.end()})) {
         target.argv.front() = normal_path(target.program).native();
         target.argv.insert(target.argv.begin(), {"cruft-trust", "own-work", "--"});
         target.program = process::sibling("cruft-trust");
     } else {
         target.variables =
             shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
+    }
+    if (name == "npm") {
+        if (!target.variables)
+            target.variables = environment::current();
+        managers::npm::leave_out_closing_install(*target.variables,
+                                                 {task.typed.begin() + 1, task.typed.end()});
     }
     return target;
 }

@@ -6,6 +6,7 @@
 
 #include <cruft/locked/advice.hpp>
 #include <cruft/locked/notices.hpp>
+#include <cruft/locked/private_home.hpp>
 #include <cruft/locked/question.hpp>
 #include <cruft/locked/variables.hpp>
 #include <cruft/managers/other_commands.hpp>
@@ -159,10 +160,12 @@ private:
 
     /// These run in the supervisor, which reports a failure to `channel`.
     sandbox::run_events events(int channel) {
-        sandbox::run_events events{.on_end = [this, channel](const sandbox::plan&,
+        sandbox::run_events events{.on_end = [this, channel](const sandbox::plan& rules,
                                                              const sandbox::observations& seen,
                                                              const process::outcome& ended) {
             tell_afterwards(seen, ended, channel);
+            if (ended.succeeded() && !is_quiet())
+                tell_of_private_home(rules.private_folder / "home");
         }};
         if (!is_quiet())
             events.on_urgent = [this](const sandbox::observations& seen) {
@@ -204,6 +207,20 @@ private:
         });
         if (const auto names = locked::newly_told(subject_.where.project, "ended", left); !names.empty())
             call_.err.line("cruft: ", join(names, ", "), " was still running, and has ended with the run.");
+    }
+
+    /// A global tool keeps its login or its store there, and would seem to have saved it.
+    void tell_of_private_home(const fs::path& home) const {
+        if (!subject_.is_from_elsewhere || subject_.commands.empty() ||
+            is_within(subject_.entry.value_or(task_.program.value()), cache_folder()))
+            return;
+        const auto& name = subject_.commands.front();
+        if (const auto places = locked::newly_told(subject_.where.project, name, locked::stored_in(home));
+            !places.empty())
+            call_.err.line("cruft: ", name, " wrote ", join_some(places),
+                           " in a private home, which ends with the run. To let it keep a folder: ",
+                           shell_command({"cruft-policy", "grant", "--global", "--command", name}),
+                           " --allow-write FOLDER/");
     }
 
     bool take_offer(locked::grant offer) const {

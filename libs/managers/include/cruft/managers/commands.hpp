@@ -35,13 +35,10 @@ inline purpose purpose_of(std::string_view program, const strings& arguments) {
     return found;
 }
 
-/// Whether a manager's own work may run a script. What is a verb to one version of pnpm, yarn or bun is a
-/// script's name to another.
-inline bool may_run_scripts(std::string_view program, const strings& arguments) {
-    return has_grammar(program) ||
-           (program == "npm" &&
-            is_one_of(npm::own_command_named(npm::parse_command_line(arguments).verb_word),
-                      {"publish", "pack", "version", "diff", "cache"}));
+/// Whether a manager's own work may run a script, or code that the project has it load. What is a verb to one
+/// version of pnpm, yarn or bun is a script's name to another.
+inline bool may_run_project_code(std::string_view program, const strings& arguments) {
+    return has_grammar(program) || (program == "npm" && !npm::leaves_project_alone(arguments));
 }
 
 /// corepack installs after it has pinned a version, and can run any version for one command.

@@ -6,6 +6,7 @@
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/commands.hpp>
 #include <cruft/managers/node_options.hpp>
+#include <cruft/managers/npm/closing_install.hpp>
 #include <cruft/packages/project.hpp>
 
 // Under a policy, a command of pnpm, yarn or bun that is no install must not start one that no shim sees.
@@ -164,6 +165,8 @@ inline environment without_inherited_guard(environment variables) {
 /// Whether the manager would end the command with an install, which `without_own_installs` leaves out.
 inline bool ends_with_install(const strings& argv) {
     const auto name = after_last(argv.front(), "/");
+    if (name == "npm")
+        return npm::command_with_closing_install({argv.begin() + 1, argv.end()}) == "init";
     return std::ranges::any_of(grammars, [&](const auto* rules) {
         const auto verbs = rules->is_program(name)
                                ? parse_command_line(*rules, name, {argv.begin() + 1, argv.end()}).verb_words

@@ -66,6 +66,7 @@ struct install_request {
     std::vector<fs::path> linked{};               ///< The folders that it is told to link, free of links.
     strings linked_names{}; ///< The packages that it is told to link, which an earlier `link` has announced.
     strings approvals{};    ///< Keys that the user's own settings give, for a target that is no project.
+    strings typed_builds{}; ///< The packages that the command itself adds to the manager's list of builds.
     install_scope scope{};
     bool is_dry_run = false;
     bool is_offline = false;
@@ -232,6 +233,9 @@ public:
 
     /// The folder of cruft's cache that holds such tools.
     virtual std::string_view cache_name() const = 0;
+
+    /// Set where the versions of a manager cannot share an installed tree.
+    virtual std::string tree_format() const { return ""; }
 
     /// What has to be installed first; nothing if the tool is at hand.
     virtual strings packages_to_fetch() const = 0;

@@ -153,7 +153,10 @@ public:
     }
 
     http::settings connection() const {
-        return {.silence_timeout = std::chrono::seconds(30), .network = settings_.network};
+        // On a busy machine, many handshakes at once take seconds.
+        return {.connect_timeout = std::chrono::seconds(15),
+                .silence_timeout = std::chrono::seconds(30),
+                .network = settings_.network};
     }
 
     /// An address without a login of its own gets that of the package's registry, if it is on the same

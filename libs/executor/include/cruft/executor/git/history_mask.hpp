@@ -20,6 +20,12 @@ struct history_mask {
     std::vector<std::pair<fs::path, fs::path>>
         substitutes; ///< A file or folder, and the one that it stands for.
     strings names;
+    std::vector<fs::path> unfetched; ///< Where git-lfs would put more that must be hidden.
+
+    bool is_outdated() const {
+        return std::ranges::any_of(substitutes, [](const auto& each) { return !status_of(each.second); }) ||
+               std::ranges::any_of(unfetched, is_file);
+    }
 
     fs::path placeholders() const { return folder.path() / "placeholders"; }
 };
@@ -70,22 +76,22 @@ public:
             if (is_within(target, git_folder.parent_path()))
                 latest.aliases.insert(target.lexically_relative(git_folder.parent_path()).native());
         const bool is_all_new = latest.packs != known.packs || latest.aliases != known.aliases;
-        if (!is_all_new && latest.loose == known.loose)
+        const bool has_moved = known.mask && known.mask->is_outdated();
+        if (!is_all_new && !has_moved && latest.loose == known.loose)
             return known.mask;
         const git::scratch place(&stop, *objects, format_of(git_folder));
         const bool has_more =
             learn(place.git(), git_folder, is_all_new ? all_ids(place.git()) : fresh, latest.aliases);
         const auto is_hidden = [&](const std::string& id) { return hidden_.contains(id); };
-        const bool is_outdated =
-            is_all_new || has_more || std::ranges::any_of(fresh, is_hidden) ||
-            (known.mask && std::ranges::any_of(known.mask->substitutes,
-                                               [](const auto& each) { return !status_of(each.second); }));
-        latest.mask = is_outdated ? make_mask(place.git(), *objects) : known.mask;
+        const bool is_outdated = is_all_new || has_more || has_moved || std::ranges::any_of(fresh, is_hidden);
+        latest.mask = is_outdated ? make_mask(place.git(), *objects, git_folder) : known.mask;
         known = std::move(latest);
         return known.mask;
     }
 
 private:
+    static constexpr const char* placeholder_text = "[hidden: this file is sensitive]\n";
+
     struct store {
         std::vector<fs::path> packs;
         strings loose; ///< Sorted.
@@ -155,7 +161,8 @@ private:
         return !lines.empty();
     }
 
-    std::shared_ptr<const history_mask> make_mask(const git::repository& git, const fs::path& objects) const {
+    std::shared_ptr<const history_mask> make_mask(const git::repository& git, const fs::path& objects,
+                                                  const fs::path& git_folder) const {
         strings shown, present;
         if (!hidden_.empty())
             for (auto& id : all_ids(git))
@@ -172,9 +179,8 @@ private:
         fs::create_symlink(packs, mask->placeholders() / "pack");
         git.run({{"pack-objects", "--quiet", "--window=0", "--non-empty", (packs / "pack").native()},
                  history_search::lines_of(shown)});
-        const auto placeholder = read_file(
-            loose_path(git.objects(), std::string(trim(git.run({{"hash-object", "-w", "--stdin"},
-                                                                "[hidden: this file is sensitive]\n"})))));
+        const auto placeholder = read_file(loose_path(
+            git.objects(), std::string(trim(git.run({{"hash-object", "-w", "--stdin"}, placeholder_text})))));
         for (const auto& id : present) {
             const auto file = loose_path(mask->placeholders(), id);
             make_folders(file.parent_path());
@@ -183,7 +189,21 @@ private:
                 mask->substitutes.emplace_back(file, loose_path(objects, id));
             add_once(mask->names, hidden_.at(id));
         }
+        hide_lfs_files(*mask, history_search(git, {}).lfs_ids_in(present), git_folder);
         return mask;
+    }
+
+    static void hide_lfs_files(history_mask& mask, const std::set<std::string>& ids,
+                               const fs::path& git_folder) {
+        for (const auto& id : ids) {
+            const auto stored = git_folder / "lfs/objects" / id.substr(0, 2) / id.substr(2, 2) / id;
+            if (const auto file = is_file(stored) ? real_path(stored) : std::nullopt) {
+                journal(mask.folder.path() / id).append(placeholder_text);
+                mask.substitutes.emplace_back(mask.folder.path() / id, *file);
+            } else {
+                mask.unfetched.push_back(stored);
+            }
+        }
     }
 
     fs::path memory_;

@@ -101,6 +101,17 @@ public:
         return found;
     }
 
+    /// The names in git-lfs's store of the files that those of these blobs point to which are pointers.
+    std::set<std::string> lfs_ids_in(const strings& blobs) const {
+        std::set<std::string> found;
+        read_each(blobs, [&](std::size_t, std::string_view text) {
+            if (const auto id = before_any(after(text, "\noid sha256:"), "\r\n");
+                text.starts_with("version https://") && id.size() == 64 && is_made_of(id, ""))
+                found.emplace(id);
+        });
+        return found;
+    }
+
     static std::string lines_of(const strings& ids) { return ids.empty() ? "" : join(ids, "\n") + '\n'; }
 
 private:

@@ -204,8 +204,8 @@ private:
     }
 
     void settle() {
-        const auto* global = line_.find(rules_.global_options);
-        line_.is_global |= global != nullptr && global->value != "false";
+        const auto* global = line_.find(concat(rules_.global_options, " --no-global"));
+        line_.is_global |= global != nullptr && global->name != "--no-global" && global->value != "false";
         if (is_listed(verb_, rules_.unguarded_with_operands) && !line_.operands().empty())
             line_.kind = action::unguarded;
         if (line_.kind == action::install && !line_.operands().empty())

@@ -94,6 +94,10 @@ public:
     /// needs no resolving first.
     virtual bool keeps_complete_lockfile() const { return false; }
 
+    /// For an `install` that has resolved to the files as they are, if a frozen one would do more than that
+    /// does.
+    virtual std::optional<strings> repeating_words(const command_context&) const { return std::nullopt; }
+
     /// Nothing if the command runs the same scripts of the project and its workspaces as an install does.
     virtual std::optional<own_script_limit> own_scripts(const command_context&) const { return std::nullopt; }
 

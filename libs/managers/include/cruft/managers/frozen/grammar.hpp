@@ -39,6 +39,7 @@ struct grammar {
     std::string_view installing_work{}; ///< Of its own work, what ends with an install that can be left out.
     std::string_view deploys{};         ///< They unpack into the folder that is their operand.
     std::string_view global_linking{};  ///< They may note a folder among the global packages.
+    std::string_view resolved_by_guard{}; ///< The last words of verbs that have no option for only resolving.
     std::string_view patches_folder = "patches";
     std::string_view runs_script{}, runs_command{};
     std::string_view runs_code_itself{}; ///< Verbs that win over a script of the same name.
@@ -67,6 +68,7 @@ struct grammar {
     std::string_view unpacking_options{};  ///< They do their work only if the command itself unpacks.
     std::string_view installing_options{}; ///< They turn the manager's own work into an install.
     std::string_view checking_options{};   ///< With these, it installs nothing new.
+    std::string_view building_options{};   ///< Their values are packages whose scripts `add` approves.
     std::string_view refused_options{};    ///< With these, another tree could be installed than was judged.
 
     bool is_program(std::string_view name) const {

@@ -136,7 +136,10 @@ private:
             throw error(failure::bad_input, "there is no folder ",
                         directory != nullptr ? directory->value : ".");
         const auto root = line.is_global ? fs::path("/nonexistent") : speech_.root_around(*start);
-        const auto number = speech_.version_in(root, normal_path(*program));
+        // Yarn hands over to the project's version before it has seen that a command is global.
+        const auto number =
+            speech_.version_in(speech_.words().global_prefixes.empty() ? root : speech_.root_around(*start),
+                               normal_path(*program));
         if (!speech_.is_spoken_by(number))
             return std::nullopt;
         const auto defaults = speech_.default_arguments(root, line);

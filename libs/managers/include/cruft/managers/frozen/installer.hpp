@@ -81,6 +81,11 @@ public:
                 places.push_back(normal_path(line.operands().back(), context_.root / each.folder) /
                                  "node_modules");
         }
+        if (line.verb_words.back() == "pack") {
+            const auto* const archive = line.find("-o --out --filename");
+            places.push_back(archive != nullptr ? normal_path(archive->value, context_.start)
+                                                : nearest_package(context_.start) / "package.tgz");
+        }
         if (line.verb_words.back().starts_with("patch"))
             places.push_back(context_.root / std::string(rules.patches_folder));
         if (line.verb_words.back() == "patch-commit" && !line.operands().empty())
@@ -95,6 +100,10 @@ public:
         future.lock = read(future.files.at(lockfile_path()), future.project);
         if (request_.is_global())
             future.project.members.front().content.name = request_.project.name();
+        is_repeated_ =
+            context_.line.kind == action::install && std::ranges::all_of(future.files, [](const auto& each) {
+                return each.second == read_if_present(each.first);
+            });
         if (makes_own_files())
             future.files.clear();
         is_resolved_ = true;
@@ -110,7 +119,9 @@ public:
         const auto& line = context_.line;
         const auto& rules = context_.speech.words();
         const bool is_as_typed = is_run_as_typed();
-        auto words = is_as_typed ? line.verb_words : context_.speech.installing_words(line, tree);
+        const auto repeating = is_repeated_ ? context_.speech.repeating_words(context_) : std::nullopt;
+        auto words =
+            is_as_typed ? line.verb_words : repeating.value_or(context_.speech.installing_words(line, tree));
         append(words, line.words_where([&](const std::string& name) {
             if (is_as_typed || is_listed(name, rules.placing_options) || name.starts_with("--config."))
                 return !is_listed(name, rules.directory_options) && name != approving_option_name;
@@ -203,7 +214,7 @@ private:
 
     command_context context_;
     install_request request_;
-    mutable bool is_resolved_ = false;
+    mutable bool is_resolved_ = false, is_repeated_ = false;
 };
 
 } // namespace cruft::managers::frozen

@@ -25,6 +25,8 @@ inline process::launch launch_of(const command_context& context, strings words, 
                is_one_of(name, {"CRUFT_SCRIPT_SHELL", "CRUFT_CLONE"});
     });
     variables.set("PWD", directory.native());
+    if (context.line.is_global) // No approval of the project around it is asked for.
+        variables.set("YARN_IGNORE_PATH", "1");
     // Last on PATH. A manager that brings no node-gyp may fetch one unjudged.
     if (const auto npm = folder_of_npm()) {
         const auto commands = *npm / "node_modules/@npmcli/run-script/lib/node-gyp-bin";

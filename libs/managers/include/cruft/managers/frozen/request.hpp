@@ -74,6 +74,10 @@ inline install_request request_of(const command_context& context) {
     for (const auto& list : line.values_of(approving_option_name))
         for (const auto key : split(list, ','))
             request.approvals.emplace_back(trim(key));
+    for (const auto& list : line.values_of(speech.words().building_options))
+        for (const auto name : split(list, ','))
+            if (line.kind == action::add && !name.empty() && !name.starts_with('!'))
+                request.typed_builds.emplace_back(name);
     return request;
 }
 

@@ -63,7 +63,8 @@ inline strings resolving_words(const command_context& context) {
     std::erase_if(words, [&](const std::string& word) {
         return line.is_global && is_listed(word, rules.global_prefixes);
     });
-    const auto own = context.speech.resolving_options();
+    const bool is_guarded = is_listed(line.verb_words.back(), rules.resolved_by_guard);
+    const auto own = is_guarded ? strings() : context.speech.resolving_options();
     append(words, line.words_where([&](const std::string& name) {
         return !is_carried_out_by_cruft(rules, name) && !includes(own, name) &&
                !is_listed(name, rules.global_options) && !is_listed(name, rules.unpacking_options) &&
@@ -75,6 +76,11 @@ inline strings resolving_words(const command_context& context) {
             (path.starts_with('.') || path.starts_with('/')) && includes(line.operands(), word))
             word = concat(without_suffix(word, path), "./",
                           normal_path(std::string(path), context.start).lexically_relative(context.root));
+    // A link is noted by the absolute path of its folder, which must not be the mirror's.
+    for (auto& word : words)
+        if (is_guarded && !line.has("-r --relative") && includes(line.operands(), word) &&
+            is_file(normal_path(word, context.start) / "package.json"))
+            word = normal_path(word, context.start).native();
     append(words, own);
     return words;
 }

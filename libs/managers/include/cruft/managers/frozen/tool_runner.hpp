@@ -19,6 +19,7 @@ public:
     }
 
     std::string_view cache_name() const override { return context_.owner.name(); }
+    std::string tree_format() const override { return concat(context_.number.value().numbers[0]); }
 
     strings packages_to_fetch() const override { return command_at_hand() ? strings() : wanted_.specs(); }
 

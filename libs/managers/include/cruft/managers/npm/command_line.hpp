@@ -42,6 +42,9 @@ struct command_line {
     std::string verb_word;
     strings operands;
     std::vector<setting> settings;
+    /// An option lacks its value. For some of those npm takes the next option, and so reads all else
+    /// otherwise.
+    bool is_in_doubt = false;
 
     bool is_install() const { return action <= verb::install_ci_test; }
     bool is_clean_install() const { return action == verb::ci || action == verb::install_ci_test; }
@@ -52,10 +55,12 @@ struct command_line {
     /// Whether it leaves the lockfile as it is, and so needs no resolving.
     bool keeps_tree() const { return is_clean_install() || action == verb::rebuild || action == verb::link; }
 
-    bool asks_for_help() const {
-        return std::ranges::any_of(settings, [](const setting& each) {
-            return is_one_of(each.name, {"usage", "version", "versions"}) && each.value == "true";
-        });
+    bool asks_for_help() const { return is_on("usage") || is_on("version") || is_on("versions"); }
+
+    /// The last mention counts.
+    bool is_on(std::string_view name) const {
+        const auto last = std::ranges::find(settings.rbegin(), settings.rend(), name, &setting::name);
+        return last != settings.rend() && last->value == "true";
     }
 
     bool runs_tests() const { return action == verb::install_test || action == verb::install_ci_test; }
@@ -259,7 +264,12 @@ inline command_line parse_command_line(const strings& arguments) {
     std::deque<std::string> words(arguments.begin(), arguments.end());
     while (!words.empty() && !detail::is_all_dashes(words.front())) {
         if (words.front().size() > 1 && words.front().starts_with('-')) {
+            const auto count = result.settings.size();
+            const bool has_equals = contains(words.front(), "=");
             detail::take_option(words, result.settings);
+            result.is_in_doubt |= result.settings.size() > count && result.settings.back().value.empty() &&
+                                  !has_equals && !words.empty() && words.front().starts_with("--") &&
+                                  !detail::is_all_dashes(words.front());
         } else {
             result.operands.push_back(words.front());
             words.pop_front();

@@ -21,6 +21,19 @@ inline std::string_view own_command_named(std::string_view word) {
     return command.ends_with('=') ? "" : command; // These make a start ambiguous.
 }
 
+/// Whether its own work is known neither to run a script nor to read the tree of packages, for which npm
+/// loads the project's extension.
+inline bool leaves_project_alone(const strings& arguments) {
+    static const auto commands =
+        split("access add-user adduser c completion config deprecate dist-tag dist-tags get help info login "
+              "logout org owner ping pkg prefix profile root s search set show star stars team token "
+              "undeprecate unpublish unstar v view whoami",
+              ' ');
+    const auto line = parse_command_line(arguments);
+    return line.asks_for_help() || is_one_of(line.verb_word, {"", "init"}) ||
+           includes(commands, own_command_named(line.verb_word));
+}
+
 /// `name` is "npm", "npx", or that of any other program.
 inline purpose purpose_of(std::string_view name, const strings& arguments) {
     if (is_one_of(name, {"node", "npm", "npx"}) && arguments.size() == 1 &&
@@ -29,10 +42,13 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
     if (name != "npm")
         return name == "npx" ? purpose::installs : purpose::runs_code;
     const auto line = parse_command_line(arguments);
+    // An install is spelt out anew for npm, so no doubt remains there.
+    if (line.action != verb::other && !line.asks_for_help())
+        return purpose::installs;
+    if (line.is_in_doubt)
+        return purpose::runs_code;
     if (line.asks_for_help() || line.verb_word.empty())
         return purpose::own_work;
-    if (line.action != verb::other)
-        return purpose::installs;
     const auto is_git = [](const std::string& word) {
         return source_of(wanted_package::parse(word).spec) == source::git;
     };
@@ -47,10 +63,9 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
         return !line.operands.empty() && is_one_of(line.operands.front(), {"commit", "update", "rm"})
                    ? purpose::installs_unforeseen
                    : purpose::own_work;
-    // In a workspace it would install too.
-    if (line.verb_word == "init" && std::ranges::none_of(line.settings, [](const setting& each) {
-            return each.name.starts_with("workspace");
-        }))
+    // Only this option could bring back the install that cruft leaves out in a workspace.
+    if (line.verb_word == "init" &&
+        std::ranges::count(line.settings, "workspaces-update", &setting::name) == 0)
         return purpose::own_work;
     return command.empty() ? purpose::runs_code : purpose::own_work;
 }

@@ -64,6 +64,13 @@ public:
                                : freezing_option()};
     }
 
+    /// A frozen install would run the project's `preinstall` even if all is up to date.
+    std::optional<strings> repeating_words(const frozen::command_context& context) const override {
+        if (context.number < version{{11, 0, 0}, "0"})
+            return std::nullopt;
+        return strings{"install", "--prefer-frozen-lockfile"};
+    }
+
     strings rewritten_settings() const override { return {"pnpm-workspace.yaml"}; }
 
     strings install_records() const override {

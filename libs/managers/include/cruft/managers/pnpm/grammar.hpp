@@ -56,6 +56,7 @@ inline constexpr frozen::grammar grammar{
                        "--http-proxy --no-proxy --npmrc-auth-file --env-file",
     .installing_options = "--fix",
     .checking_options = "--dry-run --check --resolution-only",
+    .building_options = "--allow-build",
     .refused_options = "--interactive -i --location --config.global --config --no-lockfile --lockfile-dir "
                        "--modules-dir --virtual-store-dir --ignore-workspace --workspace-packages "
                        "--pnpmfile --global-pnpmfile --merge-git-branch-lockfiles "

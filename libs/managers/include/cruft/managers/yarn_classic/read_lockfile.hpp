@@ -32,8 +32,9 @@ inline package read_entry(const document_node& item) {
                   .line = item.line()};
     if (entry.origin == source::local)
         entry.folder = fs::path(std::string(after_last(wanted.spec, ":"))).lexically_normal().native();
-    // Before yarn 1.10 the hash was only in the address.
-    if (entry.origin == source::registry && entry.integrity.empty())
+    // Before yarn 1.10 the hash was only in the address, and for an archive it still is.
+    if (entry.integrity.empty() && (entry.origin == source::registry ||
+                                    (entry.origin == source::tarball && has_web_scheme(entry.resolved))))
         entry.integrity = integrity_of_shasum(after(entry.resolved, "#"));
     return entry;
 }

@@ -143,6 +143,9 @@ inline void add_git_configs(const fs::path& folder, const fs::path& top, std::ve
         git::included_settings config;
         for (const char* name : {"config", "config.worktree"})
             config.read(folder / name);
+        for (const char* copy : {"config.bak", "config.old", "config.orig", "config~"})
+            if (is_file(folder / copy))
+                add_once(files, folder / copy);
         add_files_of(config, top, files);
     }
     const auto holders = is_git_folder ? strings{"modules", "worktrees"} : strings{"."};

@@ -7,6 +7,7 @@
 #include <cruft/trust/install/manager_fence.hpp>
 #include <cruft/trust/install/outside_folders.hpp>
 #include <cruft/trust/install/plain_names.hpp>
+#include <cruft/trust/install/releases_by_address.hpp>
 #include <cruft/trust/install/script_rules.hpp>
 #include <cruft/trust/judge.hpp>
 
@@ -203,6 +204,8 @@ inline judged_install resolve_install(const manager& used_manager, const install
     auto present = job.present_tree(files);
     auto decisions = request.is_in_project() ? load_decisions(root, root, job.scripts(present))
                                              : load_users_decisions(root, request.approvals);
+    for (const auto& name : request.typed_builds)
+        decisions.allow_scripts.add(name, true);
     if (options.enforced.confines && request.is_in_project())
         approve_granted_scripts(decisions, root);
     if (options.enforced.blocks_anything())
@@ -211,12 +214,16 @@ inline judged_install resolve_install(const manager& used_manager, const install
     attach_members(present, request.project);
     locked_before = releases_in(present);
     graph tree(std::move(future.project), std::move(future.lock), request.lockfile_name);
+    const auto changes = changes_between(present, tree.lock);
+    if (options.enforced.chosen == policy::profile::locked &&
+        std::ranges::count(tree.lock.packages, source::tarball, &package::origin) != 0)
+        take_addresses_for_releases(tree, job.users_registries(), decisions);
     report result{.project_name = tree.project.name(),
                   .root = root,
                   .lockfile = tree.lockfile_name,
                   .enforced = options.enforced,
                   .advice = advice_for(used_manager, request, options.enforced.confines),
-                  .install = reported_install{changes_between(present, tree.lock)}};
+                  .install = reported_install{changes}};
     if (request.is_global() && options.enforced.needs_approvals)
         decisions.kept = kept_packages(tree, request, result.install.value().changes);
     return {std::move(tree),         std::move(result),    std::move(files),

@@ -63,10 +63,16 @@ private:
         out_.line(styled{style, text});
     }
 
+    bool is_changed(const risk& found) const {
+        return std::ranges::count(result_.install.value().changes, split_name(found.subject).first,
+                                  &change::name) != 0;
+    }
+
     void print_confined_scripts() const {
         if (result_.scripts.empty() && result_.install.value().manager_status == 0 &&
-            std::ranges::any_of(result_.risks,
-                                [](const risk& found) { return found.kind == risk_kind::lifecycle_script; }))
+            std::ranges::any_of(result_.risks, [&](const risk& found) {
+                return found.kind == risk_kind::lifecycle_script && is_changed(found);
+            }))
             out_.line(result_.advice.manager, " ran no install script.");
         if (result_.scripts.empty())
             return;
