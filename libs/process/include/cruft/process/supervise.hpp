@@ -111,11 +111,16 @@ private:
         auto kept = options_.sandbox->held_descriptors();
         kept.push_back(options_.waits_for_janitor ? STDERR_FILENO : -1);
         close_all_but(kept);
-        options_.sandbox->run_in_janitor();
+        // If nobody waits for it, that work comes last, where it takes no core from the program's start.
+        if (options_.waits_for_janitor)
+            options_.sandbox->run_in_janitor();
         int status = 0;
         uninterrupted([&] { return ::waitpid(supervisor, &status, 0); });
         kill_descendants();
         options_.sandbox->clean_up();
+        if (!options_.waits_for_janitor)
+            options_.sandbox->run_in_janitor();
+
         ::_exit(outcome::from_wait_status(status).shell_status());
     }
 
