@@ -186,7 +186,7 @@ def test_same_result_as_npm_alone(user, registry, scenario):
     compare_with_npm(user, registry, scenario)
 
 
-@pytest.mark.parametrize("scenario", ["add", "update", "workspace", "shrinkwrap", "git", "global"])
+@pytest.mark.parametrize("scenario", ["add", "workspace", "git", *further("update", "shrinkwrap", "global")])
 @pytest.mark.parametrize("each_npm", [*further(10), 12], indirect=True)
 def test_same_result_under_other_npms(user, registry, each_npm, scenario):
     compare_with_npm(user, registry, scenario)

@@ -56,6 +56,8 @@ def test_the_hooks_of_an_inner_repository_are_protected_outside_it(user, sandbox
         ({"YARN_YARN_PATH": "y.js"}, "", "y.js"),
         ({"GIT_SSH_COMMAND": "ssh -F ssh-settings"}, "", "ssh-settings"),
         ({"XDG_CONFIG_HOME": "TOP/app"}, "", "app/new"),
+        ({"GIT_SSH_COMMAND": "ssh -Fssh-settings"}, "", "ssh-settings"),
+        ({"BASH_ENV": "start.sh"}, "", "start.sh"),
         ({"COREPACK_HOME": "managers"}, "", "managers"),
         ({"GIT_DIR": "../store"}, "", "my-hooks"),
         ({}, "node-options=--require @a/b/register", "node_modules/@a/b/register.js"),
@@ -95,10 +97,12 @@ def test_the_file_that_volta_takes_versions_from_is_protected(user, sandbox):
 
 
 def test_tokens_are_hidden_in_copies_of_settings(user, sandbox):
-    copies = dict.fromkeys([".npmrc.bak", ".npmrc~", "#.npmrc#", "app/.yarnrc.yml.orig", ".git/config.bak"], TOKEN)
+    copies = dict.fromkeys(
+        [".npmrc.bak", ".npmrc~", "#.npmrc#", "..npmrc.swp", "app/.yarnrc.yml.orig", ".git/config.bak"], TOKEN
+    )
     git(user, "init", "-q")
     user.write(copies)
-    assert sandbox.run("cat", *copies).stdout.count('"hidden"') == user.run("cat", *copies).stdout.count("decoy") == 5
+    assert sandbox.run("cat", *copies).stdout.count('"hidden"') == user.run("cat", *copies).stdout.count("decoy") == 6
 
 
 def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):
@@ -282,3 +286,42 @@ def test_the_server_commits_no_file_that_the_user_ignores_everywhere(user, serve
     assert call.sh("git status -s")["stdout"] == "?? b\n"
     call("finalize-workspace", workspace=workspace, outcome="complete", goal="g", runId="1")
     assert git(user, "ls-files").split() == ["a", "b"]
+
+
+BARE_REPOSITORY = {"r/HEAD": "ref: refs/heads/main\n", "r/objects/a": "", "r/refs/.a": ""}
+
+
+def test_no_link_passes_a_packages_repository_off_as_a_remote(user, sandbox):
+    commit(user, {"a": ""})
+    write(user.cwd / "node_modules/p", BARE_REPOSITORY)
+    linking = "ln -s way/r origin && ln -s node_modules/p way"
+    sandbox.run("sh", "-c", linking)
+    user.run("git", "push", "origin", "HEAD", status=128)
+    user.run("sh", "-ec", f"rm way; {linking}; git push origin HEAD")
+
+
+def test_an_install_leaves_no_bare_repository(user, registry):
+    registry.publish("p", files=BARE_REPOSITORY)
+    confine(user, "install", "p")
+    user.run("git", "ls-remote", "node_modules/p/r", status=128)
+    user.run("sh", "-ec", "npm ci; git ls-remote node_modules/p/r")
+
+
+def test_hooks_are_protected_in_a_working_tree_that_a_setting_names(user, sandbox):
+    user.write({"tree/hooks/pre-commit": ""})
+    user.run("sh", "-ec", "git init -q; git config core.worktree ../tree; git config core.hooksPath hooks")
+    cannot(user, sandbox, "echo x >tree/hooks/pre-commit")
+
+
+@pytest.mark.parametrize("manager", ["pnpm10", "pnpm12"])
+def test_a_login_that_pnpm_has_copied_into_its_records_is_hidden(user, registry, manager):
+    registry.publish("a")
+    user.use_manager(manager)
+    user.configure_npm(f"@corp:registry=http://me:decoy@127.0.0.1:{registry.port}/")
+    user.write({"package.json": {"dependencies": {"a": "1"}}})
+    locked, search = (
+        Locked(user),
+        "node -p 'fs.readdirSync(`node_modules`).filter(n => /yaml|json/.test(n)).map(n => fs.readFileSync(`node_modules/${n}`)).join()'",
+    )
+    locked.run("pnpm install")
+    assert "decoy" in user.run("sh", "-c", search).stdout and "decoy" not in locked.run(search).stdout

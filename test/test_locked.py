@@ -54,6 +54,7 @@ DOUBTFUL = {
     "MONGO": "mongodb://me:pw@localhost/app",
     "SOMETHING": "9f86d081884c7d659a2feaa0c55ad015",
     "HOOK": "https://hooks.example.com/T0001/Xy7Qa9Lm2Zp4Kd8R",
+    "DBPWD": "tiger",
     "ORACLE": "scott/tiger@db",
     "CURL_OPTIONS": "-s -u me:tiger",
     "VITE_SECRET": "words",

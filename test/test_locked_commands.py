@@ -13,9 +13,10 @@ TELLING = "console.error('in', process.env.CRUFT_WRAP_SANDBOX);"
 
 
 @pytest.mark.parametrize("setup", ["yarn4", "yarn4-pnp"])
-@pytest.mark.parametrize("words", ["set resolution a@npm:1 npm:1.0.0", "link ../lib"])
+@pytest.mark.parametrize("words", ["set resolution a@npm:1 npm:1.0.0", "link ../lib", "link -r TOP/lib"])
 def test_what_yarn_brings_by_a_resolution_or_a_link_is_judged_first(user, registry, setup, words):
     project, locked = Project(user, registry, setup), Locked(user)
+    words = words.replace("TOP", str(user.cwd.parent))
     for version in ("1.0.0", "1.1.0"):
         registry.publish("a", version)
     write(user.cwd.parent / "lib", {"package.json": {"name": "b", "dependencies": {"c": "1"}}, "yarn.lock": ""})
@@ -42,7 +43,7 @@ def test_npm_installs_nothing_at_the_end_of_init_or_version(user, registry):
     locked.run("npm install")
     user.run("npm", "pkg", "set", "dependencies.a=1", "-w", "w")
     assert "Afterwards, run: npm install" in locked.run("npm init -y -w new").stderr
-    locked.run("npm version patch -w w && cd w && npm version minor")
+    locked.run("npm verison patch -w w && npm innit -y -w other && cd w && npm version minor")
     assert user.read("new/package.json")["name"] == "new" and not (user.cwd / "node_modules/a").exists()
     assert user.read("package-lock.json")["packages"]["w"]["version"] == "1.1.0"
     user.run("npm", "version", "patch", "-w", "w")
@@ -162,7 +163,19 @@ def test_a_global_command_runs_no_code_of_the_project_around_it(user, registry, 
     assert "in undefined" not in Locked(user).run(f"{project.command} {words}", status=None).stderr
 
 
-def test_yarn_packs_after_the_install_that_it_needs(user, registry):
+@pytest.mark.parametrize("words", ["--help false", "--help --no-help"])
+def test_an_install_whose_help_is_cancelled_is_judged(user, registry, words):
+    registry.publish("a")
+    user.advise(advisory("MAL-1", "a", "1.0.0"))
+    project = Project(user, registry, "pnpm10")
+    project.describe()
+    Locked(user).run(f"pnpm add a {words}", status=77)
+    project.plain("add", "a", *words.split())
+    assert project.loads("a")
+
+
+def test_yarn_does_not_install_in_the_course_of_packing(user, registry):
     Project(user, registry, "yarn4").describe()
-    Locked(user).run("yarn install && yarn pack --install-if-needed && yarn pack --install-if-needed -o other.tgz")
-    assert sorted(each.name for each in user.cwd.glob("*.tgz")) == ["other.tgz", "package.tgz"]
+    locked = Locked(user)
+    assert "--install-if-needed" in locked.run("yarn install && yarn pack --install-if-needed", status=64).stderr
+    locked.run("yarn pack && test -f package.tgz")

@@ -279,7 +279,7 @@ def test_the_approval_of_buns_scanner_holds_for_its_content(user, registry, chan
     user.write({"bunfig.toml": '[install.security]\nscanner = "sc"\n'})
     locked = Locked(user)
     locked.run("cruft-trust approve . && bun install")
-    locked.run(f"""node -e 'fs.appendFileSync("{changed}", "\\n{{}}")'""")
+    user.run("sh", "-c", f"echo '{{}}' >>{changed}")
     assert "bun-scanner" in locked.run("bun install", status=77).stderr
 
 
@@ -350,4 +350,8 @@ def test_npms_patches_are_begun_outside_the_sandbox_and_not_installed_unjudged(u
     locked = Locked(user)
     locked.run(f"npm install && npm patch add a --edit-dir {user.tmp}/edit")
     assert (user.tmp / "edit/index.js").exists()
-    assert "cannot judge" in locked.run(f"npm patch commit {user.tmp}/edit", status=77).stderr
+    (user.tmp / "edit/index.js").write_text("1\n")
+    told = locked.run(f"npm patch commit {user.tmp}/edit", status=77).stderr
+    assert "cannot judge" in told and not (user.cwd / "patches").exists()
+    locked.run(told.split("install again: ")[1])
+    assert (user.cwd / "patches").exists()

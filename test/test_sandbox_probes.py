@@ -114,10 +114,12 @@ def test_probe(user, name):
     if not works(user, name, []):
         assert name in OPTIONAL
         pytest.skip(f"{name} does not work here even unconfined")
-    hosts = ("plain", "plain-abi1", *["namespaces"] * has_namespaces(user))
+    is_thorough, is_root = bool(os.environ.get("CRUFT_TEST_ALL")), os.geteuid() == 0
+    hosts = ("plain", *["plain-abi1"] * (is_thorough or not is_root), *["namespaces"] * has_namespaces(user))
     cases = [(host, profile) for host in hosts for profile in ALLOWED_BY]
-    if os.geteuid() != 0 or os.environ.get("CRUFT_TEST_ALL"):
-        cases += [(f"plain-abi{abi}", "workspace") for abi in (2, 3, 4, 5, 6)]
+    # In the usual run, each probe has one of the versions in between.
+    abis = (2, 3, 4, 5, 6) if is_thorough else () if is_root else (2 + list(probes.PROBES).index(name) % 5,)
+    cases += [(f"plain-abi{abi}", "workspace") for abi in abis]
     prefixes = {host: host_prefix(user, host) for host in dict(cases)}
     for host, profile in cases:
         options = ["--quiet", f"--sandbox={profile}", f"--allow-read={user.folder}/out/readable"]

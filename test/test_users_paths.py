@@ -161,3 +161,32 @@ def test_the_commands_of_packages_are_protected_once_the_user_has_them_on_path(u
     user.prepend_path(user.cwd / "node_modules/.bin")
     sandbox.run("touch", "node_modules/.bin/git", status=1)
     user.run("touch", "node_modules/.bin/git")
+
+
+@pytest.mark.parametrize("link", [".config/zsh/.zshrc", ".config/fish/functions/f.fish", ".ssh/d/work", ".bashrc.d/a"])
+def test_dotfiles_that_are_linked_one_by_one_are_protected(user, sandbox, link):
+    user.write({"shallow": "", "deep": ""})
+    for name, target in ((link, "shallow"), (".config/nvim/lua/own/a.lua", "deep")):
+        (user.home / name).parent.mkdir(parents=True)
+        (user.home / name).symlink_to(user.cwd / target)
+    sandbox.run("sh", "-c", "! (echo >shallow) && ! (echo >deep) && echo >other")
+    user.run("sh", "-ec", "echo >shallow; echo >deep")
+
+
+def test_a_key_that_is_linked_from_deep_in_its_store_is_hidden(user, sandbox):
+    user.write({"mine": "decoy"})
+    assert sandbox.run("cat", "mine").stdout == "decoy"
+    (user.home / ".ssh/work").mkdir(parents=True)
+    (user.home / ".ssh/work/key").symlink_to(user.cwd / "mine")
+    assert sandbox.run("cat", "mine", status=None).stdout == ""
+
+
+@pytest.mark.parametrize(
+    "entry, planting",
+    [("", "touch ls"), (".", "touch src/ls"), ("./bin", "touch src/bin/ls"), ("bin", "mkdir new && mv new src/a/bin")],
+)
+def test_no_program_is_planted_for_a_relative_entry_of_path(user, sandbox, entry, planting):
+    user.write({"src/bin/own": "", "src/a/b": ""})
+    variables = {"PATH": f"{entry}:{user.env['PATH']}"}
+    sandbox.run("sh", "-c", f"touch src/bin/mine && ! ({planting})", env=variables)
+    sandbox.run("sh", "-c", f"rm -rf new; {planting}")

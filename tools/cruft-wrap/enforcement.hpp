@@ -46,10 +46,16 @@ inline managers::purpose admitted_purpose(const job& task) {
     const auto name = after_last(task.typed.front(), "/");
     const strings arguments(task.typed.begin() + 1, task.typed.end());
     const auto purpose = managers::purpose_of(name, arguments);
-    if (purpose == managers::purpose::installs_unforeseen)
+    if (purpose == managers::purpose::installs_unforeseen) {
+        strings unguarded{"env",
+                          "PATH=" + shim::without_shims(environment::current()).get("PATH").value_or(""),
+                          std::string(name), "--ignore-scripts"};
+        unguarded.insert(unguarded.end(), arguments.begin(), arguments.end());
         throw error(failure::blocked,
                     "this command ends with an install that cruft cannot judge beforehand. Run it without "
-                    "the shims and with --ignore-scripts, and then install again");
+                    "the shims and the scripts, and then install again: ",
+                    secrets::redactor()(shell_command(unguarded)));
+    }
     if (purpose == managers::purpose::builds_unguarded)
         throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
                                       "install the package, or clone it and work there");

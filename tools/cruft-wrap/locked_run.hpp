@@ -215,12 +215,11 @@ private:
             is_within(subject_.entry.value_or(task_.program.value()), cache_folder()))
             return;
         const auto& name = subject_.commands.front();
-        if (const auto places = locked::newly_told(subject_.where.project, name, locked::stored_in(home));
-            !places.empty())
+        if (const auto places = locked::newly_told("/", name, locked::stored_in(home)); !places.empty())
             call_.err.line("cruft: ", name, " wrote ", join_some(places),
-                           " in a private home, which ends with the run. To let it keep a folder: ",
-                           shell_command({"cruft-policy", "grant", "--global", "--command", name}),
-                           " --allow-write FOLDER/");
+                           " in a private home, which ends with the run. To let it keep a folder, add "
+                           "--allow-write for that to: ",
+                           shell_command({"cruft-policy", "grant", "--global", "--command", name}));
     }
 
     bool take_offer(locked::grant offer) const {

@@ -52,9 +52,11 @@ BOOST_AUTO_TEST_CASE(no_token_is_shown_and_each_comes_back) {
     }
 }
 
-BOOST_AUTO_TEST_CASE(a_token_is_hidden_in_another_line_than_its_name) {
-    for (const std::string text : {"a: &t decoy\nnpmAuthToken: *t\n", "A_TOKEN=\"x\ndecoy\ndecoy\"\n",
-                                   "\turl = https://me:\\\ndecoy@h.example/r\n"}) {
+BOOST_AUTO_TEST_CASE(a_token_is_hidden_apart_from_its_name) {
+    for (const std::string text :
+         {"a: &t decoy\nnpmAuthToken: *t\n", "A_TOKEN=\"x\ndecoy\ndecoy\"\n",
+          "\turl = https://me:\\\ndecoy@h.example/r\n", "\turl = https://me:\"decoy\"@h.example/r\n",
+          "\tsshCommand = sshpass -p decoy ssh\n"}) {
         const auto shown = secrets::without_tokens(text + "next = 1\n");
         BOOST_TEST((!contains(shown, "decoy") && shown.ends_with("\nnext = 1\n")), shown);
     }

@@ -59,6 +59,13 @@ class obeyed_finder {
 public:
     explicit obeyed_finder(fs::path top) : top_(std::move(top)) {}
 
+    /// From then on, relative paths start at that working tree.
+    void take_all_in(fs::path top, const std::vector<included_settings::entry>& settings) {
+        top_ = std::move(top);
+        for (const auto& each : settings)
+            take(each);
+    }
+
     void take(const setting& each) {
         if (is_one_of(each.kind(), {"core.hookspath", "init.templatedir"}) && !each.value.empty())
             add_hooks(path_in_setting(each.value, top_));
@@ -109,6 +116,8 @@ private:
             std::ranges::copy(split(command, quote), std::back_inserter(candidates));
         bool follows_interpreter = false;
         for (const auto word : candidates) {
+            if (word.starts_with("-F") && contains(command, "ssh"))
+                add_program(word.substr(2), command, word.size() > 2);
             add_program(word, command, follows_interpreter && !word.empty() && !word.starts_with('-'));
             // As in "$(git rev-parse --show-toplevel)/x" and "$PWD/x".
             if (contains(command, "$") && (word.starts_with('/') || word.starts_with('$')))
@@ -163,7 +172,9 @@ inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder
     }
     finder.found.settings = config.files;
     for (const auto& each : config.settings)
-        finder.take(each);
+        if (each.kind() == "core.worktree")
+            finder.take_all_in(normal_path(each.value, git_folder), config.settings);
+    finder.take_all_in(top, config.settings);
     for (const char* name : {"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR",
                              "GIT_PAGER", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND"})
         if (const auto command = variable(name))

@@ -78,7 +78,7 @@ inline bool has_telling_name(std::string_view name) {
                                 "session", "license",    "licence", "signature", "hmac",     "bearer",
                                 "conn",    "connection", "code",    "sk"}) ||
                contains(word, "secret") || contains(word, "passw") || contains(word, "token") ||
-               word.ends_with("pass") || word.ends_with("key");
+               word.ends_with("pass") || word.ends_with("pwd") || word.ends_with("key");
     };
     const auto words = split(letters, '_');
     const bool tells_where = is_one_of(words.back(), {"url", "uri", "host", "port", "file", "path", "dir",

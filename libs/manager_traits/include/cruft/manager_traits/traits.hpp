@@ -42,6 +42,7 @@ struct traits {
     names token_files{};     ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
     names settings_in_prefix{};             ///< Its settings below the folder in which Node is installed.
+    names registry_records{};  ///< Its records of an install that repeat the addresses of the registries.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
     names package_maps{};      ///< Obeyed files that say where packages lie, and so what a run may read.
     names obeyed_in_modules{}; ///< The same directly inside node_modules, where nothing else is protected.
@@ -118,6 +119,7 @@ inline traits of_pnpm() {
             .slot_holders = {".pnpm"},
             .module_stores = {".pnpm"},
             .token_files = {"pnpm-workspace.yaml"},
+            .registry_records = {"node_modules/.modules.yaml", "node_modules/.pnpm-workspace-state-v1.json"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},
             .protected_manifest_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies",

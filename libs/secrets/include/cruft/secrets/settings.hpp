@@ -100,9 +100,11 @@ inline std::vector<std::size_t> quotes_in(std::string_view text) {
     return places;
 }
 
-/// Whether a line of git's breaks off within the login or the host of an address.
-inline bool breaks_off_in_address(std::string_view line) {
-    return line.ends_with('\\') && contains(line, "://") && !contains(after(line, "://"), "/");
+/// Whether a line of git's has quotes in the login of an address, or breaks off before its host has ended.
+inline bool has_broken_address(std::string_view line) {
+    const auto rest = after(line, "://"), authority = before_any(rest, "/ ");
+    return (rest.ends_with('\\') && !contains(rest, "/")) ||
+           (contains(authority, "@") && contains(before(authority, "@"), ":\""));
 }
 
 class token_remover {
@@ -123,8 +125,12 @@ public:
             return indent == std::string_view::npos ? std::string(whole) : concat("# ", stand_in);
         }
         block_indent_.reset();
-        if (breaks_off_in_address(line)) {
-            is_continued_ = true;
+        if (const auto program = line.find("sshpass ");
+            program != std::string_view::npos && contains(line.substr(program), " -p"))
+            return concat(line.substr(0, program), stand_in,
+                          quotes_in(line.substr(0, program)).size() % 2 == 1 ? "\"" : "");
+        if (has_broken_address(line)) {
+            is_continued_ = line.ends_with('\\');
             return concat(without_values(std::string(before(line, "://")), indent), "://", stand_in,
                           quotes_in(before(line, "://")).size() % 2 == 1 ? "\"" : "");
         }

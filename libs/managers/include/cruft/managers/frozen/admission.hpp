@@ -23,7 +23,8 @@ inline std::unique_ptr<packages::installer> installer_for(const command_context&
                     "--name=value");
     // A command that goes by the lockfile is run as it was typed, and its options are its own.
     if (const auto* refused = line.find(context.speech.words().refused_options);
-        refused != nullptr && line.kind != action::keep_tree)
+        refused != nullptr && (line.kind != action::keep_tree ||
+                               is_listed(refused->name, context.speech.words().installing_options)))
         throw error(failure::usage, "cruft cannot judge an install by ", name, " that has the option ",
                     refused->name);
     for (const auto& each : line.arguments)

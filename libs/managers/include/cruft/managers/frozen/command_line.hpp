@@ -199,8 +199,8 @@ private:
     }
 
     bool is_asked(std::string_view names) const {
-        return std::ranges::any_of(
-            line_.arguments, [&](const argument& each) { return is_listed(each.words.front(), names); });
+        const auto* const last = line_.find(concat(names, " --no-help --no-version"));
+        return last != nullptr && last->words.size() == 1 && is_listed(last->words.front(), names);
     }
 
     void settle() {

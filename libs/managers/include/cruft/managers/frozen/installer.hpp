@@ -81,11 +81,7 @@ public:
                 places.push_back(normal_path(line.operands().back(), context_.root / each.folder) /
                                  "node_modules");
         }
-        if (line.verb_words.back() == "pack") {
-            const auto* const archive = line.find("-o --out --filename");
-            places.push_back(archive != nullptr ? normal_path(archive->value, context_.start)
-                                                : nearest_package(context_.start) / "package.tgz");
-        }
+
         if (line.verb_words.back().starts_with("patch"))
             places.push_back(context_.root / std::string(rules.patches_folder));
         if (line.verb_words.back() == "patch-commit" && !line.operands().empty())

@@ -76,11 +76,13 @@ inline strings resolving_words(const command_context& context) {
             (path.starts_with('.') || path.starts_with('/')) && includes(line.operands(), word))
             word = concat(without_suffix(word, path), "./",
                           normal_path(std::string(path), context.start).lexically_relative(context.root));
-    // A link is noted by the absolute path of its folder, which must not be the mirror's.
+    // A link is noted by its folder's absolute path, or by the way there from the project, and not from the
+    // mirror.
     for (auto& word : words)
-        if (is_guarded && !line.has("-r --relative") && includes(line.operands(), word) &&
-            is_file(normal_path(word, context.start) / "package.json"))
-            word = normal_path(word, context.start).native();
+        if (const auto folder = normal_path(word, context.start);
+            is_guarded && includes(line.operands(), word) && is_file(folder / "package.json"))
+            word = line.has("-r --relative") ? concat("./", folder.lexically_relative(context.start))
+                                             : folder.native();
     append(words, own);
     return words;
 }

@@ -13,7 +13,7 @@ inline std::string_view command_with_closing_install(const strings& arguments) {
     const bool names_workspace = std::ranges::any_of(line.settings, [](const setting& each) {
         return is_one_of(each.name, {"workspace", "workspaces"});
     });
-    const bool is_init = line.verb_word == "init" && line.operands.empty();
+    const bool is_init = is_plain_init(line);
     if (!is_init && (own_command_named(line.verb_word) != "version" || line.operands.empty()))
         return "";
     const auto here = fs::current_path();

@@ -15,10 +15,17 @@ inline std::string_view own_command_named(std::string_view word) {
               "outdated owner pack ping pkg prefix profile publish query "
               "repo root s sbom search set show stage star stars team token trust undeprecate "
               "unpublish unstar v version view whoami why "
-              "edit= explore= patch= restart= rum= run= run-script= start= stop= t= test= tst= urn=",
+              "verison=version edit= explore= patch= restart= rum= run= run-script= start= stop= t= test= "
+              "tst= urn=",
               ' ');
     const auto command = detail::expand(word, commands).value_or("");
-    return command.ends_with('=') ? "" : command; // These make a start ambiguous.
+    // Those that stand for nothing make a start ambiguous.
+    return after_last(command, "=");
+}
+
+/// One that starts no tool, in any spelling.
+inline bool is_plain_init(const command_line& line) {
+    return line.operands.empty() && detail::verb_of(line.verb_word) == verb::init;
 }
 
 /// Whether its own work is known neither to run a script nor to read the tree of packages, for which npm
@@ -30,7 +37,7 @@ inline bool leaves_project_alone(const strings& arguments) {
               "undeprecate unpublish unstar v view whoami",
               ' ');
     const auto line = parse_command_line(arguments);
-    return line.asks_for_help() || is_one_of(line.verb_word, {"", "init"}) ||
+    return line.asks_for_help() || line.verb_word.empty() || is_plain_init(line) ||
            includes(commands, own_command_named(line.verb_word));
 }
 
@@ -64,8 +71,7 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
                    ? purpose::installs_unforeseen
                    : purpose::own_work;
     // Only this option could bring back the install that cruft leaves out in a workspace.
-    if (line.verb_word == "init" &&
-        std::ranges::count(line.settings, "workspaces-update", &setting::name) == 0)
+    if (is_plain_init(line) && std::ranges::count(line.settings, "workspaces-update", &setting::name) == 0)
         return purpose::own_work;
     return command.empty() ? purpose::runs_code : purpose::own_work;
 }

@@ -28,7 +28,7 @@ inline constexpr frozen::grammar grammar{
     .named_prefixes = "workspace",
     .running_other_verbs = "workspaces",
     .flags = "--silent --offline --non-interactive --verbose --ignore-engines",
-    .valued_options = "--mode --strategy -s -o --out --filename",
+    .valued_options = "--mode --strategy -s",
     .valued_tool_options = "-p --package",
     .directory_options = "--cwd",
     .freezing_options = "--immutable --frozen-lockfile",
@@ -37,7 +37,7 @@ inline constexpr frozen::grammar grammar{
     .placing_options = "--mode --json",
     .installing_options = "--install-if-needed",
     .checking_options = "--check -c",
-    .refused_options = "--interactive -i",
+    .refused_options = "--interactive -i --install-if-needed",
 };
 
 } // namespace cruft::managers::yarn_berry

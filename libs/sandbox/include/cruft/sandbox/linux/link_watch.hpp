@@ -88,6 +88,11 @@ private:
     bool may_lead_to(const fs::path& link, const fs::path& target) const {
         if (target.empty() || is_within(target, "/dev/shm"))
             return !target.empty() && is_within(target, top_);
+        // git takes the name of a remote that it does not know for a path, and a package can bring a
+        // repository.
+        if (contains(target.native(), "/node_modules/") && !contains(link.native(), "/node_modules/") &&
+            (git::has_repository_layout(target) || link_status_of(target / ".git")))
+            return false;
         const auto name = link.filename().native();
         const bool is_managers =
             is_one_of(name, {"package.json", "node_modules", ".bin"}) || is_written_by_manager(link);

@@ -95,9 +95,9 @@ inline bool is_git_config(const fs::path& path) {
            (contains(path.native(), ".git/") || is_file(path.parent_path() / "HEAD"));
 }
 
-/// Also a copy, such as `.npmrc.bak`, `.npmrc~` or `#.npmrc#`.
+/// Also a copy, such as `.npmrc.bak`, `.npmrc~`, `#.npmrc#` or `..npmrc.swp`.
 inline bool is_named_like_token_file(std::string_view name) {
-    name = trim(name, "#");
+    name = trim(name.starts_with("..") ? name.substr(1) : name, "#");
     return std::ranges::any_of(
         manager_traits::every<&manager_traits::traits::token_files>(), [&](std::string_view each) {
             return name.starts_with(each) && (name == each || !is_alphanumeric(name[each.size()]));
@@ -113,6 +113,16 @@ inline bool may_hold_tokens(const fs::path& path) {
 inline bool has_tokens(const fs::path& settings) {
     const auto text = read_head(settings, 1U << 18);
     return secrets::without_tokens(text) != text;
+}
+
+/// A manager may have copied the address of a registry there from the user's settings, login and all.
+inline std::vector<fs::path> records_with_logins(const fs::path& project) {
+    std::vector<fs::path> files;
+    for (const auto name : manager_traits::every<&manager_traits::traits::registry_records>())
+        if (const auto file = project / std::string(name);
+            is_file(file) && ::access(file.c_str(), R_OK) == 0 && secrets::has_url_login(read_file(file)))
+            files.push_back(file);
+    return files;
 }
 
 struct settings_with_tokens {
@@ -224,7 +234,8 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         return is_closed(path) && !is_granted_itself(path, asked.granted);
     });
     remembered_files remembered(remembered_files::users_note("token-files"), asked.project);
-    for (const auto& files : {remembered.known(), detail::named_by_user(asked.project)})
+    for (const auto& files :
+         {remembered.known(), detail::named_by_user(asked.project), records_with_logins(asked.project)})
         for (const auto& file : files)
             add_once(candidates, file);
     for (const auto& folder : folders)

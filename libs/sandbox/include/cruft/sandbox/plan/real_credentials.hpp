@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cruft/core/files/files.hpp>
+#include <cruft/core/files/walk.hpp>
 #include <cruft/secrets/paths.hpp>
 
 #include <set>
@@ -21,6 +21,10 @@ public:
                         for (const auto& inner : visible_entries_of(entry))
                             add(inner);
                 }
+        // Not all stores, since a browser's would slow every start.
+        for (const char* name : {".ssh", ".gnupg", ".aws", ".kube", ".config/gcloud"})
+            if (is_folder(home / name))
+                add_links_below(home / name);
     }
 
     const std::set<fs::path>& link_targets() const { return targets_; }
@@ -31,6 +35,18 @@ public:
     }
 
 private:
+    void add_links_below(const fs::path& store) {
+        const auto top = real_path(store).value_or(store);
+        walk_tree(top, {[&](const fs::path& path, entry_kind kind, int) {
+                      if (kind == entry_kind::link)
+                          add(store / path.lexically_relative(top));
+                      return is_one_of(path.filename().native(),
+                                       {"logs", "http", "http-cache", "discovery", "virtenv"})
+                                 ? next_step::skip
+                                 : next_step::enter;
+                  }});
+    }
+
     void add(const fs::path& path) {
         const auto real =
             secrets::is_credential_path(path.native()) && !secrets::is_env_template(path.filename().native())

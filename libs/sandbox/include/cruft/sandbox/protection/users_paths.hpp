@@ -27,6 +27,41 @@ inline std::vector<fs::path> crufts_own_paths() {
 
 namespace detail {
 
+/// The links that lie in the folders in `top`, at most `levels` down.
+inline std::vector<fs::path> links_in_folders_of(const fs::path& top, std::ptrdiff_t levels,
+                                                 bool only_dotted) {
+    std::vector<fs::path> links;
+    const auto real = real_path(top).value_or("");
+    walk_tree(real, {[&](const fs::path& path, entry_kind kind, int) {
+                  const auto depth =
+                      std::ranges::count(std::string_view(path.native()).substr(real.size()), '/');
+                  const auto name = after_last(path.native(), "/");
+                  // A manager links the folders of the projects that the user works on.
+                  if (kind == entry_kind::link && depth > 1 && (depth == 2 || !is_folder(path)))
+                      links.push_back(path);
+                  const bool is_searched = depth < levels &&
+                                           (depth > 1 || !only_dotted || name.starts_with('.')) &&
+                                           !is_one_of(name, {".cache", ".git", "node_modules"});
+                  return is_searched ? next_step::enter : next_step::skip;
+              }});
+    return links;
+}
+
+/// Dotfiles may be linked one by one. Applications keep large trees among their settings, so those are
+/// searched to the bottom only once a link has shown the project to hold dotfiles.
+inline void add_deeper_links(const fs::path& project, std::vector<fs::path>& paths) {
+    const auto home = real_home(), settings = settings_folder().parent_path();
+    std::ranges::copy(links_in_folders_of(home, 2, true), std::back_inserter(paths));
+    for (const auto& folder : {settings, settings / "fish", home / ".ssh"})
+        std::ranges::copy(links_in_folders_of(folder, 2, false), std::back_inserter(paths));
+    const auto leads_into_project = [&](const fs::path& path) {
+        return is_link(path) && is_within(real_path(path).value_or("/"), project);
+    };
+    if (std::ranges::any_of(paths, leads_into_project))
+        for (const auto& folder : {settings, home / ".ssh"})
+            std::ranges::copy(links_in_folders_of(folder, max_walk_depth, false), std::back_inserter(paths));
+}
+
 inline void add_dotfiles(const fs::path& project, std::vector<fs::path>& paths) {
     const auto home = real_home(), settings = settings_folder().parent_path();
     const auto real_settings = real_path(settings).value_or(settings);
@@ -79,8 +114,13 @@ inline void add_folders_on_path(const fs::path& project, bool is_locked, std::ve
 /// Absolute. They need not exist, and may be links.
 inline std::vector<fs::path> users_obeyed_paths(const fs::path& project, bool is_locked) {
     auto paths = crufts_own_paths();
-    if (!paths.empty())
+    if (!paths.empty()) {
         detail::add_dotfiles(project, paths);
+        detail::add_deeper_links(project, paths);
+    }
+    for (const char* name : {"BASH_ENV", "ENV"}) // A shell reads that file when it starts.
+        if (const auto file = variable(name); file && (contains(*file, "/") || contains(*file, ".")))
+            paths.push_back(normal_path(*file, project));
     detail::add_folders_on_path(project, is_locked, paths);
     return paths;
 }

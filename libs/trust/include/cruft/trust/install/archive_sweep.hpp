@@ -2,6 +2,7 @@
 
 #include <cruft/core/files/walk.hpp>
 #include <cruft/core/thread_pool.hpp>
+#include <cruft/git/obeyed_files.hpp>
 #include <cruft/packages/graph.hpp>
 
 namespace cruft::trust {
@@ -20,8 +21,10 @@ public:
 
     void clear(const std::vector<fs::path>& packages) const {
         const auto on_entry = [this](const fs::path& path, entry_kind kind, int) {
-            if (lowercase(after_last(path.native(), "/")) != ".git" &&
-                !(kind == entry_kind::link && leads_out(path)))
+            const auto name = after_last(path.native(), "/");
+            const bool marks_repository = lowercase(name) == ".git" ||
+                                          (name == "HEAD" && git::has_repository_layout(path.parent_path()));
+            if (!marks_repository && !(kind == entry_kind::link && leads_out(path)))
                 return next_step::enter;
             remove_tree(path);
             return next_step::skip;

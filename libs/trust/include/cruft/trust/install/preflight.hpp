@@ -53,6 +53,8 @@ inline std::vector<fs::path> files_with_logins(const judged_install& judged) {
     if (!files.empty())
         for (const auto name : manager_traits::every<&manager_traits::traits::address_files>())
             files.push_back(judged.tree.project.root / std::string(name));
+    for (const auto& file : sandbox::records_with_logins(judged.tree.project.root))
+        add_once(files, file);
     return files;
 }
 
