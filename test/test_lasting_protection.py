@@ -103,6 +103,8 @@ def test_tokens_are_hidden_in_copies_of_settings(user, sandbox):
     git(user, "init", "-q")
     user.write(copies)
     assert sandbox.run("cat", *copies).stdout.count('"hidden"') == user.run("cat", *copies).stdout.count("decoy") == 6
+    user.write({".npmrc.example": TOKEN})
+    assert sandbox.run("cat", ".npmrc.example").stdout == TOKEN
 
 
 def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):

@@ -167,9 +167,9 @@ def test_a_global_command_runs_no_code_of_the_project_around_it(user, registry, 
 def test_an_install_whose_help_is_cancelled_is_judged(user, registry, words):
     registry.publish("a")
     user.advise(advisory("MAL-1", "a", "1.0.0"))
-    project = Project(user, registry, "pnpm10")
+    project = Project(user, registry, "yarn1")
     project.describe()
-    Locked(user).run(f"pnpm add a {words}", status=77)
+    Locked(user).run(f"yarn add a {words}", status=77)
     project.plain("add", "a", *words.split())
     assert project.loads("a")
 

@@ -73,9 +73,8 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
         sentences.push_back(
             concat(sentences.empty() ? name : "It", " was refused `", installs.front(),
                    "`, since cruft cannot judge an install inside the sandbox. If your project needs that "
-                   "install, run it "
-                   "yourself. A tool that must install by itself has to be installed globally, granted "
-                   "--unconfined, and started by its own name."));
+                   "install, run it yourself. A tool that must install by itself has to be installed "
+                   "globally, granted --unconfined, and started by its own name."));
     if (!credentials.empty())
         sentences.emplace_back("Find out which dependency does that before you run it anywhere else.");
     if (has_failed && credentials.empty() && !seen.emptied.empty())

@@ -101,7 +101,7 @@ public:
         return found;
     }
 
-    /// The names in git-lfs's store of the files that those of these blobs point to which are pointers.
+    /// Some blobs only point to a file in git-lfs's store. Gives the names of those files.
     std::set<std::string> lfs_ids_in(const strings& blobs) const {
         std::set<std::string> found;
         read_each(blobs, [&](std::size_t, std::string_view text) {

@@ -81,7 +81,6 @@ public:
                 places.push_back(normal_path(line.operands().back(), context_.root / each.folder) /
                                  "node_modules");
         }
-
         if (line.verb_words.back().starts_with("patch"))
             places.push_back(context_.root / std::string(rules.patches_folder));
         if (line.verb_words.back() == "patch-commit" && !line.operands().empty())

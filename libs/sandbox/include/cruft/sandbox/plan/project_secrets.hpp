@@ -95,8 +95,10 @@ inline bool is_git_config(const fs::path& path) {
            (contains(path.native(), ".git/") || is_file(path.parent_path() / "HEAD"));
 }
 
-/// Also a copy, such as `.npmrc.bak`, `.npmrc~`, `#.npmrc#` or `..npmrc.swp`.
+/// Also a copy, such as `.npmrc.bak`, `.npmrc~`, `#.npmrc#` or `..npmrc.swp`, but no template.
 inline bool is_named_like_token_file(std::string_view name) {
+    if (name.ends_with("example") || name.ends_with("sample") || name.ends_with("template"))
+        return false;
     name = trim(name.starts_with("..") ? name.substr(1) : name, "#");
     return std::ranges::any_of(
         manager_traits::every<&manager_traits::traits::token_files>(), [&](std::string_view each) {
