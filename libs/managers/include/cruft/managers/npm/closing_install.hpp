@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/environment.hpp>
 #include <cruft/managers/npm/purpose.hpp>
 #include <cruft/packages/project.hpp>
 
