@@ -327,3 +327,22 @@ def test_a_login_that_pnpm_has_copied_into_its_records_is_hidden(user, registry,
     )
     locked.run("pnpm install")
     assert "decoy" in user.run("sh", "-c", search).stdout and "decoy" not in locked.run(search).stdout
+
+
+@pytest.mark.parametrize("place", [".", "../other"])
+def test_a_login_that_git_has_copied_into_its_reflog_is_hidden(user, sandbox, place):
+    commit(user, {"a": "1"})
+    address = "https://me:decoy@host.example/r"
+    making = f"""git config user.name me && git config user.email me@example.com && git commit -q --allow-empty -m more &&
+        git clone -q . ../origin && git reset -q HEAD^ &&
+        git worktree add -q ../other && git -C {place} -c url.$PWD/../origin.insteadOf={address} pull -q {address}"""
+    user.run("sh", "-c", making)
+    search = "grep -rl decoy .git; git reflog --all; for log in $(find .git -path '*logs/*' -type f); do "
+    search += "cat 0<>$log; ln $log linked && cat linked; mv $log moved && cat moved && mv moved $log; done; true"
+    assert "decoy" not in sandbox.run("sh", "-c", search).stdout
+    work = "git commit -q --allow-empty -m confined && git reflog expire --dry-run --all && git reflog --all"
+    assert "https://hidden@host.example" in sandbox.run("sh", "-c", work).stdout
+    assert all(text in git(user, "reflog", "--all") for text in ("decoy", "confined"))
+    sandbox.run("sh", "-c", "rm -rf .git/logs/HEAD .git/worktrees/other/logs")
+    assert "decoy" not in sandbox.run("sh", "-c", search).stdout and "decoy" in git(user, "reflog", "--all")
+    sandbox.run("sh", "-c", "git gc -q")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/text/url.hpp>
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/bun/steering.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/managers/vocabulary.hpp>
@@ -120,10 +121,11 @@ inline void add_paths_of_npmrc(
             continue;
         auto variables = environment::current();
         variables.set("PWD", folder.native());
-        if (const auto expanded = npm::expand_variables(value, variables); name == "prefix")
-            paths.push_back(folder / expanded / "etc/npmrc");
-        else
+        if (const auto expanded = npm::expand_variables(value, variables); name != "prefix")
             add_paths_in(expanded, folder, paths);
+        else
+            for (const auto inner : manager_traits::default_manager().settings_in_prefix)
+                paths.push_back(folder / expanded / std::string(inner));
     }
 }
 

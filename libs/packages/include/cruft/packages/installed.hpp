@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/packages/manifest.hpp>
 
 #include <functional>
@@ -21,7 +22,7 @@ inline std::optional<manifest> installed_manifest(const fs::path& folder) try {
 inline void for_each_installed(const fs::path& modules, const std::function<void(const fs::path&)>& visit) {
     for (const auto& name : folders_in(modules)) {
         const auto entry = modules / name;
-        if (is_one_of(name, {".pnpm", ".bun", ".store"})) {
+        if (manager_traits::has<&manager_traits::traits::module_stores>(name)) {
             for (const auto& slot : entries_of(entry))
                 for_each_installed(slot / "node_modules", visit);
         } else if (name.starts_with('@')) {

@@ -41,6 +41,14 @@ inline bool is_no_token(std::string_view value) {
             is_made_of(without_suffix(without_suffix(name, "-"), ":"), "_?"));
 }
 
+inline bool looks_random(std::string_view word) {
+    std::size_t changes = 0;
+    for (std::size_t at = 1; at < word.size(); ++at)
+        if (is_digit(word[at]) != is_digit(word[at - 1]) || (is_upper(word[at]) && !is_upper(word[at - 1])))
+            ++changes;
+    return word.size() >= 16 && is_made_of(word, "-_") && 5 * changes > word.size();
+}
+
 /// Where the value of the first credential at or after `from` begins in a line.
 inline std::optional<std::size_t> token_value_in(std::string_view line, std::size_t from) {
     for (auto at = from; at < line.size(); ++at) {
@@ -48,7 +56,10 @@ inline std::optional<std::size_t> token_value_in(std::string_view line, std::siz
         at += name.size();
         const bool is_proxy_with_login = lowercase(name).ends_with("proxy") &&
                                          contains(line.substr(at), "@") && !contains(line.substr(at), "://");
-        if (name.empty() || (!is_credential_variable(name) && !is_proxy_with_login))
+        // Some hosts take a token in the place of the user's name.
+        const bool is_token_as_user =
+            lowercase(name) == "username" && looks_random(trim(line.substr(at), " \t\r\"'=:"));
+        if (name.empty() || (!is_credential_variable(name) && !is_proxy_with_login && !is_token_as_user))
             continue;
         const auto next = std::min(line.find_first_not_of("\"' \t[]", at), line.size());
         if (next < line.size() && (line[next] == '=' || line[next] == ':'))
@@ -78,16 +89,7 @@ inline std::string without_keys_in_addresses(const std::string& line) {
     if (!contains(line, "//") || (line.starts_with('\t') && contains(before(line, "="), "url")))
         return line;
     auto steps = split(line, '/');
-    for (auto step = steps.begin() + 1; step != steps.end(); ++step) {
-        std::size_t changes = 0;
-        for (std::size_t at = 1; at < step->size(); ++at)
-            changes += is_digit((*step)[at]) != is_digit((*step)[at - 1]) ||
-                               (is_upper((*step)[at]) && !is_upper((*step)[at - 1]))
-                           ? 1U
-                           : 0U;
-        if (step->size() >= 16 && is_made_of(*step, "-_") && 5 * changes > step->size())
-            *step = stand_in;
-    }
+    std::replace_if(steps.begin() + 1, steps.end(), looks_random, stand_in);
     return join(steps, "/");
 }
 
@@ -125,6 +127,13 @@ public:
             return indent == std::string_view::npos ? std::string(whole) : concat("# ", stand_in);
         }
         block_indent_.reset();
+        // YAML may have `? name` on one line, and `: value` on the next.
+        if (std::exchange(follows_key_,
+                          trim(line).starts_with("? ") && token_value_in(concat(line, ':'), 0)) &&
+            trim(line).starts_with(':')) {
+            block_indent_ = indent;
+            return concat(line.substr(0, indent), ": ", stand_in);
+        }
         if (const auto program = line.find("sshpass ");
             program != std::string_view::npos && contains(line.substr(program), " -p"))
             return concat(line.substr(0, program), stand_in,
@@ -186,7 +195,7 @@ private:
     strings anchors_;
 
     // The ways in which a value goes on in the next line.
-    bool is_continued_ = false;
+    bool is_continued_ = false, follows_key_ = false;
     std::string closing_;
     std::optional<std::size_t> block_indent_;
 };

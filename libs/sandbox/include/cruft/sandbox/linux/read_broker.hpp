@@ -152,10 +152,12 @@ private:
             add_once(emptied_, file.path.native());
         const auto text = is_emptied ? "" : read_file(file.handle_path());
         const descriptor copy(::memfd_create("hidden", MFD_CLOEXEC));
-        auto shown = includes(plan_.asked.granted.redacted, file.path) ? secrets::without_url_logins(text)
-                                                                       : secrets::without_tokens(text);
+        const bool is_reflog = rules_.is_reflog_with_login(file.path);
+        auto shown = is_reflog || includes(plan_.asked.granted.redacted, file.path)
+                         ? secrets::without_url_logins(text)
+                         : secrets::without_tokens(text);
         // An archiver fails if it gets less than the file's size. git would write the blanks back.
-        if (shown.size() < text.size() && !is_git_config(file.path))
+        if (shown.size() < text.size() && !is_git_config(file.path) && !is_reflog)
             shown.resize(text.size(), '\n');
         write_all(copy.get(), shown);
         give(call, concat("/proc/self/fd/", copy.get()), flags);

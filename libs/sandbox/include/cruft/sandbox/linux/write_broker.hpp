@@ -148,7 +148,7 @@ public:
             !rules_.may_write(file.path) && (rules_.may_read(file.path) || !plan_.watches_reads());
         const bool would_expose = shared.is_shared(file.status()) && !rules_.is_supervised(to.path) &&
                                   rules_.is_supervised(file.path);
-        if (is_mere_copy || would_expose || includes(plan_.emptied, file.path) ||
+        if (is_mere_copy || would_expose || is_only_writable(file.path) ||
             guard_.is_watched_manifest(file.path) || guard_.is_watched_manifest(to.path))
             return call.fail(EXDEV);
         shared.note_link(file.status());
@@ -198,6 +198,11 @@ public:
 
 private:
     using scope = file_rules::write_scope;
+
+    /// What it holds is hidden, so it gets no other name and no handle that could read it.
+    bool is_only_writable(const fs::path& path) const {
+        return includes(plan_.emptied, path) || rules_.is_reflog_with_login(path);
+    }
 
     int move(const named_entry& from, const named_entry& to, const struct stat& status, unsigned flags) {
         // Nobody watches what is written there, and a folder may hold shared files.
@@ -306,7 +311,7 @@ private:
             return call.proceed();
         if (!is_nameless && !guard_.permit(file.path, change::write))
             return call.fail(EACCES);
-        if ((flags & O_ACCMODE) != O_WRONLY && includes(plan_.emptied, file.path))
+        if ((flags & O_ACCMODE) != O_WRONLY && is_only_writable(file.path))
             return call.fail(EACCES);
         if (!shared.make_private(file))
             return call.fail(errno);

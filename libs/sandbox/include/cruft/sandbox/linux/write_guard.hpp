@@ -36,7 +36,7 @@ public:
         if (rules_.is_redacted(path) && kind == change::receive_file && is_git_config(path))
             ruling.check = ruling.check.value_or(content_check::none);
         else if ((kind == change::move_away && rules_.holds_secrets(path)) ||
-                 (kind != change::remove && rules_.is_redacted(path)))
+                 (kind != change::remove && rules_.is_redacted(path) && !rules_.is_reflog_with_login(path)))
             ruling.forbidden_by = ruling.forbidden_by.value_or(path);
         // Under another name, none of the project's paths would be protected.
         if (kind == change::move_away && is_within(project_, path))
@@ -94,8 +94,7 @@ public:
     /// The next run could not read the settings behind a closed folder, and so not know what they protect. In
     /// an open one, another user could replace them.
     bool permit_folder_mode(const fs::path& folder, mode_t old, mode_t mode) {
-        constexpr mode_t open_to_owner = S_IRUSR | S_IXUSR;
-        const bool is_harmless = (mode & open_to_owner) == open_to_owner && (mode & ~old & S_IWOTH) == 0;
+        const bool is_harmless = is_open_to_owner(mode) && (mode & ~old & S_IWOTH) == 0;
         const bool is_permitted = is_harmless || !paths.holds_listed_path(folder);
         if (!is_permitted)
             log_.add({.kind = access::write, .target = folder.native(), .is_protected = true});

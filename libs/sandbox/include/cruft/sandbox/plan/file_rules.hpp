@@ -57,6 +57,9 @@ public:
                 has_tokens(path));
     }
 
+    /// Such a one is redacted too, but git may add to it or replace it.
+    bool is_reflog_with_login(const fs::path& path) const { return includes(plan_.reflogs, path); }
+
     bool holds_secrets(const fs::path& folder) const {
         const auto is_inside = [&](const fs::path& file) { return is_within(file, folder); };
         return std::ranges::any_of(plan_.redacted, is_inside) ||

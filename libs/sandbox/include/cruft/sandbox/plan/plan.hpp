@@ -29,6 +29,7 @@ struct plan {
     protection_scope protection{};
     std::vector<fs::path> emptied{};  ///< Files that read as empty.
     std::vector<fs::path> redacted{}; ///< Files that read without their credentials.
+    std::vector<fs::path> reflogs{};  ///< Those of them that are reflogs.
     /// What gets no Landlock rule, though the folder around it is readable. Each other entry there gets a
     /// rule of its own, and the supervisor opens what is made later.
     std::vector<fs::path> unreadable{};
@@ -192,7 +193,8 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
         std::ranges::copy_if(*paths, std::back_inserter(scope.always_protected), [&](const fs::path& path) {
             if (includes(result.emptied, path) && !includes(asked.granted.guarded, path))
                 return !is_build_output(path.parent_path().lexically_relative(asked.project).native());
-            return !includes(result.redacted, path) || !is_git_config(path);
+            return !includes(result.redacted, path) ||
+                   !(is_git_config(path) || includes(result.reflogs, path));
         });
     for (const auto& path : surveyed.nested_packages)
         if (std::ranges::none_of(scope.granted,
@@ -229,6 +231,7 @@ inline void lay_out_hiding(plan& result, const survey& surveyed) {
     result.emptied = surveyed.env_files;
     result.linked_credentials = surveyed.linked_credentials;
     result.redacted = surveyed.tokens.files;
+    result.reflogs = surveyed.tokens.reflogs;
     result.redacted.insert(result.redacted.end(), granted.redacted.begin(), granted.redacted.end());
     for (const auto* paths :
          {&surveyed.secrets_in_grants, &surveyed.linked_credentials, &surveyed.env_files,

@@ -6,6 +6,7 @@
 #include <cruft/git/repository.hpp>
 #include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/plan/reflogs.hpp>
 #include <cruft/sandbox/plan/remembered_files.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/protection/names.hpp>
@@ -121,14 +122,14 @@ inline bool has_tokens(const fs::path& settings) {
 inline std::vector<fs::path> records_with_logins(const fs::path& project) {
     std::vector<fs::path> files;
     for (const auto name : manager_traits::every<&manager_traits::traits::registry_records>())
-        if (const auto file = project / std::string(name);
-            is_file(file) && ::access(file.c_str(), R_OK) == 0 && secrets::has_url_login(read_file(file)))
+        if (const auto file = project / std::string(name); holds_url_login(file))
             files.push_back(file);
     return files;
 }
 
 struct settings_with_tokens {
     std::vector<fs::path> files{};
+    std::vector<fs::path> reflogs{};        ///< Those of the files to which git still has to add.
     std::vector<fs::path> closed_folders{}; ///< They may hold more.
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
 };
@@ -147,32 +148,39 @@ inline void add_files_of(const git::included_settings& config, const fs::path& t
                      normal_path(git::path_in_setting(trim(after(each.value, "--file"), " =\"'"), top)));
 }
 
-inline void add_git_configs(const fs::path& folder, const fs::path& top, std::vector<fs::path>& files) {
+/// What a search has come upon so far.
+struct token_candidates {
+    std::vector<fs::path> files{}, git_folders{};
+};
+
+inline void add_git_configs(const fs::path& folder, const fs::path& top, token_candidates& found) {
     // Any one of these could have been moved away by an earlier run.
     const bool is_git_folder = std::ranges::any_of(std::array{"HEAD", "config", "config.worktree"},
                                                    [&](const char* name) { return is_file(folder / name); });
     if (is_git_folder) {
+        add_once(found.git_folders, folder);
         git::included_settings config;
         for (const char* name : {"config", "config.worktree"})
             config.read(folder / name);
         for (const char* copy : {"config.bak", "config.old", "config.orig", "config~"})
             if (is_file(folder / copy))
-                add_once(files, folder / copy);
-        add_files_of(config, top, files);
+                add_once(found.files, folder / copy);
+        add_files_of(config, top, found.files);
     }
+
     const auto holders = is_git_folder ? strings{"modules", "worktrees"} : strings{"."};
     for (const auto& holder : holders)
         for (const auto& inner : visible_entries_of(normal_path(holder, folder)))
             if (!is_link(inner) && is_folder(inner))
-                add_git_configs(inner, top, files);
+                add_git_configs(inner, top, found);
 }
 
 /// Also where `.git` is a link or a file that names git's folder.
-inline void add_settings_of_repository(const fs::path& dot_git, std::vector<fs::path>& files) {
+inline void add_settings_of_repository(const fs::path& dot_git, token_candidates& found) {
     auto folder = git::path_named_in(dot_git, "gitdir:").value_or(dot_git);
     folder = git::path_named_in(folder / "commondir").value_or(folder);
     if (is_file(folder / "config") || (folder == dot_git && !is_link(folder)))
-        add_git_configs(folder, dot_git.parent_path(), files);
+        add_git_configs(folder, dot_git.parent_path(), found);
 }
 
 inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& files) {
@@ -211,48 +219,61 @@ inline bool is_found_quickly(const fs::path& file, const fs::path& project) {
             std::ranges::count(file.lexically_relative(project).native(), '/') <= quick_levels);
 }
 
-} // namespace detail
-
-/// A grant to read such a file shows its tokens. One to write git's config does not, since hooks are set up
-/// that way.
-inline settings_with_tokens find_tokens(const request& asked, const std::vector<fs::path>& git_folders) {
+inline token_candidates candidates_in(const request& asked, const std::vector<fs::path>& git_folders,
+                                      std::vector<fs::path> known) {
     auto folders = asked.find_layout().workspaces;
     for (auto folder = asked.package; is_within(folder, asked.project) && folder != asked.project;
          folder = folder.parent_path())
         add_once(folders, folder);
     folders.push_back(asked.project);
     std::ranges::copy(projects_above(asked.project), std::back_inserter(folders));
+    token_candidates found{std::move(known)};
+    for (const auto& files : {named_by_user(asked.project), records_with_logins(asked.project)})
+        for (const auto& file : files)
+            add_once(found.files, file);
+    for (const auto& folder : folders)
+        for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
+            add_once(found.files, folder / std::string(name));
+    for (const auto& path : std::vector(found.files))
+        if (path.filename() == ".git" && !(includes(git_folders, path) && is_folder(path)))
+            add_settings_of_repository(path, found);
+        else if (manager_traits::has<&manager_traits::traits::token_files>(path.filename().native()))
+            add_named_settings(path, found.files);
+    for (const auto& folder : git_folders) {
+        add_git_configs(folder, folder.parent_path(), found);
+        add_once(found.files, folder.parent_path() / ".lfsconfig");
+    }
+    return found;
+}
+
+} // namespace detail
+
+/// A grant to read such a file shows its tokens. One to write git's config does not, since hooks are set up
+/// that way.
+inline settings_with_tokens find_tokens(const request& asked, const std::vector<fs::path>& git_folders) {
     // A whole walk would slow every start, so it is kept for the runs that could send what they find.
     const bool has_way_out = asked.granted.open_network || !asked.granted.hosts.empty() ||
                              !asked.granted.listen.empty() || asked.granted.hides_env_files;
-    auto candidates = files_in_project(
+    auto named = files_in_project(
         asked.project,
         [](std::string_view name) {
             return is_one_of(name, {".git", ".lfsconfig"}) || is_named_like_token_file(name);
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
     settings_with_tokens found;
-    std::ranges::copy_if(candidates, std::back_inserter(found.closed_folders), [&](const fs::path& path) {
+    std::ranges::copy_if(named, std::back_inserter(found.closed_folders), [&](const fs::path& path) {
         return is_closed(path) && !is_granted_itself(path, asked.granted);
     });
     remembered_files remembered(remembered_files::users_note("token-files"), asked.project);
-    for (const auto& files :
-         {remembered.known(), detail::named_by_user(asked.project), records_with_logins(asked.project)})
-        for (const auto& file : files)
-            add_once(candidates, file);
-    for (const auto& folder : folders)
-        for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
-            add_once(candidates, folder / std::string(name));
-    for (const auto& path : std::vector(candidates))
-        if (path.filename() == ".git" && !(includes(git_folders, path) && is_folder(path)))
-            detail::add_settings_of_repository(path, candidates);
-        else if (manager_traits::has<&manager_traits::traits::token_files>(path.filename().native()))
-            detail::add_named_settings(path, candidates);
-    for (const auto& folder : git_folders) {
-        detail::add_git_configs(folder, folder.parent_path(), candidates);
-        add_once(candidates, folder.parent_path() / ".lfsconfig");
-    }
-    for (const auto& path : candidates) {
+    for (const auto& file : remembered.known())
+        add_once(named, file);
+    const auto candidates = detail::candidates_in(asked, git_folders, std::move(named));
+    const auto is_to_be_hidden = [&](const fs::path& file) {
+        return !includes(asked.granted.read, file) &&
+               (is_git_config(file) || !includes(asked.granted.write, file)) &&
+               (is_within(file, asked.project) || is_within_any(file, git_folders));
+    };
+    for (const auto& path : candidates.files) {
         if (::access(path.c_str(), R_OK) != 0 || !is_file(path))
             continue;
         const auto text = read_file(path);
@@ -260,12 +281,13 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         const auto file = secrets::without_tokens(text) != text ? real_path(path) : std::nullopt;
         if (file && !detail::is_found_quickly(path, asked.project))
             remembered.add(path);
-        if (file && !includes(asked.granted.read, *file) &&
-            (is_git_config(*file) || !includes(asked.granted.write, *file)) &&
-            (is_within(*file, asked.project) || is_within_any(*file, git_folders)))
+        if (file && is_to_be_hidden(*file))
             add_once(found.files, *file);
     }
     add_hard_links_in(asked.project, found.files);
+    std::ranges::copy_if(reflogs_with_logins(candidates.git_folders, !has_way_out),
+                         std::back_inserter(found.reflogs), is_to_be_hidden);
+    found.files.insert(found.files.end(), found.reflogs.begin(), found.reflogs.end());
     return found;
 }
 

@@ -248,6 +248,7 @@ private:
     void list(const fs::path& path, bool is_for_hooks, const fs::path& git_folder = {}) {
         constexpr int most_links = 40;
         const auto add = [&](const fs::path& found) {
+            // The project's own hooks have git's rules too, whichever repository's settings name them.
             const bool has_own_rules =
                 !git_folder.empty() && (is_within(found, git_folder) || found == own_top / ".git/hooks");
             if (scope_.root_of(found) && !is_within(scope_.project, found) && !has_own_rules &&

@@ -29,13 +29,16 @@ inline bool is_top_of_project(const fs::path& folder) {
     return is_file(folder / "package.json") || link_status_of(folder / ".git");
 }
 
+inline bool is_open_to_owner(mode_t mode) {
+    return (mode & S_IRUSR) != 0 && (mode & S_IXUSR) != 0;
+}
+
 /// A folder that nothing can look into, and that confined code could open again. An earlier run may have
 /// closed it, so that what lies there is overlooked.
 inline bool is_closed(const fs::path& folder) {
-    constexpr mode_t open_to_owner = S_IRUSR | S_IXUSR;
     const auto status = link_status_of(folder);
     return status && S_ISDIR(status->st_mode) && status->st_uid == ::geteuid() &&
-           (status->st_mode & open_to_owner) != open_to_owner;
+           !is_open_to_owner(status->st_mode);
 }
 
 /// What the package managers make of a project.
