@@ -190,3 +190,40 @@ def test_no_program_is_planted_for_a_relative_entry_of_path(user, sandbox, entry
     variables = {"PATH": f"{entry}:{user.env['PATH']}"}
     sandbox.run("sh", "-c", f"touch src/bin/mine && ! ({planting})", env=variables)
     sandbox.run("sh", "-c", f"rm -rf new; {planting}")
+
+
+@pytest.mark.parametrize(
+    "name, value, changed",
+    [
+        ("ZDOTDIR", "{}", ".zlogin"),
+        ("GIT_TEMPLATE_DIR", "{}/own", "own/config"),
+        ("EDITOR", "{}/own/edit --wait", "own/edit"),
+        ("PAGER", "sh own/page", "own/page"),
+        ("LD_PRELOAD", "{}/own/early.so", "own/early.so"),
+    ],
+)
+def test_what_a_variable_has_the_users_programs_run_is_protected(user, sandbox, name, value, changed):
+    user.write({"own/other": ""})
+    sandbox.run("sh", "-c", f"touch other && ! (echo >{changed})", env={name: value.format(user.cwd)})
+    sandbox.run("sh", "-c", f"echo >{changed}")
+
+
+@pytest.mark.parametrize(
+    "name", [".oh-my-zsh/custom/plugins/own", ".local/share/fish/vendor_conf.d/own", ".vim/pack/a/start/own"]
+)
+def test_a_linked_plugin_is_protected(user, sandbox, name):
+    user.write({"own/code": ""})
+    sandbox.run("sh", "-c", "echo >own/code")
+    link(user, name, "own")
+    sandbox.run("sh", "-c", "touch other && ! (echo >own/code)")
+
+
+@pytest.mark.parametrize(
+    "line", ['[ -s x ] && \\. "{}/a b.sh"', "source ~/.aliases", ". ${{HOME}}/../work/app/'a b.sh';"]
+)
+def test_a_file_that_the_shell_sources_is_protected(user, sandbox, line):
+    user.write({"a b.sh": f". {user.cwd}/inner.sh\n"})
+    write(user.home, {".aliases": f"source '{user.cwd}/a b.sh'\r\n", ".bashrc": "# " + line.format(user.cwd)})
+    sandbox.run("sh", "-ec", "echo >>'a b.sh'; echo >inner.sh")
+    write(user.home, {".bashrc": line.format(user.cwd)})
+    sandbox.run("sh", "-c", "touch other && ! (echo >'a b.sh') && ! (echo >inner.sh)")

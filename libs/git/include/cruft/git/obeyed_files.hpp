@@ -176,9 +176,14 @@ inline obeyed_paths obeyed_files(const fs::path& top, const fs::path& git_folder
             finder.take_all_in(normal_path(each.value, git_folder), config.settings);
     finder.take_all_in(top, config.settings);
     for (const char* name : {"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR",
-                             "GIT_PAGER", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND"})
+                             "GIT_PAGER", "GIT_EXTERNAL_DIFF", "GIT_PROXY_COMMAND", "EDITOR", "VISUAL",
+                             "PAGER", "MANPAGER", "BROWSER", "SSH_ASKPASS", "LESSOPEN"})
         if (const auto command = variable(name))
             finder.take({"core", "", "command", *command});
+    if (const auto folder = variable("GIT_TEMPLATE_DIR"))
+        finder.take({"init", "", "templatedir", *folder});
+    if (const auto folder = variable("GIT_EXEC_PATH"); folder && !folder->empty())
+        finder.found.settings.push_back(top / *folder);
     for (int index = 0; const auto key = variable(concat("GIT_CONFIG_KEY_", index).c_str()); ++index)
         finder.take({lowercase(before(*key, ".")), "", lowercase(after_last(*key, ".")),
                      variable(concat("GIT_CONFIG_VALUE_", index).c_str()).value_or("")});

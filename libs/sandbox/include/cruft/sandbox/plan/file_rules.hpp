@@ -146,6 +146,7 @@ public:
         const auto needed = scope == write_scope::parent ? path.parent_path() : path;
         const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) &&
                                     !is_startup_file(path) && !is_within(path, "/dev/pts") &&
+                                    !is_within_any(path, {plan_.home / "bin", plan_.home / "node_modules"}) &&
                                     !includes(process::search_path(), path.parent_path());
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
         return {.kind = access::write,
@@ -164,11 +165,13 @@ public:
             std::ranges::none_of(crufts_own_paths(), holds_crufts_own) && guard.filename() != ".git" &&
             (guard.filename() != "package.json" || lies_among_packages(guard.native())) &&
             !contains(guard.native(), "/.cruft") && !protection::is_part_of_repository(guard);
-
+        // husky's stubs are what confines its hooks, so a grant for the hooks leaves them protected.
+        const auto& wanted =
+            guard.filename() == ".husky" && is_within(path, guard / "_") ? guard / "_" : guard;
         return {.kind = access::write,
                 .target = path.native(),
                 .allowed_by =
-                    can_be_granted ? std::optional(remedy{"allow-write", guard.native()}) : std::nullopt,
+                    can_be_granted ? std::optional(remedy{"allow-write", wanted.native()}) : std::nullopt,
                 .is_protected = true};
     }
 

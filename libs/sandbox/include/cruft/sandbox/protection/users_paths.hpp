@@ -5,6 +5,7 @@
 #include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/sandbox/protection/shell_files.hpp>
 
 // What the user's shell, tools and cruft itself obey in every project. Any of it can lie in one project, as
 // in a repository of dotfiles.
@@ -62,6 +63,43 @@ inline void add_deeper_links(const fs::path& project, std::vector<fs::path>& pat
             std::ranges::copy(links_in_folders_of(folder, max_walk_depth, false), std::back_inserter(paths));
 }
 
+/// Whoever works on a plugin links it into a folder that is loaded whole.
+inline void add_linked_plugins(std::vector<fs::path>& paths) {
+    const auto home = real_home(), data = xdg_folder("XDG_DATA_HOME", ".local/share");
+    const fs::path custom = variable("ZSH_CUSTOM").value_or(concat(home, "/.oh-my-zsh/custom"));
+    for (const auto& [top, levels] : std::to_array<std::pair<fs::path, int>>({{custom, 2},
+                                                                              {home / ".zsh", 2},
+                                                                              {home / ".tmux/plugins", 1},
+                                                                              {home / ".vim/pack", 3},
+                                                                              {data / "nvim/site/pack", 3},
+                                                                              {data / "bash-completion", 2},
+                                                                              {data / "fish", 2},
+                                                                              {data / "zsh", 2},
+                                                                              {data / "systemd/user", 1},
+                                                                              {data / "applications", 1}})) {
+        const auto real = is_folder(top) ? real_path(top) : std::nullopt;
+        if (!real)
+            continue;
+        walk_tree(*real, {[&, most = levels](const fs::path& path, entry_kind kind, int) {
+            if (kind == entry_kind::link)
+                paths.push_back(path);
+            const auto depth = std::ranges::count(path.native().substr(real->size()), '/');
+            return depth < most && path.filename() != "generated_completions" ? next_step::enter
+                                                                              : next_step::skip;
+        }});
+    }
+}
+
+/// Each names files that a shell, or every program that it starts, loads or obeys.
+inline void add_paths_in_variables(std::vector<fs::path>& paths) {
+    for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "PYTHONSTARTUP",
+                             "RIPGREP_CONFIG_PATH", "STARSHIP_CONFIG", "ZSH", "ZSH_CUSTOM"})
+        if (const auto value = variable(name))
+            for (const auto path : split(*value, ':'))
+                if (path.starts_with('/'))
+                    paths.push_back(normal_path(std::string(path)));
+}
+
 inline void add_dotfiles(const fs::path& project, std::vector<fs::path>& paths) {
     const auto home = real_home(), settings = settings_folder().parent_path();
     const auto real_settings = real_path(settings).value_or(settings);
@@ -116,11 +154,11 @@ inline std::vector<fs::path> users_obeyed_paths(const fs::path& project, bool is
     auto paths = crufts_own_paths();
     if (!paths.empty()) {
         detail::add_dotfiles(project, paths);
+        std::ranges::copy(shell_files(project), std::back_inserter(paths));
+        detail::add_linked_plugins(paths);
         detail::add_deeper_links(project, paths);
     }
-    for (const char* name : {"BASH_ENV", "ENV"}) // A shell reads that file when it starts.
-        if (const auto file = variable(name); file && (contains(*file, "/") || contains(*file, ".")))
-            paths.push_back(normal_path(*file, project));
+    detail::add_paths_in_variables(paths);
     detail::add_folders_on_path(project, is_locked, paths);
     return paths;
 }
