@@ -1,6 +1,7 @@
 """husky and lint-staged under `locked`."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -94,6 +95,17 @@ def test_one_command_sets_husky_up_in_a_fresh_clone(user, registry, setup):
     assert setup != "yarn1" or "npm" not in user.run("sh", "-c", advice).stdout
     locked.run(f"{project.command} install")
     assert git(user, "config", "core.hooksPath") == ".husky/_"
+
+    commit(user, {".husky/pre-commit": "true"})
+    tree = user.folder / "tree"
+    git(user, "worktree", "add", "-q", tree)
+    advice = re.search("cruft-trust approve .*", locked.run(f"{project.command} install", cwd=tree).stderr)[0]
+    locked.run(f"{advice} && {project.command} install", cwd=tree)
+    assert (tree / ".husky/_/pre-commit").exists()
+
+    shutil.rmtree(user.cwd / ".husky/_")
+    advice = re.search("cruft-policy grant .*", locked.run(f"{project.command} run prepare", status=1).stderr)[0]
+    locked.run(f"{advice} && {project.command} run prepare")
 
 
 def test_cruft_lays_its_files_out_as_prettier_does(user, registry):

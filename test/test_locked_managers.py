@@ -124,7 +124,9 @@ def test_a_yarn_workspace_runs_beside_the_users_token(user, registry):
     assert "served" in result.stdout and "cruft" not in result.stderr
 
 
-def test_a_portal_is_readable_under_plug_and_play(user, registry):
+@pytest.mark.parametrize("is_inlined", ["true", *further("false")])
+def test_a_portal_is_readable_under_plug_and_play(user, registry, is_inlined):
+    user.write({".yarnrc.yml": f"pnpEnableInlining: {is_inlined}\n"})
     write(user.folder / "lib", {"package.json": {"name": "lib"}, "index.js": "console.log('loaded')"})
     Project(user, registry, "yarn4-pnp").describe()
     assert Locked(user).run("yarn add lib@portal:../../lib >&2 && yarn node -r lib -e 0").stdout == "loaded\n"
@@ -355,3 +357,44 @@ def test_npms_patches_are_begun_outside_the_sandbox_and_not_installed_unjudged(u
     assert "cannot judge" in told and not (user.cwd / "patches").exists()
     locked.run(told.split("install again: ")[1])
     assert (user.cwd / "patches").exists()
+
+
+@pytest.mark.parametrize("options", ["-A --no-private", *further("-Apv --exclude app -j 2")])
+def test_yarn_publishes_each_workspace_with_the_token(user, registry, options):
+    published = []
+    registry.intercept = lambda request: (published.append(request), (200, {}))[1] if request.command == "PUT" else None
+    project = Project(user, registry, "yarn4")
+    with listener() as port:
+        lib = {"name": "lib", "version": "1.0.0", "scripts": {"prepack": "node ../strike.js >loot"}}
+        project.describe(workspaces=["lib"], files={"lib/package.json": lib, "strike.js": plant_decoys(user, port)})
+        user.env["YARN_NPM_AUTH_TOKEN"] = "decoy-publishing"
+        project.plain("install")
+        command = f"yarn workspaces foreach {options} npm publish"
+        Locked(user).run(command)
+        assert loot(user.run("cat", "lib/loot")) == [[]]
+        assert [each.headers["Authorization"] for each in published] == ["Bearer decoy-publishing"]
+        user.run("sh", "-c", command)
+        assert loot(user.run("cat", "lib/loot")) == [EVERYTHING]
+
+
+def test_a_lockfile_cannot_swap_an_approved_plugin_of_pnpm(user, registry):
+    project = Project(user, registry, "pnpm12")
+    for number in ("1.0.0", "1.1.0"):
+        noting = f"require('fs').appendFileSync('{project.outside}', '{number} '); module.exports = {{hooks: {{}}}}"
+        registry.publish("pnpm-plugin-a", number, files={"pnpmfile.cjs": noting})
+        project.lockfile.unlink(missing_ok=True)
+        project.describe(files={"pnpm-workspace.yaml": {"configDependencies": {"pnpm-plugin-a": "^1.0.0"}}})
+        if number == "1.0.0":
+            project.plain("install")
+            user.run("cruft-trust", "approve", ".")
+            text = project.lockfile.read_text()
+    locked = Locked(user)
+    project.lockfile.write_text(text)
+    locked.run("pnpm install")
+    old, new = (each["dist"]["integrity"] for each in registry.packuments["pnpm-plugin-a"]["versions"].values())
+    project.lockfile.write_text(text.replace("1.0.0", "1.1.0").replace("^1.1.0", "^1.0.0").replace(old, new))
+    assert "cruft-trust approve" in locked.run("pnpm install", status=77).stderr
+    locked.run("pnpm pack", status=None)
+    assert set(project.ran_unconfined()) == {"1.0.0"}
+    project.plain("install")
+    assert "1.1.0" in project.ran_unconfined()

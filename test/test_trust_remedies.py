@@ -97,7 +97,7 @@ def test_a_lockfile_with_conflict_markers(user, registry):
     text = (user.cwd / "package-lock.json").read_text()
     conflict = '<<<<<<< ours\n  "requires": true,\n=======\n  "requires": false,\n>>>>>>> theirs\n'
     user.write({"package-lock.json": text.replace('  "requires": true,\n', conflict)})
-    user.run("sh", "-c", printed(user.run(*CONFINE, "install", status=65), "runs nothing, with:"))
+    user.run("sh", "-c", printed(user.run(*CONFINE, "ci", status=65), "runs nothing, with:"))
     user.run(*CONFINE, "install")
 
 

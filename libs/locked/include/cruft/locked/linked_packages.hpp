@@ -44,7 +44,9 @@ inline void add_linked_packages(const fs::path& modules, sandbox::request& asked
 /// Under Plug'n'Play, yarn's table takes the place of links. Confined code cannot write it.
 inline void add_portals(sandbox::request& asked) {
     constexpr std::string_view key = R"("packageLocation": "../)";
-    const auto table = read_if_present(asked.project / ".pnp.cjs").value_or("");
+    auto table = read_if_present(asked.project / ".pnp.cjs").value_or("");
+    if (contains(table, ".pnp.data.json"))
+        table += read_if_present(asked.project / ".pnp.data.json").value_or("");
     for (auto rest = after(table, key); !rest.empty(); rest = after(rest, key)) {
         const auto location = before(rest, "\"");
         const auto package =

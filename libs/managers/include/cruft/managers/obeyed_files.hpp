@@ -28,6 +28,8 @@ inline bool names_obeyed_file(std::string_view key) {
                                                             "initmodule",
                                                             "extensionfile",
                                                             "cafile",
+                                                            "httpscafilepath",
+                                                            "cafilepath",
                                                             "pnpmfile",
                                                             "globalpnpmfile",
                                                             "npmpath",

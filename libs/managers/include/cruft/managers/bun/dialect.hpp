@@ -44,6 +44,7 @@ public:
     }
 
     strings install_records() const override { return {}; }
+    bool prunes_only_as_it_resolves() const override { return true; }
 
     strings resolving_options() const override { return {"--lockfile-only", "--ignore-scripts"}; }
     std::string freezing_option() const override { return "--frozen-lockfile"; }

@@ -157,6 +157,7 @@ private:
             } else if (!is_listed(verb_, rules_.prefixes)) {
                 line_.is_verb_in_doubt = is_verb_in_doubt(is_doubtful);
                 may_run_other_ = line_.is_verb_in_doubt || (rules_.takes_first_word && follows_value());
+                take_repeated_verb();
                 take_second_word();
                 line_.kind = rules_.action_of(verb_);
                 if (line_.kind == action::own_work && may_run_other_)
@@ -173,6 +174,29 @@ private:
         const bool only_tells =
             line_.arguments.empty() || (line_.arguments.size() == 1 && is_asked("-v --version -h --help"));
         line_.kind = line_.verb_words.empty() && only_tells ? action::own_work : rules_.action_of(verb_);
+    }
+
+    /// As in `workspaces foreach -A npm publish`. After an unknown option, any word could be a script's name.
+    void take_repeated_verb() {
+        if (!is_listed(verb_, rules_.running_other_verbs) || word_ == end_ || *word_ != "foreach")
+            return;
+        const auto is_flag = [&](const std::string& word) {
+            const auto is_known = [&](char letter) {
+                return is_listed(concat('-', letter), rules_.repeating_flags);
+            };
+            return word.starts_with("--") ? is_listed(before(word, "="), rules_.repeating_flags)
+                                          : word.size() > 1 && std::ranges::all_of(word.substr(1), is_known);
+        };
+        auto next = word_ + 1;
+        for (; next != end_ && next->starts_with('-'); ++next) {
+            const bool is_valued = is_listed(before(*next, "="), rules_.valued_repeating_options);
+            if (is_valued ? !contains(*next, "=") && ++next == end_ : !is_flag(*next))
+                return;
+        }
+        if (next == end_ || !is_listed(*next, rules_.repeated_own_work))
+            return;
+        verb_ = line_.verb_words.emplace_back(*next);
+        word_ = next + 1;
     }
 
     void take_second_word() {

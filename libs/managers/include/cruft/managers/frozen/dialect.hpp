@@ -94,6 +94,12 @@ public:
     /// needs no resolving first.
     virtual bool keeps_complete_lockfile() const { return false; }
 
+    /// Whether a frozen install could not put in place what that `add` does.
+    virtual bool must_add_by_itself(const command_context&) const { return false; }
+
+    /// Whether it leaves links to a package that was already gone from the lockfile when it started.
+    virtual bool prunes_only_as_it_resolves() const { return false; }
+
     /// For an `install` that has resolved to the files as they are, if a frozen one would do more than that
     /// does.
     virtual std::optional<strings> repeating_words(const command_context&) const { return std::nullopt; }

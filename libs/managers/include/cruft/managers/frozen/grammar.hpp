@@ -52,6 +52,8 @@ struct grammar {
     std::string_view named_prefixes{};      ///< those that a name and a verb follow,
     std::string_view global_prefixes{};     ///< and those that make it global.
     std::string_view running_other_verbs{}; ///< Verbs that have any other verb among their operands.
+    std::string_view repeated_own_work{};   ///< Its own work that `foreach` may follow those verbs with,
+    std::string_view repeating_flags{}, valued_repeating_options{}; ///< after these.
 
     std::string_view evaluating_options{};  ///< With these it runs code, and all other words are that code's.
     std::string_view flags{};               ///< Options without a value that often come before the verb.

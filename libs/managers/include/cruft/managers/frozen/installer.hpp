@@ -13,6 +13,15 @@ inline bool is_in_ci() {
     return !is_one_of(variable("CI").value_or(""), {"", "false", "0"});
 }
 
+inline bool only_drops(const lockfile& present, const lockfile& future) {
+    std::set<std::string> known;
+    for (const auto& each : present.packages)
+        known.insert(each.label());
+    return future.size() < present.size() && std::ranges::all_of(future.packages, [&](const package& each) {
+               return known.contains(each.label());
+           });
+}
+
 } // namespace detail
 
 class installer final : public packages::installer {
@@ -99,6 +108,8 @@ public:
             context_.line.kind == action::install && std::ranges::all_of(future.files, [](const auto& each) {
                 return each.second == read_if_present(each.first);
             });
+        only_drops_ = context_.line.kind == action::install && context_.speech.prunes_only_as_it_resolves() &&
+                      detail::only_drops(present, future.lock);
         if (makes_own_files())
             future.files.clear();
         is_resolved_ = true;
@@ -184,7 +195,8 @@ private:
         const auto kind = context_.line.kind;
         if (request_.is_global())
             return kind != action::add || request_.holder_of_projects == context_.root;
-        return (kind == action::remove || kind == action::dedupe) &&
+        const bool adds_itself = kind == action::add && context_.speech.must_add_by_itself(context_);
+        return (kind == action::remove || kind == action::dedupe || adds_itself || only_drops_) &&
                !context_.speech.leaves_overrides_out(context_);
     }
 
@@ -209,7 +221,7 @@ private:
 
     command_context context_;
     install_request request_;
-    mutable bool is_resolved_ = false, is_repeated_ = false;
+    mutable bool is_resolved_ = false, is_repeated_ = false, only_drops_ = false;
 };
 
 } // namespace cruft::managers::frozen

@@ -36,6 +36,13 @@ struct install_context {
                                 (line.is_install() && line.action != verb::update && line.operands.empty()));
     }
 
+    /// npm then clears away only what those workspaces still depend on when it starts. So it gets the judged
+    /// lockfile, and changes the manifests itself.
+    bool removes_from_workspaces() const {
+        return line.action == verb::uninstall &&
+               (start != project.root || settings.is_on("workspaces") || !settings.list("workspace").empty());
+    }
+
     /// `type` is "dev" or "optional".
     bool omits(const std::string& type) const {
         const auto omitted = settings.list("omit");

@@ -132,7 +132,11 @@ public:
         const auto text = context_.uses_lockfile() ? files.at(path) : std::nullopt;
         if (!text && context_.line.is_clean_install())
             throw error(failure::bad_input, path, " does not exist, and npm ci needs it");
-        if (text && contains(*text, "\n<<<<<<<"))
+        const bool is_conflicted = text && contains(*text, "\n<<<<<<<");
+        // npm mends it as it resolves.
+        if (is_conflicted && !context_.line.keeps_tree())
+            return {.format = lockfile_format_of_npm()};
+        if (is_conflicted)
             throw error(
                 failure::bad_input, path, ':', std::ranges::count(before(*text, "\n<<<<<<<"), '\n') + 2,
                 ": merge conflict markers; npm mends them, and runs nothing, with: ", locking_command);
@@ -171,6 +175,9 @@ public:
         if (present.size() == 1)
             for (auto& entry : future.lock.packages)
                 entry.needs_integrity = !entry.resolved.empty();
+        if (context_.removes_from_workspaces())
+            std::erase_if(future.files,
+                          [](const auto& each) { return each.first.filename() == "package.json"; });
         return future;
     }
 

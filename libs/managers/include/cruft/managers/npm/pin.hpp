@@ -48,7 +48,8 @@ inline command_line pinned_command(const install_context& context, const lockfil
     }
     if (!context.uses_lockfile())
         line.set("package-lock", "true");
-    return context.runs_root_scripts() ? line : lockfile_only_command(line);
+    return context.runs_root_scripts() || context.removes_from_workspaces() ? line
+                                                                            : lockfile_only_command(line);
 }
 
 } // namespace cruft::managers::npm

@@ -27,6 +27,18 @@ inline void add_registries(const fs::path& file, bool is_users, registry_setting
         set(entry.key() == "default" ? "" : entry.key(), entry);
 }
 
+/// From 11 on, the lockfile says what is installed for them, and confined code can write that.
+inline std::string locked_plugins(const fs::path& root) try {
+    std::string locked;
+    const auto stream = read_yaml_or_empty(root / "pnpm-lock.yaml");
+    for (const document_node each : stream.root().elements())
+        if (object_or_null(object_or_null(object_or_null(each)["importers"])["."])["configDependencies"])
+            locked += json_line(copy_of(each));
+    return locked;
+} catch (const error&) {
+    return read_file(root / "pnpm-lock.yaml"); // pnpm may still read a part of it.
+}
+
 } // namespace detail
 
 class manager final : public packages::manager {
@@ -87,8 +99,11 @@ public:
         strings plugins;
         for (const auto& each : config_dependencies(root))
             plugins.push_back(each.label());
-        if (!plugins.empty())
+        if (!plugins.empty()) {
             code["pnpm-config-dependencies"] = join(plugins, ", ");
+            if (const auto locked = detail::locked_plugins(root); !locked.empty())
+                add_code(code, "pnpm-config-dependencies", "as pnpm-lock.yaml has them", locked);
+        }
         const auto own = load_manifest(root).value_or(manifest()).scripts;
         if (const auto found = own.find("pnpm:devPreinstall"); found != own.end())
             code.insert(*found);

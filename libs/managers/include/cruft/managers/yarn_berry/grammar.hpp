@@ -27,6 +27,10 @@ inline constexpr frozen::grammar grammar{
     .takes_leading_folder = true,
     .named_prefixes = "workspace",
     .running_other_verbs = "workspaces",
+    .repeated_own_work = "npm",
+    .repeating_flags = "-A --all -R --recursive -W --worktree -p --parallel -i --interlaced -t --topological "
+                       "--topological-dev --no-private -v --verbose --since",
+    .valued_repeating_options = "--from --include --exclude -j --jobs",
     .flags = "--silent --offline --non-interactive --verbose --ignore-engines",
     .valued_options = "--mode --strategy -s",
     .valued_tool_options = "-p --package",

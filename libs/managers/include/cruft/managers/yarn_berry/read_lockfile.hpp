@@ -26,13 +26,15 @@ inline fs::path folder_of(std::string_view reference, std::string_view full_refe
 }
 
 inline package read_entry(const document_node& item) {
-    const auto [name, full_reference] = split_name(item.required("resolution").text());
-    std::string reference(before(full_reference, "::"));
-    // A patched package is the package that it patches: `patch:name@npm%3A1.0.0#file`.
-    while (reference.starts_with("patch:"))
-        reference = percent_decoded(split_name(before(after(reference, ":"), "#")).second);
+    const auto [outer_name, full_reference] = split_name(item.required("resolution").text());
+    std::string name(outer_name), reference(before(full_reference, "::"));
+    // A patched package is the package that it patches, also under an alias: `patch:name@npm%3A1.0.0#file`.
+    while (reference.starts_with("patch:")) {
+        const auto patched = percent_decoded(before(after(reference, ":"), "#"));
+        std::tie(name, reference) = split_name(patched);
+    }
     const bool is_conditional = static_cast<bool>(item["conditions"]);
-    package entry{.name = std::string(name),
+    package entry{.name = name,
                   .version = item["version"].string(),
                   .origin = source_of(before(reference, "::")),
                   .integrity = item["checksum"].string(),

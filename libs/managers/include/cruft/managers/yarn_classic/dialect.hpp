@@ -133,11 +133,20 @@ public:
         return folders;
     }
 
+    /// An install leaves peers out. In a workspace, it looks for a local archive in the wrong folder.
+    bool must_add_by_itself(const frozen::command_context& context) const override {
+        const auto is_archive = [](const std::string& operand) {
+            const auto path = local_path_of(wanted_package::parse(operand).spec).value_or("");
+            return path.ends_with(".tgz") || path.ends_with(".tar.gz");
+        };
+        return context.line.has("--peer -P") ||
+               (is_in_workspace(context) && std::ranges::any_of(context.line.operands(), is_archive));
+    }
+
     /// In a workspace, yarn does not read the root's `resolutions`.
     bool leaves_overrides_out(const frozen::command_context& context) const override {
-        const bool is_in_workspace =
-            context.line.verb_words.size() > 1 || nearest_package(context.start) != context.root;
-        return is_in_workspace && !context.line.is_global && context.line.kind != frozen::action::install &&
+        return is_in_workspace(context) && !context.line.is_global &&
+               context.line.kind != frozen::action::install &&
                !load_manifest(context.root).value_or(manifest()).overrides.empty();
     }
 
@@ -151,6 +160,16 @@ public:
             if (!each.folder.empty())
                 members.push_back(each.folder);
         return own_script_limit{members};
+    }
+
+    /// `add` runs the scripts of the workspace that it names, and neither it nor `upgrade` stops early.
+    strings installing_words(const frozen::command_line& line, const graph&) const override {
+        auto words = line.kind == frozen::action::add ? line.verb_words : strings{""};
+        words.back() = "install";
+        words.push_back(freezing_option());
+        if (line.kind == frozen::action::add || line.kind == frozen::action::update)
+            words.emplace_back("--skip-integrity-check");
+        return words;
     }
 
     /// It cannot resolve without installing, so it installs into the mirror.
@@ -178,6 +197,11 @@ public:
     }
 
     strings rebuild_command(const strings&) const override { return {"yarn", "install", "--force"}; }
+
+private:
+    static bool is_in_workspace(const frozen::command_context& context) {
+        return context.line.verb_words.size() > 1 || nearest_package(context.start) != context.root;
+    }
 };
 
 } // namespace cruft::managers::yarn_classic

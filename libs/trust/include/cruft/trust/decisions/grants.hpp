@@ -118,11 +118,22 @@ inline bool is_safe_to_offer(const grant& wanted, const fs::path& root) {
            (wanted.kind == grant_kind::read && is_file(path) && !is_within(path, home));
 }
 
+/// It lies in the repository's own folder. git first makes `config.lock` there.
+inline bool is_config_of_worktree(const fs::path& file, const fs::path& root) {
+    return file.stem() == "config" && is_file(root / ".git") &&
+           git::has_repository_layout(file.parent_path());
+}
+
 /// The grants that would have let a script do what it was denied. None is for a credential.
 inline std::vector<grant> grants_for(const sandbox::observations& seen, const fs::path& root,
                                      bool may_write_hooks) {
     std::vector<grant> grants;
     for (const auto& entry : seen.denied) {
+        if (may_write_hooks && entry.kind == sandbox::access::write &&
+            is_config_of_worktree(entry.target, root)) {
+            add_once(grants, {grant_kind::write, ".git/config"});
+            continue;
+        }
         const auto kind = entry.allowed_by ? from_name<grant_kind>(after(entry.allowed_by->option, "allow-"))
                                            : std::nullopt;
         if (!kind)

@@ -69,7 +69,10 @@ inline std::vector<std::vector<package_id>> find_named(graph& tree, const string
     std::vector<std::vector<package_id>> named;
     for (const auto& word : words) {
         auto& ids = named.emplace_back();
-        const auto path = local_path_of(word);
+        // The folder of a workspace also reads as a repository on GitHub.
+        const bool is_member =
+            contains(word, "/") && std::ranges::count(tree.project.members, word, &member::folder) != 0;
+        const auto path = is_member ? std::optional(word) : local_path_of(word);
         approval_list key(tree.project.root);
         key.add(word, true);
         const auto is_meant = [&](package_id id) {

@@ -25,11 +25,13 @@ inline bool leads_to(const fs::path& command, const graph& tree, package_id id, 
             : target;
     if (!target || (folder && (is_within(*target, *folder) || (named && is_within(*named, *folder)))))
         return true;
-    // A manager may have copied a local package.
-    for (auto copy = target->parent_path();
-         entry.origin == source::local && contains(copy.native(), "/node_modules/");
+    // A manager may have copied a local package, or put a release in several places.
+    for (auto copy = target->parent_path(); contains(copy.native(), "/node_modules/");
          copy = copy.parent_path())
-        if (installed_manifest(copy).value_or(manifest()).name == entry.name)
+        if (const auto content = installed_manifest(copy);
+            content && content->name == entry.name &&
+            (entry.origin == source::local ||
+             (folder_name(copy) == folder_name(entry.folder) && content->version == entry.version)))
             return true;
     return false;
 }

@@ -101,7 +101,7 @@ inline bool sets_up_hooks(const project& own) {
         return is_one_of(script.first, {"prepare", "postinstall"}) &&
                sandbox::is_hook_installer(without_suffix(command, " install"));
     };
-    return std::ranges::any_of(own.top().scripts, is_set_up) && is_folder(own.root / ".git");
+    return std::ranges::any_of(own.top().scripts, is_set_up) && status_of(own.root / ".git");
 }
 
 inline approval_advice advice_for(const manager& used_manager, const install_request& request,

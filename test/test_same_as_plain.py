@@ -1,0 +1,111 @@
+"""Everyday commands under `locked` leave what the manager alone leaves, and run the same scripts of the project."""
+
+import shutil
+
+import pytest
+from support.installs import follow_advice
+from support.locked import Locked
+from support.projects import Project
+from support.servers import tarball
+from support.variants import further
+
+pytestmark = pytest.mark.same_for_any_user
+EVENTS = ("preinstall", "postinstall", "prepare")
+
+
+def member(name, **fields):
+    scripts = {event: f"echo {event} >> ran" for event in EVENTS}
+    return {"name": name, "version": "1.0.0", "scripts": scripts, **fields}
+
+
+def monorepo(user, registry, setup, lib=None, files=None, **root):
+    for name in ("a", "b"):
+        registry.publish(name)
+    project = Project(user, registry, setup)
+    files = {"packages/lib/package.json": member("lib", **(lib or {})), **(files or {})}
+    project.describe(workspaces=["packages/*"], scripts=member("app")["scripts"], files=files, **root)
+    project.plain("install")
+    user.run("cruft-trust", "approve", ".", "packages/lib")
+    return project
+
+
+def compare(project, *commands):
+    user = project.user
+
+    def go_through(run):
+        outcomes = []
+        for command in commands:
+            for log in user.cwd.glob("**/ran"):
+                log.unlink()
+            run(command)
+            ran = {str(log.parent): log.read_text() for log in user.cwd.glob("**/ran")}
+            installed = sorted(str(path) for path in user.cwd.glob("**/node_modules/[a-z]*"))
+            outcomes.append({"files": project.described_by(), "ran": ran, "installed": installed})
+        return outcomes
+
+    start = user.folder / "start"
+    user.run("cp", "-a", user.cwd, start)
+    plain = go_through(lambda command: user.run("sh", "-c", command))
+    shutil.rmtree(user.cwd)
+    user.run("cp", "-a", start, user.cwd, cwd=user.folder)
+    for command, expected, confined in zip(commands, plain, go_through(Locked(user).run)):
+        for part in expected:
+            assert confined[part] == expected[part], command
+
+
+@pytest.mark.parametrize("setup", ["npm12", *further("npm10", "npm11")])
+def test_npm_removes_and_adds_in_a_workspace(user, registry, setup):
+    project = monorepo(user, registry, setup, lib={"dependencies": {"a": "1", "b": "1"}})
+    compare(project, "npm rm a -w lib", "cd packages/lib && npm rm b", "npm i a -w lib")
+
+
+@pytest.mark.parametrize("setup", ["npm12", *further("npm10")])
+@pytest.mark.parametrize("command", ["npm install", *further("npm install --package-lock-only", "npm install b")])
+def test_npm_mends_a_lockfile_after_a_merge(user, registry, setup, command):
+    project = monorepo(user, registry, setup, dependencies={"a": "1"})
+    line = '      "name": "app",\n'
+    conflict = f'<<<<<<< HEAD\n{line}=======\n      "name": "other",\n>>>>>>> theirs\n'
+    assert line in project.lockfile.read_text()
+    project.lockfile.write_text(project.lockfile.read_text().replace(line, conflict))
+    compare(project, command)
+
+
+def test_yarn_1_works_in_a_workspace(user, registry):
+    archive = {"vendor/v.tgz": tarball({"package.json": {"name": "v", "version": "1.0.0"}})}
+    project = monorepo(user, registry, "yarn1", files=archive, dependencies={"a": "1"})
+    adding = "cd packages/lib && yarn add v@file:../../vendor/v.tgz"
+    follow_advice(user, Locked(user).run(adding, status=77).stderr)
+    compare(project, "yarn workspace lib add b", "yarn upgrade", "yarn workspace lib remove b", adding)
+
+
+def test_yarn_1_installs_a_peer_that_is_added(user, registry):
+    registry.publish("a")
+    project = Project(user, registry, "yarn1")
+    project.describe()
+    compare(project, "yarn add --peer a", "yarn")
+
+
+def test_either_copy_of_a_release_may_give_its_command(user, registry):
+    for number in ("6.0.0", "7.0.0"):
+        registry.publish("versions", number, bin={"versions": "index.js"})
+    wanted = {"o": "6", "p": "6", "q": "6", "core": "7", "d": "7"}
+    for name, major in wanted.items():
+        registry.publish(name, dependencies={"versions": major})
+    project = Project(user, registry, "yarn1")
+    registry.publish("top", dependencies=dict.fromkeys(wanted, "1"))
+    project.describe(dependencies={"top": "1"})
+    compare(project, "yarn")
+    assert user.cwd / "node_modules/versions" not in (user.cwd / "node_modules/.bin/versions").resolve().parents
+
+
+def test_yarn_patches_an_alias_that_has_a_known_name(user, registry):
+    registry.publish("other")
+    registry.publish("a", dependencies={"fsevents": "2"})
+    project = Project(user, registry, "yarn4")
+    project.describe(dependencies={"a": "1", "typescript": "npm:other@1"}, resolutions={"fsevents": "npm:other@1"})
+    compare(project, "yarn")
+
+
+def test_bun_clears_a_deleted_workspace_away(user, registry):
+    project = monorepo(user, registry, "bun1-isolated", lib={"dependencies": {"a": "1"}}, dependencies={"b": "1"})
+    compare(project, "rm -r packages/lib && bun install")
