@@ -140,3 +140,31 @@ def test_an_update_bots_pull_request(user, registry):
         github.open_pull_request(locking(a="1.0.0", known="1.0.0"), locking(a="1.0.1", known="1.0.0"))
         run = json.loads(user.run("cruft-review", "--json", "https://github.com/o/r/pull/7", status=None).stdout)
     assert [(each["ruleId"], each["message"][:8]) for each in run["findings"]] == [("young-release", "a@1.0.1:")]
+
+
+def test_a_shrinkwrap_cannot_put_another_archive_in_a_judged_place(user, registry):
+    user.use_npm(11)
+    registry.publish("inner")
+    other = registry.publish("other", hidden={"name": "inner"}, files={"swapped": ""})
+    entry = {"node_modules/inner": {"version": "1.0.0", "resolved": other["tarball"]}}
+    wrapped = {"lockfileVersion": 3, "packages": {"": {"dependencies": {"inner": "1"}}, **entry}}
+    files = {"npm-shrinkwrap.json": wrapped}
+    registry.publish("outer", dependencies={"inner": "1"}, files=files, _hasShrinkwrap=True)
+    user.advise(advisory("MAL-1", "other", "1.0.0"))
+    user.run("cruft-trust", "install", "--confine", "--", "npm", "install", "outer", status=77)
+    assert not list(user.cwd.glob("**/swapped"))
+    user.run("npm", "install", "outer")
+    assert list(user.cwd.glob("**/swapped"))
+
+
+def test_npm_takes_no_other_archive_from_the_address_in_a_yarn_lockfile(user, registry):
+    registry.publish("a")
+    other = registry.publish("other", hidden={"name": "a"}, files={"swapped": ""})
+    entry = {"version": "1.0.0", "integrity": other["integrity"]}
+    yarns = f'a@1.0.0:\n  version "1.0.0"\n  resolved "{other["tarball"]}"\n  integrity {other["integrity"]}\n'
+    user.write({**project({"a": entry}), ".npmrc": "", "yarn.lock": f"# yarn lockfile v1\n\n{yarns}"})
+    user.advise(advisory("MAL-1", "other", "1.0.0"))
+    user.run("cruft-trust", "install", "--confine", "--", "npm", "ci", status=77)
+    assert not list(user.cwd.glob("**/swapped"))
+    user.run("npm", "ci")
+    assert list(user.cwd.glob("**/swapped"))

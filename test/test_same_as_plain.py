@@ -70,6 +70,19 @@ def test_npm_mends_a_lockfile_after_a_merge(user, registry, setup, command):
     compare(project, command)
 
 
+@pytest.mark.parametrize("setup", ["yarn1", "yarn4", "pnpm10", "pnpm12"])
+def test_the_other_managers_mend_a_lockfile_after_a_merge(user, registry, setup):
+    project = monorepo(user, registry, setup, dependencies={"a": "1"}, files={".gitignore": "node_modules\n.yarn\nran"})
+    user.run("sh", "-ec", "git init -qb main; git config user.name A; git config user.email a@example.com; git add .")
+    for start, name in (("git commit -qm 1; git checkout -qb other", "c"), ("git checkout -q main", "d")):
+        registry.publish(name)
+        user.run("sh", "-ec", f"{start}; cd packages/lib; {project.command} add {name}; git commit -qam {name}")
+    user.run("git", "merge", "other", status=1)
+    user.run("git", "checkout", "--theirs", "packages/lib/package.json")
+    assert "<<<<<<<" in project.lockfile.read_text()
+    compare(project, f"{project.command} install")
+
+
 def test_yarn_1_works_in_a_workspace(user, registry):
     archive = {"vendor/v.tgz": tarball({"package.json": {"name": "v", "version": "1.0.0"}})}
     project = monorepo(user, registry, "yarn1", files=archive, dependencies={"a": "1"})

@@ -98,6 +98,7 @@ def test_without_a_lockfile_specs_are_judged_and_nothing_is_called_clean(user):
         ("package-lock.json", '{"lockfileVersion": 3}', 'no "packages"'),
         ("package-lock.json", '{"packages": {\n"node_modules/a": 3}}', "package-lock.json:2"),
         ("package-lock.json", '{\n<<<<<<< HEAD\n"a": 1\n=======\n}', "package-lock.json:2: merge conflict"),
+        ("package-lock.json", '{"a":\n"<<<<<<< =======",\n"b": ">>>>>>>"}', "package-lock.json:2: merge conflict"),
         ("package-lock.json", "[" * 100_000, "nested deeper"),
         (
             "pnpm-lock.yaml",
@@ -107,6 +108,9 @@ def test_without_a_lockfile_specs_are_judged_and_nothing_is_called_clean(user):
         ("pnpm-lock.yaml", "lockfileVersion: 4\n", "lockfileVersion 4 is unknown"),
         ("yarn.lock", 'a@1:\n<<<<<<< HEAD\n  version "1.0.0"\n=======\n', "yarn.lock:2: merge conflict"),
         ("yarn.lock", 'a@1:\n  resolved "x"\n', 'yarn.lock:1: "version" is missing'),
+        ("yarn.lock", 'a@1:\n  version "1.0.0" resolved "x"\n', "yarn.lock:2: expected one word"),
+        ("yarn.lock", 'a@1:\n  version "1.0.0"\n  "re\\u0073olved" "x"\n', "yarn.lock:3: expected one word"),
+        ("yarn.lock", 'a@1:\n  version "1.0.0"\n  resolved: "x"\n', "yarn.lock:3: expected one word"),
         ("bun.lock", '{"lockfileVersion": 1, "workspaces": {},\n"packages": {"a": []}}', "bun.lock:2"),
         ("bun.lockb", b"\0", "bun.lockb is binary"),
         (

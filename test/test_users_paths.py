@@ -219,11 +219,30 @@ def test_a_linked_plugin_is_protected(user, sandbox, name):
 
 
 @pytest.mark.parametrize(
-    "line", ['[ -s x ] && \\. "{}/a b.sh"', "source ~/.aliases", ". ${{HOME}}/../work/app/'a b.sh';"]
+    "line",
+    [
+        '[ -d / ] && \\. "{}/a b.sh"',
+        "source ~/.aliases",
+        ". ${{HOME}}/../work/app/'a b.sh';",
+        'OWN="${{OWN:-{}}}"; [ -d / ]&&source\t-- "${{OWN%/}}"/a\\ b.sh',
+        *further('NAME=b; . "{}/a $NAME.sh"', ". ${{OWN:-${{HOME}}/../work/app}}/'a b.sh'"),
+        'for each in ~/.ali*; do . "$each"; done',
+    ],
 )
 def test_a_file_that_the_shell_sources_is_protected(user, sandbox, line):
     user.write({"a b.sh": f". {user.cwd}/inner.sh\n"})
     write(user.home, {".aliases": f"source '{user.cwd}/a b.sh'\r\n", ".bashrc": "# " + line.format(user.cwd)})
     sandbox.run("sh", "-ec", "echo >>'a b.sh'; echo >inner.sh")
     write(user.home, {".bashrc": line.format(user.cwd)})
-    sandbox.run("sh", "-c", "touch other && ! (echo >'a b.sh') && ! (echo >inner.sh)")
+    sandbox.run("sh", "-c", "touch other && ! (echo >'a b.sh') && ! (echo >inner.sh) && ! touch inner.sh.zwc")
+    user.write({"inner.sh": "echo sourced"})
+    (user.home / ".aliases").write_text(f"source '{user.cwd}/a b.sh'")
+    assert user.run("bash", "-c", ". ~/.bashrc").stdout == "sourced\n"
+
+
+@pytest.mark.parametrize("name", [".config/fish/conf.d/a.fish", ".zshrc"])
+def test_a_folder_whose_files_the_shell_sources_is_protected(user, sandbox, name):
+    user.write({"shell/a.sh": ""})
+    sandbox.run("sh", "-ec", "touch shell/b.sh; rm shell/b.sh")
+    write(user.home, {name: f"source \\\n  {user.cwd}/shell/*.sh"})
+    sandbox.run("sh", "-c", "touch other && ! (echo >shell/a.sh) && ! touch shell/b.sh")

@@ -174,6 +174,7 @@ struct script_call {
     std::vector<fs::path> readable{}; ///< The code of the manager that has taken over from the one on PATH.
     bool may_share_files = false;     ///< The clone's files may be hard links into the manager's store.
     bool installs_clone = false;      ///< It is no script, but the manager that installs what a clone needs.
+    std::string address{};            ///< Where the manager got the package from, if it tells.
 };
 
 /// Gives the command that takes the place of one of the manager's.

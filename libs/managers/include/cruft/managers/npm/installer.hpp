@@ -132,14 +132,13 @@ public:
         const auto text = context_.uses_lockfile() ? files.at(path) : std::nullopt;
         if (!text && context_.line.is_clean_install())
             throw error(failure::bad_input, path, " does not exist, and npm ci needs it");
-        const bool is_conflicted = text && contains(*text, "\n<<<<<<<");
+        const bool is_conflicted = text && has_conflict_markers(*text);
         // npm mends it as it resolves.
         if (is_conflicted && !context_.line.keeps_tree())
             return {.format = lockfile_format_of_npm()};
         if (is_conflicted)
-            throw error(
-                failure::bad_input, path, ':', std::ranges::count(before(*text, "\n<<<<<<<"), '\n') + 2,
-                ": merge conflict markers; npm mends them, and runs nothing, with: ", locking_command);
+            throw error(failure::bad_input, conflict_in(*text, path.native()),
+                        "; npm mends them, and runs nothing, with: ", locking_command);
         if (text)
             return read_lockfile(*text, path.native(), context_.project);
         if (context_.is_global())

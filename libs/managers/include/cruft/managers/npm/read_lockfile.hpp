@@ -346,7 +346,19 @@ private:
 
 } // namespace detail
 
+/// npm takes them for a conflict wherever they stand, even inside strings, and then drops lines.
+inline bool has_conflict_markers(std::string_view text) {
+    return contains(text, "<<<<<<<") && contains(text, "=======") && contains(text, ">>>>>>>");
+}
+
+inline std::string conflict_in(std::string_view text, const std::string& file) {
+    return concat(file, ':', std::ranges::count(before(text, "<<<<<<<"), '\n') + 1,
+                  ": merge conflict markers");
+}
+
 inline lockfile read_lockfile(std::string text, const std::string& file, const packages::project& project) {
+    if (has_conflict_markers(text))
+        throw error(failure::bad_input, conflict_in(text, file), "; finish the merge first");
     return detail::lockfile_reader(project).read(parse_json(std::move(text), file).object());
 }
 

@@ -27,13 +27,15 @@ inline bool is_diverted_to(const fs::path& folder) {
 inline script_call current_script(const std::string& command) {
     const auto folder = fs::current_path();
     const auto integrity = variable("npm_package_integrity").value_or("");
+    const auto address = variable("npm_package_resolved").value_or("");
     return {.folder = folder,
             .event = variable("npm_lifecycle_event").value_or(""),
             .command = command,
             .integrity = contains(integrity, "-") ? integrity : "", // npm writes "null" for none.
             .git_address = std::string(before(variable("_PACOTE_NO_PREPARE_").value_or(""), "\n")),
             .clone = clone_around(folder),
-            .is_redirected_by_link = is_diverted_to(folder)};
+            .is_redirected_by_link = is_diverted_to(folder),
+            .address = contains(address, ":") ? address : ""};
 }
 
 } // namespace cruft::managers::npm

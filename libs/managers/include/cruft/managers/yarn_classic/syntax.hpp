@@ -31,6 +31,8 @@ private:
         for (; !open_indents_.empty() && indent <= open_indents_.back(); open_indents_.pop_back())
             builder_.close();
         if (text.ends_with(':')) {
+            for (const auto name : names_in(without_suffix(text, ":")))
+                unquoted(name, open_indents_.empty() ? " \t\"" : " \t\",:");
             builder_.key(without_suffix(text, ":"), line_);
             builder_.open(node_kind::object, line_);
             open_indents_.push_back(indent);
@@ -39,16 +41,34 @@ private:
         const auto key_end = text.starts_with('"') ? text.find('"', 1) + 1 : text.find_first_of(" \t");
         if (open_indents_.empty() || key_end == 0 || key_end >= text.size())
             builder_.reject(line_, "expected \"name@range:\", or an indented key and value");
-        builder_.key(unquoted(text.substr(0, key_end)), line_);
-        builder_.value(node_kind::string, unquoted(trim(text.substr(key_end))), line_);
+        builder_.key(unquoted(text.substr(0, key_end), "\",:"), line_);
+        builder_.value(node_kind::string, unquoted(trim(text.substr(key_end)), " \t\","), line_);
     }
 
-    std::string_view unquoted(std::string_view word) const {
-        if (!word.starts_with('"'))
-            return word;
-        if (word.size() < 2 || !word.ends_with('"'))
+    /// Only an entry may have several.
+    std::vector<std::string_view> names_in(std::string_view text) const {
+        std::vector<std::string_view> names;
+        while (open_indents_.empty() && contains(text, ",")) {
+            const auto comma = text.find(',', text.starts_with('"') ? text.find('"', 1) : 0);
+            if (comma == std::string_view::npos)
+                break;
+            names.push_back(trim(text.substr(0, comma)));
+            text = trim(text.substr(comma + 1));
+        }
+        names.push_back(text);
+        return names;
+    }
+
+    /// Yarn does not go by lines. It would read a further field out of a further word, or out of an escape.
+    std::string_view unquoted(std::string_view word, std::string_view ends_bare_word) const {
+        const bool is_quoted = word.starts_with('"');
+        if (is_quoted && (word.size() < 2 || !word.ends_with('"')))
             builder_.reject(line_, "a quote is not closed");
-        return word.substr(1, word.size() - 2);
+        const auto inner = is_quoted ? word.substr(1, word.size() - 2) : word;
+        const auto plain = replace_all(inner, "\\\\", "");
+        if (before_any(plain, is_quoted ? "\"\\" : ends_bare_word) != plain)
+            builder_.reject(line_, "expected one word, with no escape in it, as yarn writes it");
+        return inner;
     }
 
     document_builder builder_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/packages/archive_address.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/packages/integrity.hpp>
 #include <cruft/trust/checks/coverage.hpp>
@@ -20,6 +21,8 @@ struct installed_facts {
     std::optional<lockfile> record; ///< The manager's own. Without it, a package is known by what it claims.
     std::string manager;
     new_links linked{};
+    /// Whether an address is on the registry of that package.
+    std::function<bool(const package&)> is_on_own_registry = [](const package&) { return false; };
 };
 
 struct installed_result {
@@ -40,6 +43,21 @@ inline bool is_judged_as(const package& judged, const package& found, bool is_re
         return true;
     return (!is_recorded || judged.origin == source::tarball || judged.name == found.name) &&
            same_version(judged.version, found.version);
+}
+
+/// A dependency's shrinkwrap, or another manager's lockfile, can give the same release another address.
+inline bool is_from_judged_source(const package& judged, const package& found, const installed_facts& facts) {
+    if (judged.origin == source::git || judged.origin == source::local)
+        return found.origin == judged.origin || found.resolved.empty();
+    if (!found.resolved.empty() && found.resolved == judged.resolved)
+        return true;
+    const bool has_hashes = !judged.integrity.empty() && !found.integrity.empty();
+    if (found.resolved.empty() || (has_hashes && !judged.resolved.empty()))
+        return has_hashes || judged.integrity.empty();
+    const auto address = read_archive_address(found.resolved);
+    return facts.is_on_own_registry(found) && !address.is_devious &&
+           (!address.served ||
+            (address.served->name == judged.name && same_version(address.served->version, judged.version)));
 }
 
 inline bool is_judged_folder(const graph& tree, const fs::path& folder) {
@@ -86,7 +104,8 @@ inline installed_result check_installed_tree(const graph& tree, const installed_
                                : package{.name = content.value().name, .version = content.value().version};
         const auto [first, last] = judged.equal_range(folder_name(folder));
         const auto match = std::find_if(first, last, [&](const auto& each) {
-            return detail::is_judged_as(tree[each.second], found, is_recorded);
+            return detail::is_judged_as(tree[each.second], found, is_recorded) &&
+                   (!is_recorded || detail::is_from_judged_source(tree[each.second], found, facts));
         });
         if (match != last) {
             covered.mark_checked(match->second);

@@ -236,9 +236,17 @@ inline judged_install resolve_install(const manager& used_manager, const install
 inline void judge_integrity(judged_install& judged, registry::lookup& source) {
     const auto& tree = judged.tree;
     const auto& decisions = judged.decisions;
+    // A manager may take a missing address from another's lockfile.
+    const auto has_lockfile = [&](std::string_view name) {
+        return name != tree.lockfile_name && is_file(tree.project.root / std::string(name));
+    };
+    const bool has_other_lockfile =
+        tree.lock.format.has_folders &&
+        std::ranges::any_of(manager_traits::every<&manager_traits::traits::lockfiles>(), has_lockfile);
     auto compared = compare_with_registry(tree, source, [&](package_id id) {
         return judged.result.enforced.blocks_anything() &&
-               (permission_for(decisions, tree, id).default_state == approval_state::approved ||
+               ((has_other_lockfile && tree[id].resolved.empty()) ||
+                permission_for(decisions, tree, id).default_state == approval_state::approved ||
                 !grants_of(decisions, tree, id).empty() || overruling_of(decisions, tree, id));
     });
     compared.is_install = true;

@@ -26,6 +26,7 @@ struct script_rule {
     strings installed_as{};      ///< The names of its folders, where the lockfile does not give those.
     const manifest* own_manifest = nullptr; ///< For the root and the workspaces.
     bool is_kept = false; ///< It runs without an approval, as a global package that was there before.
+    std::string address{};
 
     bool has_own_script(const script_call& call) const {
         return own_manifest != nullptr && own_manifest->scripts.contains(call.event) &&
@@ -90,6 +91,7 @@ inline std::vector<script_rule> script_rules_of(const graph& tree, const script_
              each.origin == source::git ? "" : each.integrity,
              (has_folders ? each.origin == source::git : is_from_repository(each)) ? each.resolved : "",
              facts.permission_of(tree, id), tree.member_of(id) != nullptr, id});
+        entries.back().address = each.resolved;
         if (const auto* member = tree.member_of(id))
             entries.back().own_manifest = &member->content;
         if (auto& entry = entries.back(); !has_folders && !entry.is_own) {
@@ -198,7 +200,11 @@ inline const script_rule* identify(const script_rules& rules, const script_call&
     const auto agrees = [&](const script_rule& each) { return agrees_with(each.integrity, call.integrity); };
     const auto* placed = find_entry(
         rules, [&](const script_rule& each) { return each.folder.native() == call.folder.native(); });
-    if (placed != nullptr &&
+    // A shrinkwrap may have put another archive in its place.
+    const bool is_from_elsewhere = placed != nullptr && !call.address.empty() &&
+                                   has_web_scheme(placed->address) && call.address != placed->address &&
+                                   agrees(*placed) != true;
+    if (placed != nullptr && !is_from_elsewhere &&
         (placed->integrity.empty() || call.integrity.empty() || agrees(*placed) != false))
         return placed;
     if (rules.tree_layout)

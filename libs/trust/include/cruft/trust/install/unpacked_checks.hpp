@@ -199,6 +199,9 @@ private:
         });
         installed_facts facts{
             {}, unpacked.empty() ? std::nullopt : job_.installed_tree(), result_.advice.manager, linked};
+        facts.is_on_own_registry = [registries = job_.registries()](const package& found) {
+            return registries.is_own_address(found.name, found.resolved);
+        };
         std::set<fs::path, by_text> recorded;
         if (facts.record)
             for (const auto& entry : facts.record->packages)
