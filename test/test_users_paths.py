@@ -193,6 +193,22 @@ def test_no_program_is_planted_for_a_relative_entry_of_path(user, sandbox, entry
 
 
 @pytest.mark.parametrize(
+    "entry, planting",
+    [
+        ("", "touch libc.so.6"),
+        ("", "ln -s src tls"),
+        ("{}/lib", "mkdir -p lib/glibc-hwcaps/x86-64-v2 && touch lib/glibc-hwcaps/x86-64-v2/libc.so.6"),
+        ("out/lib", "mv src out"),
+    ],
+)
+def test_no_library_is_planted_for_the_loader(user, sandbox, entry, planting):
+    user.write({"src/lib/libc.so.6": ""})
+    variables = {"LD_LIBRARY_PATH": f"/opt/none:{entry.format(user.cwd)}"}
+    sandbox.run("sh", "-c", f"touch libown.so && ! ({planting})", env=variables)
+    sandbox.run("sh", "-c", planting)
+
+
+@pytest.mark.parametrize(
     "name, value, changed",
     [
         ("ZDOTDIR", "{}", ".zlogin"),

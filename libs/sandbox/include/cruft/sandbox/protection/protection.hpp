@@ -4,7 +4,7 @@
 #include <cruft/sandbox/protection/git_folder.hpp>
 #include <cruft/sandbox/protection/installed_commands.hpp>
 #include <cruft/sandbox/protection/listed_paths.hpp>
-#include <cruft/sandbox/protection/relative_search_path.hpp>
+#include <cruft/sandbox/protection/search_paths.hpp>
 
 // Which changes to a writable project are refused, because a program outside the sandbox would obey them.
 // Start at `protection::rule_on`.
@@ -58,7 +58,7 @@ public:
             return rule_in_git_folder(path, place->git_folder, kind);
         if (auto guard = protected_as_repository(path, place->top, kind))
             return {std::move(guard)};
-        if (search_path_.forbids(path, kind) && guards_names_at(path) && !scope_.grants(path, path, kind))
+        if (search_paths_.forbids(path, kind) && guards_names_at(path) && !scope_.grants(path, path, kind))
             return {path};
         return {protected_by_name(path, top_for_names(path, place->top), kind)};
     }
@@ -301,7 +301,7 @@ private:
     }
 
     protection_scope scope_;
-    relative_search_path search_path_;
+    search_paths search_paths_;
     std::optional<listed_paths> listed_;
     std::optional<installed_commands> commands_;
     std::map<std::string, bool> folders_; ///< Whether each is git's.
