@@ -1,5 +1,6 @@
 """Installs real pnpm, yarn and bun projects confined and plain, and exits 1 if the two trees differ."""
 
+import argparse
 import hashlib
 import os
 import re
@@ -71,8 +72,13 @@ def outcome(bench: Workbench, name: str, manager: str) -> str:
 
 
 def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*", help=", ".join(PROJECTS))
+    names = parser.parse_args().projects or list(PROJECTS)
+    if unknown := set(names) - set(PROJECTS):
+        parser.error(f"no such project: {', '.join(sorted(unknown))}")
     results = []
-    for name in sys.argv[1:] or PROJECTS:
+    for name in names:
         for version in PROJECTS[name]:
             with tempfile.TemporaryDirectory(prefix="cruft-projects-") as folder:
                 bench = Workbench(Path(folder))
