@@ -199,6 +199,7 @@ def test_no_program_is_planted_for_a_relative_entry_of_path(user, sandbox, entry
         ("", "ln -s src tls"),
         ("{}/lib", "mkdir -p lib/glibc-hwcaps/x86-64-v2 && touch lib/glibc-hwcaps/x86-64-v2/libc.so.6"),
         ("out/lib", "mv src out"),
+        ("/opt/other;src", "touch src/libc.so.6"),
     ],
 )
 def test_no_library_is_planted_for_the_loader(user, sandbox, entry, planting):

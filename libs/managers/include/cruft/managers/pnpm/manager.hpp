@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/json/edit.hpp>
 #include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/pnpm/dialect.hpp>

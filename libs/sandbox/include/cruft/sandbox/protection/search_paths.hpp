@@ -59,7 +59,8 @@ public:
         }
         if (const auto libraries = variable("LD_LIBRARY_PATH"))
             for (const auto listed : split(*libraries, ':'))
-                for_libraries_.add(std::string(listed));
+                for (const auto folder : split(listed, ';')) // The loader takes both.
+                    for_libraries_.add(std::string(folder));
     }
 
     bool forbids(const fs::path& path, change kind) const {

@@ -3,6 +3,8 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/files.hpp>
 
+#include <map>
+
 #include <glob.h>
 
 // What the user's shell runs when it starts. Read `shell_files` first.
@@ -10,12 +12,13 @@ namespace cruft::sandbox {
 
 namespace detail {
 
+using assignments = std::map<std::string, std::string, std::less<>>;
+
 /// Splits a script into words, without their quotes. It runs nothing, and knows no grammar: a variable stands
 /// for its exported value, or else for the last one that was assigned to it further up.
 class shell_words {
 public:
-    shell_words(std::string_view script, std::map<std::string, std::string, std::less<>>& assigned)
-        : rest_(script), assigned_(assigned) {}
+    shell_words(std::string_view script, assignments& assigned) : rest_(script), assigned_(assigned) {}
 
     std::optional<std::string> next() {
         for (skip_separators(); rest_.starts_with('#'); skip_separators())
@@ -82,7 +85,7 @@ private:
     }
 
     std::string_view rest_;
-    std::map<std::string, std::string, std::less<>>& assigned_;
+    assignments& assigned_;
 };
 
 /// For a pattern, the files that match. The pattern's own place stands for those that may come.
@@ -100,9 +103,7 @@ inline void add_matches(const std::string& pattern, std::vector<fs::path>& files
     add_once(files, normal_path(std::string(plain.substr(0, plain.rfind('/') + 1))));
 }
 
-inline void add_sourced_files(std::string_view script,
-                              std::map<std::string, std::string, std::less<>>& assigned,
-                              std::vector<fs::path>& files) {
+inline void add_sourced_files(std::string_view script, assignments& assigned, std::vector<fs::path>& files) {
     shell_words words(script, assigned);
     for (strings last(3); auto word = words.next(); last = {last[1], last[2], *word}) {
         const auto name = before(*word, "=");
@@ -135,7 +136,7 @@ inline std::vector<fs::path> shell_files(const fs::path& project) {
     // The large scripts of version managers are not the user's own, and reading them would slow each run.
     constexpr std::int64_t most_bytes = 32 << 10;
     constexpr std::size_t most_files = 1000;
-    std::map<std::string, std::string, std::less<>> assigned;
+    detail::assignments assigned;
     for (std::size_t next = 0; next < files.size() && next < most_files; ++next)
         if (const auto status = status_of(files[next]);
             status && S_ISREG(status->st_mode) && !is_within_any(files[next], {"/etc", "/usr"}) &&
