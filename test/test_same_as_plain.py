@@ -122,3 +122,38 @@ def test_yarn_patches_an_alias_that_has_a_known_name(user, registry):
 def test_bun_clears_a_deleted_workspace_away(user, registry):
     project = monorepo(user, registry, "bun1-isolated", lib={"dependencies": {"a": "1"}}, dependencies={"b": "1"})
     compare(project, "rm -r packages/lib && bun install")
+
+
+@pytest.mark.parametrize("setup", ["pnpm12", *further("pnpm10")])
+def test_pnpm_updates_a_project_without_workspaces(user, registry, setup):
+    registry.publish("a")
+    project = Project(user, registry, setup)
+    project.describe(dependencies={"a": "^1.0.0"}, scripts=member("app")["scripts"])
+    project.plain("install")
+    user.run("cruft-trust", "approve", ".")
+    compare(project, "pnpm update", "pnpm update", "pnpm update a", "pnpm up -L", "pnpm install --fix-lockfile")
+
+
+@pytest.mark.parametrize(
+    "setup, files",
+    [
+        ("yarn4", {".yarnrc.yml": 'npmAlwaysAuth: true\nnpmAuthToken: "${NPM_TOKEN}"\n'}),
+        ("yarn4", {".yarnrc.yml": 'npmAlwaysAuth: true\nnpmAuthToken: "${OWN}"\n', ".env.yarn": "OWN=decoy12345"}),
+        ("yarn4", {".yarnrc.yml": 'npmRegistries:\n  "URL": {npmAlwaysAuth: true, npmAuthToken: decoy12345}\n'}),
+        ("bun1", {"bunfig.toml": '[install]\nregistry = { url = "URL/", token = "$NPM_TOKEN" }\n'}),
+    ],
+)
+def test_an_install_uses_the_login_in_the_projects_settings(user, registry, setup, files):
+    registry.publish("a")
+    registry.token = user.env["NPM_TOKEN"] = "decoy12345"
+    project = Project(user, registry, setup)
+    project.describe(files={name: text.replace("URL", registry.url) for name, text in files.items()})
+    compare(project, f"{project.command} add a")
+
+
+def test_yarn_4_runs_a_tool_whatever_linker_a_variable_names(user, registry):
+    registry.publish("tool", bin={"tool": "cli.js"}, files={"cli.js": "#!/usr/bin/env node\nconsole.log('ran')"})
+    project = Project(user, registry, "yarn4-pnp")
+    project.describe()
+    project.plain("install")
+    assert Locked(user).run("yarn dlx -q tool").stdout.endswith(project.plain("dlx", "-q", "tool").stdout)

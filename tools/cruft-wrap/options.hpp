@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/cli/tool.hpp>
+#include <cruft/managers/inner_install.hpp>
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/packages/project.hpp>
 #include <cruft/policy/controls.hpp>
@@ -17,42 +18,22 @@ inline constexpr option policy_option{"policy", "PROFILE", "Hold to audit, ci, p
 inline constexpr option record_option{"record", "", "Append a record to the default log"};
 
 inline constexpr std::array grant_options{
-    allow_read_option,      allow_write_option,  allow_host_option, allow_listen_option, allow_network_option,
-    allow_env_option,       deny_read_option,    project_option,    remove_links_option, allow_public_option,
-    protect_option,         substitute_option,   read_only_option,  limit_reads_option,  no_links_option,
-    allow_listing_option,   new_settings_option, hide_env_option,   clone_option,        hide_logins_option,
-    hide_credentials_option};
+    allow_read_option,       allow_write_option,    allow_host_option, allow_listen_option,
+    allow_network_option,    allow_env_option,      deny_read_option,  project_option,
+    remove_links_option,     allow_public_option,   protect_option,    substitute_option,
+    read_only_option,        limit_reads_option,    no_links_option,   allow_listing_option,
+    new_settings_option,     hide_env_option,       clone_option,      hide_logins_option,
+    hide_credentials_option, refuse_installs_option};
 
 inline std::vector<option> run_options() {
-    return {directory_option,
-            explain_option,
-            audit_option,
-            policy_option,
-            log_option,
-            timeout_option,
-            quiet_option,
-            sandbox_option,
-            allow_read_option,
-            allow_write_option,
-            allow_listing_option,
-            allow_host_option,
-            allow_public_option,
-            allow_listen_option,
-            allow_network_option,
-            allow_env_option,
-            deny_read_option,
-            protect_option,
-            substitute_option,
-            read_only_option,
-            limit_reads_option,
-            no_links_option,
-            project_option,
-            remove_links_option,
-            new_settings_option,
-            hide_env_option,
-            clone_option,
-            hide_logins_option,
-            hide_credentials_option};
+    return {directory_option,    explain_option,         audit_option,         policy_option,
+            log_option,          timeout_option,         quiet_option,         sandbox_option,
+            allow_read_option,   allow_write_option,     allow_listing_option, allow_host_option,
+            allow_public_option, allow_listen_option,    allow_network_option, allow_env_option,
+            deny_read_option,    protect_option,         substitute_option,    read_only_option,
+            limit_reads_option,  no_links_option,        project_option,       remove_links_option,
+            new_settings_option, hide_env_option,        clone_option,         refuse_installs_option,
+            hide_logins_option,  hide_credentials_option};
 }
 
 inline std::optional<policy::profile> policy_of(const arguments& args) {
@@ -167,10 +148,14 @@ inline sandbox::request request_of(const arguments& args, sandbox::profile chose
         };
     }
     asked.granted = grants_of(args, asked.project);
-    for (const auto& each : {protect_option, new_settings_option, hide_env_option, hide_credentials_option})
+    for (const auto& each : {protect_option, new_settings_option, hide_env_option, hide_credentials_option,
+                             refuse_installs_option})
         if (is_strict(chosen) && args.has(each))
             throw error(failure::usage, "--", each.name, " is for the workspace sandbox");
-    asked.watches_reads = args.has(explain_option);
+    asked.refuses_installs = args.has(refuse_installs_option);
+    asked.is_install = managers::is_install_in;
+    // The supervisor hears of new programs only where it hears of reads.
+    asked.watches_reads = args.has(explain_option) || asked.refuses_installs;
     asked.is_in_clone = args.has(clone_option);
     asked.gives_hints = !args.has(quiet_option);
     asked.removes_links_out = chosen == sandbox::profile::install_script ||

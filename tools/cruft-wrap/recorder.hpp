@@ -93,10 +93,13 @@ private:
 
     /// Even `--quiet` does not leave exit 77 unexplained, or a changed script unsaid.
     void summarise(const sandbox::plan& rules, const sandbox::observations& seen, bool has_succeeded) const {
-        if (call_.args.has(quiet_option) || (!has_summary_ && !call_.args.has(explain_option)))
-            return sandbox::print_observations(
-                call_.err, {.tampered = seen.tampered, .changed_scripts = seen.changed_scripts},
-                "cruft wrap: ", false);
+        if (call_.args.has(quiet_option) || (!has_summary_ && !call_.args.has(explain_option))) {
+            sandbox::observations essential{.tampered = seen.tampered,
+                                            .changed_scripts = seen.changed_scripts};
+            std::ranges::copy_if(seen.denied, std::back_inserter(essential.denied),
+                                 &sandbox::denial::is_install);
+            return print_observations(call_.err, essential, "cruft wrap: ", false);
+        }
         print_observations(call_.err, seen, "cruft wrap: ", true);
         const bool misses_reads = !seen.watched_reads &&
                                   rules.level_of(policy::control::filesystem_read) == policy::level::enforced;

@@ -2,7 +2,6 @@
 
 #include <cruft/locked/linked_packages.hpp>
 #include <cruft/locked/subject.hpp>
-#include <cruft/managers/inner_install.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
@@ -129,7 +128,8 @@ inline void add_program(const fs::path& named, sandbox::request& asked) {
 
 inline void add_needs(sandbox::request& asked, const subject& run) {
     asked.watches_reads = true;
-    asked.everyday = {.is_outside_project = !run.where.is_project, .is_install = managers::is_install_in};
+    asked.everyday = {.is_outside_project = !run.where.is_project};
+    asked.refuses_installs = true;
     detail::add_caches(asked);
     detail::add_downloads(asked);
     if (run.is_from_elsewhere)

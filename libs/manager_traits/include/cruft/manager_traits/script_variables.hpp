@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/environment.hpp>
 #include <cruft/manager_traits/traits.hpp>
 
 // The variables through which every manager talks to scripts and to node-gyp, in the names that npm gave
@@ -37,6 +38,13 @@ inline bool is_script_variable(std::string_view name) {
            is_one_of(name, {"npm_command", "npm_execpath", "npm_node_execpath", "npm_lifecycle_event",
                             "npm_lifecycle_script", "INIT_CWD", "NODE"}) ||
            has<&traits::script_variables>(name);
+}
+
+/// No shim would see such an install. In a sandbox it would find no store, and so empty node_modules.
+inline void turn_off_own_installs(environment& variables) {
+    for (const auto entry : every<&traits::no_own_install_variables>())
+        if (!is_one_of(variables.get(before(entry, "=")).value_or(""), {"false", "error"}))
+            variables.set(before(entry, "="), after(entry, "="));
 }
 
 /// yarn 1 fills these from AUTHORS, the readme and a folder of manuals, and follows links to any file for

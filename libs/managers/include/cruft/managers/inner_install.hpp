@@ -25,6 +25,16 @@ inline bool lacks_tool(const npm::command_line& line, const fs::path& folder) {
 
 } // namespace detail
 
+/// Such a script would fetch a package only to find that `manager` is the one that runs it.
+inline bool only_insists_on(std::string_view manager, std::string_view script) {
+    auto words = split(script, ' ');
+    std::erase_if(words, [](std::string_view word) { return is_one_of(word, {"", "-y", "--yes"}); });
+    return words.size() >= 3 && words.back() == manager &&
+           before(words[words.size() - 2], "@") == "only-allow" &&
+           is_one_of(join(std::vector(words.begin(), words.end() - 2), " "),
+                     {"npx", "pnpx", "bunx", "bun x", "pnpm dlx", "yarn dlx"});
+}
+
 /// `argv` is started in `folder`. A tool that is at hand there needs no install.
 inline bool is_install_in(const fs::path& folder, strings argv) {
     if (argv.size() > 1 && after_last(argv.front(), "/") == "node")

@@ -4,6 +4,7 @@
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/bun/steering.hpp>
 #include <cruft/managers/npm/config.hpp>
+#include <cruft/managers/project_code.hpp>
 #include <cruft/managers/vocabulary.hpp>
 #include <cruft/managers/yarn_berry/variables.hpp>
 #include <cruft/packages/project.hpp>
@@ -37,6 +38,7 @@ inline bool names_obeyed_file(std::string_view key) {
                                                             "tokenhelper",
                                                             "yarnpath",
                                                             "plugins",
+                                                            "constraintspath",
                                                             "injectenvironmentfiles",
                                                             "preload",
                                                             "scanner"});
@@ -65,10 +67,10 @@ inline void add_paths_in(std::string_view value, const fs::path& folder, std::ve
             paths.push_back(*package);
         if (name.empty() || (!contains(name, "/") && !contains(name, ".") && !is_file(folder / name)))
             continue;
-        // Node finds a module without its ending.
-        for (const char* ending : {"", ".js", ".cjs", ".mjs", ".ts"})
-            if (*ending == '\0' || !fs::path(name).has_extension())
-                paths.push_back(folder / (name + ending));
+        paths.push_back(folder / name);
+        if (!fs::path(name).has_extension() || !is_file(folder / name))
+            for (const auto& other : other_names_of_module(name))
+                paths.push_back(folder / other);
     }
 }
 
@@ -77,6 +79,8 @@ inline void add_paths_below(const document_node& value, const fs::path& folder,
     if (value.is(node_kind::array))
         for (const document_node element : value.elements())
             add_paths_below(element, folder, paths);
+    else if (value.is(node_kind::object) && value["value"]) // yarn lets `onConflict` stand beside any value.
+        add_paths_below(value["value"], folder, paths);
     else
         for (const auto& meant : yarn_berry::meanings_of(
                  (value.is(node_kind::object) ? value["path"] : value).text_if_string(), folder))

@@ -3,7 +3,7 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/formats/toml_reader.hpp>
-#include <cruft/manager_traits/traits.hpp>
+#include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/managers/commands.hpp>
 #include <cruft/managers/node_options.hpp>
 #include <cruft/managers/npm/closing_install.hpp>
@@ -52,8 +52,7 @@ inline constexpr std::string_view bun_options = "BUN_OPTIONS", no_fetching = " -
 /// Every file that bun might take its settings from. It takes its options after `run` too, so any word
 /// counts.
 inline std::vector<fs::path> bun_settings_for(strings words, std::string_view further_options) {
-    for (const auto word : split(further_options, ' '))
-        words.push_back(replace_all(replace_all(word, "\"", ""), "'", ""));
+    std::ranges::copy(bun::words_of_options(further_options), std::back_inserter(words));
     strings folders{"."}, names{"bunfig.toml"};
     for (auto word = words.begin(); word != words.end(); ++word) {
         const auto option = before(*word, "=");
@@ -92,6 +91,15 @@ inline bool turns_fetching_on(const fs::path& file) {
             throw;
         return contains(before(after(text, "install"), "}"), "auto") && trim(text).starts_with('{');
     }
+}
+
+/// bun would take it for its verb, in the place of the one that cruft has seen.
+inline void refuse_command_among_options(const environment& variables) {
+    const auto words = bun::words_of_options(variables.get(bun_options).value_or(""));
+    if (!words.empty() &&
+        (!words.front().starts_with('-') || installs(parse_command_line(bun::grammar, "bun", words).kind)))
+        throw error(failure::blocked, bun_options,
+                    " holds a command, which cruft cannot judge there. Keep only options in it");
 }
 
 /// Where there is no node_modules, bun fetches what a program imports. Its settings win over the option.
@@ -179,9 +187,7 @@ inline bool ends_with_install(const strings& argv) {
 inline environment without_own_installs(environment variables, const strings& argv) {
     using manager_traits::every, manager_traits::traits;
     const auto name = after_last(argv.front(), "/");
-    for (const auto entry : every<&traits::no_own_install_variables>())
-        if (!is_one_of(variables.get(before(entry, "=")).value_or(""), {"false", "error"}))
-            detail::set_all(variables, {entry});
+    manager_traits::turn_off_own_installs(variables);
     if (ends_with_install(argv))
         detail::set_all(variables, every<&traits::no_unpacking_variables>());
     for (const auto* rules : grammars) {
@@ -190,6 +196,8 @@ inline environment without_own_installs(environment variables, const strings& ar
         const auto line = parse_command_line(*rules, name, {argv.begin() + 1, argv.end()});
         if (!line.verb_words.empty() && frozen::is_listed(line.verb_words.back(), rules->fetching_work))
             detail::set_all(variables, every<&traits::no_script_variables>());
+        if (rules == &bun::grammar)
+            detail::refuse_command_among_options(variables);
         if (rules == &bun::grammar && line.kind == frozen::action::other)
             detail::keep_bun_from_fetching(variables, argv);
     }

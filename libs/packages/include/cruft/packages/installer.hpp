@@ -175,6 +175,7 @@ struct script_call {
     bool may_share_files = false;     ///< The clone's files may be hard links into the manager's store.
     bool installs_clone = false;      ///< It is no script, but the manager that installs what a clone needs.
     std::string address{};            ///< Where the manager got the package from, if it tells.
+    std::optional<std::string> rewritten{}; ///< What is run, where the manager has changed `command`.
 };
 
 /// Gives the command that takes the place of one of the manager's.

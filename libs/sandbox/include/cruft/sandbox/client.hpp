@@ -83,6 +83,7 @@ inline strings arguments_for(const wrap_options& options) {
         list.add_if(asked->removes_links_out, remove_links_option);
         list.add_if(asked->refuses_links, no_links_option);
         list.add_if(asked->is_in_clone, clone_option);
+        list.add_if(asked->refuses_installs, refuse_installs_option);
         detail::add_grants(list, asked->granted);
     }
     return std::move(list.words);

@@ -36,6 +36,8 @@ inline constexpr option new_settings_option{"allow-new-settings", "",
                                             "Let it write protected names in the folders that it makes"};
 inline constexpr option clone_option{
     "in-clone", "", "Under install-script, protect no path in its folder, a throwaway clone"};
+inline constexpr option refuse_installs_option{"refuse-installs", "",
+                                               "Refuse to start a package manager's install"};
 inline constexpr option hide_env_option{"hide-env-files", "",
                                         "Under workspace, the project's .env files read as empty"};
 inline constexpr option gate_option{"gate", "DIR",

@@ -2,8 +2,10 @@
 
 #include <cruft/core/formats/toml_reader.hpp>
 #include <cruft/core/text/quote.hpp>
+#include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/managers/bun/env_files.hpp>
 #include <cruft/managers/bun/grammar.hpp>
+#include <cruft/managers/bun/settings.hpp>
 #include <cruft/managers/frozen/dialect.hpp>
 #include <cruft/managers/program.hpp>
 
@@ -24,6 +26,13 @@ public:
     std::string_view known_versions() const override { return "1.3 - 1.5"; }
 
     std::optional<std::string> refused_setting(const frozen::command_context& context) const override {
+        const auto options = variable("BUN_OPTIONS").value_or("");
+        auto words = words_of_options(options);
+        words.insert(words.begin(), "install");
+        if (const auto line = parse_command_line(grammar, "bun", words);
+            line.has(grammar.refused_options) || line.has(grammar.directory_options) || line.is_global ||
+            !line.operands().empty())
+            return "BUN_OPTIONS=" + options;
         const auto file = read_toml_or_empty(context.root / "bunfig.toml");
         const document_node install = object_or_null(file.root()["install"]);
         if (object_or_null(install["lockfile"])["save"].is_false())
@@ -66,6 +75,19 @@ public:
         variables.set("PATH", concat(folder, ':', variables.get("PATH").value_or("")));
     }
 
+    /// bun puts itself in the place of the other managers, and an approval is for the text in package.json.
+    void complete(script_call& call) const override {
+        const auto without_runners = [](std::string script) {
+            for (const char* word :
+                 {"pnpx ", "npx ", "pnpm ", "npm ", "yarn ", "bun ", "run ", "dlx ", "exec ", "x "})
+                script = replace_all(script, word, "");
+            return script;
+        };
+        const auto declared = variable(manager_traits::command_variable).value_or(call.command);
+        if (declared != call.command && without_runners(declared) == without_runners(call.command))
+            call.rewritten = std::exchange(call.command, declared);
+    }
+
     variable_changes without_hook() const override { return {}; }
     std::string script_shell() const override { return frozen::bash_or_sh(); }
 
@@ -77,6 +99,13 @@ public:
                 .value_or(concat(variable("XDG_CACHE_HOME").value_or(home_folder().native()), "/.bun"));
         return fs::weakly_canonical(
             variable("BUN_INSTALL_GLOBAL_DIR").value_or(chosen.empty() ? own + "/install/global" : chosen));
+    }
+
+    void add_logins(const fs::path& root, registry_settings& found) const override {
+        registry_settings projects;
+        add_registries(root / "bunfig.toml", true, projects);
+        for (const auto& [key, login] : projects.logins)
+            found.logins[key].authorization = login.authorization;
     }
 
     bool runs_tools_at_hand() const override { return true; }

@@ -48,4 +48,14 @@ inline constexpr frozen::grammar grammar{
                        "--analyze -a",
 };
 
+/// Those of BUN_OPTIONS, which bun puts before its own.
+inline strings words_of_options(std::string_view options) {
+    strings words;
+    const auto blanked = replace_all(replace_all(options, "\t", " "), "\n", " ");
+    for (const auto word : split(blanked, ' '))
+        if (!word.empty())
+            words.push_back(replace_all(replace_all(word, "\"", ""), "'", ""));
+    return words;
+}
+
 } // namespace cruft::managers::bun

@@ -4,40 +4,13 @@
 #include <cruft/managers/bun/dialect.hpp>
 #include <cruft/managers/bun/read_lockfile.hpp>
 #include <cruft/managers/bun/review.hpp>
+#include <cruft/managers/bun/scanner.hpp>
 #include <cruft/managers/bun/settings.hpp>
 #include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/obeyed_files.hpp>
-#include <cruft/managers/project_code.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::bun {
-
-/// All that decides what bun loads for a package's name: what is installed under it, and the settings that
-/// can lead it elsewhere.
-inline std::string digest_of_package(const fs::path& root, const std::string& name) {
-    const auto own = load_manifest(root).value_or(manifest());
-    std::set<std::string> parts{own.name == name ? read_file(root / "package.json") : ""};
-    for (const auto& each : own.dependencies)
-        if (each.wanted.name == name)
-            parts.insert(each.wanted.spec);
-    const auto add = [&](const fs::path& file, const fs::path& base) {
-        if (is_file(file))
-            parts.insert(concat(file.lexically_relative(base), ' ', sha256().add(read_file(file)).hex()));
-    };
-    for (const auto& entry : visible_entries_of(root))
-        if (is_one_of(entry.filename().native().substr(0, 8), {"tsconfig", "jsconfig"}))
-            add(entry, root);
-    const auto place = root / "node_modules" / name;
-    for (const auto& entry : visible_entries_of(place.parent_path()))
-        if (entry.stem() == place.filename())
-            add(entry, root);
-    if (const auto folder = real_path(place); folder && is_folder(*folder))
-        walk_tree(*folder, {[&](const fs::path& path, entry_kind, int) {
-            add(path, *folder);
-            return next_step::enter;
-        }});
-    return join(strings(parts.begin(), parts.end()), "\n");
-}
 
 class manager final : public packages::manager {
 public:
@@ -78,12 +51,7 @@ public:
 
     script_map project_code(const fs::path& root) const override {
         script_map code;
-        const auto file = read_toml_or_empty(root / "bunfig.toml");
-        const auto scanner =
-            object_or_null(object_or_null(file.root()["install"])["security"])["scanner"].text_if_string();
-        add_code_file(code, "bun-scanner", root, scanner);
-        if (code.empty() && !scanner.empty())
-            add_code(code, "bun-scanner", scanner, digest_of_package(root, std::string(scanner)));
+        add_scanner(code, root);
         auto folders = workspaces_of(root);
         folders.push_back(root);
         for (const auto& folder : folders)

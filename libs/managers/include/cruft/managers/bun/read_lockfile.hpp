@@ -46,6 +46,11 @@ inline package read_entry(const document_node& item) {
         entry.folder = fs::path(std::string(after_last(reference, ":"))).lexically_normal().native();
     } else {
         entry.resolved = reference;
+        // bun checks out the commit in the next field. For GitHub, the repository's name comes before it.
+        const std::string_view commit =
+            reference.starts_with("github:") ? after_last(texts[1], "-") : texts[1];
+        if (entry.origin == source::git && !commit.empty() && commit != after(reference, "#"))
+            item.reject("the entry \"", item.key(), "\" names two different commits");
     }
     return entry;
 }

@@ -3,6 +3,8 @@
 #include <cruft/core/error.hpp>
 #include <cruft/managers/frozen/grammar.hpp>
 
+#include <ranges>
+
 // The command lines of pnpm, yarn and bun, as far as cruft needs them understood. Read `parse_command_line`
 // first.
 namespace cruft::managers::frozen {
@@ -133,8 +135,16 @@ private:
     }
 
     bool has_install_ahead() const {
-        return std::any_of(word_, end_,
-                           [&](const std::string& word) { return installs(rules_.action_of(word)); });
+        const bool runs_verbs = is_listed(verb_, rules_.running_other_verbs);
+        std::string previous;
+        for (const auto& word : std::ranges::subrange(word_, end_)) {
+            if (installs(rules_.action_of(word)) || installs(rules_.action_of(concat(previous, '+', word))) ||
+                (runs_verbs && is_listed(before(word, "="), rules_.installing_options)))
+                return true;
+            if (!word.starts_with('-'))
+                previous = word;
+        }
+        return false;
     }
 
     void take_verb() {

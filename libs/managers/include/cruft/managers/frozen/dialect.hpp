@@ -142,6 +142,10 @@ public:
         return false;
     }
 
+    /// The logins that only an install uses, since the manager then sends them too. `found` has the
+    /// registries.
+    virtual void add_logins(const fs::path& /*root*/, registry_settings& /*found*/) const {}
+
     /// Where the global packages are.
     virtual fs::path global_root(const command_context& context) const {
         throw error(failure::usage, context.owner.name(), " has no global packages in this version");

@@ -66,7 +66,9 @@ public:
         const auto has_command = [&](const fs::path& folder) {
             return link_status_of(folder / "node_modules/.bin" / context->line.verb_words.back()).has_value();
         };
+        const auto is_hooks_own = [&](const argument& each) { return speech_.is_hooks_own(each.name); };
         if (!context || context->line.kind != action::own_work ||
+            std::ranges::any_of(context->line.arguments, is_hooks_own) ||
             (!context->line.verb_words.empty() &&
              !is_listed(context->line.verb_words.back(), "publish pack version") &&
              (has_command(context->root) || has_command(nearest_package(context->start)))))

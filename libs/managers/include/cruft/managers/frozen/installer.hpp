@@ -37,6 +37,7 @@ public:
         found.logins.merge(npm::registries_of(settings, settings).logins);
         if (const auto* chosen = context_.line.find("--registry"))
             found.main = {chosen->value};
+        context_.speech.add_logins(context_.root, found);
         return found;
     }
 

@@ -27,6 +27,8 @@ inline process::launch launch_of(const command_context& context, strings words, 
     variables.set("PWD", directory.native());
     if (context.line.is_global) // No approval of the project around it is asked for.
         variables.set("YARN_IGNORE_PATH", "1");
+    if (context.target == install_target::tool) // cruft starts the tool from node_modules.
+        variables.set("YARN_NODE_LINKER", "node-modules");
     // Last on PATH. A manager that brings no node-gyp may fetch one unjudged.
     if (const auto npm = folder_of_npm()) {
         const auto commands = *npm / "node_modules/@npmcli/run-script/lib/node-gyp-bin";

@@ -50,6 +50,11 @@ public:
             if (value && (refused.empty() || value == refused))
                 return concat(own ? key : name, '=', *value);
         }
+        // Their packages are not judged, and no hook reaches their builds.
+        for (const char* ecosystem : {"python", "cargo"})
+            if (const document_node enabled = object_or_null(first_document(stream)[ecosystem])["enabled"];
+                enabled && !enabled.is_false())
+                return concat(ecosystem, ".enabled");
         return std::nullopt;
     }
 
@@ -59,14 +64,17 @@ public:
             return contains(read_if_present(tree.project.root / graph::manifest_path(each)).value_or(""),
                             "\"injected\"");
         };
-        return {"install", !line.is_frozen && std::ranges::any_of(tree.project.members, injects)
-                               ? "--no-frozen-lockfile"
-                               : freezing_option()};
+        strings words{"install", !line.is_frozen && std::ranges::any_of(tree.project.members, injects)
+                                     ? "--no-frozen-lockfile"
+                                     : freezing_option()};
+        if (line.kind != frozen::action::install || line.has("--fix-lockfile"))
+            words.emplace_back("--config.optimistic-repeat-install=false");
+        return words;
     }
 
     /// A frozen install would run the project's `preinstall` even if all is up to date.
     std::optional<strings> repeating_words(const frozen::command_context& context) const override {
-        if (context.number < version{{11, 0, 0}, "0"})
+        if (context.number < version{{11, 0, 0}, "0"} || context.line.has("--fix-lockfile"))
             return std::nullopt;
         return strings{"install", "--prefer-frozen-lockfile"};
     }
@@ -87,9 +95,12 @@ public:
         using frozen::action;
         const auto& line = context.line;
         const bool has_workspaces = !workspace_folders(context.root, {}).empty();
-        const bool updates_some = line.kind == action::update && !line.operands().empty();
+        const bool updates_some =
+            line.kind == action::update && (!line.operands().empty() || line.has("--latest -L"));
+        const bool runs_all =
+            context.number < version{{11, 0, 0}, "0"} && !is_file(context.root / "pnpm-workspace.yaml");
         if ((line.kind == action::add && !has_workspaces) ||
-            (updates_some && has_workspaces && line.has("--recursive -r")))
+            (updates_some && (line.has("--recursive -r") ? !runs_all : !has_workspaces)))
             return own_script_limit{strings()};
         if ((line.kind != action::add && line.kind != action::update) || !has_workspaces)
             return std::nullopt;
@@ -191,12 +202,21 @@ public:
         variables.set("npm_config_npm_path", stand_in.native());
     }
 
-    /// pnpm 10 makes a list of a setting that is given twice, and any list counts as true.
+    /// pnpm 10 makes a list of a setting that is given twice, and any list counts as true. It also takes the
+    /// beginning of an option for the whole.
     bool is_hooks_own(std::string_view option) const override {
-        const auto setting = without_prefix(option, "--config.");
-        const auto name = replace_all(replace_all(lowercase(setting), "-", ""), "_", "");
-        return contains(name, "shell") || name.starts_with("sideeff") || name.starts_with("enableglob") ||
-               (setting != option && frozen::is_listed(concat("--", setting), grammar.refused_options));
+        const auto letters_of = [](std::string_view word) {
+            return replace_all(replace_all(lowercase(without_prefix(word, "--config.")), "-", ""), "_", "");
+        };
+        const auto name = letters_of(option);
+        const bool is_other_spelling =
+            name.size() > 2 && !frozen::is_listed(option, grammar.refused_options) &&
+            !is_one_of(name, {"global", "lockfile", "workspace"}) &&
+            std::ranges::any_of(split(grammar.refused_options, ' '),
+                                [&](std::string_view whole) { return letters_of(whole).starts_with(name); });
+        return is_other_spelling || option == "--config.global" || contains(name, "shell") ||
+               name.starts_with("sideeff") || name.starts_with("enableglob") ||
+               is_one_of(before(name, "."), {"pnpmfile", "globalpnpmfile", "envfile", "python", "cargo"});
     }
 
     variable_changes without_hook() const override {

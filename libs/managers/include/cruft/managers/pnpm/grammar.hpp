@@ -53,7 +53,7 @@ inline constexpr frozen::grammar grammar{
                        "--reporter --silent --loglevel --cpu --os --libc --node-linker "
                        "--ignore-scripts --lockfile-only --offline --prefer-offline --force "
                        "--no-optional --shamefully-hoist --package-import-method --https-proxy "
-                       "--http-proxy --no-proxy --npmrc-auth-file --env-file",
+                       "--http-proxy --no-proxy --npmrc-auth-file",
     .installing_options = "--fix",
     .checking_options = "--dry-run --check --resolution-only",
     .building_options = "--allow-build",

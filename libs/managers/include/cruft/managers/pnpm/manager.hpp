@@ -1,14 +1,13 @@
 #pragma once
 
-#include <cruft/core/json/edit.hpp>
 #include <cruft/managers/frozen/install_support.hpp>
 #include <cruft/managers/npm/registries.hpp>
 #include <cruft/managers/pnpm/dialect.hpp>
 #include <cruft/managers/pnpm/expectations.hpp>
+#include <cruft/managers/pnpm/project_code.hpp>
 #include <cruft/managers/pnpm/read_lockfile.hpp>
 #include <cruft/managers/pnpm/review.hpp>
 #include <cruft/managers/pnpm/scripts.hpp>
-#include <cruft/managers/project_code.hpp>
 #include <cruft/packages/manager.hpp>
 
 namespace cruft::managers::pnpm {
@@ -26,18 +25,6 @@ inline void add_registries(const fs::path& file, bool is_users, registry_setting
     set("", first_document(stream)["registry"]);
     for (const document_node entry : object_or_null(first_document(stream)["registries"]).members())
         set(entry.key() == "default" ? "" : entry.key(), entry);
-}
-
-/// From 11 on, the lockfile says what is installed for them, and confined code can write that.
-inline std::string locked_plugins(const fs::path& root) try {
-    std::string locked;
-    const auto stream = read_yaml_or_empty(root / "pnpm-lock.yaml");
-    for (const document_node each : stream.root().elements())
-        if (object_or_null(object_or_null(object_or_null(each)["importers"])["."])["configDependencies"])
-            locked += json_line(copy_of(each));
-    return locked;
-} catch (const error&) {
-    return read_file(root / "pnpm-lock.yaml"); // pnpm may still read a part of it.
 }
 
 } // namespace detail
@@ -83,33 +70,7 @@ public:
         return found;
     }
 
-    script_map project_code(const fs::path& root) const override {
-        script_map code;
-        const auto stream = read_yaml_or_empty(root / "pnpm-workspace.yaml");
-        const document_node chosen = first_document(stream)["pnpmfile"];
-        auto files = chosen.is(node_kind::array) ? chosen.string_list() : strings{chosen.string()};
-        files.push_back(npm::settings_in(root).get("pnpmfile").value_or(""));
-        if (const auto global = npm::settings_in(root).get("global-pnpmfile");
-            global != npm::settings_in(root).users_own().get("global-pnpmfile"))
-            files.push_back(global.value_or(""));
-        files.emplace_back(first_document(stream)["globalPnpmfile"].text_if_string());
-        for (const char* name : {".pnpmfile.cjs", ".pnpmfile.mjs"})
-            add_once(files, std::string(name));
-        for (const auto& name : files)
-            add_code_file(code, "pnpmfile", root, name);
-        strings plugins;
-        for (const auto& each : config_dependencies(root))
-            plugins.push_back(each.label());
-        if (!plugins.empty()) {
-            code["pnpm-config-dependencies"] = join(plugins, ", ");
-            if (const auto locked = detail::locked_plugins(root); !locked.empty())
-                add_code(code, "pnpm-config-dependencies", "as pnpm-lock.yaml has them", locked);
-        }
-        const auto own = load_manifest(root).value_or(manifest()).scripts;
-        if (const auto found = own.find("pnpm:devPreinstall"); found != own.end())
-            code.insert(*found);
-        return code;
-    }
+    script_map project_code(const fs::path& root) const override { return pnpm::project_code(root); }
 
     std::unique_ptr<script_policy> scripts(const fs::path& root, const lockfile&) const override {
         return std::make_unique<pnpm::scripts>(root);

@@ -28,6 +28,16 @@ inline void reject_repeated_keys(const document_node& value) {
         reject_repeated_keys(member);
 }
 
+/// pnpm goes by `type`, and would pass over the fields that cruft has judged. Only a runtime has variants.
+inline void reject_other_type(const document_node& resolution, std::string_view reference) {
+    const auto type = resolution["type"].text_if_string();
+    if (reference.starts_with("runtime:") && is_one_of(type, {"variations", "binary"}))
+        return;
+    if (resolution["directory"] ? type != "directory" : type != (resolution["repo"] ? "git" : ""))
+        resolution.reject("this resolution has the type \"", type,
+                          "\", so cruft cannot tell what pnpm would fetch for it");
+}
+
 class lockfile_reader {
 public:
     /// pnpm keeps the packages that it is itself made of in a document of their own.
@@ -135,6 +145,7 @@ private:
             return;
         const auto [name, reference] = split_name(key);
         const document_node resolution = item.required("resolution");
+        reject_other_type(resolution, reference);
         package entry{
             .name = item["name"] ? item["name"].string() : std::string(name),
             .version = item["version"] ? item["version"].string() : std::string(reference),

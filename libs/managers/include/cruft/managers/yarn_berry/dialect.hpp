@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/managers/yarn_berry/grammar.hpp>
+#include <cruft/managers/yarn_berry/settings.hpp>
 #include <cruft/managers/yarn_classic/dialect.hpp>
 
 // An install by yarn 4.
@@ -72,6 +73,10 @@ public:
                 linker = chosen.text();
         }
         return {{"YARN_NODE_LINKER", linker}};
+    }
+
+    void add_logins(const fs::path& root, registry_settings& found) const override {
+        add_logins_of_install(root, found);
     }
 
     void take_only_older(process::launch& command, std::chrono::seconds age) const override {

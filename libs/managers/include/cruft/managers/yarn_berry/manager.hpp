@@ -20,6 +20,27 @@ inline std::optional<version> version_in(const packages::project& project) {
                : version_of_command("yarn");
 }
 
+/// With `enableConstraintsChecks`, each install runs them.
+inline void add_constraints(script_map& code, const fs::path& root) {
+    strings switches{variable("YARN_ENABLE_CONSTRAINTS_CHECKS").value_or("")},
+        files{"yarn.config.cjs", "constraints.pro"};
+    auto folders = yarn_classic::folders_with_code(root);
+    folders.push_back(real_home());
+    for (const auto& folder : folders) {
+        const auto stream = read_yaml_or_empty(folder / ".yarnrc.yml");
+        frozen::append(switches,
+                       yarn_classic::texts_of_setting(first_document(stream), "enableConstraintsChecks"));
+        for (const auto& path : yarn_classic::texts_of_setting(first_document(stream), "constraintsPath"))
+            for (const auto& meant : meanings_of(path, folder))
+                add_once(files, yarn_classic::seen_from(root, folder, meant));
+    }
+    if (!std::ranges::all_of(switches, [](const std::string& each) {
+            return is_one_of(each, {"", "false", "0"});
+        }))
+        for (const auto& file : files)
+            add_module(code, "yarn-constraints", root, file);
+}
+
 class manager final : public packages::manager {
 public:
     std::string_view name() const override { return "yarn"; }
@@ -65,7 +86,7 @@ public:
         for (const auto& folder : yarn_classic::folders_with_code(root)) {
             const auto add = [&](const char* kind, std::string_view path) {
                 for (const auto& meant : meanings_of(path, folder))
-                    add_code_file(code, kind, root, yarn_classic::seen_from(root, folder, meant));
+                    add_module(code, kind, root, yarn_classic::seen_from(root, folder, meant));
             };
             for (const auto& path : yarn_classic::yarn_paths_in(folder))
                 add("yarn-path", path);
@@ -74,6 +95,7 @@ public:
                 add("yarn-plugins",
                     (plugin.is(node_kind::object) ? plugin["path"] : plugin).text_if_string());
         }
+        add_constraints(code, root);
         return code;
     }
 

@@ -25,6 +25,17 @@ inline fs::path folder_of(std::string_view reference, std::string_view full_refe
     return fs::path(std::string(without_prefix(folder.native(), "./"))).lexically_normal();
 }
 
+/// What follows `::` is a query, whose names may be escaped too.
+inline std::string archive_address_in(std::string_view reference, const document_node& item) {
+    strings found;
+    for (const auto parameter : split(after(reference, "::"), '&'))
+        if (percent_decoded(before(parameter, "=")) == "__archiveUrl")
+            found.push_back(percent_decoded(after(parameter, "=")));
+    if (found.size() > 1)
+        item.reject("this entry has more than one __archiveUrl");
+    return found.empty() ? "" : found.front();
+}
+
 inline package read_entry(const document_node& item) {
     const auto [outer_name, full_reference] = split_name(item.required("resolution").text());
     std::string name(outer_name), reference(before(full_reference, "::"));
@@ -45,7 +56,8 @@ inline package read_entry(const document_node& item) {
                   .is_conditional = is_conditional};
     if (reference.starts_with("npm:")) {
         entry.version = before(after(reference, ":"), "::");
-        entry.resolved = percent_decoded(before(after(full_reference, "__archiveUrl="), "&"));
+        entry.resolved =
+            archive_address_in(full_reference.starts_with("patch:") ? reference : full_reference, item);
     } else if (entry.origin == source::local) {
         entry.folder = folder_of(reference, full_reference).native();
         entry.version.clear();

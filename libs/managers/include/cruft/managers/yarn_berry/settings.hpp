@@ -9,14 +9,19 @@ namespace cruft::managers::yarn_berry {
 
 namespace detail {
 
-inline void add_login(const document_node& settings, const std::string& address, registry_settings& found) {
-    const auto token = expand_variables(settings["npmAuthToken"].text_if_string());
-    const auto pair = expand_variables(settings["npmAuthIdent"].text_if_string());
+inline void add_login(const std::string& token, const std::string& pair, const std::string& address,
+                      registry_settings& found) {
     if (address.empty() || (token.empty() && pair.empty()))
         return;
     const auto basic = "Basic " + (contains(pair, ":") ? to_base64(pair) : pair);
     found.logins[registry_settings::login_key(address)].authorization =
         token.empty() ? basic : "Bearer " + token;
+}
+
+inline void add_login(const document_node& settings, const std::string& address, registry_settings& found,
+                      std::string_view env_file = {}) {
+    add_login(expand_variables(settings["npmAuthToken"].text_if_string(), env_file),
+              expand_variables(settings["npmAuthIdent"].text_if_string(), env_file), address, found);
 }
 
 inline void add_registry(std::string_view scope, const document_node& settings, bool is_users,
@@ -46,6 +51,33 @@ inline void add_registries(const fs::path& folder, bool is_users, registry_setti
         found.network.proxy = expand_variables(proxy.text());
     if (const document_node file = settings["httpsCaFilePath"])
         found.network.authority_files.push_back(folder / expand_variables(file.text()));
+}
+
+/// Every login that yarn has for the registries in `found`. The more particular one wins, and then the
+/// nearer.
+inline void add_logins_of_install(const fs::path& root, registry_settings& found) {
+    const auto env_file = read_head(root / ".env.yarn", 1U << 18);
+    const std::array files{read_yaml_or_empty(real_home() / ".yarnrc.yml"),
+                           read_yaml_or_empty(root / ".yarnrc.yml")};
+    const auto address_of = [&](const std::string& name) {
+        return found.registry_of(name).value_or(registry_address()).url;
+    };
+    // Finding the default registry may start the manager.
+    const auto add = [&](const document_node& settings, const std::string& name) {
+        if (settings["npmAuthToken"] || settings["npmAuthIdent"])
+            detail::add_login(settings, address_of(name), found, env_file);
+    };
+    for (const auto& file : files)
+        add(first_document(file), "");
+    if (const auto token = variable("YARN_NPM_AUTH_TOKEN"), pair = variable("YARN_NPM_AUTH_IDENT");
+        token || pair)
+        detail::add_login(token.value_or(""), pair.value_or(""), address_of(""), found);
+    for (const auto& file : files)
+        for (const document_node registry : first_document(file)["npmRegistries"].members())
+            detail::add_login(registry, std::string(registry.key()), found, env_file);
+    for (const auto& file : files)
+        for (const document_node scope : first_document(file)["npmScopes"].members())
+            add(scope, concat('@', scope.key(), "/any"));
 }
 
 /// `dependenciesMeta` in the root's package.json decides for a name or a version, and `enableScripts` for the
@@ -87,7 +119,8 @@ public:
         const bool is_release = tree[id].origin == source::registry;
         return approval_entry{{"package.json", {"dependenciesMeta"}, approval_field::form::map_to_built},
                               is_release ? tree[id].label() : tree[id].name,
-                              is_release};
+                              is_release,
+                              "yarn.lock repeats this, so run `yarn install` before any immutable install"};
     }
 
 private:

@@ -65,7 +65,7 @@ public:
         script_map code;
         for (const auto& folder : folders_with_code(root))
             for (const auto& path : yarn_paths_in(folder))
-                add_code_file(code, "yarn-path", root, seen_from(root, folder, path));
+                add_module(code, "yarn-path", root, seen_from(root, folder, path));
         return code;
     }
 

@@ -42,15 +42,37 @@ inline std::string seen_from(const fs::path& root, const fs::path& folder, std::
                : normal_path(std::string(path), folder).lexically_relative(root).native();
 }
 
+/// Each text below a key of that name. yarn 4 lets any value, and the whole file, stand in `{onConflict,
+/// value}`.
+inline strings texts_of_setting(const document_node& settings, std::string_view name, bool is_below = false) {
+    strings texts;
+    if (!settings.is(node_kind::object)) {
+        if (is_below && (settings.is(node_kind::string) || settings.is(node_kind::number)))
+            texts.emplace_back(settings.text());
+        else if (is_below && settings.is_true())
+            texts.emplace_back("true");
+        return texts;
+    }
+    for (const document_node entry : settings.members())
+        if (entry.key() == name || entry.key() == "value")
+            std::ranges::copy(texts_of_setting(entry, name, is_below || entry.key() == name),
+                              std::back_inserter(texts));
+    return texts;
+}
+
 /// The programs that yarn 1 hands over to. The last one counts.
 inline strings yarn_paths_in(const fs::path& root) {
     strings paths;
-    for (const auto& [key, value] : settings_in(root))
-        if (key == "yarn-path")
+    for (const auto& [key, value] : settings_in(root)) {
+        const auto line = concat(key, ' ', value);
+        if (is_one_of(key, {"yarn-path", "yarnPath"}) && !value.empty() && !contains(value, "\\"))
             paths.push_back(value);
+        else if (!key.starts_with('#') &&
+                 (contains(key, "\\") || contains(line, "yarn-path") || contains(line, "yarnPath")))
+            paths.emplace_back(".yarnrc"); // Only yarn can tell what such a line means.
+    }
     const auto stream = read_yaml_or_empty(root / ".yarnrc.yml");
-    if (const auto path = first_document(stream)["yarnPath"].text_if_string(); !path.empty())
-        paths.emplace_back(path);
+    std::ranges::copy(texts_of_setting(first_document(stream), "yarnPath"), std::back_inserter(paths));
     return paths;
 }
 

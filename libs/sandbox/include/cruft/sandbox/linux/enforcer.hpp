@@ -184,9 +184,8 @@ private:
 
     /// A program that races this check installs inside the sandbox, as any could with the network granted.
     bool refuse_install(const notification& call) {
-        const auto& everyday = plan_.asked.everyday;
-        const auto argv = everyday ? call.read_words(call.argument(1)) : strings();
-        if (argv.empty() || !everyday->is_install(find_file(call.in_proc("cwd"), true).path, argv) ||
+        const auto argv = plan_.asked.refuses_installs ? call.read_words(call.argument(1)) : strings();
+        if (argv.empty() || !plan_.asked.is_install(find_file(call.in_proc("cwd"), true).path, argv) ||
             !is_file(route_of(call, {-1, 0}).value_or("")))
             return false;
         log_.add({.kind = access::process, .target = shell_command(argv), .is_install = true});

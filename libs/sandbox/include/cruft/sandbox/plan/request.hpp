@@ -93,10 +93,6 @@ struct everyday_needs {
     std::vector<fs::path> linked_packages{}; ///< Readable, without their credentials.
     /// The working directory is no project's. Of what it holds, only the folders that the run makes are open.
     bool is_outside_project = false;
-    /// Whether a command line, started in that folder, is an install. Nothing could judge it in the sandbox.
-    std::function<bool(const fs::path&, const strings&)> is_install = [](const fs::path&, const strings&) {
-        return false;
-    };
 };
 
 struct request {
@@ -112,6 +108,9 @@ struct request {
     bool gives_hints = false;     ///< On stderr, while the program runs.
     std::vector<fs::path> logs{}; ///< cruft's own files, which the program must not write.
     std::optional<everyday_needs> everyday{};
+    bool refuses_installs = false; ///< Nothing could judge them in the sandbox.
+    /// Whether a command line, started in that folder, is one.
+    std::function<bool(const fs::path&, const strings&)> is_install{};
 
     bool may_set_up_hooks() const {
         return std::ranges::any_of(granted.write, [&](const fs::path& path) {

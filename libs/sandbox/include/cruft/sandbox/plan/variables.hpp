@@ -171,6 +171,7 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
             variables.set("NX_SOCKET_DIR", (surveyed.private_folder / "tmp/nx").native());
         for (const auto entry : manager_traits::every<&manager_traits::traits::quiet_variables>())
             variables.set(before(entry, "="), after(entry, "="));
+        manager_traits::turn_off_own_installs(variables);
         for (const auto& [name, value] : surveyed.tools.variables)
             variables.set(name, value);
         detail::point_at_headers(variables, asked, surveyed.tools);

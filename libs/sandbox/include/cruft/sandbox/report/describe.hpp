@@ -26,6 +26,9 @@ inline void print_observations(const console& out, const observations& seen, std
     }
     if (const auto rest = seen.denied.size() - shown + seen.unlisted; rest != 0)
         out.line(lead, "and ", rest, " more denials");
+    if (std::ranges::any_of(seen.denied, &denial::is_install))
+        out.line(lead, "cruft cannot judge an install inside the sandbox. Take it out of the script, and run "
+                       "it yourself");
     if (!seen.killed.empty())
         out.line(lead, styled{tone::warning, "killed what it left running: "}, join(seen.killed, ", "));
     for (const auto& path : seen.tampered)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/managers/inner_install.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/shim/script_socket.hpp>
 #include <cruft/trust/install/added_commands.hpp>
@@ -36,6 +37,8 @@ public:
         if (rules_.only_skips)
             return {.next = answer::step::become,
                     .script = script_launch(rules_, nullptr, call, new_scratch())};
+        if (rules_.confines && managers::only_insists_on(rules_.used_manager->name(), call.command))
+            return {answer::step::exit};
         // A manager may come to a workspace through its link in node_modules.
         if (rules_.is_confined(ruled.entry) && call.is_redirected_by_link &&
             (ruled.entry == nullptr || !ruled.entry->has_own_script(call)))

@@ -136,6 +136,10 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
             confined.granted.write.emplace_back(concat(folder, '/'));
     if (entry != nullptr)
         add_grants(confined.granted, rules, *entry, call);
+    // Without a host a dependency can fetch nothing, and may still rebuild what is there.
+    confined.refuses_installs =
+        rules.is_locked && !call.clone &&
+        (confined.chosen == sandbox::profile::workspace || !confined.granted.hosts.empty());
     return confined;
 }
 
@@ -161,7 +165,8 @@ inline process::launch script_launch(const script_rules& rules, const script_rul
         variables.unset_if(manager_traits::is_read_through_links);
     if (detail::shield_commands(rules, variables, call, scratch))
         variables.set("PATH", concat(scratch, ':', variables.get("PATH").value_or("")));
-    process::launch script{rules.scripts.shell, {rules.scripts.shell, "-c", call.command}, variables};
+    process::launch script{
+        rules.scripts.shell, {rules.scripts.shell, "-c", call.rewritten.value_or(call.command)}, variables};
     if (!rules.is_confined(entry))
         return script;
     if (rules.is_locked && is_asked_for(rules, entry, call))
