@@ -157,3 +157,46 @@ def test_yarn_4_runs_a_tool_whatever_linker_a_variable_names(user, registry):
     project.describe()
     project.plain("install")
     assert Locked(user).run("yarn dlx -q tool").stdout.endswith(project.plain("dlx", "-q", "tool").stdout)
+
+
+def test_pnpm_10_runs_more_of_the_projects_scripts_with_the_hoisted_linker(user, registry):
+    for name in "ab":
+        registry.publish(name)
+    project = Project(user, registry, "pnpm10")
+    project.describe(dependencies={"a": "1"}, scripts=member("app")["scripts"], files={".npmrc": "node-linker=hoisted"})
+    project.plain("install")
+    user.run("cruft-trust", "approve", ".")
+    compare(project, "pnpm add b", "pnpm update a")
+
+
+@pytest.mark.parametrize("setup", ["yarn4", *further("pnpm12", "bun1")])
+def test_the_projects_script_gets_the_variables_that_are_no_secret(user, registry, setup):
+    user.env.update(NEXT_PUBLIC_API="/api", APP_ENV="staging", DEPLOY_TOKEN="decoy12345")
+    script = "echo $NEXT_PUBLIC_API $APP_ENV $PROJECT_CWD >ran; echo $DEPLOY_TOKEN >$INIT_CWD/token"
+    project = Project(user, registry, setup)
+    project.describe(scripts={"postinstall": script})
+    user.run("cruft-trust", "approve", ".")
+    compare(project, f"{project.command} install")
+    assert "staging" in (user.cwd / "ran").read_text() and (user.cwd / "token").read_text() == "\n"
+
+
+def test_bun_fails_as_it_does_alone_while_other_scripts_run(user, registry):
+    names = [f"slow{number}" for number in range(4)]
+    registry.publish("bad", scripts={"postinstall": "exit 3"})
+    for name in names:
+        registry.publish(name, scripts={"postinstall": "sleep 0.1"})
+    project = Project(user, registry, "bun1")
+    project.describe(built=["bad", *names], dependencies=dict.fromkeys(["bad", *names], "1"))
+    project.plain("install", status=3)
+    for _ in range(10):
+        project.uninstall()
+        project.install("install", status=3)
+
+
+def test_bun_builds_a_global_package_that_is_approved(user, registry):
+    registry.publish("native", scripts={"postinstall": "touch built"})
+    Project(user, registry, "bun1").use_global_folders()
+    locked = Locked(user)
+    assert "--allow-scripts=native@1.0.0" in locked.run("bun add -g native", status=77).stderr
+    locked.run("bun add -g native --allow-scripts=native@1.0.0")
+    assert list(user.home.glob("global/**/native/built"))

@@ -28,6 +28,7 @@ def approved_project(user, registry, setup, **scripts):
     "setup, script",
     [
         ("pnpm12", "pnpm run build"),
+        ("pnpm10", "pnpm rebuild tool && tool"),
         ("bun1", "npm run build && npx tool"),
         ("bun1", "yarn build; pnpx tool"),
     ],

@@ -100,7 +100,11 @@ inline void print_how_to_rerun(const console& out, const trust::opened_project& 
     const auto* support = opened.manager.used_manager->as_install_support();
     if (support == nullptr)
         return out.line("Grants count only in an install through cruft-trust.");
-    if (opened.manager.is_by_default() && !is_global && !is_folder(opened.tree.project.root / "node_modules"))
+    const auto is_present = [&](std::string_view record) {
+        return is_file(opened.tree.project.root / "node_modules" / std::string(record));
+    };
+    if (opened.manager.is_by_default() && !is_global &&
+        std::ranges::none_of(manager_traits::default_manager().install_records, is_present))
         return out.line("Now run your install again.");
     const auto is_root = [](const trust::new_approval& each) { return each.word == "."; };
     constexpr const char* confined = "cruft-trust install --confine -- ";

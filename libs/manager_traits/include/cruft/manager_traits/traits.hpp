@@ -127,7 +127,7 @@ inline traits of_pnpm() {
                                           "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
                                           "pnpm.configDependencies", "pnpm.executionEnv"},
             .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
-            .script_variables = {"pnpm_config_verify_deps_before_run"},
+            .script_variables = {"pnpm_config_verify_deps_before_run", "PNPM_SCRIPT_SRC_DIR"},
             .registry_variables = {"pnpm_config_registry"},
             .no_script_variables = {"pnpm_config_ignore_scripts=true"},
             .no_own_install_variables = {"pnpm_config_verify_deps_before_run=warn"}};
@@ -157,7 +157,7 @@ inline traits of_yarn() {
                               ".pnp.data.json"},
             .package_maps = {".pnp.cjs"},
             .protected_manifest_fields = {"dependenciesMeta.*.built"},
-            .script_variables = {"YARN_NODE_LINKER"},
+            .script_variables = {"YARN_NODE_LINKER", "PROJECT_CWD"},
             .registry_variables = {"YARN_NPM_REGISTRY_SERVER"},
             .plain_http_variables = {"YARN_UNSAFE_HTTP_WHITELIST"},
             .no_script_variables = {"YARN_ENABLE_SCRIPTS=false"},

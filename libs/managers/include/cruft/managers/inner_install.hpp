@@ -35,7 +35,8 @@ inline bool only_insists_on(std::string_view manager, std::string_view script) {
                      {"npx", "pnpx", "bunx", "bun x", "pnpm dlx", "yarn dlx"});
 }
 
-/// `argv` is started in `folder`. A tool that is at hand there needs no install.
+/// `argv` is started in `folder`. A tool that is at hand there needs no install, and a rebuild fetches
+/// nothing.
 inline bool is_install_in(const fs::path& folder, strings argv) {
     if (argv.size() > 1 && after_last(argv.front(), "/") == "node")
         argv.erase(argv.begin());
@@ -47,7 +48,8 @@ inline bool is_install_in(const fs::path& folder, strings argv) {
         return false;
     if (name == "npm" || name == "npx") {
         const auto line = npm::parse_command_line(name == "npx" ? npm::npx_as_npm(arguments) : arguments);
-        return line.action < npm::verb::exec || detail::lacks_tool(line, folder);
+        return line.action < npm::verb::exec ? line.action != npm::verb::rebuild
+                                             : detail::lacks_tool(line, folder);
     }
     // What is a verb to one yarn is a script's name to the other.
     if (yarn_classic::grammar.is_program(name)) {
@@ -58,6 +60,9 @@ inline bool is_install_in(const fs::path& folder, strings argv) {
                               ? yarn_berry::grammar
                               : yarn_classic::grammar);
     }
+    if (pnpm::grammar.is_program(name))
+        return !is_one_of(parse_command_line(pnpm::grammar, name, arguments).verb_words.back(),
+                          {"rebuild", "rb"});
     const auto line = bun::grammar.is_program(name) ? parse_command_line(bun::grammar, name, arguments)
                                                     : frozen::command_line();
     return line.kind != frozen::action::run_tool ||

@@ -108,6 +108,8 @@ public:
             found.logins[key].authorization = login.authorization;
     }
 
+    strings building_options(std::string_view) const override { return {"--trust"}; }
+
     bool runs_tools_at_hand() const override { return true; }
 
     /// bun stands in for Node if it is told to, or if there is none.

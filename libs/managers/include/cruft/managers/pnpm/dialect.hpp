@@ -97,12 +97,16 @@ public:
         const bool has_workspaces = !workspace_folders(context.root, {}).empty();
         const bool updates_some =
             line.kind == action::update && (!line.operands().empty() || line.has("--latest -L"));
-        const bool runs_all =
-            context.number < version{{11, 0, 0}, "0"} && !is_file(context.root / "pnpm-workspace.yaml");
-        if ((line.kind == action::add && !has_workspaces) ||
-            (updates_some && (line.has("--recursive -r") ? !runs_all : !has_workspaces)))
+        const bool is_ten = context.number < version{{11, 0, 0}, "0"},
+                   is_recursive = line.has("--recursive -r");
+        if ((line.kind != action::add && line.kind != action::update) ||
+            (is_ten && (hoists(context) ? !has_workspaces || is_recursive
+                                        : updates_some && is_recursive &&
+                                              !is_file(context.root / "pnpm-workspace.yaml"))))
+            return std::nullopt;
+        if (updates_some ? is_recursive || !has_workspaces : line.kind == action::add && !has_workspaces)
             return own_script_limit{strings()};
-        if ((line.kind != action::add && line.kind != action::update) || !has_workspaces)
+        if (!has_workspaces)
             return std::nullopt;
         own_script_limit limit;
         if (!line.has("--filter -F --filter-prod --recursive -r"))
@@ -264,6 +268,15 @@ public:
     }
 
 private:
+    static bool hoists(const frozen::command_context& context) {
+        const auto stream = read_yaml_or_empty(context.root / "pnpm-workspace.yaml");
+        if (const auto* given = context.line.find("--node-linker"))
+            return given->value == "hoisted";
+        const document_node own = first_document(stream)["nodeLinker"];
+        return own ? own.text_if_string() == "hoisted"
+                   : npm::settings_in(context.root).get("node-linker") == "hoisted";
+    }
+
     /// A stored build would be given to other projects, which may not trust it, and it may be half done.
     /// Those that pnpm has stored by itself are still taken, as they would be without cruft.
     static strings storing_no_builds(const frozen::command_context& context) {

@@ -72,6 +72,10 @@ public:
             if (const auto top = file->parent_path().parent_path(); is_file(top / "lib/v8-compile-cache.js"))
                 call.readable.push_back(top);
         }
+        // yarn 1 may still be filling the folder of its wrappers when a script starts.
+        for (const auto& folder : process::search_path())
+            if (folder.filename().native().starts_with("yarn--") && folder.parent_path() == temporary_root())
+                call.readable.push_back(folder);
         const auto told = variable("CRUFT_SCRIPT_OF").value_or("");
         if (const auto [name, number] = split_name(told); !name.empty())
             call.named = release{std::string(name), std::string(number)};

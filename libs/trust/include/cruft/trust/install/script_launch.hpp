@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/locked/grant_files.hpp>
+#include <cruft/locked/variables.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
@@ -115,6 +116,10 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
         confined.watches_reads = confined.removes_links_out = true;
         confined.granted.hides_env_files = !is_asked_for(rules, entry, call);
         confined.granted.variables = sandbox::build_variables(variables);
+        // They run the same tools as `run build` does.
+        for (const auto& each : rules.is_locked ? locked::sort_variables(variables).passed : strings())
+            add_once(confined.granted.variables,
+                     variables.get(before(each, "=")) ? std::string(before(each, "=")) : each);
         for (const auto& lasting : locked::script_grants_in(rules.root))
             if (lasting.whose == locked::scope::of_script({rules.root, call.folder}, call.event))
                 for (const auto& each : lasting.allowed)
@@ -136,7 +141,7 @@ inline sandbox::request sandbox_for(const script_rules& rules, const script_rule
             confined.granted.write.emplace_back(concat(folder, '/'));
     if (entry != nullptr)
         add_grants(confined.granted, rules, *entry, call);
-    // Without a host a dependency can fetch nothing, and may still rebuild what is there.
+    // Without a host a dependency can fetch nothing.
     confined.refuses_installs =
         rules.is_locked && !call.clone &&
         (confined.chosen == sandbox::profile::workspace || !confined.granted.hosts.empty());
