@@ -1,6 +1,7 @@
 """The less plain ways to have a manager run code or install. Each first succeeds without cruft."""
 
 import json
+import re
 
 import pytest
 from support.locked import Locked, listener, loot, plant_decoys
@@ -228,3 +229,71 @@ def test_a_dependency_cannot_plant_prolog_constraints_that_read_a_credential(use
     (user.cwd / "constraints.pro").unlink()
     Locked(user).run(command, status=None)
     assert not project.ran_unconfined()
+
+
+def with_malware(user, registry, setup, **manifest):
+    project = Project(user, registry, setup)
+    registry.publish("mal", scripts=project.noting)
+    files = {"packages/lib/package.json": {"name": "lib", "version": "1.0.0", "dependencies": {"mal": "1"}}}
+    project.describe(built=["mal"], workspaces=["packages/*"], files=files, **manifest)
+    user.advise(advisory("MAL-1", "mal", "1.0.0"))
+    return project
+
+
+@pytest.mark.parametrize("words", ["--cwd . packages/lib install", "workspace lib ./", "workspace -- lib install"])
+def test_an_install_behind_a_second_folder_or_dashes_is_stopped(user, registry, words):
+    project = with_malware(user, registry, "yarn4")
+    control(project, f"yarn {words}")
+    assert (paranoid(user)(f"yarn {words}").returncode, project.ran_unconfined()) == (77, [])
+
+
+@pytest.mark.parametrize("policy", ["paranoid", "locked"])
+def test_yarn_4_init_leaves_its_install_out(user, registry, policy):
+    project = with_malware(user, registry, "yarn4")
+    project.plain("init", "-w")
+    assert (user.cwd / "node_modules/mal").exists()
+    project.uninstall()
+    result = (paranoid(user) if policy == "paranoid" else Locked(user).run)("yarn init -w")
+    assert result.returncode == 0 and "run: yarn install" in result.stderr
+    assert not (user.cwd / "node_modules/mal").exists()
+
+
+def test_an_install_by_the_bun_that_bun_puts_on_path_fails(user, registry):
+    project = with_malware(user, registry, "bun1", scripts={"setup": "bun install", "tell": "bun pm bin"})
+    control(project, "bun --bun run setup")
+    run = paranoid(user)
+    assert "cruft-cannot-judge" in run("bun --bun run setup").stderr and not project.ran_unconfined()
+    assert (run("bun run setup").returncode, run("bun run tell").returncode) == (77, 0)
+
+
+def test_a_pnpmfile_that_an_included_file_names_needs_approval(user, registry):
+    project = Project(user, registry, "pnpm12")
+    settings = {"pnpm-workspace.yaml": 'include:\n  ./own/more.yaml: "*"\n', "own/more.yaml": "pnpmfile: h.cjs\n"}
+    project.describe(files={**settings, "own/h.cjs": noting(project)})
+    control(project, "pnpm install")
+    assert (paranoid(user)("pnpm install").returncode, project.ran_unconfined()) == (77, [])
+    for name in ("own/more.yaml", "own/h.cjs"):
+        Locked(user).run(f"node -e 'fs.appendFileSync(`{name}`, ``)'", status=1)
+        user.run("node", "-e", f"fs.appendFileSync('{name}', '')")
+
+
+def test_pnpms_included_files_are_read_and_written_as_pnpm_does(user, registry):
+    project = Project(user, registry, "pnpm12")
+    registry.publish("native", scripts={"postinstall": "touch built"})
+    files = {
+        "pnpm-workspace.yaml": "include:\n  ./own/a.yaml: [packages, catalog]\n  ./own/b.yaml: [allowBuilds]\n",
+        "own/a.yaml": "packages: [../packages/*]\n",
+        "own/b.yaml": "",
+        "packages/lib/package.json": {"name": "lib", "version": "1.0.0", "dependencies": {"native": "1"}},
+    }
+    project.describe(files=files)
+    project.plain("install", "--lockfile-only")
+    locked = Locked(user)
+    locked.run("cruft-trust approve native && pnpm install")
+    assert "native" in (user.cwd / "own/b.yaml").read_text() and (project.folder_of("native") / "built").exists()
+    registry.publish("mal")
+    registry.publish("a")
+    user.advise(advisory("MAL-1", "mal", "1.0.0"))
+    locked.run("pnpm add -w --save-catalog mal", status=77)
+    locked.run("pnpm add -w --save-catalog a")
+    assert re.findall(r"^  (\w+):", (user.cwd / "own/a.yaml").read_text(), re.M) == ["a"]

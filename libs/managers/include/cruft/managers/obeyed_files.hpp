@@ -144,6 +144,18 @@ inline void add_paths_of_yaml(const fs::path& file, const fs::path& folder, std:
     }
 }
 
+inline void add_included_by_pnpm(const fs::path& folder, std::vector<fs::path>& paths) try {
+    for (const auto& name : files_included_by_pnpm(folder)) {
+        const auto file = normal_path(name, folder);
+        paths.push_back(file);
+        add_paths_of_yaml(file, file.parent_path(), paths);
+        if (contains(settings_text(file), "configDependencies"))
+            paths.push_back(folder / "node_modules/.pnpm-config");
+    }
+} catch (const error&) {
+    return; // pnpm cannot read it either.
+}
+
 /// A relative path in the user's own settings or variables means one in each project.
 inline void add_users_paths(const fs::path& folder, std::vector<fs::path>& paths) {
     const auto home = real_home();
@@ -181,14 +193,15 @@ inline std::vector<fs::path> obeyed_files(const fs::path& folder) {
     detail::add_users_paths(folder, paths);
     detail::add_paths_of_npmrc(folder / ".npmrc", folder, paths);
     // Listed, so that no other folder can take the place of node_modules and bring one along.
-    const auto manifest = text_of("package.json");
+    const auto manifest = text_of("package.json"), workspace = text_of("pnpm-workspace.yaml");
     // A key can be spelt with escapes.
     const auto may_have = [](const std::string& text, const char* key) {
-        return contains(text, key) || contains(text, "\\u00");
+        return contains(text, key) || contains(text, "\\");
     };
-    if (may_have(text_of("pnpm-workspace.yaml"), "configDependencies") ||
-        may_have(manifest, "configDependencies"))
+    if (may_have(workspace, "configDependencies") || may_have(manifest, "configDependencies"))
         paths.push_back(folder / "node_modules/.pnpm-config");
+    if (may_have(workspace, "include"))
+        detail::add_included_by_pnpm(folder, paths);
     for (const char* name : {"bunfig.toml", ".yarnrc"})
         detail::add_paths_by_line(text_of(name), folder, paths);
     for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"})

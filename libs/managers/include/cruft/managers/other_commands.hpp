@@ -16,6 +16,10 @@ inline constexpr std::string_view other_commands_guard =
 #include <cruft/generated/other-commands-guard.inc>
     ;
 
+inline constexpr std::string_view no_install_plugin =
+#include <cruft/generated/no-install-plugin.inc>
+    ;
+
 inline constexpr std::string_view own_modules_guard =
 #include <cruft/generated/own-modules-guard.inc>
 // In the same file, since each preload costs every thread of the manager some time.
@@ -48,6 +52,10 @@ inline fs::path file_of_guard(const char* name, std::string_view source) try {
 
 /// bun adds the words of this variable to its own. Only running code takes this one.
 inline constexpr std::string_view bun_options = "BUN_OPTIONS", no_fetching = " --no-install";
+
+/// Only an install reads this one, and fails on it. So does one that gets past the shims, as under `--bun`.
+inline constexpr std::string_view no_installing =
+    " --omit=cruft-cannot-judge-this-install-so-run-it-yourself";
 
 /// Every file that bun might take its settings from. It takes its options after `run` too, so any word
 /// counts.
@@ -161,11 +169,12 @@ inline void require_system_shell(const strings& argv, const fs::path& root) {
 
 /// An outer bun's guard would spoil an install.
 inline environment without_inherited_guard(environment variables) {
-    if (const auto options = variables.get(detail::bun_options);
-        options && options->ends_with(detail::no_fetching)) {
+    const auto options = variables.get(detail::bun_options).value_or("");
+    const auto own = replace_all(replace_all(options, detail::no_installing, ""), detail::no_fetching, "");
+    if (own != options) {
         variables.unset_if([](std::string_view name) { return name == detail::bun_options; });
-        if (*options != detail::no_fetching)
-            variables.set(detail::bun_options, without_suffix(*options, detail::no_fetching));
+        if (!own.empty())
+            variables.set(detail::bun_options, own);
     }
     return variables;
 }
@@ -196,6 +205,12 @@ inline environment without_own_installs(environment variables, const strings& ar
         const auto line = parse_command_line(*rules, name, {argv.begin() + 1, argv.end()});
         if (!line.verb_words.empty() && frozen::is_listed(line.verb_words.back(), rules->fetching_work))
             detail::set_all(variables, every<&traits::no_script_variables>());
+        if (rules == &yarn_berry::grammar && line.kind == frozen::action::own_work &&
+            includes(line.verb_words, "init")) {
+            const auto file = detail::file_of_guard("no-install-plugin.cjs", no_install_plugin);
+            const auto others = variables.get("YARN_PLUGINS");
+            variables.set("YARN_PLUGINS", others ? concat(*others, ';', file) : file.native());
+        }
         if (rules == &bun::grammar)
             detail::refuse_command_among_options(variables);
         if (rules == &bun::grammar && line.kind == frozen::action::other)
@@ -211,7 +226,13 @@ inline environment guarded_for_other_command(environment variables, const string
     if (yarn_classic::grammar.is_program(name) ||
         (pnpm::grammar.is_program(name) && read_head(program, 2) == "#!"))
         preload_into_node(variables, detail::file_of_guard("other-commands-guard.cjs", other_commands_guard));
-    return without_own_installs(std::move(variables), argv);
+    if (!bun::grammar.is_program(name))
+        return without_own_installs(std::move(variables), argv);
+    variables = without_own_installs(without_inherited_guard(std::move(variables)), argv);
+    if (const auto options = variables.get(detail::bun_options).value_or("");
+        options.ends_with(detail::no_fetching))
+        variables.set(detail::bun_options, concat(options, detail::no_installing));
+    return variables;
 }
 
 } // namespace cruft::managers

@@ -100,6 +100,10 @@ private:
         return;
     }
 
+    strings included_by_pnpm() const try { return files_included_by_pnpm(root_); } catch (const error&) {
+        return {}; // Then pnpm is not the manager at work, or fails too.
+    }
+
     void add_bunfig(const fs::path& file) try {
         const auto settings = read_toml_or_empty(file);
         for (const document_node entry : object_or_null(settings.root()["install"]).members())
@@ -124,6 +128,8 @@ private:
         }
         for (const auto& file : {root_ / "pnpm-workspace.yaml", own / "pnpm/config.yaml"})
             add_yaml(file);
+        for (const auto& name : included_by_pnpm())
+            add_yaml(normal_path(name, root_));
         for (const auto& file : {root_ / "bunfig.toml", real_home() / ".bunfig.toml", own / ".bunfig.toml"})
             add_bunfig(file);
         if (reaches_global_)

@@ -2,6 +2,7 @@
 
 #include <cruft/core/formats/yaml_reader.hpp>
 #include <cruft/packages/manifest.hpp>
+#include <cruft/packages/pnpm_workspace.hpp>
 
 #include <fnmatch.h>
 
@@ -141,7 +142,7 @@ inline void read_shared_specs(packages::project& project) {
 inline std::set<fs::path> workspace_folders(const fs::path& root, strings patterns) {
     const bool takes_other_syntaxes = patterns.empty();
     if (patterns.empty())
-        patterns = first_document(read_yaml_or_empty(root / "pnpm-workspace.yaml"))["packages"].string_list();
+        patterns = first_document(read_pnpm_workspace(root))["packages"].string_list();
     std::set<fs::path> folders;
     for (const auto& pattern : patterns) {
         std::set<fs::path> matched;

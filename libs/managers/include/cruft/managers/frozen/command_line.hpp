@@ -147,9 +147,20 @@ private:
         return false;
     }
 
+    bool is_taken_for_folder(const std::string& word) const {
+        return rules_.takes_leading_folder && !word.starts_with('@') &&
+               (contains(word, "/") || is_listed(word, ". .."));
+    }
+
+    void take_name_after_prefix() {
+        for (take_options(); word_ != end_ && *word_ == "--"; take_options())
+            ++word_;
+        if (word_ != end_)
+            line_.verb_words.push_back(*word_++);
+    }
+
     void take_verb() {
-        if (rules_.takes_leading_folder && has_word(false) && !word_->starts_with('@') &&
-            (contains(*word_, "/") || is_listed(*word_, ". .."))) {
+        if (has_word(false) && is_taken_for_folder(*word_)) {
             line_.arguments.push_back({std::string(rules_.directory_options), *word_, {*word_}});
             ++word_;
         }
@@ -161,7 +172,15 @@ private:
             verb_ = line_.verb_words.emplace_back(*word_++);
             const bool is_doubtful = may_be_value();
             if (is_listed(verb_, rules_.named_prefixes) && word_ != end_) {
-                line_.verb_words.push_back(*word_++);
+                take_name_after_prefix();
+            } else if (is_taken_for_folder(verb_)) {
+                // Any command may follow a further folder, and none means an install.
+                line_.is_verb_in_doubt = true;
+                const bool has_verb = std::any_of(word_, end_, [&](const std::string& word) {
+                    return !word.starts_with('-') && !is_taken_for_folder(word);
+                });
+                line_.kind = has_verb && !has_install_ahead() ? action::other : action::unguarded;
+                return;
             } else if (is_listed(verb_, rules_.global_prefixes)) {
                 line_.is_global = true;
             } else if (!is_listed(verb_, rules_.prefixes)) {

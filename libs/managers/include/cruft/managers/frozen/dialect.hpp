@@ -70,7 +70,7 @@ public:
     virtual std::vector<fs::path> caches_in(const fs::path& /*root*/) const { return {}; }
 
     /// The files of settings, in the root, that an install may rewrite.
-    virtual strings rewritten_settings() const { return {}; }
+    virtual strings rewritten_settings(const fs::path& /*root*/) const { return {}; }
 
     /// The files, in the root, by which it knows that all is installed. It writes the first one last.
     virtual strings install_records() const = 0;

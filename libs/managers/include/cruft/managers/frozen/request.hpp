@@ -54,8 +54,8 @@ inline install_request request_of(const command_context& context) {
         .runs_tests = is_listed(line.verb_words.back(), speech.words().testing_installs),
         .saves_manifests = !line.has("--no-save"),
         .saves_lockfile = !line.has(speech.words().unsaving_options) && (has_lockfile || !line.is_frozen)};
-    for (const auto& name : speech.rewritten_settings())
-        request.files.push_back(root / name);
+    for (const auto& name : speech.rewritten_settings(root))
+        request.files.push_back(normal_path(name, root));
     for (const auto& each : request.project.members)
         request.files.push_back(normal_path(root / each.folder / "package.json"));
     for (const auto& name : speech.install_records())

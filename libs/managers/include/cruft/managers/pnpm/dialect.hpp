@@ -35,7 +35,7 @@ public:
     std::string_view known_versions() const override { return "^10.26 || 11 || 12"; }
 
     std::optional<std::string> refused_setting(const frozen::command_context& context) const override {
-        const auto stream = read_yaml_or_empty(context.root / "pnpm-workspace.yaml");
+        const auto stream = read_pnpm_workspace(context.root);
         const auto settings = npm::settings_in(context.root);
         // The last is the value that is refused; if it is empty, any is.
         for (const auto& [key, name, refused] : std::to_array<std::array<std::string, 3>>(
@@ -79,7 +79,13 @@ public:
         return strings{"install", "--prefer-frozen-lockfile"};
     }
 
-    strings rewritten_settings() const override { return {"pnpm-workspace.yaml"}; }
+    strings rewritten_settings(const fs::path& root) const override {
+        auto files = files_included_by_pnpm(root);
+        // The manager may not write outside the project.
+        std::erase_if(files, [](const std::string& file) { return file.starts_with("../"); });
+        files.insert(files.begin(), pnpm_workspace_name);
+        return files;
+    }
 
     strings install_records() const override {
         return {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml",
@@ -183,7 +189,7 @@ public:
         // npm warns of a setting that it does not know.
         if (const auto root = root_around(command.directory);
             npm::settings_in(root).get("shell-emulator") ||
-            first_document(read_yaml_or_empty(root / "pnpm-workspace.yaml"))["shellEmulator"])
+            first_document(read_pnpm_workspace(root))["shellEmulator"])
             variables.set("npm_config_shell_emulator", "false");
         if (!starts_node(command.program))
             require_shell_guard(variables, hook, true);
@@ -269,7 +275,7 @@ public:
 
 private:
     static bool hoists(const frozen::command_context& context) {
-        const auto stream = read_yaml_or_empty(context.root / "pnpm-workspace.yaml");
+        const auto stream = read_pnpm_workspace(context.root);
         if (const auto* given = context.line.find("--node-linker"))
             return given->value == "hoisted";
         const document_node own = first_document(stream)["nodeLinker"];
@@ -280,7 +286,7 @@ private:
     /// A stored build would be given to other projects, which may not trust it, and it may be half done.
     /// Those that pnpm has stored by itself are still taken, as they would be without cruft.
     static strings storing_no_builds(const frozen::command_context& context) {
-        const auto stream = read_yaml_or_empty(context.root / "pnpm-workspace.yaml");
+        const auto stream = read_pnpm_workspace(context.root);
         if (first_document(stream)["sideEffectsCache"].is_false() ||
             variable("pnpm_config_side_effects_cache") == "false" ||
             !npm::settings_in(context.root).is_on("side-effects-cache", true))

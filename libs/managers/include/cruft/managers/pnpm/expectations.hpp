@@ -9,7 +9,7 @@ namespace cruft::managers::pnpm {
 /// Packages that pnpm installs first, and may load. A spec is a version, with `+` and its hash under pnpm 10.
 inline std::vector<wanted_package> config_dependencies(const fs::path& root) {
     const auto package_file = read_package_file_or_empty(root);
-    const auto workspace_file = read_yaml_or_empty(root / "pnpm-workspace.yaml");
+    const auto workspace_file = read_pnpm_workspace(root);
     std::vector<wanted_package> found;
     for (const document_node& settings :
          {object_or_null(package_file.object()["pnpm"]), first_document(workspace_file)})

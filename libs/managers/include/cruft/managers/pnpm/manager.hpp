@@ -14,8 +14,7 @@ namespace cruft::managers::pnpm {
 
 namespace detail {
 
-inline void add_registries(const fs::path& file, bool is_users, registry_settings& found) {
-    const auto stream = read_yaml_or_empty(file);
+inline void add_registries(const document& stream, bool is_users, registry_settings& found) {
     const auto set = [&](std::string_view scope, const document_node& value) {
         const auto text = value.text_if_string();
         if (!text.empty())
@@ -62,9 +61,9 @@ public:
         auto found = npm::registries_of(settings, own);
         found.jsr_registries = built_in_addresses({"pnpm"}, "@jsr:registry");
         if (!found.main)
-            detail::add_registries(folder / "config.yaml", true, found);
+            detail::add_registries(read_yaml_or_empty(folder / "config.yaml"), true, found);
         if (!root.empty())
-            detail::add_registries(root / "pnpm-workspace.yaml", false, found);
+            detail::add_registries(read_pnpm_workspace(root), false, found);
         if (const auto address = variable("pnpm_config_registry"))
             found.main = {*address};
         return found;

@@ -52,7 +52,7 @@ inline void add_if_variable(script_map& code, const fs::path& root, std::string_
 
 inline script_map project_code(const fs::path& root) {
     script_map code;
-    const auto stream = read_yaml_or_empty(root / "pnpm-workspace.yaml");
+    const auto stream = read_pnpm_workspace(root);
     const document_node workspace = first_document(stream);
     auto files = detail::named_pnpmfiles(root, workspace);
     for (const char* name : {".pnpmfile.cjs", ".pnpmfile.mjs"})

@@ -31,7 +31,7 @@ public:
         : numbers_(known ? known->numbers : std::array<std::uint64_t, 3>{10, 999, 0}),
           is_known_(known.has_value()), list_(root) {
         const auto package_file = read_json_or_empty(root / "package.json");
-        const auto workspace_file = read_yaml_or_empty(root / "pnpm-workspace.yaml");
+        const auto workspace_file = read_pnpm_workspace(root);
         const document_node none = package_file.object().missing();
         const document_node in_package =
             is_at_least(11) ? none : object_or_null(package_file.object()["pnpm"]);
@@ -71,7 +71,7 @@ public:
 
         const bool uses_builds = builds || (!only && is_at_least(10, 26));
         const std::string name = uses_builds ? "allowBuilds" : "onlyBuiltDependencies";
-        field_ = {uses_package ? "package.json" : "pnpm-workspace.yaml",
+        field_ = {uses_package ? "package.json" : owner_of_pnpm_setting(root, name),
                   uses_package ? strings{"pnpm", name} : strings{name},
                   uses_builds ? approval_field::form::map_to_true : approval_field::form::list};
     }

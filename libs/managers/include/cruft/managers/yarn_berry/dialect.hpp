@@ -18,7 +18,7 @@ public:
         return number && number->numbers[0] >= 2;
     }
 
-    strings rewritten_settings() const override { return {".yarnrc.yml"}; }
+    strings rewritten_settings(const fs::path&) const override { return {".yarnrc.yml"}; }
 
     strings install_records() const override {
         return {".yarn/install-state.gz", "node_modules/.yarn-state.yml", ".pnp.cjs"};

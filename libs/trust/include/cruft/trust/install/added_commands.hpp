@@ -17,11 +17,12 @@ public:
           content_(installed_manifest(folder_).value_or(manifest())), names_(bins_of(content_, folder_)) {}
 
     /// Takes back those that the script has added, and gives their names.
-    strings remove_added(bool has_failed) const {
+    strings remove_added() const {
         reopen_package(folder_);
         const auto later = installed_manifest(folder_);
-        // After a failure the manager may be deleting the package, and must find nothing of it next time.
-        if (has_failed && !later && !link_status_of(file()))
+        // Once another script has failed, the manager may be deleting the package, and must find nothing of
+        // it next time.
+        if (!later && !link_status_of(file()))
             return {};
         strings added;
         const bool has_new_folder = later && later->bins_folder != content_.bins_folder;

@@ -80,7 +80,7 @@ public:
         auto [event, entry, started, commands] = running_.at(ticket);
         running_.erase(ticket);
         if (commands)
-            event.added_commands = commands->remove_added(status != 0);
+            event.added_commands = commands->remove_added();
         for (const auto& folder :
              rules_.tree_layout ? detail::makefile_folders_of(event.folder) : std::vector<fs::path>())
             ::rmdir(folder.c_str()); // If it was not needed.
