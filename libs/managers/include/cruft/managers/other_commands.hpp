@@ -226,9 +226,7 @@ inline environment guarded_for_other_command(environment variables, const string
     if (yarn_classic::grammar.is_program(name) ||
         (pnpm::grammar.is_program(name) && read_head(program, 2) == "#!"))
         preload_into_node(variables, detail::file_of_guard("other-commands-guard.cjs", other_commands_guard));
-    if (!bun::grammar.is_program(name))
-        return without_own_installs(std::move(variables), argv);
-    variables = without_own_installs(without_inherited_guard(std::move(variables)), argv);
+    variables = without_own_installs(std::move(variables), argv);
     if (const auto options = variables.get(detail::bun_options).value_or("");
         options.ends_with(detail::no_fetching))
         variables.set(detail::bun_options, concat(options, detail::no_installing));

@@ -3,7 +3,7 @@
 #include <cruft/core/error.hpp>
 #include <cruft/managers/frozen/grammar.hpp>
 
-#include <ranges>
+#include <span>
 
 // The command lines of pnpm, yarn and bun, as far as cruft needs them understood. Read `parse_command_line`
 // first.
@@ -137,7 +137,7 @@ private:
     bool has_install_ahead() const {
         const bool runs_verbs = is_listed(verb_, rules_.running_other_verbs);
         std::string previous;
-        for (const auto& word : std::ranges::subrange(word_, end_)) {
+        for (const auto& word : std::span(word_, end_)) {
             if (installs(rules_.action_of(word)) || installs(rules_.action_of(concat(previous, '+', word))) ||
                 (runs_verbs && is_listed(before(word, "="), rules_.installing_options)))
                 return true;

@@ -103,12 +103,13 @@ public:
         const bool has_workspaces = !workspace_folders(context.root, {}).empty();
         const bool updates_some =
             line.kind == action::update && (!line.operands().empty() || line.has("--latest -L"));
-        const bool is_ten = context.number < version{{11, 0, 0}, "0"},
-                   is_recursive = line.has("--recursive -r");
-        if ((line.kind != action::add && line.kind != action::update) ||
-            (is_ten && (hoists(context) ? !has_workspaces || is_recursive
-                                        : updates_some && is_recursive &&
-                                              !is_file(context.root / "pnpm-workspace.yaml"))))
+        const bool is_recursive = line.has("--recursive -r");
+        if (line.kind != action::add && line.kind != action::update)
+            return std::nullopt;
+        // In these cases pnpm 10 runs them all.
+        if (context.number < version{{11, 0, 0}, "0"} &&
+            ((updates_some && is_recursive && !is_file(context.root / pnpm_workspace_name)) ||
+             (hoists(context) && (is_recursive || !has_workspaces))))
             return std::nullopt;
         if (updates_some ? is_recursive || !has_workspaces : line.kind == action::add && !has_workspaces)
             return own_script_limit{strings()};
