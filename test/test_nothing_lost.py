@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 from support.hosts import host_prefix
 from support.reports import locked, project
-from support.user import snapshot, wait_until, write
+from support.user import is_gone, snapshot, wait_until, write
 
 pytestmark = pytest.mark.differs_for_root
 
@@ -49,6 +49,8 @@ def kill_tree(pid):
     for each in pids:
         with suppress(OSError):
             os.kill(each, signal.SIGKILL)
+    # A process holds its locks until the kernel has got round to ending it.
+    wait_until(lambda: all(map(is_gone, pids)))
 
 
 @pytest.mark.parametrize("words", ["install a@1", "install", "install a@2", "install -g --prefix ../global a@1"])
