@@ -200,3 +200,13 @@ def test_bun_builds_a_global_package_that_is_approved(user, registry):
     assert "--allow-scripts=native@1.0.0" in locked.run("bun add -g native", status=77).stderr
     locked.run("bun add -g native --allow-scripts=native@1.0.0")
     assert list(user.home.glob("global/**/native/built"))
+
+
+@pytest.mark.parametrize("event", ["postinstall", *further("preinstall", "prepare")])
+def test_bun_keeps_its_files_if_the_projects_script_fails(user, registry, event):
+    for name in "ab":
+        registry.publish(name)
+    project = Project(user, registry, "bun1")
+    project.describe(dependencies={"a": "1"}, scripts={event: "exit 4"})
+    user.run("cruft-trust", "approve", ".")
+    compare(project, "bun install; test $? = 4", "bun add b; true")

@@ -77,7 +77,8 @@ struct install_request {
     bool runs_tests = false;
     bool saves_manifests = true;
     bool saves_lockfile = true;
-    std::optional<fs::path> deployment{}; ///< A folder outside the project's own that it unpacks into.
+    bool saves_before_root_scripts = false; ///< So the files stay if one of those fails.
+    std::optional<fs::path> deployment{};   ///< A folder outside the project's own that it unpacks into.
     std::optional<std::string>
         deployed{}; ///< The workspace that it deploys, if the command names it plainly.
 

@@ -53,6 +53,7 @@ public:
     }
 
     strings install_records() const override { return {}; }
+    bool saves_before_root_scripts() const override { return true; }
     bool prunes_only_as_it_resolves() const override { return true; }
 
     strings resolving_options() const override { return {"--lockfile-only", "--ignore-scripts"}; }

@@ -146,6 +146,8 @@ public:
     /// registries.
     virtual void add_logins(const fs::path& /*root*/, registry_settings& /*found*/) const {}
 
+    virtual bool saves_before_root_scripts() const { return false; }
+
     /// Where the global packages are.
     virtual fs::path global_root(const command_context& context) const {
         throw error(failure::usage, context.owner.name(), " has no global packages in this version");

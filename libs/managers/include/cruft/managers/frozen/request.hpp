@@ -53,7 +53,8 @@ inline install_request request_of(const command_context& context) {
         .own_scripts = own_scripts,
         .runs_tests = is_listed(line.verb_words.back(), speech.words().testing_installs),
         .saves_manifests = !line.has("--no-save"),
-        .saves_lockfile = !line.has(speech.words().unsaving_options) && (has_lockfile || !line.is_frozen)};
+        .saves_lockfile = !line.has(speech.words().unsaving_options) && (has_lockfile || !line.is_frozen),
+        .saves_before_root_scripts = speech.saves_before_root_scripts()};
     for (const auto& name : speech.rewritten_settings(root))
         request.files.push_back(normal_path(name, root));
     for (const auto& each : request.project.members)

@@ -64,7 +64,8 @@ public:
             files.restore_all();
             commands.mend();
         }
-        files.settle(ended.succeeded() || later.was_completed_since(earlier));
+        files.settle(ended.succeeded() || later.was_completed_since(earlier) ||
+                     has_failed_after_saving(events));
         if (note && ended.how != process::outcome::ending::signalled)
             note->finish();
         if (shell && shell->log().has_failed_to_write() && !outcome().blocked_late)
@@ -107,6 +108,13 @@ private:
                                                     judged_.files_after);
     } catch (const error&) {
         return nullptr;
+    }
+
+    bool has_failed_after_saving(const std::vector<script_event>& events) const {
+        return request_.saves_before_root_scripts &&
+               std::ranges::any_of(events, [](const script_event& each) {
+                   return each.id == root_id && each.script.exit_code.value_or(0) != 0;
+               });
     }
 
     static process::outcome run_manager(process::launch target, int output) {
