@@ -297,3 +297,18 @@ def test_pnpms_included_files_are_read_and_written_as_pnpm_does(user, registry):
     locked.run("pnpm add -w --save-catalog mal", status=77)
     locked.run("pnpm add -w --save-catalog a")
     assert re.findall(r"^  (\w+):", (user.cwd / "own/a.yaml").read_text(), re.M) == ["a"]
+
+
+def test_paths_in_pnpms_included_specs_start_at_their_file(user, registry):
+    project = Project(user, registry, "pnpm12")
+    specs = "overrides:\n  a: file:a\n  b: link:../own/b\n  c: ./c\ncatalog:\n  d: file:./d\n"
+    files = {f"own/{name}/package.json": {"name": name, "version": "1.0.0"} for name in "abcd"}
+    files |= {"pnpm-workspace.yaml": "include:\n  ./own/specs.yaml: [overrides, catalog]\n", "own/specs.yaml": specs}
+    user.write({"package.json": {"dependencies": {"a": "1", "b": "1", "c": "1", "d": "catalog:"}}, **files})
+    project.plain("install")
+    written = (user.cwd / "pnpm-lock.yaml").read_text()
+    project.uninstall()
+    Locked(user).run(
+        'pnpm install --frozen-lockfile && node -e \'for (const n of "abcd") require(n + "/package.json")\''
+    )
+    assert (user.cwd / "pnpm-lock.yaml").read_text() == written

@@ -107,6 +107,13 @@ def test_tokens_are_hidden_in_copies_of_settings(user, sandbox):
     assert sandbox.run("cat", ".npmrc.example").stdout == TOKEN
 
 
+def test_tokens_are_hidden_in_the_files_that_pnpm_includes(user, sandbox):
+    included = {"own/hosts.yaml": "registries:\n  default: https://me:decoy@registry.example/\n"}
+    user.write({"package.json": {}, "pnpm-workspace.yaml": "include:\n  ./own/hosts.yaml: [registries]\n", **included})
+    assert "https://hidden@registry.example/" in sandbox.run("cat", *included).stdout
+    assert "decoy" in user.run("cat", *included).stdout
+
+
 def test_a_file_stays_hidden_when_what_named_it_is_gone(user, sandbox):
     user.write({"app/.npmrc": "userconfig=../rc", "rc": TOKEN, "c/prod": "decoy"})
     user.run("sh", "-c", "ln -s c now; ln -s now/prod .env")

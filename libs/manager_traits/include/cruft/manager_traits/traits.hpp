@@ -41,6 +41,7 @@ struct traits {
     names module_stores{};   ///< Folders in node_modules into which it unpacks, and from there links.
     names token_files{};     ///< Those of them that can hold a token.
     names settings_that_name_token_files{}; ///< In those files, written as NAME=PATH.
+    names maps_of_token_files{};            ///< In those that are YAML: settings whose keys are paths.
     names settings_in_prefix{};             ///< Its settings below the folder in which Node is installed.
     names registry_records{};  ///< Its records of an install that repeat the addresses of the registries.
     names address_files{};     ///< Beside its lockfile, what else repeats the address of each package.
@@ -119,6 +120,7 @@ inline traits of_pnpm() {
             .slot_holders = {".pnpm"},
             .module_stores = {".pnpm"},
             .token_files = {"pnpm-workspace.yaml"},
+            .maps_of_token_files = {"include"},
             .registry_records = {"node_modules/.modules.yaml", "node_modules/.pnpm-workspace-state-v1.json"},
             .address_files = {"node_modules/.modules.yaml", "node_modules/.pnpm/lock.yaml"},
             .obeyed_in_modules = {".pnpm-config", ".hooks"},

@@ -12,6 +12,24 @@ inline constexpr const char* pnpm_workspace_name = "pnpm-workspace.yaml";
 
 namespace detail {
 
+/// Specs by name, at any depth. pnpm spells a moved path with `./` only where that marks it as one.
+inline json::value specs_seen_from_root(const document_node& specs, const fs::path& folder) {
+    if (specs.is(node_kind::object)) {
+        json::object moved;
+        for (const document_node entry : specs.members())
+            moved[entry.key()] = specs_seen_from_root(entry, folder);
+        return moved;
+    }
+    const auto spec = specs.text_if_string();
+    const bool is_path = spec.starts_with("file:") || spec.starts_with("link:");
+    const auto path = is_path ? after(spec, ":") : without_prefix(spec, "workspace:");
+    if (path.empty() || (is_path ? includes(std::string_view("/~$"), path.front()) : !path.starts_with('.')))
+        return copy_of(specs);
+    const auto moved = (folder / std::string(path)).lexically_normal().native();
+    return json::string(
+        concat(without_suffix(spec, path), is_path || moved.starts_with("..") ? "" : "./", moved));
+}
+
 /// A path in an included file starts at that file.
 inline json::value seen_from_root(const document_node& setting, const fs::path& folder) {
     const auto moved = [&](std::string_view path) {
@@ -22,6 +40,8 @@ inline json::value seen_from_root(const document_node& setting, const fs::path& 
                 : concat(without_suffix(path, plain), (folder / std::string(plain)).lexically_normal()));
     };
     const auto key = setting.key();
+    if (is_one_of(key, {"overrides", "catalog", "catalogs"}))
+        return specs_seen_from_root(setting, folder);
     if (!is_one_of(key, {"packages", "pnpmfile", "globalPnpmfile"}) && !key.ends_with("Dir"))
         return copy_of(setting);
     if (!setting.is(node_kind::array))

@@ -127,8 +127,8 @@ inline void read_shared_specs(packages::project& project) {
         if (file->object()["workspaces"].is(node_kind::object))
             read_catalogs(file->object()["workspaces"], project);
     }
-    for (const char* name : {"pnpm-workspace.yaml", ".yarnrc.yml"}) {
-        const auto stream = read_yaml_or_empty(project.root / name);
+    for (const auto& stream :
+         {read_pnpm_workspace(project.root), read_yaml_or_empty(project.root / ".yarnrc.yml")}) {
         read_catalogs(first_document(stream), project);
         read_extensions(first_document(stream), project);
         read_overrides(first_document(stream)["overrides"], override_field::workspace_overrides,

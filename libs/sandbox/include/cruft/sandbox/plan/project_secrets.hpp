@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
+#include <cruft/core/formats/yaml_reader.hpp>
 
 #include <cruft/git/obeyed_files.hpp>
 #include <cruft/git/repository.hpp>
@@ -183,7 +184,18 @@ inline void add_settings_of_repository(const fs::path& dot_git, token_candidates
         add_git_configs(folder, dot_git.parent_path(), found);
 }
 
+inline void add_included_settings(const fs::path& settings, std::vector<fs::path>& files) try {
+    const auto stream = read_yaml_or_empty(settings);
+    for (const auto key : manager_traits::every<&manager_traits::traits::maps_of_token_files>())
+        for (const document_node entry : first_document(stream)[key].members())
+            add_once(files, normal_path(std::string(entry.key()), settings.parent_path()));
+} catch (const error&) {
+    return; // Its manager cannot read it either.
+}
+
 inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& files) {
+    if (settings.extension() == ".yaml")
+        return add_included_settings(settings, files);
     const auto text = is_file(settings) ? read_head(settings, 1U << 16) : "";
     for (const auto line : split(text, '\n'))
         if (manager_traits::has<&manager_traits::traits::settings_that_name_token_files>(
