@@ -59,6 +59,12 @@ def test_the_hooks_of_an_inner_repository_are_protected_outside_it(user, sandbox
         ({"GIT_SSH_COMMAND": "ssh -Fssh-settings"}, "", "ssh-settings"),
         ({"BASH_ENV": "start.sh"}, "", "start.sh"),
         ({"COREPACK_HOME": "managers"}, "", "managers"),
+        ({"XDG_DATA_HOME": "TOP/app"}, "", "app/pnpm"),
+        ({"PNPM_HOME": "TOP/app"}, "", "app/.tools"),
+        ({"VOLTA_HOME": "TOP/app"}, "", "app/tools"),
+        ({"XDG_CACHE_HOME": "TOP/node_modules"}, "", "node_modules/node/corepack"),
+        ({"PLACE": "TOP/app", "EDITOR": '"$PLACE"/edit.sh -w'}, "", "app/edit.sh"),
+        ({"PLACE": "TOP/app", "GIT_PAGER": "sh -c '${UNSET:-$PLACE}/page | cat'"}, "", "app/page"),
         ({"GIT_DIR": "../store"}, "", "my-hooks"),
         ({}, "node-options=--require @a/b/register", "node_modules/@a/b/register.js"),
         ({}, "node-options=--import=file://TOP/a%62.mjs", "ab.mjs"),
@@ -67,7 +73,13 @@ def test_the_hooks_of_an_inner_repository_are_protected_outside_it(user, sandbox
 )
 def test_a_file_is_protected_however_it_is_named(user, sandbox, variables, settings, file):
     user.write({"package.json": {"workspaces": ["app"]}, "app/package.json": {}})
-    user.write({"node_modules/@a/b/package.json": {}, "../store/config": "[core]\nhooksPath = my-hooks\n"})
+    user.write(
+        {
+            "node_modules/@a/b/package.json": {},
+            "node_modules/node/a": "",
+            "../store/config": "[core]\nhooksPath = my-hooks\n",
+        }
+    )
     sandbox.run("sh", "-c", f"touch {file} && rm {file}")
     user.write({".npmrc": settings.replace("TOP", str(user.cwd))})
     user.env.update({name: value.replace("TOP", str(user.cwd)) for name, value in variables.items()})

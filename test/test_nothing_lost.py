@@ -1,5 +1,6 @@
 """Runs at the same time, kills, full disks and unreadable folders."""
 
+import json
 import os
 import signal
 import subprocess
@@ -146,3 +147,13 @@ def test_an_unreadable_folder_is_not_an_empty_one(user, folder):
     user.run(*without_rights, "cruft-trust")
     (user.cwd / folder).chmod(0o300)
     assert f"cannot read the folder {user.cwd}/{folder}" in user.run(*without_rights, "cruft-trust", status=65).stderr
+
+
+@pytest.mark.parametrize("length", [1, 20000])
+def test_an_approval_is_undone_on_a_disk_that_the_program_has_filled(user, length):
+    user.write({"package.json": {"description": "x" * length}})
+    user.write({"change.sh": """sed -i 's/{/{"allowScripts":{"a":true},/' package.json; cat /dev/zero >fill"""})
+    running = "cruft-wrap --sandbox=workspace --quiet -- sh change.sh; echo $?; cat package.json"
+    result = on_small_disk(user, f"cp package.json change.sh $DISK; cd $DISK; {running}", 0)
+    status, manifest = result.stdout.split("\n", 1)
+    assert status == "77" and json.loads(manifest) == {"description": "x" * length}

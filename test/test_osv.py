@@ -60,6 +60,8 @@ def test_a_passing_failure_is_retried(user, osv, refusal):
         (200, b"<html>"),
         (200, {}),
         (200, {"results": []}),
+        (200, {"results": [None]}),
+        (200, {"results": [{"error": "x"}]}),
         (200, {"results": [{"vulns": [{"id": "../x"}]}]}),
     ],
     ids=str,

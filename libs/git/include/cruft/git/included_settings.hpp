@@ -3,11 +3,19 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/git/config.hpp>
 
+#include <pwd.h>
+
 // Files of git's settings together with those that they include.
 namespace cruft::git {
 
 inline fs::path path_in_setting(std::string_view value, const fs::path& base) {
-    return value.starts_with("~/") ? real_home() / std::string(value.substr(2)) : base / std::string(value);
+    value = without_prefix(value, ":(optional)");
+    if (value.starts_with("~/"))
+        return real_home() / std::string(value.substr(2));
+    const auto* account =
+        value.starts_with('~') ? ::getpwnam(std::string(before(value.substr(1), "/")).c_str()) : nullptr;
+    return account != nullptr ? fs::path(account->pw_dir) / std::string(after(value, "/"))
+                              : base / std::string(value);
 }
 
 /// Every condition of an include is taken to hold.

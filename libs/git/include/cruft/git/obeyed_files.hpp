@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/text/shell_words.hpp>
 #include <cruft/git/included_settings.hpp>
 
 // The files that git takes settings or programs from, beyond those in its own folder. Start at
@@ -72,7 +73,7 @@ public:
         else if (is_one_of(each.kind(), {"remote.url", "remote.pushurl"}))
             add_local_remote(without_prefix(each.value, "file://"));
         else if (names_command(each))
-            add_programs_in(each.value);
+            add_command(each.value);
     }
 
     obeyed_paths found;
@@ -104,6 +105,19 @@ private:
                    "post-rewrite sendemail-validate post-index-change",
                    ' '))
             found.hooks.push_back(folder / std::string(name));
+    }
+
+    /// Also with its variables filled in, as by git's shell and by one that the command starts.
+    void add_command(std::string command) {
+        add_programs_in(command);
+        for (int shell = 0; shell < 2 && (contains(command, "$") || contains(command, "~")); ++shell) {
+            shell_variables none;
+            shell_words words(without_prefix(command, "!"), none);
+            std::string expanded;
+            while (const auto word = words.next())
+                expanded += concat('"', *word, "\" ");
+            add_programs_in(command = expanded);
+        }
     }
 
     /// git runs a command at the top of the working tree. A word counts if it is a path there or a script.
@@ -200,26 +214,6 @@ inline bool would_obey_files_in(const fs::path& top) {
         const auto first = top / *normal_path(path).lexically_relative(top).begin();
         return is_within(normal_path(path), top) && (link_status_of(path) || is_link(first));
     });
-}
-
-/// The working trees of a repository's submodules, at any depth, each with its own folder.
-inline std::vector<std::pair<fs::path, fs::path>> submodules_of(const fs::path& git_folder) {
-    std::vector<std::pair<fs::path, fs::path>> found;
-    for (std::vector<fs::path> pending{git_folder / "modules"}; !pending.empty();) {
-        const auto folder = std::move(pending.back());
-        pending.pop_back();
-        if (is_link(folder))
-            continue;
-        if (!is_file(folder / "config")) {
-            std::ranges::copy(entries_of(folder), std::back_inserter(pending));
-            continue;
-        }
-        for (const auto& each : parse_config(read_file(folder / "config")).settings)
-            if (each.kind() == "core.worktree")
-                found.emplace_back(normal_path(each.value, folder), folder);
-        pending.push_back(folder / "modules");
-    }
-    return found;
 }
 
 } // namespace cruft::git

@@ -55,10 +55,16 @@ inline void add_downloads(sandbox::request& asked) {
         if (const auto folder = is_folder(top / below) ? real_path(top / below) : std::nullopt;
             folder && !is_within(real_home(), *folder)) {
             asked.everyday.value().tools.push_back(*folder);
-            asked.granted.variables.push_back(concat(variable_name, '=', top));
+            add_once(asked.granted.variables, concat(variable_name, '=', top));
         }
     };
-    add("PLAYWRIGHT_BROWSERS_PATH", cache / "ms-playwright");
+    // Beside its browsers, each named NAME-REVISION, it keeps the profiles of those that agents log in with.
+    const fs::path playwright =
+        variable("PLAYWRIGHT_BROWSERS_PATH").value_or(concat(cache, "/ms-playwright"));
+    for (const auto& entry : visible_entries_of(playwright))
+        if (const auto name = entry.filename().native();
+            !name.starts_with("mcp") && parse_number<int>(after_last(name, "-")))
+            add("PLAYWRIGHT_BROWSERS_PATH", playwright, name.c_str());
     add("PUPPETEER_CACHE_DIR", home_folder() / ".cache/puppeteer");
     add("CYPRESS_CACHE_FOLDER", cache / "Cypress");
     add("COREPACK_HOME", cache / "node/corepack");

@@ -50,6 +50,8 @@ struct traits {
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
     names free_manifest_fields{};      ///< Those of them that are not protected after all.
     names allowlist_fields{};          ///< Those fields from which removing an entry can only allow less.
+    names home_variables{};       ///< They name folders in which it keeps copies of itself, and global tools.
+    names programs_in_cache{};    ///< The same, as paths below XDG_CACHE_HOME.
     names listing_programs{};     ///< Its programs that must list each folder above the working directory.
     names script_variables{};     ///< What it tells a script, beyond those in script_variables.hpp.
     names registry_variables{};   ///< Those that choose its main registry.
@@ -129,6 +131,8 @@ inline traits of_pnpm() {
                                           "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
                                           "pnpm.configDependencies", "pnpm.executionEnv"},
             .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
+            .home_variables = {"PNPM_HOME"},
+            .programs_in_cache = {"pnpm/dlx", "node/corepack"},
             .script_variables = {"pnpm_config_verify_deps_before_run", "PNPM_SCRIPT_SRC_DIR"},
             .registry_variables = {"pnpm_config_registry"},
             .no_script_variables = {"pnpm_config_ignore_scripts=true"},
@@ -182,6 +186,8 @@ inline traits of_bun() {
         .token_files = {"bunfig.toml"},
         .protected_manifest_fields = {"trustedDependencies"},
         .allowlist_fields = {"trustedDependencies"},
+        .home_variables = {"BUN_INSTALL"},
+        .programs_in_cache = {".bun/bin", ".bun/install/global"},
         .listing_programs = {"bun", "bun.exe"},
         .registry_variables = {"BUN_CONFIG_REGISTRY"},
         .no_unpacking_variables = {"BUN_CONFIG_SKIP_INSTALL_PACKAGES=1", "BUN_CONFIG_SKIP_SAVE_LOCKFILE=1"}};

@@ -106,8 +106,13 @@ private:
 
     void take_results(const batch& queries, const document_node& root) {
         std::vector<document_node> results;
-        for (const document_node result : root.required("results").elements())
+        for (const document_node result : root.required("results").elements()) {
+            const auto fields = result.members();
+            if (!result.is(node_kind::object) ||
+                (fields.begin() != fields.end() && !result["vulns"] && !result["next_page_token"]))
+                result.reject("a result is neither empty nor a list of advisories");
             results.push_back(result);
+        }
         if (results.size() != queries.size())
             root.reject(counted(results.size(), "result"), " for ", queries.size(), " queries");
         batch next_pages;

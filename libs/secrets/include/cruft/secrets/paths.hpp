@@ -23,13 +23,13 @@ inline constexpr auto credential_stores = std::to_array<std::string_view>(
      ".kube", ".minikube", ".talos", ".config/argocd", ".docker/config.json", ".dockercfg",
      "containers/auth.json", ".config/helm/repositories.yaml", ".config/helm/registry", ".terraformrc",
      ".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".databrickscfg", ".snowsql/config",
-     ".fly/config.yml", ".wrangler/config", ".dev.vars", ".cloudflared", "com.vercel.cli", ".config/netlify",
+     ".fly/config.yml", ".wrangler/config", ".cloudflared", "com.vercel.cli", ".config/netlify",
      ".netlify/config.json", ".config/configstore/firebase-tools.json", ".config/stripe", ".sentryclirc",
      ".doppler", ".config/ngrok", ".ngrok2", ".circleci/cli.yml",
      // Code hosts and package registries
-     ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub",
-     ".config/glab-cli", ".npmrc", "etc/npmrc", ".config/pnpm/rc", ".config/pnpm/auth.ini", ".pypirc",
-     ".config/pypoetry/auth.toml", ".gem/credentials", ".bundle/config", ".cargo/credentials",
+     ".netrc", "_netrc", ".gitcookies", ".git-credentials", ".config/git/credentials", ".config/gh",
+     ".config/hub", ".config/glab-cli", ".npmrc", "etc/npmrc", ".config/pnpm/rc", ".config/pnpm/auth.ini",
+     ".pypirc", ".config/pypoetry/auth.toml", ".gem/credentials", ".bundle/config", ".cargo/credentials",
      ".m2/settings.xml", ".m2/settings-security.xml", ".gradle/gradle.properties", ".ivy2/.credentials",
      ".composer/auth.json", ".config/composer/auth.json", ".nuget/nuget/nuget.config", ".hex/hex.config",
      ".cache/huggingface/token", ".huggingface/token",
@@ -44,9 +44,7 @@ inline constexpr auto credential_stores = std::to_array<std::string_view>(
      ".config/bravesoftware", ".config/vivaldi", ".config/opera", ".config/slack", ".config/discord",
      ".config/signal", ".local/share/telegramdesktop", ".bitcoin", ".electrum", ".ethereum/keystore",
      ".foundry/keystores", ".config/solana", ".config/exodus", "wallet.dat", "exodus.wallet", "login data",
-     "local extension settings", "local storage/leveldb", "key4.db",
-     // direnv's, which sets variables
-     ".envrc"});
+     "local extension settings", "local storage/leveldb", "key4.db"});
 
 inline constexpr auto system_stores = std::to_array<std::string_view>(
     {"/run/secrets", "/var/run/secrets", "/etc/ssl/private", "/etc/shadow", "/etc/gshadow"});
@@ -57,7 +55,7 @@ inline constexpr auto home_stores =
 
 inline constexpr auto credential_endings = std::to_array<std::string_view>(
     {".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".keytab", ".kubeconfig", ".kdbx",
-     ".ovpn", ".tfstate", ".tfstate.backup"});
+     ".ovpn", ".tfstate", "terraform.tfvars", "secrets.tfvars"});
 
 inline constexpr auto key_file_beginnings =
     std::to_array<std::string_view>({"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"});
@@ -78,6 +76,13 @@ inline bool is_named_for_credentials(std::string_view name) {
             stem.starts_with("client_secret") || contains(stem, "firebase-adminsdk"));
 }
 
+/// The path of the file that an editor or a person has made this copy of.
+inline std::string_view without_backup_ending(std::string_view path) {
+    for (const char* ending : {"~", ".bak", ".backup", ".old", ".orig", ".save"})
+        path = without_suffix(path, ending);
+    return path;
+}
+
 template <class Predicate>
 bool holds_for_any_folder_of(std::string_view path, Predicate holds) {
     for (; !path.empty(); path = contains(path, "/") ? path.substr(0, path.rfind('/')) : "")
@@ -93,9 +98,22 @@ inline bool is_env_file(std::string_view name) {
     return name == ".env" || name.starts_with(".env.");
 }
 
+/// Also the files of direnv, Wrangler and Docker Compose, and copies of any of them.
+inline bool holds_variables(std::string_view name) {
+    const auto stem = without_prefix(detail::without_backup_ending(trim(name, "#")), ".");
+    const auto is_variant_of = [&](std::string_view plain) {
+        return name.starts_with('.') && stem.starts_with(plain) &&
+               (stem == plain || !is_alphanumeric(stem[plain.size()]));
+    };
+    return stem.ends_with(".env") || name.starts_with("..env.") || name.starts_with("#.env") ||
+           is_variant_of("env") || is_variant_of("envrc") || is_variant_of("dev.vars");
+}
+
 /// One that projects commit, to show which variables they need.
 inline bool is_env_template(std::string_view name) {
-    return is_one_of(name, {".env.example", ".env.sample", ".env.template"});
+    const auto marked = name.starts_with('.') ? name : without_suffix(name, ".env");
+    return holds_variables(name) &&
+           is_one_of(marked.substr(marked.find_last_of(".-_") + 1), {"example", "sample", "template"});
 }
 
 /// A `.pem` file can be a key, or only certificates.
@@ -105,12 +123,12 @@ inline bool is_public_certificate(std::string_view text) {
 
 /// Whether this very file or folder is named for credentials, whatever it lies in.
 inline bool names_credentials(std::string_view given) {
-    const auto path = lowercase(given);
+    const auto path = lowercase(detail::without_backup_ending(given));
     const auto name = after_last(path, "/");
     const auto is_store = [&](std::string_view store) { return detail::ends_in(path, store); };
     const auto is_ending = [&](std::string_view ending) { return name.ends_with(ending); };
     const auto is_beginning = [&](std::string_view beginning) { return name.starts_with(beginning); };
-    return is_env_file(name) || includes(detail::system_stores, path) ||
+    return holds_variables(name) || includes(detail::system_stores, path) ||
            std::ranges::any_of(detail::credential_stores, is_store) ||
            std::ranges::any_of(detail::credential_endings, is_ending) ||
            std::ranges::any_of(detail::key_file_beginnings, is_beginning) ||
@@ -131,7 +149,7 @@ inline std::string_view store_around(std::string_view given) {
     std::string_view found;
     detail::holds_for_any_folder_of(whole, [&](std::string_view path) {
         for (const auto store : detail::credential_stores)
-            found = detail::ends_in(path, store) && store != ".envrc" && store != ".dev.vars" ? store : found;
+            found = detail::ends_in(path, store) ? store : found;
         for (const auto store : detail::system_stores)
             found = path == store ? store : found;
         for (const auto beginning : detail::key_file_beginnings)

@@ -82,9 +82,11 @@ public:
     }
 
     static void clear_abandoned_in(const fs::path& parent) {
-        clear_abandoned(open_for_listing(parent).get(), [](std::string_view name) {
-            return name.starts_with("cruft") && after(name, mark).size() == 8;
-        });
+        clear_abandoned(open_for_listing(parent).get(), is_name_of_one);
+    }
+
+    static bool is_name_of_one(std::string_view name) {
+        return name.starts_with("cruft") && after(name, mark).size() == 8;
     }
 
 private:

@@ -46,6 +46,12 @@ public:
             require_plain_workspaces(path.parent_path(), next);
     }
 
+    /// Throws if a package.json that is to be deleted could then be written anew without what it refuses.
+    static void keep_refusals(const fs::path& path) {
+        if (lowercase(path.filename().native()) == "package.json" && !is_link(path) && is_file(path))
+            keep_approvals(path, read_file(path), "{}");
+    }
+
 private:
     /// A command may have left a manifest with approvals where no manager looked until now.
     static void require_plain_workspaces(const fs::path& root, const std::string& manifest) {

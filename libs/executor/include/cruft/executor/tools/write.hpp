@@ -50,9 +50,9 @@ struct delete_file {
     static void fields(auto& self, auto field) { field("path", self.path); }
 
     json::value run(call& work) const {
-        return {{"kind", "delete"},
-                {"path", path},
-                {"existedBefore", remove_at(work.find_to_change(path, false), path)}};
+        const auto where = work.find_to_change(path, false);
+        tool_protection::keep_refusals(where.path);
+        return {{"kind", "delete"}, {"path", path}, {"existedBefore", remove_at(where, path)}};
     }
 };
 
@@ -92,6 +92,8 @@ struct apply_patch {
             if (file.to)
                 tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt,
                                                 whole);
+            else
+                tool_protection::keep_refusals(where.path);
             if (file.to)
                 staged.emplace_back(std::move(where), whole, old ? &old->status : nullptr,
                                     file.is_executable ? 0777 : 0666);

@@ -164,6 +164,7 @@ public:
             !includes(plan_.protection.always_protected, guard) &&
             std::ranges::none_of(crufts_own_paths(), holds_crufts_own) && guard.filename() != ".git" &&
             (guard.filename() != "package.json" || lies_among_packages(guard.native())) &&
+            !temporary_folder::is_name_of_one(guard.filename().native()) &&
             !contains(guard.native(), "/.cruft") && !protection::is_part_of_repository(guard);
         // husky's stubs are what confines its hooks, so a grant for the hooks leaves them protected.
         const auto& wanted =

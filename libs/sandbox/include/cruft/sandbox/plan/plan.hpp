@@ -200,7 +200,8 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
         if (std::ranges::none_of(scope.granted,
                                  [&](const fs::path& grant) { return is_within(grant, path); }))
             scope.always_protected.push_back(path);
-    std::ranges::copy(surveyed.global_tools, std::back_inserter(scope.always_protected));
+    for (const auto* paths : {&surveyed.global_tools, &surveyed.crufts_own})
+        std::ranges::copy(*paths, std::back_inserter(scope.always_protected));
     if (surveyed.outer_git_folder && asked.may_set_up_hooks())
         scope.granted.push_back(*surveyed.outer_git_folder / "config");
     // A repository in a granted folder is somebody's project too.
@@ -216,7 +217,7 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
     const bool is_clone = asked.chosen == profile::install_script && asked.is_in_clone;
     for (const auto& path : result.writable) {
         const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
-        const bool holds_one = is_inside(scope.project) ||
+        const bool holds_one = is_inside(scope.project) || is_inside(surveyed.private_folder) ||
                                std::ranges::any_of(scope.other_roots, is_inside) ||
                                std::ranges::any_of(scope.always_protected, is_inside);
         if ((holds_one || scope.root_of(path)) && path != surveyed.private_folder / "home" &&

@@ -70,8 +70,7 @@ inline void add_hard_links_in(const fs::path& folder, std::vector<fs::path>& fil
 /// By their real paths, and by any other name that they have in the project.
 inline std::vector<fs::path> env_files_of(const fs::path& project) {
     const auto is_env_file = [](std::string_view name) {
-        return (secrets::is_env_file(name) && !secrets::is_env_template(name)) || name == ".envrc" ||
-               name.starts_with(".dev.vars");
+        return secrets::holds_variables(name) && !secrets::is_env_template(name);
     };
     std::vector<fs::path> files;
     auto named = files_in_project(project, is_env_file);

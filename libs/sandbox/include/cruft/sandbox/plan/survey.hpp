@@ -7,6 +7,7 @@
 #include <cruft/sandbox/plan/project_secrets.hpp>
 #include <cruft/sandbox/plan/real_credentials.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
+#include <cruft/sandbox/protection/users_paths.hpp>
 
 // Finding the facts about files that a plan is made from. Read `take_survey` first.
 namespace cruft::sandbox {
@@ -22,6 +23,7 @@ struct survey {
                            ///< list it.
     std::vector<fs::path> nested_packages{}; ///< Those in an install script's own folder.
     std::vector<fs::path> global_tools{};    ///< Those that would be writable with the project.
+    std::vector<fs::path> crufts_own{};      ///< Those of its folders that would be writable by a grant.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
     std::vector<fs::path> secrets_in_grants{};
     std::vector<fs::path> linked_credentials{};
@@ -170,10 +172,23 @@ inline void add_secrets_of_toolchain(const request& asked, survey& found) {
             std::ranges::copy_if(visible_entries_of(package), std::back_inserter(found.secrets_in_grants),
                                  [](const fs::path& file) {
                                      const auto name = file.filename().native();
-                                     return (secrets::is_env_file(name) ||
+                                     return (secrets::holds_variables(name) ||
                                              (may_hold_tokens(file) && has_tokens(file))) &&
                                             !is_link(file);
                                  });
+}
+
+/// A grant of `~/.config` must not let a program give itself further ones.
+inline std::vector<fs::path> crufts_own_in_grants(const request& asked) {
+    std::vector<fs::path> found;
+    for (const auto& listed : asked.granted.write.empty() ? found : crufts_own_paths())
+        for (const auto& path : {listed, real_path(listed).value_or(listed)}) {
+            const auto is_inside = [&](const fs::path& used) { return is_within(used, path); };
+            if (is_within_any(path, asked.granted.write) && !is_inside(asked.project) &&
+                std::ranges::none_of(asked.granted.write, is_inside))
+                add_once(found, path);
+        }
+    return found;
 }
 
 inline void add_settings_of_runtimes(toolchain& tools) {
@@ -224,6 +239,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
         found.global_tools = detail::global_tools_around(asked.project, found.tools);
         found.linked_credentials = detail::users_credentials_in(asked, found.home);
     }
+    found.crufts_own = detail::crufts_own_in_grants(asked);
     found.is_new_project = asked.granted.allows_new_settings && !asked.is_outside_project() &&
                            visible_entries_of(asked.project).empty();
     if (asked.everyday)

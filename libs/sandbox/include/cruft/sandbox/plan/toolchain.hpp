@@ -58,7 +58,7 @@ struct toolchain {
     std::map<std::string, std::string>
         variables; ///< Where version managers find what they expected in the real home.
     std::set<fs::path, by_text> global_packages;
-    std::vector<fs::path> settings_with_tokens; ///< Of the installations that a version manager keeps.
+    std::vector<fs::path> settings_with_tokens; ///< In installations that are readable as a whole.
     std::optional<fs::path> node_prefix;        ///< Set if Node's headers lie below it.
 };
 
@@ -218,6 +218,7 @@ private:
         if (is_file(prefix / "go.env"))
             for (const char* name : {"pkg", "src"})
                 add(prefix / name);
+        note_activation_scripts(prefix);
         note_manager(prefix);
     }
 
@@ -234,12 +235,24 @@ private:
             }
             auto names = manager_traits::every<&manager_traits::traits::settings_in_prefix>();
             names.emplace_back("pip.conf");
-            for (const auto& name : strings(names.begin(), names.end()))
-                if (const auto text = read_head(entry / name, 1U << 16);
-                    secrets::without_tokens(text) != text)
-                    found.settings_with_tokens.push_back(real_path(entry / name).value_or(entry / name));
+            for (const auto name : names)
+                note_tokens_in(entry / std::string(name));
+            note_activation_scripts(entry);
             note_global_packages(entry / "lib/node_modules");
         }
+    }
+
+    void note_tokens_in(const fs::path& file) {
+        if (const auto text = read_head(file, 1U << 16); secrets::without_tokens(text) != text)
+            found.settings_with_tokens.push_back(real_path(file).value_or(file));
+    }
+
+    /// People export a project's secrets in those of its virtual environment.
+    void note_activation_scripts(const fs::path& prefix) {
+        if (is_file(prefix / "pyvenv.cfg"))
+            for (const auto& script : visible_entries_of(prefix / "bin"))
+                if (contains(script.filename().native(), "activate"))
+                    note_tokens_in(script);
     }
 
     void note_global_packages(const fs::path& modules) {

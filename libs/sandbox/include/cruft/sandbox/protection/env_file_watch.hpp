@@ -1,7 +1,7 @@
 #pragma once
 
-#include <cruft/core/files/atomic_file.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/put_back.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/secrets/paths.hpp>
 
@@ -49,18 +49,27 @@ public:
             const auto rejected = folder / fs::unique_path("rejected-%%%%%%%%.env");
             ::chmod(folder.c_str(), (status_of(folder).value().st_mode & 07777) | S_IRWXU);
             const bool is_done = ::rename(path.c_str(), rejected.c_str()) == 0;
-            if (is_done && old)
-                write_file(path, *old, 0600);
-            // git would not ignore a file of that name, so it keeps none of the user's lines.
-            if (is_done && old && !is_link(rejected))
-                write_file(rejected, gained, 0600);
             undone.push_back(concat("a variable that would steer a package manager, in ", path,
-                                    is_done ? concat("; see ", rejected) : ", could NOT be set aside"));
+                                    !is_done ? ", could NOT be set aside"
+                                    : old    ? restore(path, *old, rejected, gained)
+                                             : concat("; see ", rejected)));
         }
         return undone;
     }
 
 private:
+    /// Gives the end of the sentence that tells of it.
+    static std::string restore(const fs::path& path, std::string_view old, const fs::path& rejected,
+                               std::string_view gained) try {
+        put_back(path, old, 0600, std::array{rejected});
+        // git would not ignore a file of that name, so it keeps none of the user's lines.
+        if (!is_link(rejected) && is_file(rejected))
+            put_back(rejected, gained, 0600, {});
+        return link_status_of(rejected) ? concat("; see ", rejected) : "";
+    } catch (const error& problem) {
+        return concat("; ", problem.what());
+    }
+
     static bool is_watched(const fs::path& path) {
         const auto name = after_last(path.native(), "/");
         return secrets::is_env_file(name) && !secrets::is_env_template(name);

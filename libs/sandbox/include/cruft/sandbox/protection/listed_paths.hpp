@@ -3,7 +3,7 @@
 #include <cruft/core/clock.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/git/index.hpp>
-#include <cruft/git/obeyed_files.hpp>
+#include <cruft/git/working_trees.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/users_paths.hpp>
@@ -34,6 +34,10 @@ public:
         if (!link_status_of(own_top / ".git"))
             own_top = scope.project;
         learn_repository(own_top);
+        // A superproject may keep its hooks in a submodule.
+        for (auto top = own_top; top.has_relative_path();)
+            if (top = top.parent_path(); link_status_of(top / ".git"))
+                learn_repository(top);
         if (scope.searches_whole_project)
             learn_all_below(scope.project);
     }
@@ -89,19 +93,13 @@ public:
             real && *real != top / ".git" && !contains(real->native(), "/.git/"))
             add_once(pinned_, *real);
         learn_tracked_links(top, folder);
-        auto trees = git::submodules_of(folder);
-        trees.emplace_back(top, folder);
-        for (const auto& [tree, git_folder] : trees) {
-            const auto obeyed = git::obeyed_files(tree, git_folder);
-            for (const auto& path : obeyed.settings) {
-                list(path, false, git_folder);
-                watch(path);
-            }
-            for (const auto& path : obeyed.hooks) {
-                list(path, true, git_folder);
-                list_links_below(path, true);
-            }
-        }
+        for (const auto& tree : git::submodules_of({top, folder}))
+            learn_working_tree(tree, tree.git_folder);
+        learn_working_tree({top, folder}, folder);
+        const auto common = git::path_named_in(folder / "commondir").value_or(folder);
+        for (const auto& tree : git::worktrees_of(common))
+            if (tree.top != top)
+                learn_working_tree(tree, common);
         pin_if_it_names_others(top, known);
     }
 
@@ -147,6 +145,19 @@ private:
     }
 
     void watch(const fs::path& settings) { stamps_[settings] = stamp_of(settings); }
+
+    /// What lies in `ruled` has the rules of git's folder.
+    void learn_working_tree(const git::working_tree& tree, const fs::path& ruled) {
+        const auto obeyed = git::obeyed_files(tree.top, tree.git_folder);
+        for (const auto& path : obeyed.settings) {
+            list(path, false, ruled);
+            watch(path);
+        }
+        for (const auto& path : obeyed.hooks) {
+            list(path, true, ruled);
+            list_links_below(path, true);
+        }
+    }
 
     /// If a run could move or close the folder, the next would not know what its settings protect. `known`
     /// paths were listed before those were read.

@@ -8,6 +8,7 @@
 #include <cruft/sandbox/protection/env_file_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/put_back.hpp>
 #include <cruft/sandbox/protection/rebase_watch.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
@@ -113,6 +114,9 @@ public:
                 set_workspace_aside(folder, found);
             else if (is_within(folder, scope_.project) && !was_workspace(folder / "package.json"))
                 joined.push_back(folder / "package.json");
+            for (const auto name : manager_traits::every<&manager_traits::traits::reported_files>())
+                if (const auto file = folder / std::string(name); is_file(file))
+                    add_once(found.changed_scripts, file.native());
         }
         for (const auto line : split(text, '\n')) {
             const auto parts = split(line, ' ');
@@ -168,10 +172,14 @@ private:
     /// The project, a workspace, or a project of its own below it. Any other new one is a build's output or a
     /// fixture.
     bool is_obeyed(const fs::path& folder, const manager_layout& layout) const {
-        const auto has = [&](std::string_view name) { return is_file(folder / std::string(name)); };
         return folder == scope_.project || includes(layout.workspaces, folder) ||
-               (!scope_.allows_new_settings &&
-                std::ranges::any_of(manager_traits::every<&manager_traits::traits::lockfiles>(), has));
+               (!scope_.allows_new_settings && has_lockfile(folder));
+    }
+
+    static bool has_lockfile(const fs::path& folder) {
+        return std::ranges::any_of(
+            manager_traits::every<&manager_traits::traits::lockfiles>(),
+            [&](std::string_view name) { return is_file(folder / std::string(name)); });
     }
 
     void keep(const fs::path& manifest, const earlier_state& state) {
@@ -241,11 +249,12 @@ private:
         }
         // Without it, the next run would take a folder further up for its project, or could write it anew
         // without what it refuses.
-        if (old && manifest.parent_path() == scope_.project && !is_file(manifest) &&
-            (scope_.is_locked || !compare_manifests(old, "{}").approvals.empty())) {
-            open_up(scope_.project, S_IRWXU);
+        const bool is_top = manifest.parent_path() == scope_.project;
+        if (old && !is_file(manifest) && (is_top || (is_obeyed && has_lockfile(manifest.parent_path()))) &&
+            ((is_top && scope_.is_locked) || !compare_manifests(old, "{}").approvals.empty())) {
+            open_up(manifest.parent_path(), S_IRWXU);
             ::rename(manifest.c_str(), concat(manifest, fs::unique_path(".rejected-%%%%%%%%")).c_str());
-            write_file(manifest, *old);
+            put_back(manifest, *old, 0666, std::array{record_});
             found.undone.push_back(concat("the removal of ", manifest));
         }
         if (is_link(manifest) || !is_file(manifest))
@@ -266,22 +275,16 @@ private:
         fs::path rejected = concat(manifest, ".rejected");
         if (link_status_of(rejected))
             rejected += fs::unique_path("-%%%%%%%%");
-        // Also where the disk is full, the program's text must not stay in force.
         const auto status = status_of(manifest).value();
         const bool is_set_aside =
             changed.is_undone_whole && ::rename(manifest.c_str(), rejected.c_str()) == 0;
-        try {
-            write_file(manifest, *changed.restored, status.st_mode & 0666);
-            open_up(manifest, S_IWUSR);
-            // Only root may give a file away; anyone else's copy is rightly their own.
-            std::ignore = ::lchown(manifest.c_str(), status.st_uid, status.st_gid);
-        } catch (const error&) {
-            ::rename(manifest.c_str(), rejected.c_str());
-            throw;
-        }
+        put_back(manifest, *changed.restored, status.st_mode & 0666, std::array{rejected, record_});
+        open_up(manifest, S_IWUSR);
+        // Only root may give a file away; anyone else's copy is rightly their own.
+        std::ignore = ::lchown(manifest.c_str(), status.st_uid, status.st_gid);
         for (const auto& name : changed.approvals)
-            found.undone.push_back(
-                concat(name, " in ", manifest, is_set_aside ? concat("; see ", rejected) : ""));
+            found.undone.push_back(concat(
+                name, " in ", manifest, is_set_aside && is_file(rejected) ? concat("; see ", rejected) : ""));
     }
 
     const protection_scope& scope_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/temporary.hpp>
 #include <cruft/sandbox/protection/drafts.hpp>
 #include <cruft/sandbox/protection/git_folder.hpp>
 #include <cruft/sandbox/protection/installed_commands.hpp>
@@ -49,6 +50,8 @@ public:
             return {std::move(guard)};
         if (path.filename().native().starts_with(draft_of_supervisor) && kind != change::remove)
             return {path};
+        if (auto folder = others_temporary_folder_around(path))
+            return {std::move(folder)};
         if (scope_.is_locked && installed_commands::may_concern(path))
             if (auto guard = commands().guard_of(path, kind); guard && !scope_.grants(path, *guard, kind))
                 return {std::move(guard)};
@@ -133,6 +136,19 @@ private:
     }
 
     static bool is_dot_git(const fs::path& path) { return lowercase(path.filename().native()) == ".git"; }
+
+    /// Another cruft keeps programs there that it runs unconfined, and another sandbox its home.
+    std::optional<fs::path> others_temporary_folder_around(const fs::path& path) const {
+        for (auto folder = contains(path.native(), "/cruft") ? path : "/"; folder.has_relative_path();
+             folder = folder.parent_path()) {
+            const auto is_inside = [&](const fs::path& own) { return is_within(own, folder); };
+            if (temporary_folder::is_name_of_one(folder.filename().native()) && !is_inside(scope_.project) &&
+                std::ranges::none_of(scope_.other_roots, is_inside) &&
+                std::ranges::none_of(scope_.granted, is_inside))
+                return folder;
+        }
+        return std::nullopt;
+    }
 
     listed_paths& listed() { return listed_ ? *listed_ : listed_.emplace(scope_); }
     installed_commands& commands() {

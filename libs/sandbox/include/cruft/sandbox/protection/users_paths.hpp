@@ -100,6 +100,20 @@ inline void add_paths_in_variables(std::vector<fs::path>& paths) {
                     paths.push_back(normal_path(std::string(path)));
 }
 
+/// Managers and version managers run what they find there. CI often moves these folders into the checkout.
+inline void add_downloaded_programs(std::vector<fs::path>& paths) {
+    using manager_traits::traits;
+    auto names = manager_traits::every<&traits::home_variables>();
+    names.insert(names.end(),
+                 {"XDG_DATA_HOME", "ASDF_DATA_DIR", "FNM_DIR", "MISE_DATA_DIR", "NVM_DIR", "VOLTA_HOME"});
+    for (const auto name : names)
+        if (const auto folder = variable(std::string(name).c_str()); folder && folder->starts_with('/'))
+            paths.push_back(normal_path(*folder));
+    if (const auto cache = variable("XDG_CACHE_HOME"); cache && cache->starts_with('/'))
+        for (const auto below : manager_traits::every<&traits::programs_in_cache>())
+            paths.push_back(normal_path(std::string(below), *cache));
+}
+
 inline void add_dotfiles(const fs::path& project, std::vector<fs::path>& paths) {
     const auto home = real_home(), settings = settings_folder().parent_path();
     const auto real_settings = real_path(settings).value_or(settings);
@@ -159,6 +173,7 @@ inline std::vector<fs::path> users_obeyed_paths(const fs::path& project, bool is
         detail::add_deeper_links(project, paths);
     }
     detail::add_paths_in_variables(paths);
+    detail::add_downloaded_programs(paths);
     detail::add_folders_on_path(project, is_locked, paths);
     return paths;
 }

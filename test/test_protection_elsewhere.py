@@ -1,0 +1,133 @@
+"""What git, cruft or a manager obeys stays protected where another folder's settings, or a grant, put it in reach."""
+
+import json
+
+import pytest
+from support.locked import Locked
+from support.projects import Project
+from support.user import command_of, write
+from support.verification import commit, git
+
+SUBMODULE = (
+    "git init -q ../lib; git -C ../lib commit -q --allow-empty -m a; git submodule -q add --name other ../lib lib"
+)
+SETUP = "export GIT_ALLOW_PROTOCOL=file GIT_AUTHOR_NAME=a GIT_COMMITTER_NAME=a EMAIL=a@example.com; "
+HOOK = "mkdir -p {0} && printf '#!/bin/sh\\ntouch ~/ran' >{0}/{1} && chmod +x {0}/{1}"
+
+
+@pytest.mark.parametrize(
+    "making, folder, hooks, hook, then",
+    [
+        (f"{SUBMODULE}; git config core.hooksPath lib/h", "lib", "h", "pre-commit", "git commit -m b"),
+        (
+            "git worktree add -q ../w; git config extensions.worktreeConfig true;"
+            "git -C ../w config --worktree core.hooksPath $PWD/h",
+            ".",
+            "h",
+            "pre-commit",
+            "git -C ../w commit --allow-empty -m b",
+        ),
+        (
+            f"{SUBMODULE}; git commit -qm b; git -C lib config core.hooksPath h; git submodule -q deinit lib",
+            ".",
+            "lib/h",
+            "post-checkout",
+            "git submodule update --init",
+        ),
+    ],
+    ids=["superproject", "worktree", "deinitialised"],
+)
+def test_the_hooks_of_a_related_repository(user, sandbox, making, folder, hooks, hook, then):
+    commit(user, {"package.json": {}})
+    user.run("sh", "-ec", SETUP + making)
+    planting = ("sh", "-c", HOOK.format(hooks, hook))
+    sandbox.run("--project", ".", *planting, cwd=user.cwd / folder, status=1)
+    user.run(*planting, cwd=user.cwd / folder)
+    user.run("sh", "-c", SETUP + then)
+    assert (user.home / "ran").exists()
+
+
+def test_an_optional_folder_of_hooks(user, sandbox):
+    commit(user, {"package.json": {}})
+    git(user, "config", "core.hooksPath", ":(optional)h")
+    sandbox.run("mkdir", "h", status=1)
+    user.run("mkdir", "h")
+
+
+@pytest.mark.parametrize("place", ["tmp", "../tmp"])
+def test_the_temporary_folder_of_another_cruft(user, sandbox, place):
+    user.write({"package.json": {}, f"{place}/cruft-resolve.tmp-0123abcd/guard.cjs": ""})
+    user.env["TMPDIR"] = (user.cwd / place).resolve()
+    # Its owner holds this lock, or it would be cleared away as abandoned.
+    held = ("flock", "-o", f"{place}/cruft-resolve.tmp-0123abcd")
+    script = f"touch {place}/free $TMPDIR/own && echo x >>{place}/cruft-resolve.tmp-0123abcd/guard.cjs"
+    user.run(*held, *sandbox.command("--allow-write", place, "sh", "-c", script), status=2)
+    assert (user.cwd / place / "free").exists()
+    user.run("sh", "-c", script)
+
+
+def test_a_grant_of_the_folder_around_crufts_settings(user):
+    user.write({"package.json": {}})
+    write(user.home, {".config/tool/a": ""})
+    locked = Locked(user)
+    locked.grant("--allow-write", user.home / ".config")
+    writing = "node -e 'fs.appendFileSync(process.argv[1], \" \")' ~/.config/"
+    locked.run(writing + "tool/a")
+    locked.run(writing + "cruft/grants.json", status=1)
+    user.run("sh", "-c", writing + "cruft/grants.json")
+
+
+def test_a_manifest_that_refuses_a_script_is_not_deleted(user, sandbox, serve):
+    refusing = {"allowScripts": {"a": False}}
+    commit(user, {"c/package.json": refusing, "c/package-lock.json": {}, "plain/package.json": {}})
+    call = serve()
+    assert "only a person" in call("delete-repo-file", 403, path="c/package.json")
+    call("delete-repo-file", path="plain/package.json")
+    sandbox.run("rm", "c/package.json", status=77)
+    assert json.loads((user.cwd / "c/package.json").read_text()) == refusing
+    sandbox.run("rm", "-r", "c")
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["mkdir p/b; echo {} >p/b/package.json; touch p/b/binding.gyp", "mv p/a x; touch x/binding.gyp; mv x p/b"],
+)
+def test_a_binding_gyp_that_comes_with_its_workspace_is_named(user, sandbox, script):
+    user.write({"package.json": {"workspaces": ["p/*"]}, "p/a/package.json": {}})
+    assert "binding.gyp" in sandbox.run("sh", "-ec", script).stderr
+
+
+def test_each_kind_of_file_with_variables_is_hidden(user, sandbox, serve):
+    names = [".env~", ".env-prod", "prod.env", ".envrc.local", ".dev.vars.staging", "#.env#", "..env.swp"]
+    shown = ["example.env", ".env-sample", ".dev.vars.example", ".envoy", "env.js"]
+    others = [".pgpass.bak", "key.pem.old", "terraform.tfvars", ".gitcookies"]
+    user.write({**dict.fromkeys(names + others, "decoy"), **dict.fromkeys(shown, "shown")})
+    assert user.run("cat", *names).stdout == "decoy" * len(names)
+    assert sandbox.run("--hide-env-files", "cat", *names, *shown).stdout == "shown" * len(shown)
+    call = serve()
+    assert all("sensitive" in call("read", 403, path=name) for name in names + others)
+
+
+def test_secrets_beside_readable_tools_are_hidden(user):
+    browsers = {"chromium-1200/chrome": "shown", "mcp-chrome-1234567/Cookies": "decoy", "daemon/state": "decoy"}
+    write(user.home / ".cache/ms-playwright", browsers)
+    python = {"pyvenv.cfg": "", "bin/activate": "shown", "bin/postactivate": "export API_TOKEN=decoy\n"}
+    user.prepend_path(write(user.home / "venv", python) / "bin")
+    user.write({"package.json": {}})
+    files = [
+        *(user.home / ".cache/ms-playwright" / name for name in browsers),
+        *(user.home / "venv" / name for name in python),
+    ]
+    assert user.run("cruft-wrap", "--policy=locked", "--", "cat", *files, status=None).stdout == "shown" * 2
+    assert user.run("cat", *files).stdout.count("decoy") == 3
+
+
+@pytest.mark.parametrize("manager", ["pnpm10", "pnpm12", "yarn4", "bun1"])
+def test_a_manager_still_installs_with_its_folders_in_the_project(user, registry, manager):
+    project = Project(user, registry, manager)
+    registry.publish("a")
+    project.describe(dependencies={"a": "1"})
+    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME", "PNPM_HOME", "BUN_INSTALL"):
+        user.env[name] = user.cwd / f".{name.lower()}"
+    Locked(user).run(f"{command_of(manager)} install")
+    assert (project.folder_of("a") / "package.json").exists()
