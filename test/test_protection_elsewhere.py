@@ -66,6 +66,47 @@ def test_the_temporary_folder_of_another_cruft(user, sandbox, place):
     user.run("sh", "-c", script)
 
 
+def test_a_granted_temporary_folder_takes_any_link_and_stays_in_place(user, sandbox):
+    user.write({"package.json": {}, "../granted/tmp/a": ""})
+    user.env["TMPDIR"] = (user.cwd / "../granted/tmp").resolve()
+    sandbox.run("--allow-write", "../granted", "ln", "-s", "/etc/passwd", "../granted/link")
+    for script in ("mv ../granted/link .", "ln -s ../granted/tmp/a b", "mv ../granted/tmp ../granted/moved"):
+        sandbox.run("--allow-write", "../granted", "sh", "-c", script, status=1)
+        user.run("sh", "-c", script)
+
+
+@pytest.mark.parametrize(
+    "making, place",
+    [
+        ("git worktree add -q ../w", "../w"),
+        ("git worktree add -q .worktrees/w", "."),
+        ("git clone -q --bare . ../r.git; git -C ../r.git worktree add -q ../w", "../w"),
+        (
+            f"{SUBMODULE}; git commit -qm b; git worktree add -q ../w; git -C ../w submodule -q update --init",
+            "../w/lib",
+        ),
+    ],
+    ids=["linked", "nested", "bare", "submodule"],
+)
+def test_ordinary_git_work_beside_worktrees(user, making, place):
+    commit(user, {"package.json": {}})
+    user.run(
+        "sh", "-ec", f"{SETUP}{making}; cd {place}; git remote add up https://h/r; git update-ref refs/remotes/up/a @"
+    )
+    work = "git checkout -qb b --track up/a; touch new; git add new; git stash -q; git stash pop -q; git config branch.b.remote"
+    result = user.run("cruft-wrap", "--policy=locked", "--quiet", "--", "sh", "-ec", SETUP + work, cwd=user.cwd / place)
+    assert (result.stdout, result.stderr) == ("up\n", "")
+
+
+def test_a_script_that_counts_on_an_xdg_variable_gets_a_private_folder(user, sandbox):
+    user.env["XDG_DATA_HOME"] = user.home / "data"
+    making = ("sh", "-c", 'mkdir -p "${XDG_DATA_HOME:?}/tool"')
+    sandbox.run(*making)
+    assert not (user.home / "data/tool").exists()
+    user.run(*making)
+    assert (user.home / "data/tool").exists()
+
+
 def test_a_grant_of_the_folder_around_crufts_settings(user):
     user.write({"package.json": {}})
     write(user.home, {".config/tool/a": ""})
@@ -99,7 +140,7 @@ def test_a_binding_gyp_that_comes_with_its_workspace_is_named(user, sandbox, scr
 
 def test_each_kind_of_file_with_variables_is_hidden(user, sandbox, serve):
     names = [".env~", ".env-prod", "prod.env", ".envrc.local", ".dev.vars.staging", "#.env#", "..env.swp"]
-    shown = ["example.env", ".env-sample", ".dev.vars.example", ".envoy", "env.js"]
+    shown = ["default.env", ".env-sample", ".dev.vars.example", ".envoy", "env.js"]
     others = [".pgpass.bak", "key.pem.old", "terraform.tfvars", ".gitcookies"]
     user.write({**dict.fromkeys(names + others, "decoy"), **dict.fromkeys(shown, "shown")})
     assert user.run("cat", *names).stdout == "decoy" * len(names)

@@ -98,22 +98,26 @@ inline bool is_env_file(std::string_view name) {
     return name == ".env" || name.starts_with(".env.");
 }
 
-/// Also the files of direnv, Wrangler and Docker Compose, and copies of any of them.
+/// Also the files of direnv and Wrangler, and copies. Any other NAME.env may as well be a default or a
+/// fixture.
 inline bool holds_variables(std::string_view name) {
     const auto stem = without_prefix(detail::without_backup_ending(trim(name, "#")), ".");
     const auto is_variant_of = [&](std::string_view plain) {
         return name.starts_with('.') && stem.starts_with(plain) &&
                (stem == plain || !is_alphanumeric(stem[plain.size()]));
     };
-    return stem.ends_with(".env") || name.starts_with("..env.") || name.starts_with("#.env") ||
-           is_variant_of("env") || is_variant_of("envrc") || is_variant_of("dev.vars");
+    const bool is_of_stage =
+        stem.ends_with(".env") && is_one_of(after_last(without_suffix(stem, ".env"), "."),
+                                            {"dev", "development", "local", "private", "prod", "production",
+                                             "secret", "secrets", "staging"});
+    return is_of_stage || name.starts_with("..env.") || name.starts_with("#.env") || is_variant_of("env") ||
+           is_variant_of("envrc") || is_variant_of("dev.vars");
 }
 
 /// One that projects commit, to show which variables they need.
 inline bool is_env_template(std::string_view name) {
-    const auto marked = name.starts_with('.') ? name : without_suffix(name, ".env");
     return holds_variables(name) &&
-           is_one_of(marked.substr(marked.find_last_of(".-_") + 1), {"example", "sample", "template"});
+           is_one_of(name.substr(name.find_last_of(".-_") + 1), {"example", "sample", "template"});
 }
 
 /// A `.pem` file can be a key, or only certificates.

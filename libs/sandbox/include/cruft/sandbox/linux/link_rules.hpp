@@ -22,7 +22,7 @@ public:
 
     bool permit(const fs::path& link, const fs::path& text) {
         before_change();
-        const bool is_permitted = is_left_to_sweep() || may_lead(link, text);
+        const bool is_permitted = is_left_to_sweep() || !is_with_project(link) || may_lead(link, text);
         if (!is_permitted)
             guard_.note_refused_link(link, text);
         return is_permitted;
@@ -30,7 +30,7 @@ public:
 
     /// For a link, or for those in a folder.
     bool permit_move(const fs::path& from, const fs::path& to) {
-        if (!rules_.is_supervised(to))
+        if (!is_with_project(to))
             return true;
         if (is_link(from))
             return permit(to, fs::read_symlink(from));
@@ -49,6 +49,10 @@ public:
     }
 
 private:
+    bool is_with_project(const fs::path& path) const {
+        return rules_.is_supervised(path) && !is_within_any(path, plan_.supervised_for_cruft);
+    }
+
     /// Such a run may make any link, and those that lead out are removed when it ends.
     bool is_left_to_sweep() const {
         return (plan_.asked.removes_links_out && !plan_.asked.everyday) ||
@@ -84,9 +88,9 @@ private:
         if (is_interpreter_name(name) && !is_interpreter_name(own_name))
             return false;
         if (is_written_by_manager(link) ||
-            (own_name == "node_modules" && (name != own_name || !rules_.is_supervised(named))))
+            (own_name == "node_modules" && (name != own_name || !is_with_project(named))))
             return false;
-        if (!rules_.is_supervised(named))
+        if (!is_with_project(named))
             return is_program_outside(link, named);
         // One of the user's own links may lie on the way.
         boost::system::error_code unreachable;
@@ -94,7 +98,7 @@ private:
         const auto target = unreachable ? named : normal_path(resolved, "/");
         if (unreachable.value() == EACCES || may_pass_protected_path({first_down, steps.end()}))
             return false;
-        if (!rules_.is_supervised(target))
+        if (!is_with_project(target))
             return is_program_outside(link, target);
         return std::ranges::all_of(std::array{named, target}, [&](const fs::path& path) {
             return rules_.may_read(path) && !guard_.paths.rule_on(path, change::set_attributes).forbidden_by;

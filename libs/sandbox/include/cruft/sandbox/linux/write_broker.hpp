@@ -85,8 +85,8 @@ public:
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, scope::parent);
         // git tries to remove each folder above a ref that it has deleted.
-        if ((flags & AT_REMOVEDIR) != 0 && contains(entry.path.native(), "/.git/") && !is_link(entry.path) &&
-            !visible_entries_of(entry.path).empty())
+        if ((flags & AT_REMOVEDIR) != 0 && !guard_.paths.git_folder_around(entry.path).empty() &&
+            !is_link(entry.path) && !visible_entries_of(entry.path).empty())
             return call.fail(ENOTEMPTY);
         if (flags == 0 && (has_begun_to_set_work_aside_ || protected_part(entry.path.native())) &&
             program_of(call) == "git" &&

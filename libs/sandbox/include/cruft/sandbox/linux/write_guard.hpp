@@ -41,6 +41,9 @@ public:
         // Under another name, none of the project's paths would be protected.
         if (kind == change::move_away && is_within(project_, path))
             ruling.forbidden_by = ruling.forbidden_by.value_or(project_ / ".git");
+        // A link in its place would have cruft keep its temporary files where they can be written.
+        if (kind == change::move_away && rules_.holds_private_folder(path))
+            ruling.forbidden_by = ruling.forbidden_by.value_or(path);
         // A file there could make a project of the folder above.
         if (rules_.is_new_project_folder(path) && (kind == change::write || brings_contents(kind)))
             ruling.forbidden_by = ruling.forbidden_by.value_or(path);

@@ -60,6 +60,10 @@ public:
     /// Such a one is redacted too, but git may add to it or replace it.
     bool is_reflog_with_login(const fs::path& path) const { return includes(plan_.reflogs, path); }
 
+    bool holds_private_folder(const fs::path& folder) const {
+        return !plan_.private_folder.empty() && is_within(plan_.private_folder, folder);
+    }
+
     bool holds_secrets(const fs::path& folder) const {
         const auto is_inside = [&](const fs::path& file) { return is_within(file, folder); };
         return std::ranges::any_of(plan_.redacted, is_inside) ||

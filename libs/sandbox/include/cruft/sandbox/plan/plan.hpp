@@ -26,6 +26,7 @@ struct plan {
     /// The writable paths that can hold protected ones. Landlock cannot carve a path out of a folder, so it
     /// lets the program only read these, and the supervisor makes each change for it.
     std::vector<fs::path> supervised{};
+    std::vector<fs::path> supervised_for_cruft{}; ///< Those of them in which only cruft's own is protected.
     protection_scope protection{};
     std::vector<fs::path> emptied{};  ///< Files that read as empty.
     std::vector<fs::path> redacted{}; ///< Files that read without their credentials.
@@ -200,8 +201,7 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
         if (std::ranges::none_of(scope.granted,
                                  [&](const fs::path& grant) { return is_within(grant, path); }))
             scope.always_protected.push_back(path);
-    for (const auto* paths : {&surveyed.global_tools, &surveyed.crufts_own})
-        std::ranges::copy(*paths, std::back_inserter(scope.always_protected));
+    std::ranges::copy(surveyed.global_tools, std::back_inserter(scope.always_protected));
     if (surveyed.outer_git_folder && asked.may_set_up_hooks())
         scope.granted.push_back(*surveyed.outer_git_folder / "config");
     // A repository in a granted folder is somebody's project too.
@@ -217,13 +217,26 @@ inline void lay_out_protection(plan& result, const survey& surveyed) {
     const bool is_clone = asked.chosen == profile::install_script && asked.is_in_clone;
     for (const auto& path : result.writable) {
         const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
-        const bool holds_one = is_inside(scope.project) || is_inside(surveyed.private_folder) ||
+        const bool holds_one = is_inside(scope.project) ||
                                std::ranges::any_of(scope.other_roots, is_inside) ||
                                std::ranges::any_of(scope.always_protected, is_inside);
         if ((holds_one || scope.root_of(path)) && path != surveyed.private_folder / "home" &&
             path != surveyed.private_folder / "tmp" && !(asked.everyday && path == asked.everyday->cache) &&
             !(is_clone && path == asked.package))
             result.supervised.push_back(path);
+    }
+}
+
+/// A granted folder may hold cruft's settings, or the temporary folders of other runs.
+inline void protect_crufts_own(plan& result, const survey& surveyed) {
+    std::ranges::copy(surveyed.crufts_own, std::back_inserter(result.protection.always_protected));
+    for (const auto& path : result.asked.granted.write) {
+        const auto is_inside = [&](const fs::path& inner) { return is_within(inner, path); };
+        if (!is_strict(result.asked.chosen) && !includes(result.supervised, path) &&
+            (is_inside(surveyed.private_folder) || std::ranges::any_of(surveyed.crufts_own, is_inside))) {
+            result.supervised.push_back(path);
+            result.supervised_for_cruft.push_back(path);
+        }
     }
 }
 
@@ -319,6 +332,7 @@ inline plan make_plan(const request& asked, const host& machine, const survey& s
     detail::lay_out_files(result, surveyed);
     detail::lay_out_hiding(result, surveyed);
     detail::lay_out_protection(result, surveyed);
+    detail::protect_crufts_own(result, surveyed);
     detail::settle_ownership(result, surveyed);
     result.controls = detail::controls_for(result, machine);
     return result;

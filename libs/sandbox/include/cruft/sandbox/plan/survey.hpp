@@ -53,8 +53,14 @@ inline std::vector<fs::path> git_folders_of(const fs::path& project, const fs::p
     if (folder.parent_path().filename() == "worktrees" && named_in(folder / "gitdir", "") == top / ".git" &&
         !is_within(folder, top))
         return {top / ".git", folder.parent_path().parent_path()};
-    const bool is_submodule = contains(folder.native(), "/.git/modules/") &&
-                              is_within(top, std::string(before(folder.native(), "/.git/modules/")));
+    const auto names_top = [&](const git::setting& each) {
+        return each.kind() == "core.worktree" && normal_path(each.value, folder) == top;
+    };
+    const bool is_submodule =
+        (contains(folder.native(), "/.git/modules/") &&
+         is_within(top, std::string(before(folder.native(), "/.git/modules/")))) ||
+        (contains(folder.native(), "/modules/") && !is_within(folder, top) &&
+         std::ranges::any_of(git::parse_config(read_head(folder / "config", 1U << 16)).settings, names_top));
     return is_submodule ? std::vector{top / ".git", folder} : std::vector<fs::path>();
 }
 
@@ -197,6 +203,17 @@ inline void add_settings_of_runtimes(toolchain& tools) {
             tools.readable.push_back(entry.path());
 }
 
+inline void add_facts_of_git(const request& asked, survey& found) {
+    std::erase_if(found.project_parts, is_link); // It could lead anywhere.
+    for (const auto& part : found.project_parts)
+        if (asked.chosen == profile::workspace && !is_within(part, asked.project) && is_file(part / "HEAD"))
+            found.outer_git_folder = part;
+    found.uses_rerere = asked.chosen == profile::workspace &&
+                        std::ranges::any_of(found.project_parts, [](const fs::path& part) {
+                            return is_folder(part / "rr-cache");
+                        });
+}
+
 } // namespace detail
 
 inline survey take_survey(const request& asked, const std::vector<fs::path>& programs) {
@@ -250,15 +267,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
             env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),
             std::back_inserter(found.env_files),
             [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
-    std::erase_if(found.project_parts, is_link); // It could lead anywhere.
-    for (const auto& part : found.project_parts)
-        if (asked.chosen == profile::workspace && !is_within(part, asked.project) && is_file(part / "HEAD"))
-            found.outer_git_folder = part;
-    found.uses_rerere = asked.chosen == profile::workspace &&
-                        std::ranges::any_of(found.project_parts, [](const fs::path& part) {
-                            return is_folder(part / "rr-cache");
-                        });
-
+    detail::add_facts_of_git(asked, found);
     return found;
 }
 

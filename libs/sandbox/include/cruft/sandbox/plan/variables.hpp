@@ -167,6 +167,13 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
         variables.set("HOME", (surveyed.private_folder / "home").native());
         for (const char* name : {"TMPDIR", "XDG_RUNTIME_DIR"})
             variables.set(name, (surveyed.private_folder / "tmp").native());
+        // A script of a user who sets these may count on them.
+        for (const auto& [name, below] : {std::pair("XDG_CACHE_HOME", ".cache"),
+                                          {"XDG_CONFIG_HOME", ".config"},
+                                          {"XDG_DATA_HOME", ".local/share"},
+                                          {"XDG_STATE_HOME", ".local/state"}})
+            if (surveyed.variables.get(name) && !variables.get(name))
+                variables.set(name, (surveyed.private_folder / "home" / below).native());
         if (asked.everyday) // nx takes /tmp, whatever TMPDIR says.
             variables.set("NX_SOCKET_DIR", (surveyed.private_folder / "tmp/nx").native());
         for (const auto entry : manager_traits::every<&manager_traits::traits::quiet_variables>())

@@ -95,8 +95,8 @@ public:
         learn_tracked_links(top, folder);
         for (const auto& tree : git::submodules_of({top, folder}))
             learn_working_tree(tree, tree.git_folder);
-        learn_working_tree({top, folder}, folder);
         const auto common = git::path_named_in(folder / "commondir").value_or(folder);
+        learn_working_tree({top, folder}, common);
         for (const auto& tree : git::worktrees_of(common))
             if (tree.top != top)
                 learn_working_tree(tree, common);
