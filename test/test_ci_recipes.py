@@ -124,5 +124,6 @@ def test_the_gitlab_recipe_gives_a_merge_request_no_say(user, runner):
     git(user, "remote", "add", "origin", ".")
     git(user, "checkout", "-qb", "change")
     head = commit(user, runner[1])
+    git(user, "tag", "main")  # git prefers a tag to a branch of the same name.
     run_job(user, "review", status=1, CI_COMMIT_SHA=head, CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main")
     assert "`padder 1.0.0 -> 1.0.1`: **suspicious**" in (user.cwd / "review.md").read_text()

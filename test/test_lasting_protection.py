@@ -61,6 +61,7 @@ def test_the_hooks_of_an_inner_repository_are_protected_outside_it(user, sandbox
         ({"COREPACK_HOME": "managers"}, "", "managers"),
         ({"XDG_DATA_HOME": "TOP/app"}, "", "app/pnpm"),
         ({"PNPM_HOME": "TOP/app"}, "", "app/.tools"),
+        ({"EDITOR": 'sh "app"/edit.sh'}, "", "app/edit.sh"),
         ({"VOLTA_HOME": "TOP/app"}, "", "app/tools"),
         ({"XDG_CACHE_HOME": "TOP/node_modules"}, "", "node_modules/node/corepack"),
         ({"PLACE": "TOP/app", "EDITOR": '"$PLACE"/edit.sh -w'}, "", "app/edit.sh"),

@@ -59,6 +59,30 @@ def test_a_failed_task_leaves_the_work_as_it_was(user, settings, saving):
     assert state_of(user) == before
 
 
+def test_a_failed_task_leaves_a_new_submodule_staged(user):
+    commit(user, {"package.json": {"lint-staged": {"*.txt": "false"}}, ".gitignore": "node_modules\n", "b": "1"})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.run("sh", "-ec", "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add ../lib")
+    user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode_modules/.bin/lint-staged", "a.txt": "", "b": "2"})
+    git(user, "add", "a.txt")
+    before = state_of(user)
+    Locked(user).run(f"{NAMED} commit -m x", status=1)
+    assert state_of(user) == before
+
+
+def test_a_hook_that_runs_lint_staged_in_a_subfolder(user):
+    files = {
+        "web/package.json": {"lint-staged": {"*.txt": "true"}},
+        "web/.husky/pre-commit": "cd web && npx lint-staged",
+    }
+    commit(user, {**files, ".gitignore": "node_modules\n", ".nvmrc": "1"})
+    shutil.copytree(tool("hooks"), user.cwd / "web/node_modules", symlinks=True)
+    user.run("node", tool("husky") / "husky/bin.js", "web/.husky")
+    user.run("sh", "-ec", "echo 2 >.nvmrc; touch web/a.txt; git add -A; echo 3 >.nvmrc")
+    Locked(user).run(f"{NAMED} commit -m x")
+    assert (git(user, "show", "HEAD:.nvmrc").strip(), user.read(".nvmrc")) == ("2", 3)
+
+
 def test_a_backup_is_put_back_only_over_what_git_holds_and_only_in_its_own_run(user):
     commit(user, {"package.json": {}, ".npmrc": "", "a": "1", "b": "1"})
     user.write({".npmrc": "a=2\n", "a": "2", "b": "2"})

@@ -345,6 +345,7 @@ def test_a_reftable_takes_ordinary_refs_and_no_replacement(user, sandbox, hashes
     for planting in (
         "git replace HEAD HEAD~1",
         "git update-ref MERGE_AUTOSTASH HEAD",
+        "git symbolic-ref ORIG_HEAD MERGE_AUTOSTASH",
         "cd .git/reftable; cp $(head -1 tables.list) other; echo other >list; mv list tables.list",
     ):
         assert sandbox.run(*shell(planting), status=None).returncode != 0

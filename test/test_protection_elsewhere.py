@@ -5,6 +5,7 @@ import json
 import pytest
 from support.locked import Locked
 from support.projects import Project
+from support.servers import advisory
 from support.user import command_of, write
 from support.verification import commit, git
 
@@ -172,3 +173,48 @@ def test_a_manager_still_installs_with_its_folders_in_the_project(user, registry
         user.env[name] = user.cwd / f".{name.lower()}"
     Locked(user).run(f"{command_of(manager)} install")
     assert (project.folder_of("a") / "package.json").exists()
+
+
+def test_the_settings_of_lfs_are_not_brought_in_through_the_index(user, sandbox):
+    commit(user, {"package.json": {}})
+    adding = "git update-index --add --cacheinfo 100644,$(git rev-parse HEAD:package.json),"
+    sandbox.run("sh", "-c", f"{adding}other && ! {adding}.lfsconfig")
+    user.run("sh", "-c", f"{adding}.lfsconfig")
+
+
+def test_logins_in_logs_of_lfs_and_in_cookies_are_hidden(user, sandbox):
+    commit(user, {"package.json": {}})
+    files = {".git/lfs/logs/a.log": "Endpoint=https://me:decoy@h/r\n", "jar": "h\tFALSE\t/\tTRUE\t0\to\tdecoy\n"}
+    user.write(files)
+    git(user, "config", "http.cookieFile", "jar")
+    assert sandbox.run("cat", *files).stdout.count("hidden") == user.run("cat", *files).stdout.count("decoy") == 2
+
+
+def test_the_separate_table_of_plug_and_play_is_protected(user, sandbox):
+    user.write({"package.json": {}})
+    sandbox.run("touch", ".pnp.data.json", status=1)
+    user.run("touch", ".pnp.data.json")
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12"])
+def test_what_a_clone_keeps_in_another_store_is_looked_up(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("evil")
+    manifest = {"name": "g", "version": "1.0.0", "scripts": {"prepare": "true"}, "devDependencies": {"evil": "1"}}
+    address = user.git_repository("g", {"package.json": manifest, "pnpm-workspace.yaml": "virtualStoreDir: .vs\n"})
+    user.write(
+        {"package.json": {"dependencies": {"g": address}}, "pnpm-workspace.yaml": "dangerouslyAllowAllBuilds: true"}
+    )
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    assert "evil@1.0.0" in json.dumps(project.install("install", status=77)["risks"])
+
+
+def test_a_build_that_cannot_be_looked_up_is_not_called_malware(user, registry, osv):
+    registry.publish("a")
+    manifest = {"name": "g", "version": "1.0.0", "scripts": {"prepare": "true"}, "devDependencies": {"a": "1"}}
+    installing = ("--", "npm", "install", user.git_repository("g", {"package.json": manifest}))
+    user.write({"package.json": {}})
+    osv.intercept = lambda request: (403, {})
+    told = user.run("cruft-trust", "install", "--confine", *installing, status=69).stderr
+    assert "what its build needs could not be looked up" in told and user.read("package.json") == {}
+    user.run("cruft-trust", "install", "--confine", "--allow-unchecked", *installing)

@@ -174,6 +174,14 @@ def test_known_malware_in_a_ref_is_not_installed(user, registry):
     )
 
 
+def test_known_malware_is_not_run_for_want_of_a_lockfile(user, registry):
+    registry.publish("evil")
+    commit(user, {"package.json": {"dependencies": {"evil": "^1"}, "scripts": {"test": "node -r evil -e 0"}}})
+    assert stage(user.json("cruft-review", "main", status=None), "install")["status"] == "completed"
+    user.advise(advisory("MAL-1", "evil", "1.0.0"))
+    assert "known malware" in stage(user.json("cruft-review", "main", status=1), "install")["reason"]
+
+
 def test_a_short_rate_limit_is_waited_for(user, github):
     github.open_pull_request(CLEAN, {"b.js": ""})
     limits = [

@@ -28,7 +28,7 @@ review:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
   script:
     # The settings, approvals and waivers that count are then the target branch's.
-    - git fetch --quiet origin "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    - git fetch --quiet origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     - git checkout --quiet --force --detach FETCH_HEAD
     - git clean --quiet -ffdx
     - cruft review --ref "$CI_COMMIT_SHA" --timeout 600000 || status=$?

@@ -52,6 +52,11 @@ public:
                    (is_installed && word.ends_with(".sh") &&
                     is_in_file(normal_path(std::string(word), what.where.package)));
         };
+        // husky's stub runs the hook of its name in the folder above.
+        const auto is_in_hook = [&](const fs::path& file) {
+            return is_in_file(file) || (file.parent_path().filename() == "_" &&
+                                        is_in_file(file.parent_path().parent_path() / file.filename()));
+        };
         const auto is_in_script = [&](const auto& script) {
             return std::ranges::any_of(split(script.second, ' '), leads_to_it);
         };
@@ -59,7 +64,7 @@ public:
                (what.script &&
                 std::ranges::any_of(locked::texts_of(*what.script, what.where.package), is_in_script)) ||
                (variable("GIT_INDEX_FILE") && (is_installed || is_in_file(project / "package.json") ||
-                                               std::ranges::any_of(command, is_in_file)));
+                                               std::ranges::any_of(command, is_in_hook)));
     }
 
     /// Before the run, which must then be kept from changing the files that this gives: no backup holds them.

@@ -107,10 +107,10 @@ private:
             found.hooks.push_back(folder / std::string(name));
     }
 
-    /// Also with its variables filled in, as by git's shell and by one that the command starts.
+    /// Also with its quotes and variables resolved, as by git's shell and by one that the command starts.
     void add_command(std::string command) {
         add_programs_in(command);
-        for (int shell = 0; shell < 2 && (contains(command, "$") || contains(command, "~")); ++shell) {
+        for (int shell = 0; shell < 2; ++shell) {
             shell_variables none;
             shell_words words(without_prefix(command, "!"), none);
             std::string expanded;

@@ -11,6 +11,7 @@ namespace cruft::git {
 struct table_ref {
     std::string name;
     std::string value; ///< As it is stored. Empty for a deletion.
+    bool is_symbolic = false;
 
     bool operator==(const table_ref&) const = default;
 };
@@ -103,7 +104,7 @@ private:
         const auto value_size = type == 3 ? take_count(rest) : type * hash_size_;
         if (value_size > rest.size() || (type == 3 && value_size == 0))
             return false;
-        refs_.push_back({name_, std::string(rest.substr(0, value_size))});
+        refs_.push_back({name_, std::string(rest.substr(0, value_size)), type == 3});
         rest.remove_prefix(value_size);
         return true;
     }

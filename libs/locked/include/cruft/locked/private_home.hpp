@@ -19,7 +19,7 @@ inline strings stored_in(const fs::path& home) {
             const auto is_no_file = [](const fs::path&, entry_kind inner, int) {
                 return inner == entry_kind::file ? next_step::stop : next_step::enter;
             };
-            if (!is_one_of(name, {"gitconfig", "node_repl_history", "pki", "cache"}) &&
+            if (!name.starts_with("gitconfig") && !is_one_of(name, {"node_repl_history", "pki", "cache"}) &&
                 !manager_traits::has<&manager_traits::traits::commands>(name) &&
                 (kind == entry_kind::file || (kind == entry_kind::folder && !walk_tree(path, {is_no_file}))))
                 places.push_back("~/" + relative);

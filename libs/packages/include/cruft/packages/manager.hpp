@@ -59,7 +59,8 @@ struct review_install {
     /// rest.
     std::optional<strings> unpacking_options{};
     strings building_options{};
-    std::vector<fs::path> writes{}; ///< The protected paths that it writes itself.
+    std::optional<strings> resolving_options{}; ///< Otherwise, those that only write a missing lockfile.
+    std::vector<fs::path> writes{};             ///< The protected paths that it writes itself.
 };
 
 /// What a manager adds if cruft-review and cruft-test can run it.

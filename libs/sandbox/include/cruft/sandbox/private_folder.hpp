@@ -4,6 +4,7 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/process/locate.hpp>
+#include <cruft/sandbox/git_settings.hpp>
 #include <cruft/sandbox/plan/file_rules.hpp>
 
 // A run's own home and temporary folder, and what an install script leaves behind.
@@ -66,8 +67,10 @@ inline void make_private_folders(const plan& wanted) {
     }
     detail::make_links(wanted.private_folder, links);
     // git refuses another user's repository for fear of what it names, which here would run confined too.
-    if (wanted.overrides_permissions && !wanted.asked.everyday && !is_link(home / ".gitconfig"))
-        write_file(home / ".gitconfig", "[safe]\ndirectory = *\n");
+    if (!wanted.asked.everyday)
+        write_git_settings(
+            home, wanted.asked.chosen == profile::workspace ? git::read_users_rules() : git::users_rules(),
+            wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "");
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

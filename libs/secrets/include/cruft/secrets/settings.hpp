@@ -109,6 +109,12 @@ inline bool has_broken_address(std::string_view line) {
            (contains(authority, "@") && contains(before(authority, "@"), ":\""));
 }
 
+/// As curl stores one, with the value last.
+inline bool is_cookie(std::string_view line) {
+    return std::ranges::count(line, '\t') == 6 &&
+           is_one_of(before(after(line, "\t"), "\t"), {"TRUE", "FALSE"});
+}
+
 class token_remover {
 public:
     explicit token_remover(std::string_view settings) {
@@ -138,6 +144,8 @@ public:
             program != std::string_view::npos && contains(line.substr(program), " -p"))
             return concat(line.substr(0, program), stand_in,
                           quotes_in(line.substr(0, program)).size() % 2 == 1 ? "\"" : "");
+        if (is_cookie(line))
+            return concat(line.substr(0, line.rfind('\t') + 1), stand_in);
         if (has_broken_address(line)) {
             is_continued_ = line.ends_with('\\');
             return concat(without_values(std::string(before(line, "://")), indent), "://", stand_in,

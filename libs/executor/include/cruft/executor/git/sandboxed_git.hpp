@@ -4,8 +4,8 @@
 #include <cruft/executor/git/redacted_diff.hpp>
 #include <cruft/executor/tools/call.hpp>
 #include <cruft/git/repository.hpp>
-#include <cruft/git/users_excludes.hpp>
 #include <cruft/sandbox/client.hpp>
+#include <cruft/sandbox/git_settings.hpp>
 #include <cruft/sandbox/probe.hpp>
 
 namespace cruft::executor {
@@ -23,9 +23,7 @@ public:
               std::chrono::milliseconds(std::max<std::uint64_t>(work.host.most.timeout_ms, 60'000))) {
         if (writes)
             work.require_writes();
-        write_file(scratch_.path() / "excludes", git::users_excludes());
-        write_file(scratch_.path() / "config",
-                   concat("[core]\nexcludesFile = \"", scratch_.path() / "excludes", "\"\n"));
+        sandbox::write_git_settings(scratch_.path(), git::read_users_rules(), "");
         // An agent's commit can give a hidden object any name.
         if (work.host.sandbox != confinement::none)
             for (const auto& folder : git_folders())
@@ -237,7 +235,7 @@ private:
         variables.unset_if([](std::string_view name) {
             return !name.starts_with("GIT_") && !is_one_of(name, {"LC_ALL", "PATH", "TMPDIR"});
         });
-        variables.set("GIT_CONFIG_GLOBAL", (scratch_.path() / "config").native());
+        variables.set("GIT_CONFIG_GLOBAL", (scratch_.path() / ".gitconfig").native());
         if (work_.host.sandbox == confinement::none && !can_confine())
             return target;
         if (const char* name = "GIT_ALTERNATE_OBJECT_DIRECTORIES"; !masks_.empty())

@@ -3,7 +3,7 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/executor/files/content.hpp>
 #include <cruft/executor/tools/call.hpp>
-#include <cruft/git/users_excludes.hpp>
+#include <cruft/sandbox/git_settings.hpp>
 
 // What a command must not read or change in its root. The sandbox also pins the folders above each of these,
 // so no command can move one to where the next would not look.
@@ -83,23 +83,23 @@ private:
 
     /// So that an agent can commit, and `git add -A` passes over what is hidden.
     void prepare_git() {
-        const auto file = copies_.path() / "gitconfig", excludes = copies_.path() / "excludes";
-        write_file(excludes, concat(git::users_excludes(), '\n', join(hidden_names_, "\n")), 0600);
-        write_file(file,
-                   concat("[user]\nname = crew-agent\nemail = crew-agent@local\n[core]\nexcludesFile = \"",
-                          excludes, "\"\n",
-                          // Another user may own the repository, and what it names runs confined anyway.
-                          "[safe]\ndirectory = *\n",
-                          // Without git-lfs a commit then fails, and does not take the whole file.
-                          "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
-                          masks_.empty() ? "" : "[gc]\nauto = 0\n"),
-                   0600);
+        const auto folder = copies_.path() / "git";
+        make_folders(folder, 0700);
+        auto rules = git::read_users_rules();
+        rules.excludes += join(hidden_names_, "\n");
+        sandbox::write_git_settings(
+            folder, rules,
+            concat("[user]\nname = crew-agent\nemail = crew-agent@local\n",
+                   // Another user may own the repository, and what it names runs confined anyway.
+                   "[safe]\ndirectory = *\n",
+                   // Without git-lfs a commit then fails, and does not take the whole file.
+                   "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
+                   masks_.empty() ? "" : "[gc]\nauto = 0\n"));
         show_masks(masks_, granted_);
         if (!masks_.empty())
             granted_.variables.push_back("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + placeholders_of(masks_));
-        granted_.read.push_back(file);
-        granted_.read.push_back(excludes);
-        granted_.variables.push_back(concat("GIT_CONFIG_GLOBAL=", file));
+        granted_.read.push_back(folder);
+        granted_.variables.push_back(concat("GIT_CONFIG_GLOBAL=", folder / ".gitconfig"));
     }
 
     void hide(const fs::path& path) {

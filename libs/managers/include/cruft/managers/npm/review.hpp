@@ -9,7 +9,10 @@ class review_support final : public packages::review_support {
 public:
     review_install install_in(const fs::path& root, const fs::path&) const override {
         const bool is_locked = is_file(root / "package-lock.json") || is_file(root / "npm-shrinkwrap.json");
-        return {{"npm", is_locked ? "ci" : "install", "--no-audit", "--no-fund"}};
+        review_install plan{{"npm", is_locked ? "ci" : "install", "--no-audit", "--no-fund"}};
+        if (!is_locked)
+            plan.resolving_options = {"--package-lock-only", "--package-lock", "--ignore-scripts"};
+        return plan;
     }
 
     std::optional<strings> workspace_tests(const fs::path&, const manifest& content) const override {

@@ -146,6 +146,8 @@ inline void add_files_of(const git::included_settings& config, const fs::path& t
         if (each.kind() == "credential.helper" && contains(each.value, "--file"))
             add_once(files,
                      normal_path(git::path_in_setting(trim(after(each.value, "--file"), " =\"'"), top)));
+        else if (each.kind() == "http.cookiefile")
+            add_once(files, normal_path(git::path_in_setting(each.value, top)));
 }
 
 /// What a search has come upon so far.

@@ -4,7 +4,8 @@
 #include <cruft/sandbox/plan/remembered_files.hpp>
 #include <cruft/secrets/settings.hpp>
 
-// `git pull` and `git fetch` copy their command line into the reflog, with any login in its address.
+// `git pull` and `git fetch` copy their command line into the reflog, with any login in its address. git-lfs
+// logs its remote's after an error.
 namespace cruft::sandbox {
 
 inline bool holds_url_login(const fs::path& file) {
@@ -23,8 +24,6 @@ inline std::vector<fs::path> reflogs_with_logins(const std::vector<fs::path>& gi
                    return is_within(log, folder) && holds_url_login(log);
                });
     };
-    if (is_quick && std::ranges::none_of(git_folders, has_sign))
-        return found;
     const auto note = [&](const fs::path& path, entry_kind kind, int) {
         if (kind == entry_kind::file && holds_url_login(path)) {
             add_once(found, path);
@@ -32,9 +31,14 @@ inline std::vector<fs::path> reflogs_with_logins(const std::vector<fs::path>& gi
         }
         return next_step::enter;
     };
-    for (const auto& folder : git_folders)
-        if (const auto logs = real_path(folder / "logs"); logs && is_folder(*logs))
-            walk_tree(*logs, {note, [&](const fs::path& closed) { add_once(found, closed); }});
+    const auto search = [&](const char* name) {
+        for (const auto& folder : git_folders)
+            if (const auto logs = is_folder(folder / name) ? real_path(folder / name) : std::nullopt)
+                walk_tree(*logs, {note, [&](const fs::path& closed) { add_once(found, closed); }});
+    };
+    search("lfs/logs");
+    if (!is_quick || std::ranges::any_of(git_folders, has_sign))
+        search("logs");
     return found;
 }
 

@@ -145,12 +145,13 @@ inline bool is_inert_step(std::string_view line) {
                                "l",    "reset", "t",      "merge",  "m", "noop"});
 }
 
-/// Submodules, and the file that tells git to fetch into them.
+/// Submodules, and the files of settings that are taken from the index if the working tree lacks them.
 inline strings submodule_entries(const std::string& index) {
     strings paths;
     for (const std::size_t hash_bytes : {20U, 32U})
         for (const auto& each : git::entries_in(index, hash_bytes).value_or(std::vector<git::index_entry>()))
-            if (each.kind == git::index_entry::type::submodule || lowercase(each.path) == ".gitmodules")
+            if (each.kind == git::index_entry::type::submodule ||
+                is_one_of(lowercase(each.path), {".gitmodules", ".lfsconfig"}))
                 paths.push_back(each.path);
     return paths;
 }
@@ -159,7 +160,7 @@ inline strings submodule_entries(const std::string& index) {
 inline bool is_applied_later(const git::table_ref& ref) {
     const auto name = lowercase(before(ref.name, std::string_view("\0", 1)));
     return !ref.value.empty() &&
-           (name.starts_with("refs/replace/") || ref.value.starts_with("refs/replace/") ||
+           (name.starts_with("refs/replace/") || (ref.is_symbolic && !is_plain_ref_name(ref.value)) ||
             (!name.starts_with("refs/") && contains(name, "autostash")));
 }
 
@@ -168,6 +169,12 @@ inline bool is_applied_later(const git::table_ref& ref) {
 /// The user's next fetch would enter a new submodule, and fetch from its remote with the user's rights.
 inline bool adds_submodule(const std::string& index, const fs::path& git_folder) {
     auto added = detail::submodule_entries(index);
+    // Confined code can make none of those files, so the user has. lint-staged unstages and stages them
+    // again.
+    std::erase_if(added, [&, top = git_folder.parent_path()](const std::string& path) {
+        const auto file = is_one_of(path, {".gitmodules", ".lfsconfig"}) ? top / path : top / path / ".git";
+        return git_folder.filename() == ".git" && is_file(file) && real_path(file) == file;
+    });
     for (const auto& file : added.empty() ? std::vector<fs::path>() : entries_of(git_folder))
         if (const auto name = file.filename().native(); name == "index" || name.starts_with("sharedindex."))
             for (const auto& known : detail::submodule_entries(read_file(file)))

@@ -68,6 +68,11 @@ public:
                      has_failed_after_saving(events));
         if (note && ended.how != process::outcome::ending::signalled)
             note->finish();
+        for (const auto& event : events)
+            if (event.objection && !outcome().blocked_late)
+                throw error(failure::unavailable, event.script.subject, " was not built, since ",
+                            event.objection->reason,
+                            ". Run the command again when OSV can be reached, or give --allow-unchecked");
         if (shell && shell->log().has_failed_to_write() && !outcome().blocked_late)
             throw error(failure::cannot_write, "a script could not be run or recorded, since ",
                         shell->folder().parent_path(),

@@ -22,7 +22,8 @@ struct script_event {
     strings credentials{}; ///< Those that it reached for.
     bool was_overruled = false;
     strings added_commands{};
-    std::string objection{}; ///< Why a git dependency's own dependencies kept it from being built.
+    std::optional<trust::objection>
+        objection{}; ///< Why a git dependency's own dependencies kept it from being built.
     std::optional<trust::objection>
         about_bundles{}; ///< The manager may delete the evidence when the script fails.
 

@@ -25,13 +25,13 @@ public:
                 report_credential_access(event);
             if (!event.added_commands.empty())
                 report_added_commands(event);
-            if (!event.objection.empty()) {
+            if (event.objection && !event.objection->holder.empty()) {
                 found_.block();
                 result_.risks.push_back(
                     risk_at(judged_.tree, event.id.value_or(0),
                             {.kind = risk_kind::known_malicious_advisory,
                              .severity = severity::critical,
-                             .reason = event.objection,
+                             .reason = event.objection->reason,
                              .next_action = "choose another commit, or a registry's release"}));
             }
             if (event.script.outcome != script_outcome::blocked || event.was_approved)

@@ -49,7 +49,7 @@ public:
         if (event.was_approved && !is_halted && call.clone)
             event.objection = objection_to_building(call, ruled.entry);
         if (ruled.state == approval_state::unapproved ||
-            (event.was_approved && (is_halted || !event.objection.empty()))) {
+            (event.was_approved && (is_halted || event.objection))) {
             record(event);
             throw error(failure::blocked, name_of_script(event),
                         event.was_approved ? " was not run, since the install is blocked"
@@ -150,7 +150,7 @@ private:
     }
 
     /// Asked before each script, since the clone's own `preinstall` may come before anything is unpacked.
-    std::string objection_to_building(script_call call, const script_rule* entry) {
+    std::optional<objection> objection_to_building(script_call call, const script_rule* entry) {
         if (!call.installs_clone)
             return objection_to_clone(rules_, call.clone.value(), cleared_for_clones_);
         // The manager is run once with scripts off, so that what it brings can be looked up first.
@@ -163,7 +163,7 @@ private:
                 remove_tree(path);
         remove_tree(call.folder / "node_modules");
         if (call.repository && is_folder(*call.repository / "node_modules")) {
-            if (found.empty())
+            if (!found)
                 found = objection_to_clone(rules_, *call.repository, cleared_for_clones_);
             remove_tree(*call.repository / "node_modules");
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/managers/detect.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/trust/facts/gather.hpp>
@@ -45,13 +46,18 @@ inline std::optional<objection> look_up_unlisted(const script_rules& rules,
 
 } // namespace detail
 
-/// Why the clone's scripts may not run; empty if they may. `cleared` has the releases that have passed
+/// Why the clone's scripts may not run. `cleared` has the releases that have passed
 /// before.
-inline std::string objection_to_clone(const script_rules& rules, const fs::path& clone,
-                                      std::set<release>& cleared) {
+inline std::optional<objection> objection_to_clone(const script_rules& rules, const fs::path& clone,
+                                                   std::set<release>& cleared) {
     std::map<release, fs::path> found;
-    for_each_installed(clone / "node_modules",
-                       [&](const fs::path& folder) { detail::add_release_in(folder, found); });
+    // Its settings may keep the packages in any folder.
+    walk_tree(clone, {[&](const fs::path& path, entry_kind, int) {
+                  if (path.filename() == "node_modules")
+                      for_each_installed(
+                          path, [&](const fs::path& folder) { detail::add_release_in(folder, found); });
+                  return path.filename() == ".git" ? next_step::skip : next_step::enter;
+              }});
     // Plug'n'Play unpacks nothing.
     if (!is_folder(clone / "node_modules") && rules.tree_layout)
         for (const auto& entry :
@@ -59,12 +65,11 @@ inline std::string objection_to_clone(const script_rules& rules, const fs::path&
             if (entry.origin == source::registry)
                 found.try_emplace(entry.as_release(), clone);
     std::erase_if(found, [&](const auto& each) { return cleared.contains(each.first); });
-    if (const auto objected =
-            detail::look_up_unlisted(rules, found, "its build needs ", "what its build needs"))
-        return objected->reason;
+    if (auto objected = detail::look_up_unlisted(rules, found, "its build needs ", "what its build needs"))
+        return objected;
     for (const auto& each : found)
         cleared.insert(each.first);
-    return "";
+    return std::nullopt;
 }
 
 /// The installed package in whose folder another lies.

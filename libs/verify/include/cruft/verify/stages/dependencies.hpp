@@ -53,6 +53,10 @@ inline bool is_about_scripts(const runs::finding& found) {
                                      name_of(policy::risk_kind::native_addon)});
 }
 
+inline bool is_about_malware(const runs::finding& found) {
+    return found.rule_id == name_of(policy::risk_kind::known_malicious_advisory);
+}
+
 /// That the package is not the registry's release of its name.
 inline bool is_about_source(const runs::finding& found) {
     using enum policy::risk_kind;
@@ -119,6 +123,22 @@ public:
             } catch (const error& problem) {
                 work_.note("dependencies.unjudged", problem.what());
             }
+        }
+    }
+
+    /// Without a lockfile, only the manager's own choice of releases can be looked up.
+    void learn_malware_in(const fs::path& folder) {
+        auto& stage = *std::ranges::find(work_.run.stages, stage_name::dependencies, &runs::stage::name);
+        const auto is_open = [](const policy::check_summary& each) {
+            return each.name == policy::check_name::advisories && leaves_gap(each.status);
+        };
+        for (const auto& each : projects_) {
+            if (each.folder != folder || !each.report || std::ranges::none_of(each.report->checks, is_open))
+                continue;
+            auto judged = judge_dependencies(work_, what_, each.folder);
+            std::erase_if(judged.findings, std::not_fn(is_about_malware));
+            if (!judged.findings.empty())
+                record(stage, std::move(judged));
         }
     }
 

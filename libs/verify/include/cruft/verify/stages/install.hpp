@@ -56,6 +56,11 @@ inline std::string record_install(const invocation& call, recording& work, runs:
     return told;
 }
 
+inline void refuse_malware(const recording& work) {
+    if (std::ranges::any_of(work.run.findings, is_about_malware))
+        throw error(failure::blocked, "known malware is not installed");
+}
+
 enum class install_extent { unpacking, whole };
 
 /// Gives what it did, and throws what keeps the tests from running.
@@ -68,9 +73,7 @@ inline std::string install(const invocation& call, recording& work, const subjec
     if (!manifest || (manifest->dependencies.empty() && manifest->workspaces.empty() &&
                       !manager.has_own_workspaces(what.target)))
         return "there is no package to install";
-    const auto malware = name_of(policy::risk_kind::known_malicious_advisory);
-    if (std::ranges::count(work.run.findings, malware, &runs::finding::rule_id) != 0)
-        throw error(failure::blocked, "known malware is not installed");
+    refuse_malware(work);
     if (!confinement.is_on)
         throw error(failure::blocked, "a ref's dependencies are never installed without the sandbox");
     const auto plan = manager.install_in(what.target, what.base / ".git/manager-cache");
@@ -98,7 +101,11 @@ inline std::string install(const invocation& call, recording& work, const subjec
             dependencies.learn_scripts_in(what.target);
         if (extent == install_extent::unpacking)
             return record_install(call, work, stage, shell_command(command) + ", without scripts", unpacked);
+    } else if (plan.resolving_options) {
+        run_with(*plan.resolving_options);
     }
+    dependencies.learn_malware_in(what.target);
+    refuse_malware(work);
     return record_install(call, work, stage, shell_command(command), run_with(plan.building_options));
 }
 
