@@ -68,11 +68,7 @@ public:
                      has_failed_after_saving(events));
         if (note && ended.how != process::outcome::ending::signalled)
             note->finish();
-        for (const auto& event : events)
-            if (event.objection && !outcome().blocked_late)
-                throw error(failure::unavailable, event.script.subject, " was not built, since ",
-                            event.objection->reason,
-                            ". Run the command again when OSV can be reached, or give --allow-unchecked");
+        require_checked_builds(events);
         if (shell && shell->log().has_failed_to_write() && !outcome().blocked_late)
             throw error(failure::cannot_write, "a script could not be run or recorded, since ",
                         shell->folder().parent_path(),
@@ -86,6 +82,15 @@ public:
 
 private:
     reported_install& outcome() const { return result_.install.value(); }
+
+    /// An objection that has blocked nothing is a failed lookup.
+    void require_checked_builds(const std::vector<script_event>& events) const {
+        for (const auto& event : events)
+            if (event.objection && !outcome().blocked_late)
+                throw error(failure::unavailable, event.script.subject, " was not built, since ",
+                            event.objection->reason,
+                            ". Run the command again when OSV can be reached, or give --allow-unchecked");
+    }
 
     /// Records what the scripts did, removes the packages that this rejects, and gives those that remain.
     modules_snapshot survey(aftermath& found, const std::vector<script_event>& events) const {
