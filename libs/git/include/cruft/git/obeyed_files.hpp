@@ -116,7 +116,10 @@ private:
             std::string expanded;
             while (const auto word = words.next())
                 expanded += concat('"', *word, "\" ");
-            add_programs_in(command = expanded);
+            if (expanded == command)
+                return;
+            command = std::move(expanded);
+            add_programs_in(command);
         }
     }
 

@@ -84,10 +84,8 @@ private:
         if (name == "package.json")
             return sandbox::lies_among_packages(folder.lexically_relative(top_).native()) &&
                    !contains(concat('/', path.lexically_relative(top_)), "/node_modules/");
-        const auto& lockfiles = manager_traits::every<&manager_traits::traits::lockfiles>();
-        return includes(lockfiles, name) && is_file(folder / "package.json") &&
-               std::ranges::none_of(
-                   lockfiles, [&](std::string_view each) { return is_file(folder / std::string(each)); }) &&
+        return manager_traits::has<&manager_traits::traits::lockfiles>(name) &&
+               is_file(folder / "package.json") && !sandbox::has_lockfile(folder) &&
                !sandbox::compare_manifests(std::nullopt, read_file(folder / "package.json"))
                     .approvals.empty();
     }

@@ -87,21 +87,19 @@ struct apply_patch {
             const auto text = apply_hunks(old ? work.secrets.redact(old->bytes) : "", file.hunks);
             if (!text || (!file.to && !without_bom(*text).empty()))
                 throw refusal(fault::conflict, "nothing was changed: the patch does not fit \"", name, '"');
-            const auto original = old ? old->bytes : "";
-            const auto whole = file.to ? restore_secrets(work.secrets, *text, original) : "{}";
-            if (file.to)
+            if (file.to) {
+                const auto whole = restore_secrets(work.secrets, *text, old ? old->bytes : "");
                 tool_protection::keep_approvals(where.path, old ? std::optional(old->bytes) : std::nullopt,
                                                 whole);
-            else
-                tool_protection::keep_refusals(where.path);
-            if (file.to)
                 staged.emplace_back(std::move(where), whole, old ? &old->status : nullptr,
                                     file.is_executable ? 0777 : 0666);
-            else if (::faccessat(where.parent.get(), ".", W_OK, 0) == 0)
-                doomed.push_back(std::move(where));
-            else
+                continue;
+            }
+            tool_protection::keep_refusals(where.path);
+            if (::faccessat(where.parent.get(), ".", W_OK, 0) != 0)
                 throw refusal(fault::tool_failed, "nothing was changed: cannot delete \"", name,
                               "\": ", describe_errno(errno));
+            doomed.push_back(std::move(where));
         }
         for (auto& file : staged)
             file.make_parents();

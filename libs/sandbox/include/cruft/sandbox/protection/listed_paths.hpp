@@ -53,6 +53,7 @@ public:
             return;
         for (const auto& folder : std::exchange(packages_, {}))
             learn_package(folder);
+        working_trees_.clear();
         for (const auto& top : std::exchange(repositories_, {}))
             learn_repository(top);
     }
@@ -98,8 +99,7 @@ public:
         const auto common = git::path_named_in(folder / "commondir").value_or(folder);
         learn_working_tree({top, folder}, common);
         for (const auto& tree : git::worktrees_of(common))
-            if (tree.top != top)
-                learn_working_tree(tree, common);
+            learn_working_tree(tree, common);
         pin_if_it_names_others(top, known);
     }
 
@@ -148,6 +148,8 @@ private:
 
     /// What lies in `ruled` has the rules of git's folder.
     void learn_working_tree(const git::working_tree& tree, const fs::path& ruled) {
+        if (!working_trees_.emplace(tree.top.native(), tree.git_folder.native()).second)
+            return;
         const auto obeyed = git::obeyed_files(tree.top, tree.git_folder);
         for (const auto& path : obeyed.settings) {
             list(path, false, ruled);
@@ -288,6 +290,7 @@ private:
     std::vector<fs::path> pinned_; ///< Folders that may be changed, but neither moved nor closed.
     std::map<std::pair<dev_t, ino_t>, fs::path> hard_links_;
     std::set<std::string> repositories_;
+    std::set<std::pair<std::string, std::string>> working_trees_; ///< Each worktree knows of all the others.
     std::set<std::string> packages_;
     std::map<fs::path, std::int64_t, by_text> stamps_;
     instant last_look_ = now();

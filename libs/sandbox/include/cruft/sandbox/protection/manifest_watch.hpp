@@ -176,12 +176,6 @@ private:
                (!scope_.allows_new_settings && has_lockfile(folder));
     }
 
-    static bool has_lockfile(const fs::path& folder) {
-        return std::ranges::any_of(
-            manager_traits::every<&manager_traits::traits::lockfiles>(),
-            [&](std::string_view name) { return is_file(folder / std::string(name)); });
-    }
-
     void keep(const fs::path& manifest, const earlier_state& state) {
         journal(record_).append(concat(to_base64(manifest.native()), state.was_obeyed ? " obeyed" : " other",
                                        state.text ? " present " : " absent ",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/files.hpp>
+#include <cruft/manager_traits/traits.hpp>
 
 #include <functional>
 
@@ -27,6 +28,11 @@ constexpr bool brings_contents(change kind) {
 /// of such a folder above count too.
 inline bool is_top_of_project(const fs::path& folder) {
     return is_file(folder / "package.json") || link_status_of(folder / ".git");
+}
+
+inline bool has_lockfile(const fs::path& folder) {
+    return std::ranges::any_of(manager_traits::every<&manager_traits::traits::lockfiles>(),
+                               [&](std::string_view name) { return is_file(folder / std::string(name)); });
 }
 
 inline bool is_open_to_owner(mode_t mode) {

@@ -46,8 +46,7 @@ inline std::optional<objection> look_up_unlisted(const script_rules& rules,
 
 } // namespace detail
 
-/// Why the clone's scripts may not run. `cleared` has the releases that have passed
-/// before.
+/// Why the clone's scripts may not run. `cleared` has the releases that have passed before.
 inline std::optional<objection> objection_to_clone(const script_rules& rules, const fs::path& clone,
                                                    std::set<release>& cleared) {
     std::map<release, fs::path> found;
