@@ -124,6 +124,10 @@ def test_a_manifest_that_refuses_a_script_is_not_deleted(user, sandbox, serve):
     commit(user, {"c/package.json": refusing, "c/package-lock.json": {}, "plain/package.json": {}})
     call = serve()
     assert "only a person" in call("delete-repo-file", 403, path="c/package.json")
+    patch = "--- a/c/package.json\n+++ /dev/null\n@@ -1,COUNT +0,0 @@\n"
+    lines = (user.cwd / "c/package.json").read_text().splitlines()
+    patch = patch.replace("COUNT", str(len(lines))) + "".join(f"-{line}\n" for line in lines)
+    assert "only a person" in call("patch", 403, patch=patch)
     call("delete-repo-file", path="plain/package.json")
     sandbox.run("rm", "c/package.json", status=77)
     assert json.loads((user.cwd / "c/package.json").read_text()) == refusing
@@ -218,3 +222,8 @@ def test_a_build_that_cannot_be_looked_up_is_not_called_malware(user, registry, 
     told = user.run("cruft-trust", "install", "--confine", *installing, status=69).stderr
     assert "what its build needs could not be looked up" in told and user.read("package.json") == {}
     user.run("cruft-trust", "install", "--confine", "--allow-unchecked", *installing)
+
+
+def test_a_new_hook_of_husky_4_is_named(user, sandbox):
+    user.write({"package.json": {}, "next": {"husky": {"hooks": {"pre-commit": "true"}}}})
+    assert "husky.hooks" in sandbox.run("cp", "next", "package.json").stderr

@@ -174,9 +174,14 @@ def test_known_malware_in_a_ref_is_not_installed(user, registry):
     )
 
 
-def test_known_malware_is_not_run_for_want_of_a_lockfile(user, registry):
+@pytest.mark.parametrize("setup", [None, "pnpm10", "yarn1", "bun1"])
+def test_known_malware_is_not_run_for_want_of_a_lockfile(user, registry, setup):
     registry.publish("evil")
-    commit(user, {"package.json": {"dependencies": {"evil": "^1"}, "scripts": {"test": "node -r evil -e 0"}}})
+    manifest = {"dependencies": {"evil": "^1"}, "scripts": {"test": "node -r evil -e 0"}}
+    if setup:
+        command = Project(user, registry, setup).command
+        manifest["packageManager"] = f"{command}@{user.run(command, '--version').stdout.strip()}"
+    commit(user, {"package.json": manifest})
     assert stage(user.json("cruft-review", "main", status=None), "install")["status"] == "completed"
     user.advise(advisory("MAL-1", "evil", "1.0.0"))
     assert "known malware" in stage(user.json("cruft-review", "main", status=1), "install")["reason"]

@@ -33,3 +33,11 @@ def test_the_server_stores_no_filtered_file_as_it_is(user, repository, serve):
     user.write({"a.sec": "plain"})
     assert "turn" in call("finalize-workspace", 409, workspace=workspace, outcome="complete", goal="g", runId="1")
     assert call.sh("git add a.sec; git cat-file -p :a.sec")["stdout"] == "cynva"
+
+
+def test_a_filter_whose_command_holds_a_token_is_not_skipped(user, repository, sandbox):
+    git(user, "config", "--global", "filter.turn.required", "false")
+    git(user, "config", "--global", "filter.turn.clean", "API_TOKEN=decoy tr a-z n-za-m")
+    user.write({"a.sec": "plain"})
+    assert "decoy" not in sandbox.run("sh", "-c", "cat ~/.gitconfig && ! git add a.sec").stdout
+    assert user.run("sh", "-c", "git add a.sec; git cat-file -p :a.sec").stdout == "cynva"

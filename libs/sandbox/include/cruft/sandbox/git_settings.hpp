@@ -32,9 +32,16 @@ inline void write_git_settings(const fs::path& folder, const git::users_rules& r
             write(name, *text);
             more += as_config({"core", "", setting, (folder / name).native()});
         }
+    const auto holds_token = [](const git::setting& each) {
+        return secrets::without_tokens(each.value) != each.value;
+    };
     for (const auto& each : rules.filters)
-        if (secrets::without_tokens(each.value) == each.value)
+        if (!holds_token(each))
             more += as_config(each);
+    // git then fails on such a filter's files, and does not store them as they are.
+    for (const auto& each : rules.filters)
+        if (holds_token(each))
+            more += as_config({"filter", each.subsection, "required", "true"});
     if (!more.empty())
         write(".gitconfig", more);
 }

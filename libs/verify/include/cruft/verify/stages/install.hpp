@@ -102,7 +102,8 @@ inline std::string install(const invocation& call, recording& work, const subjec
         if (extent == install_extent::unpacking)
             return record_install(call, work, stage, shell_command(command) + ", without scripts", unpacked);
     } else if (plan.resolving_options) {
-        run_with(*plan.resolving_options);
+        if (const auto resolved = run_with(*plan.resolving_options); !resolved.ran.printed.ended.succeeded())
+            return record_install(call, work, stage, shell_command(command), resolved);
     }
     dependencies.learn_malware_in(what.target);
     refuse_malware(work);
