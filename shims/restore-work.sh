@@ -23,6 +23,11 @@ differing_from() (
 
 backup=$(git log -g -1 --no-show-signature --format='%ct %gs' refs/stash -- || :)
 case $backup in *'lint-staged automatic backup'*) made=${backup%% *} ;; *) made=0 ;; esac
+# GIT_COMMITTER_DATE can give the commit any time.
+if [ "$made" != 0 ]; then
+    stored=$(git rev-parse --git-path "objects/$(git rev-parse refs/stash | sed 's|..|&/|')")
+    [ ! -f "$stored" ] || made=$(date -r "$stored" +%s)
+fi
 [ "$made" -ge "$started" ]
 trap '[ $? = 0 ] || exit 3' EXIT
 

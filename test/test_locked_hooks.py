@@ -70,6 +70,14 @@ def test_a_failed_task_leaves_a_new_submodule_staged(user):
     assert state_of(user) == before
 
 
+def test_a_backup_is_put_back_whatever_its_date(user):
+    commit(user, {"package.json": {}, ".npmrc": "", "a": "1"})
+    user.write({".npmrc": "a=2\n", "a": "2"})
+    user.write({"run.sh": f"export GIT_COMMITTER_DATE=2020-01-01T00:00:00; {BACKING_UP}; git reset -q --hard; exit 1"})
+    assert "put your files back" in Locked(user).run("cruft-wrap --policy locked -- sh run.sh", status=1).stderr
+    assert user.read("a") == 2
+
+
 def test_a_hook_that_runs_lint_staged_in_a_subfolder(user):
     files = {
         "web/package.json": {"lint-staged": {"*.txt": "true"}},
@@ -90,7 +98,7 @@ def test_a_backup_is_put_back_only_over_what_git_holds_and_only_in_its_own_run(u
     locked = Locked(user)
     assert "only in git's stash" in locked.run("cruft-wrap --policy locked -- sh run.sh", status=1).stderr
     assert (user.read("a"), user.read("b"), git(user, "show", "stash:b")) == (2, 3, "2")
-    user.run("sh", "-c", f"export GIT_COMMITTER_DATE=2020-01-01T00:00:00; {BACKING_UP}; git checkout -q a")
+    user.run("sh", "-c", f"{BACKING_UP}; git checkout -q a; find .git/objects -exec touch -d 2020-01-01 {{}} +")
     assert "stash" not in locked.run("node -e 'fs.writeFileSync(`.npmrc`, ``)'", status=1).stderr
     assert user.read("a") == 1
 

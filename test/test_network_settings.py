@@ -31,6 +31,16 @@ def approved_project(user, registry):
     return registry.publish("a", scripts={"postinstall": "touch ran"})
 
 
+def test_a_projects_ca_overrules_the_users_cafile(user, authority):
+    certificate, _, context = authority
+    with Registry(tls=context) as registry:
+        approved_project(user, registry)
+        user.configure_npm("cafile=/etc/ssl/certs/ca-certificates.crt")
+        user.write({".npmrc": f"ca[]={json.dumps(certificate.read_text())}\n"})
+        user.run(*ENFORCE, "install")
+    assert (user.cwd / "node_modules/a/ran").exists()
+
+
 @pytest.mark.parametrize("form", ["cafile", "ca", "variable", "certfile", "cert"])
 def test_a_registry_with_certificates_of_its_own(user, authority, form):
     certificate, key, context = authority

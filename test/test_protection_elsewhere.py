@@ -186,12 +186,38 @@ def test_the_settings_of_lfs_are_not_brought_in_through_the_index(user, sandbox)
     user.run("sh", "-c", f"{adding}.lfsconfig")
 
 
+FORGING_LFS = """blob=$(printf '[lfs]\\nurl = https://other.example/\\n' | git hash-object -w --stdin)
+    tree=$( (git ls-tree HEAD; printf '100644 blob %s\\t.lfsconfig\\n' $blob) | git mktree)
+    git update-ref refs/heads/$0 $(git -c user.name=a -c user.email=a@a commit-tree -m x $tree)"""
+
+
+@pytest.mark.parametrize("branch", ["main", "beside"])
+def test_the_settings_of_lfs_are_not_brought_in_through_a_commit(user, sandbox, branch):
+    commit(user, {"package.json": {}})
+    git(user, "worktree", "add", "-q", "../beside")
+    top = user.cwd if branch == "main" else user.cwd.parent / branch
+    assert ".lfsconfig" in sandbox.run("sh", "-ec", FORGING_LFS, branch, status=77).stderr
+    assert "other.example" not in git(user, "lfs", "env", cwd=top)
+    (top / ".lfsconfig").unlink()
+    assert "other.example" in git(user, "lfs", "env", cwd=top)
+    sandbox.run("git", "branch", "later")
+    assert not (top / ".lfsconfig").exists()
+
+
+def test_nodes_compile_cache_in_the_project_is_protected(user, sandbox):
+    user.write({"package.json": {}, "cache/v20/a": ""})
+    sandbox.run("touch", "cache/v20/b")
+    user.env["NODE_COMPILE_CACHE"] = user.cwd / "cache"
+    sandbox.run("touch", "cache/v20/c", status=1)
+
+
 def test_logins_in_logs_of_lfs_and_in_cookies_are_hidden(user, sandbox):
     commit(user, {"package.json": {}})
     files = {".git/lfs/logs/a.log": "Endpoint=https://me:decoy@h/r\n", "jar": "h\tFALSE\t/\tTRUE\t0\to\tdecoy\n"}
+    files["jar"] += "Set-Cookie: o=decoy; domain=h\n"
     user.write(files)
     git(user, "config", "http.cookieFile", "jar")
-    assert sandbox.run("cat", *files).stdout.count("hidden") == user.run("cat", *files).stdout.count("decoy") == 2
+    assert sandbox.run("cat", *files).stdout.count("hidden") == user.run("cat", *files).stdout.count("decoy") == 3
 
 
 def test_the_separate_table_of_plug_and_play_is_protected(user, sandbox):

@@ -187,6 +187,12 @@ def test_known_malware_is_not_run_for_want_of_a_lockfile(user, registry, setup):
     assert "known malware" in stage(user.json("cruft-review", "main", status=1), "install")["reason"]
 
 
+def test_nothing_is_run_of_a_ref_that_cannot_be_resolved(user, registry):
+    commit(user, {"package.json": {"dependencies": {"absent": "^1"}, "scripts": {"test": "node --test"}}})
+    assert stage(user.json("cruft-review", "main", status=None), "install")["status"] == "unavailable"
+    assert len([each for each in registry.requests if "absent" in each.path]) == 1
+
+
 def test_a_short_rate_limit_is_waited_for(user, github):
     github.open_pull_request(CLEAN, {"b.js": ""})
     limits = [

@@ -128,7 +128,8 @@ def test_nothing_in_a_repository_makes_the_servers_git_run_a_program(user, serve
     trap = write(user.cwd, {".git/trap": f"#!/bin/sh\ntouch {user.cwd}/.git/ran; cat"}) / ".git/trap"
     git(user, "init", "-q", "-b", "main")
     commit(user, {"a": "1"}, user.cwd / "sub")
-    commit(user, {"a": "1", ".gitattributes": "* filter=x.y diff=x\n"})
+    commit(user, {"a": "1", ".gitattributes": "* diff=x\nkept filter=x.y\n", "kept": "1"})
+    os.utime(user.cwd / "kept", (1, 1))
     git(user, "init", "-q", "--bare", user.folder / "work/remote.git")
     git(user, "remote", "add", "origin", "../remote.git")
     for folder in (user.cwd / "sub", user.cwd):

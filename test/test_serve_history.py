@@ -112,10 +112,12 @@ def test_a_changed_lfs_file_is_committed_and_pushed_as_git_lfs_would(user, serve
     assert git(user, "show", "HEAD:a.bin").startswith("version https://git-lfs")
 
 
-def test_a_file_that_needs_another_filter_is_not_committed_raw(user, serve):
+@pytest.mark.parametrize("is_required", [True, False])
+def test_a_file_that_needs_another_filter_is_not_committed_raw(user, serve, is_required):
     base = commit(user, {".gitattributes": "*.enc filter=cipher\n"})
     git(user, "config", "filter.cipher.clean", "tr a-z b-za")
-    git(user, "config", "filter.cipher.required", "true")
+    if is_required:
+        git(user, "config", "filter.cipher.required", "true")
     user.write({"a.enc": "plain"})
     assert "a.enc" in finalize(serve(), 409) and git(user, "rev-parse", "HEAD") == base
 

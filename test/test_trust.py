@@ -158,6 +158,9 @@ def test_shrinkwrap_wins(user):
         }
     )
     assert registry_packages(user.json("cruft-trust")) == ["a@1.0.0"]
+    assert "package-lock.json, which was not judged" in user.run("cruft-trust").stdout
+    user.write({"package-lock.json": project({"a": locked("a")})["package-lock.json"]})
+    assert "not judged" not in user.run("cruft-trust").stdout
 
 
 def test_node_modules_shows_what_flags_do_not(user):

@@ -41,3 +41,48 @@ def test_a_filter_whose_command_holds_a_token_is_not_skipped(user, repository, s
     user.write({"a.sec": "plain"})
     assert "decoy" not in sandbox.run("sh", "-c", "cat ~/.gitconfig && ! git add a.sec").stdout
     assert user.run("sh", "-c", "git add a.sec; git cat-file -p :a.sec").stdout == "cynva"
+
+
+@pytest.mark.parametrize("option", ["--policy=locked", "--sandbox=workspace"])
+@pytest.mark.parametrize("scope", ["--global", "--local"])
+def test_a_filter_that_fails_only_when_confined_stores_nothing(user, option, scope):
+    commit(user, {"package.json": {}, ".gitattributes": "*.sec filter=turn\n*.up filter=up\n"})
+    write(user.home, {"letters": "n-za-m"})
+    git(user, "config", scope, "filter.turn.clean", f'to=$(cat {user.home}/letters) && tr a-z "$to"')
+    git(user, "config", scope, "filter.up.clean", "tr a-z A-Z")
+    user.write({"a.sec": "plain", "a.up": "plain"})
+    work = "! git add a.sec; git add a.up; rm a.up; git checkout -q a.up; cat a.up"
+    assert user.run("cruft-wrap", option, "--quiet", "--", "sh", "-ec", work).stdout == "PLAIN"
+    assert git(user, "ls-files", "a.sec") == ""
+    assert user.run("sh", "-c", "git add a.sec; git cat-file -p :a.sec").stdout == "cynva"
+
+
+@pytest.mark.parametrize("option", ["--policy=locked", "--sandbox=workspace"])
+def test_conditional_rules_apply_where_git_applies_them(user, option):
+    commit(user, {"package.json": {}})
+    user.env["GIT_CONFIG_GLOBAL"] = settings = user.folder / "settings"
+    below_top = user.cwd.relative_to(user.folder)
+    included = {
+        "shared": '[core]\nexcludesFile = ~/one\n[includeIf "onbranch:main"]\npath = inner\n',
+        "inner": '[core]\nattributesFile = ~/attributes\n[filter "up"]\nclean = tr a-z A-Z\n',
+    }
+    write(user.home, {**included, "one": "one\n", ".config/git/ignore": "two\n", "attributes": "a filter=up\n"})
+    user.write({"one": "", "two": "", "a": "plain"})
+    work = ("sh", "-ec", "git add -A; git ls-files; git cat-file -p :a; git reset -q")
+    results = set()
+    conditions = ["gitdir:/elsewhere/", f"gitdir:./{below_top}/", f"gitdir/i:{str(user.cwd).upper()}/", "onbranch:x"]
+    for condition in [*conditions, "gitdir:~/", f"gitdir:{user.cwd.name}/"]:
+        settings.write_text("".join(f'[includeIf "{each}"]\npath = ~/shared\n' for each in ("gitdir:/no/", condition)))
+        results.add(plain := user.run(*work).stdout)
+        assert user.run("cruft-wrap", option, "--quiet", "--", *work).stdout == plain, condition
+    assert results == {"a\none\npackage.json\nplain", "a\npackage.json\ntwo\nPLAIN"}
+
+
+def test_a_condition_may_start_at_the_home_folder(user):
+    project = user.home / "work/app"
+    commit(user, {"package.json": {}}, project)
+    write(user.home, {"more": "[core]\nexcludesFile = ~/ignored\n", "ignored": "notes\n", "work/app/notes": ""})
+    for folder, listed in {"work": "", "play": "?? notes\n"}.items():
+        write(user.home, {".gitconfig": f'[includeIf "gitdir:~/{folder}/"]\npath = more\n'})
+        for prefix in ((), ("cruft-wrap", "--policy=locked", "--")):
+            assert user.run(*prefix, "git", "status", "-s", cwd=project).stdout == listed

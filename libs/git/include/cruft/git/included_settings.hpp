@@ -21,11 +21,7 @@ inline fs::path path_in_setting(std::string_view value, const fs::path& base) {
 /// Every condition of an include is taken to hold.
 class included_settings {
 public:
-    struct entry : setting {
-        bool is_conditional = false;
-    };
-
-    void read(const fs::path& file) { read(file, 0, false); }
+    void read(const fs::path& file) { read(file, 0); }
 
     /// The user's own, in git's order. A variable may name a file relative to `here`.
     void read_users(const fs::path& here) {
@@ -36,11 +32,11 @@ public:
             read(here / *file);
     }
 
-    std::vector<fs::path> files; ///< They may hold links and dots, and need not exist.
-    std::vector<entry> settings; ///< Without the includes.
+    std::vector<fs::path> files;   ///< They may hold links and dots, and need not exist.
+    std::vector<setting> settings; ///< Without the includes.
 
 private:
-    void read(const fs::path& file, int depth, bool is_conditional) {
+    void read(const fs::path& file, int depth) {
         constexpr int deepest_include = 10; // git's own limit
         files.push_back(file);
         if (depth > deepest_include || !is_file(file) || ::access(file.c_str(), R_OK) != 0)
@@ -52,10 +48,9 @@ private:
         read_.push_back(place);
         for (auto& each : parse_config(read_file(file)).settings)
             if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
-                read(path_in_setting(each.value, file.parent_path()), depth + 1,
-                     is_conditional || each.section == "includeif");
+                read(path_in_setting(each.value, file.parent_path()), depth + 1);
             else
-                settings.push_back({std::move(each), is_conditional});
+                settings.push_back(std::move(each));
     }
 
     std::vector<std::pair<std::optional<fs::path>, fs::path>> read_;

@@ -61,7 +61,7 @@ public:
     explicit obeyed_finder(fs::path top) : top_(std::move(top)) {}
 
     /// From then on, relative paths start at that working tree.
-    void take_all_in(fs::path top, const std::vector<included_settings::entry>& settings) {
+    void take_all_in(fs::path top, const std::vector<setting>& settings) {
         top_ = std::move(top);
         for (const auto& each : settings)
             take(each);

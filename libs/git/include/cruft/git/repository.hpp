@@ -73,8 +73,8 @@ public:
     }
 
     /// The one line that git answers with, if it succeeds.
-    std::optional<std::string> ask(strings words) const {
-        const auto result = start({std::move(words)}, max_input_bytes);
+    std::optional<std::string> ask(strings words, std::string input = {}) const {
+        const auto result = start({std::move(words), std::move(input)}, max_input_bytes);
         return result.ended.succeeded() ? std::optional<std::string>(without_suffix(result.output.head, "\n"))
                                         : std::nullopt;
     }

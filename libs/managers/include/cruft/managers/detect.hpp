@@ -8,7 +8,8 @@ namespace cruft::managers {
 struct detected_manager {
     const manager* used_manager = all().front(); ///< The one whose lockfile counts.
     std::optional<std::string> lockfile{};
-    strings other_lockfiles{}; ///< Of other managers, where package.json does not say which one counts.
+    strings other_lockfiles{}; ///< Of other managers or versions, where package.json does not say which one
+                               ///< counts.
     const manager* declared =
         nullptr; ///< By `packageManager` or by its settings, whatever lockfile there is.
 
@@ -37,6 +38,8 @@ inline detected_manager detect(const fs::path& root, const wanted_package& decla
         return {.used_manager = declared != nullptr ? declared : all().front(), .declared = declared};
     auto found = present.front();
     found.declared = declared;
+    if (!chosen)
+        found.other_lockfiles = found.used_manager->rival_lockfiles(root, found.lockfile.value());
     for (const auto& other : std::span(present).subspan(1))
         found.other_lockfiles.push_back(other.lockfile.value());
     return found;

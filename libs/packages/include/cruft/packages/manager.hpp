@@ -106,6 +106,11 @@ public:
     virtual std::optional<std::string> find_lockfile(const fs::path& root,
                                                      const std::optional<std::string>& chosen) const = 0;
 
+    /// Those beside `used` that another version of the manager would take in its place.
+    virtual strings rival_lockfiles(const fs::path& /*root*/, const std::string& /*used*/) const {
+        return {};
+    }
+
     /// `file` is what errors call the text.
     virtual lockfile read_lockfile(std::string text, const std::string& file,
                                    const packages::project& project) const = 0;

@@ -68,9 +68,11 @@ inline void make_private_folders(const plan& wanted) {
     detail::make_links(wanted.private_folder, links);
     // git refuses another user's repository for fear of what it names, which here would run confined too.
     if (!wanted.asked.everyday)
-        write_git_settings(
-            home, wanted.asked.chosen == profile::workspace ? git::read_users_rules() : git::users_rules(),
-            wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "");
+        write_git_settings(home,
+                           wanted.asked.chosen == profile::workspace
+                               ? git::read_users_rules(wanted.protection.other_roots)
+                               : git::users_rules(),
+                           wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "");
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

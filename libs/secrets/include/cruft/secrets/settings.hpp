@@ -144,6 +144,8 @@ public:
             program != std::string_view::npos && contains(line.substr(program), " -p"))
             return concat(line.substr(0, program), stand_in,
                           quotes_in(line.substr(0, program)).size() % 2 == 1 ? "\"" : "");
+        if (lowercase(line.substr(0, 11)) == "set-cookie:")
+            return concat(line.substr(0, 11), ' ', stand_in);
         if (is_cookie(line))
             return concat(line.substr(0, line.rfind('\t') + 1), stand_in);
         if (has_broken_address(line)) {

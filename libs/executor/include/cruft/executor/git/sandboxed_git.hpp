@@ -23,7 +23,7 @@ public:
               std::chrono::milliseconds(std::max<std::uint64_t>(work.host.most.timeout_ms, 60'000))) {
         if (writes)
             work.require_writes();
-        sandbox::write_git_settings(scratch_.path(), git::read_users_rules(), "");
+        sandbox::write_git_settings(scratch_.path(), git::read_users_rules(git_folders()), "");
         // An agent's commit can give a hidden object any name.
         if (work.host.sandbox != confinement::none)
             for (const auto& folder : git_folders())

@@ -85,16 +85,15 @@ private:
     void prepare_git() {
         const auto folder = copies_.path() / "git";
         make_folders(folder, 0700);
-        auto rules = git::read_users_rules();
-        rules.excludes += join(hidden_names_, "\n");
         sandbox::write_git_settings(
-            folder, rules,
+            folder, git::read_users_rules(sandbox::git_folders_of(work_.root.path(), "/nonexistent")),
             concat("[user]\nname = crew-agent\nemail = crew-agent@local\n",
                    // Another user may own the repository, and what it names runs confined anyway.
                    "[safe]\ndirectory = *\n",
                    // Without git-lfs a commit then fails, and does not take the whole file.
                    "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
-                   masks_.empty() ? "" : "[gc]\nauto = 0\n"));
+                   masks_.empty() ? "" : "[gc]\nauto = 0\n"),
+            join(hidden_names_, "\n"));
         show_masks(masks_, granted_);
         if (!masks_.empty())
             granted_.variables.push_back("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + placeholders_of(masks_));

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <cruft/executor/git/publishing.hpp>
 #include <cruft/executor/git/switching.hpp>
 #include <cruft/executor/tools/git.hpp>
-#include <cruft/git/scratch.hpp>
 
 // A run's branch, from its start to its commit.
 namespace cruft::executor {
@@ -117,7 +117,7 @@ struct finalize_workspace {
         const auto made = commit(work, repository);
         try {
             if (url)
-                publish(repository, *url);
+                publisher(repository, *url).push(workspace.branch);
             if (restores_base.value_or(false))
                 switch_to(repository, workspace.base_branch.value_or(workspace.base_commit),
                           workspace.base_branch.has_value());
@@ -185,49 +185,6 @@ private:
                            "GIT_COMMITTER_NAME=crew-agent", "GIT_COMMITTER_EMAIL=crew-agent@local"}})));
         git.run({{"update-ref", "refs/heads/" + workspace.branch, made, parent}});
         return made;
-    }
-
-    /// A push needs programs and the network, so it starts from a repository of the server's own, which takes
-    /// nothing from this one but objects, the address and its HTTP headers.
-    void publish(const sandboxed_git& repository, const std::string& url) const {
-        const auto head = repository.base("refs/heads/" + workspace.branch);
-        const git::scratch clean(nullptr, &repository.git());
-        git::call push{.words = {"push", "--quiet", "--no-verify"}, .may_connect = true};
-        if (url.starts_with('/')) {
-            push.words.emplace_back(
-                "--receive-pack=git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c "
-                "core.alternateRefsCommand=true "
-                "-c receive.denyCurrentBranch=refuse -c receive.autogc=false receive-pack");
-        }
-        for (const auto& entry :
-             split(repository.git().ask({"config", "--get-regexp", "^http\\..*extraheader$"}).value_or(""),
-                   '\n'))
-            if (!entry.empty())
-                push.config.emplace_back(before(entry, " "), after(entry, " "));
-        if (repository.lfs_store()) {
-            clean.git().run({{"update-ref", "refs/heads/" + workspace.branch, head}});
-            // Not by lfs.storage, which a remote on this machine would take for its own too.
-            fs::create_directory_symlink(*repository.lfs_store(), clean.git().top() / ".git/lfs");
-            send(clean.git(), upload_of_lfs_files(repository, url, workspace.branch, push.config));
-        }
-        push.words.insert(push.words.end(), {"--", url, concat(head, ":refs/heads/", workspace.branch)});
-        send(clean.git(), push);
-    }
-
-    /// It is what git-lfs's own hook would do before the push.
-    static git::call upload_of_lfs_files(const sandboxed_git& repository, const std::string& url,
-                                         const std::string& branch, git::settings config) {
-        config.insert(config.end(), {{"remote.origin.url", url.starts_with('/') ? "file://" + url : url},
-
-                                     {"core.hooksPath", ".git/unused-hooks"}});
-        if (const auto address = repository.git().ask({"config", "lfs.url"}))
-            config.emplace_back("lfs.url", *address);
-        return {.words = {"lfs", "push", "origin", branch}, .config = std::move(config), .may_connect = true};
-    }
-
-    static void send(const git::repository& git, const git::call& wanted) {
-        if (const auto result = git.attempt(wanted); !result.ended.succeeded())
-            throw refusal(fault::tool_failed, git::repository::failure_of(wanted, result).what());
     }
 };
 

@@ -109,6 +109,13 @@ public:
         return value->starts_with("~/") ? home_folder() / value->substr(2) : normal_path(*value);
     }
 
+    /// Whether the first setting comes from a stronger layer than the second.
+    bool outranks(const std::string& name, const std::string& other) const {
+        const auto one = values_.find(name), two = values_.find(other);
+        return one != values_.end() &&
+               (two == values_.end() || one->second.begin()->first < two->second.begin()->first);
+    }
+
     bool is_global() const { return is_on("global") || get("location") == "global"; }
 
     strings names() const {

@@ -111,6 +111,12 @@ public:
         return first_lockfile(root, {"npm-shrinkwrap.json", "package-lock.json"}, chosen);
     }
 
+    strings rival_lockfiles(const fs::path& root, const std::string& used) const override {
+        const std::string other = used == "package-lock.json" ? "npm-shrinkwrap.json" : "package-lock.json";
+        return is_file(root / other) && read_file(root / other) != read_file(root / used) ? strings{other}
+                                                                                          : strings();
+    }
+
     lockfile read_lockfile(std::string text, const std::string& file,
                            const packages::project& project) const override {
         auto lock = npm::read_lockfile(std::move(text), file, project);

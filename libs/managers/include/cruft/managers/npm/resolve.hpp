@@ -52,9 +52,14 @@ inline void mirror_paths(command_line& line, scratch_copy& scratch, const instal
         else if (name == "workspace" && (value.starts_with('/') || value.starts_with('.')))
             value = scratch.mirror(value).native();
     }
-    for (const char* name : {"userconfig", "globalconfig", "cache", "cafile", "logs-dir"})
+    for (const char* name : {"userconfig", "globalconfig", "cache", "logs-dir"})
         if (const auto path = context.settings.path(name))
             line.set(name, path->native());
+    // On the command line it would overrule any `ca`.
+    if (const auto path = context.settings.path("cafile"); path &&
+                                                           path->native() != context.settings.get("cafile") &&
+                                                           !context.settings.outranks("ca", "cafile"))
+        line.set("cafile", path->native());
 }
 
 inline command_line resolving_command(scratch_copy& scratch, const install_context& context) {

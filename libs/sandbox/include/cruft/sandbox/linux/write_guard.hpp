@@ -63,7 +63,7 @@ public:
             paths.guards_names_at(path))
             manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
         if (kind != change::set_attributes)
-            manifests_.before_any_change(path);
+            manifests_.before_any_change(path, ruling.git_folder);
         if (!includes(
                 std::array{change::set_attributes, change::remove, change::move_away, change::make_folder},
                 kind))

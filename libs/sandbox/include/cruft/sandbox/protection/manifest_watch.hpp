@@ -6,6 +6,7 @@
 #include <cruft/core/text/base64.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/protection/env_file_watch.hpp>
+#include <cruft/sandbox/protection/lfs_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/put_back.hpp>
@@ -52,8 +53,9 @@ public:
             add_once(build_files_, file.native());
     }
 
-    void before_any_change(const fs::path& path) {
+    void before_any_change(const fs::path& path, const fs::path& git_folder) {
         rebases_.before_change(path);
+        lfs_.before_change(path, git_folder);
         if (!scope_.is_locked)
             env_files_.before_change(path);
     }
@@ -102,6 +104,7 @@ public:
     findings settle() {
         records_.settle();
         findings found{.undone = rebases_.settle(), .changed_scripts = build_files_};
+        std::ranges::copy(lfs_.settle(), std::back_inserter(found.undone));
         std::vector<fs::path> joined;
         const auto text = read_if_present(record_).value_or("");
         const auto layout = text.empty() && !earlier_workspaces_ ? manager_layout() : scope_.find_layout();
@@ -289,6 +292,7 @@ private:
     strings build_files_;
     env_file_watch env_files_;
     rebase_watch rebases_;
+    lfs_watch lfs_{scope_.project};
     written_records records_;
     std::optional<std::vector<fs::path>> earlier_workspaces_;
 };

@@ -33,6 +33,7 @@ inline bool may_be_made_in_sandbox(const fs::path& link) {
 struct write_ruling {
     std::optional<fs::path> forbidden_by{}; ///< The protected path that forbids the change.
     std::optional<content_check> check{};   ///< The change is allowed if the content passes this.
+    fs::path git_folder{};                  ///< The one that holds the path.
 };
 
 /// It reads the project's settings when it is first asked, so a run that writes nothing pays nothing.
@@ -57,8 +58,11 @@ public:
                 return {std::move(guard)};
         if (!place)
             return {};
-        if (!place->git_folder.empty())
-            return rule_in_git_folder(path, place->git_folder, kind);
+        if (!place->git_folder.empty()) {
+            auto ruling = rule_in_git_folder(path, place->git_folder, kind);
+            ruling.git_folder = place->git_folder;
+            return ruling;
+        }
         if (auto guard = protected_as_repository(path, place->top, kind))
             return {std::move(guard)};
         if (search_paths_.forbids(path, kind) && guards_names_at(path) && !scope_.grants(path, path, kind))

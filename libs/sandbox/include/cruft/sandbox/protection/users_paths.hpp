@@ -92,8 +92,8 @@ inline void add_linked_plugins(std::vector<fs::path>& paths) {
 
 /// Each names files that a shell, or every program that it starts, loads or obeys.
 inline void add_paths_in_variables(std::vector<fs::path>& paths) {
-    for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "PYTHONSTARTUP",
-                             "RIPGREP_CONFIG_PATH", "STARSHIP_CONFIG", "ZSH", "ZSH_CUSTOM"})
+    for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "NODE_COMPILE_CACHE",
+                             "PYTHONSTARTUP", "RIPGREP_CONFIG_PATH", "STARSHIP_CONFIG", "ZSH", "ZSH_CUSTOM"})
         if (const auto value = variable(name))
             for (const auto path : split(*value, ':'))
                 if (path.starts_with('/'))

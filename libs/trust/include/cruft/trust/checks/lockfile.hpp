@@ -6,7 +6,7 @@
 namespace cruft::trust {
 
 struct lockfile_facts {
-    strings other_lockfiles{}; ///< Of other managers. They were not read.
+    strings other_lockfiles{}; ///< Of other managers or versions. They were not read.
     std::string_view locking_command{};
     bool looks_up_bundles_later =
         false; ///< An install does, once they are unpacked and before any script runs.

@@ -103,7 +103,7 @@ public:
             if (each.folder != folder || !each.report || !has_unknown_scripts(*each.report))
                 continue;
             try {
-                auto judged = judge_dependencies(work_, what_, each.folder);
+                auto judged = each.as_unpacked.emplace(judge_dependencies(work_, what_, each.folder));
                 std::erase_if(judged.findings, [&](const runs::finding& found) {
                     return !is_about_scripts(found) ||
                            std::ranges::count(work_.run.findings, found.fingerprint,
@@ -135,7 +135,8 @@ public:
         for (const auto& each : projects_) {
             if (each.folder != folder || !each.report || std::ranges::none_of(each.report->checks, is_open))
                 continue;
-            auto judged = judge_dependencies(work_, what_, each.folder);
+            auto judged =
+                each.as_unpacked ? *each.as_unpacked : judge_dependencies(work_, what_, each.folder);
             std::erase_if(judged.findings, std::not_fn(is_about_malware));
             if (!judged.findings.empty())
                 record(stage, std::move(judged));
@@ -147,6 +148,7 @@ private:
         fs::path folder;
         std::optional<policy::saved_report> report{};
         std::string problem{};
+        std::optional<judged_dependencies> as_unpacked{};
     };
 
     static std::vector<policy::check_summary>::iterator scripts_in(policy::saved_report& report) {
