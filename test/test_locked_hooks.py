@@ -70,6 +70,19 @@ def test_a_failed_task_leaves_a_new_submodule_staged(user):
     assert state_of(user) == before
 
 
+@pytest.mark.parametrize("change", ["ln -s ../shared new; git add new", "git rm -q old"])
+def test_a_failed_task_leaves_links_that_lead_out_as_they_were(user, change):
+    (user.folder / "work/shared").mkdir()
+    (user.cwd / "old").symlink_to("../shared")
+    commit(user, {"package.json": {"lint-staged": {"*.txt": "false"}}, ".gitignore": "node_modules\n", "b": "1"})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode_modules/.bin/lint-staged", "a.txt": "1", "b": "2"})
+    user.run("sh", "-ec", f"git add a.txt; {change}")
+    before = state_of(user)
+    Locked(user).run(f"{NAMED} commit -m x", status=1)
+    assert state_of(user) == before
+
+
 def test_a_backup_is_put_back_whatever_its_date(user):
     commit(user, {"package.json": {}, ".npmrc": "", "a": "1"})
     user.write({".npmrc": "a=2\n", "a": "2"})
@@ -128,6 +141,12 @@ def test_one_command_sets_husky_up_in_a_fresh_clone(user, registry, setup):
     locked.run(f"{project.command} install")
     assert git(user, "config", "core.hooksPath") == ".husky/_"
 
+    locked.run("npm run prepare")
+    manifest = user.read("package.json")
+    user.write({"package.json": {**manifest, "scripts": {"prepare": "husky", "postprepare": "git config a.b c"}}})
+    assert "refused" in locked.run("npm run prepare", status=1).stderr
+    user.write({"package.json": manifest})
+
     commit(user, {".husky/pre-commit": "true"})
     tree = user.folder / "tree"
     git(user, "worktree", "add", "-q", tree)
@@ -136,6 +155,7 @@ def test_one_command_sets_husky_up_in_a_fresh_clone(user, registry, setup):
     assert (tree / ".husky/_/pre-commit").exists()
 
     shutil.rmtree(user.cwd / ".husky/_")
+    (user.home / ".config/cruft/trust.json").unlink()
     advice = re.search("cruft-policy grant .*", locked.run(f"{project.command} run prepare", status=1).stderr)[0]
     locked.run(f"{advice} && {project.command} run prepare")
 

@@ -17,6 +17,9 @@ inline constexpr option unconfined_option{
 inline constexpr option share_option{"share", "", "In the project's .cruft/grants.json, to commit"};
 inline constexpr option all_option{"all", "", "Those of every script and command"};
 
+inline constexpr option former_project_option{"project", "DIR",
+                                              "Those of this project, which need not exist any more"};
+
 inline std::vector<option> with_grant_options(std::vector<option> options) {
     options.insert(options.end(), {directory_option, script_option, command_option, global_option,
                                    share_option, unconfined_option});
@@ -224,8 +227,18 @@ inline std::vector<grant> take_from(std::vector<grant>& grants, const grant& nam
     return taken;
 }
 
+inline void tell_of_approvals(const console& out, const fs::path& project) {
+    const auto approvals = settings_folder() / "trust.json";
+    if (const auto file = read_json_if_present(approvals); file && file->object()["grants"][project.native()])
+        out.line("Install scripts have grants of their own, from cruft-trust approve, in ", approvals);
+}
+
 inline int revoke(const invocation& call) {
-    const auto where = place_of(fs::current_path());
+    auto where = place_of(fs::current_path());
+    if (const auto folder = call.args.value(former_project_option))
+        where.project = where.package = normal_path(fs::weakly_canonical(normal_path(*folder)));
+    if (call.args.has(all_option))
+        tell_of_approvals(call.err, where.project);
     auto named = grant_in(call.args, where);
     std::vector<grant> taken;
     const auto take = [&](std::vector<grant>& grants) {
@@ -238,7 +251,9 @@ inline int revoke(const invocation& call) {
             taken = take_from(grants, global, false);
         }
         if (taken.empty())
-            throw error(failure::usage, "there is no such grant for ", named.whose.text(),
+            throw error(failure::usage, "there is no such grant for ",
+                        call.args.has(all_option) ? named.whose.project.value_or("all projects")
+                                                  : named.whose.text(),
                         "; cruft-policy grants lists them");
     };
     if (call.args.has(share_option))
@@ -297,12 +312,16 @@ inline int list(const invocation& call) {
                           : "",
                       each.provider ? ", from the package " + *each.provider : "",
                       each.is_accepted ? ", from .cruft/grants.json" : "", ": ", each.options_text());
+    std::set<std::string> gone;
+    for (const auto& each : stored.grants)
+        if (each.whose.project && !status_of(*each.whose.project))
+            gone.insert(*each.whose.project);
     if (listed.empty())
         call.out.line("There are no grants here.");
-    const auto approvals = settings_folder() / "trust.json";
-    if (const auto file = read_json_if_present(approvals);
-        file && file->object()["grants"][where.project.native()])
-        call.out.line("Install scripts have grants of their own, from cruft-trust approve, in ", approvals);
+    tell_of_approvals(call.out, where.project);
+    for (const auto& project : gone)
+        call.out.line(project, " is gone, and a new project there would get its grants. To take them back: ",
+                      shell_command({"cruft-policy", "revoke", "--all", "--project", project}));
     if (!withheld.empty())
         call.out.line("Withheld unless granted: ", join(withheld, ", "));
     return 0;

@@ -111,7 +111,8 @@ int main(int argc, char** argv) {
                  {"revoke",
                   "",
                   "Take a grant back, or with its options only those.",
-                  policy_tool::with_grant_options({policy_tool::all_option}),
+                  policy_tool::with_grant_options(
+                      {policy_tool::all_option, policy_tool::former_project_option}),
                   {"cruft-policy revoke --script dev", "cruft-policy revoke --all"},
                   policy_tool::revoke},
                  {"accept",

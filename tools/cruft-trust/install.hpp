@@ -42,6 +42,8 @@ public:
             if (enforced_.chosen == policy::profile::locked && judged.has_taken_young_release)
                 if (auto older = prepare(); auto second = judge_older(*older))
                     return install(*older, *second);
+            if (enforced_.chosen == policy::profile::locked)
+                advise_on_young_releases(judged.result, job->request());
             return install(*job, judged);
         } catch (const error& problem) {
             record_.refusal = problem;
@@ -63,6 +65,19 @@ private:
                 .enforced = enforced_,
                 .min_age = age_of(call_.args, min_age_option, trust::default_min_age),
                 .allows_unchecked = call_.args.has(allow_unchecked_option)};
+    }
+
+    /// No older release is to be had.
+    void advise_on_young_releases(trust::report& result, const packages::install_request& request) const {
+        if (request.target == packages::install_target::tool)
+            return;
+        strings words{"cruft-trust", "install", "--policy", "locked",
+                      "--min-age",   "0",       "--",       std::string(manager_.name())};
+        words.insert(words.end(), call_.args.operands().begin() + 1, call_.args.operands().end());
+        for (auto& each : result.risks)
+            if (each.kind == policy::risk_kind::young_release)
+                each.next_action =
+                    "wait, or if you know the release: " + secrets::redactor()(shell_command(words));
     }
 
     /// Nothing if only a young release fits. The first judgement then names it.

@@ -191,8 +191,9 @@ private:
         if (!ended.succeeded()) {
             const auto text = json_line(
                 to_json(failed_run{has_failed ? advice.offer : std::nullopt,
-                                   std::ranges::any_of(seen.denied, [](const sandbox::denial& each) {
-                                       return each.is_protected || each.is_only_gits;
+                                   std::ranges::any_of(seen.denied, [this](const sandbox::denial& each) {
+                                       return each.is_protected || each.is_only_gits ||
+                                              (runs_lint_staged_ && each.kind == sandbox::access::write);
                                    })}));
             ::send(channel, text.data(), text.size(), MSG_DONTWAIT);
         }

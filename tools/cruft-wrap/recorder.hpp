@@ -96,8 +96,9 @@ private:
         if (call_.args.has(quiet_option) || (!has_summary_ && !call_.args.has(explain_option))) {
             sandbox::observations essential{.tampered = seen.tampered,
                                             .changed_scripts = seen.changed_scripts};
-            std::ranges::copy_if(seen.denied, std::back_inserter(essential.denied),
-                                 &sandbox::denial::is_install);
+            if (call_.args.has(quiet_option))
+                std::ranges::copy_if(seen.denied, std::back_inserter(essential.denied),
+                                     &sandbox::denial::is_install);
             return print_observations(call_.err, essential, "cruft wrap: ", false);
         }
         print_observations(call_.err, seen, "cruft wrap: ", true);

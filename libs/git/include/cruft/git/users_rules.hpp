@@ -19,6 +19,13 @@ struct users_rules {
     std::vector<setting> repositorys_filters{};
 };
 
+inline std::string as_literal_pattern(const fs::path& path) {
+    auto text = path.native();
+    for (const char* special : {"\\", "*", "?", "["})
+        text = replace_all(text, special, concat('\\', special));
+    return text;
+}
+
 namespace detail {
 
 class rules_reader {
@@ -76,10 +83,8 @@ private:
                           '/', after(pattern, "/"));
         if (!pattern.starts_with("./"))
             return condition;
-        auto folder = real_path(file).value_or(file).parent_path().native();
-        for (const char* special : {"\\", "*", "?", "["})
-            folder = replace_all(folder, special, concat('\\', special));
-        return concat(kind, ':', folder, pattern.substr(1));
+        return concat(kind, ':', as_literal_pattern(real_path(file).value_or(file).parent_path()),
+                      pattern.substr(1));
     }
 
     std::vector<std::vector<users_rules::entry>> files_{1};

@@ -31,6 +31,23 @@ inline std::string name_of(const subject& run) {
     return run.script ? concat("the script \"", *run.script, '"') : run.commands.front();
 }
 
+inline bool has_script_with(const subject& run, std::string_view words) {
+    return run.script &&
+           std::ranges::any_of(texts_of(*run.script, run.where.package),
+                               [&](const auto& script) { return contains(script.second, words); });
+}
+
+inline std::string about_install(const subject& run, const std::string& command) {
+    return concat(
+        " was refused `", command, "`, since cruft cannot judge an install inside the sandbox. ",
+        run.is_hook
+            ? concat("To run this hook outside it, where the shims judge its install: cruft-policy "
+                     "grant --command ",
+                     run.commands.front(), " --unconfined")
+            : "If your project needs that install, run it yourself. A tool that must install by "
+              "itself has to be installed globally, granted --unconfined, and started by its own name.");
+}
+
 inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& refused) {
     constexpr std::size_t most = 6;
     auto offer = grant_for(run);
@@ -71,24 +88,21 @@ inline advice advise(const subject& run, const sandbox::observations& seen, bool
                                    join_some(others, 4), '.'));
     if (!installs.empty())
         sentences.push_back(
-            concat(sentences.empty() ? name : "It", " was refused `", installs.front(),
-                   "`, since cruft cannot judge an install inside the sandbox. If your project needs that "
-                   "install, run it yourself. A tool that must install by itself has to be installed "
-                   "globally, granted --unconfined, and started by its own name."));
+            concat(sentences.empty() ? name : "It", detail::about_install(run, installs.front())));
     if (!credentials.empty())
         sentences.emplace_back("Find out which dependency does that before you run it anywhere else.");
     if (has_failed && credentials.empty() && !seen.emptied.empty())
         sentences.push_back(concat(sentences.empty() ? name : "It", " found ", join_some(seen.emptied),
                                    " empty, since a grant has --hide-env-files. cruft-policy grants shows "
                                    "that grant, and cruft-policy revoke takes the option back."));
-    const auto publishes = [](const auto& script) { return contains(script.second, " publish"); };
-    if (has_failed && credentials.empty() && run.script &&
-        std::ranges::any_of(texts_of(*run.script, run.where.package), publishes))
-        sentences.push_back(
-            concat(sentences.empty() ? name : "It",
-                   " has none of your credentials. If it failed to publish, type that command yourself."));
+    const bool pushes = has_failed && detail::has_script_with(run, "git push");
+    if (credentials.empty() && (pushes || (has_failed && detail::has_script_with(run, " publish"))))
+        sentences.push_back(concat(sentences.empty() ? name : "It",
+                                   " has none of your credentials. If it failed to ",
+                                   pushes ? "push" : "publish", ", type that command yourself."));
     advice given{secrets::redactor()(join(sentences, " ")), std::nullopt, !credentials.empty()};
-    if (auto offer = detail::offer_for(run, refused); credentials.empty() && !offer.allowed.empty())
+    if (auto offer = detail::offer_for(run, refused);
+        credentials.empty() && !pushes && !offer.allowed.empty())
         given.offer = std::move(offer);
     given.lifts_protection = std::ranges::any_of(
         refused, [](const sandbox::denial& each) { return each.is_protected && each.allowed_by; });

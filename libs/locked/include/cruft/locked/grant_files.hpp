@@ -180,9 +180,29 @@ inline request_list readable_requests(const fs::path& project, std::string& prob
     return {};
 }
 
+/// What `cruft-trust approve` has granted to one of the project's install scripts. A manager also runs
+/// `prepare` when it packs or publishes.
+inline std::vector<allowance> allowances_from_approval(const subject& run) {
+    const auto file =
+        run.script == "prepare" ? read_json_if_present(settings_folder() / "trust.json") : std::nullopt;
+    if (!file)
+        return {};
+    const auto entry = file->object()["grants"][run.where.project.native()]
+                                     [run.where.package.lexically_relative(run.where.project).native()];
+    auto scripts = scripts_in(run.where.package);
+    for (const char* name : {"preprepare", "prepare", "postprepare"})
+        if (entry["scripts"][name].text() != scripts[name])
+            return {};
+    std::vector<allowance> allowed;
+    for (const char* kind : {"host", "read", "write", "env"})
+        for (const auto& value : entry[kind].string_list())
+            allowed.push_back(allowance::parse(concat("--allow-", kind, '=', value)));
+    return allowed;
+}
+
 inline applying_grants grants_for(const subject& run) {
     const auto stored = load_users_grants();
-    applying_grants found;
+    applying_grants found{.allowed = allowances_from_approval(run)};
     const auto requested = readable_requests(run.where.project, found.unreadable_requests);
     const bool is_accepted = has_accepted(stored, run.where.project, requested);
     for (const auto& each : stored.grants) {

@@ -138,6 +138,8 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
     asked.refuses_installs = true;
     detail::add_caches(asked);
     detail::add_downloads(asked);
+    if (::geteuid() == 0) // yarn 1 would otherwise take /usr/local/share for root's home, and warn of it.
+        asked.granted.variables.emplace_back("FAKEROOTKEY=0");
     if (run.is_from_elsewhere)
         detail::add_global_prefix(asked);
     if (run.entry) {

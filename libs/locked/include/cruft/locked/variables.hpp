@@ -88,6 +88,8 @@ inline bool has_telling_name(std::string_view name) {
 
 /// A word, a number, or a word with a number, as in `es2022`. Generated secrets are longer, or mix more.
 inline bool is_plain_word(std::string_view word) {
+    if (starts_with_any(word, {"Xmx", "Xms", "Xss"}) && word.size() <= 9) // Java's sizes.
+        return true;
     std::size_t changes = 0;
     for (std::size_t at = 1; at < word.size(); ++at)
         if (is_digit(word[at]) != is_digit(word[at - 1]) || (is_upper(word[at]) && !is_upper(word[at - 1])))
@@ -173,7 +175,7 @@ inline sorted_variables sort_variables(const environment& all) {
         const auto name = before(entry, "=");
         if (name.empty() || is_one_of(name, {"PATH", "HOME", "TMPDIR", sandbox::marker_variable}) ||
             sandbox::is_proxy_variable(name) || includes(sandbox::certificate_variables, name) ||
-            detail::is_of_no_use(name))
+            detail::is_of_no_use(name) || contains(entry, "--jobserver-auth="))
             continue;
         if (detail::is_harmless(name, after(entry, "="), redact))
             sorted.passed.push_back(entry);

@@ -11,7 +11,7 @@ namespace cruft::process::detail {
 
 /// What the front and the supervisor of a supervised run tell each other.
 struct message {
-    enum class subject { signal, started, stopped, resumed, ended };
+    enum class subject { signal, prepared, started, stopped, resumed, ended };
 
     subject about = subject::signal;
     int signal = 0;

@@ -3,6 +3,8 @@
 #include <cruft/core/files/descriptor.hpp>
 #include <cruft/process/outcome.hpp>
 
+#include <functional>
+
 namespace cruft::process {
 
 /// Thrown by `prepare` when the host lacks something that another plan could do without.
@@ -35,8 +37,11 @@ public:
     /// In the janitor, while the program runs.
     virtual void run_in_janitor() = 0;
 
-    /// In the supervisor, before there is a child.
-    virtual void prepare() = 0;
+    /// In the front, while the janitor and the supervisor start on another core. Only if there is a janitor.
+    virtual void prepare_in_front() {}
+
+    /// In the supervisor, before there is a child. `await_front` returns once `prepare_in_front` is done.
+    virtual void prepare(const std::function<void()>& await_front) = 0;
 
     /// In the child, just before the program. `report` must stay open until then. Gives a descriptor for
     /// `attach_in_supervisor`.

@@ -36,12 +36,13 @@ public:
 
     outcome run() {
         auto [channel, far_end] = make_channel();
-        const bool has_janitor = options_.sandbox != nullptr && options_.sandbox->needs_janitor();
         const pid_t helper = fork_into([&, own = &channel, front = far_end.get()] {
             own->close();
-            has_janitor ? be_janitor(front) : be_supervisor(front);
+            has_janitor() ? be_janitor(front) : be_supervisor(front);
         });
         far_end.close();
+        if (has_janitor())
+            prepare_in_front(channel.get());
         signal_capture::deliver_to(channel.get());
         const auto ended = mirror_child(channel.get());
         // After a refusal, the caller may try again with the same folder.
@@ -53,6 +54,37 @@ public:
     }
 
 private:
+    bool has_janitor() const { return options_.sandbox != nullptr && options_.sandbox->needs_janitor(); }
+
+    void prepare_in_front(int channel) const try {
+        options_.sandbox->prepare_in_front();
+        send_message(channel, {message::subject::prepared});
+    } catch (const std::exception& problem) {
+        send_message(channel, {.about = message::subject::ended, .ended = outcome::refusal(problem)});
+    }
+
+    /// Gives the refusal, if there is one. The janitor must not tidy up while the front is still at work.
+    std::optional<outcome> prepare_sandbox(int front) const {
+        bool is_awaited = !has_janitor();
+        const auto await_front = [&] {
+            if (std::exchange(is_awaited, true))
+                return;
+            if (const auto note = receive_message(front); !note || note->about != message::subject::prepared)
+                throw error(failure::no_sandbox, note ? note->ended.cause_text() : "cruft was killed");
+        };
+        std::optional<outcome> refusal;
+        try {
+            options_.sandbox->prepare(await_front);
+        } catch (const missing_feature& problem) {
+            refusal = outcome::refusal(problem, problem.number);
+        } catch (const std::exception& problem) {
+            refusal = outcome::refusal(problem);
+        }
+        if (!is_awaited)
+            receive_message(front);
+        return refusal;
+    }
+
     template <class Work>
     static pid_t fork_into(Work work) {
         const pid_t pid = ::fork();
@@ -146,16 +178,8 @@ private:
         auto* const sandbox = options_.sandbox;
         if (options_.timeout || sandbox != nullptr)
             adopt_orphans();
-        try {
-            if (sandbox != nullptr)
-                sandbox->prepare();
-        } catch (const missing_feature& problem) {
-            return send_message(front, {.about = message::subject::ended,
-                                        .ended = outcome::refusal(problem, problem.number)});
-        } catch (const std::exception& problem) {
-            return send_message(front,
-                                {.about = message::subject::ended, .ended = outcome::refusal(problem)});
-        }
+        if (const auto refusal = sandbox != nullptr ? prepare_sandbox(front) : std::nullopt)
+            return send_message(front, {.about = message::subject::ended, .ended = *refusal});
         const auto [own_signals, handlers_end] = make_channel();
         auto [report, childs_end] = make_channel();
         const auto deadline =

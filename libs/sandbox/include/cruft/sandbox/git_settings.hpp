@@ -18,6 +18,17 @@ inline std::string as_config(const git::setting& each) {
 
 namespace detail {
 
+/// It writes no file that is there already, since a program may have put a link in its place.
+inline void write_new_file(const fs::path& folder, const std::string& name, std::string_view text) {
+    if (text.empty())
+        return;
+    const auto opened = open_folder_at(AT_FDCWD, folder.c_str());
+    if (const descriptor file(
+            ::openat(opened.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+        file && !write_all(file.get(), text))
+        throw_errno(failure::cannot_write, "cannot write ", folder / name);
+}
+
 inline bool converts_for_storing(const git::setting& each) {
     return is_one_of(each.kind(), {"filter.clean", "filter.process"}) && !each.value.empty();
 }
@@ -48,7 +59,6 @@ inline std::string neutral_filters(const git::users_rules& rules) {
     return text;
 }
 
-/// It writes no file that is there already, since a program may have put a link in its place.
 class git_settings_writer {
 public:
     git_settings_writer(const fs::path& folder, std::string_view more_excludes)
@@ -73,16 +83,6 @@ public:
         return text;
     }
 
-    void write(const std::string& name, std::string_view text) const {
-        if (text.empty())
-            return;
-        const auto opened = open_folder_at(AT_FDCWD, folder_.c_str());
-        if (const descriptor file(
-                ::openat(opened.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-            file && !write_all(file.get(), text))
-            throw_errno(failure::cannot_write, "cannot write ", folder_ / name);
-    }
-
 private:
     /// Its path. That is empty if there is nothing to set, and no earlier setting to override.
     std::string copy_of_patterns(const git::users_rules::entry& each) {
@@ -92,7 +92,7 @@ private:
         if (text.empty())
             return each.value.empty() ? "" : "/dev/null";
         const auto name = concat(".gitconfig-", each.name, '-', ++copies_);
-        write(name, text);
+        write_new_file(folder_, name, text);
         return (folder_ / name).native();
     }
 
@@ -114,9 +114,9 @@ inline void write_git_settings(const fs::path& folder, git::users_rules rules, c
         for (const auto& each : *filters)
             text += detail::converts_for_storing(each) ? detail::requirement_of(each) : "";
     for (std::size_t index = 1; index < rules.files.size(); ++index)
-        writer.write(detail::git_settings_writer::name_of_included(index),
-                     writer.text_of(rules.files[index]));
-    writer.write(".gitconfig", text);
+        detail::write_new_file(folder, detail::git_settings_writer::name_of_included(index),
+                               writer.text_of(rules.files[index]));
+    detail::write_new_file(folder, ".gitconfig", text);
 }
 
 } // namespace cruft::sandbox

@@ -43,20 +43,17 @@ public:
         temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path());
     }
 
-    void prepare() override {
+    void prepare_in_front() override { make_private_folders(plan_); }
+
+    void prepare(const std::function<void()>& await_front) override {
         if (plan_.uses_namespaces &&
             !enter_namespaces(owner_capabilities_ != 0 ? mapped_ids::all : mapped_ids::own))
             throw process::missing_feature("user namespaces", errno);
         if (::getentropy(&exec_key_, sizeof exec_key_) != 0)
             throw_errno(failure::no_sandbox, "cannot get a random number");
-        // Making files on a disk takes as long as all the rest.
-        auto folders = std::async(needs_janitor() ? std::launch::async : std::launch::deferred, [this] {
-            if (needs_janitor())
-                make_private_folders(plan_);
-        });
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
-        access_.emplace(plan_, [&] { folders.get(); });
+        access_.emplace(plan_, await_front);
 
         on_start_();
     }

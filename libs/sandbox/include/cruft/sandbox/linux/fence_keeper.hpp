@@ -34,7 +34,7 @@ public:
     bool ends_descendants() const override { return false; }
     std::vector<int> held_descriptors() const override { return {}; }
     void run_in_janitor() override {}
-    void prepare() override {}
+    void prepare(const std::function<void()>& /*await_front*/) override {}
     std::uint64_t exec_key() const override { return 0; }
     process::outcome finish(const process::outcome& ended, const strings&) override { return ended; }
     void clean_up() override {}

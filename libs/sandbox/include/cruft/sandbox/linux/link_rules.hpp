@@ -22,10 +22,23 @@ public:
 
     bool permit(const fs::path& link, const fs::path& text) {
         before_change();
-        const bool is_permitted = is_left_to_sweep() || !is_with_project(link) || may_lead(link, text);
+        const bool is_permitted = is_left_to_sweep() || !is_with_project(link) || may_lead(link, text) ||
+                                  removed_.contains({link.native(), text.native()});
         if (!is_permitted)
             guard_.note_refused_link(link, text);
         return is_permitted;
+    }
+
+    /// One of the user's links may be put back, as git does around a stash.
+    void before_removal(const fs::path& link) {
+        constexpr std::size_t most = 1000;
+        if (is_left_to_sweep() || !is_with_project(link) || lies_among_packages(link.native()) ||
+            removed_.size() == most)
+            return;
+        if (const auto text = fs::read_symlink(link); !may_lead(link, text)) {
+            before_change();
+            removed_.emplace(link.native(), text.native());
+        }
     }
 
     /// For a link, or for those in a folder.
@@ -114,6 +127,7 @@ private:
     const plan& plan_;
     const file_rules& rules_;
     write_guard& guard_;
+    std::set<std::pair<std::string, std::string>> removed_; ///< Each with its text.
 };
 
 } // namespace cruft::sandbox::kernel

@@ -13,9 +13,17 @@ public:
     read_observer(const plan& wanted, const file_rules& rules, denial_log& log)
         : plan_(wanted), rules_(rules), log_(log) {}
 
-    /// The program may be looking in its private home for a credential that is in the real one.
-    void observe_private_home(const notification& call, const std::string& route, const fs::path& twin) {
-        if (rules_.is_credential(twin) && !rules_.may_read(twin) && !status_of(route) && status_of(twin))
+    /// The program may be looking in its private home for a credential that is in the real one, or for a
+    /// program or another file that is no tool's optional settings.
+    void observe_private_home(const notification& call, const std::string& route, const fs::path& twin,
+                              bool is_started) {
+        const auto is_needed = [&] {
+            return plan_.asked.everyday && is_file(twin) &&
+                   (is_started || !without_prefix(twin.native(), plan_.home.native()).starts_with("/.")) &&
+                   !contains(twin.native(), "/node_modules/") && twin.filename() != "package.json";
+        };
+        if ((rules_.is_credential(twin) || is_needed()) && !rules_.may_read(twin) && !status_of(route) &&
+            status_of(twin))
             note(call, twin);
     }
 

@@ -77,10 +77,10 @@ public:
         const auto entry = find_entry(route);
         if (was_done_before(call))
             return;
-        const bool exists = !entry.path.empty() && entry.status();
-        if (entry.is_folder_missing || (!entry.path.empty() && !exists && errno == ENOENT))
+        const auto status = entry.path.empty() ? std::nullopt : entry.status();
+        if (entry.is_folder_missing || (!entry.path.empty() && !status && errno == ENOENT))
             return answer(call, route, ENOENT);
-        if (!exists)
+        if (!status)
             return call.proceed();
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, scope::parent);
@@ -94,6 +94,8 @@ public:
             return call.fail(EACCES);
         if (!guard_.permit(entry.path, change::remove))
             return call.fail(EACCES);
+        if (S_ISLNK(status->st_mode))
+            links.before_removal(entry.path);
         const int result = ::unlinkat(entry.folder.get(), spelling_of(entry).c_str(), flags);
         if (result == 0)
             note_departure(entry.path);

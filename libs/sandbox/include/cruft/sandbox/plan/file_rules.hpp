@@ -130,7 +130,9 @@ public:
         const bool is_in_folder_above =
             !plan_.asked.is_outside_project() && is_within(project, path.parent_path());
         // A server would otherwise need a grant for each page.
-        const auto& wanted = is_within(path, project) && is_bare_folder(project) ? project : path;
+        const auto wanted = is_within(path, project) && is_bare_folder(project)
+                                ? project
+                                : package_of_entry_around(path).value_or(path);
         return {.kind = access::read,
                 .target = path.native(),
                 .allowed_by =
@@ -261,6 +263,18 @@ private:
     /// The working directory, where that is no project.
     bool is_bare_folder(const fs::path& path) const {
         return plan_.asked.is_outside_project() && path == plan_.asked.project && is_safe_to_offer(path);
+    }
+
+    /// A project's file that is started from outside it needs the rest of that project.
+    std::optional<fs::path> package_of_entry_around(const fs::path& path) const {
+        if (!plan_.asked.is_outside_project())
+            return std::nullopt;
+        auto folder = plan_.asked.everyday.value().entry.parent_path();
+        while (folder.has_relative_path() && !is_file(folder / "package.json"))
+            folder = folder.parent_path();
+        return folder.has_relative_path() && is_within(path, folder) && is_safe_to_offer(folder)
+                   ? std::optional(folder)
+                   : std::nullopt;
     }
 
     bool is_beside_new_folders(const fs::path& path) const {

@@ -144,6 +144,20 @@ inline std::optional<std::string> sign_of_native_addon(const graph& tree, packag
     return std::nullopt;
 }
 
+/// No manager runs the scripts of a folder that is only asked for with `link:`.
+inline bool is_only_linked(const graph& tree, package_id id) {
+    if (tree[id].origin != source::local || tree[id].is_copied || tree.member_of(id) != nullptr)
+        return false;
+    bool is_linked = false;
+    for (const auto& dependent : tree.lock.packages)
+        for (const auto& link : dependent.dependencies) {
+            if (link.target == id && !link.spec.starts_with("link:"))
+                return false;
+            is_linked |= link.target == id;
+        }
+    return is_linked;
+}
+
 /// Sets the risk's waiver, or else what to do about it. A waiver says what will really happen, so it needs
 /// both the user's decision and a manager that goes by it.
 inline void apply_decisions(const graph& tree, package_id id, const script_map& commands,
@@ -152,7 +166,8 @@ inline void apply_decisions(const graph& tree, package_id id, const script_map& 
     const bool is_run = !facts.decisions.manager || facts.decisions.manager->runs(tree, id);
     const bool is_left_out =
         facts.install && (facts.install->scope.ignores_scripts || facts.install->left_out[id]);
-    const bool can_be_run = is_run || !tree[id].bundled_in;
+    const bool can_be_run =
+        (is_run || !tree[id].bundled_in) && !(facts.has_script_shell() && is_only_linked(tree, id));
     const auto offer_approval = [&] {
         const bool needs_full_path = facts.advice.has_no_project() && tree[id].origin == source::local;
         found.approval = needs_full_path
