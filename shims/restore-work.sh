@@ -11,6 +11,14 @@ started=$1
 shift
 for file; do printf ':(exclude,literal)%s\0' "$file"; done >"$TMPDIR/spared"
 
+# No changed file of a filter that fails here is in the backup, and git would stop at an unchanged one.
+for filter in $(git config --name-only --get-regexp '^filter\.' | sed 's/\.[^.]*$//' | sort -u); do
+    if ! git ls-files -z ":(attr:filter=${filter#filter.})" | head -z -n 1 | xargs -0 -r git hash-object -- >/dev/null; then
+        printf ':(exclude,attr:filter=%s)\0' "${filter#filter.}" >>"$TMPDIR/spared"
+        export GIT_CONFIG_PARAMETERS="${GIT_CONFIG_PARAMETERS:+$GIT_CONFIG_PARAMETERS }'$filter.clean=' '$filter.process=' '$filter.required=false'"
+    fi
+done
+
 differing() { xargs -0 git diff --name-only --no-renames --ignore-submodules "$@" -- . <"$TMPDIR/spared"; }
 
 # The files of a commit that the working tree has otherwise, whatever is staged.

@@ -83,6 +83,23 @@ def test_a_failed_task_leaves_links_that_lead_out_as_they_were(user, change):
     assert state_of(user) == before
 
 
+@pytest.mark.parametrize("direction", ["clean", "smudge"])
+@pytest.mark.parametrize("task", ["true", "false"])
+def test_a_filter_that_fails_in_the_sandbox_costs_no_work(user, direction, task):
+    (user.home / "letters").write_text("")
+    files = {"a.txt": "1\n2\n3\n4\n5\n", "b.sec": "1\n", ".gitattributes": "*.sec filter=turn\n"}
+    commit(user, {"package.json": {"lint-staged": {"*.txt": task}}, ".gitignore": "node_modules\n", **files})
+    for name, command in {"clean": "cat", "smudge": "cat", direction: f"cat {user.home}/letters && cat"}.items():
+        git(user, "config", f"filter.turn.{name}", command)
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode_modules/.bin/lint-staged", "a.txt": "staged\n2\n3\n4\n5\n"})
+    git(user, "add", "a.txt")
+    user.write({"a.txt": "staged\n2\n3\n4\nunstaged\n", "b.sec": "2\n"})
+    before = state_of(user)[0]
+    Locked(user).run(f"{NAMED} commit -m x", status=int(task == "false"))
+    assert state_of(user)[0] == before and git(user, "ls-files", "-v", "b.sec") == "H b.sec"
+
+
 def test_a_backup_is_put_back_whatever_its_date(user):
     commit(user, {"package.json": {}, ".npmrc": "", "a": "1"})
     user.write({".npmrc": "a=2\n", "a": "2"})

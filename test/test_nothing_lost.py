@@ -74,6 +74,21 @@ def test_a_killed_install_is_completed_and_cleared_away(user, registry, words):
     assert "-g" in words or "a" in user.read("package.json")["dependencies"]
 
 
+def test_a_killed_install_is_completed_while_its_processes_are_still_ending(user, registry):
+    registry.publish("a", scripts={"install": 'touch started; [ -z "$CC" ] || sleep 60; touch built'})
+    user.write({"package.json": {}})
+    command = ["cruft-trust", "install", "--confine", "npm", "install", "a"]
+    running = user.start(*command, env={"CC": "slow"})
+    wait_until((user.cwd / "node_modules/a/started").exists)
+    kill_tree(running.pid)
+    running.wait()
+    [note] = user.home.glob(".local/state/cruft/unfinished/*")
+    lingering = user.start("flock", note, "sh", "-c", "touch held; sleep 0.5")
+    wait_until((user.cwd / "held").exists)
+    user.run(*command)
+    assert lingering.wait() == 0 and (user.cwd / "node_modules/a/built").exists()
+
+
 def test_only_what_was_abandoned_is_cleared(user):
     user.write(project({"a": locked("a", hasInstallScript=True)}))
     user.write({".package.json.cruft-draft-0123abcd": "half"})

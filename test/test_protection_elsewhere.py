@@ -204,6 +204,26 @@ def test_the_settings_of_lfs_are_not_brought_in_through_a_commit(user, sandbox, 
     assert not (top / ".lfsconfig").exists()
 
 
+def test_the_settings_of_lfs_are_not_brought_in_by_two_runs(user, sandbox):
+    commit(user, {"package.json": {}})
+    sandbox.run(
+        "sh", "-ec", f"{FORGING_LFS}; chmod 0 .git/objects/$(git rev-parse HEAD | cut -c1-2)", "main", status=None
+    )
+    sandbox.run("sh", "-c", "chmod 755 .git/objects/*", status=None)
+    assert "other.example" not in git(user, "lfs", "env") and "other.example" in git(user, "show", "HEAD:.lfsconfig")
+
+
+@pytest.mark.parametrize(
+    "command, script",
+    [("awk -v a=b -f tools/f", "tools/f"), ("lua tools/f", "tools/f"), ("node tools", "tools/index.js")],
+)
+def test_a_script_that_any_interpreter_is_given_is_protected(user, sandbox, command, script):
+    commit(user, {"package.json": {}, script: ""})
+    sandbox.run("touch", script)
+    git(user, "config", "diff.a.textconv", command)
+    sandbox.run("touch", script, status=1)
+
+
 def test_nodes_compile_cache_in_the_project_is_protected(user, sandbox):
     user.write({"package.json": {}, "cache/v20/a": ""})
     sandbox.run("touch", "cache/v20/b")

@@ -51,3 +51,56 @@ def test_the_users_own_protected_files_are_pushed(user, serve, remote):
     assert call.sh("echo 2 >a; git commit -qm x a")["exitCode"] == 0
     publish(call, workspace)
     assert git(user, "rev-parse", "HEAD") in git(user, "ls-remote", remote)
+
+
+HIDDEN = "$(git rev-parse private:.env)"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        f"git update-index --add --cacheinfo 100644,{HIDDEN},notes; git commit -qm x; git rm -q --cached notes",
+        "git update-ref HEAD $(git commit-tree -m x -p HEAD -p private HEAD^{tree})",
+    ],
+)
+def test_a_hidden_text_is_not_pushed_under_any_name(user, serve, remote, change):
+    git(user, "checkout", "-qb", "private")
+    commit(user, {".env": "KEY=decoy\n"})
+    git(user, "checkout", "-q", "main")
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    assert call.sh(change)["exitCode"] == 0
+    assert "sensitive" in publish(call, workspace, 500) and "crew" not in git(user, "ls-remote", remote)
+    git(user, "push", "-q", "origin", "crew/1")
+    assert "decoy" in git(user, "log", "-p", "crew/1", cwd=remote)
+
+
+@pytest.mark.parametrize("step, status", [("true", 403), ("git commit -qm x", 500)])
+def test_an_approval_that_only_git_has_is_not_pushed(user, serve, remote, step, status):
+    commit(user, {"package.json": {}})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    staging = STAGING.replace("forged", """'{"allowScripts": {"a": true}}'""")
+    assert call.sh(f"{staging}package.json; git update-index --assume-unchanged package.json; {step}")["exitCode"] == 0
+    assert "approvals" in publish(call, workspace, status) and "crew" not in git(user, "ls-remote", remote)
+
+
+def test_a_link_does_not_vouch_for_a_protected_file(user, serve, remote):
+    commit(user, {".gitignore": "node_modules\n"})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    planting = f"""mkdir -p node_modules/x; echo forged >node_modules/x/.npmrc; {STAGING}lib/.npmrc; git commit -qm x
+        git update-index --skip-worktree lib/.npmrc; echo lib >>.gitignore; ln -s node_modules/x lib"""
+    assert call.sh(planting)["exitCode"] == 0
+    assert "nothing was pushed" in publish(call, workspace, 500)
+
+
+def test_a_placeholder_is_not_committed(user, serve, remote):
+    commit(user, {".env": "PORT=1\n"})
+    git(user, "mv", ".env", "sample")
+    commit(user, {})
+    user.write({"sample": "PORT=2\n"})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1", allowDirty=True)["workspace"]
+    call.sh("git checkout sample; touch -d tomorrow sample")
+    assert "placeholder" in publish(call, workspace, 409)

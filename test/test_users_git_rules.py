@@ -78,6 +78,72 @@ def test_conditional_rules_apply_where_git_applies_them(user, option):
     assert results == {"a\none\npackage.json\nplain", "a\npackage.json\ntwo\nPLAIN"}
 
 
+RULES = '[core]\nexcludesFile = ~/ignored\nattributesFile = ~/kinds\n[filter "up"]\nclean = tr a-z A-Z\n'
+
+
+@pytest.mark.parametrize("option", ["--policy=locked", "--sandbox=workspace"])
+@pytest.mark.parametrize("source", ["included", "local", "system", "variables", "remote"])
+def test_rules_count_wherever_git_finds_them(user, option, source):
+    commit(user, {"package.json": {}})
+    write(user.home, {"rules": RULES, "ignored": "notes\n", "kinds": "\n" * 1_500_000 + "a filter=up\n"})
+    git(user, "remote", "add", "origin", "https://me:decoy@host.example/a.git")
+    if source == "included":
+        git(user, "config", "include.path", "~/rules")
+    elif source == "local":
+        user.write({".git/config": (user.cwd / ".git/config").read_text() + RULES})
+    elif source == "system":
+        user.env["GIT_CONFIG_SYSTEM"] = user.home / "rules"
+        user.env["GIT_CONFIG_NOSYSTEM"] = None
+    elif source == "variables":
+        user.env.update(GIT_CONFIG_COUNT=1, GIT_CONFIG_KEY_0="include.path", GIT_CONFIG_VALUE_0=user.home / "rules")
+    else:
+        git(
+            user,
+            "config",
+            "--global",
+            "includeIf.hasconfig:remote.*.url:https://me:decoy@host.example/**.path",
+            "rules",
+        )
+    user.write({"notes": "", "a": "plain"})
+    work = ("sh", "-ec", "git add -A; git ls-files; git cat-file -p :a; git reset -q")
+    assert user.run(*work).stdout == "a\npackage.json\nPLAIN"
+    result = user.run("cruft-wrap", option, "--quiet", "--", *work)
+    assert (result.stdout, result.stderr) == ("a\npackage.json\nPLAIN", "")
+    assert "decoy" not in user.run("cruft-wrap", option, "--", "git", "config", "-l").stdout
+
+
+@pytest.mark.parametrize("scope", ["--global", "--local"])
+@pytest.mark.parametrize(
+    "command", ['cat; printf "$(git config turn.password)"', 'cat; printf "$MY_KEY"', "sh turn.sh"]
+)
+def test_a_filter_is_not_run_with_another_secret_than_the_users(user, sandbox, scope, command):
+    commit(user, {"package.json": {}, ".gitattributes": "a filter=turn\n", "turn.sh": "cat; printenv MY_KEY; true"})
+    user.env["MY_KEY"] = "decoy"
+    for name, value in {"filter.turn.clean": command, "turn.password": "decoy"}.items():
+        git(user, "config", scope, name, value)
+    user.write({"a": "plain"})
+    assert "withholds" in sandbox.run("git", "add", "a", status=128).stderr
+    assert user.run("sh", "-c", "git add a; git cat-file -p :a").stdout.strip() == "plaindecoy"
+
+
+def test_no_secret_of_a_filter_is_shown(user, sandbox):
+    commit(user, {"package.json": {}})
+    user.write({".git/git-crypt/keys/default": "decoy"})
+    for name, value in {"a.clean": "openssl enc -k decoy", "b.clean": "cat", "b.password": "decoy"}.items():
+        git(user, "config", "--global", f"filter.{name}", value)
+    looking = ("sh", "-c", "git config -l; cat .git/git-crypt/keys/default; true")
+    assert user.run(*looking).stdout.count("decoy") == 3 and "decoy" not in sandbox.run(*looking).stdout
+
+
+@pytest.mark.parametrize("setting", ["core.excludesFile", "core.attributesFile"])
+def test_a_repository_cannot_have_any_file_copied_into_the_sandbox(user, sandbox, setting):
+    commit(user, {"package.json": {}})
+    write(user.home, {"diary": "decoy\n"})
+    git(user, "config", setting, "~/diary")
+    looking = ("sh", "-c", f'cat ~/.gitconfig* "$(git config --type=path {setting})"; true')
+    assert "decoy" in user.run(*looking).stdout and "decoy" not in sandbox.run(*looking).stdout
+
+
 def test_a_condition_may_start_at_the_home_folder(user):
     project = user.home / "work/app"
     commit(user, {"package.json": {}}, project)

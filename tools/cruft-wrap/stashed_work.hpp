@@ -71,7 +71,9 @@ public:
     std::vector<fs::path> spare_files() {
         if (const auto left_by_killed_run = read_if_present(record()))
             unmark(names_in(*left_by_killed_run));
-        const auto listed = run_step(sparing_script).output.head;
+        constexpr int has_no_backup = 3;
+        const auto step = run_step(sparing_script);
+        const auto& listed = step.output.head;
         spared_ = names_in(listed);
         std::vector<fs::path> files;
         for (const auto& name : spared_)
@@ -80,9 +82,15 @@ public:
             make_folders(record().parent_path(), 0700);
             write_file(record(), listed);
         }
+        if (step.ended.shell_status() == has_no_backup)
+            throw error(failure::blocked,
+                        "lint-staged is not started, since it could lose your unstaged changes: git "
+                        "cannot make its backup in the sandbox (",
+                        after_last(trim(step.errors.head), "\n"), ')');
         if (const auto names = locked::newly_told(project_, "spared", spared_); !names.empty())
-            err_.line("cruft: lint-staged cannot set aside the unstaged changes of the protected ",
-                      join_some(names), ". Its tasks see them, and they are not committed.");
+            err_.line(
+                "cruft: lint-staged cannot set aside the unstaged changes of the protected or filtered ",
+                join_some(names), ". Its tasks see them, and they are not committed.");
         return files;
     }
 

@@ -141,21 +141,35 @@ private:
                 add_program(after(word, "/"), command, follows_interpreter);
             if (!word.empty() && !word.starts_with('-'))
                 follows_interpreter = is_interpreter(after_last(word, "/"));
+            follows_interpreter |=
+                is_one_of(word, {"-f", "--file", "-jar", "-File", "-S", "--load", "--script"}) &&
+                takes_script_by_option(command);
             // ssh's settings can name a command.
             follows_interpreter |= word == "-F" && contains(command, "ssh");
         }
     }
 
     static bool is_interpreter(std::string_view name) {
-        return name.starts_with("python") || is_one_of(name, {"sh", "bash", "dash", "zsh", "source", "node",
-                                                              "bun", "deno", "tsx", "perl", "ruby", "php"});
+        return starts_with_any(name, {"python", "lua"}) ||
+               is_one_of(name, {"sh",   "bash",  "dash", "zsh",     "ksh",   "fish",  "source", "node",
+                                "bun",  "deno",  "tsx",  "ts-node", "perl",  "ruby",  "php",    "Rscript",
+                                "pwsh", "tclsh", "java", "guile",   "julia", "elixir"});
+    }
+
+    static bool takes_script_by_option(std::string_view command) {
+        return std::ranges::any_of(split(command, ' '), [](std::string_view word) {
+            return is_one_of(after_last(trim(word, "!\"'"), "/"),
+                             {"awk", "gawk", "mawk", "sed", "gsed", "jq", "make", "just", "java", "pwsh",
+                              "vim", "nvim", "emacs"});
+        });
     }
 
     void add_program(std::string_view word, std::string_view command, bool is_interpreted) {
         const auto path = path_in_setting(word, top_);
         const bool is_script =
-            is_interpreted ||
-            is_one_of(path.extension().native(), {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb"});
+            is_interpreted || is_one_of(path.extension().native(),
+                                        {".sh", ".js", ".cjs", ".mjs", ".ts", ".py", ".pl", ".rb", ".awk",
+                                         ".sed", ".jq", ".lua", ".jar", ".ps1", ".vim", ".mk"});
         const bool is_program = is_file(path) && ::access(path.c_str(), X_OK) == 0;
         // It need not exist yet, nor be executable.
         const bool is_started = contains(word, "/") && !contains(word, " ") &&
@@ -164,6 +178,9 @@ private:
         for (const char* ending : {".js", ".cjs", ".mjs", ".ts"})
             if (is_interpreted && !path.has_extension() && !contains(word, " "))
                 found.settings.push_back(concat(path, ending));
+        for (const char* entry : {"index.js", "package.json", "__main__.py"})
+            if (is_interpreted && is_folder(path) && !is_within(top_, normal_path(path, "/")))
+                found.settings.push_back(path / entry);
         if (!word.empty() && ((is_script && (is_file(path) || (!contains(word, " ") && !is_folder(path)))) ||
                               is_program || is_started))
             found.settings.push_back(path);

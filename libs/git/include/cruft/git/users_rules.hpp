@@ -1,125 +1,115 @@
 #pragma once
 
 #include <cruft/git/working_trees.hpp>
+#include <cruft/process/collect.hpp>
 
 // What the user has git ignore, and how it is to store a file. A git that gets none of their settings would
-// delete or commit an ignored file, and commit a filtered one as it is.
+// delete or commit an ignored file, and commit a filtered one as it is. Read `ask_for_users_rules` first.
 namespace cruft::git {
 
-/// The user's files of settings, cut down to those rules. The includes stay, so that git itself can tell
-/// whether their conditions hold.
-struct users_rules {
-    struct entry : setting {
-        std::optional<std::size_t> included{}; ///< An index into `files`.
-        std::optional<std::string> patterns{}; ///< The text of the file that the setting names.
-    };
-
-    std::vector<std::vector<entry>> files{}; ///< The first includes the others.
-    std::vector<setting> systems_filters{};
-    std::vector<setting> repositorys_filters{};
+/// The setting `core.excludesFile` or `core.attributesFile`.
+struct pattern_file {
+    fs::path path{};
+    bool is_repositorys = false; ///< Its config names the file, and a stranger may have written that.
 };
 
-inline std::string as_literal_pattern(const fs::path& path) {
-    auto text = path.native();
-    for (const char* special : {"\\", "*", "?", "["})
-        text = replace_all(text, special, concat('\\', special));
-    return text;
-}
+struct users_rules {
+    fs::path top{};
+    pattern_file excludes{}, attributes{};
+    std::vector<setting> filters{}; ///< In git's order, in which the last wins.
+    std::vector<setting> submodules_filters{};
+    std::vector<setting> others{}; ///< Those that the caller has asked for.
+};
 
 namespace detail {
 
-class rules_reader {
-public:
-    std::vector<std::vector<users_rules::entry>> read() {
-        const auto folder = settings_folder().parent_path() / "git";
-        add_patterns(0, {"core", "", "excludesfile"}, folder / "ignore");
-        add_patterns(0, {"core", "", "attributesfile"}, folder / "attributes");
-        const auto chosen = variable("GIT_CONFIG_GLOBAL");
-        for (const auto& file : chosen ? std::vector{fs::absolute(*chosen)}
-                                       : std::vector{folder / "config", home_folder() / ".gitconfig"})
-            add_settings(0, file);
-        return std::move(files_);
-    }
+inline bool is_rule(const setting& each) {
+    return each.section == "filter" || is_one_of(each.kind(), {"core.excludesfile", "core.attributesfile"});
+}
 
-private:
-    void add_patterns(std::size_t into, const setting& naming, const fs::path& file) {
-        files_[into].push_back({naming, std::nullopt, std::string(without_bom(read_head(file, 1U << 20)))});
-    }
-
-    void add_settings(std::size_t into, const fs::path& file) { // NOLINT(misc-no-recursion)
-        if (!is_file(file) || ::access(file.c_str(), R_OK) != 0)
-            return;
-        for (const auto& each : parse_config(read_file(file)).settings)
-            if (is_one_of(each.kind(), {"include.path", "includeif.path"}))
-                add_include(into, each, file);
-            else if (is_one_of(each.kind(), {"core.excludesfile", "core.attributesfile"}))
-                add_patterns(into, each, path_in_setting(each.value, home_folder()));
-            else if (each.section == "filter")
-                files_[into].push_back({each});
-    }
-
-    void add_include(std::size_t into, setting include, const fs::path& from) { // NOLINT(misc-no-recursion)
-        const auto file = path_in_setting(include.value, from.parent_path());
-        // What a file includes depends on the folder by which it is reached.
-        const auto [known, is_new] = indexes_.try_emplace(
-            real_path(file.parent_path()).value_or(file.parent_path()) / file.filename(), files_.size());
-        const auto index = known->second;
-        if (is_new) {
-            files_.emplace_back();
-            add_settings(index, file);
-        }
-        include.subsection = anchored(include.subsection, from);
-        if (!files_[index].empty())
-            files_[into].push_back({include, index});
-    }
-
-    /// The same condition, for a git that has another home and finds it in another file.
-    static std::string anchored(const std::string& condition, const fs::path& file) {
-        const auto kind = before(condition, ":"), pattern = after(condition, ":");
-        if (!is_one_of(kind, {"gitdir", "gitdir/i"}))
-            return condition;
-        if (pattern.starts_with('~'))
-            return concat(kind, ':', path_in_setting(concat(before(pattern, "/"), "/."), "").parent_path(),
-                          '/', after(pattern, "/"));
-        if (!pattern.starts_with("./"))
-            return condition;
-        return concat(kind, ':', as_literal_pattern(real_path(file).value_or(file).parent_path()),
-                      pattern.substr(1));
-    }
-
-    std::vector<std::vector<users_rules::entry>> files_{1};
-    std::map<fs::path, std::size_t> indexes_;
-};
-
-inline std::vector<setting> filters_in(const std::vector<fs::path>& files) {
-    included_settings all;
-    for (const auto& file : files)
-        all.read(file);
-    std::vector<setting> found;
-    std::ranges::copy_if(all.settings, std::back_inserter(found),
-                         [](const setting& each) { return each.section == "filter"; });
+inline included_settings settings_of_submodules(const std::vector<fs::path>& git_folders) {
+    included_settings found;
+    for (const auto& folder : git_folders)
+        if (is_folder(folder / "modules"))
+            for (const auto& each : submodules_of({folder.parent_path(), folder}))
+                found.read(each.git_folder / "config");
     return found;
+}
+
+/// As `git config -z` prints it.
+inline setting listed_setting(std::string_view entry) {
+    const auto key = before(entry, "\n"), inner = after(key, ".");
+    return {std::string(before(key, ".")),
+            std::string(contains(inner, ".") ? inner.substr(0, inner.rfind('.')) : ""),
+            std::string(after_last(key, ".")), std::string(after(entry, "\n")), contains(entry, "\n")};
 }
 
 } // namespace detail
 
-/// For work in the repositories whose own folders are among `git_folders`, and in their submodules.
-inline users_rules read_users_rules(const std::vector<fs::path>& git_folders) {
-    users_rules found;
-    if (variable("HOME").value_or("").starts_with('/'))
-        found.files = detail::rules_reader().read();
-    std::vector<fs::path> files;
+/// Whether the repositories whose own folders are among these may have rules of their own, but for git-lfs's.
+inline bool has_own_rules(const std::vector<fs::path>& git_folders) {
+    auto all = detail::settings_of_submodules(git_folders);
     for (const auto& folder : git_folders) {
-        if (!is_file(folder / "config"))
+        if (!is_folder(folder))
             continue;
-        files.push_back(folder / "config");
-        for (const auto& each : submodules_of({folder.parent_path(), folder}))
-            files.push_back(each.git_folder / "config");
+        all.read(folder / "config");
+        all.read(folder / "config.worktree");
+        for (const auto& worktree : visible_entries_of(folder / "worktrees"))
+            all.read(worktree / "config.worktree");
     }
-    if (!files.empty()) {
-        found.systems_filters = detail::filters_in({"/etc/gitconfig"});
-        found.repositorys_filters = detail::filters_in(files);
+    return std::ranges::any_of(
+        all.settings, [](const setting& each) { return detail::is_rule(each) && each.subsection != "lfs"; });
+}
+
+/// The same of the user and the machine. It spares most runs a start of git.
+inline bool has_global_rules() {
+    if (variable("GIT_CONFIG_SYSTEM") || variable("GIT_CONFIG_COUNT") || variable("GIT_CONFIG_PARAMETERS"))
+        return true;
+    included_settings all;
+    all.read("/etc/gitconfig");
+    std::erase_if(all.settings, [](const setting& each) { return each.subsection == "lfs"; });
+    all.read_users(fs::current_path());
+    return std::ranges::any_of(all.settings, detail::is_rule);
+}
+
+/// Those of a git that has no settings.
+inline users_rules default_rules(const fs::path& top) {
+    if (!variable("HOME").value_or("").starts_with('/'))
+        return {top};
+    const auto folder = settings_folder().parent_path() / "git";
+    return {top, {folder / "ignore"}, {folder / "attributes"}};
+}
+
+/// As the user's git has them in the working tree at `top`, since only git can tell which includes count.
+/// `more` is a regular expression for further settings.
+inline users_rules ask_for_users_rules(const fs::path& program, const fs::path& top,
+                                       const std::vector<fs::path>& git_folders,
+                                       std::string_view more = "$^") {
+    const auto pattern = concat(
+        R"(^(filter\..*\.(clean|smudge|process|required)|core\.(excludes|attributes)file|)", more, ")$");
+    const auto answer = process::collect(
+        {program,
+         {"git", "-c", "safe.directory=*", "config", "-z", "--show-scope", "--get-regexp", pattern},
+         {},
+         top},
+        {.timeout = std::chrono::seconds(10), .head_bytes = 1U << 20});
+    auto found = default_rules(top);
+    const auto words = split(answer.output.head, '\0');
+    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
+        const auto each = detail::listed_setting(words[at + 1]);
+        if (each.section == "filter") {
+            found.filters.push_back(each);
+        } else if (!detail::is_rule(each)) {
+            found.others.push_back(each);
+        } else {
+            auto& file = each.name == "excludesfile" ? found.excludes : found.attributes;
+            file.path = path_in_setting(each.value.empty() ? "/dev/null" : each.value, top);
+            file.is_repositorys = is_one_of(words[at], {"local", "worktree"});
+        }
     }
+    std::ranges::copy_if(detail::settings_of_submodules(git_folders).settings,
+                         std::back_inserter(found.submodules_filters),
+                         [](const setting& each) { return each.section == "filter"; });
     return found;
 }
 

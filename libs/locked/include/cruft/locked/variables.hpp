@@ -28,10 +28,6 @@ inline constexpr std::array quiet_variables{"DO_NOT_TRACK=1",
 
 namespace detail {
 
-inline bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> beginnings) {
-    return std::ranges::any_of(beginnings, [&](std::string_view each) { return name.starts_with(each); });
-}
-
 /// It tells of the desktop, the shell or the real home, and could only mislead a confined program.
 inline bool is_of_no_use(std::string_view name) {
     const auto setting = manager_traits::setting_of(name).value_or("");

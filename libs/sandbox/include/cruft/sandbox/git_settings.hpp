@@ -1,122 +1,134 @@
 #pragma once
 
 #include <cruft/core/files/walk.hpp>
-#include <cruft/git/users_rules.hpp>
-#include <cruft/secrets/settings.hpp>
+#include <cruft/sandbox/git_filters.hpp>
+#include <cruft/secrets/paths.hpp>
 
-// The global settings of a confined git. Read `write_git_settings` first.
+// The files of settings that a confined git gets in place of the user's. Read `git_settings` first.
 namespace cruft::sandbox {
 
-inline std::string as_config(const git::setting& each) {
+/// The file beside `.gitconfig` that GIT_CONFIG_PARAMETERS includes, where a repository has rules of its own.
+inline constexpr const char* overriding_git_settings = ".gitconfig-overriding";
+
+inline std::string as_config(const std::vector<git::setting>& settings) {
     const auto quoted = [](std::string_view text) {
         return concat(
             '"', replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"), '"');
     };
-    return concat('[', each.section, each.subsection.empty() ? "" : ' ' + quoted(each.subsection), "]\n",
-                  each.name, each.has_value ? " = " + quoted(each.value) : "", '\n');
-}
-
-namespace detail {
-
-/// It writes no file that is there already, since a program may have put a link in its place.
-inline void write_new_file(const fs::path& folder, const std::string& name, std::string_view text) {
-    if (text.empty())
-        return;
-    const auto opened = open_folder_at(AT_FDCWD, folder.c_str());
-    if (const descriptor file(
-            ::openat(opened.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-        file && !write_all(file.get(), text))
-        throw_errno(failure::cannot_write, "cannot write ", folder / name);
-}
-
-inline bool converts_for_storing(const git::setting& each) {
-    return is_one_of(each.kind(), {"filter.clean", "filter.process"}) && !each.value.empty();
-}
-
-/// A filter may fail only because it is confined. Unless it is required, git then stores the file as it is.
-inline std::string requirement_of(const git::setting& filter) {
-    return as_config({"filter", filter.subsection, "required", "true"});
-}
-
-/// git wants a command for both directions of a required filter. These come first, so that any other wins.
-inline std::string neutral_filters(const git::users_rules& rules) {
-    std::set<std::string> names;
-    const auto note = [&](const git::setting& each) {
-        if (converts_for_storing(each))
-            names.insert(each.subsection);
-    };
-    for (const auto& file : rules.files)
-        std::ranges::for_each(file, note);
-    std::ranges::for_each(rules.repositorys_filters, note);
-    std::ranges::for_each(rules.systems_filters, note);
     std::string text;
-    for (const auto& name : names)
-        for (const char* direction : {"clean", "smudge"})
-            if (std::ranges::none_of(rules.systems_filters, [&](const git::setting& each) {
-                    return each.subsection == name && (each.name == direction || each.name == "process");
-                }))
-                text += as_config({"filter", name, direction, "cat"});
+    for (const auto& each : settings)
+        text += concat('[', each.section, each.subsection.empty() ? "" : ' ' + quoted(each.subsection), "]\n",
+                       each.name, each.has_value ? " = " + quoted(each.value) : "", '\n');
     return text;
 }
 
-class git_settings_writer {
+class git_settings {
 public:
-    git_settings_writer(const fs::path& folder, std::string_view more_excludes)
-        : folder_(folder), more_excludes_(more_excludes) {}
+    /// `git_folders` holds those of the project.
+    git_settings(fs::path folder, std::vector<fs::path> git_folders)
+        : folder_(std::move(folder)), git_folders_(std::move(git_folders)) {}
 
-    static std::string name_of_included(std::size_t index) { return concat(".gitconfig-included-", index); }
+    void add(std::string_view text) { global_ += text; }
 
-    std::string text_of(const std::vector<git::users_rules::entry>& entries) {
-        std::string text;
-        for (auto each : entries) {
-            if (each.included)
-                each.value = name_of_included(*each.included);
-            else if (each.patterns)
-                each.value = copy_of_patterns(each);
-            else if (secrets::without_tokens(each.value) != each.value)
-                each.value = "echo 'cruft withholds this filter, whose command holds a token' >&2; false";
-            if (each.name != "required" && !(each.patterns && each.value.empty()))
-                text += as_config(each);
-            if (converts_for_storing(each))
-                text += requirement_of(each);
-        }
-        return text;
+    /// For the project's repository and its worktrees alone.
+    void add_for_project(const std::vector<git::setting>& settings) {
+        global_ += included_in_project(".gitconfig-project", settings);
     }
 
+    /// Gives the settings that name files of patterns.
+    std::vector<git::setting> add_rules(const git::users_rules& rules, const environment& passed,
+                                        std::string_view more_excludes = {}) {
+        std::vector<git::setting> paths, repositorys;
+        for (const auto* file : {&rules.excludes, &rules.attributes}) {
+            const bool is_excludes = file == &rules.excludes;
+            const git::setting each{"core", "", is_excludes ? "excludesfile" : "attributesfile",
+                                    is_excludes ? place_of_excludes(*file, rules.top, more_excludes)
+                                                : place_of_attributes(*file, rules.top)};
+            if (each.value.empty() && !file->is_repositorys)
+                continue;
+            paths.push_back(each);
+            file->is_repositorys ? repositorys.push_back(each) : add(as_config({each}));
+        }
+        const auto filters = filters_for(rules, passed);
+        add(as_config(filters.global));
+        write(overriding_git_settings,
+              as_config(filters.overriding) + included_in_project(".gitconfig-patterns", repositorys));
+        return paths;
+    }
+
+    void finish() const { write(".gitconfig", global_); }
+
 private:
-    /// Its path. That is empty if there is nothing to set, and no earlier setting to override.
-    std::string copy_of_patterns(const git::users_rules::entry& each) {
-        auto text = each.patterns.value_or("");
-        if (each.name == "excludesfile" && !more_excludes_.empty())
-            text += concat('\n', more_excludes_);
+    /// It writes no file that is there already, since a program may have put a link in its place. Gives the
+    /// path, which is empty if the text is.
+    std::string write(const char* name, std::string_view text) const {
         if (text.empty())
-            return each.value.empty() ? "" : "/dev/null";
-        const auto name = concat(".gitconfig-", each.name, '-', ++copies_);
-        write_new_file(folder_, name, text);
+            return "";
+        const auto opened = open_folder_at(AT_FDCWD, folder_.c_str());
+        if (const descriptor file(
+                ::openat(opened.get(), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+            file && !write_all(file.get(), text))
+            throw_errno(failure::cannot_write, "cannot write ", folder_ / name);
         return (folder_ / name).native();
     }
 
-    const fs::path& folder_;
-    std::string_view more_excludes_;
-    int copies_ = 0;
+    std::string included_in_project(const char* name, const std::vector<git::setting>& settings) const {
+        std::vector<git::setting> includes;
+        if (write(name, as_config(settings)).empty())
+            return "";
+        for (const auto& folder : git_folders_) {
+            auto pattern = folder.native();
+            for (const char* special : {"\\", "*", "?", "["})
+                pattern = replace_all(pattern, special, concat('\\', special));
+            for (const char* below : {"", "/worktrees/*"})
+                if (is_folder(folder))
+                    includes.push_back({"includeif", concat("gitdir:", pattern, below), "path", name});
+        }
+        return as_config(includes);
+    }
+
+    static std::string text_of(const fs::path& file) {
+        return is_file(file) && ::access(file.c_str(), R_OK) == 0 ? std::string(without_bom(read_file(file)))
+                                                                  : "";
+    }
+
+    /// Confined code may have chosen where such a path leads, so git must read it under the sandbox's rules.
+    static bool is_projects(const fs::path& path, const fs::path& top) {
+        return is_within(normal_path(path, "/"), top) && !is_within(real_home(), top);
+    }
+
+    /// A repository could name any file of the user's. git fails on one that it cannot read.
+    std::string place_of_excludes(const git::pattern_file& file, const fs::path& top,
+                                  std::string_view more) const {
+        const auto name = lowercase(real_path(file.path).value_or(file.path).filename().native());
+        const bool may_be_copied = !file.is_repositorys || name.starts_with("ign") ||
+                                   contains(name, "ignore") || contains(name, "exclude");
+        if (is_file(file.path) && (is_projects(file.path, top) || !may_be_copied))
+            return file.path.native();
+        return write(".gitconfig-excludes", concat(text_of(file.path), more.empty() ? "" : "\n", more));
+    }
+
+    /// git goes on without one that it cannot read, so of a repository's choice it gets the lines that change
+    /// how a file is stored.
+    std::string place_of_attributes(const git::pattern_file& file, const fs::path& top) const {
+        if (is_file(file.path) && is_projects(file.path, top))
+            return file.path.native();
+        const auto text = text_of(file.path);
+        const auto is_conversion = [](std::string_view word) {
+            return starts_with_any(word, {"filter=", "eol=", "text=auto", "working-tree-encoding="}) ||
+                   is_one_of(trim(word), {"text", "-text", "binary", "ident"});
+        };
+        auto lines = split(text, '\n');
+        std::erase_if(lines, [&](std::string_view line) {
+            return file.is_repositorys &&
+                   std::ranges::none_of(split(replace_all(line, "\t", " "), ' '), is_conversion);
+        });
+        return write(".gitconfig-attributes", join(lines, "\n"));
+    }
+
+    fs::path folder_;
+    std::vector<fs::path> git_folders_;
+    std::string global_;
 };
-
-} // namespace detail
-
-/// Writes `.gitconfig` with `more` in it, and beside it the files that it names.
-inline void write_git_settings(const fs::path& folder, git::users_rules rules, const std::string& more,
-                               std::string_view more_excludes = {}) {
-    if (rules.files.empty())
-        rules.files.push_back({{{"core", "", "excludesfile"}, std::nullopt, ""}});
-    detail::git_settings_writer writer(folder, more_excludes);
-    auto text = concat(more, detail::neutral_filters(rules), writer.text_of(rules.files.front()));
-    for (const auto* filters : {&rules.systems_filters, &rules.repositorys_filters})
-        for (const auto& each : *filters)
-            text += detail::converts_for_storing(each) ? detail::requirement_of(each) : "";
-    for (std::size_t index = 1; index < rules.files.size(); ++index)
-        detail::write_new_file(folder, detail::git_settings_writer::name_of_included(index),
-                               writer.text_of(rules.files[index]));
-    detail::write_new_file(folder, ".gitconfig", text);
-}
 
 } // namespace cruft::sandbox

@@ -66,13 +66,14 @@ inline void make_private_folders(const plan& wanted) {
         links.emplace_back(name, path);
     }
     detail::make_links(wanted.private_folder, links);
+    if (wanted.asked.everyday)
+        return;
+    git_settings settings(home, wanted.protection.other_roots);
     // git refuses another user's repository for fear of what it names, which here would run confined too.
-    if (!wanted.asked.everyday)
-        write_git_settings(home,
-                           wanted.asked.chosen == profile::workspace
-                               ? git::read_users_rules(wanted.protection.other_roots)
-                               : git::users_rules(),
-                           wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "");
+    settings.add(wanted.overrides_permissions ? "[safe]\ndirectory = *\n" : "");
+    if (wanted.git_rules)
+        settings.add_rules(*wanted.git_rules, wanted.variables);
+    settings.finish();
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

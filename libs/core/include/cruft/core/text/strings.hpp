@@ -247,4 +247,8 @@ auto first_of(const Items& items, std::size_t most) {
     return std::span(items).first(std::min(items.size(), most));
 }
 
+inline bool starts_with_any(std::string_view name, std::initializer_list<std::string_view> beginnings) {
+    return std::ranges::any_of(beginnings, [&](std::string_view each) { return name.starts_with(each); });
+}
+
 } // namespace cruft

@@ -15,11 +15,15 @@
 // that git's other work goes on. New objects are written loose, and so reach the real repository.
 namespace cruft::executor {
 
+inline constexpr const char* placeholder_text = "[hidden: this file is sensitive]\n";
+
 struct history_mask {
     temporary_folder folder{"cruft-history"};
     std::vector<std::pair<fs::path, fs::path>>
         substitutes; ///< A file or folder, and the one that it stands for.
     strings names;
+    named_blobs blobs;
+    std::set<std::string> lfs_ids;
     std::vector<fs::path> unfetched; ///< Where git-lfs would put more that must be hidden.
 
     bool is_outdated() const {
@@ -90,8 +94,6 @@ public:
     }
 
 private:
-    static constexpr const char* placeholder_text = "[hidden: this file is sensitive]\n";
-
     struct store {
         std::vector<fs::path> packs;
         strings loose; ///< Sorted.
@@ -150,6 +152,12 @@ private:
                        read_head(file, text.size() + 1) == text;
             });
         };
+        // Another repository may have that text in a sensitive file.
+        for (const auto& [path, id] : ordinary)
+            if (const auto text =
+                    hidden_.contains(id) ? git.attempt({{"cat-file", "blob", id}}).output.head : "";
+                !text.empty() && is_public(id, text))
+                shown_.emplace(git_folder.native(), id);
         std::string lines;
         named_blobs more;
         for (const auto& [id, path] : search.findings(is_public))
@@ -166,7 +174,8 @@ private:
         strings shown, present;
         if (!hidden_.empty())
             for (auto& id : all_ids(git))
-                (hidden_.contains(id) ? present : shown).push_back(std::move(id));
+                (hidden_.contains(id) && !shown_.contains({git_folder.native(), id}) ? present : shown)
+                    .push_back(std::move(id));
         if (present.empty())
             return nullptr;
         auto mask = std::make_shared<history_mask>();
@@ -188,6 +197,7 @@ private:
             if (is_file(loose_path(objects, id)))
                 mask->substitutes.emplace_back(file, loose_path(objects, id));
             add_once(mask->names, hidden_.at(id));
+            mask->blobs.emplace(id, hidden_.at(id));
         }
         hide_lfs_files(*mask, history_search(git, {}).lfs_ids_in(present), git_folder);
         return mask;
@@ -195,6 +205,7 @@ private:
 
     static void hide_lfs_files(history_mask& mask, const std::set<std::string>& ids,
                                const fs::path& git_folder) {
+        mask.lfs_ids = ids;
         for (const auto& id : ids) {
             const auto stored = git_folder / "lfs/objects" / id.substr(0, 2) / id.substr(2, 2) / id;
             if (const auto file = is_file(stored) ? real_path(stored) : std::nullopt) {
@@ -209,6 +220,8 @@ private:
     fs::path memory_;
     std::mutex mutex_;
     named_blobs hidden_;
+    std::set<std::pair<std::string, std::string>>
+        shown_; ///< A git folder, and a blob that is no secret there.
     std::map<fs::path, store> stores_;
 };
 

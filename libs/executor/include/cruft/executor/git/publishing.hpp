@@ -20,7 +20,9 @@ public:
 
     void push(const std::string& branch) const {
         const auto head = repository_.base("refs/heads/" + branch);
-        refuse_forged_files(head);
+        const auto new_history = head + '\n' + commits_of_remote();
+        refuse_forged_files(head, new_history);
+        refuse_hidden_objects(new_history);
         if (repository_.lfs_store())
             upload_lfs_files(branch, head);
         git::call push{.words = {"push", "--quiet", "--no-verify"}, .config = headers_, .may_connect = true};
@@ -37,22 +39,54 @@ public:
 private:
     /// An agent's git can commit a file that the agent cannot write, such as a workflow that the push would
     /// start. The working tree tells what the user wrote, and the remote what is not new.
-    void refuse_forged_files(const std::string& head) const {
-        const auto known = commits_of_remote();
-        const git::settings plain{{"core.commitGraph", "false"}};
-        const auto commits = send({.words = {"rev-list", "--ignore-missing", "--stdin"},
-                                   .input = head + '\n' + known,
-                                   .config = plain});
+    void refuse_forged_files(const std::string& head, const std::string& new_history) const {
+        const auto commits = send(
+            {.words = {"rev-list", "--ignore-missing", "--stdin"}, .input = new_history, .config = plain_});
         const auto listed = send({.words = {"diff-tree", "--stdin", "-r", "-m", "-z", "--root", "--name-only",
                                             "--no-commit-id", "--no-renames", "--ignore-submodules=none"},
                                   .input = commits,
-                                  .config = plain});
+                                  .config = plain_});
         const auto changed = split(listed, '\0');
-        for (const auto path : std::set(changed.begin(), changed.end()))
-            if (!path.empty() && repository_.is_off_limits(path) &&
-                !is_as_checked_out(head, std::string(path)))
+        for (const auto& path : std::set<std::string>(changed.begin(), changed.end())) {
+            if (!path.empty() && repository_.is_off_limits(path) && !is_as_checked_out(head, path))
                 throw refusal(fault::policy_denied, "nothing was pushed: the branch changes the protected \"",
                               path, "\", which the working tree has otherwise");
+            if (repository_.changes_approvals(path, [&] {
+                    return clean_.git().ask({"cat-file", "blob", concat(head, ':', path)}).value_or("{}");
+                }))
+                throw refusal(fault::policy_denied,
+                              "nothing was pushed: the branch has other approvals in \"", path,
+                              "\" than the working tree");
+        }
+    }
+
+    /// An agent can put an object that it cannot read into a commit, under any name.
+    void refuse_hidden_objects(const std::string& new_history) const {
+        if (repository_.masks().empty())
+            return;
+        const auto objects = [&](const char* filter) {
+            return send({.words = {"rev-list", "--objects", "--no-object-names", filter, "--ignore-missing",
+                                   "--stdin"},
+                         .input = new_history,
+                         .config = plain_});
+        };
+        const auto refuse = [](std::string_view name) {
+            throw refusal(fault::policy_denied,
+                          "nothing was pushed: the remote lacks a commit that holds the sensitive ", name);
+        };
+        const auto all = objects("--no-filter");
+        for (const auto id : split(all, '\n'))
+            if (const auto name = repository_.hidden_name_of(std::string(id)))
+                refuse(concat('"', *name, '"'));
+        for (const auto& mask : repository_.masks()) {
+            // git-lfs takes no larger file for a pointer.
+            const auto small = mask->lfs_ids.empty()
+                                   ? ""
+                                   : send({{"cat-file", "--batch"}, objects("--filter=blob:limit=1025")});
+            for (const auto& id : mask->lfs_ids)
+                if (contains(small, id))
+                    refuse("LFS file " + id);
+        }
     }
 
     /// As lines that leave them out of `rev-list`.
@@ -71,6 +105,8 @@ private:
         const auto entry = send({{"ls-tree", "-z", head, "--", ":(literal)" + path}});
         if (entry.empty() || contains(before(entry, "\t"), " tree "))
             return !link_status_of(file) || is_folder(file) || repository_.is_sensitive(path);
+        if (real_path(file.parent_path()) != file.parent_path())
+            return false;
         if (entry.starts_with("160000 "))
             return is_folder(file);
         const auto committed =
@@ -105,6 +141,7 @@ private:
     std::string url_;
     git::scratch clean_;
     git::settings headers_;
+    const git::settings plain_{{"core.commitGraph", "false"}}; ///< The agent may have written that file.
 };
 
 } // namespace cruft::executor

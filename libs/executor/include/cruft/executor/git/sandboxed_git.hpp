@@ -23,7 +23,7 @@ public:
               std::chrono::milliseconds(std::max<std::uint64_t>(work.host.most.timeout_ms, 60'000))) {
         if (writes)
             work.require_writes();
-        sandbox::write_git_settings(scratch_.path(), git::read_users_rules(git_folders()), "");
+        take_users_rules();
         // An agent's commit can give a hidden object any name.
         if (work.host.sandbox != confinement::none)
             for (const auto& folder : git_folders())
@@ -55,6 +55,26 @@ public:
         const auto file = git_.top() / std::string(path);
         return is_sensitive(path) || work_.secrets.is_protected(file) || work_.protection().forbids(file);
     }
+    /// Whether this text of a package.json approves other code than the working tree's does.
+    bool changes_approvals(const std::string& path, const std::function<std::string()>& text) const {
+        const auto file = git_.top() / path;
+        if (lowercase(file.filename().native()) != "package.json")
+            return false;
+        const auto present = is_file(file) && real_path(file) == file ? read_if_present(file) : std::nullopt;
+        const auto next = text();
+        return present != next && !sandbox::compare_manifests(present, next).approvals.empty();
+    }
+
+    const mask_list& masks() const { return masks_; }
+
+    /// The path that a hidden blob has had.
+    std::optional<std::string> hidden_name_of(const std::string& id) const {
+        for (const auto& mask : masks_)
+            if (const auto found = mask->blobs.find(id); found != mask->blobs.end())
+                return found->second;
+        return std::nullopt;
+    }
+
     std::string_view within_root(std::string_view path) const { return without_prefix(path, prefix_); }
     std::string pathspec() const { return ":(top,literal)" + prefix_; }
 
@@ -159,6 +179,14 @@ private:
         return folders;
     }
 
+    void take_users_rules() {
+        sandbox::git_settings settings(scratch_.path(), {});
+        auto rules = sandbox::users_git_rules(git_.top(), false, git_folders());
+        for (const auto& each : settings.add_rules(rules, {}))
+            pattern_files_.push_back(sh_quote(concat(each.kind(), '=', each.value)));
+        settings.finish();
+    }
+
     /// git-lfs is the one filter that may run, since without it each of its files would look changed.
     void allow_lfs() {
         const auto program = process::find_in(process::search_path(), "git-lfs", [&](const fs::path& path) {
@@ -236,6 +264,8 @@ private:
             return !name.starts_with("GIT_") && !is_one_of(name, {"LC_ALL", "PATH", "TMPDIR"});
         });
         variables.set("GIT_CONFIG_GLOBAL", (scratch_.path() / ".gitconfig").native());
+        variables.set("GIT_CONFIG_PARAMETERS", join(pattern_files_, " "));
+        variables.set("HOME", scratch_.path().native());
         if (work_.host.sandbox == confinement::none && !can_confine())
             return target;
         if (const char* name = "GIT_ALTERNATE_OBJECT_DIRECTORIES"; !masks_.empty())
@@ -265,6 +295,7 @@ private:
     temporary_folder scratch_{"cruft-git"};
     git::repository git_;
     std::string prefix_;
+    strings pattern_files_; ///< As GIT_CONFIG_PARAMETERS has settings.
     mask_list masks_;
     std::optional<fs::path> lfs_store_;
 };

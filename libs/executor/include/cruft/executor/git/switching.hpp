@@ -171,6 +171,10 @@ inline void switch_to(const sandboxed_git& repository, const std::string& branch
         if (repository.is_off_limits(each.path) || detail::is_managers_record(each.path))
             throw refusal(fault::conflict, "switching to \"", branch,
                           "\" would change the protected or sensitive \"", each.path, '"');
+    for (const auto& each : changes)
+        if (const auto name = repository.hidden_name_of(each.new_object))
+            throw refusal(fault::conflict, "switching to \"", branch, "\" would write \"", each.path,
+                          "\" with the text that the sensitive \"", *name, "\" once had");
     const auto manifests = detail::checked_manifests(git, changes);
     detail::refuse_links_and_submodules(repository, *commit, changes);
     if (const auto path = detail::untracked_in_way_of(git.top(), changes))

@@ -85,15 +85,17 @@ private:
     void prepare_git() {
         const auto folder = copies_.path() / "git";
         make_folders(folder, 0700);
-        sandbox::write_git_settings(
-            folder, git::read_users_rules(sandbox::git_folders_of(work_.root.path(), "/nonexistent")),
-            concat("[user]\nname = crew-agent\nemail = crew-agent@local\n",
-                   // Another user may own the repository, and what it names runs confined anyway.
-                   "[safe]\ndirectory = *\n",
-                   // Without git-lfs a commit then fails, and does not take the whole file.
-                   "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
-                   masks_.empty() ? "" : "[gc]\nauto = 0\n"),
-            join(hidden_names_, "\n"));
+        const auto git_folders = sandbox::git_folders_of(work_.root.path(), "/nonexistent");
+        sandbox::git_settings settings(folder, git_folders);
+        settings.add_rules(sandbox::users_git_rules(work_.root.path(), false, git_folders), {},
+                           join(hidden_names_, "\n"));
+        settings.add(concat("[user]\nname = crew-agent\nemail = crew-agent@local\n",
+                            // Another user may own the repository, and what it names runs confined anyway.
+                            "[safe]\ndirectory = *\n",
+                            // Without git-lfs a commit then fails, and does not take the whole file.
+                            "[filter \"lfs\"]\nprocess = git-lfs filter-process\nrequired = true\n",
+                            masks_.empty() ? "" : "[gc]\nauto = 0\n"));
+        settings.finish();
         show_masks(masks_, granted_);
         if (!masks_.empty())
             granted_.variables.push_back("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + placeholders_of(masks_));

@@ -157,6 +157,18 @@ private:
         return url;
     }
 
+    /// An agent's git can stage any text, and writes a placeholder for a hidden one.
+    static void refuse_forged(const sandboxed_git& repository, const detail::tree_change& staged) {
+        const auto text = [&] { return repository.git().run({{"cat-file", "blob", staged.new_object}}); };
+        if (staged.new_mode.starts_with("100") && repository.changes_approvals(staged.path, text))
+            throw refusal(fault::policy_denied, "nothing was committed: \"", staged.path,
+                          "\" is staged with other approvals than the file has");
+        if (read_head(repository.git().top() / staged.path, 64) == placeholder_text)
+            throw refusal(fault::conflict, "nothing was committed: git has written a placeholder into \"",
+                          staged.path,
+                          "\", since a sensitive file once had its text; only a person can check it out");
+    }
+
     /// With plumbing, which knows no hook. What is protected or sensitive stays as HEAD has it, and stays
     /// staged if it was.
     std::optional<std::string> commit(call& work, const sandboxed_git& repository) const {
@@ -167,6 +179,7 @@ private:
         std::string entries;
         for (const auto& each : detail::changes_listed_in(words))
             if (!repository.is_off_limits(each.path)) {
+                refuse_forged(repository, each);
                 entries += concat(each.new_mode, ' ', each.new_object, '\t', each.path, '\0');
                 work.touched.push_back(each.path);
             }

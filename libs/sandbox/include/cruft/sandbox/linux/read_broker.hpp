@@ -25,7 +25,7 @@ public:
             observer_.observe_private_home(call, route, *twin, action == file_action::execute);
             if (twin->filename().native() == absent_signer)
                 log_.add({access::read, "your key, with which git is set to sign"});
-            if (plan_.asked.everyday && *twin == plan_.home / ".gitconfig" &&
+            if (plan_.asked.everyday && twin->native().starts_with(concat(plan_.home, "/.gitconfig")) &&
                 !std::exchange(has_git_identity_, true))
                 give_git_identity(plan_);
         }

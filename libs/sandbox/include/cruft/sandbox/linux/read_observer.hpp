@@ -20,7 +20,8 @@ public:
         const auto is_needed = [&] {
             return plan_.asked.everyday && is_file(twin) &&
                    (is_started || !without_prefix(twin.native(), plan_.home.native()).starts_with("/.")) &&
-                   !contains(twin.native(), "/node_modules/") && twin.filename() != "package.json";
+                   !contains(twin.native(), "/node_modules/") && twin.filename() != "package.json" &&
+                   (is_started || program_of(call) != "git");
         };
         if ((rules_.is_credential(twin) || is_needed()) && !rules_.may_read(twin) && !status_of(route) &&
             status_of(twin))

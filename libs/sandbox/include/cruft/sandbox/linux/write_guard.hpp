@@ -62,8 +62,7 @@ public:
             manager_traits::has<&manager_traits::traits::lockfiles>(path.filename().native()) &&
             paths.guards_names_at(path))
             manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
-        if (kind != change::set_attributes)
-            manifests_.before_any_change(path, ruling.git_folder);
+        manifests_.before_any_change(path, ruling.git_folder, kind);
         if (!includes(
                 std::array{change::set_attributes, change::remove, change::move_away, change::make_folder},
                 kind))

@@ -35,6 +35,7 @@ struct plan {
     /// rule of its own, and the supervisor opens what is made later.
     std::vector<fs::path> unreadable{};
     std::vector<fs::path> linked_credentials{}; ///< Those of them that are the user's under another name.
+    std::optional<git::users_rules> git_rules{};
     landlock::rights handled{};
     bool uses_namespaces = false;
     bool has_own_shared_memory = false;
@@ -329,6 +330,7 @@ inline plan make_plan(const request& asked, const host& machine, const survey& s
     result.uses_namespaces =
         machine.kind == system::linux_kernel && !machine.no_namespaces &&
         (!is_strict(asked.chosen) || !asked.granted.hidden.empty() || !asked.granted.substitutes.empty());
+    result.git_rules = surveyed.git_rules;
     detail::lay_out_files(result, surveyed);
     detail::lay_out_hiding(result, surveyed);
     detail::lay_out_protection(result, surveyed);

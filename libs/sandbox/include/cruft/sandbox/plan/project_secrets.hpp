@@ -130,7 +130,7 @@ inline std::vector<fs::path> records_with_logins(const fs::path& project) {
 struct settings_with_tokens {
     std::vector<fs::path> files{};
     std::vector<fs::path> reflogs{};        ///< Those of the files to which git still has to add.
-    std::vector<fs::path> closed_folders{}; ///< They may hold more.
+    std::vector<fs::path> closed_folders{}; ///< They may hold more, or hold keys.
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
 };
 
@@ -298,6 +298,9 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
             add_once(found.files, *file);
     }
     add_hard_links_in(asked.project, found.files);
+    for (const auto& folder : candidates.git_folders)
+        if (const auto keys = folder / "git-crypt/keys"; is_folder(keys) && is_to_be_hidden(keys))
+            found.closed_folders.push_back(keys);
     std::ranges::copy_if(reflogs_with_logins(candidates.git_folders, !has_way_out),
                          std::back_inserter(found.reflogs), is_to_be_hidden);
     found.files.insert(found.files.end(), found.reflogs.begin(), found.reflogs.end());

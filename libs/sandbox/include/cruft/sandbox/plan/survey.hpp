@@ -8,6 +8,7 @@
 #include <cruft/sandbox/plan/real_credentials.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
 #include <cruft/sandbox/protection/users_paths.hpp>
+#include <cruft/sandbox/users_git.hpp>
 
 // Finding the facts about files that a plan is made from. Read `take_survey` first.
 namespace cruft::sandbox {
@@ -29,6 +30,8 @@ struct survey {
     std::vector<fs::path> linked_credentials{};
     std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
     bool uses_rerere = false;                   ///< git records how conflicts were resolved.
+    bool has_own_git_rules = false; ///< The repository's config has filters, or names files of patterns.
+    std::optional<git::users_rules> git_rules{}; ///< Under `locked` they are asked for when git starts.
     bool is_new_project = false;
     settings_with_tokens tokens{};
     std::optional<foreign_path> foreign{};
@@ -212,6 +215,13 @@ inline void add_facts_of_git(const request& asked, survey& found) {
                         std::ranges::any_of(found.project_parts, [](const fs::path& part) {
                             return is_folder(part / "rr-cache");
                         });
+    if (asked.chosen != profile::workspace)
+        return;
+    found.has_own_git_rules = git::has_own_rules(found.project_parts);
+    if (!asked.everyday)
+        found.git_rules = found.has_own_git_rules || git::has_global_rules()
+                              ? users_git_rules(asked.project, false, found.project_parts)
+                              : git::default_rules(asked.project);
 }
 
 } // namespace detail

@@ -2,6 +2,7 @@
 
 #include <cruft/core/text/url.hpp>
 #include <cruft/manager_traits/script_variables.hpp>
+#include <cruft/sandbox/git_settings.hpp>
 #include <cruft/sandbox/plan/survey.hpp>
 #include <cruft/secrets/redact.hpp>
 
@@ -138,6 +139,17 @@ inline void point_at_headers(environment& variables, const request& asked, const
         variables.set(manager_traits::variable_for("nodedir"), tools.node_prefix->native());
 }
 
+inline void override_git_settings(environment& variables, const survey& surveyed) {
+    strings settings;
+    if (surveyed.uses_rerere) // git would stop at a conflict that it may not record.
+        settings.emplace_back("'rerere.enabled=false'");
+    if (surveyed.has_own_git_rules)
+        settings.push_back(
+            sh_quote(concat("include.path=", surveyed.private_folder / "home" / overriding_git_settings)));
+    if (const char* name = "GIT_CONFIG_PARAMETERS"; !settings.empty())
+        variables.set(name, trim(concat(variables.get(name).value_or(""), ' ', join(settings, " "))));
+}
+
 } // namespace detail
 
 /// The names of the variables that an install script gets on top of the everyday ones.
@@ -182,8 +194,6 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
         for (const auto& [name, value] : surveyed.tools.variables)
             variables.set(name, value);
         detail::point_at_headers(variables, asked, surveyed.tools);
-        if (surveyed.uses_rerere) // git would stop at a conflict that it may not record.
-            variables.set("GIT_CONFIG_PARAMETERS", "'rerere.enabled=false'");
         for (const auto& name : surveyed.tokens.variables)
             if (!variables.get(name) && surveyed.variables.get(name))
                 variables.set(name, "");
@@ -196,6 +206,7 @@ inline environment variables_for(const request& asked, const survey& surveyed) {
         if (const auto value = contains(name, "=") ? std::optional<std::string>(after(name, "="))
                                                    : surveyed.variables.get(name))
             variables.set(before(name, "="), *value);
+    detail::override_git_settings(variables, surveyed);
     return variables;
 }
 

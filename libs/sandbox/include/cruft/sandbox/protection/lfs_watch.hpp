@@ -6,17 +6,20 @@
 #include <cruft/sandbox/users_git.hpp>
 
 #include <map>
+#include <set>
 
 namespace cruft::sandbox {
 
-/// Where the working tree has no `.lfsconfig`, git-lfs takes its server's address from the one in the current
-/// commit, and a program can make any commit. An empty file in the working tree overrules it.
+/// Where the working tree has no `.lfsconfig`, git-lfs takes its server's address from the one in the index
+/// or the current commit, and a program can write both. An empty file in the working tree overrules it.
 class lfs_watch {
 public:
     explicit lfs_watch(const fs::path& project) : project_(project) {}
 
-    void before_change(const fs::path& path, const fs::path& git_folder) {
-        if (git_folder.empty() || path.filename().native().starts_with("index"))
+    void before_change(const fs::path& path, fs::path git_folder) {
+        if (const auto dot_git = path.parent_path() / ".git"; path.filename() == ".lfsconfig")
+            git_folder = git::path_named_in(dot_git, "gitdir:").value_or(dot_git);
+        if (git_folder.empty())
             return;
         const auto common = git_folder.parent_path().filename() == "worktrees"
                                 ? git_folder.parent_path().parent_path()
@@ -29,33 +32,35 @@ public:
     strings settle() {
         strings undone;
         for (auto& [common, earlier] : std::exchange(earlier_, {}))
-            for (const auto& [top, object] : committed_settings(common)) {
-                if (object == earlier[top])
+            for (const auto& [top, objects] : committed_settings(common)) {
+                if (std::ranges::includes(earlier[top], objects))
                     continue;
-                const descriptor empty(
-                    ::open((top / ".lfsconfig").c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-                undone.push_back(
-                    concat("the .lfsconfig in the current commit of ", top,
-                           empty ? ", which an empty file now overrules" : ", which could NOT be overruled"));
+                const descriptor empty(top == common ? -1
+                                                     : ::open((top / ".lfsconfig").c_str(),
+                                                              O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+                undone.push_back(concat(
+                    "the .lfsconfig that is committed or staged in ", top,
+                    empty ? "; an empty file overrules it, and must stay until you have dropped that change"
+                          : ", which could NOT be overruled; drop that change"));
             }
         return undone;
     }
 
 private:
-    using objects_by_top = std::map<fs::path, std::string>;
+    using objects_by_top = std::map<fs::path, std::set<std::string>>;
 
-    /// The working trees that lack the file, with git's name for the current commit of each.
-    static std::vector<std::pair<fs::path, std::string>> exposed_trees(const fs::path& common) {
+    /// The working trees that lack the file, and a bare repository.
+    static std::vector<git::working_tree> exposed_trees(const fs::path& common) {
         auto trees = git::worktrees_of(common);
         for (const auto& each : git::parse_config(read_head(common / "config", 1U << 20)).settings)
             if (each.kind() == "core.worktree")
                 trees.push_back({normal_path(each.value, common), common});
-        std::vector<std::pair<fs::path, std::string>> found;
-        for (const auto& [top, folder] : trees)
-            if (!status_of(top / ".lfsconfig") && status_of(top / ".git"))
-                found.emplace_back(top, folder == common ? "main-worktree/HEAD"
-                                                         : concat("worktrees/", folder.filename(), "/HEAD"));
-        return found;
+        std::erase_if(trees, [](const auto& each) {
+            return status_of(each.top / ".lfsconfig") || !status_of(each.top / ".git");
+        });
+        if (!trees.empty() && common.filename() != ".git" && !contains(common.native(), "/modules/"))
+            trees.push_back({common, common});
+        return trees;
     }
 
     objects_by_top committed_settings(const fs::path& common) const {
@@ -66,23 +71,29 @@ private:
         const auto trees = exposed_trees(common);
         if (trees.empty())
             return {};
-        std::string names;
-        for (const auto& each : trees)
-            names += each.second + ":.lfsconfig\n";
+        const auto holding =
+            std::ranges::find_if(trees, [&](const auto& each) { return is_within(project_, each.top); });
+        const auto& asked = holding == trees.end() ? trees.front().top : holding->top;
+        std::vector tops{asked};
+        std::string names = ":.lfsconfig\n";
+        for (const auto& [top, folder] : trees) {
+            tops.push_back(top);
+            names += concat(folder == common ? "main-worktree" : concat("worktrees/", folder.filename()),
+                            "/HEAD:.lfsconfig\n");
+        }
         const child_signal_keeper keeper;
         const auto with_program = [&](process::launch target) {
             target.program = *program;
             return target;
         };
-        const auto answer =
-            git::repository(trees.front().first, nullptr, with_program, std::chrono::seconds(10))
-                .ask({"cat-file", "--batch-check"}, names);
-        const auto text = answer.value_or("");
-        const auto lines = split(text, '\n');
+        const auto answer = git::repository(asked, nullptr, with_program, std::chrono::seconds(10))
+                                .ask({"cat-file", "--batch-check"}, names)
+                                .value_or("");
+        const auto lines = split(answer, '\n');
         objects_by_top found;
-        for (std::size_t index = 0; index < std::min(lines.size(), trees.size()); ++index)
+        for (std::size_t index = 0; index < std::min(lines.size(), tops.size()); ++index)
             if (contains(lines[index], " blob "))
-                found[trees[index].first] = lines[index];
+                found[tops[index]].emplace(lines[index]);
         return found;
     }
 

@@ -53,9 +53,11 @@ public:
             add_once(build_files_, file.native());
     }
 
-    void before_any_change(const fs::path& path, const fs::path& git_folder) {
-        rebases_.before_change(path);
+    void before_any_change(const fs::path& path, const fs::path& git_folder, change kind) {
         lfs_.before_change(path, git_folder);
+        if (kind == change::set_attributes)
+            return;
+        rebases_.before_change(path);
         if (!scope_.is_locked)
             env_files_.before_change(path);
     }

@@ -7,6 +7,8 @@
 #include <cruft/core/text/base64.hpp>
 #include <cruft/trust/install/modules_snapshot.hpp>
 
+#include <thread>
+
 // An install that is killed leaves packages unpacked and not built, under a lockfile that says that all is
 // well, so the manager would find nothing to do. Each install therefore keeps a note while it runs, and the
 // next one in that project takes back what a note without a process tells of. The note lies in the state
@@ -39,7 +41,7 @@ public:
         if (has_folder())
             for (const auto& path : entries_of(notes_folder())) {
                 const auto lock = path.filename().native().starts_with(prefix_for(request.project.root))
-                                      ? claim_if_abandoned(AT_FDCWD, path.c_str())
+                                      ? claim_when_abandoned(path)
                                       : descriptor();
                 const auto status = lock ? status_of(path) : std::nullopt;
                 if (!status)
@@ -63,6 +65,15 @@ private:
             field("judged", self.judged);
         }
     };
+
+    /// The processes of an install that has just been killed take a moment to end.
+    static descriptor claim_when_abandoned(const fs::path& note) {
+        const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+        for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10)))
+            if (auto lock = claim_if_abandoned(AT_FDCWD, note.c_str());
+                lock || !status_of(note) || std::chrono::steady_clock::now() > deadline)
+                return lock;
+    }
 
     static bool has_folder() { return variable("HOME") || variable("XDG_STATE_HOME"); }
     static fs::path notes_folder() { return state_folder() / "unfinished"; }
