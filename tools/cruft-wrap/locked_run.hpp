@@ -53,6 +53,7 @@ public:
             runs_lint_staged_ = may_stash && stashed_work::is_likely_in(task_.typed, subject_);
             if (runs_lint_staged_)
                 std::ranges::copy(work.spare_files(), std::back_inserter(asked.granted.guarded));
+            options.exits_on_success = !work.has_spared_files();
             const auto ended =
                 start_sandboxed(task_, asked, options, reporter_, events(supervisors_end.get()));
             const auto failed = receive_failure(own_end);

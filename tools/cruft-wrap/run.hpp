@@ -59,8 +59,10 @@ inline int carry_out(const invocation& call, const job& given) {
         return run.is_exempt() ? run_unconfined(task, task.launch(), reporter, options)
                                : conclude(run.start(options), task, options);
     }
-    if (chosen && purpose != managers::purpose::installs)
+    if (chosen && purpose != managers::purpose::installs) {
+        options.exits_on_success = true;
         return conclude(start_sandboxed(task, request_of(args, *chosen), options, reporter), task, options);
+    }
     // Not for a shim: the probe would slow each start of node, and such a run reports no sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);

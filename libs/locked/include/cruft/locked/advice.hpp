@@ -64,6 +64,8 @@ inline grant offer_for(const subject& run, const std::vector<sandbox::denial>& r
 
 /// What ordinary tools try in passing is told only if the run has failed, and nothing else was refused.
 inline advice advise(const subject& run, const sandbox::observations& seen, bool has_failed) {
+    if (seen.denied.empty() && !has_failed)
+        return {};
     auto refused = seen.denied;
     // A project's tools look there for a newer release of themselves. One that keeps asking needs the
     // answers.

@@ -27,8 +27,9 @@ inline std::string in_base_36(unsigned number) {
 
 /// Without a cache folder that can be written, they last for one run.
 inline void add_caches(sandbox::request& asked) try {
-    make_folders(cache_folder() / "projects" / key_of(asked.project), 0700);
-    const auto top = fs::canonical(cache_folder() / "projects" / key_of(asked.project));
+    const auto listed = cache_folder() / "projects" / key_of(asked.project);
+    make_folders(listed, 0700);
+    const auto top = real_path(listed).value_or(listed);
     const auto user = ::geteuid();
     for (const auto& name :
          strings{"home/.cache", "tmp/node-compile-cache", concat("tmp/jest_", in_base_36(user)),

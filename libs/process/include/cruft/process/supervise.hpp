@@ -24,6 +24,10 @@ struct supervision {
     /// If not, the janitor may still be removing the private folder when `supervise` returns. It holds no
     /// stream then.
     bool waits_for_janitor = true;
+
+    /// This process then exits as soon as the program has succeeded. Freeing memory that it shares with the
+    /// others would cost a copy of each page.
+    bool exits_on_success = false;
 };
 
 namespace detail {
@@ -46,10 +50,11 @@ public:
         signal_capture::deliver_to(channel.get());
         const auto ended = mirror_child(channel.get());
         // After a refusal, the caller may try again with the same folder.
-        if (ended && ended->how != outcome::ending::refused && !options_.waits_for_janitor)
-            return *ended;
         int status = 0;
-        uninterrupted([&] { return ::waitpid(helper, &status, 0); });
+        if (!ended || ended->how == outcome::ending::refused || options_.waits_for_janitor)
+            uninterrupted([&] { return ::waitpid(helper, &status, 0); });
+        if (ended && ended->succeeded() && options_.exits_on_success)
+            ::_exit(EXIT_SUCCESS);
         return ended.value_or(outcome::from_wait_status(status));
     }
 

@@ -35,7 +35,7 @@ public:
 
     std::vector<int> held_descriptors() const override {
         auto held = access_ ? access_->descriptors() : std::vector<int>();
-        held.push_back(folder_lock_.get());
+        held.insert(held.end(), {folder_lock_.get(), rules_.fd()});
         return held;
     }
 
@@ -43,7 +43,10 @@ public:
         temporary_folder::clear_abandoned_in(plan_.private_folder.parent_path());
     }
 
-    void prepare_in_front() override { make_private_folders(plan_); }
+    void prepare_in_front() override {
+        make_private_folders(plan_);
+        file_access::allow_system(plan_, rules_);
+    }
 
     void prepare(const std::function<void()>& await_front) override {
         if (plan_.uses_namespaces &&
@@ -53,7 +56,7 @@ public:
             throw_errno(failure::no_sandbox, "cannot get a random number");
         if (plan_.uses_namespaces)
             arrange_mounts(plan_);
-        access_.emplace(plan_, await_front);
+        access_.emplace(plan_, rules_, await_front);
 
         on_start_();
     }
@@ -64,7 +67,7 @@ public:
         // Without this, exec would give root its capabilities back.
         if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
             throw_errno(failure::no_sandbox, "cannot give up new privileges");
-        access_.value().rules().restrict_self();
+        rules_.restrict_self();
         process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
         // It needs no more, since the supervisor changes modes and times for it.
         hold_capabilities(capabilities::none, owner_capabilities_ & CAP_TO_MASK(CAP_DAC_OVERRIDE));
@@ -205,6 +208,7 @@ private:
     std::uint64_t exec_key_ = 0;
     denial_log log_;
     live_report live_;
+    ruleset rules_{plan_.handled};
     descriptor folder_lock_;
     manifest_watch manifests_;
     std::optional<file_access> access_;

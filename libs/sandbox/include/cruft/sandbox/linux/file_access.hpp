@@ -13,13 +13,20 @@ namespace cruft::sandbox::kernel {
 
 class file_access {
 public:
-    /// `await_folders` returns once the run's private folders exist.
-    file_access(const plan& wanted, const std::function<void()>& await_folders)
-        : plan_(wanted), rules_(wanted.handled) {
-        for (const auto& path : wanted.readable)
+    /// These rules depend on no mount, so another process can add them meanwhile.
+    static void allow_system(const plan& wanted, const ruleset& rules) {
+        for (const auto& path : std::span(wanted.readable).first(plain_system_paths(wanted)))
+            if (!wanted.is_opened_on_demand(path))
+                rules.allow(path, landlock::reading);
+    }
+
+    /// `await_front` returns once the run's private folders exist, and `allow_system` is done.
+    file_access(const plan& wanted, const ruleset& rules, const std::function<void()>& await_front)
+        : plan_(wanted), rules_(rules) {
+        for (const auto& path : std::span(wanted.readable).subspan(plain_system_paths(wanted)))
             if (!wanted.is_opened_on_demand(path))
                 allow_reading(path);
-        await_folders();
+        await_front();
         for (const auto& path : wanted.writable) {
             const bool is_supervised = includes(wanted.supervised, path);
             const auto rights =
@@ -44,10 +51,8 @@ public:
             make_spares();
     }
 
-    const ruleset& rules() const { return rules_; }
-
     std::vector<int> descriptors() const {
-        std::vector<int> numbers{rules_.fd()};
+        std::vector<int> numbers;
         for (const auto& spare : spares_)
             numbers.push_back(spare.get());
         return numbers;
@@ -90,6 +95,16 @@ public:
     }
 
 private:
+    /// How many of the readable paths, from the first on, need no more than a rule.
+    static std::size_t plain_system_paths(const plan& wanted) {
+        const auto& system = system_paths();
+        const bool is_plain = !is_strict(wanted.asked.chosen) && !wanted.opens_files() &&
+                              wanted.unreadable.empty() && wanted.readable.size() >= system.size() &&
+                              std::ranges::equal(system, std::span(wanted.readable).first(system.size()), {},
+                                                 &fs::path::native, &fs::path::native);
+        return is_plain ? system.size() : 0;
+    }
+
     void allow(const fs::path& path, std::uint64_t rights, bool is_exact) {
         rules_.allow(path, rights, is_exact);
         if (const auto status = plan_.opens_files() ? status_of(path) : std::nullopt;
@@ -172,7 +187,7 @@ private:
     }
 
     const plan& plan_;
-    ruleset rules_;
+    const ruleset& rules_;
     std::set<std::pair<dev_t, ino_t>>
         ruled_; ///< Landlock holds these inodes, so no other gets their numbers.
     std::vector<descriptor> spares_;

@@ -2,6 +2,8 @@
 
 #include <cruft/sandbox/plan/request.hpp>
 
+#include <set>
+
 // Root in a container often works on a checkout that another user owns, which it can use only by its
 // capabilities. This finds out whether a run is of that kind.
 namespace cruft::sandbox {
@@ -14,8 +16,8 @@ struct foreign_path {
 namespace detail {
 
 /// A folder on the way to `path` that only its owner and group may pass.
-inline std::optional<foreign_path> closed_folder_above(fs::path path) {
-    while (path.has_relative_path()) {
+inline std::optional<foreign_path> closed_folder_above(fs::path path, std::set<fs::path, by_text>& seen) {
+    while (path.has_relative_path() && seen.insert(path.parent_path()).second) {
         path = path.parent_path();
         if (const auto status = status_of(path);
             status && status->st_uid != 0 && (status->st_mode & S_IXOTH) == 0)
@@ -42,8 +44,9 @@ inline std::optional<foreign_path> find_foreign_path(const request& asked,
             return foreign_path{path, status->st_uid};
     for (const auto& program : programs)
         used.push_back(real_path(program).value_or(program));
+    std::set<fs::path, by_text> seen;
     for (const auto& path : used)
-        if (auto closed = detail::closed_folder_above(path))
+        if (auto closed = detail::closed_folder_above(path, seen))
             return closed;
     return std::nullopt;
 }

@@ -81,13 +81,10 @@ public:
             is_projects(listed) || is_within_any(listed, system_) ? std::nullopt : real_path(listed);
         if (!folder || !is_wanted(*folder) || !screened_.insert(*folder).second)
             return;
-        add_programs_in(*folder);
+        const auto links = add_programs_in(*folder);
         add_prefix_of(*folder);
-        walk_tree(*folder, {[&](const fs::path& entry, entry_kind kind, int) {
-            if (kind == entry_kind::link)
-                add_program(entry);
-            return next_step::skip;
-        }});
+        for (const auto& link : links)
+            add_program(link);
     }
 
     void add_program(const fs::path& listed) {
@@ -137,17 +134,16 @@ private:
     }
 
     /// Only its programs and libraries, since people keep keys and notes beside their own scripts. One rule
-    /// serves for a folder that holds nothing else.
-    void add_programs_in(const fs::path& folder, int depth_of_sources = 0) {
+    /// serves for a folder that holds nothing else. Gives the links in it.
+    std::vector<fs::path> add_programs_in(const fs::path& folder, int depth_of_sources = 0) {
         const auto entries = visible_entries_of(folder);
-        std::vector<fs::path> programs;
-        std::size_t links = 0;
+        std::vector<fs::path> programs, links;
         for (const auto& entry : entries) {
             const auto status = link_status_of(entry);
             const mode_t mode = status ? status->st_mode : 0;
             const auto name = entry.filename().native();
             if (S_ISLNK(mode))
-                ++links;
+                links.push_back(entry);
             else if (secrets::names_credentials(name))
                 continue;
             else if (S_ISREG(mode) && ((mode & 0111) != 0 || is_loadable(name, depth_of_sources > 0)))
@@ -157,9 +153,10 @@ private:
             else if (S_ISDIR(mode) && depth_of_sources > 1 && !name.starts_with('.'))
                 add_programs_in(entry, depth_of_sources - 1);
         }
-        if (!entries.empty() && programs.size() + links == entries.size())
+        if (!entries.empty() && programs.size() + links.size() == entries.size())
             programs = {folder};
         found.readable.insert(found.readable.end(), programs.begin(), programs.end());
+        return links;
     }
 
     /// Whether a folder is the installation of a language, a compiler or a version manager, and not a user's
@@ -196,7 +193,8 @@ private:
         }
         if (!is_installation(prefix)) {
             for (const char* name : {"lib", "lib64", "libexec"})
-                if (is_wanted(prefix / name) && !is_link(prefix / name))
+                if (const auto status = link_status_of(prefix / name);
+                    status && S_ISDIR(status->st_mode) && is_wanted(prefix / name))
                     add_programs_in(prefix / name, 4);
             return;
         }

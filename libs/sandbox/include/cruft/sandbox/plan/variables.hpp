@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/text/quote.hpp>
 #include <cruft/core/text/url.hpp>
 #include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/sandbox/git_settings.hpp>
