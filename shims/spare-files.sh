@@ -31,10 +31,15 @@ export unfiltered filters GIT_LITERAL_PATHSPECS=1
         GIT_CONFIG_PARAMETERS=$unfiltered git update-index --assume-unchanged -- "$file" && printf "%s\0" "$file"
     done' sh
 
-if [ -n "$filters" ] && git rev-parse -q --verify HEAD >/dev/null && [ -z "$(git ls-files --unmerged)" ]; then
+has_partly_staged_file() {
+    git diff --cached --name-only --no-renames >"$TMPDIR/staged"
+    GIT_CONFIG_PARAMETERS=$unfiltered git diff-files --name-only | grep -Fxqf "$TMPDIR/staged"
+}
+
+git rev-parse -q --verify HEAD >/dev/null || exit 0
+if [ -n "$filters" ] && ! git stash create >/dev/null; then
     # git reads a file anew until the index is younger than it.
-    git stash create >/dev/null || {
-        sleep 1
-        GIT_CONFIG_PARAMETERS=$unfiltered git update-index --force-write-index && git stash create >/dev/null
-    } || exit 3
+    sleep 1
+    GIT_CONFIG_PARAMETERS=$unfiltered git update-index --force-write-index
 fi
+if has_partly_staged_file && [ -z "$(git ls-files --unmerged)" ]; then git stash create >/dev/null || exit 3; fi

@@ -100,6 +100,16 @@ def test_a_filter_that_fails_in_the_sandbox_costs_no_work(user, direction, task)
     assert state_of(user)[0] == before and git(user, "ls-files", "-v", "b.sec") == "H b.sec"
 
 
+def test_lint_staged_is_not_started_without_a_backup(user):
+    commit(user, {"package.json": {"lint-staged": {"*.txt": "true"}}, ".gitignore": "node_modules\n", "a.txt": "1\n"})
+    shutil.copytree(tool("hooks"), user.cwd / "node_modules", symlinks=True)
+    user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode_modules/.bin/lint-staged"})
+    user.run("sh", "-ec", "echo 2 >>a.txt; git add a.txt; echo 3 >>a.txt; echo 1 >new; git add -N new")
+    before = state_of(user)
+    assert "is not started" in Locked(user).run(f"{NAMED} commit -m x", status=1).stderr
+    assert state_of(user) == before
+
+
 def test_a_backup_is_put_back_whatever_its_date(user):
     commit(user, {"package.json": {}, ".npmrc": "", "a": "1"})
     user.write({".npmrc": "a=2\n", "a": "2"})

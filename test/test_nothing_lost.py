@@ -2,12 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
 
 import pytest
 from support.hosts import host_prefix
+from support.projects import Project
 from support.reports import locked, project
 from support.user import is_gone, snapshot, wait_until, write
 
@@ -172,3 +174,33 @@ def test_an_approval_is_undone_on_a_disk_that_the_program_has_filled(user, lengt
     result = on_small_disk(user, f"cp package.json change.sh $DISK; cd $DISK; {running}", 0)
     status, manifest = result.stdout.split("\n", 1)
     assert status == "77" and json.loads(manifest) == {"description": "x" * length}
+
+
+@pytest.mark.parametrize("setup, settings", [("npm11", "package.json"), ("pnpm10", "pnpm-workspace.yaml")])
+def test_an_approval_made_during_a_failing_install_survives_it(user, registry, setup, settings):
+    registry.publish("other", scripts={"install": "true"})
+    registry.publish("a", scripts={"install": "touch started; until [ -e go ]; do sleep 0.1; done; false"})
+    project = Project(user, registry, setup)
+    project.describe(
+        dependencies={"other": "1"},
+        files={"pnpm-workspace.yaml": "onlyBuiltDependencies: [a]\n"} if setup == "pnpm10" else {},
+    )
+    project.plain("install", "--ignore-scripts")
+    running = user.start("cruft-trust", "install", "--confine", "--", project.command, "add", "a")
+    wait_until((user.cwd / "node_modules/a/started").exists)
+    user.run("cruft-trust", "approve", "other")
+    approved = (user.cwd / settings).read_text()
+    user.write({"node_modules/a/go": ""})
+    assert running.wait() != 0 and list(user.read("package.json")["dependencies"]) == ["other"]
+    assert (user.cwd / settings).read_text().count("other") == approved.count("other") == (2 if setup == "npm11" else 1)
+
+
+def test_a_package_with_a_private_grant_is_confined_in_a_clone_too(user, registry):
+    write(user.home, {"diary": "decoy", "cache/kept": ""})
+    registry.publish("a", scripts={"install": f"cat {user.home}/diary >got; true"})
+    user.run("npm", "install", "a")
+    assert (user.cwd / "node_modules/a/got").read_text() == "decoy"
+    user.run("cruft-trust", "approve", "a", "--allow-write", user.home / "cache")
+    clone = shutil.copytree(user.cwd, user.folder / "clone", ignore=shutil.ignore_patterns("node_modules"))
+    user.run("cruft-trust", "install", "--enforce", "--", "npm", "ci", cwd=clone)
+    assert (clone / "node_modules/a/got").read_text() == ""

@@ -178,3 +178,10 @@ def test_a_sensitive_file_is_hidden_in_the_store_of_lfs(user, serve):
     assert "decoy" in user.run("sh", "-c", reading).stdout
     shown = serve().sh(reading)["stdout"]
     assert "public" in shown and "decoy" not in shown
+
+
+def test_a_bundle_of_a_hidden_history_is_hidden(user, serve):
+    commit(user, {".env": "KEY=decoy\n"})
+    git(user, "bundle", "create", "-q", "backup.bundle", "--all")
+    looking = "unset GIT_ALTERNATE_OBJECT_DIRECTORIES; git clone -q backup.bundle $TMPDIR/c; cat $TMPDIR/c/.env; true"
+    assert "decoy" not in serve().sh(looking)["stdout"] and "decoy" in user.run("sh", "-c", looking).stdout

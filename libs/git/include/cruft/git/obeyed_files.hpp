@@ -70,6 +70,8 @@ public:
     void take(const setting& each) {
         if (is_one_of(each.kind(), {"core.hookspath", "init.templatedir"}) && !each.value.empty())
             add_hooks(path_in_setting(each.value, top_));
+        else if (each.value.starts_with("ext::") || each.subsection.starts_with("ext::"))
+            add_command(std::string(after(each.section == "url" ? each.subsection : each.value, "ext::")));
         else if (is_one_of(each.kind(), {"remote.url", "remote.pushurl"}))
             add_local_remote(without_prefix(each.value, "file://"));
         else if (names_command(each))
@@ -109,6 +111,7 @@ private:
 
     /// Also with its quotes and variables resolved, as by git's shell and by one that the command starts.
     void add_command(std::string command) {
+        take_settings_in(command);
         add_programs_in(command);
         for (int shell = 0; shell < 2; ++shell) {
             shell_variables none;
@@ -120,6 +123,23 @@ private:
                 return;
             command = std::move(expanded);
             add_programs_in(command);
+        }
+    }
+
+    /// Those that it gives to git with `-c`, and that name no command. `add_programs_in` finds the others.
+    void take_settings_in(const std::string& command) {
+        for (const auto word : split(command, ' ')) {
+            const auto key = lowercase(trim(before(word, "="), "\"'"));
+            const auto path = path_in_setting(trim(after(word, "="), "\"'"), top_);
+            if (is_one_of(key, {"core.hookspath", "init.templatedir", "--template", "git_template_dir"}))
+                add_hooks(path);
+            if (!is_one_of(key, {"include.path", "git_config_global", "git_config_system"}) ||
+                includes(found.settings, path))
+                continue;
+            included_settings more;
+            more.read(path);
+            found.settings.insert(found.settings.end(), more.files.begin(), more.files.end());
+            take_all_in(top_, more.settings);
         }
     }
 

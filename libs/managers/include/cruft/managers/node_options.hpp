@@ -43,6 +43,17 @@ inline strings node_options_in(std::string_view text) {
 
 } // namespace detail
 
+inline strings modules_loaded_by(std::string_view options) {
+    const auto words = detail::node_options_in(options);
+    strings modules;
+    for (std::size_t at = 0; at < words.size(); ++at)
+        if (const auto word = replace_all(words[at], "\"", ""); loads_code(word) && contains(word, "="))
+            modules.emplace_back(after(word, "="));
+        else if (loads_code(word) && at + 1 < words.size())
+            modules.push_back(replace_all(words[at + 1], "\"", ""));
+    return modules;
+}
+
 /// For a manager that runs outside a sandbox. Node would find such a module among the project's files, so
 /// it is kept for the scripts and tools, which are confined.
 inline environment holding_back_preloads(environment variables, const fs::path& project) {

@@ -3,6 +3,7 @@
 #include <cruft/core/text/url.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/bun/steering.hpp>
+#include <cruft/managers/node_options.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/managers/project_code.hpp>
 #include <cruft/managers/vocabulary.hpp>
@@ -16,32 +17,14 @@ namespace detail {
 
 /// The same setting is spelt `script-shell` in an .npmrc and `scriptShell` in YAML.
 inline bool names_obeyed_file(std::string_view key) {
-    return is_one_of(replace_all(lowercase(key), "-", ""), {"userconfig",
-                                                            "globalconfig",
-                                                            "scriptshell",
-                                                            "shell",
-                                                            "git",
-                                                            "editor",
-                                                            "browser",
-                                                            "nodegyp",
-                                                            "python",
-                                                            "nodeoptions",
-                                                            "initmodule",
-                                                            "extensionfile",
-                                                            "cafile",
-                                                            "httpscafilepath",
-                                                            "cafilepath",
-                                                            "pnpmfile",
-                                                            "globalpnpmfile",
-                                                            "npmpath",
-                                                            "onlybuiltdependenciesfile",
-                                                            "tokenhelper",
-                                                            "yarnpath",
-                                                            "plugins",
-                                                            "constraintspath",
-                                                            "injectenvironmentfiles",
-                                                            "preload",
-                                                            "scanner"});
+    return is_one_of(
+        replace_all(replace_all(lowercase(key), "-", ""), "_", ""),
+        {"userconfig",  "useyarnrc",  "globalconfig",   "scriptshell",     "shell",
+         "git",         "editor",     "browser",        "nodegyp",         "python",
+         "nodeoptions", "initmodule", "extensionfile",  "cafile",          "httpscafilepath",
+         "cafilepath",  "pnpmfile",   "globalpnpmfile", "npmpath",         "onlybuiltdependenciesfile",
+         "tokenhelper", "yarnpath",   "plugins",        "constraintspath", "injectenvironmentfiles",
+         "preload",     "scanner"});
 }
 
 /// The installed package from which Node would load `tsx` or `@scope/name/register`.
@@ -57,9 +40,12 @@ inline std::optional<fs::path> package_named_by(std::string_view module, const f
 
 /// A value may be one path, or options among which some are paths.
 inline void add_paths_in(std::string_view value, const fs::path& folder, std::vector<fs::path>& paths) {
-    auto words = split(value, ' ');
-    words.push_back(value);
-    for (const auto word : words) {
+    auto words = node_options_in(value);
+    for (const auto word : split(value, ' '))
+        add_once(words, std::string(word));
+    add_once(words, std::string(value));
+    add_once(words, percent_decoded(after(value, "=")));
+    for (const std::string_view word : words) {
         const auto given = trim(word.starts_with('-') ? after(word, "=") : word, "\"'?");
         const auto name =
             given.starts_with("file://") ? percent_decoded(after(given, "file://")) : std::string(given);
@@ -103,7 +89,7 @@ inline void add_paths_by_line(std::string_view text, const fs::path& folder, std
         auto line = trim(before(raw, "#"));
         const auto key = before_any(line, " =:");
         const bool is_element =
-            line.empty() || line.starts_with('-') ||
+            line.empty() || (line.starts_with('-') && !line.starts_with("--")) ||
             (includes(std::string_view("\"'"), line.front()) && trim(line.substr(key.size()), " ,]").empty());
         if (!is_element) {
             is_wanted = names_obeyed_file(after_last(trim(key, "\"'"), "."));
@@ -119,14 +105,26 @@ inline std::string settings_text(const fs::path& file) {
     return is_file(file) && ::access(file.c_str(), R_OK) == 0 ? read_file(file) : "";
 }
 
+/// Where npx and its like keep the tools that they have fetched, if the setting names a cache.
+inline const char* tools_in_cache(std::string_view key) {
+    if (key == "cache")
+        return "_npx";
+    return replace_all(key, "-", "") == "cachedir" ? "dlx" : nullptr;
+}
+
 inline void add_paths_of_npmrc(
     const fs::path& file, const fs::path& folder, std::vector<fs::path>& paths,
     bool (*is_wanted)(std::string_view) = [](std::string_view) { return true; }) {
     for (const auto& [name, value] : npm::parse_npmrc(settings_text(file))) {
+        if (const char* tools = tools_in_cache(name); tools != nullptr && is_wanted(name))
+            paths.push_back(folder / npm::expand_variables(value, environment::current()) / tools);
         if (!is_wanted(name) || (name != "prefix" && !names_obeyed_file(after_last(name, ":"))))
             continue;
         auto variables = environment::current();
         variables.set("PWD", folder.native());
+        // pnpm knows `${NAME:-default}` as yarn does.
+        for (const auto& meant : contains(value, "${") ? yarn_berry::meanings_of(value, folder) : strings())
+            add_paths_in(meant, folder, paths);
         if (const auto expanded = npm::expand_variables(value, variables); name != "prefix")
             add_paths_in(expanded, folder, paths);
         else
@@ -173,6 +171,11 @@ inline void add_users_paths(const fs::path& folder, std::vector<fs::path>& paths
         const auto key = name.starts_with("yarn") ? after(name, "yarn") : after(name, "npmconfig");
         if (value.empty())
             continue;
+        if (const char* tools = tools_in_cache(key); tools != nullptr && contains(name, "npmconfig"))
+            paths.push_back(folder / value / tools);
+        if (is_one_of(name, {"nodeoptions", "bunoptions", "cruftheldpreloads"}))
+            for (const auto& module : modules_loaded_by(value))
+                add_paths_in(module, folder, paths);
         if (name == "yarnrcfilename")
             add_paths_of_yaml(folder / value, folder, paths);
         if (is_one_of(key, {"userconfig", "globalconfig"}))

@@ -30,6 +30,9 @@ public:
         for (const auto& folder : sandbox::git_folders_of(root, real_home()))
             if (is_folder(folder) && !is_within(folder, root))
                 mask_git_folder(folder);
+        // Each may hold what is hidden in the history.
+        for (const auto& bundle : masks_.empty() ? std::vector<fs::path>() : bundles_)
+            hide(bundle);
         prepare_git();
     }
 
@@ -60,6 +63,10 @@ private:
                 hide(path);
             return next_step::skip;
         }
+        if (kind == entry_kind::file && (name.ends_with(".bundle") || name.ends_with(".pack")))
+            if (const auto head = read_head(path, 16);
+                head.starts_with("PACK") || head.ends_with(" git bundle\n"))
+                bundles_.push_back(path);
         // The sandbox would let one below the top be deleted.
         if (is_file_or_folder(kind) && work_.secrets.is_protected(path) &&
             !work_.secrets.is_protected(path.parent_path()))
@@ -197,6 +204,7 @@ private:
     sandbox::grants& granted_ = asked.granted;
     std::set<std::string> hidden_names_;
     mask_list masks_;
+    std::vector<fs::path> bundles_;
     temporary_folder copies_{"cruft-configs"};
 };
 

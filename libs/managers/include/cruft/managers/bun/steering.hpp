@@ -12,9 +12,12 @@ inline bool is_steering_variable(std::string_view name) {
     if (is_one_of(name, {"NODE_ENV", "NPM_TOKEN", "NPM_CONFIG_TOKEN", "BUN_CONFIG_TOKEN", "GIT_SHA",
                          "GIT_COMMIT", "GIT_BRANCH"}))
         return false;
-    return is_one_of(lower, {"http_proxy", "https_proxy", "all_proxy", "home", "path", "tmpdir", "shell",
-                             "shellopts", "ps4", "gconv_path", "locpath", "editor", "visual", "pager",
-                             "browser", "gnupghome"}) ||
+    return is_one_of(lower,
+                     {"http_proxy", "https_proxy", "all_proxy", "home",       "path",    "tmpdir",
+                      "shell",      "shellopts",   "ps4",       "gconv_path", "locpath", "editor",
+                      "visual",     "pager",       "browser",   "gnupghome",  "python",  "pythonpath",
+                      "pythonhome", "perl5opt",    "perl5lib",  "rubyopt",    "rubylib", "java_tool_options",
+                      "makeflags"}) ||
            std::ranges::any_of(std::array{"ld_", "bash", "glibc_", "node_", "bun_", "npm_", "ssl_cert_",
                                           "openssl_", "xdg_", "cruft_", "git_", "ssh_askpass"},
                                begins_it);

@@ -62,7 +62,7 @@ public:
             manager_traits::has<&manager_traits::traits::lockfiles>(path.filename().native()) &&
             paths.guards_names_at(path))
             manifests_.before_lockfile_is_made(path.parent_path(), paths.layout());
-        manifests_.before_any_change(path, ruling.git_folder, kind);
+        manifests_.before_any_change(path, ruling.git_folder, kind, paths.layout());
         if (!includes(
                 std::array{change::set_attributes, change::remove, change::move_away, change::make_folder},
                 kind))

@@ -129,8 +129,8 @@ inline std::vector<fs::path> records_with_logins(const fs::path& project) {
 
 struct settings_with_tokens {
     std::vector<fs::path> files{};
-    std::vector<fs::path> reflogs{};        ///< Those of the files to which git still has to add.
-    std::vector<fs::path> closed_folders{}; ///< They may hold more, or hold keys.
+    std::vector<fs::path> reflogs{};    ///< Those of the files to which git still has to add.
+    std::vector<fs::path> unreadable{}; ///< Keys, and closed folders, which may hold more.
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
 };
 
@@ -205,6 +205,19 @@ inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& 
                      normal_path(std::string(trim(after(line, "="), " \t\r\"'")), settings.parent_path()));
 }
 
+/// The private keys with which a manager or git shows itself to a server.
+inline std::vector<fs::path> keys_named_in(std::string_view settings, const fs::path& base) {
+    std::vector<fs::path> keys;
+    for (const auto line : split(settings, '\n'))
+        for (const std::string_view name : {"keyfilepath", "keyfile", "sslkey"})
+            if (const auto at = lowercase(line).find(name); at != std::string::npos)
+                if (const auto file =
+                        git::path_in_setting(trim(line.substr(at + name.size()), " \t\r\"'=:"), base);
+                    is_file(file))
+                    keys.push_back(real_path(file).value_or(file));
+    return keys;
+}
+
 /// The files of a project that the user's own settings or variables name.
 inline std::vector<fs::path> named_by_user(const fs::path& project) {
     std::vector<fs::path> files;
@@ -274,7 +287,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
     settings_with_tokens found;
-    std::ranges::copy_if(named, std::back_inserter(found.closed_folders), [&](const fs::path& path) {
+    std::ranges::copy_if(named, std::back_inserter(found.unreadable), [&](const fs::path& path) {
         return is_closed(path) && !is_granted_itself(path, asked.granted);
     });
     remembered_files remembered(remembered_files::users_note("token-files"), asked.project);
@@ -291,6 +304,10 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
             continue;
         const auto text = read_file(path);
         std::ranges::copy(secrets::variables_named_in(text), std::back_inserter(found.variables));
+        for (const auto& key :
+             detail::keys_named_in(text, is_git_config(path) ? asked.project : path.parent_path()))
+            if (is_to_be_hidden(key))
+                add_once(found.unreadable, key);
         const auto file = secrets::without_tokens(text) != text ? real_path(path) : std::nullopt;
         if (file && !detail::is_found_quickly(path, asked.project))
             remembered.add(path);
@@ -300,7 +317,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     add_hard_links_in(asked.project, found.files);
     for (const auto& folder : candidates.git_folders)
         if (const auto keys = folder / "git-crypt/keys"; is_folder(keys) && is_to_be_hidden(keys))
-            found.closed_folders.push_back(keys);
+            found.unreadable.push_back(keys);
     std::ranges::copy_if(reflogs_with_logins(candidates.git_folders, !has_way_out),
                          std::back_inserter(found.reflogs), is_to_be_hidden);
     found.files.insert(found.files.end(), found.reflogs.begin(), found.reflogs.end());

@@ -144,7 +144,7 @@ private:
             const auto name = entry.filename().native();
             if (S_ISLNK(mode))
                 links.push_back(entry);
-            else if (secrets::names_credentials(name))
+            else if (secrets::names_credentials(name) || name.ends_with(".env"))
                 continue;
             else if (S_ISREG(mode) && ((mode & 0111) != 0 || is_loadable(name, depth_of_sources > 0)))
                 programs.push_back(entry);

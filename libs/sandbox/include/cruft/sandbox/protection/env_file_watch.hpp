@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/core/files/walk.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/put_back.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
@@ -15,8 +16,10 @@ namespace cruft::sandbox {
 /// files.
 class env_file_watch {
 public:
-    void before_change(const fs::path& path) {
-        if (is_watched(path) && !earlier_.contains(path))
+    void before_change(const fs::path& path, const fs::path& project, const manager_layout& layout) {
+        if (!link_folders_)
+            find_links(project, layout);
+        if ((is_watched(path) || link_folders_.value().contains(path)) && !earlier_.contains(path))
             earlier_[path] = text_of(path);
     }
 
@@ -33,18 +36,22 @@ public:
         strings undone;
         const auto layout = earlier_.empty() ? manager_layout() : scope.find_layout();
         for (const auto& [path, old] : earlier_) {
-            const auto folder = path.parent_path();
+            const bool is_link_target = link_folders_ && link_folders_->contains(path);
+            const auto folder = path.parent_path(),
+                       obeying = is_link_target ? link_folders_->at(path) : folder;
             // Any other folder may become a project later.
             const bool is_exempt = !is_within(path, scope.project) || scope.allows_new_settings ||
                                    is_in_build_output(path, scope) ||
                                    lies_among_packages(path.lexically_relative(scope.project).native());
-            if ((is_exempt && folder != scope.project && !includes(layout.workspaces, folder)) ||
+            if ((is_exempt && obeying != scope.project && !includes(layout.workspaces, obeying)) ||
                 includes(scope.granted, path))
                 continue;
             // A link could be made to lead to any text later.
             const auto gained =
                 is_link(path) ? "PATH=" : lines_gained(old.value_or(""), text_of(path).value_or(""));
-            if (real_path(folder) != folder || !layout.is_steered_by(folder, gained))
+            if (real_path(folder) != folder ||
+                !layout.is_steered_by(obeying,
+                                      gained + lines_affected(old.value_or(""), text_of(path).value_or(""))))
                 continue;
             const auto rejected = folder / fs::unique_path("rejected-%%%%%%%%.env");
             ::chmod(folder.c_str(), (status_of(folder).value().st_mode & 07777) | S_IRWXU);
@@ -96,7 +103,37 @@ private:
         return gained;
     }
 
+    /// Those that stand as they did, and may mean something else now: a quote can hide or bare any line, and
+    /// `$NAME` takes another's value.
+    static std::string lines_affected(std::string_view old, std::string_view next) {
+        const auto changed = lines_gained(old, next) + lines_gained(next, old);
+        const auto opens_quote = [](std::string_view line) {
+            return std::ranges::any_of(std::array{'"', '\'', '`'}, [&](char quote) {
+                return std::ranges::count(line, quote) % 2 == 1 && !trim(line).starts_with('#');
+            });
+        };
+        const bool has_moved_quote = std::ranges::any_of(split(changed, '\n'), opens_quote);
+        std::string lines;
+        for (const auto line : split(next, '\n'))
+            if (has_moved_quote || (contains(line, "$") && !trim(changed).empty()))
+                lines += concat(line, '\n');
+        return lines;
+    }
+
+    void find_links(const fs::path& project, const manager_layout& layout) {
+        auto folders = layout.workspaces;
+        folders.push_back(project);
+        auto& found = link_folders_.emplace();
+        for (const auto& folder : folders)
+            for (const auto& entry : visible_entries_of(folder))
+                if (is_watched(entry) && is_link(entry)) {
+                    boost::system::error_code in_loop;
+                    found.emplace(normal_path(fs::weakly_canonical(link_target(entry), in_loop)), folder);
+                }
+    }
+
     std::map<fs::path, std::optional<std::string>> earlier_;
+    std::optional<std::map<fs::path, fs::path>> link_folders_; ///< By the file that such a link leads to.
 };
 
 } // namespace cruft::sandbox

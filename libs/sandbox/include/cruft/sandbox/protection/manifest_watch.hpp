@@ -53,13 +53,14 @@ public:
             add_once(build_files_, file.native());
     }
 
-    void before_any_change(const fs::path& path, const fs::path& git_folder, change kind) {
+    void before_any_change(const fs::path& path, const fs::path& git_folder, change kind,
+                           const manager_layout& layout) {
         lfs_.before_change(path, git_folder);
         if (kind == change::set_attributes)
             return;
         rebases_.before_change(path);
         if (!scope_.is_locked)
-            env_files_.before_change(path);
+            env_files_.before_change(path, scope_.project, layout);
     }
 
     /// A file is about to be written there, or anything is moved there.

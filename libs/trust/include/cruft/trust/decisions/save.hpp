@@ -147,6 +147,11 @@ inline std::vector<grant> save_grants(const fs::path& root, const std::vector<ne
                     file.set({"grants", owner, entry.word}, to_json(granted));
                 });
                 add_once(kept_by_user, each);
+                // The approval reaches every clone, where it must not stand for all rights.
+                if (!root.empty() && shared.try_emplace(entry.word).second)
+                    detail::edit_project_file(root, trust_file_name, [&](json_editor& file) {
+                        file.set({"grants", entry.word}, json::object());
+                    });
             }
         }
     }

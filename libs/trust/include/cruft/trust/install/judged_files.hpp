@@ -2,6 +2,7 @@
 
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/json/edit.hpp>
+#include <cruft/manager_traits/traits.hpp>
 #include <cruft/packages/installer.hpp>
 
 namespace cruft::trust {
@@ -40,36 +41,80 @@ public:
                 put(path, text);
     }
 
-    /// Leaves the files as the user's own command would have. A manifest that someone has edited meanwhile is
-    /// theirs.
+    /// Leaves the files as the user's own command would have.
     void settle(bool is_installed) {
         if (std::exchange(is_in_place_, false))
-            for (const auto& [path, text] : judged_) {
-                const bool is_manifest = path.filename() == "package.json";
-                const bool is_saved =
-                    is_installed && (is_manifest ? request_.saves_manifests : request_.saves_lockfile);
-                if (!is_saved && (!is_manifest || read_if_present(path) == text))
-                    put(path, old_.at(path));
-            }
+            for (const auto& [path, text] : judged_)
+                if (!is_installed ||
+                    !(is_manifest(path) ? request_.saves_manifests : request_.saves_lockfile))
+                    put(path, taken_back(path));
     }
 
     void restore_all() {
         is_in_place_ = false;
         for (const auto& [path, text] : old_)
-            put(path, path.filename() == "package.json" && text ? without_additions(path, *text) : text);
+            put(path, is_manifest(path) && text ? without_additions(path, *text) : taken_back(path));
     }
 
 private:
-    /// Someone may have edited a manifest meanwhile, as by approving a package. Then only its dependencies go
-    /// back.
+    static constexpr std::array dependency_fields{"dependencies", "devDependencies", "optionalDependencies",
+                                                  "peerDependencies"};
+
+    static bool is_manifest(const fs::path& path) { return path.filename() == "package.json"; }
+
+    /// Someone may have edited a manifest or the settings meanwhile, as by approving a package. Then only
+    /// what the install has changed goes back.
+    std::optional<std::string> taken_back(const fs::path& path) const {
+        const auto& old = old_.at(path);
+        const auto& judged = judged_.contains(path) ? judged_.at(path) : old;
+        auto present = read_if_present(path);
+        if (present == judged ||
+            manager_traits::has<&manager_traits::traits::lockfiles>(path.filename().native()))
+            return old;
+        if (!present || !judged)
+            return present;
+        return is_manifest(path) ? without_judged_dependencies(old.value_or("{}"), *judged, *present)
+                                 : without_judged_lines(old.value_or(""), *judged, *present);
+    }
+
+    static std::string without_judged_dependencies(const std::string& old, const std::string& judged,
+                                                   const std::string& present) try {
+        const auto earlier = parse_json(old, "package.json"), resolved = parse_json(judged, "package.json"),
+                   latest = parse_json(present, "package.json");
+        json_editor editor(present);
+        for (const char* field : dependency_fields)
+            if (const document_node value = earlier.object()[field];
+                copy_of(value) != copy_of(latest.object()[field]) &&
+                copy_of(resolved.object()[field]) == copy_of(latest.object()[field]))
+                value ? editor.set({field}, copy_of(value)) : editor.erase({field});
+        return editor.text();
+    } catch (const error&) {
+        return present;
+    }
+
+    /// Only where the install has done nothing but add lines.
+    static std::string without_judged_lines(std::string_view old, std::string_view judged,
+                                            const std::string& present) {
+        const auto earlier = split(old, '\n');
+        auto added = split(judged, '\n'), lines = split(present, '\n');
+        if (!std::ranges::all_of(earlier, [&](std::string_view line) { return includes(added, line); }))
+            return present;
+        // A new heading stays, since the user may have put an entry below it.
+        std::erase_if(added, [&](std::string_view line) {
+            return includes(earlier, line) || trim(line).ends_with(':');
+        });
+        std::erase_if(lines, [&](std::string_view line) { return includes(added, line); });
+        return join(lines, "\n");
+    }
+
+    /// After a blocked install, all dependencies go back, whoever has changed them.
     std::string without_additions(const fs::path& path, const std::string& old) const try {
         const auto present = read_file(path);
         if (present == old || (judged_.contains(path) && present == judged_.at(path)))
             return old;
         const auto earlier = parse_json(old, path.native()), latest = parse_json(present, path.native());
         json_editor editor(present);
-        for (const char* field :
-             {"dependencies", "devDependencies", "optionalDependencies", "peerDependencies"})
+        for (const char* field : dependency_fields)
             if (const document_node value = earlier.object()[field];
                 copy_of(value) != copy_of(latest.object()[field]))
                 value ? editor.set({field}, copy_of(value)) : editor.erase({field});

@@ -1,0 +1,73 @@
+"""What the settings of git or a manager name in an unusual way is protected or hidden all the same."""
+
+import pytest
+from support.verification import commit, git
+
+
+@pytest.mark.parametrize(
+    "where, setting, named",
+    [
+        (".npmrc", "pnpmfile=${X:-h.cjs}", "h.cjs"),
+        (".npmrc", 'node-options=--require "./a b.js"', "a b.js"),
+        (".npmrc", "node-options=--import=./a%20b.mjs", "a b.mjs"),
+        (".npmrc", "cache=.npm", ".npm/_npx/a/tool"),
+        (".npmrc", "cache-dir=.pc", ".pc/dlx/a/tool"),
+        (".yarnrc", 'env:\n  NODE_OPTIONS "-r ./pre.js"', "pre.js"),
+        (".yarnrc", "--use-yarnrc ./shared.rc", "shared.rc"),
+        ("NODE_OPTIONS", '--require "./a b.js"', "a b.js"),
+        ("BUN_OPTIONS", "--preload=./pre.js", "pre.js"),
+        ("alias.x", "-c core.hooksPath=tools commit", "tools/pre-commit"),
+        ("alias.x", "!git -c include.path=more status", "more"),
+        ("remote.o.url", "ext::./tools/t", "tools/t"),
+    ],
+)
+def test_a_file_is_protected_once_a_setting_names_it(user, sandbox, where, setting, named):
+    commit(user, {"package.json": {}, named: ""})
+    sandbox.run("touch", named)
+    if where.startswith("."):
+        user.write({where: f"{setting}\n"})
+    elif where.isupper():
+        user.env[where] = setting
+    else:
+        git(user, "config", where, setting)
+    sandbox.run("touch", named, status=1)
+
+
+def test_a_folder_that_node_only_writes_stays_writable(user, sandbox):
+    user.write({"package.json": {}})
+    user.env["NODE_OPTIONS"] = "--diagnostic-dir=./profiles"
+    sandbox.run("mkdir", "profiles")
+
+
+@pytest.mark.parametrize(
+    "settings, text",
+    [
+        (".npmrc", "//h.example/:keyfile=client"),
+        (".yarnrc.yml", 'httpsKeyFilePath: "client"'),
+        (".git/config", "[http]\nsslKey = client"),
+    ],
+)
+def test_a_clients_key_is_hidden(user, sandbox, settings, text):
+    commit(user, {"package.json": {}})
+    user.write({"client": "decoy"})
+    assert sandbox.run("cat", "client").stdout == "decoy"
+    user.write({settings: f"{text}\n"})
+    sandbox.run("cat", "client", status=1)
+
+
+@pytest.mark.parametrize(
+    "earlier, change",
+    [
+        ("A=1\n", "echo NODE_OPTIONS=--require=./x.js >>config/dev"),
+        ("A=1\n", "echo PYTHONPATH=py >>config/dev"),
+        ("NODE_OPTIONS=$B\n", "sed -i 1iB=--require=./x.js config/dev"),
+        ('A="\nNODE_OPTIONS=--require=./x.js\n"\n', "sed -i 1d config/dev"),
+    ],
+)
+def test_a_linked_env_file_gains_no_variable_that_steers_bun(user, sandbox, earlier, change):
+    user.write({"package.json": {}, "bun.lock": "{}", "config/dev": earlier})
+    sandbox.run("sh", "-c", change)
+    user.write({"config/dev": earlier})
+    (user.cwd / ".env").symlink_to("config/dev")
+    sandbox.run("sh", "-c", change, status=77)
+    assert (user.cwd / ".env").read_text() == earlier
