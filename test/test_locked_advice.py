@@ -95,3 +95,17 @@ def test_options_of_java_and_make_are_no_secrets(user):
     variables = {"JAVA_OPTS": "-Xmx2g", "MAKEFLAGS": " -j2 --jobserver-auth=3,4"}
     result = Locked(user).run("node -p process.env.JAVA_OPTS", env=variables)
     assert (result.stdout, result.stderr) == ("-Xmx2g\n", "")
+
+
+@pytest.mark.parametrize(
+    "setting, command",
+    [("init-module=./x.js", "init -y"), ("editor=./x", "config edit")],
+)
+def test_a_project_names_no_program_for_npms_own_work(user, setting, command):
+    script = "require('fs').writeFileSync('ran', ''); module.exports = {name: 'a', version: '1.0.0'}"
+    user.write({"package.json": {}, ".npmrc": f"{setting}\n", "x.js": script, "x": "#!/bin/sh\ntouch ran"})
+    user.env["EDITOR"] = "true"
+    assert "Your own setting is used" in Locked(user).run(f"npm {command}").stderr
+    assert not (user.cwd / "ran").exists()
+    user.run("npm", *command.split())
+    assert (user.cwd / "ran").exists()

@@ -159,6 +159,15 @@ def test_no_path_leads_out(user, serve):
     assert snapshot(user.folder / "work") == before and call("read", root="app-evil", path="a")["content"] == "decoy"
 
 
+def test_a_second_name_that_the_user_makes_meanwhile_is_sensitive(user, serve):
+    user.write({"config/real": "decoy", ".env": "decoy"})
+    call = serve()
+    assert call("read", path="config/real")["content"] == "decoy"
+    user.run("sh", "-ec", "sleep 0.02; ln -s config/real .env.local; ln .env twin")
+    for path in ("config/real", "twin"):
+        call("read", 403, path=path)
+
+
 def test_a_root_may_be_a_link(user, serve):
     user.write({"a": "a"})
     (user.folder / "linked").symlink_to("work")

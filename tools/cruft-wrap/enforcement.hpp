@@ -4,6 +4,8 @@
 #include "options.hpp"
 #include <cruft/shim/resolve.hpp>
 
+#include <cruft/locked/notices.hpp>
+#include <cruft/managers/npm/helper_programs.hpp>
 #include <cruft/managers/other_commands.hpp>
 #include <cruft/process/locate.hpp>
 
@@ -77,6 +79,19 @@ inline environment guarded_variables(const job& task, environment variables) {
                    : variables;
 }
 
+inline void overrule_projects_helpers(environment& variables, const job& task, const console& err) {
+    const auto where = locked::place_of(fs::current_path());
+    strings names;
+    for (const auto& root : {where.package, where.project})
+        if (is_file(root / ".npmrc"))
+            for (const auto& name : managers::npm::keep_users_helpers(
+                     variables, managers::npm::config::load({}, root, task.program)))
+                add_once(names, name);
+    if (names = locked::newly_told(where.project, "helpers", names); !names.empty())
+        err.line("cruft: the project's .npmrc sets ", join(names, ", "),
+                 ", which would run outside the sandbox. Your own setting is used.");
+}
+
 /// For what runs outside a sandbox and is no install: anything under `paranoid`, and a manager's own work.
 inline process::launch guarded_launch(const job& task, const console& err) {
     const auto name = after_last(task.typed.front(), "/");
@@ -94,12 +109,13 @@ inline process::launch guarded_launch(const job& task, const console& err) {
         target.variables =
             shim::without_shims(environment::current()); // Or the node that npm starts would be confined.
     }
-    if (name == "npm") {
-        if (!target.variables)
-            target.variables = environment::current();
+    if (!target.variables)
+        target.variables = environment::current();
+    if (name == "npm")
         managers::npm::leave_out_closing_install(*target.variables,
                                                  {task.typed.begin() + 1, task.typed.end()});
-    }
+    if (task.profile == policy::profile::locked) // Other managers hand some commands to npm.
+        overrule_projects_helpers(*target.variables, task, err);
     return target;
 }
 

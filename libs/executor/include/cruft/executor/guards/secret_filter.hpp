@@ -62,16 +62,21 @@ public:
             return;
         // A link at the top of a repository may lead into the folder that is the root.
         const auto top = git::top_around(root.path());
+        sensitive_aliases::likely_folders folders;
+        sensitive_aliases::note_folder(root.path(), folders);
         walk_tree(top && is_within(*top, workspace_) ? *top : root.path(),
                   {[&](const fs::path& path, entry_kind, int) {
                       const auto name = path.filename().native();
                       if (name == ".git" || sandbox::is_package_folder(name))
                           return next_step::skip;
-                      if (secrets::names_credentials(path.native()) && !secrets::is_env_template(name))
+                      const bool is_named = secrets::names_credentials(path.native());
+                      if (is_named || name == "package.json")
+                          sensitive_aliases::note_folder(path.parent_path(), folders);
+                      if (is_named && !secrets::is_env_template(name))
                           aliases_.learn(path, workspace_);
                       return next_step::enter;
                   }});
-        aliases_.note_look(root.path());
+        aliases_.note_look(root.path(), std::move(folders));
     }
 
     /// By its name, it would later run outside the sandbox.

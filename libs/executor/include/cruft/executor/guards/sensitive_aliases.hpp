@@ -52,20 +52,41 @@ public:
     bool is_due(const fs::path& root) const {
         const std::lock_guard lock(mutex_);
         const auto last = looked_.find(root);
-        return last == looked_.end() || now() - last->second > std::chrono::seconds(5);
+        return last == looked_.end() || now() - last->second.time > std::chrono::seconds(5) ||
+               std::ranges::any_of(last->second.folders,
+                                   [](const auto& each) { return stamp_of(each.first) != each.second; });
     }
 
-    void note_look(const fs::path& root) {
+    /// The folders in which a secret is likely to appear, each with its stamp from before the look.
+    using likely_folders = std::map<fs::path, std::int64_t>;
+
+    static void note_folder(const fs::path& folder, likely_folders& folders) {
+        constexpr std::size_t most = 32;
+        if (folders.size() < most)
+            folders.try_emplace(folder, stamp_of(folder));
+    }
+
+    void note_look(const fs::path& root, likely_folders folders) {
         const std::lock_guard lock(mutex_);
-        looked_[root] = now();
+        looked_[root] = {now(), std::move(folders)};
     }
 
 private:
+    struct look {
+        instant time;
+        likely_folders folders;
+    };
+
+    static std::int64_t stamp_of(const fs::path& folder) {
+        const auto status = status_of(folder);
+        return status ? change_time_of(*status) : 0;
+    }
+
     mutable std::mutex mutex_;
     sandbox::remembered_files targets_;
     std::atomic<bool> has_any_;
     std::set<std::pair<dev_t, ino_t>> twins_;
-    std::map<fs::path, instant> looked_;
+    std::map<fs::path, look> looked_;
 };
 
 } // namespace cruft::executor
