@@ -1,6 +1,8 @@
 """What the settings of git or a manager name in an unusual way is protected or hidden all the same."""
 
 import pytest
+from support.locked import Locked
+from support.user import wait_until, write
 from support.verification import commit, git
 
 
@@ -71,3 +73,58 @@ def test_a_linked_env_file_gains_no_variable_that_steers_bun(user, sandbox, earl
     (user.cwd / ".env").symlink_to("config/dev")
     sandbox.run("sh", "-c", change, status=77)
     assert (user.cwd / ".env").read_text() == earlier
+
+
+@pytest.mark.parametrize(
+    "settings, line, named",
+    [
+        (".zshrc", "fpath=(@/functions $fpath)", "functions/a"),
+        (".bashrc", 'eval "$(@/scripts/init)"', "scripts/init"),
+        (".profile", "[ -d @/tools ] && PATH=@/tools:$PATH", "tools/ls"),
+        (".ssh/config", "Include @/hosts", "hosts"),
+    ],
+)
+def test_what_the_users_own_settings_name_is_protected(user, sandbox, settings, line, named):
+    user.write({"package.json": {}, named: ""})
+    sandbox.run("touch", named)
+    write(user.home, {settings: line.replace("@", str(user.cwd)) + "\n"})
+    sandbox.run("touch", named, status=1)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ["ln -s ../../tool .git/hooks/pre-commit", "echo yarnPath: ../tool >a/.yarnrc.yml", "echo . $PWD/tool >~/.bashrc"],
+)
+def test_a_setting_made_during_a_run_takes_effect(user, setting):
+    commit(user, {"package.json": {"workspaces": ["a"]}, "a/package.json": {}, "tool": ""})
+    (user.cwd / ".git/hooks").mkdir(exist_ok=True)
+    waiting = "touch tool started; until [ -e go ]; do sleep 0.05; done; touch tool"
+    running = user.start("cruft-wrap", "--sandbox=workspace", "--quiet", "--", "sh", "-ec", waiting)
+    wait_until((user.cwd / "started").exists)
+    user.run("sh", "-ec", f"{setting}; sleep 0.2; touch go")
+    assert running.wait() == 1
+
+
+def test_a_scaffolder_approves_nothing(user, sandbox):
+    script = "mkdir -p new/.cruft new/.vscode"
+    sandbox.run("--allow-new-settings", "sh", "-c", script, status=1)
+    assert [each.name for each in (user.cwd / "new").iterdir()] == [".vscode"]
+    user.run("sh", "-c", script)
+
+
+def test_a_fetched_tool_makes_no_folder_that_a_shell_would_search(user, registry):
+    registry.publish("maker", bin={"maker": "make"}, files={"make": '#!/bin/sh\nmkdir "$1"'})
+    write(user.home, {".profile": 'if [ -d "$HOME/scripts" ]; then PATH="$HOME/scripts:$PATH"; fi\n'})
+    locked = Locked(user)
+    locked.run("npx -y maker app", cwd=user.home)
+    locked.run("npx -y maker scripts", cwd=user.home, status=1)
+
+
+@pytest.mark.parametrize("holder", ["node_modules/.cache", "site-packages"])
+def test_no_approval_is_taken_from_among_packages(user, holder):
+    user.write({"client/package.json": {"scripts": {"postinstall": "touch ran"}}})
+    user.run("cruft-trust", "approve", ".", cwd=user.cwd / "client")
+    user.run("cruft-trust", "--enforce", cwd=user.cwd / "client")
+    user.run("sh", "-ec", f"mkdir -p {holder}; mv client {holder}; ln -s {holder}/client")
+    result = user.run("cruft-trust", "install", "--enforce", "--", "npm", "install", cwd=user.cwd / "client", status=77)
+    assert "among packages" in result.stderr and not (user.cwd / "client/ran").exists()

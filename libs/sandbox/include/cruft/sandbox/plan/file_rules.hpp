@@ -98,6 +98,7 @@ public:
     /// name.
     bool may_make_project(const fs::path& folder) const {
         const auto name = folder.filename().native();
+        const auto is_inside = [&](const fs::path& each) { return is_within(each, folder); };
         return plan_.asked.is_outside_project() && plan_.asked.granted.allows_new_settings &&
                folder.parent_path() == plan_.asked.project &&
                !contains(without_prefix(folder.native(), plan_.home.native()), "/.") &&
@@ -105,8 +106,8 @@ public:
                           {"bin", "sbin", "lib", "go", "snap", "node_modules", "perl5", "miniconda3"}) &&
                lowercase(name) != "package.json" && !protected_part(name) &&
                !manager_traits::has<&manager_traits::traits::lockfiles>(name) &&
-               std::ranges::none_of(process::search_path(),
-                                    [&](const fs::path& each) { return is_within(each, folder); });
+               std::ranges::none_of(process::search_path(), is_inside) &&
+               std::ranges::none_of(shell_files("/nonexistent"), is_inside);
     }
 
     /// Whether it lies in what is writable. Below a supervised path, `protection` has the last word.

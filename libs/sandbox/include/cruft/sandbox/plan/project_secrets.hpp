@@ -209,11 +209,11 @@ inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& 
 inline std::vector<fs::path> keys_named_in(std::string_view settings, const fs::path& base) {
     std::vector<fs::path> keys;
     for (const auto line : split(settings, '\n'))
-        for (const std::string_view name : {"keyfilepath", "keyfile", "sslkey"})
+        for (const std::string_view name : {"keyfilepath", "keyfile", "sslkey", "signingkey"})
             if (const auto at = lowercase(line).find(name); at != std::string::npos)
                 if (const auto file =
                         git::path_in_setting(trim(line.substr(at + name.size()), " \t\r\"'=:"), base);
-                    is_file(file))
+                    is_file(file) && file.extension() != ".pub")
                     keys.push_back(real_path(file).value_or(file));
     return keys;
 }

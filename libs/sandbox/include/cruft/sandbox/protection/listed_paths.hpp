@@ -27,8 +27,7 @@ public:
         for (const auto& folder : layout.workspaces)
             learn_package(folder);
         learn_settings_above(scope.project);
-        for (const auto& path : users_obeyed_paths(scope.project, scope.is_locked))
-            list(path, false);
+        learn_users_paths();
         while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
             own_top = own_top.parent_path();
         if (!link_status_of(own_top / ".git"))
@@ -53,6 +52,7 @@ public:
             return;
         for (const auto& folder : std::exchange(packages_, {}))
             learn_package(folder);
+        learn_users_paths();
         working_trees_.clear();
         for (const auto& top : std::exchange(repositories_, {}))
             learn_repository(top);
@@ -62,7 +62,7 @@ public:
     void learn_package(const fs::path& folder) {
         if (!packages_.insert(folder.native()).second)
             return;
-        if (folder == scope_.project)
+        if (folder == scope_.project || includes(layout.workspaces, folder))
             for (const auto name : manager_traits::every<&manager_traits::traits::token_files>())
                 watch(folder / std::string(name));
         const auto known = listed_.size();
@@ -141,10 +141,20 @@ private:
 
     static std::int64_t stamp_of(const fs::path& file) {
         const auto status = status_of(file);
-        return status && S_ISREG(status->st_mode) ? change_time_of(*status) : 0;
+        return status && (S_ISREG(status->st_mode) || file.filename() == "hooks") ? change_time_of(*status)
+                                                                                  : 0;
     }
 
     void watch(const fs::path& settings) { stamps_[settings] = stamp_of(settings); }
+
+    void learn_users_paths() {
+        const auto home = real_home();
+        for (const auto& path : users_obeyed_paths(scope_.project, scope_.is_locked)) {
+            list(path, false);
+            if (path.parent_path() == home)
+                watch(path);
+        }
+    }
 
     /// What lies in `ruled` has the rules of git's folder.
     void learn_working_tree(const git::working_tree& tree, const fs::path& ruled) {
@@ -158,6 +168,7 @@ private:
         for (const auto& path : obeyed.hooks) {
             list(path, true, ruled);
             list_links_below(path, true);
+            watch(path);
         }
     }
 

@@ -289,13 +289,16 @@ private:
         if (!protected_part(guard.filename().native()))
             holder = holder.parent_path();
         const bool is_package = holder == top || includes(listed_.value().layout.workspaces, holder);
-        const bool is_map = scope_.is_locked && manager_traits::has<&manager_traits::traits::package_maps>(
-                                                    lowercase(guard.filename().native()));
+        // A scaffolder could approve its own code with these, or name any folder as a package.
+        const auto name = lowercase(guard.filename().native());
+        const bool is_never_new =
+            name == ".cruft" ||
+            (scope_.is_locked && manager_traits::has<&manager_traits::traits::package_maps>(name));
         const bool is_free =
-            (scope_.is_new_project && !is_map) || scope_.grants(path, guard, kind) ||
+            (scope_.is_new_project && !is_never_new) || scope_.grants(path, guard, kind) ||
             (includes(hook_names, guard.filename().native()) && listed_.value().are_hooks_granted()) ||
-            (!is_package && (kind == change::remove ||
-                             (scope_.allows_new_settings && !is_map && made_.contains(holder.native()))));
+            (!is_package && (kind == change::remove || (scope_.allows_new_settings && !is_never_new &&
+                                                        made_.contains(holder.native()))));
         return is_free ? std::nullopt : std::optional(guard);
     }
 

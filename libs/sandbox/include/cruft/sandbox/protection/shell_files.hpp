@@ -3,6 +3,7 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/files.hpp>
 #include <cruft/core/text/shell_words.hpp>
+#include <cruft/process/locate.hpp>
 
 #include <glob.h>
 
@@ -26,11 +27,27 @@ inline void add_matches(const std::string& pattern, std::vector<fs::path>& files
     add_once(files, normal_path(std::string(plain.substr(0, plain.rfind('/') + 1))));
 }
 
+/// A folder that a startup file has the shell search counts even if it is not on this shell's PATH, as when
+/// it does not exist yet.
+inline void add_searched_folders(std::string_view list, std::vector<fs::path>& files) {
+    const auto present = process::search_path();
+    for (const auto folder : split(list, ':'))
+        if (!contains(folder, "node_modules") && !includes(present, fs::path(std::string(folder))))
+            add_matches(std::string(folder), files);
+}
+
 inline void add_sourced_files(std::string_view script, shell_variables& assigned,
                               std::vector<fs::path>& files) {
     shell_words words(script, assigned);
+    bool is_in_list = false;
     for (strings last(3); auto word = words.next(); last = {last[1], last[2], *word}) {
         const auto name = before(*word, "=");
+        is_in_list = is_one_of(last[2], {"path=", "path+=", "fpath=", "fpath+=", "fish_add_path"}) ||
+                     (is_in_list && starts_with_any(*word, {"/", "$"}));
+        if (is_in_list || is_one_of(name, {"PATH", "PATH+", "FPATH"}))
+            add_searched_folders(is_in_list ? std::string_view(*word) : after(*word, "="), files);
+        if (last[2] == "eval" && word->starts_with("$("))
+            add_matches(shell_words(std::string_view(*word).substr(2), assigned).next().value_or(""), files);
         if (*word == "--")
             word = last[2];
         else if (is_one_of(last[2], {"source", "."}))

@@ -90,6 +90,19 @@ inline void add_linked_plugins(std::vector<fs::path>& paths) {
     }
 }
 
+/// git starts ssh, whose settings can name a command.
+inline void add_settings_of_ssh(std::vector<fs::path>& paths) {
+    const auto text = read_head(real_home() / ".ssh/config", 1U << 20);
+    for (const auto line : split(text, '\n')) {
+        shell_variables none;
+        shell_words words(line, none);
+        if (is_one_of(lowercase(words.next().value_or("")),
+                      {"include", "proxycommand", "localcommand", "knownhostscommand"}))
+            while (const auto word = words.next())
+                add_matches(*word, paths);
+    }
+}
+
 /// Each names files that a shell, or every program that it starts, loads or obeys.
 inline void add_paths_in_variables(std::vector<fs::path>& paths) {
     for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "NODE_COMPILE_CACHE",
@@ -170,6 +183,7 @@ inline std::vector<fs::path> users_obeyed_paths(const fs::path& project, bool is
         detail::add_dotfiles(project, paths);
         std::ranges::copy(shell_files(project), std::back_inserter(paths));
         detail::add_linked_plugins(paths);
+        detail::add_settings_of_ssh(paths);
         detail::add_deeper_links(project, paths);
     }
     detail::add_paths_in_variables(paths);

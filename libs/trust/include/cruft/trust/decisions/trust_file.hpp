@@ -57,6 +57,10 @@ inline trust_file read_trust_file(const document_node& root, const fs::path& pro
 
 inline trust_file load_trust_file(const fs::path& root) {
     const auto file = read_json_if_present(root / trust_file_name);
+    if (file && sandbox::lies_among_packages(real_path(root).value_or(root).native()))
+        throw error(failure::blocked, root / trust_file_name,
+                    " lies among packages, where any of them may have written it; "
+                    "delete it, or move the project if it is yours");
     return file ? read_trust_file(file->object(), root) : trust_file();
 }
 
