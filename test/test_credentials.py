@@ -23,6 +23,13 @@ def test_only_known_variables_arrive(user, registry):
     assert (user.cwd / "node_modules/a/got").read_text().count("=decoy") == len(secrets)
 
 
+def test_a_login_in_an_address_without_a_scheme_is_withheld(user, registry):
+    registry.publish("a", scripts={"install": "env >got"})
+    confine(user, "install", "a", env={"npm_config_a_binary_host": "//me:decoy@h/", "npm_config_b_binary_host": "//h/"})
+    got = (user.cwd / "node_modules/a/got").read_text()
+    assert "decoy" not in got and "b_binary_host=//h/" in got
+
+
 def test_beside_path_only_programs_and_what_they_load(user, sandbox):
     names = [
         "bin/.env",

@@ -224,10 +224,11 @@ def test_a_script_that_any_interpreter_is_given_is_protected(user, sandbox, comm
     sandbox.run("touch", script, status=1)
 
 
-def test_nodes_compile_cache_in_the_project_is_protected(user, sandbox):
+@pytest.mark.parametrize("name", ["NODE_COMPILE_CACHE", "OPENSSL_MODULES", "GNUPGHOME"])
+def test_a_folder_that_programs_load_code_from_is_protected(user, sandbox, name):
     user.write({"package.json": {}, "cache/v20/a": ""})
     sandbox.run("touch", "cache/v20/b")
-    user.env["NODE_COMPILE_CACHE"] = user.cwd / "cache"
+    user.env[name] = user.cwd / "cache"
     sandbox.run("touch", "cache/v20/c", status=1)
 
 

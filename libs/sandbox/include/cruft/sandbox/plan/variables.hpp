@@ -98,8 +98,8 @@ inline bool has_bare_login(std::string_view value, const secrets::redactor& reda
 inline bool holds_credential(std::string_view name, std::string_view value, const secrets::redactor& redact) {
     const bool is_of_script =
         is_one_of(name, {manager_traits::event_variable, manager_traits::command_variable});
-    return secrets::is_credential_variable(name) || (!is_of_script && has_bare_login(value, redact)) ||
-           redact(value) != value;
+    return secrets::is_credential_variable(name) ||
+           (!is_of_script && has_bare_login(without_prefix(value, "//"), redact)) || redact(value) != value;
 }
 
 /// Some registries have the token as a step of their address.

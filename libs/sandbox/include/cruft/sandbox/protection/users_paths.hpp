@@ -105,7 +105,8 @@ inline void add_settings_of_ssh(std::vector<fs::path>& paths) {
 
 /// Each names files that a shell, or every program that it starts, loads or obeys.
 inline void add_paths_in_variables(std::vector<fs::path>& paths) {
-    for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "NODE_COMPILE_CACHE",
+    for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "NODE_COMPILE_CACHE", "GCONV_PATH",
+                             "GNUPGHOME", "OPENSSL_CONF", "OPENSSL_ENGINES", "OPENSSL_MODULES",
                              "PYTHONSTARTUP", "RIPGREP_CONFIG_PATH", "STARSHIP_CONFIG", "ZSH", "ZSH_CUSTOM"})
         if (const auto value = variable(name))
             for (const auto path : split(*value, ':'))
