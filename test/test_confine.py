@@ -346,7 +346,7 @@ def test_a_protected_path_is_granted_in_the_users_settings_for_that_text(user, r
         follow_advice(user, user.run(*command, status=None).stderr) == "cruft-trust approve . --allow-write .git/config"
     )
     user.run(*command)
-    assert (user.cwd / ".husky/_").is_dir() and "grants" not in user.read(".cruft/trust.json")
+    assert (user.cwd / ".husky/_").is_dir() and user.read(".cruft/trust.json")["grants"] == {".": {}}
     user.write({"package.json": {"scripts": {"prepare": "git config core.fsmonitor changed"}}})
     assert user.run(*command, status=None).returncode != 0 and "changed" not in (user.cwd / ".git/config").read_text()
 
