@@ -109,3 +109,13 @@ def test_a_project_names_no_program_for_npms_own_work(user, setting, command):
     assert not (user.cwd / "ran").exists()
     user.run("npm", *command.split())
     assert (user.cwd / "ran").exists()
+
+
+def test_node_is_confined_under_debians_name_too(user):
+    write(user.home, {"diary": "decoy"})
+    (user.folder / "second").mkdir()
+    (user.folder / "second/nodejs").symlink_to(user.run("node", "-p", "process.execPath").stdout.strip())
+    user.env["PATH"] = f"{user.folder}/second:{user.env['PATH']}"
+    user.write({"package.json": {}, "a.js": f"console.log(require('fs').readFileSync('{user.home}/diary', 'utf8'))"})
+    assert user.run("nodejs", "a.js").stdout == "decoy\n"
+    assert "--command a.js" in Locked(user).run("nodejs a.js", status=1).stderr

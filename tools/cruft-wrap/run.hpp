@@ -110,12 +110,14 @@ inline int run_for_shim(const invocation& call) {
     strings typed(operands.begin() + 1, operands.end());
     typed.front() = shim_path.filename().native();
     const shim::handover command(typed);
-    const job task{.typed = typed,
-                   .program = shim::program_behind(shim_path, operands[1], command),
-                   .argv0 = shim::node_override(typed.front()).value_or(typed.front()),
-                   .profile = policy_of(call.args),
-                   .is_on_record = command.has_come_back(),
-                   .shim_folder = shim_path.parent_path()};
+    job task{.typed = typed,
+             .program = shim::program_behind(shim_path, operands[1], command),
+             .argv0 = shim::node_override(typed.front()).value_or(typed.front()),
+             .profile = policy_of(call.args),
+             .is_on_record = command.has_come_back(),
+             .shim_folder = shim_path.parent_path()};
+    if (task.typed.front() == "nodejs") // Its arguments are read as node's.
+        task.typed.front() = "node";
     if (task.program)
         command.hand_to(*task.program);
     // Inside a sandbox the policy is already being held, and the log is out of reach.

@@ -24,7 +24,7 @@ inline const strings& managed_commands() {
 /// Those that have a shim only while they are installed, since tools choose a manager by looking for it.
 inline const strings& optional_commands() {
     static const auto commands = [] {
-        strings all;
+        strings all{"nodejs"}; // Debian's second name for Node.
         for (const auto& each : manager_traits::known())
             if (each.shimmed_commands.empty() && !each.lockfiles.empty())
                 all.insert(all.end(), each.commands.begin(), each.commands.end());
