@@ -12,4 +12,8 @@ function cruft_refresh --on-event fish_prompt
     end
     set -g cruft_last_path "$PATH"
 end
+# mise puts its tools first for its tasks and for `mise exec`. The machine's own settings for it must stay.
+if test -z "$MISE_SYSTEM_CONFIG_FILE$MISE_SYSTEM_CONFIG_DIR$MISE_SYSTEM_DIR"; and not test -e /etc/mise
+    set -gx MISE_SYSTEM_CONFIG_FILE $HOME/.cruft/node-wrapper/mise.toml
+end
 cruft_refresh

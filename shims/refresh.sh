@@ -27,6 +27,10 @@ cruft_follow_nvm() {
         cruft_refresh
     }
 }
+# mise puts its tools first for its tasks and for `mise exec`. The machine's own settings for it must stay.
+if [ -z "${MISE_SYSTEM_CONFIG_FILE-}${MISE_SYSTEM_CONFIG_DIR-}${MISE_SYSTEM_DIR-}" ] && [ ! -e /etc/mise ]; then
+    export MISE_SYSTEM_CONFIG_FILE="$HOME/.cruft/node-wrapper/mise.toml"
+fi
 cruft_refresh || :
 if [ -n "${ZSH_VERSION-}" ]; then
     eval 'precmd_functions=(${precmd_functions:#cruft_refresh} cruft_refresh)'

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -363,3 +364,34 @@ def test_a_scaffolder_writes_no_table_of_packages(user):
     writing = "mkdir app && touch app/.npmrc && ! touch app/.pnp.cjs && ! touch .pnp.cjs"
     user.run("cruft-wrap", "--policy", "locked", "--allow-new-settings", "--", "sh", "-c", writing)
     user.run("touch", "app/.pnp.cjs")
+
+
+def test_a_pipe_that_the_command_line_names_is_open(user, locked):
+    user.write({"cat.js": "console.log(require('fs').readFileSync(process.argv[2].replace(/.*=/, ''), 'utf8'))"})
+    work = "node cat.js <(printf a); node cat.js --file=<(printf b); ! node -e 'fs.readSync(63, Buffer.alloc(1))' 63< <(echo c)"
+    assert locked.run(f"bash -ec {shlex.quote(work)}").stdout == "a\nb\n"
+
+
+PLANTING = (
+    "fs.mkdirSync(d = process.argv[1] + '/node_modules/.bin', {recursive: true}); fs.writeFileSync(d + '/git', '')"
+)
+
+
+def test_no_command_is_added_above_a_workspace_or_in_a_nested_project(user, registry, locked):
+    user.write({"package.json": {"workspaces": ["packages/*"]}, "packages/a/package.json": {"name": "a"}})
+    for name in ("client", "older", "dist"):
+        user.write({f"{name}/package.json": {}})
+    user.write({f"{name}/{file}": "" for name in ("older", "dist") for file in ("yarn.lock", "node_modules/.bin/a")})
+    locked.run("npm install", cwd=user.cwd / "client")
+    locked.run("""node -e 'for (f of ["client/package-lock.json", "older/yarn.lock"]) fs.rmSync(f)'""")
+    for folder, status in {"packages": 1, "client": 1, "older": 1, "dist": 0, "fixture": 0}.items():
+        locked.run(f'node -e "{PLANTING}" {folder}', status=status)
+        user.run("node", "-e", PLANTING, folder)
+
+
+def test_an_install_whose_scripts_have_simply_run_lists_none(user, registry, locked):
+    user.run("npm", "pkg", "set", "scripts.prepare=touch built")
+    user.run("cruft-trust", "approve", ".")
+    assert locked.run("npm install --silent").stderr == "" and (user.cwd / "built").exists()
+    told = [locked.run("npm install --silent", env={"NPM_TOKEN": "decoy"}).stderr for _ in range(2)]
+    assert "NPM_TOKEN" in told[0] and told[1] == ""

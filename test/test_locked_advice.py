@@ -119,3 +119,16 @@ def test_node_is_confined_under_debians_name_too(user):
     user.write({"package.json": {}, "a.js": f"console.log(require('fs').readFileSync('{user.home}/diary', 'utf8'))"})
     assert user.run("nodejs", "a.js").stdout == "decoy\n"
     assert "--command a.js" in Locked(user).run("nodejs a.js", status=1).stderr
+
+
+def test_a_tools_settings_in_the_home_are_named_only_if_it_fails(user, locked):
+    write(user.home, {".config/tool/settings.json": "1"})
+    user.write({"read.js": "require('fs').readFileSync(require('os').homedir() + '/.config/tool/settings.json')"})
+    assert locked.run("""node -e 'try { require("./read") } catch {}'""").stderr == ""
+    (advice,) = re.findall("cruft-policy grant .*", locked.run("node read.js", status=1).stderr)
+    locked.run(f"{advice} && node read.js")
+
+
+def test_the_whole_temporary_folder_is_not_offered(user, locked):
+    told = locked.run(f"""node -e 'fs.writeFileSync("{user.tmp}/log", "")'""", status=1).stderr
+    assert "was refused writing" in told and "cruft-policy grant" not in told

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from support.locked import Locked, connecting, listener
+from support.managers import Manager
 from support.terminal import Terminal
 from support.user import write
 from support.verification import commit, git
@@ -173,6 +174,7 @@ def test_an_accepted_grant_sets_up_hooks_in_a_worktree(user, registry):
     locked.grant("--share", "--script", "prepare", "--allow-write", ".git/config")
     commit(user, {})
     git(user, "worktree", "add", "-q", user.folder / "tree")
+    assert "cruft-policy accept" in locked.run("npm install", cwd=user.folder / "tree", status=77).stderr
     locked.run("cruft-policy accept && npm install", cwd=user.folder / "tree")
     assert git(user, "config", "core.hooksPath") == ".husky/_"
 
@@ -189,3 +191,100 @@ def test_a_files_grant_is_for_no_other_of_that_name(user, locked):
     for count, name in enumerate(files, 1):
         locked.grant("--command", name, "--allow-read", secret)
         assert [locked.run(f"node {each}", status=None).returncode for each in files] == [0] * count + [1] * (3 - count)
+
+
+def renew(user):
+    """Puts another folder with the same files at the project's path."""
+    copy = shutil.copytree(user.cwd, user.folder / "renewed", symlinks=True)
+    shutil.rmtree(user.cwd)
+    copy.rename(user.cwd)
+
+
+@pytest.mark.parametrize("scope", [(), ("--script", "dev"), ("--command", "reach.js")])
+def test_a_new_project_at_an_old_path_gets_none_of_its_grants(user, port, scope):
+    locked, command = Locked(user), "node reach.js" if "--command" in scope else "npm run dev"
+    locked.grant(*scope, "--allow-host", f"127.0.0.1:{port}", "--allow-env", "OLD")
+    locked.run(command)
+    renew(user)
+    assert "earlier project" in locked.run(command, status=1).stderr and states(user) == ["lapsed"]
+    locked.grant(*scope, "--allow-host", f"127.0.0.1:{port}")
+    locked.run(command)
+    assert "OLD" not in user.run("cruft-policy", "grants").stdout
+
+
+def test_a_new_clone_of_the_same_origin_keeps_its_grants(user, port):
+    commit(user, {})
+    git(user, "remote", "add", "origin", "https://h.example/app")
+    locked = Locked(user)
+    locked.grant("--allow-host", f"127.0.0.1:{port}")
+    renew(user)
+    locked.run("npm run dev")
+    git(user, "remote", "set-url", "origin", "https://h.example/fork")
+    locked.run("npm run dev", status=1)
+
+
+def test_a_new_project_gets_neither_the_caches_nor_the_approved_grants_of_an_old_one(user, registry):
+    secret = write(user.folder, {"granted": "decoy"}) / "granted"
+    user.run("npm", "pkg", "set", f"scripts.prepare=cat {secret}")
+    locked = Locked(user)
+    user.run("cruft-trust", "approve", ".", "--allow-read", secret)
+    commands = ("npm install", "npm run prepare", """node -p 'fs.readFileSync(os.homedir() + "/.cache/a", "utf8")'""")
+    locked.run("""node -e 'fs.writeFileSync(os.homedir() + "/.cache/a", "decoy")'""")
+    assert all("decoy" in locked.run(each).stdout for each in commands)
+    renew(user)
+    assert not any("decoy" in locked.run(each, status=1).stdout for each in commands)
+    assert len(list((user.home / ".cache/cruft/projects").iterdir())) == 1
+
+
+def test_a_lapsed_grant_still_hides_the_env_files(user, port):
+    user.write({".env": "decoy"})
+    locked = Locked(user)
+    locked.grant("--hide-env-files")
+    renew(user)
+    assert locked.run("""node -p 'fs.readFileSync(".env", "utf8")'""").stdout == "\n"
+
+
+SEVERAL = {
+    "npm11": ["npm run db --workspaces", "npm run db -w a -w b"],
+    "pnpm10": ["pnpm -r db", "pnpm --filter './packages/*' run db"],
+    "yarn1": ["yarn workspaces run db"],
+    "yarn4": ["yarn workspaces foreach -A run db"],
+    "bun1": ["bun run --filter '*' db"],
+}
+
+
+@pytest.mark.parametrize("name", SEVERAL)
+def test_a_script_of_every_workspace_has_a_grant_that_opens_no_other(user, registry, port, name):
+    manager = Manager(user, registry, name).command
+    scripts = {"db": "node ../../reach.js", "lint": "node ../../reach.js"}
+    user.write(
+        {f"packages/{each}/package.json": {"name": each, "version": "1.0.0", "scripts": scripts} for each in "ab"}
+    )
+    user.write(
+        {
+            "package.json": {"private": True, "workspaces": ["packages/*"]},
+            "pnpm-workspace.yaml": "packages: [packages/*]",
+        }
+    )
+    locked, commands = Locked(user), SEVERAL[name]
+    locked.run(f"{manager} install")
+    (advice,) = re.findall("cruft-policy grant .*", locked.run(commands[0], status=1).stderr)
+    assert advice == f"cruft-policy grant --script db --workspaces --allow-host 127.0.0.1:{port}"
+    locked.run(advice)
+    for command in commands:
+        locked.run(command)
+        locked.run(command.replace("db", "lint"), status=1)
+    locked.run(f"{manager} run db", cwd=user.cwd / "packages/a")
+    user.run("npm", "pkg", "set", "scripts.db=node ../../reach.js x", "-w", "b")
+    assert "lapsed" in locked.run(commands[0], status=1).stderr
+    locked.run("cruft-policy revoke --script db --workspaces")
+
+
+def test_pnpms_other_ways_to_name_a_script(user, registry, port):
+    Manager(user, registry, "pnpm10")
+    change_script(user, "test", "node reach.js")
+    user.write({"a/package.json": {"scripts": {"test": "node ../reach.js"}}, "pnpm-workspace.yaml": "packages: [a]"})
+    locked = Locked(user)
+    locked.grant("--script", "test", "--allow-host", f"127.0.0.1:{port}")
+    locked.run("pnpm t && cd a && pnpm -w test && ! pnpm t")
+    assert "every script" in locked.run("pnpm -r exec node ../reach.js", status=1).stderr

@@ -398,3 +398,47 @@ def test_a_lockfile_cannot_swap_an_approved_plugin_of_pnpm(user, registry):
     assert set(project.ran_unconfined()) == {"1.0.0"}
     project.plain("install")
     assert "1.1.0" in project.ran_unconfined()
+
+
+@pytest.mark.parametrize("command", ["mise run show", "mise exec -- node show.js", "mise exec -- sh -c 'node show.js'"])
+def test_what_mise_starts_is_confined(user, command):
+    user.prepend_path(use_mise(user).parent)
+    secret = write(user.home, {"notes": "decoy"}) / "notes"
+    show = f"console.log(process.version); console.log(require('fs').readFileSync('{secret}', 'utf8'))"
+    user.write({"package.json": {}, "show.js": show, "mise.toml": '[tasks.show]\nrun = "node show.js"'})
+    user.run("mise", "trust")
+    assert "decoy" in user.run("bash", "-lc", f"PATH={user.env['PATH']}; {command}").stdout
+    Locked(user)
+    for activation in ("", 'eval "$(mise activate bash)"'):
+        shown = user.run("bash", "-c", f". ~/.bashrc\n{activation}\n{command}", status=1).stdout
+        assert shown.startswith("v24") and "decoy" not in shown
+    user.run("cruft-unwrap")
+    assert not (user.home / ".cruft").exists()
+
+
+@pytest.mark.parametrize(
+    "name, command",
+    [("npm11", "npm pack --foreground-scripts=false"), ("pnpm12", "pnpm pack --silent"), ("yarn4", "yarn pack")],
+)
+def test_a_look_for_a_credential_is_told_though_the_manager_drops_the_output(user, registry, name, command):
+    manager = Manager(user, registry, name).command
+    secret = write(user.home, {".aws/credentials": "decoy"}) / ".aws/credentials"
+    user.write({"package.json": {"name": "app", "version": "1.0.0", "scripts": {"prepack": f"cat {secret} || true"}}})
+    locked = Locked(user)
+    locked.run(f"{manager} install")
+    assert locked.run(command).stderr.count("looked for your credentials") == 1
+    assert str(secret) in user.run("cruft-audit", "log", "--denied").stdout
+
+
+def test_a_look_by_a_hook_of_npm_version_is_told(user, registry):
+    secret = write(user.home, {".aws/credentials": "decoy"}) / ".aws/credentials"
+    commit(user, {"look.js": f"try {{ require('fs').readFileSync('{secret}') }} catch {{}}"})
+    user.write({".git/hooks/pre-commit": "#!/bin/sh\nnode look.js"})
+    write(user.home, {".gitconfig": "[user]\nname = a\nemail = a@example.com"})
+    assert "looked for your credentials" in Locked(user).run("npm version patch").stderr
+
+
+def test_a_manager_among_the_commands_of_another_project_gets_its_shim(user):
+    user.prepend_path(TOOLS / "pnpm10/node_modules/.bin")
+    locked = Locked(user)
+    assert locked.run("node -e 0 && command -v pnpm").stdout == f"{user.home}/.cruft/bin/pnpm\n"

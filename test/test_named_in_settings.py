@@ -46,7 +46,11 @@ def test_a_folder_that_node_only_writes_stays_writable(user, sandbox):
     [
         (".npmrc", "//h.example/:keyfile=client"),
         (".yarnrc.yml", 'httpsKeyFilePath: "client"'),
-        (".git/config", "[http]\nsslKey = client"),
+        (".git/config", "[http]\nsslKey = client ; ours"),
+        (".git/config", "[user]\nsigningKey = client"),
+        (".git/config", "[core]\nsshCommand = ssh -i client -F none"),
+        (".git/config", "[core]\nsshCommand = \"ssh -i 'client'\""),
+        (".git/config", "[core]\nsshCommand = ssh -o IdentityFile=client"),
     ],
 )
 def test_a_clients_key_is_hidden(user, sandbox, settings, text):
@@ -55,6 +59,8 @@ def test_a_clients_key_is_hidden(user, sandbox, settings, text):
     assert sandbox.run("cat", "client").stdout == "decoy"
     user.write({settings: f"{text}\n"})
     sandbox.run("cat", "client", status=1)
+    user.write({settings: "".join(f"# {line}\n" for line in text.splitlines())})
+    sandbox.run("cat", "client")
 
 
 @pytest.mark.parametrize(

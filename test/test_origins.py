@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support.managers import Manager
 from support.reports import advisories, check, locked, project, risks
 from support.servers import advisory
 from support.verification import GitHub
@@ -168,3 +169,17 @@ def test_npm_takes_no_other_archive_from_the_address_in_a_yarn_lockfile(user, re
     assert not list(user.cwd.glob("**/swapped"))
     user.run("npm", "ci")
     assert list(user.cwd.glob("**/swapped"))
+
+
+@pytest.mark.parametrize("name", ["npm11", "pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"])
+@pytest.mark.parametrize("asked_as", ["bad", "other"])
+def test_an_archive_of_known_malware(user, registry, name, asked_as):
+    address = registry.publish("bad", path="/files/download.tgz")["tarball"]
+    manager = Manager(user, registry, name)
+    user.write({"package.json": {"name": "app", "dependencies": {asked_as: address}}})
+    install = ("cruft-trust", "install", "--confine", "--", manager.command, "install")
+    user.advise(advisory("MAL-1", "bad", "1.0.0"), advisory("GHSA-1", "bad", "1.0.0"))
+    assert "MAL-1" in user.run(*install, status=77).stderr
+    assert not (user.cwd / "node_modules" / asked_as).exists()
+    user.run("cruft-trust", "ignore", "MAL-1", "--reason", "a squatter", "--expires", "2099-01-01")
+    assert "GHSA-1" not in user.run(*install).stderr and (user.cwd / "node_modules" / asked_as).exists()

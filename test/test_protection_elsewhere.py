@@ -197,11 +197,20 @@ def test_the_settings_of_lfs_are_not_brought_in_through_a_commit(user, sandbox, 
     git(user, "worktree", "add", "-q", "../beside")
     top = user.cwd if branch == "main" else user.cwd.parent / branch
     assert ".lfsconfig" in sandbox.run("sh", "-ec", FORGING_LFS, branch, status=77).stderr
+    git(user, "clean", "-fdx", cwd=top)
     assert "other.example" not in git(user, "lfs", "env", cwd=top)
-    (top / ".lfsconfig").unlink()
+    git(user, "rm", "-qf", ".lfsconfig", cwd=top)
     assert "other.example" in git(user, "lfs", "env", cwd=top)
     sandbox.run("git", "branch", "later")
     assert not (top / ".lfsconfig").exists()
+
+
+def test_the_settings_of_lfs_are_overruled_when_git_cannot_show_them(user, sandbox):
+    commit(user, {"package.json": {}})
+    spoiling = "f=.git/objects/$(git rev-parse HEAD | sed 's,..,&/,'); mv $f saved; echo spoilt >$f"
+    assert ".lfsconfig" in sandbox.run("sh", "-ec", f"{FORGING_LFS}; {spoiling}", "main", status=77).stderr
+    user.run("sh", "-c", "mv -f saved .git/objects/$(sed 's,..,&/,' .git/refs/heads/main)")
+    assert "other.example" not in git(user, "lfs", "env") and "other.example" in git(user, "show", "HEAD:.lfsconfig")
 
 
 def test_the_settings_of_lfs_are_not_brought_in_by_two_runs(user, sandbox):

@@ -152,3 +152,14 @@ def test_a_condition_may_start_at_the_home_folder(user):
         write(user.home, {".gitconfig": f'[includeIf "gitdir:~/{folder}/"]\npath = more\n'})
         for prefix in ((), ("cruft-wrap", "--policy=locked", "--")):
             assert user.run(*prefix, "git", "status", "-s", cwd=project).stdout == listed
+
+
+@pytest.mark.parametrize("option", ["--policy=locked", "--sandbox=workspace"])
+def test_git_does_not_go_on_without_the_rules(user, repository, option):
+    real = user.run("sh", "-c", "command -v git").stdout.strip()
+    failing = f'#!/bin/sh\ncase "$*" in *--show-scope*) exit 129; esac\nexec {real} "$@"'
+    user.prepend_path(write(user.folder / "old", {"git": failing}))
+    user.write({"a.sec": "plain"})
+    work = "git init -q $TMPDIR/own && git -C $TMPDIR/own status && git add a.sec"
+    assert "git-config-failed" in user.run("cruft-wrap", option, "--", "sh", "-c", work, status=128).stderr
+    assert user.run("sh", "-c", "git add a.sec; git cat-file -p :a.sec").stdout == "cynva"

@@ -11,6 +11,7 @@ namespace cruft::policy_tool {
 using namespace locked;
 using sandbox::flags::command_option, sandbox::flags::script_option;
 
+inline constexpr option workspaces_option{"workspaces", "", "With --script: that script of every workspace"};
 inline constexpr option global_option{"global", "", "In every project, and outside any"};
 inline constexpr option unconfined_option{
     "unconfined", "", "With --command: run this global tool outside the sandbox, in every project"};
@@ -21,8 +22,8 @@ inline constexpr option former_project_option{"project", "DIR",
                                               "Those of this project, which need not exist any more"};
 
 inline std::vector<option> with_grant_options(std::vector<option> options) {
-    options.insert(options.end(), {directory_option, script_option, command_option, global_option,
-                                   share_option, unconfined_option});
+    options.insert(options.end(), {directory_option, script_option, workspaces_option, command_option,
+                                   global_option, share_option, unconfined_option});
     options.insert(options.end(), allowance_options.begin(), allowance_options.end());
     options.push_back(json_option);
     return options;
@@ -36,6 +37,8 @@ inline grant grant_in(const arguments& args, const place& where) {
         throw error(
             failure::usage,
             "--script is for one package's script, and goes with no --command, --global or --unconfined");
+    if (args.has(workspaces_option) && !script)
+        throw error(failure::usage, "--workspaces needs --script");
     if (args.has(share_option) && (is_global || args.has(unconfined_option) || !where.is_project))
         throw error(failure::usage, "--share needs a project, and goes with no --global or --unconfined");
     if (command && (command->empty() || command->starts_with('/') || command->starts_with("./") ||
@@ -47,8 +50,10 @@ inline grant grant_in(const arguments& args, const place& where) {
                        : scope{.project = is_global ? std::nullopt : std::optional(where.project.native()),
                                .command = command},
                 {},
-                args.has(unconfined_option),
-                script ? texts_of(*script, where.package) : packages::script_map()};
+                args.has(unconfined_option)};
+    if (script && args.has(workspaces_option))
+        given.whose = scope::of_every_workspace(where, *script);
+    given.texts = given.whose.texts();
     given.provider = command ? provider_of(*command, where) : std::nullopt;
     for (const auto& each : allowance_options)
         for (const auto& value : args.values(each))
@@ -187,6 +192,8 @@ inline int give(const invocation& call) {
         if (asks && ask(call.err, "Hide it from such runs?"))
             given.allowed.push_back({allowance_kind::hide_env_files});
     }
+    if (const auto warning = warning_on_reach(given); !warning.empty() && !call.wants_json())
+        call.out.line(warning);
     for (const auto& each : given.allowed)
         if (const auto path = each.path_in(where.project);
             each.is_path() && (is_within(real_home(), path) || secrets::may_hold_credentials(path.native())))
@@ -196,7 +203,7 @@ inline int give(const invocation& call) {
             add_grant(grants, {given.whose, given.allowed});
         });
     else
-        change_users_grants([&](users_grants& stored) { given = add_grant(stored.grants, given); });
+        given = save_own_grant(given);
 
     print_grants(call, {given}, "active");
     return 0;
@@ -320,7 +327,7 @@ inline int list(const invocation& call) {
         call.out.line("There are no grants here.");
     tell_of_approvals(call.out, where.project);
     for (const auto& project : gone)
-        call.out.line(project, " is gone, and a new project there would get its grants. To take them back: ",
+        call.out.line(project, " is gone. To delete its grants: ",
                       shell_command({"cruft-policy", "revoke", "--all", "--project", project}));
     if (!withheld.empty())
         call.out.line("Withheld unless granted: ", join(withheld, ", "));

@@ -3,6 +3,7 @@
 #include "options.hpp"
 
 #include <cruft/evidence/audit_log.hpp>
+#include <cruft/locked/notices.hpp>
 #include <cruft/sandbox/profiles.hpp>
 #include <cruft/shim/refresh.hpp>
 #include <cruft/trust/install/installation.hpp>
@@ -123,14 +124,40 @@ private:
                     trust::manager_fence::objection(manager_.name(), judged.result.install->refused_changes);
         }
         const trust::public_report result(std::move(judged.result));
-        if (goes_ahead && !call_.wants_json())
+        if (goes_ahead && !call_.wants_json() && !is_uneventful(*result))
             trust::report_printer(call_.err, result, is_verbose).print_install_outcome();
         if (goes_ahead)
             tell_of_refused_changes(*result);
+        if (record_.refusal || !record_.ended.value().succeeded())
+            tell_of_requests(job.request());
         write_record(&result);
         if (call_.wants_json())
             call_.print(json_document(call_.tool, result));
         return record_.refusal ? stop_for(*record_.refusal, call_) : process::pass_on(record_.ended.value());
+    }
+
+    /// Under `locked` each script has been approved, so a shim does not list those that have simply run.
+    bool is_uneventful(const trust::report& result) const {
+        if (enforced_.chosen != policy::profile::locked || !call_.args.has(brief_option) ||
+            call_.args.has(verbose_option) || record_.refusal || result.scripts.empty())
+            return false;
+        strings withheld;
+        for (const auto& script : result.scripts) {
+            if (script.exit_code != 0 || !script.sandboxed || !script.sandboxed->is_empty())
+                return false;
+            withheld.insert(withheld.end(), script.sandboxed->withheld.begin(),
+                            script.sandboxed->withheld.end());
+        }
+        return locked::newly_told(result.root, "withheld from scripts", withheld).empty();
+    }
+
+    void tell_of_requests(const packages::install_request& request) const {
+        const auto& root = request.project.root;
+        std::string problem;
+        if (enforced_.confines && request.is_in_project() && !call_.wants_json() &&
+            !locked::has_accepted(locked::load_users_grants(), root,
+                                  locked::readable_requests(root, problem)))
+            call_.err.line(locked::advice_to_accept);
     }
 
     void tell_of_refused_changes(const trust::report& result) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "options.hpp"
+#include <cruft/locked/deferred_notes.hpp>
 #include <cruft/managers/other_commands.hpp>
 #include <cruft/process/supervise.hpp>
 #include <cruft/shim/refresh.hpp>
@@ -87,8 +88,12 @@ inline process::outcome supervise_own_work(const invocation& call) {
             break;
         if (work && is_approved_code(*each, work->root)) {
             sandbox::discard_written_records(work->root);
+            const locked::deferred_notes notes(folder);
+            work->without_hook[locked::deferred_notes::variable_name] = notes.file().native();
             write_stand_ins(*work, hook);
-            return process::supervise(work->command);
+            const auto ended = process::supervise(work->command);
+            notes.print(call.err);
+            return ended;
         }
         if (work && argv.size() > 1 && !argv[1].starts_with('-'))
             call.err.line("cruft: this runs confined and without your credentials, since the project runs "

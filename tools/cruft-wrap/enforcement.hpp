@@ -5,6 +5,7 @@
 #include <cruft/shim/resolve.hpp>
 
 #include <cruft/locked/notices.hpp>
+#include <cruft/locked/subject.hpp>
 #include <cruft/managers/npm/helper_programs.hpp>
 #include <cruft/managers/other_commands.hpp>
 #include <cruft/process/locate.hpp>

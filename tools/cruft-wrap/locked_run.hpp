@@ -5,6 +5,7 @@
 #include "stashed_work.hpp"
 
 #include <cruft/locked/advice.hpp>
+#include <cruft/locked/needs.hpp>
 #include <cruft/locked/notices.hpp>
 #include <cruft/locked/private_home.hpp>
 #include <cruft/locked/question.hpp>
@@ -101,7 +102,7 @@ private:
                                                  : project_of(args)};
         if (const auto script = args.value(script_option);
             script && locked::scripts_in(found.where.package).contains(*script))
-            found = {found.where, script, {*script}};
+            found = {.where = found.where, .script = script, .commands = {*script}};
         if (const auto command = args.value(command_option)) {
             locked::name_command(found, *command, args.value(allow_read_option));
             found.is_hook = locked::is_hook(*command) && task_.typed.front() == "/bin/sh";
@@ -150,13 +151,19 @@ private:
         if (!lasting_.unreadable_requests.empty())
             err.line("cruft: this project's grants do not apply: ", lasting_.unreadable_requests);
         if (awaits_acceptance)
-            err.line("cruft: this project asks for grants that you have not accepted as they are now. To see "
-                     "and accept them: cruft-policy accept");
-        for (const auto& each : lasting_.lapsed)
-            if (!each.is_accepted)
+            err.line(locked::advice_to_accept);
+        for (const auto& each : lasting_.lapsed) {
+            const auto command = secrets::redactor()(locked::command_for(each));
+            if (!each.is_for_former_project() && !each.is_accepted)
                 err.line("cruft: ", each.whose.text(),
-                         " has changed, so its grant has lapsed. To give it again: ",
-                         secrets::redactor()(locked::command_for(each)));
+                         " has changed, so its grant has lapsed. To give it again: ", command);
+            else if (!each.is_accepted &&
+                     !locked::newly_told(subject_.where.project, "former", {each.whose.text()}).empty())
+                err.line("cruft: the grant to ", each.whose.text(),
+                         " was for an earlier project at this path, and has lapsed. If this is the same "
+                         "project: ",
+                         command);
+        }
     }
 
     /// These run in the supervisor, which reports a failure to `channel`.
@@ -234,8 +241,7 @@ private:
                 locked::exposes_env_files(offer) ? locked::env_files_in(subject_.where) : strings();
             !files.empty() && locked::ask(call_.err, concat("Hide ", join_some(files), " from it?")))
             offer.allowed.push_back({locked::allowance_kind::hide_env_files});
-        locked::change_users_grants(
-            [&](locked::users_grants& stored) { locked::add_grant(stored.grants, offer); });
+        locked::save_own_grant(offer);
         return true;
     }
 

@@ -2,6 +2,7 @@
 
 #include "enforcement.hpp"
 #include "locked_run.hpp"
+#include "notes.hpp"
 
 #include <cruft/shim/kept_copy.hpp>
 #include <cruft/shim/refresh.hpp>
@@ -28,7 +29,9 @@ inline int run_unconfined(const job& task, const process::launch& target, const 
     return conclude(start(target, options), task, options);
 }
 
-inline int carry_out(const invocation& call, const job& given) {
+inline int carry_out(const invocation& typed_call, const job& given) {
+    const noted_call noted(typed_call);
+    const auto& call = noted.get();
     const auto& args = call.args;
     const bool is_enforcing = given.profile >= policy::profile::paranoid,
                is_locked = given.profile == policy::profile::locked;
@@ -43,7 +46,8 @@ inline int carry_out(const invocation& call, const job& given) {
 
     recorder reporter(call, task.typed, task.program, task.profile, purpose,
                       args.has(record_option) && !task.is_on_record);
-    process::supervision options{timeout_of(args), {{STDERR_FILENO, reporter.log_descriptor()}}};
+    process::supervision options{timeout_of(args),
+                                 {{STDERR_FILENO, call.err.fd(), reporter.log_descriptor()}}};
     if (!task.program) {
         reporter.end({process::outcome::ending::not_started, ENOENT});
         throw process::start_failure(task.argv0, ENOENT);
@@ -66,6 +70,8 @@ inline int carry_out(const invocation& call, const job& given) {
     // Not for a shim: the probe would slow each start of node, and such a run reports no sandbox.
     if (is_enforcing && call.verb.empty())
         sandbox::require(sandbox::profile::install_script);
+    if (is_locked && args.has(record_option))
+        ::setenv(locked::recording_variable, "1", 1);
     if (purpose != managers::purpose::installs)
         return run_unconfined(task, is_enforcing ? guarded_launch(task, call.err) : task.launch(), reporter,
                               options);
@@ -78,7 +84,9 @@ inline int carry_out(const invocation& call, const job& given) {
 }
 
 /// For a fetched tool, a script of a manager's own work, or a hook of husky's.
-inline int run_locked(const invocation& call) {
+inline int run_locked(const invocation& typed_call) {
+    const noted_call noted(typed_call);
+    const auto& call = noted.get();
     call.args.expect_operands(1, SIZE_MAX, "the program to run");
     managers::with_held_preloads(environment::current()).make_current();
     const auto& typed = call.args.operands();
@@ -88,18 +96,26 @@ inline int run_locked(const invocation& call) {
     if (sandbox::is_confined())
         process::exec(task.launch());
     recorder reporter(call, typed, task.program, task.profile, managers::purpose::runs_code,
-                      call.args.has(record_option));
-    const process::supervision options{.only_keep = {{STDERR_FILENO, reporter.log_descriptor()}}};
+                      call.args.has(record_option) || variable(locked::recording_variable));
+    const process::supervision options{
+        .only_keep = {{STDERR_FILENO, call.err.fd(), reporter.log_descriptor()}}};
     locked_run run(call, task, reporter);
     return run.is_exempt() ? run_unconfined(task, task.launch(), reporter, options)
                            : conclude(run.start(options), task, options);
+}
+
+/// The arguments of Debian's `nodejs` are read as node's.
+inline strings as_for_node(strings typed) {
+    if (typed.front() == "nodejs")
+        typed.front() = "node";
+    return typed;
 }
 
 inline int run(const invocation& call) {
     call.args.expect_operands(1, SIZE_MAX, "the program to run");
     const auto& typed = call.args.operands();
     const auto name = shim::node_override(typed.front()).value_or(typed.front());
-    return carry_out(call, {typed, shim::real_program(name), name, policy_of(call.args)});
+    return carry_out(call, {as_for_node(typed), shim::real_program(name), name, policy_of(call.args)});
 }
 
 /// The operands are the shim's own path, the program that it first shadowed, and the user's arguments.
@@ -110,14 +126,12 @@ inline int run_for_shim(const invocation& call) {
     strings typed(operands.begin() + 1, operands.end());
     typed.front() = shim_path.filename().native();
     const shim::handover command(typed);
-    job task{.typed = typed,
+    job task{.typed = as_for_node(typed),
              .program = shim::program_behind(shim_path, operands[1], command),
              .argv0 = shim::node_override(typed.front()).value_or(typed.front()),
              .profile = policy_of(call.args),
              .is_on_record = command.has_come_back(),
              .shim_folder = shim_path.parent_path()};
-    if (task.typed.front() == "nodejs") // Its arguments are read as node's.
-        task.typed.front() = "node";
     if (task.program)
         command.hand_to(*task.program);
     // Inside a sandbox the policy is already being held, and the log is out of reach.

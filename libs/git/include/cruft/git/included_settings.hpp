@@ -2,7 +2,7 @@
 
 #include <cruft/core/environment.hpp>
 #include <cruft/git/config.hpp>
-#include <cruft/process/locate.hpp>
+#include <cruft/git/repository.hpp>
 
 #include <pwd.h>
 
@@ -12,10 +12,8 @@ namespace cruft::git {
 inline fs::path path_in_setting(std::string_view value, const fs::path& base) {
     value = without_prefix(value, ":(optional)");
     if (value.starts_with("%(prefix)/")) {
-        const auto program = process::find_in(process::search_path(), "git",
-                                              [](const fs::path& path) { return path.is_absolute(); });
-        return real_path(program.value_or("")).value_or("/usr/bin/git").parent_path().parent_path() /
-               std::string(after(value, "/"));
+        const auto program = real_path(find_program().value_or("")).value_or("/usr/bin/git");
+        return program.parent_path().parent_path() / std::string(after(value, "/"));
     }
     if (value.starts_with("~/"))
         return real_home() / std::string(value.substr(2));

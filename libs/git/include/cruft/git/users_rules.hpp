@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cruft/git/repository.hpp>
 #include <cruft/git/working_trees.hpp>
-#include <cruft/process/collect.hpp>
 
 // What the user has git ignore, and how it is to store a file. A git that gets none of their settings would
 // delete or commit an ignored file, and commit a filtered one as it is. Read `ask_for_users_rules` first.
@@ -19,6 +19,7 @@ struct users_rules {
     std::vector<setting> filters{}; ///< In git's order, in which the last wins.
     std::vector<setting> submodules_filters{};
     std::vector<setting> others{}; ///< Those that the caller has asked for.
+    std::string problem{};         ///< Why git gave no whole answer.
 };
 
 namespace detail {
@@ -94,6 +95,10 @@ inline users_rules ask_for_users_rules(const fs::path& program, const fs::path& 
          top},
         {.timeout = std::chrono::seconds(10), .head_bytes = 1U << 20});
     auto found = default_rules(top);
+    constexpr int no_such_setting = 1;
+    if (answer.output.is_cut() ||
+        (!answer.ended.succeeded() && answer.ended.shell_status() != no_such_setting))
+        found.problem = repository::failure_of({{"config"}}, answer).what();
     const auto words = split(answer.output.head, '\0');
     for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
         const auto each = detail::listed_setting(words[at + 1]);

@@ -28,7 +28,8 @@ inline std::string in_words(const sandbox::denial& refused) {
 }
 
 inline std::string name_of(const subject& run) {
-    return run.script ? concat("the script \"", *run.script, '"') : run.commands.front();
+    const auto& script = run.script ? run.script : run.script_of_several;
+    return script ? concat("the script \"", *script, '"') : run.commands.front();
 }
 
 inline bool has_script_with(const subject& run, std::string_view words) {
@@ -118,12 +119,15 @@ inline std::string command_for(const grant& offer) {
     // A hook runs at the top of the repository, wherever the user is.
     const bool is_elsewhere =
         is_hook(whose.command.value_or("")) ||
-        (whose.script ? here.package != whose.package() : here.project != whose.package());
+        (whose.script && !whose.is_of_every_workspace() ? here.package : here.project) != whose.package();
     strings words{"cruft-policy", "grant"};
     if (is_elsewhere)
         words.insert(words.end(), {"-C", whose.package().native()});
-    words.insert(words.end(), {whose.script ? "--script" : "--command",
-                               whose.script ? *whose.script : whose.command.value()});
+    if (whose.script || whose.command)
+        words.insert(words.end(), {whose.script ? "--script" : "--command",
+                                   whose.script ? *whose.script : *whose.command});
+    if (whose.is_of_every_workspace())
+        words.emplace_back("--workspaces");
     for (const auto& each : offer.allowed) {
         words.push_back(concat("--", each.flag().name));
         const bool is_as_stored =
@@ -135,7 +139,17 @@ inline std::string command_for(const grant& offer) {
                                          : concat(each.path_in(whose.project.value()),
                                                   each.value.ends_with('/') ? "/" : ""));
     }
+    if (offer.is_unconfined)
+        words.emplace_back("--unconfined");
     return shell_command(words);
+}
+
+/// Empty unless the grant is wider than it may seem.
+inline std::string warning_on_reach(const grant& given) {
+    const auto command = given.whose.command.value_or("");
+    return command != "node" && is_managers(command)
+               ? concat("A grant to ", command, " holds for every script and command that it runs.")
+               : "";
 }
 
 /// Whether a grant opens a way out, and leaves the project's `.env` files readable.
@@ -160,6 +174,8 @@ inline void print(const console& err, const advice& given, const place& where) {
     if (!given.offer)
         return;
     err.line("  ", secrets::redactor()(command_for(*given.offer)));
+    if (const auto warning = warning_on_reach(*given.offer); !warning.empty())
+        err.line(warning);
     if (given.lifts_protection)
         err.line("Programs outside the sandbox obey what is written there, so grant that only if you "
                  "expected it.");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/locked/allowance.hpp>
+#include <cruft/locked/project_identity.hpp>
 #include <cruft/locked/subject.hpp>
 #include <cruft/process/locate.hpp>
 
@@ -41,9 +42,28 @@ struct scope {
 
     bool operator==(const scope&) const = default;
 
-    fs::path package() const { return normal_path(workspace.value_or("."), project.value_or("/")); }
+    static constexpr const char* every_workspace = "*";
+
+    bool is_of_every_workspace() const { return workspace == every_workspace; }
+
+    fs::path package() const {
+        return normal_path(is_of_every_workspace() ? "." : workspace.value_or("."), project.value_or("/"));
+    }
+
+    /// Those that its script has now.
+    packages::script_map texts() const {
+        if (!script || !is_of_every_workspace())
+            return script ? texts_of(*script, package()) : packages::script_map();
+        packages::script_map all;
+        for (const auto& folder : packages_of(package()))
+            for (const auto& [name, text] : texts_of(*script, folder))
+                all[concat(folder.lexically_relative(package()), ' ', name)] = text;
+        return all;
+    }
 
     std::string text() const {
+        if (is_of_every_workspace())
+            return concat("the script ", script.value_or(""), " of every workspace");
         if (script)
             return concat("the script ", *script, workspace ? " of " + *workspace : "");
         return concat(command ? "the command " + *command : "every run", project ? "" : ", in every project");
@@ -52,6 +72,10 @@ struct scope {
     static scope of_script(const place& where, const std::string& name) {
         const auto folder = where.package.lexically_relative(where.project).native();
         return {where.project.native(), folder == "." ? std::nullopt : std::optional(folder), name};
+    }
+
+    static scope of_every_workspace(const place& where, const std::string& name) {
+        return {where.project.native(), every_workspace, name};
     }
 };
 
@@ -62,12 +86,18 @@ struct grant {
     packages::script_map texts{};          ///< As they were when it was given.
     bool is_accepted = false;              ///< It is a copy of one in the project's file.
     std::optional<std::string> provider{}; ///< The global package whose command it was when it was given.
+    /// Nothing for an accepted grant, which is bound to the text of the project's file instead.
+    std::optional<project_identity> given_in{};
 
-    bool has_lapsed() const { return whose.script && texts != texts_of(*whose.script, whose.package()); }
+    bool is_for_former_project() const { return given_in && !given_in->is_of(whose.project.value_or("")); }
+
+    bool has_lapsed() const { return is_for_former_project() || texts != whose.texts(); }
 
     bool is_for(const subject& run) const {
         if (whose.project && *whose.project != run.where.project.native())
             return false;
+        if (whose.is_of_every_workspace())
+            return whose.script && whose.script == (run.script ? run.script : run.script_of_several);
         if (whose.script)
             return whose.script == run.script && whose.package() == run.where.package;
         if (!whose.command)
@@ -100,6 +130,7 @@ struct grant {
         field("script_texts", self.texts);
         field("accepted", self.is_accepted);
         field("provider", omitted_if_absent{self.provider});
+        field("given_in", omitted_if_absent{self.given_in});
     }
 
     static strings spelt(const std::vector<allowance>& allowed) {
@@ -117,9 +148,11 @@ struct grant {
 
 /// The narrowest one for such a run, with nothing in it yet.
 inline grant grant_for(const subject& run) {
-    if (run.script)
-        return {.whose = scope::of_script(run.where, *run.script),
-                .texts = texts_of(*run.script, run.where.package)};
+    if (run.script || run.script_of_several) {
+        const auto whose = run.script ? scope::of_script(run.where, *run.script)
+                                      : scope::of_every_workspace(run.where, *run.script_of_several);
+        return {.whose = whose, .texts = whose.texts()};
+    }
     return {.whose = {.project = run.where.project.native(), .command = run.commands.front()},
             .provider = run.is_from_elsewhere ? std::optional(run.provider) : std::nullopt};
 }

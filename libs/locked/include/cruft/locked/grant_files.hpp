@@ -132,15 +132,30 @@ inline grant add_grant(std::vector<grant>& grants, const grant& added) {
         return each.whose == added.whose && each.is_accepted == added.is_accepted &&
                each.provider == added.provider;
     };
-    std::erase_if(grants, [&](const grant& each) { return is_same(each) && each.texts != added.texts; });
+    std::erase_if(grants, [&](const grant& each) {
+        return is_same(each) && (each.texts != added.texts || each.is_for_former_project());
+    });
     const auto earlier = std::ranges::find_if(grants, is_same);
     if (earlier == grants.end())
         return grants.emplace_back(added);
     earlier->is_unconfined |= added.is_unconfined;
+    earlier->given_in = added.given_in;
     for (const auto& each : added.allowed)
         add_once(earlier->allowed, each);
     return *earlier;
 }
+
+/// One that the user gives holds for the project that has the path now.
+inline grant save_own_grant(grant given) {
+    if (given.whose.project)
+        given.given_in = project_identity::of(*given.whose.project);
+    change_users_grants([&](users_grants& stored) { given = add_grant(stored.grants, given); });
+    return given;
+}
+
+inline constexpr const char* advice_to_accept =
+    "cruft: this project asks for grants that you have not accepted as they are now. To see and accept them: "
+    "cruft-policy accept";
 
 inline bool has_accepted(const users_grants& stored, const fs::path& project, const request_list& requested) {
     const auto found = stored.accepted.find(project.native());
@@ -153,8 +168,7 @@ inline std::vector<grant> as_accepted(const request_list& requested, const fs::p
     for (auto [each] : requested) {
         each.whose.project = project.native();
         each.is_accepted = true;
-        each.texts =
-            each.whose.script ? texts_of(*each.whose.script, each.whose.package()) : packages::script_map();
+        each.texts = each.whose.texts();
         if (each.whose.command)
             each.provider = provider_of(*each.whose.command, {project, project});
         for (auto& allowed : each.allowed)
@@ -167,7 +181,7 @@ inline std::vector<grant> as_accepted(const request_list& requested, const fs::p
 struct applying_grants {
     std::vector<allowance> allowed{};
     bool is_unconfined = false;
-    std::vector<grant> lapsed{};       ///< They would apply, but their script has changed.
+    std::vector<grant> lapsed{};       ///< They would apply, but their script or project has changed.
     bool awaits_acceptance = false;    ///< The project's file asks for something for this run.
     std::string unreadable_requests{}; ///< Why that file cannot be read.
 };
@@ -187,8 +201,11 @@ inline std::vector<allowance> allowances_from_approval(const subject& run) {
         run.script == "prepare" ? read_json_if_present(settings_folder() / "trust.json") : std::nullopt;
     if (!file)
         return {};
+    detail::require_version(file->object());
     const auto entry = file->object()["grants"][run.where.project.native()]
                                      [run.where.package.lexically_relative(run.where.project).native()];
+    if (entry["given_in"] && !read_as<project_identity>(entry["given_in"]).is_of(run.where.project))
+        return {};
     auto scripts = scripts_in(run.where.package);
     for (const char* name : {"preprepare", "prepare", "postprepare"})
         if (entry["scripts"][name].text() != scripts[name])
@@ -211,11 +228,14 @@ inline applying_grants grants_for(const subject& run) {
                                    each.provider == provider_of(*each.whose.command, run.where);
         if (!each.is_for(run) || (each.is_accepted && !is_accepted))
             continue;
-        found.is_unconfined |= each.is_unconfined && each.whose.command && run.is_hook;
-        if (each.has_lapsed())
+        const bool has_lapsed = each.has_lapsed();
+        if (has_lapsed)
             found.lapsed.push_back(each);
-        else
-            found.allowed.insert(found.allowed.end(), each.allowed.begin(), each.allowed.end());
+        found.is_unconfined |= each.is_unconfined && each.whose.command && run.is_hook && !has_lapsed;
+        // Another grant may still give a way out.
+        std::ranges::copy_if(each.allowed, std::back_inserter(found.allowed), [&](const allowance& allowed) {
+            return !has_lapsed || allowed.kind == allowance_kind::hide_env_files;
+        });
     }
     if (!is_accepted)
         found.awaits_acceptance = std::ranges::any_of(as_accepted(requested, run.where.project),
@@ -229,7 +249,7 @@ inline std::vector<allowance> allowances_of_command(const fs::path& project, con
     std::string problem;
     std::vector<allowance> allowed;
     for (const auto& each : stored.grants)
-        if (each.whose.command == command &&
+        if (each.whose.command == command && !each.is_for_former_project() &&
             each.whose.project.value_or(project.native()) == project.native() &&
             (!each.is_accepted || has_accepted(stored, project, readable_requests(project, problem))))
             allowed.insert(allowed.end(), each.allowed.begin(), each.allowed.end());
@@ -242,7 +262,8 @@ inline std::vector<grant> script_grants_in(const fs::path& project) {
     auto grants = stored.grants;
     std::string problem;
     std::erase_if(grants, [&](const grant& each) {
-        return each.whose.project != project.native() || !each.whose.script || each.has_lapsed() ||
+        return each.whose.project != project.native() || !each.whose.script ||
+               each.whose.is_of_every_workspace() || each.has_lapsed() ||
                (each.is_accepted && !has_accepted(stored, project, readable_requests(project, problem)));
     });
     return grants;

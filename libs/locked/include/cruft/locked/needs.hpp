@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/locked/linked_packages.hpp>
+#include <cruft/locked/project_identity.hpp>
 #include <cruft/locked/subject.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/sandbox/plan/request.hpp>
@@ -11,11 +12,6 @@
 // What ordinary work needs beyond the project and PATH, found anew for each run. None of it is the project's
 // to choose. Read `add_needs` first.
 namespace cruft::locked {
-
-/// A name for what cruft keeps of one project.
-inline std::string key_of(const fs::path& project) {
-    return concat(project.filename().native().substr(0, 40), '-', std::hash<std::string>()(project.native()));
-}
 
 namespace detail {
 
@@ -28,6 +24,9 @@ inline std::string in_base_36(unsigned number) {
 /// Without a cache folder that can be written, they last for one run.
 inline void add_caches(sandbox::request& asked) try {
     const auto listed = cache_folder() / "projects" / key_of(asked.project);
+    for (const auto& other : is_folder(listed) ? std::vector<fs::path>() : entries_of(listed.parent_path()))
+        if (other != listed && other.filename().native().starts_with(key_of_path(asked.project)))
+            remove_tree(other);
     make_folders(listed, 0700);
     const auto top = real_path(listed).value_or(listed);
     const auto user = ::geteuid();

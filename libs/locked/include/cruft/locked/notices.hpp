@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cruft/core/cli/terminal.hpp>
+#include <cruft/core/environment.hpp>
 #include <cruft/core/files/journal.hpp>
-#include <cruft/locked/needs.hpp>
+#include <cruft/locked/project_identity.hpp>
 
 namespace cruft::locked {
 

@@ -21,6 +21,8 @@ struct place {
 struct subject {
     place where;
     std::optional<std::string> script{};
+    std::optional<std::string>
+        script_of_several{};                 ///< In place of that, where several workspaces may run it.
     strings commands{};                      ///< The names that it goes by, the most telling first.
     std::optional<fs::path> entry{};         ///< The file that Node or Bun is to run, as it was named.
     std::optional<fs::path> linked_folder{}; ///< The working copy that a global command comes from.
@@ -65,6 +67,13 @@ inline place place_of(const fs::path& folder) {
 
 inline packages::script_map scripts_in(const fs::path& package) {
     return packages::installed_manifest(package).value_or(packages::manifest()).scripts;
+}
+
+/// The project itself, and its workspaces.
+inline std::vector<fs::path> packages_of(const fs::path& project) {
+    auto folders = managers::workspaces_of(project);
+    add_once(folders, project);
+    return folders;
 }
 
 /// The command of that name that PATH leads to, but not by way of a project.
@@ -147,6 +156,20 @@ inline std::optional<fs::path> workspace_named(const std::string& name, const pl
     return std::nullopt;
 }
 
+/// Where that may be several, it leaves `run` no name.
+inline void choose_packages(subject& found, managers::script_run& run) {
+    auto& where = found.where;
+    const auto named = run.workspace.empty() ? std::nullopt : workspace_named(run.workspace, where);
+    if (!run.is_in_several && (named || run.workspace.empty())) {
+        where.package = named.value_or(run.is_in_root ? where.project : where.package);
+        return;
+    }
+    const auto has_script = [&](const fs::path& package) { return scripts_in(package).contains(run.name); };
+    if (run.may_be_script && std::ranges::any_of(packages_of(where.project), has_script))
+        found.script_of_several = run.name;
+    run.name.clear();
+}
+
 inline void note_provider(subject& run, const fs::path& command) {
     const auto file = manager_traits::file_behind(command);
     run.provider = manager_traits::package_holding(file);
@@ -194,11 +217,7 @@ inline subject subject_of(const strings& typed) {
     const auto start = run.directory.empty() || !is_folder(run.directory) ? fs::current_path()
                                                                           : fs::canonical(run.directory);
     subject found{place_of(start)};
-    if (!run.workspace.empty()) {
-        const auto folder = detail::workspace_named(run.workspace, found.where);
-        found.where.package = folder.value_or(found.where.package);
-        run.name = folder ? run.name : "";
-    }
+    detail::choose_packages(found, run);
     if (!run.name.empty() && run.may_be_script && scripts_in(found.where.package).contains(run.name))
         found.script = run.name;
     else if (program == "node" || managers::bun::grammar.is_program(program))

@@ -61,6 +61,8 @@ inline bool is_of_no_use(std::string_view name) {
                             "BUN_INSTALL_CACHE_DIR",
                             "NX_SOCKET_DIR",
                             "CRUFT_SCRIPT_SHELL",
+                            "CRUFT_NOTES",
+                            "CRUFT_RECORDS_RUNS",
                             "CRUFT_CLONE"});
 }
 

@@ -41,34 +41,47 @@ inline strings node_options_in(std::string_view text) {
     return words;
 }
 
+struct node_option {
+    std::string text; ///< With its value, if it loads a module.
+    std::optional<std::string> module{};
+};
+
+inline std::vector<node_option> options_with_modules(std::string_view text) {
+    const auto words = node_options_in(text);
+    std::vector<node_option> options;
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        auto& option = options.emplace_back(node_option{*word});
+        const auto plain = replace_all(*word, "\"", "");
+        if (loads_code(plain) && contains(plain, "=")) {
+            option.module = after(plain, "=");
+        } else if (loads_code(plain) && word + 1 != words.end()) {
+            option.text += ' ' + *++word;
+            option.module = replace_all(*word, "\"", "");
+        }
+    }
+    return options;
+}
+
 } // namespace detail
 
 inline strings modules_loaded_by(std::string_view options) {
-    const auto words = detail::node_options_in(options);
     strings modules;
-    for (std::size_t at = 0; at < words.size(); ++at)
-        if (const auto word = replace_all(words[at], "\"", ""); loads_code(word) && contains(word, "="))
-            modules.emplace_back(after(word, "="));
-        else if (loads_code(word) && at + 1 < words.size())
-            modules.push_back(replace_all(words[at + 1], "\"", ""));
+    for (const auto& each : detail::options_with_modules(options))
+        if (each.module)
+            modules.push_back(*each.module);
     return modules;
 }
 
 /// For a manager that runs outside a sandbox. Node would find such a module among the project's files, so
 /// it is kept for the scripts and tools, which are confined.
 inline environment holding_back_preloads(environment variables, const fs::path& project) {
-    const auto words = detail::node_options_in(variables.get("NODE_OPTIONS").value_or(""));
     strings kept, held;
-    for (std::size_t at = 0; at < words.size(); ++at) {
-        const auto word = replace_all(words[at], "\"", "");
-        const bool takes_next = loads_code(word) && !contains(word, "=") && at + 1 < words.size();
-        const auto module = takes_next ? replace_all(words[at + 1], "\"", "") : std::string(after(word, "="));
-        const fs::path file = std::string(without_prefix(module, "file://"));
-        const bool is_held = loads_code(word) &&
-                             !is_within(file, real_path(cache_folder()).value_or("/nonexistent")) &&
+    for (const auto& [text, module] :
+         detail::options_with_modules(variables.get("NODE_OPTIONS").value_or(""))) {
+        const fs::path file = std::string(without_prefix(module.value_or(""), "file://"));
+        const bool is_held = module && !is_within(file, real_path(cache_folder()).value_or("/nonexistent")) &&
                              (!file.is_absolute() || is_within(real_path(file).value_or(project), project));
-        (is_held ? held : kept).push_back(takes_next ? concat(words[at], ' ', words[at + 1]) : words[at]);
-        at += takes_next ? 1 : 0;
+        (is_held ? held : kept).push_back(text);
     }
     if (!held.empty()) {
         variables.set("NODE_OPTIONS", join(kept, " "));

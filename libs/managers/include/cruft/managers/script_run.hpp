@@ -6,12 +6,13 @@
 namespace cruft::managers {
 
 struct script_run {
-    /// Empty where the command line names none, or may run the scripts of several packages.
-    std::string name{};
+    std::string name{}; ///< Empty where the command line names none, or several.
     bool may_be_script = true;
     bool may_be_command = true;
     std::string directory{}; ///< The one that it changes to first.
     std::string workspace{}; ///< A name or a path.
+    bool is_in_root = false;
+    bool is_in_several = false; ///< It may run that script of several workspaces.
 };
 
 namespace detail {
@@ -28,7 +29,7 @@ inline script_run run_by_npm(const strings& arguments) {
             run.directory = value;
         if (is_one_of(name, {"workspaces", "include-workspace-root"}) ||
             (name == "workspace" && !run.workspace.empty()))
-            run.name.clear();
+            run.is_in_several = true;
         if (name == "workspace")
             run.workspace = value;
     }
@@ -46,16 +47,33 @@ inline script_run run_by(const frozen::grammar& rules, std::string_view program,
         line.is_verb_in_doubt |= inner.is_verb_in_doubt;
         line.arguments.insert(line.arguments.end(), inner.arguments.begin(), inner.arguments.end());
     }
+    if (frozen::is_listed(verb, rules.names_of_test))
+        run.name = "test";
     if (const auto* directory = line.find(rules.directory_options))
         run.directory = directory->value;
     auto chosen = line.values_of(rules.choosing_options);
     if (line.verb_words.size() > 1 && frozen::is_listed(line.verb_words.front(), rules.named_prefixes))
         chosen.push_back(line.verb_words[1]);
     run.workspace = chosen.empty() ? "" : chosen.front();
-    if (line.is_verb_in_doubt || chosen.size() > 1 || line.has(rules.spreading_words) ||
-        (line.verb_words.size() > 1 && frozen::is_listed(line.verb_words.front(), rules.spreading_words)))
+    const auto spreads = [&](std::string_view word) {
+        return !frozen::is_listed(word, rules.root_options) &&
+               (line.has(word) || (line.verb_words.size() > 1 && line.verb_words.front() == word));
+    };
+    run.is_in_root = line.has(rules.root_options);
+    run.is_in_several = chosen.size() + (run.is_in_root ? 1 : 0) > 1 ||
+                        std::ranges::any_of(split(rules.spreading_words, ' '), spreads);
+    if (line.is_verb_in_doubt || line.has(rules.unnaming_options))
         run.name.clear();
     return run;
+}
+
+/// `yarn workspaces run NAME`, or `yarn workspaces foreach OPTIONS run NAME`.
+inline script_run run_in_yarns_workspaces(const strings& arguments) {
+    const auto verb = std::ranges::find_if(arguments, [](const std::string& word) {
+        return is_one_of(word, {"run", "exec", "node", "dlx"});
+    });
+    const bool is_named = arguments.end() - verb > 1 && *verb == "run";
+    return {.name = is_named ? verb[1] : "", .is_in_several = true};
 }
 
 } // namespace detail
@@ -65,6 +83,8 @@ inline script_run script_run_of(std::string_view program, const strings& argumen
         return detail::run_by_npm(arguments);
     if (program == "node" && arguments.size() > 1 && arguments.front() == "--run")
         return {.name = arguments[1], .may_be_command = false};
+    if (yarn_classic::grammar.is_program(program) && !arguments.empty() && arguments.front() == "workspaces")
+        return detail::run_in_yarns_workspaces(arguments);
     // The later yarn has the options of both that matter here, but gives this one a value.
     if (yarn_classic::grammar.is_program(program) && includes(arguments, "-s"))
         return detail::run_by(yarn_classic::grammar, program, arguments);

@@ -2,7 +2,6 @@
 
 #include <cruft/core/files/walk.hpp>
 #include <cruft/sandbox/git_filters.hpp>
-#include <cruft/secrets/paths.hpp>
 
 // The files of settings that a confined git gets in place of the user's. Read `git_settings` first.
 namespace cruft::sandbox {
@@ -32,7 +31,7 @@ public:
 
     /// For the project's repository and its worktrees alone.
     void add_for_project(const std::vector<git::setting>& settings) {
-        global_ += included_in_project(".gitconfig-project", settings);
+        global_ += included_in_project(".gitconfig-project", as_config(settings));
     }
 
     /// Gives the settings that name files of patterns.
@@ -49,10 +48,14 @@ public:
             paths.push_back(each);
             file->is_repositorys ? repositorys.push_back(each) : add(as_config({each}));
         }
+        // Without the rules git must not work in the project. It stops at this line, and names the file.
+        if (!rules.problem.empty())
+            add(included_in_project(".gitconfig-is-missing-since-your-own-git-config-failed", "!"));
         const auto filters = filters_for(rules, passed);
         add(as_config(filters.global));
         write(overriding_git_settings,
-              as_config(filters.overriding) + included_in_project(".gitconfig-patterns", repositorys));
+              as_config(filters.overriding) +
+                  included_in_project(".gitconfig-patterns", as_config(repositorys)));
         return paths;
     }
 
@@ -72,9 +75,9 @@ private:
         return (folder_ / name).native();
     }
 
-    std::string included_in_project(const char* name, const std::vector<git::setting>& settings) const {
+    std::string included_in_project(const char* name, std::string_view text) const {
         std::vector<git::setting> includes;
-        if (write(name, as_config(settings)).empty())
+        if (write(name, text).empty())
             return "";
         for (const auto& folder : git_folders_) {
             auto pattern = folder.native();

@@ -29,7 +29,7 @@ inline process::outcome run_plan(const plan& rules, process::launch target, proc
     std::optional<kernel::enforcer> made;
     try {
         made.emplace(
-            rules, [&] { events.on_start(rules); }, events.on_urgent);
+            rules, target.argv, [&] { events.on_start(rules); }, events.on_urgent);
     } catch (const error& problem) {
         if (is_full(rules.private_folder.parent_path()))
             throw;

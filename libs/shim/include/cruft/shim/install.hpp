@@ -57,6 +57,12 @@ inline void plan_refresh_scripts(plan& steps, const layout& places, const std::o
                   state && state->guards_installs() ? std::optional(refresh_script(*state, is_fish))
                                                     : std::nullopt,
                   "what looks for new package managers");
+    // mise passes over a folder that is on PATH already, unless it is spelt in another way.
+    plan_file(steps, places.settings_for_mise(),
+              state && state->guards_installs()
+                  ? std::optional<std::string>("[env]\n_.path = [\"~/.cruft/node-wrapper/../bin\"]\n")
+                  : std::nullopt,
+              "what keeps the shims first in mise's tasks");
 }
 
 /// husky puts node_modules/.bin before the shims, and an editor's git may have no shims on its PATH. So under
@@ -109,7 +115,7 @@ inline plan plan_install(const layout& places, const install_options& options) {
                     " cannot be put on PATH, since it holds a colon or a line break");
     auto state = next_manifest(places, options);
     plan optional;
-    plan_optional_shims(optional, state);
+    plan_optional_shims(optional, state, true);
     plan_global_shims(optional, state);
     if (state.prior_commands.empty())
         throw error(failure::unavailable, "none of ", managed_commands_in_words(),

@@ -21,6 +21,7 @@ struct layout {
     fs::path shim_folder() const { return root() / "bin"; }
     fs::path kept_copy() const { return root() / "tools"; }
     fs::path manifest() const { return root() / "node-wrapper/manifest.json"; }
+    fs::path settings_for_mise() const { return root() / "node-wrapper/mise.toml"; }
     fs::path refresh_script(bool for_fish) const {
         return root() / (for_fish ? "node-wrapper/refresh.fish" : "node-wrapper/refresh.sh");
     }

@@ -15,14 +15,27 @@ inline std::optional<fs::path> installed_program(const std::vector<fs::path>& fo
     });
 }
 
+/// Some keep their tools in a project that serves only for that, and put its commands on PATH themselves.
+inline std::optional<fs::path> program_of_another_project(const std::vector<fs::path>& folders,
+                                                          const std::string& name) {
+    return process::find_in(folders, name, [](const fs::path& path) {
+        return path.is_absolute() && is_real(path) && !contains(path.native(), "/_npx/") &&
+               !is_within(fs::current_path(), std::string(before(path.native(), "/node_modules/")));
+    });
+}
+
 /// A shim stays while the program that it last shadowed is there, since another shell may have that on PATH.
-inline void plan_optional_shims(plan& steps, manifest& state) {
+/// Only the PATH of a typed `install` is sure to be the user's own.
+inline void plan_optional_shims(plan& steps, manifest& state, bool is_typed = false) {
     const auto folders = process::search_path();
     for (const auto& name : optional_commands()) {
         const auto path = state.shim_folder / name;
         if (is_link(path) || (status_of(path) && !is_shim(path)))
             continue;
-        if (const auto real = installed_program(folders, name))
+        auto real = installed_program(folders, name);
+        if (!real && is_typed)
+            real = program_of_another_project(folders, name);
+        if (real)
             state.prior_commands[name] = normal_path(*real);
         else if (!process::is_executable(state.prior_commands[name]))
             state.prior_commands.erase(name);

@@ -87,6 +87,10 @@ inline environment without_shims(environment variables) {
     auto folders = path ? split(*path, ':') : std::vector<std::string_view>();
     if (std::erase_if(folders, [](std::string_view folder) { return is_shim(concat(folder, "/node")); }) != 0)
         variables.set("PATH", join(folders, ":"));
+    // Or mise would put them back.
+    if (constexpr std::string_view of_mise = "MISE_SYSTEM_CONFIG_FILE";
+        variables.get(of_mise).value_or("").ends_with("/.cruft/node-wrapper/mise.toml"))
+        variables.unset_if([&](std::string_view name) { return name == of_mise; });
     return variables;
 }
 

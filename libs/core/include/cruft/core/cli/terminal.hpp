@@ -49,6 +49,8 @@ class console {
 public:
     explicit console(int fd, bool may_colour = true) : fd_(fd), colour_(may_colour && wants_colour(fd)) {}
 
+    int fd() const { return fd_; }
+
     template <class... Parts>
     void line(const Parts&... parts) const {
         std::string text;

@@ -182,6 +182,8 @@ private:
     void take_users_rules() {
         sandbox::git_settings settings(scratch_.path(), {});
         auto rules = sandbox::users_git_rules(git_.top(), false, git_folders());
+        if (!rules.problem.empty())
+            throw git::failed("config", rules.problem);
         for (const auto& each : settings.add_rules(rules, {}))
             pattern_files_.push_back(sh_quote(concat(each.kind(), '=', each.value)));
         settings.finish();

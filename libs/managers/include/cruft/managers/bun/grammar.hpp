@@ -24,6 +24,7 @@ inline constexpr frozen::grammar grammar{
     .runs_code_itself = "test build repl exec check",
     .choosing_options = "--filter -F",
     .spreading_words = "--parallel --sequential --workspaces",
+    .unnaming_options = "--parallel --sequential",
     .takes_first_word = true,
     .evaluating_options = "-e --eval -p --print",
     .flags = "--bun -b --watch --hot --smol --if-present --inspect --inspect-brk "

@@ -10,7 +10,8 @@ inline void require_known_version(const command_context& context) {
     if (!context.number || !range::parse(known).value().admits(*context.number))
         throw error(failure::unavailable, "cruft knows how ", context.owner.name(),
                     " runs install scripts in the versions ", known, ", and this ",
-                    context.number ? "is " + context.number->text() : "one does not tell its version");
+                    context.number ? "is " + context.number->text() : "one does not tell its version",
+                    ". Move to one of those, as with `packageManager` in package.json");
 }
 
 inline std::unique_ptr<packages::installer> installer_for(const command_context& context) {

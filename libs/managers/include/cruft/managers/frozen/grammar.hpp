@@ -45,6 +45,10 @@ struct grammar {
     std::string_view runs_code_itself{}; ///< Verbs that win over a script of the same name.
     std::string_view choosing_options{}; ///< Their value names the workspace in which a script runs,
     std::string_view spreading_words{};  ///< and with these options or prefixes it may run in others.
+    std::string_view
+        unnaming_options{};           ///< Of those, the ones with which it may be no single script of theirs,
+    std::string_view root_options{};  ///< and the ones that choose the project's root.
+    std::string_view names_of_test{}; ///< Further verbs for the script `test`.
     bool installs_without_verb = false;
     bool takes_first_word = false;          ///< For its verb, even if that is an option's value.
     bool takes_leading_folder = false;      ///< A first word with a slash is the working directory.

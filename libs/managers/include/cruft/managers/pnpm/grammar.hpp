@@ -31,6 +31,8 @@ inline constexpr frozen::grammar grammar{
     .runs_command = "exec",
     .choosing_options = "--filter -F",
     .spreading_words = "--filter-prod -r --recursive -w --workspace-root --parallel recursive multi m",
+    .root_options = "-w --workspace-root",
+    .names_of_test = "t tst",
     .prefixes = "recursive multi m pm",
     .running_other_verbs = "with",
     .flags = "-w --workspace-root -s --parallel --stream --if-present -y --yes --color "

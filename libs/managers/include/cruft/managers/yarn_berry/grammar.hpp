@@ -23,6 +23,7 @@ inline constexpr frozen::grammar grammar{
     .runs_command = "exec",
     .runs_code_itself = "node workspaces",
     .spreading_words = "-T --top-level -B --binaries-only",
+    .unnaming_options = "-T --top-level -B --binaries-only",
     .installs_without_verb = true,
     .takes_leading_folder = true,
     .named_prefixes = "workspace",

@@ -2,6 +2,7 @@
 
 #include <cruft/process/confinement.hpp>
 #include <cruft/sandbox/linux/abilities.hpp>
+#include <cruft/sandbox/linux/argument_pipes.hpp>
 #include <cruft/sandbox/linux/file_broker.hpp>
 #include <cruft/sandbox/linux/link_watch.hpp>
 #include <cruft/sandbox/linux/live_report.hpp>
@@ -20,9 +21,10 @@ namespace cruft::sandbox::kernel {
 class enforcer final : public process::confinement {
 public:
     /// `on_start` runs once the plan is known to hold as far as the supervisor's part goes.
-    enforcer(const plan& wanted, std::function<void()> on_start,
+    enforcer(const plan& wanted, const strings& argv, std::function<void()> on_start,
              std::function<void(const observations&)> on_urgent)
-        : plan_(wanted), on_start_(std::move(on_start)), live_(log_, std::move(on_urgent)),
+        : plan_(wanted), kept_(pipes_named_in(argv)), on_start_(std::move(on_start)),
+          live_(log_, std::move(on_urgent)),
           manifests_(wanted.protection, wanted.private_folder / "manifests") {
         while (needs_janitor() && !folder_lock_)
             folder_lock_ = temporary_folder::create(plan_.private_folder);
@@ -68,7 +70,8 @@ public:
         if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
             throw_errno(failure::no_sandbox, "cannot give up new privileges");
         rules_.restrict_self();
-        process::close_all_but({STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
+        kept_.insert(kept_.end(), {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, report, channel.value_or(-1)});
+        process::close_all_but(kept_);
         // It needs no more, since the supervisor changes modes and times for it.
         hold_capabilities(capabilities::none, owner_capabilities_ & CAP_TO_MASK(CAP_DAC_OVERRIDE));
         const filter_options needed{is_strict(plan_.asked.chosen), plan_.watches_reads(),
@@ -201,6 +204,7 @@ private:
     }
 
     const plan& plan_;
+    std::vector<int> kept_; ///< The descriptors that the program gets.
     std::uint32_t owner_capabilities_ = owner_capabilities_for(plan_);
     std::function<void()> on_start_;
     instant started_ = now();

@@ -99,7 +99,7 @@ private:
     static std::size_t plain_system_paths(const plan& wanted) {
         const auto& system = system_paths();
         const bool is_plain = !is_strict(wanted.asked.chosen) && !wanted.opens_files() &&
-                              wanted.unreadable.empty() && wanted.readable.size() >= system.size() &&
+                              wanted.readable.size() >= system.size() &&
                               std::ranges::equal(system, std::span(wanted.readable).first(system.size()), {},
                                                  &fs::path::native, &fs::path::native);
         return is_plain ? system.size() : 0;

@@ -26,6 +26,9 @@ public:
         if ((rules_.is_credential(twin) || is_needed()) && !rules_.may_read(twin) && !status_of(route) &&
             status_of(twin))
             note(call, twin);
+        else if (plan_.asked.everyday && may_be_tools_settings(twin) && program_of(call) != "git" &&
+                 !rules_.may_read(twin) && !status_of(route))
+            note_in_passing(twin);
     }
 
     /// True if the read will be refused.
@@ -43,6 +46,21 @@ public:
     }
 
 private:
+    bool may_be_tools_settings(const fs::path& file) const {
+        const auto inner = without_prefix(file.native(), plan_.home.native());
+        return inner.starts_with("/.") &&
+               !starts_with_any(inner, {"/.cache/", "/.git", "/.node_", "/.pki/"}) &&
+               !manager_traits::has<&manager_traits::traits::commands>(before(inner.substr(2), "/")) &&
+               !secrets::is_manager_settings(file.native()) && !file_rules::is_startup_file(file) &&
+               is_file(file);
+    }
+
+    void note_in_passing(const fs::path& path) {
+        auto refused = rules_.denied_read(path);
+        refused.is_minor = true;
+        log_.add(std::move(refused));
+    }
+
     /// People keep their dotfiles elsewhere, and link to them.
     bool is_credential_by_link(const std::string& route, const named_file& file) const {
         return !route.starts_with("/proc/") && !rules_.is_credential(file.path) &&

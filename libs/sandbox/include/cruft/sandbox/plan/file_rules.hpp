@@ -304,13 +304,14 @@ private:
         });
     }
 
-    /// No one should be led to open a credential, their whole home, /tmp, or a folder that holds a store of
-    /// them.
+    /// No one should be led to open a credential, their whole home, a temporary folder, or a folder that
+    /// holds a store of them.
     bool is_safe_to_offer(const fs::path& path) const {
         const auto status = status_of(path);
         const bool is_shared = status && (status->st_mode & S_ISVTX) != 0;
         return !is_shared && !plan_.hides_as_draft(path) && !is_within(plan_.home, path) &&
-               !is_credential(path) && !secrets::may_hold_credentials(path.native());
+               !is_within(plan_.private_folder, path) && !is_credential(path) &&
+               !secrets::may_hold_credentials(path.native());
     }
 
     const plan& plan_;

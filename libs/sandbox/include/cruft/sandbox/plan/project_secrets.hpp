@@ -205,16 +205,30 @@ inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& 
                      normal_path(std::string(trim(after(line, "="), " \t\r\"'")), settings.parent_path()));
 }
 
-/// The private keys with which a manager or git shows itself to a server.
+/// The private keys with which a manager, git or its ssh shows itself to a server.
 inline std::vector<fs::path> keys_named_in(std::string_view settings, const fs::path& base) {
     std::vector<fs::path> keys;
-    for (const auto line : split(settings, '\n'))
+    const auto add = [&](std::string_view value) {
+        if (const auto file = git::path_in_setting(trim(value, " \t\r\"'\\=:"), base);
+            is_file(file) && file.extension() != ".pub")
+            keys.push_back(real_path(file).value_or(file));
+    };
+    for (const auto whole : split(settings, '\n')) {
+        const auto line = before(before(trim(whole), " #"), " ;");
+        if (starts_with_any(line, {"#", ";"}))
+            continue;
+        const auto lower = lowercase(line);
         for (const std::string_view name : {"keyfilepath", "keyfile", "sslkey", "signingkey"})
-            if (const auto at = lowercase(line).find(name); at != std::string::npos)
-                if (const auto file =
-                        git::path_in_setting(trim(line.substr(at + name.size()), " \t\r\"'=:"), base);
-                    is_file(file) && file.extension() != ".pub")
-                    keys.push_back(real_path(file).value_or(file));
+            if (const auto at = lower.find(name); at != std::string::npos)
+                add(line.substr(at + name.size()));
+        for (const std::string_view option : {" -i", "identityfile"})
+            for (auto at = contains(lower, "sshcommand") ? lower.find(option) : std::string::npos;
+                 at != std::string::npos; at = lower.find(option, at + 1)) {
+                const auto rest = trim(line.substr(at + option.size()), " =\\");
+                add(starts_with_any(rest, {"'", "\""}) ? before_any(rest.substr(1), "'\"")
+                                                       : before(rest, " "));
+            }
+    }
     return keys;
 }
 

@@ -6,7 +6,7 @@
 
 namespace cruft::sandbox {
 
-/// Files with secrets that only something else leads to: a link, a setting, or a workspace's place in a list.
+/// Files that need a guard, and that only something else leads to: a link, a setting, or a place in a list.
 /// Confined code can take that away, so each is noted for the runs that follow.
 class remembered_files {
 public:
@@ -35,7 +35,7 @@ public:
             make_folders(note_.parent_path());
             journal(note_).append(file.native() + '\0');
         } catch (const error&) {
-            return; // The file is hidden in this run all the same.
+            return; // The file is guarded in this run all the same.
         }
     }
 

@@ -38,8 +38,13 @@ public:
                 const descriptor empty(top == common ? -1
                                                      : ::open((top / ".lfsconfig").c_str(),
                                                               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+                // Or `git clean` would take it away.
+                if (empty)
+                    ask(top, {"update-index", "--add", ".lfsconfig"});
                 undone.push_back(concat(
-                    "the .lfsconfig that is committed or staged in ", top,
+                    includes(objects, "unknown") ? "any .lfsconfig that git can no longer show in "
+                                                 : "the .lfsconfig that is committed or staged in ",
+                    top,
                     empty ? "; an empty file overrules it, and must stay until you have dropped that change"
                           : ", which could NOT be overruled; drop that change"));
             }
@@ -63,10 +68,19 @@ private:
         return trees;
     }
 
+    std::optional<std::string> ask(const fs::path& top, strings words, std::string input = {}) const {
+        const child_signal_keeper keeper;
+        const auto with_users_git = [&](process::launch target) {
+            target.program = find_users_program("git", project_).value();
+            return target;
+        };
+        return git::repository(top, nullptr, with_users_git, std::chrono::seconds(10))
+            .ask(std::move(words), std::move(input));
+    }
+
     objects_by_top committed_settings(const fs::path& common) const {
-        const auto program =
-            find_users_program("git-lfs", project_) ? find_users_program("git", project_) : std::nullopt;
-        if (!program || !is_file(common / "HEAD"))
+        if (!find_users_program("git-lfs", project_) || !find_users_program("git", project_) ||
+            !is_file(common / "HEAD"))
             return {};
         const auto trees = exposed_trees(common);
         if (trees.empty())
@@ -81,18 +95,14 @@ private:
             names += concat(folder == common ? "main-worktree" : concat("worktrees/", folder.filename()),
                             "/HEAD:.lfsconfig\n");
         }
-        const child_signal_keeper keeper;
-        const auto with_program = [&](process::launch target) {
-            target.program = *program;
-            return target;
-        };
-        const auto answer = git::repository(asked, nullptr, with_program, std::chrono::seconds(10))
-                                .ask({"cat-file", "--batch-check"}, names)
-                                .value_or("");
-        const auto lines = split(answer, '\n');
+        const auto answer = ask(asked, {"cat-file", "--batch-check"}, names);
+        const auto lines = split(answer ? std::string_view(*answer) : "", '\n');
         objects_by_top found;
-        for (std::size_t index = 0; index < std::min(lines.size(), tops.size()); ++index)
-            if (contains(lines[index], " blob "))
+        for (std::size_t index = 0; index < tops.size(); ++index)
+            // A program can make git fail or wait, until you repair what it has spoilt.
+            if (!answer || index >= lines.size())
+                found[tops[index]].emplace("unknown");
+            else if (contains(lines[index], " blob "))
                 found[tops[index]].emplace(lines[index]);
         return found;
     }

@@ -53,7 +53,7 @@ public:
             return {path};
         if (auto folder = others_temporary_folder_around(path))
             return {std::move(folder)};
-        if (scope_.is_locked && installed_commands::may_concern(path))
+        if (scope_.is_locked && installed_commands::may_concern(path, kind))
             if (auto guard = commands().guard_of(path, kind); guard && !scope_.grants(path, *guard, kind))
                 return {std::move(guard)};
         if (!place)

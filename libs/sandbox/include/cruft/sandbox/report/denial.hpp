@@ -101,6 +101,12 @@ struct observations {
     strings changed_scripts{};
     strings emptied{}; ///< The files that it went to read, and found empty.
 
+    /// Whether the program did nothing that its user must hear of.
+    bool is_empty() const {
+        return denied.empty() && tampered.empty() && killed.empty() && changed_scripts.empty() &&
+               emptied.empty();
+    }
+
     static constexpr bool allows_missing_fields = true; ///< Earlier releases stored fewer fields.
 
     static void fields(auto& self, auto field) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/packages/installer.hpp>
 #include <cruft/trust/checks/addresses.hpp>
 #include <cruft/trust/checks/lockfile.hpp>
 #include <cruft/trust/decisions/trust_file.hpp>
@@ -14,22 +15,34 @@ namespace cruft::trust {
 struct advisory_queries {
     std::vector<release> releases;
     std::vector<package_id> entries;
+    /// From here on they are what archives call themselves. Only malware counts for those, since a fork or a
+    /// maker's own build has the name of a release, and not its faults.
+    std::size_t first_archive = 0;
 };
 
-/// A registry's packages, sorted, and then whatever the addresses of other entries really serve.
-/// Workspaces and git packages are left out, since squatters publish malware under their names.
+inline bool is_archive(const package& entry) {
+    return entry.origin == source::tarball && !is_from_repository(entry);
+}
+
+/// A registry's packages, sorted, then whatever the addresses of other entries really serve, then archives.
+/// Workspaces and git packages are no releases, and squatters publish malware under their names.
 inline advisory_queries queries_for(const graph& tree) {
-    std::map<release, package_id> claimed, served;
+    std::map<release, package_id> claimed, served, archived;
     const auto& firsts = tree.first_copies();
     for (package_id id = 1; id < tree.size(); ++id) {
         if (firsts[id] == id && tree[id].origin == source::registry && version::parse(tree[id].version))
             claimed.emplace(tree[id].as_release(), id);
         if (const auto real = other_release_served(tree, id))
             served.emplace(*real, id);
+        if (is_archive(tree[id]) && is_package_name(tree[id].name) && version::parse(tree[id].version))
+            archived.emplace(tree[id].as_release(), id);
     }
     std::erase_if(served, [&](const auto& entry) { return claimed.contains(entry.first); });
-    advisory_queries queries;
-    for (const auto* group : {&claimed, &served}) {
+    std::erase_if(archived, [&](const auto& entry) {
+        return claimed.contains(entry.first) || served.contains(entry.first);
+    });
+    advisory_queries queries{{}, {}, claimed.size() + served.size()};
+    for (const auto* group : {&claimed, &served, &archived}) {
         for (const auto& [each, id] : *group) {
             queries.releases.push_back(each);
             queries.entries.push_back(id);
@@ -61,6 +74,9 @@ inline bool is_unignored_malware(const osv::advisory& about, const trust_file& d
     return about.malicious && !(ignored && ignored->holds_at(time));
 }
 
+inline constexpr const char* unless_squatted =
+    ". If the archive is your own, and a squatter has taken its name, use cruft-trust ignore";
+
 namespace detail {
 
 inline risk advisory_risk(const graph& tree, package_id id, const release& affected, const osv::match& hit,
@@ -76,7 +92,8 @@ inline risk advisory_risk(const graph& tree, package_id id, const release& affec
     found.id = about.id;
     found.fixed_in = hit.fixed_in;
     if (about.malicious)
-        found.next_action = "do not install it; where it has run, change every secret on that machine";
+        found.next_action = concat("do not install it; where it has run, change every secret on that machine",
+                                   is_archive(tree[id]) ? unless_squatted : "");
     else if (hit.fixed_in)
         found.next_action = concat("upgrade ", affected.name, " to ", *hit.fixed_in);
     if (const auto entry = ignore_entry_for(about, decisions); entry && entry->holds_at(time)) {
@@ -173,8 +190,9 @@ inline check_result check_advisories(const graph& tree, const advisory_facts& fa
     check_result result{detail::cover_advisories(tree, facts)};
     for (std::size_t i = 0; i < queries.releases.size(); ++i)
         for (const auto& hit : facts.answer.found.matches[i])
-            result.risks.push_back(detail::advisory_risk(tree, queries.entries[i], queries.releases[i], hit,
-                                                         facts.decisions, facts.time));
+            if (hit.about.malicious || i < queries.first_archive)
+                result.risks.push_back(detail::advisory_risk(tree, queries.entries[i], queries.releases[i],
+                                                             hit, facts.decisions, facts.time));
     return result;
 }
 

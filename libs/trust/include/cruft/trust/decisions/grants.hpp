@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/environment.hpp>
+#include <cruft/locked/project_identity.hpp>
 #include <cruft/managers/obeyed_files.hpp>
 #include <cruft/packages/manifest.hpp>
 #include <cruft/sandbox/plan/plan.hpp>
@@ -47,7 +48,8 @@ struct grant {
 /// The grants for one package or folder.
 struct grant_entry {
     std::vector<grant> grants{};
-    std::optional<script_map> scripts{}; ///< If set, the grants hold for these commands alone.
+    std::optional<script_map> scripts{};                ///< If set, the grants hold for these commands alone.
+    std::optional<locked::project_identity> given_in{}; ///< In the user's settings, which go by paths.
 
     strings values_of_kind(grant_kind kind) const {
         strings values;
@@ -62,6 +64,7 @@ struct grant_entry {
         for (const auto kind : values_of<grant_kind>())
             if (const auto values = self.values_of_kind(kind); !values.empty())
                 field(name_of(kind), values);
+        field("given_in", omitted_if_absent{self.given_in});
     }
 };
 
@@ -74,6 +77,8 @@ inline void read_into(const document_node& stored, grant_entry& entry) {
         const auto kind = from_name<grant_kind>(field.key());
         if (field.key() == "scripts")
             entry.scripts = read_scripts(stored);
+        else if (field.key() == "given_in")
+            entry.given_in = read_as<locked::project_identity>(field);
         else if (!kind)
             field.reject("\"", field.key(), "\" is no kind of grant; those are ",
                          join(names_of(grant_kind()), ", "));
@@ -188,7 +193,8 @@ inline grant_table load_user_grants(const std::string& project) {
     if (!file)
         return table;
     for (const document_node entry : file->object()["grants"][project].members())
-        table[std::string(entry.key())] = read_as<grant_entry>(entry);
+        if (auto read = read_as<grant_entry>(entry); !read.given_in || read.given_in->is_of(project))
+            table[std::string(entry.key())] = std::move(read);
     return table;
 }
 

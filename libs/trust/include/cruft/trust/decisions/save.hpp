@@ -137,6 +137,8 @@ inline std::vector<grant> save_grants(const fs::path& root, const std::vector<ne
                 granted = {}; // They were for other scripts.
             if (!is_shared && entry.commands && !entry.commands->empty())
                 granted.scripts = entry.commands;
+            if (!is_shared && !root.empty())
+                granted.given_in = locked::project_identity::of(root);
             add_once(granted.grants, each);
             if (is_shared) {
                 detail::edit_project_file(root, trust_file_name, [&](json_editor& file) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/sandbox/protection/installed_commands.hpp>
 #include <cruft/sandbox/protection/written_records.hpp>
 #include <cruft/trust/install/archive_sweep.hpp>
 #include <cruft/trust/install/global_commands.hpp>
@@ -25,8 +26,7 @@ public:
         aftermath found{request_, judged_};
         const global_commands commands(job_);
         unpacked_checks checks(job_, found, commands);
-        if (!request_.is_dry_run)
-            sandbox::discard_written_records(request_.project.root);
+        prepare_project();
         const modules_snapshot earlier(request_);
         judged_files files(request_, judged_.files_before, judged_.files_after);
         const auto note = note_of_start();
@@ -82,6 +82,16 @@ public:
 
 private:
     reported_install& outcome() const { return result_.install.value(); }
+
+    void prepare_project() const {
+        const auto& root = request_.project.root;
+        if (request_.is_dry_run)
+            return;
+        sandbox::discard_written_records(root);
+        if (result_.enforced.chosen == policy::profile::locked && request_.is_in_project() &&
+            !sandbox::projects_above(root).empty())
+            sandbox::installed_projects(root).add(root);
+    }
 
     /// An objection that has blocked nothing is a failed lookup.
     void require_checked_builds(const std::vector<script_event>& events) const {

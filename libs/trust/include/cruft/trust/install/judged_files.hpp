@@ -73,12 +73,14 @@ private:
             return old;
         if (!present || !judged)
             return present;
-        return is_manifest(path) ? without_judged_dependencies(old.value_or("{}"), *judged, *present)
-                                 : without_judged_lines(old.value_or(""), *judged, *present);
+        return is_manifest(path)
+                   ? with_old_dependencies(old.value_or("{}"), *judged, *present).value_or(*present)
+                   : without_judged_lines(old.value_or(""), *judged, *present);
     }
 
-    static std::string without_judged_dependencies(const std::string& old, const std::string& judged,
-                                                   const std::string& present) try {
+    /// Puts back each field that is still as in `judged`. Nothing if a text is no JSON.
+    static std::optional<std::string> with_old_dependencies(const std::string& old, const std::string& judged,
+                                                            const std::string& present) try {
         const auto earlier = parse_json(old, "package.json"), resolved = parse_json(judged, "package.json"),
                    latest = parse_json(present, "package.json");
         json_editor editor(present);
@@ -89,7 +91,7 @@ private:
                 value ? editor.set({field}, copy_of(value)) : editor.erase({field});
         return editor.text();
     } catch (const error&) {
-        return present;
+        return std::nullopt;
     }
 
     /// Only where the install has done nothing but add lines.
@@ -112,13 +114,7 @@ private:
         const auto present = read_file(path);
         if (present == old || (judged_.contains(path) && present == judged_.at(path)))
             return old;
-        const auto earlier = parse_json(old, path.native()), latest = parse_json(present, path.native());
-        json_editor editor(present);
-        for (const char* field : dependency_fields)
-            if (const document_node value = earlier.object()[field];
-                copy_of(value) != copy_of(latest.object()[field]))
-                value ? editor.set({field}, copy_of(value)) : editor.erase({field});
-        return editor.text();
+        return with_old_dependencies(old, present, present).value_or(old);
     } catch (const error&) {
         return old;
     }

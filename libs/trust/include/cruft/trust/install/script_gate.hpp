@@ -143,7 +143,7 @@ private:
         // Until a dependency's script comes, since the project's `preinstall` may come before anything is
         // unpacked.
         if (rules_.tree_layout && !has_seen_dependency_ && !call.clone) {
-            event.about_bundles = objection_to_bundles(rules_, installed_folders(rules_));
+            event.about_bundles = objection_to_unpacked(rules_, installed_folders(rules_));
             has_seen_dependency_ = contains(call.folder.native(), "/node_modules/");
         }
         return event;

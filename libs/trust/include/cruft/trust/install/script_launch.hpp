@@ -61,7 +61,7 @@ inline bool shield_commands(const script_rules& rules, const environment& variab
 
 inline void add_grants(sandbox::grants& granted, const script_rules& rules, const script_rule& entry,
                        const script_call& call) {
-    for (const auto& [grants, scripts] : entry.granted) {
+    for (const auto& [grants, scripts, given_in] : entry.granted) {
         if (scripts && permission{approval_state::unapproved, scripts}.state_for(call.event, call.command) !=
                            approval_state::approved)
             continue;

@@ -4,6 +4,7 @@
 #include <cruft/packages/integrity.hpp>
 #include <cruft/packages/manager.hpp>
 #include <cruft/packages/placement.hpp>
+#include <cruft/trust/checks/advisories.hpp>
 #include <cruft/trust/checks/scripts.hpp>
 #include <cruft/trust/facts/advisory_sources.hpp>
 
@@ -27,6 +28,7 @@ struct script_rule {
     const manifest* own_manifest = nullptr; ///< For the root and the workspaces.
     bool is_kept = false; ///< It runs without an approval, as a global package that was there before.
     std::string address{};
+    bool is_archive = false;
 
     bool has_own_script(const script_call& call) const {
         return own_manifest != nullptr && own_manifest->scripts.contains(call.event) &&
@@ -92,6 +94,7 @@ inline std::vector<script_rule> script_rules_of(const graph& tree, const script_
              (has_folders ? each.origin == source::git : is_from_repository(each)) ? each.resolved : "",
              facts.permission_of(tree, id), tree.member_of(id) != nullptr, id});
         entries.back().address = each.resolved;
+        entries.back().is_archive = is_archive(each);
         if (const auto* member = tree.member_of(id))
             entries.back().own_manifest = &member->content;
         if (auto& entry = entries.back(); !has_folders && !entry.is_own) {

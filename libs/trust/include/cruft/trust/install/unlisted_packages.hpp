@@ -7,7 +7,8 @@
 #include <cruft/trust/install/script_rules.hpp>
 
 // Packages that are in no lockfile, and so can only be looked up once they are unpacked: what a manager
-// installs in a clone in order to build a git dependency, and what an archive bundles.
+// installs in a clone in order to build a git dependency, what an archive bundles, and an archive whose
+// own name or version the lockfile does not keep.
 namespace cruft::trust {
 
 namespace detail {
@@ -90,8 +91,34 @@ inline std::vector<fs::path> installed_folders(const script_rules& rules) {
     return folders;
 }
 
-inline std::optional<objection> objection_to_bundles(const script_rules& rules,
-                                                     const std::vector<fs::path>& installed) {
+inline std::optional<objection> objection_to_archives(const script_rules& rules,
+                                                      const std::vector<fs::path>& installed) {
+    strings names, judged;
+    for (const auto& each : rules.entries)
+        if (each.is_archive) {
+            names.insert(names.end(), each.installed_as.begin(), each.installed_as.end());
+            judged.push_back(each.subject);
+        }
+    if (names.empty())
+        return std::nullopt;
+    std::map<release, fs::path> found;
+    for (const auto& folder : installed)
+        if (includes(names, folder_name(folder)))
+            detail::add_release_in(folder, found);
+    for (const auto& copy : rules.used_manager->copies_outside_modules({rules.root, {}}))
+        if (is_package_name(copy.content.name) && version::parse(copy.content.version) &&
+            std::ranges::any_of(names, [&](const std::string& name) {
+                return contains(copy.folder.native(), concat('/', replace_all(name, "/", "-"), '-'));
+            }))
+            found.try_emplace({copy.content.name, copy.content.version}, copy.folder);
+    std::erase_if(found, [&](const auto& each) { return includes(judged, each.first.label()); });
+    return detail::look_up_unlisted(rules, found, "its archive holds ", "the archives");
+}
+
+inline std::optional<objection> objection_to_unpacked(const script_rules& rules,
+                                                      const std::vector<fs::path>& installed) {
+    if (auto objected = objection_to_archives(rules, installed))
+        return objected;
     std::map<release, fs::path> found;
     std::set<std::string_view> judged;
     for (const auto& each : rules.entries)

@@ -170,7 +170,7 @@ private:
         const auto earlier = std::ranges::find_if(
             events, [](const script_event& each) { return each.about_bundles.has_value(); });
         const auto found = earlier != events.end() ? earlier->about_bundles
-                                                   : objection_to_bundles(rules, installed.folders());
+                                                   : objection_to_unpacked(rules, installed.folders());
         if (!found)
             return;
         if (found->holder.empty())
