@@ -12,8 +12,14 @@ cruft_refresh() {
         PATH=$2${3%:}
     fi
     [ -z "${BASH_VERSION-}${ZSH_VERSION-}" ] || cruft_follow_nvm
+    [ ! -e "$HOME/.cruft/bin/node" ] || cruft_forget_commands "$HOME"/.cruft/bin/*
     cruft_last_path=$PATH
     return "$1"
+}
+# A shell remembers where it has found a command, and would pass a new shim by.
+cruft_forget_commands() {
+    [ "${cruft_last_shims-}" = "$*" ] || hash -r 2>/dev/null
+    cruft_last_shims=$*
 }
 # No prompt comes between the two commands of `nvm use && npm test`.
 cruft_follow_nvm() {
@@ -33,6 +39,7 @@ if [ -z "${MISE_SYSTEM_CONFIG_FILE-}${MISE_SYSTEM_CONFIG_DIR-}${MISE_SYSTEM_DIR-
 fi
 cruft_refresh || :
 if [ -n "${ZSH_VERSION-}" ]; then
+    unsetopt hash_dirs # Or it never looks into a folder twice.
     eval 'precmd_functions=(${precmd_functions:#cruft_refresh} cruft_refresh)'
 elif [ -n "${BASH_VERSION-}" ]; then
     case ${PROMPT_COMMAND-} in

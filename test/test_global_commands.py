@@ -380,3 +380,12 @@ def test_a_package_that_the_user_links_can_be_imported(user, registry, port, set
     if command.endswith("mine"):
         locked.run(LINKING[setup], cwd=tool)
     locked.run(f"{command} && node -e 'require(`mine`)'")
+
+
+@pytest.mark.parametrize("separator", ["\n", " && "])
+def test_zsh_finds_the_shim_of_a_new_command(user, registry, separator):
+    registry.publish("tool", bin={"tool": "tool.sh"}, files={"tool.sh": '#!/bin/sh\necho "in:$CRUFT_WRAP_SANDBOX"'})
+    user.configure_npm(f"prefix={user.home}/global")
+    user.env.update(PATH=f"{user.home}/global/bin:{user.env['PATH']}", SHELL="/bin/zsh")
+    user.run("cruft-wrap", "install", "--policy", "locked")
+    assert "in:workspace" in user.run("zsh", "-i", input=f"ls\nnpm install -g tool{separator}tool\n").stdout

@@ -395,3 +395,13 @@ def test_an_install_whose_scripts_have_simply_run_lists_none(user, registry, loc
     assert locked.run("npm install --silent").stderr == "" and (user.cwd / "built").exists()
     told = [locked.run("npm install --silent", env={"NPM_TOKEN": "decoy"}).stderr for _ in range(2)]
     assert "NPM_TOKEN" in told[0] and told[1] == ""
+
+
+def test_the_commands_are_not_moved_to_where_they_are_free(user, locked):
+    user.write({"dist/node_modules/.bin/a": "", "dist/e/a": "", "other/node_modules/a/index.js": ""})
+    linking = ("ln", "-s", "../../dist/e", "other/node_modules/.bin")
+    user.run("cruft-wrap", "--sandbox=workspace", "--", *linking, status=1)
+    user.run(*linking)
+    locked.run(f'node -e "{PLANTING}" dist && rm dist/node_modules/.bin/git')
+    user.run("cruft-wrap", "--sandbox=workspace", "--", "ln", "-s", "dist/node_modules", "node_modules")
+    locked.run(f'node -e "{PLANTING}" dist', status=1)

@@ -288,3 +288,17 @@ def test_pnpms_other_ways_to_name_a_script(user, registry, port):
     locked.grant("--script", "test", "--allow-host", f"127.0.0.1:{port}")
     locked.run("pnpm t && cd a && pnpm -w test && ! pnpm t")
     assert "every script" in locked.run("pnpm -r exec node ../reach.js", status=1).stderr
+
+
+def test_a_new_project_cannot_claim_an_old_ones_origin_or_acceptance(user, port):
+    commit(user, {})
+    git(user, "remote", "add", "origin", "https://h.example/app")
+    locked = Locked(user)
+    locked.grant("--script", "other", "--allow-host", f"127.0.0.1:{port}")
+    locked.grant("--share", "--script", "dev", "--allow-host", f"127.0.0.1:{port}")
+    renew(user)
+    shutil.rmtree(user.cwd / ".git")
+    locked.run("cruft-wrap --policy locked -- sh -c 'git init && git remote add origin https://h.example/app'")
+    locked.run("npm run other", status=1)
+    assert "cruft-policy accept" in locked.run("npm run dev", status=1).stderr
+    locked.run("cruft-policy accept && npm run dev")

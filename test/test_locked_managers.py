@@ -7,7 +7,7 @@ import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
 from support.managers import Manager
 from support.projects import Project
-from support.user import TOOLS, write
+from support.user import TOOLS, manager_program, write
 from support.variants import further
 from support.verification import commit
 
@@ -202,7 +202,9 @@ def test_an_install_opens_no_folder_that_the_user_has_not_chosen(user, registry,
     assert project.loads("lib")
 
 
-@pytest.mark.parametrize("line", ["https_proxy=http://127.0.0.1:9", "export XDG_CONFIG_HOME = cfg", "LD_PRELOAD: x.so"])
+@pytest.mark.parametrize(
+    "line", ["https_proxy=http://127.0.0.1:9", "export XDG_CONFIG_HOME = cfg", "LD_PRELOAD: x.so", "CC=./x"]
+)
 def test_an_env_file_does_not_steer_bun_unasked(user, registry, line):
     Project(user, registry, "bun1").describe(files={".env": "NODE_ENV=test\nAPI_URL=x\n"})
     locked = Locked(user)
@@ -442,3 +444,35 @@ def test_a_manager_among_the_commands_of_another_project_gets_its_shim(user):
     user.prepend_path(TOOLS / "pnpm10/node_modules/.bin")
     locked = Locked(user)
     assert locked.run("node -e 0 && command -v pnpm").stdout == f"{user.home}/.cruft/bin/pnpm\n"
+
+
+@pytest.mark.parametrize("name", ["npm11", "pnpm10"])
+def test_the_users_settings_for_scripts_hold_and_no_other(user, registry, name):
+    manager = Manager(user, registry, name).command
+    wanted = ("ignore-scripts = true ; decoy", "enable-pre-post-scripts=false", "node-options=--max-old-space-size=300")
+    user.configure_npm(*wanted, "@a:registry=https://a.example/", "@b:registry=https://u:decoy@b.example/", "own=decoy")
+    scripts = {
+        "preshow": "echo early",
+        "show": "echo $NODE_OPTIONS; npm config get @a:registry",
+        "all": "env; npm config list",
+    }
+    user.write({"package.json": {"scripts": scripts}})
+    locked = Locked(user)
+    plain = user.run(manager, "run", "-s", "show").stdout
+    assert locked.run(f"{manager} run -s show").stdout == plain == "--max-old-space-size=300\nhttps://a.example/\n"
+    assert "decoy" in user.run(manager, "run", "all").stdout
+    assert "decoy" not in locked.run(f"{manager} run all").stdout
+
+
+def test_a_manager_that_only_mise_has_gets_its_shim(user):
+    mise, data = use_mise(user), user.home / ".local/share/mise"
+    user.env["PATH"] = user.env["PATH"].replace(str(data / "shims"), str(mise.parent))
+    (data / "installs/bun/1.0.0/bin").mkdir(parents=True)
+    (data / "installs/bun/1.0.0/bin/bun").symlink_to(manager_program("bun1"))
+    user.write({"package.json": {}})
+    user.run("mise", "reshim")
+    secret = write(user.home, {"notes": "decoy"}) / "notes"
+    command = f"""mise exec bun@1.0.0 -- bun -p 'require("fs").readFileSync("{secret}", "utf8")'"""
+    assert user.run("sh", "-c", command).stdout == "decoy\n"
+    Locked(user)
+    assert "was refused reading" in user.run("bash", "-c", f". ~/.bashrc\n{command}", status=1).stderr

@@ -16,6 +16,16 @@ from support.verification import commit, git
         (".npmrc", "cache-dir=.pc", ".pc/dlx/a/tool"),
         (".yarnrc", 'env:\n  NODE_OPTIONS "-r ./pre.js"', "pre.js"),
         (".yarnrc", "--use-yarnrc ./shared.rc", "shared.rc"),
+        (".mise.toml", '[env]\n_.source = "env.sh"', "env.sh"),
+        (".mise.toml", '[[env]]\n_.file = [{ path = "{{config_root}}/.env" }]', ".env"),
+        (".config/mise/config.toml", 'env._.path = ["bin", "node_modules/.bin"]', "bin/git"),
+        (".mise.dev.toml", '[hooks]\nenter = "sh ./tools/enter"', "tools/enter"),
+        (".mise.toml", 'task_config.includes = ["jobs"]', "jobs/a"),
+        (".envrc", "dotenv_if_exists", ".env"),
+        (".envrc", "[ -f x ] && source_env .envrc.own", ".envrc.own"),
+        (".envrc", 'export PATH="$PWD/bin:$PATH"', "bin/git"),
+        (".envrc", "PATH_add bin\r", "bin/git"),
+        (".envrc", "use flake", "flake.nix"),
         ("NODE_OPTIONS", '--require "./a b.js"', "a b.js"),
         ("BUN_OPTIONS", "--preload=./pre.js", "pre.js"),
         ("alias.x", "-c core.hooksPath=tools commit", "tools/pre-commit"),
@@ -134,3 +144,25 @@ def test_no_approval_is_taken_from_among_packages(user, holder):
     user.run("sh", "-ec", f"mkdir -p {holder}; mv client {holder}; ln -s {holder}/client")
     result = user.run("cruft-trust", "install", "--enforce", "--", "npm", "install", cwd=user.cwd / "client", status=77)
     assert "among packages" in result.stderr and not (user.cwd / "client/ran").exists()
+
+
+def test_each_name_that_mise_reads_is_protected(user, sandbox):
+    names = ["mise.dev.toml", ".config/miserc.toml", ".config/mise.toml", "mise/config.ci.toml", "mise-tasks/a"]
+    names += [".mise-tasks/a", "mise/tasks/a", ".direnv/a.rc"]
+    user.write({"package.json": {}, "mise/notes": "", ".config/other.toml": "", "promise.toml": ""})
+    making = "mkdir -p $(dirname $0) && touch $0"
+    for name in names:
+        sandbox.run("sh", "-c", making, name, status=1)
+        user.run("sh", "-c", making, name)
+    sandbox.run("touch", "mise/notes", ".config/other.toml", "promise.toml")
+
+
+@pytest.mark.parametrize("folder, name", [("dist", "other"), ("pack", "other"), ("a/b", "app")])
+def test_a_build_does_not_choose_the_registry_of_its_output(user, sandbox, folder, name):
+    own = {"directory": "pack", "registry": "https://own.example/"}
+    user.write({"package.json": {"name": "app", "publishConfig": own}})
+    for registry, status in (("https://own.example/", 0), ("https://other.example/", 77)):
+        user.write({"text": {"name": name, "publishConfig": {"registry": registry, "access": "public"}}})
+        sandbox.run("sh", "-c", f"mkdir -p {folder} fixture; cp text {folder}/package.json", status=status)
+        assert not any("other.example" in each.read_text() for each in user.cwd.glob(f"{folder}/package.json"))
+    sandbox.run("sh", "-c", "sed s/app/fixture/ text >fixture/package.json")

@@ -5,7 +5,7 @@ import json
 import pytest
 from support.managers import Manager
 from support.reports import advisories, check, locked, project, risks
-from support.servers import advisory
+from support.servers import advisory, tarball
 from support.verification import GitHub
 
 pytestmark = pytest.mark.same_for_any_user
@@ -183,3 +183,14 @@ def test_an_archive_of_known_malware(user, registry, name, asked_as):
     assert not (user.cwd / "node_modules" / asked_as).exists()
     user.run("cruft-trust", "ignore", "MAL-1", "--reason", "a squatter", "--expires", "2099-01-01")
     assert "GHSA-1" not in user.run(*install).stderr and (user.cwd / "node_modules" / asked_as).exists()
+
+
+@pytest.mark.parametrize("name", ["npm11", "bun1"])
+def test_an_archive_of_known_malware_that_gives_no_version(user, registry, name):
+    manager = Manager(user, registry, name).command
+    user.write(
+        {"package.json": {"dependencies": {"a": "file:a.tgz"}}, "a.tgz": tarball({"package.json": {"name": "bad"}})}
+    )
+    user.advise(advisory("MAL-1", "bad", fixed="9.0.0"))
+    assert "MAL-1" in user.run("cruft-trust", "install", "--confine", "--", manager, "install", status=77).stderr
+    user.run(manager, "install")

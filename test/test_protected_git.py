@@ -416,3 +416,17 @@ def test_other_names_with_a_colon_are_free(user, sandbox):
     user.write({"package.json": {}})
     sandbox.run("sh", "-c", "touch test:unit.log run-10:30:00 && mkdir -p .cache/app:build")
     assert sandbox.denied == []
+
+
+@pytest.mark.parametrize("change", ["git branch -u forged main", "git config branch.main.merge refs/pull/1/head"])
+def test_a_branch_is_made_to_follow_only_a_remotes_branch(user, sandbox, change):
+    commit(user, {"package.json": {}})
+    git(user, "remote", "add", "origin", "https://h.example/app")
+    sandbox.run("sh", "-ec", "git branch forged; git fetch -q . main:refs/remotes/origin/a; git branch -u origin/a")
+    earlier = (user.cwd / ".git/config").read_text()
+    sandbox.run("sh", "-c", change, status=None)
+    assert (
+        git(user, "config", "branch.main.remote") == "origin" and "pull" not in (user.cwd / ".git/config").read_text()
+    )
+    user.run("sh", "-c", change)
+    assert (user.cwd / ".git/config").read_text() != earlier

@@ -213,6 +213,22 @@ def test_the_settings_of_lfs_are_overruled_when_git_cannot_show_them(user, sandb
     assert "other.example" not in git(user, "lfs", "env") and "other.example" in git(user, "show", "HEAD:.lfsconfig")
 
 
+@pytest.mark.parametrize(
+    "hiding",
+    [
+        "git update-ref refs/tags/HEAD main; git symbolic-ref HEAD refs/heads/unborn",
+        "git cat-file blob $blob >text; rm -f .git/objects/$(echo $blob | sed 's,..,&/,')",
+    ],
+)
+def test_the_settings_of_lfs_are_found_by_any_way_that_git_finds_them(user, sandbox, hiding):
+    commit(user, {"package.json": {}})
+    sandbox.run("sh", "-ec", f"{FORGING_LFS}; {hiding}", "main", status=77)
+    git(user, "add", ".")
+    assert "other.example" not in git(user, "lfs", "env")
+    git(user, "rm", "-qf", ".lfsconfig")
+    assert "other.example" in git(user, "lfs", "env")
+
+
 def test_the_settings_of_lfs_are_not_brought_in_by_two_runs(user, sandbox):
     commit(user, {"package.json": {}})
     sandbox.run(

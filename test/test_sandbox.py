@@ -276,3 +276,13 @@ def test_a_service_needs_no_home(user):
     user.write({"package.json": "{}", ".npmrc": "//registry.example/:_authToken=decoy\nfund=false\n"})
     shown = user.run("env", "-u", "HOME", "cruft-wrap", "--quiet", "--sandbox=workspace", "--", "cat", ".npmrc").stdout
     assert "fund=false" in shown and "decoy" not in shown
+
+
+@pytest.mark.parametrize("option", ["--policy=locked", "--sandbox=workspace", "--sandbox=strict"])
+def test_a_program_adds_nothing_to_the_script_that_its_shell_reads_from_a_pipe(user, option):
+    adding = "try { fs.fchmodSync(0, 0o600) } catch {}; fs.appendFileSync('/dev/stdin', 'echo added')"
+    user.write({"package.json": {}, "add.js": f"const fs = require('fs'); {adding}"})
+    assert user.run("bash", input="node add.js\n").stdout == "added\n"
+    assert user.run("bash", input=f"cruft-wrap {option} -- node add.js\n", status=1).stdout == ""
+    reading = f"""(sleep 0.3; echo late >/dev/stdout) | cruft-wrap {option} -- cat /dev/stdin"""
+    assert user.run("bash", "-c", reading).stdout == "late\n"

@@ -104,3 +104,30 @@ def test_a_placeholder_is_not_committed(user, serve, remote):
     workspace = call("prepare-workspace", runId="1", allowDirty=True)["workspace"]
     call.sh("git checkout sample; touch -d tomorrow sample")
     assert "placeholder" in publish(call, workspace, 409)
+
+
+def test_a_pointer_to_a_hidden_lfs_object_is_not_pushed(user, serve, remote):
+    git(user, "lfs", "install", "--local")
+    commit(user, {".gitattributes": ".env filter=lfs\n", ".env": "TOKEN=decoy\n"})
+    git(user, "push", "-q", "--no-verify", "origin", "main")
+    user.run("touch", "-d", "yesterday", ".env")
+    pointer = git(user, "cat-file", "-p", "HEAD:.env")
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    user.write({"copy": pointer + "\n\n"})
+    assert (
+        call.sh("git add copy; git update-ref HEAD $(git commit-tree -p HEAD -m x $(git write-tree))")["exitCode"] == 0
+    )
+    assert "LFS file" in publish(call, workspace, 500) and "crew" not in git(user, "ls-remote", remote)
+    git(user, "push", "-q", "--no-verify", "origin", "crew/1")
+
+
+def test_the_server_does_not_switch_to_a_placeholder(user, serve, remote):
+    commit(user, {".env": "PORT=1\n"})
+    call = serve()
+    workspace = call("prepare-workspace", runId="1")["workspace"]
+    commit(user, {"sample": "PORT=1\n"})
+    git(user, "checkout", "-q", "main")
+    assert "once had" in call("prepare-workspace", 409, runId="1", resumeWorkspace=workspace)
+    assert not (user.cwd / "sample").exists()
+    git(user, "checkout", "-q", "crew/1")

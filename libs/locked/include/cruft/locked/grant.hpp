@@ -86,8 +86,7 @@ struct grant {
     packages::script_map texts{};          ///< As they were when it was given.
     bool is_accepted = false;              ///< It is a copy of one in the project's file.
     std::optional<std::string> provider{}; ///< The global package whose command it was when it was given.
-    /// Nothing for an accepted grant, which is bound to the text of the project's file instead.
-    std::optional<project_identity> given_in{};
+    std::optional<project_identity> given_in{}; ///< Nothing for one that holds in every project.
 
     bool is_for_former_project() const { return given_in && !given_in->is_of(whose.project.value_or("")); }
 

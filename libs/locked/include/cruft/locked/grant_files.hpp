@@ -158,7 +158,12 @@ inline constexpr const char* advice_to_accept =
     "cruft-policy accept";
 
 inline bool has_accepted(const users_grants& stored, const fs::path& project, const request_list& requested) {
-    const auto found = stored.accepted.find(project.native());
+    const auto is_inherited = [&](const grant& each) {
+        return each.is_accepted && each.whose.project == project.native() && each.is_for_former_project();
+    };
+    const auto found = std::ranges::any_of(stored.grants, is_inherited)
+                           ? stored.accepted.end()
+                           : stored.accepted.find(project.native());
     return found == stored.accepted.end() ? requested.empty() : found->second == fingerprint_of(requested);
 }
 
@@ -168,6 +173,7 @@ inline std::vector<grant> as_accepted(const request_list& requested, const fs::p
     for (auto [each] : requested) {
         each.whose.project = project.native();
         each.is_accepted = true;
+        each.given_in = project_identity::of(project);
         each.texts = each.whose.texts();
         if (each.whose.command)
             each.provider = provider_of(*each.whose.command, {project, project});

@@ -2,6 +2,7 @@
 
 #include <cruft/core/json/record.hpp>
 #include <cruft/git/obeyed_files.hpp>
+#include <cruft/sandbox/protection/git_folder.hpp>
 #include <cruft/secrets/settings.hpp>
 
 // What tells a project from another that later takes its path. Confined code can change none of it.
@@ -21,11 +22,14 @@ inline std::string birth_of(const fs::path& folder) {
 #endif
 }
 
-/// The address that the repository in this very folder was cloned from.
+/// The address that the repository in this very folder was cloned from, unless confined code made it.
 inline std::optional<std::string> origin_of(const fs::path& project) {
     auto folder = git::path_named_in(project / ".git", "gitdir:").value_or(project / ".git");
     folder = git::path_named_in(folder / "commondir").value_or(folder);
-    for (const auto& each : git::parse_config(read_head(folder / "config", 1U << 20)).settings)
+    const auto config = read_head(folder / "config", 1U << 20);
+    if (config.starts_with(sandbox::made_in_sandbox))
+        return std::nullopt;
+    for (const auto& each : git::parse_config(config).settings)
         if (each.kind() == "remote.url" && each.subsection == "origin")
             return secrets::without_url_logins(each.value);
     return std::nullopt;

@@ -3,6 +3,7 @@
 #include <cruft/core/text/url.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/managers/bun/steering.hpp>
+#include <cruft/managers/folder_hooks.hpp>
 #include <cruft/managers/node_options.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/managers/project_code.hpp>
@@ -248,6 +249,7 @@ template <class Layout>
 Layout layout_of(const fs::path& root) {
     const auto obeyed_in = [root](const fs::path& folder) {
         auto paths = obeyed_files(folder);
+        std::ranges::copy(loaded_on_entering(folder), std::back_inserter(paths));
         // The root's options for Node hold in each workspace, where a relative path means another file.
         if (folder != root && is_within(folder, root))
             detail::add_paths_of_npmrc(root / ".npmrc", folder, paths,

@@ -15,6 +15,19 @@ inline std::optional<fs::path> installed_program(const std::vector<fs::path>& fo
     });
 }
 
+/// PATH, and then what `mise run` and `mise exec` would add to it.
+inline std::vector<fs::path> folders_of_managers() {
+    auto folders = process::search_path();
+    if (variable("HOME").value_or("").starts_with('/'))
+        if (const auto of_mise =
+                fs::path(variable("MISE_DATA_DIR")
+                             .value_or(concat(xdg_folder("XDG_DATA_HOME", ".local/share"), "/mise"))) /
+                "shims";
+            is_folder(of_mise))
+            folders.push_back(of_mise);
+    return folders;
+}
+
 /// Some keep their tools in a project that serves only for that, and put its commands on PATH themselves.
 inline std::optional<fs::path> program_of_another_project(const std::vector<fs::path>& folders,
                                                           const std::string& name) {
@@ -27,7 +40,7 @@ inline std::optional<fs::path> program_of_another_project(const std::vector<fs::
 /// A shim stays while the program that it last shadowed is there, since another shell may have that on PATH.
 /// Only the PATH of a typed `install` is sure to be the user's own.
 inline void plan_optional_shims(plan& steps, manifest& state, bool is_typed = false) {
-    const auto folders = process::search_path();
+    const auto folders = folders_of_managers();
     for (const auto& name : optional_commands()) {
         const auto path = state.shim_folder / name;
         if (is_link(path) || (status_of(path) && !is_shim(path)))
@@ -51,7 +64,7 @@ inline void plan_optional_shims(plan& steps, manifest& state, bool is_typed = fa
 /// Cheap enough for each run of a shim, unless `checks_global_commands`. Gives the reason for each shim that
 /// had to stay as it is.
 inline strings refresh(const fs::path& shim_folder, bool checks_global_commands = false) try {
-    const auto folders = process::search_path();
+    const auto folders = folders_of_managers();
     const auto is_right = [&](const std::string& name) {
         return link_status_of(shim_folder / name).has_value() == installed_program(folders, name).has_value();
     };

@@ -201,8 +201,7 @@ private:
             return;
         lfs_store_ = folders.front() / "lfs";
         git_.allow_filter("lfs", shell_command({program->native(), "filter-process"}),
-                          {{"lfs.storage", (writes_ ? *lfs_store_ : scratch_.path() / "lfs").native()},
-                           {"lfs.skipdownloaderrors", "true"}});
+                          {{"lfs.storage", lfs_store_->native()}, {"lfs.skipdownloaderrors", "true"}});
     }
 
     /// A filter that git must not skip stores a file as a pointer, or encrypted. `names` end in NUL.
@@ -266,7 +265,12 @@ private:
             return !name.starts_with("GIT_") && !is_one_of(name, {"LC_ALL", "PATH", "TMPDIR"});
         });
         variables.set("GIT_CONFIG_GLOBAL", (scratch_.path() / ".gitconfig").native());
-        variables.set("GIT_CONFIG_PARAMETERS", join(pattern_files_, " "));
+        auto settings = pattern_files_;
+        // To compare a file, git-lfs stores it, and would fail on the placeholder of a hidden one.
+        if (!writes_ || is_one_of(target.argv.at(2), {"status", "ls-files", "diff"}) ||
+            includes(target.argv, "--refresh"))
+            settings.push_back(sh_quote(concat("lfs.storage=", scratch_.path() / "lfs")));
+        variables.set("GIT_CONFIG_PARAMETERS", join(settings, " "));
         variables.set("HOME", scratch_.path().native());
         if (work_.host.sandbox == confinement::none && !can_confine())
             return target;

@@ -17,7 +17,8 @@ inline bool is_steering_variable(std::string_view name) {
                       "shell",      "shellopts",   "ps4",       "gconv_path", "locpath", "editor",
                       "visual",     "pager",       "browser",   "gnupghome",  "python",  "pythonpath",
                       "pythonhome", "perl5opt",    "perl5lib",  "rubyopt",    "rubylib", "java_tool_options",
-                      "makeflags"}) ||
+                      "makeflags",  "make",        "cc",        "cxx",        "ar",      "cflags",
+                      "cxxflags",   "cppflags",    "ldflags"}) ||
            std::ranges::any_of(std::array{"ld_", "bash", "glibc_", "node_", "bun_", "npm_", "ssl_cert_",
                                           "openssl_", "xdg_", "cruft_", "git_", "ssh_askpass"},
                                begins_it);

@@ -6,6 +6,7 @@
 #include <cruft/sandbox/linux/file_broker.hpp>
 #include <cruft/sandbox/linux/link_watch.hpp>
 #include <cruft/sandbox/linux/live_report.hpp>
+#include <cruft/sandbox/linux/shared_input.hpp>
 #include <cruft/sandbox/linux/signal_broker.hpp>
 #include <cruft/sandbox/linux/socket_broker.hpp>
 #include <cruft/sandbox/private_folder.hpp>
@@ -26,6 +27,7 @@ public:
         : plan_(wanted), kept_(pipes_named_in(argv)), on_start_(std::move(on_start)),
           live_(log_, std::move(on_urgent)),
           manifests_(wanted.protection, wanted.private_folder / "manifests") {
+        seal_shared_input();
         while (needs_janitor() && !folder_lock_)
             folder_lock_ = temporary_folder::create(plan_.private_folder);
     }

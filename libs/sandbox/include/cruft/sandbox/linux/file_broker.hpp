@@ -119,8 +119,10 @@ private:
         const bool is_nameless = !file.path.is_absolute() || file.path.native().starts_with("/memfd:");
         if (S_ISCHR(status.st_mode) && terminals_.has(file))
             return call.succeed(); // As grantpt has it set already.
-        // A socket's age is what tells the sandbox's own from the host's.
-        if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) ||
+        // A socket's age is what tells the sandbox's own from the host's. For a pipe, see
+        // `seal_shared_input`.
+        if ((is_nameless && S_ISFIFO(status.st_mode) && (status.st_mode & 0222) == 0) ||
+            S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode) ||
             (S_ISSOCK(status.st_mode) && form.action > file_action::set_owner) || file.path.empty())
             return call.fail(EPERM);
         const auto kind = form.action == file_action::truncate ? change::write : change::set_attributes;

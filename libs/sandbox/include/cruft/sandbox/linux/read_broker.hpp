@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/manager_traits/users_settings.hpp>
 #include <cruft/sandbox/git_identity.hpp>
 #include <cruft/sandbox/linux/file_access.hpp>
 #include <cruft/sandbox/linux/read_observer.hpp>
@@ -28,6 +29,8 @@ public:
             if (plan_.asked.everyday && twin->native().starts_with(concat(plan_.home, "/.gitconfig")) &&
                 !std::exchange(has_git_identity_, true))
                 give_git_identity(plan_);
+            if (action == file_action::open && show_users_settings(call, route, *twin, flags))
+                return;
         }
         if (action == file_action::probe && (flags & W_OK) != 0 && is_unwritable_folder(route))
             return call.fail(EACCES);
@@ -119,6 +122,27 @@ private:
                          (flags & O_CLOEXEC) != 0);
     }
 
+    static void give_text(const notification& call, std::string_view text, int flags) {
+        const descriptor copy(::memfd_create("hidden", MFD_CLOEXEC));
+        write_all(copy.get(), text);
+        give(call, concat("/proc/self/fd/", copy.get()), flags);
+    }
+
+    /// No file is made, so that another program's look for it is still seen.
+    bool show_users_settings(const notification& call, const std::string& route, const fs::path& twin,
+                             int flags) const {
+        if (!plan_.asked.everyday || twin != plan_.home / std::string(manager_traits::users_settings_file) ||
+            link_status_of(route) || !is_file(twin) || !is_manager(call))
+            return false;
+        const auto text = read_head(twin, 1U << 18);
+        auto lines = manager_traits::settings_for_scripts_in(text);
+        std::erase_if(lines, [](std::string_view line) {
+            return secrets::without_tokens(line) != line || contains(line, "?");
+        });
+        give_text(call, join(lines, "\n"), flags);
+        return true;
+    }
+
     bool show_stand_in(const notification& call, const std::string& route, const named_file& file,
                        int flags) {
         for (const auto& [shown, real] : plan_.asked.granted.substitutes)
@@ -153,7 +177,6 @@ private:
         if (is_emptied)
             add_once(emptied_, file.path.native());
         const auto text = is_emptied ? "" : read_file(file.handle_path());
-        const descriptor copy(::memfd_create("hidden", MFD_CLOEXEC));
         const bool is_reflog = rules_.is_reflog_with_login(file.path);
         auto shown = is_reflog || includes(plan_.asked.granted.redacted, file.path)
                          ? secrets::without_url_logins(text)
@@ -161,8 +184,7 @@ private:
         // An archiver fails if it gets less than the file's size. git would write the blanks back.
         if (shown.size() < text.size() && !is_git_config(file.path) && !is_reflog)
             shown.resize(text.size(), '\n');
-        write_all(copy.get(), shown);
-        give(call, concat("/proc/self/fd/", copy.get()), flags);
+        give_text(call, shown, flags);
         return true;
     }
 

@@ -64,10 +64,17 @@ inline bool names_remote_without_address(const git::setting& each, const std::ve
            std::ranges::none_of(known, defines_it);
 }
 
+/// The user's next `git pull` would merge a commit of the program's making, or a stranger's pull request.
+inline bool follows_no_remote_branch(const git::setting& each) {
+    return (each.kind() == "branch.remote" && each.value == ".") ||
+           (each.kind() == "branch.merge" && !each.value.starts_with("refs/heads/"));
+}
+
 inline bool differs_only_in_upstreams(const std::string& old, const std::string& next) {
     auto earlier = git::parse_config(old), later = git::parse_config(next);
     const auto has_unknown_remote = [&](const git::setting& each) {
-        return !includes(earlier.settings, each) && names_remote_without_address(each, earlier.settings);
+        return !includes(earlier.settings, each) &&
+               (names_remote_without_address(each, earlier.settings) || follows_no_remote_branch(each));
     };
     if (std::ranges::any_of(later.settings, has_unknown_remote))
         return false;

@@ -64,6 +64,10 @@ private:
         if (includes(module_folders_, modules))
             return;
         module_folders_.push_back(modules);
+        if (is_link(modules))
+            for (const auto& target :
+                 {normal_path(fs::read_symlink(modules), package), real_path(modules).value_or(modules)})
+                keep_commands_of(target.parent_path());
         kept_.push_back(is_closed(modules) || is_closed(folder) ? modules : folder);
         // A workspace's own command is the project's code, which a build writes.
         // One whose file has been removed still counts, or a later run could write that anew.

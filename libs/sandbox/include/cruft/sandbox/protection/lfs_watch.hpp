@@ -88,8 +88,9 @@ private:
         const auto holding =
             std::ranges::find_if(trees, [&](const auto& each) { return is_within(project_, each.top); });
         const auto& asked = holding == trees.end() ? trees.front().top : holding->top;
-        std::vector tops{asked};
-        std::string names = ":.lfsconfig\n";
+        // Where HEAD leads nowhere, git takes a tag of that name.
+        std::vector tops{asked, asked};
+        std::string names = ":.lfsconfig\nHEAD:.lfsconfig\n";
         for (const auto& [top, folder] : trees) {
             tops.push_back(top);
             names += concat(folder == common ? "main-worktree" : concat("worktrees/", folder.filename()),
@@ -103,7 +104,10 @@ private:
             if (!answer || index >= lines.size())
                 found[tops[index]].emplace("unknown");
             else if (contains(lines[index], " blob "))
-                found[tops[index]].emplace(lines[index]);
+                found[tops[index]].emplace(before(lines[index], " "));
+        // Its text may be missing until you add a file that has the same.
+        if (const auto entry = ask(asked, {"rev-parse", "--quiet", "--verify", "HEAD:.lfsconfig"}))
+            found[asked].insert(*entry);
         return found;
     }
 

@@ -191,7 +191,8 @@ private:
         const auto has = [&](std::string_view name) { return is_file(folder / std::string(name)); };
         while (folder.has_relative_path()) {
             folder = folder.parent_path();
-            if (std::ranges::any_of(manager_traits::every<&manager_traits::traits::token_files>(), has))
+            if (std::ranges::any_of(manager_traits::every<&manager_traits::traits::token_files>(), has) ||
+                is_top_of_project(folder) || has(".envrc") || has("mise.toml"))
                 for (const auto& path : layout.obeyed_in(folder))
                     list(path, false);
             if (is_top_of_project(folder))

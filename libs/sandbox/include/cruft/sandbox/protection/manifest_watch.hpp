@@ -9,6 +9,7 @@
 #include <cruft/sandbox/protection/lfs_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/published_copies.hpp>
 #include <cruft/sandbox/protection/put_back.hpp>
 #include <cruft/sandbox/protection/rebase_watch.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
@@ -136,8 +137,7 @@ public:
                 if (shared != baselines_.end())
                     old = shared->second.text_or(old);
                 for (const auto& place : places_of(manifest))
-                    settle(place, old, fields[1] == "obeyed" || is_obeyed(place.parent_path(), layout),
-                           found);
+                    settle_at(place, old, fields[1] == "obeyed", layout, found);
                 if (shared != baselines_.end())
                     shared->second.leave();
             } catch (const error& problem) {
@@ -235,6 +235,25 @@ private:
             add_once(found.changed_scripts, script);
     } catch (const error& problem) {
         found.undone.push_back(concat(manifest, ", whose approvals could NOT be put back: ", problem.what()));
+    }
+
+    void settle_at(const fs::path& manifest, const std::optional<std::string>& old, bool was_obeyed,
+                   const manager_layout& layout, findings& found) const {
+        const bool counts = was_obeyed || is_obeyed(manifest.parent_path(), layout);
+        settle(manifest, old, counts, found);
+        if (counts || scope_.allows_new_settings || real_path(manifest) != manifest || !is_file(manifest))
+            return;
+        auto packages = layout.workspaces;
+        packages.push_back(scope_.project);
+        if (const auto text = read_file(manifest);
+            text == old || !redirects_publishing(manifest, text, packages))
+            return;
+        open_up(manifest.parent_path(), S_IRWXU);
+        const auto rejected = concat(manifest, fs::unique_path(".rejected-%%%%%%%%"));
+        found.undone.push_back(concat("publishConfig in ", manifest,
+                                      ::rename(manifest.c_str(), rejected.c_str()) == 0
+                                          ? "; see " + rejected
+                                          : ", which could NOT be set aside"));
     }
 
     void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,

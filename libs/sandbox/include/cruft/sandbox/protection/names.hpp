@@ -58,12 +58,9 @@ inline const std::vector<std::string_view>& settings_names() {
     static const auto names = [] {
         auto all = manager_traits::every<&manager_traits::traits::obeyed_paths>();
         // Shells and version managers
-        all.insert(all.end(),
-                   {".cruft",       ".envrc",           ".tool-versions",         "mise.toml",
-                    ".mise.toml",   "mise.local.toml",  ".mise.local.toml",       ".mise",
-                    ".config/mise", "mise/config.toml", "mise/config.local.toml", "mise/conf.d",
-                    "mise.lock",    ".rtx.toml",        ".rtx.local.toml",        ".miserc.toml",
-                    ".prototools",  ".nvmrc",           ".node-version",          ".python-version"});
+        all.insert(all.end(), {".cruft", ".envrc", ".direnv", ".tool-versions", ".mise", ".config/mise",
+                               "mise/conf.d", "mise/tasks", "mise-tasks", ".mise-tasks", "mise.lock",
+                               ".prototools", ".nvmrc", ".node-version", ".python-version"});
         // git, editors, coding agents and CI
         all.insert(all.end(), {".gitmodules",
                                ".lfsconfig",
@@ -102,6 +99,12 @@ inline const std::vector<std::string_view>& settings_names() {
     return names;
 }
 
+/// With any environment's name before the `.toml`. `name` may be a folder's name and a file's.
+inline bool is_settings_of_mise(std::string_view name) {
+    return name.ends_with(".toml") && starts_with_any(name, {"mise.", ".mise.", "miserc.", ".miserc.",
+                                                             ".rtx.", "mise/config.", "mise/miserc."});
+}
+
 /// Packages are unpacked there with whatever files they have, and nobody works in them.
 inline bool is_package_folder(std::string_view name) {
     return is_one_of(name, {"node_modules", "site-packages"});
@@ -115,7 +118,8 @@ inline std::optional<std::string_view> protected_part(std::string_view path) {
         const auto end = start + step.size();
         const auto pair = std::string_view(lower).substr(previous, end - previous);
         if (includes(hook_names, step) || includes(settings_names(), step) ||
-            includes(settings_names(), pair) || step.ends_with(".code-workspace"))
+            includes(settings_names(), pair) || step.ends_with(".code-workspace") ||
+            is_settings_of_mise(step) || is_settings_of_mise(pair))
             return path.substr(0, end);
         if (is_package_folder(path.substr(start, step.size()))) {
             const auto next = before(after(std::string_view(lower).substr(end), "/"), "/");
@@ -152,7 +156,7 @@ inline bool is_written_by_manager(const fs::path& link) {
     const auto is_named = [&](std::string_view folder) {
         return link.native().ends_with(concat('/', folder));
     };
-    return name.ends_with(".tgz") ||
+    return name.ends_with(".tgz") || name == ".bin" ||
            std::ranges::any_of(manager_traits::every<&manager_traits::traits::pruned_folders>(), is_named) ||
            (name.starts_with('@') && link.parent_path().filename() == "node_modules") ||
            name == "install-state.gz" || manager_traits::has<&manager_traits::traits::lockfiles>(name) ||

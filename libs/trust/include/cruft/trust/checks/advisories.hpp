@@ -24,6 +24,11 @@ inline bool is_archive(const package& entry) {
     return entry.origin == source::tarball && !is_from_repository(entry);
 }
 
+/// One without a version is still covered by an advisory for all versions.
+inline release release_of_archive(const std::string& name, const std::string& number) {
+    return {name, version::parse(number) ? number : "0.0.0"};
+}
+
 /// A registry's packages, sorted, then whatever the addresses of other entries really serve, then archives.
 /// Workspaces and git packages are no releases, and squatters publish malware under their names.
 inline advisory_queries queries_for(const graph& tree) {
@@ -34,8 +39,10 @@ inline advisory_queries queries_for(const graph& tree) {
             claimed.emplace(tree[id].as_release(), id);
         if (const auto real = other_release_served(tree, id))
             served.emplace(*real, id);
-        if (is_archive(tree[id]) && is_package_name(tree[id].name) && version::parse(tree[id].version))
-            archived.emplace(tree[id].as_release(), id);
+        if (const auto& entry = tree[id];
+            is_archive(entry) && is_package_name(entry.name) &&
+            (version::parse(entry.version) || (tree.lock.format.has_folders && tree.is_locked(id))))
+            archived.emplace(release_of_archive(entry.name, entry.version), id);
     }
     std::erase_if(served, [&](const auto& entry) { return claimed.contains(entry.first); });
     std::erase_if(archived, [&](const auto& entry) {

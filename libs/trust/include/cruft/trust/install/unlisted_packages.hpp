@@ -102,15 +102,18 @@ inline std::optional<objection> objection_to_archives(const script_rules& rules,
     if (names.empty())
         return std::nullopt;
     std::map<release, fs::path> found;
+    const auto add = [&](const manifest& content, const fs::path& folder) {
+        if (is_package_name(content.name))
+            found.try_emplace(release_of_archive(content.name, content.version), folder);
+    };
     for (const auto& folder : installed)
         if (includes(names, folder_name(folder)))
-            detail::add_release_in(folder, found);
+            add(installed_manifest(folder).value_or(manifest()), folder);
     for (const auto& copy : rules.used_manager->copies_outside_modules({rules.root, {}}))
-        if (is_package_name(copy.content.name) && version::parse(copy.content.version) &&
-            std::ranges::any_of(names, [&](const std::string& name) {
+        if (std::ranges::any_of(names, [&](const std::string& name) {
                 return contains(copy.folder.native(), concat('/', replace_all(name, "/", "-"), '-'));
             }))
-            found.try_emplace({copy.content.name, copy.content.version}, copy.folder);
+            add(copy.content, copy.folder);
     std::erase_if(found, [&](const auto& each) { return includes(judged, each.first.label()); });
     return detail::look_up_unlisted(rules, found, "its archive holds ", "the archives");
 }
