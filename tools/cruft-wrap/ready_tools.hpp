@@ -5,6 +5,9 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/files/temporary.hpp>
 #include <cruft/locked/notices.hpp>
+#include <cruft/managers/commands.hpp>
+#include <cruft/packages/installed.hpp>
+#include <cruft/packages/project.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/process/supervise.hpp>
 #include <cruft/shim/resolve.hpp>

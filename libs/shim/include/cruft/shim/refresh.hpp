@@ -32,7 +32,7 @@ inline std::vector<fs::path> folders_of_managers() {
 inline std::optional<fs::path> program_of_another_project(const std::vector<fs::path>& folders,
                                                           const std::string& name) {
     return process::find_in(folders, name, [](const fs::path& path) {
-        return path.is_absolute() && is_real(path) && !contains(path.native(), "/_npx/") &&
+        return path.is_absolute() && is_real(path) &&
                !is_within(fs::current_path(), std::string(before(path.native(), "/node_modules/")));
     });
 }

@@ -6,6 +6,7 @@
 #include <cruft/sandbox/plan/project_secrets.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/protection.hpp>
 
 // A package can depend on `file:../other`, and under `locked` confined code can add that to a manifest or
 // lockfile. The install would bring that folder within its reach. Read `require_known_folders` first.
