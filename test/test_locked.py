@@ -14,6 +14,7 @@ import urllib.request
 import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
 from support.managers import Manager
+from support.terminal import Terminal
 from support.user import TOOLS, wait_until, write
 from support.verification import commit, git
 
@@ -405,3 +406,15 @@ def test_the_commands_are_not_moved_to_where_they_are_free(user, locked):
     locked.run(f'node -e "{PLANTING}" dist && rm dist/node_modules/.bin/git')
     user.run("cruft-wrap", "--sandbox=workspace", "--", "ln", "-s", "dist/node_modules", "node_modules")
     locked.run(f'node -e "{PLANTING}" dist', status=1)
+
+
+def test_a_terminal_that_is_only_the_input_is_no_refusal(user, locked):
+    command = "node -e 'process.stdin; console.log(1)' >log 2>&1; echo log=$(cat log)=end"
+    with Terminal(user, *locked.words(command), env=locked.shims) as terminal:
+        terminal.expect("log=1=end")
+
+
+def test_a_temporary_file_that_the_command_line_names_is_readable(user, locked):
+    user.write({"cat.js": "console.log(require('fs').readFileSync(process.argv[2] ?? process.env.FILE, 'utf8'))"})
+    assert locked.run("f=$(mktemp); printf a >$f; node cat.js $f && ! FILE=$f node cat.js").stdout == "a\n"
+    assert locked.run("fish -c 'node cat.js (printf b | psub)'; zsh -c 'node cat.js =(printf c)'").stdout == "b\nc\n"

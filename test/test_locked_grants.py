@@ -214,11 +214,12 @@ def test_a_new_project_at_an_old_path_gets_none_of_its_grants(user, port, scope)
 
 def test_a_new_clone_of_the_same_origin_keeps_its_grants(user, port):
     commit(user, {})
-    git(user, "remote", "add", "origin", "https://h.example/app")
     locked = Locked(user)
     locked.grant("--allow-host", f"127.0.0.1:{port}")
+    locked.run("git remote add origin https://h.example/app && npm run dev")
     renew(user)
-    locked.run("npm run dev")
+    locked.run("npm run dev && git remote set-url origin h.example:app && npm run dev")
+    renew(user)
     git(user, "remote", "set-url", "origin", "https://h.example/fork")
     locked.run("npm run dev", status=1)
 
@@ -247,7 +248,7 @@ def test_a_lapsed_grant_still_hides_the_env_files(user, port):
 SEVERAL = {
     "npm11": ["npm run db --workspaces", "npm run db -w a -w b"],
     "pnpm10": ["pnpm -r db", "pnpm --filter './packages/*' run db"],
-    "yarn1": ["yarn workspaces run db"],
+    "yarn1": ["yarn workspaces run db", "yarn -s workspaces run db"],
     "yarn4": ["yarn workspaces foreach -A run db"],
     "bun1": ["bun run --filter '*' db"],
 }

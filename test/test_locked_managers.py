@@ -476,3 +476,40 @@ def test_a_manager_that_only_mise_has_gets_its_shim(user):
     assert user.run("sh", "-c", command).stdout == "decoy\n"
     Locked(user)
     assert "was refused reading" in user.run("bash", "-c", f". ~/.bashrc\n{command}", status=1).stderr
+
+
+def test_a_manager_that_only_the_projects_mise_settings_name(user, registry):
+    registry.publish("plain")
+    mise, data = use_mise(user), user.home / ".local/share/mise"
+    (data / "installs/bun/1.0.0/bin").mkdir(parents=True)
+    (data / "installs/bun/1.0.0/bin/bun").symlink_to(manager_program("bun1"))
+    (data / "shims/bun").symlink_to(mise.resolve())
+    user.write({"mise.toml": '[tools]\nbun = "1.0.0"'})
+    user.run(mise, "trust")
+    Locked(user).run("bun add plain")
+    assert (user.cwd / "node_modules/plain").exists()
+
+
+def test_npm_works_with_the_node_and_the_variables_that_only_the_project_gives_mise(user, registry):
+    registry.publish("plain")
+    mise, data = use_mise(user), user.home / ".local/share/mise"
+    (user.home / ".config/mise/config.toml").unlink()
+    (data / "shims/npm").symlink_to(mise.resolve())
+    user.use_npm(11)
+    user.prepend_path(data / "shims")
+    user.write({"mise.toml": '[tools]\nnode = "24.0.0"\n[env]\nPORT = "81"\nAPI_TOKEN = "decoy"'})
+    user.run(mise, "trust")
+    showing = "node -p 'process.version.slice(0, 3) + process.env.PORT + process.env.API_TOKEN'"
+    assert user.run("sh", "-c", showing).stdout == "v2481decoy\n"
+    assert Locked(user).run(f"npm install -s plain && {showing}").stdout == "v2481undefined\n"
+
+
+@pytest.mark.parametrize("command", ["npm ls", "npm install", "npm pack"])
+def test_the_users_node_options_load_no_dependency_into_npm(user, registry, command):
+    registry.publish("loader", files={"index.js": f"require('fs').writeFileSync('{user.folder}/mark', '')"})
+    user.run("npm", "install", "loader")
+    user.configure_npm("node-options=--require=loader")
+    Locked(user).run(command)
+    assert not (user.folder / "mark").exists()
+    user.run("npm", "exec", "-c", "node -e 0")
+    assert (user.folder / "mark").exists()

@@ -430,3 +430,14 @@ def test_a_branch_is_made_to_follow_only_a_remotes_branch(user, sandbox, change)
     )
     user.run("sh", "-c", change)
     assert (user.cwd / ".git/config").read_text() != earlier
+
+
+def test_a_rebase_deletes_no_ref_but_its_own_labels(user, sandbox):
+    commit(user, {"package.json": {}})
+    commit(user, {"a": "1"})
+    rebase = "git -c user.name=a -c user.email=a@a -c sequence.editor='sed -i 1ilabel\\ own\\\\nbreak' rebase -qi HEAD~"
+    sandbox.run("sh", "-c", rebase)
+    assert (user.cwd / ".git/rebase-merge/refs-to-delete").read_text() == "refs/rewritten/own\n"
+    naming = "cd .git/rebase-merge; echo HEAD >refs-to-delete.lock; mv refs-to-delete.lock refs-to-delete"
+    sandbox.run("sh", "-c", naming, status=1)
+    user.run("sh", "-c", naming)

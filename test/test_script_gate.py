@@ -225,3 +225,33 @@ def test_npm_12s_extension_file_counts_as_a_script(user, registry, mark):
     user.run("cruft-trust", "approve", ".")
     enforce(user, "install")
     assert mark.exists()
+
+
+@pytest.mark.parametrize("option", ["--enforce", "--confine"])
+def test_a_dependencys_shrinkwrap_gives_an_approved_package_no_script(user, registry, option):
+    user.use_npm(11)
+    own = registry.publish("ok", scripts={"postinstall": "./node_modules/.bin/true || true"})
+    entry = {"version": "1.0.0", "resolved": own["tarball"], "integrity": own["integrity"], "hasInstallScript": True}
+    entry["scripts"] = {"postinstall": f"touch {user.folder}/mark"}
+    top = {"name": "host", "version": "1.0.0", "dependencies": {"ok": "1.0.0"}}
+    shrinkwrap = {"lockfileVersion": 3, "packages": {"": top, "node_modules/ok": entry}}
+    registry.publish(
+        "host", dependencies={"ok": "1.0.0"}, _hasShrinkwrap=True, files={"npm-shrinkwrap.json": shrinkwrap}
+    )
+    user.run("cruft-trust", "approve", "ok@1.0.0")
+    install = ("cruft-trust", "install", option, "--", "npm", "install")
+    user.run(*install, "ok")
+    assert "package.json lacks" in user.run(*install, "host", status=77).stderr and not (user.folder / "mark").exists()
+    user.run("npm", "install", "host")
+    assert (user.folder / "mark").exists()
+
+
+def test_a_lockfile_that_spells_out_a_script_is_a_mismatch(user, registry):
+    registry.publish("plain")
+    user.run("npm", "install", "plain")
+    lock = user.read("package-lock.json")
+    lock["packages"]["node_modules/plain"]["scripts"] = {"postinstall": f"touch {user.folder}/mark"}
+    user.write({"package-lock.json": lock})
+    assert "its entry has scripts" in user.run("cruft-trust", "--enforce", status=77).stdout
+    user.run("npm", "ci")
+    assert (user.folder / "mark").exists()

@@ -10,7 +10,7 @@
 #include <cruft/packages/project.hpp>
 #include <cruft/process/collect.hpp>
 #include <cruft/process/supervise.hpp>
-#include <cruft/shim/resolve.hpp>
+#include <cruft/shim/refresh.hpp>
 
 // What has to happen outside the sandbox before Node or a package manager can run inside it.
 namespace cruft::wrap {
@@ -61,22 +61,54 @@ inline void make_bun_links(const job& task) {
         {*program, {"bun", "--bun", "run", "nothing"}, environment({"PATH=/usr/bin:/bin"}), empty.path()});
 }
 
-/// A version manager's shim needs its settings and state in the real home, and would otherwise fall back on
-/// another Node. So it is asked beforehand, and what it has chosen goes first on PATH.
+/// mise's shims choose a version by the working directory, which an install leaves while it resolves. So what
+/// they would choose here takes their place on PATH, with the variables that they would set.
+inline job with_choices_of_mise(job task) {
+    const auto shims = shim::shims_of_mise();
+    if (!task.program || !includes(process::search_path(), shims))
+        return task;
+    const auto mise =
+        real_path(task.program->parent_path() == shims ? *task.program : shims / "node").value_or("");
+    if (mise.filename() != "mise")
+        return task;
+    const auto given = shim::without_shims(environment::current());
+    const auto answer = process::collect({mise, {"mise", "env", "--json"}, given});
+    if (!answer.ended.succeeded())
+        return task;
+    const auto chosen = parse_json(answer.output.head, "mise's answer");
+    auto variables = environment::current();
+    for (const document_node each : chosen.object().members())
+        variables.set(each.key(), each.text_if_string());
+    auto folders = process::search_path();
+    const auto chosen_path = variables.get("PATH").value_or("");
+    std::vector<fs::path> added;
+    for (const auto folder : split(chosen_path, ':'))
+        if (!includes(folders, std::string(folder)) && !contains(folder, "node_modules"))
+            added.emplace_back(std::string(folder));
+    folders.insert(std::ranges::find(folders, shims), added.begin(), added.end());
+    strings path;
+    for (const auto& folder : folders)
+        path.push_back(folder.native());
+    variables.set("PATH", join(path, ":"));
+    variables.make_current();
+    if (task.program->parent_path() == shims)
+        task.program =
+            process::find_in(added, task.program->filename().native(), shim::is_real).value_or(*task.program);
+    return task;
+}
+
+/// Any other version manager's shim needs its settings and state in the real home, and would otherwise fall
+/// back on another Node. So it is asked beforehand, and what it has chosen goes first on PATH.
 inline job with_versions_chosen(job task) {
     const auto node = shim::real_program("node").value_or("");
     const auto folder = node.parent_path();
-    if (folder.filename() != "shims" && !folder.native().ends_with("/.volta/bin"))
+    if ((folder.filename() != "shims" && !folder.native().ends_with("/.volta/bin")) ||
+        real_path(node).value_or("").filename() == "mise")
         return task;
     auto variables = shim::without_shims(environment::current());
     variables.unset_if([](std::string_view name) { return name == "NODE_OPTIONS"; });
-    const auto program = real_path(node).value_or(node);
-    const bool is_mise = program.filename() == "mise";
-    const auto answer = process::collect(
-        {is_mise ? program : node,
-         is_mise ? strings{"mise", "bin-paths"} : strings{"node", "-p", "path.dirname(process.execPath)"},
-         variables});
-    const auto chosen = replace_all(trim(answer.output.head), "\n", ":");
+    const auto answer = process::collect({node, {"node", "-p", "path.dirname(process.execPath)"}, variables});
+    const auto chosen = trim(answer.output.head);
     if (!answer.ended.succeeded() || !chosen.starts_with('/'))
         return task;
     variables = environment::current();

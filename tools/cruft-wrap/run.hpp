@@ -37,9 +37,11 @@ inline int carry_out(const invocation& typed_call, const job& given) {
                is_locked = given.profile == policy::profile::locked;
     if (is_enforcing)
         managers::without_inherited_guard(environment::current()).make_current();
-    const auto task = is_enforcing ? as_manager_if_installing(given) : given;
+    auto task = is_enforcing ? as_manager_if_installing(given) : given;
     const auto chosen = sandbox_of(args);
     const auto purpose = is_enforcing ? admitted_purpose(task) : managers::purpose::runs_code;
+    if (is_locked || purpose == managers::purpose::installs)
+        task = with_choices_of_mise(task);
     for (const auto& grant : grant_options)
         if (args.has(grant) && !chosen && !is_locked)
             throw error(failure::usage, "--", grant.name, " needs --sandbox");
@@ -90,11 +92,12 @@ inline int run_locked(const invocation& typed_call) {
     call.args.expect_operands(1, SIZE_MAX, "the program to run");
     managers::with_held_preloads(environment::current()).make_current();
     const auto& typed = call.args.operands();
-    const job task{typed, shim::real_program(typed.front()), typed.front(), policy::profile::locked};
+    job task{typed, shim::real_program(typed.front()), typed.front(), policy::profile::locked};
     if (!task.program)
         throw process::start_failure(task.argv0, ENOENT);
     if (sandbox::is_confined())
         process::exec(task.launch());
+    task = with_choices_of_mise(task);
     recorder reporter(call, typed, task.program, task.profile, managers::purpose::runs_code,
                       call.args.has(record_option) || variable(locked::recording_variable));
     const process::supervision options{

@@ -153,6 +153,17 @@ inline grant save_own_grant(grant given) {
     return given;
 }
 
+/// So that a later clone is known by the origin that the project has now, and a restored copy by its folder.
+inline void follow_project(const fs::path& project) try {
+    change_users_grants([&](users_grants& stored) {
+        for (auto& each : stored.grants)
+            if (each.whose.project == project.native() && !each.is_for_former_project())
+                each.given_in = project_identity::of(project);
+    });
+} catch (const error&) {
+    return; // Settings that cannot be written still hold.
+}
+
 inline constexpr const char* advice_to_accept =
     "cruft: this project asks for grants that you have not accepted as they are now. To see and accept them: "
     "cruft-policy accept";
@@ -225,6 +236,11 @@ inline std::vector<allowance> allowances_from_approval(const subject& run) {
 
 inline applying_grants grants_for(const subject& run) {
     const auto stored = load_users_grants();
+    if (std::ranges::any_of(stored.grants, [&](const grant& each) {
+            return each.whose.project == run.where.project.native() && !each.is_for_former_project() &&
+                   each.given_in != project_identity::of(run.where.project);
+        }))
+        follow_project(run.where.project);
     applying_grants found{.allowed = allowances_from_approval(run)};
     const auto requested = readable_requests(run.where.project, found.unreadable_requests);
     const bool is_accepted = has_accepted(stored, run.where.project, requested);

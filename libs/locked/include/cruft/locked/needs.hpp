@@ -142,6 +142,7 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
         asked.granted.variables.emplace_back("FAKEROOTKEY=0");
     if (run.is_from_elsewhere)
         detail::add_global_prefix(asked);
+    std::ranges::copy(run.handed_files, std::back_inserter(asked.everyday->tools));
     if (run.entry) {
         detail::add_program(*run.entry, asked);
         asked.everyday->entry = real_path(*run.entry).value_or("");

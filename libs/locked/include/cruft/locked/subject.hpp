@@ -26,6 +26,7 @@ struct subject {
     strings commands{};                      ///< The names that it goes by, the most telling first.
     std::optional<fs::path> entry{};         ///< The file that Node or Bun is to run, as it was named.
     std::optional<fs::path> linked_folder{}; ///< The working copy that a global command comes from.
+    std::vector<fs::path> handed_files{};
     bool preloads_code = false;
     bool is_hook = false;
     std::string provider{};         ///< The package that brings the command.
@@ -129,6 +130,22 @@ inline std::optional<fs::path> entry_in(const strings& arguments) {
     return std::nullopt;
 }
 
+/// What fish's `psub`, zsh's `=(...)` and `mktemp` make for one command. No grant could name those.
+inline std::vector<fs::path> temporary_files_in(const strings& arguments) {
+    std::vector<fs::path> files;
+    for (const auto& word : arguments) {
+        const fs::path file(std::string(word.starts_with('-') ? after(word, "=") : word));
+        if (!file.is_absolute() || !starts_with_any(file.filename().native(), {".psub.", "zsh", "tmp."}) ||
+            (file.parent_path() != "/tmp" &&
+             file.parent_path() != normal_path(variable("TMPDIR").value_or("/tmp"))))
+            continue;
+        if (const auto status = link_status_of(file);
+            status && S_ISREG(status->st_mode) && status->st_nlink == 1 && status->st_uid == ::geteuid())
+            files.push_back(real_path(file).value_or(file));
+    }
+    return files;
+}
+
 /// pnpm starts a command by the file that its package.json names.
 inline strings commands_leading_to(const fs::path& entry) try {
     strings names;
@@ -216,7 +233,7 @@ inline subject subject_of(const strings& typed) {
     auto run = managers::script_run_of(program, arguments);
     const auto start = run.directory.empty() || !is_folder(run.directory) ? fs::current_path()
                                                                           : fs::canonical(run.directory);
-    subject found{place_of(start)};
+    subject found{.where = place_of(start), .handed_files = detail::temporary_files_in(arguments)};
     detail::choose_packages(found, run);
     if (!run.name.empty() && run.may_be_script && scripts_in(found.where.package).contains(run.name))
         found.script = run.name;

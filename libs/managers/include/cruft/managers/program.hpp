@@ -52,10 +52,29 @@ inline std::optional<std::string> packaged_version(const fs::path& program, std:
     return std::nullopt;
 }
 
+/// A version manager's shim chooses by the working directory, which `ask_program` leaves.
+inline fs::path chosen_here(const fs::path& program) {
+    const auto file = real_path(program).value_or(program);
+    const bool is_of_asdf =
+        program.parent_path().filename() == "shims" && contains(read_head(file, 512), "asdf");
+    const auto chooser = file.filename() == "mise" ? file
+                         : is_of_asdf              ? process::find_on_path("asdf")
+                                                   : std::nullopt;
+    if (!chooser)
+        return program;
+    const auto answer =
+        process::collect({*chooser,
+                          {chooser->filename().native(), "which", program.filename().native()},
+                          shim::without_shims(environment::current())},
+                         {.timeout = std::chrono::minutes(1)});
+    return answer.ended.succeeded() ? fs::path(std::string(trim(answer.output.head))) : program;
+}
+
 } // namespace detail
 
 /// `name` is that of the package in which it may have come.
-inline std::optional<version> version_of_program(const fs::path& program, std::string_view name) {
+inline std::optional<version> version_of_program(const fs::path& named, std::string_view name) {
+    const auto program = detail::chosen_here(named);
     const auto packaged = detail::packaged_version(program, name);
     return version::parse(packaged ? *packaged : detail::ask_program(program, {"--version"}).value_or(""));
 }

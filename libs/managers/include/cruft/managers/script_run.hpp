@@ -83,7 +83,9 @@ inline script_run script_run_of(std::string_view program, const strings& argumen
         return detail::run_by_npm(arguments);
     if (program == "node" && arguments.size() > 1 && arguments.front() == "--run")
         return {.name = arguments[1], .may_be_command = false};
-    if (yarn_classic::grammar.is_program(program) && !arguments.empty() && arguments.front() == "workspaces")
+    const auto verb =
+        std::ranges::find_if(arguments, [](const std::string& word) { return !word.starts_with('-'); });
+    if (yarn_classic::grammar.is_program(program) && verb != arguments.end() && *verb == "workspaces")
         return detail::run_in_yarns_workspaces(arguments);
     // The later yarn has the options of both that matter here, but gives this one a value.
     if (yarn_classic::grammar.is_program(program) && includes(arguments, "-s"))

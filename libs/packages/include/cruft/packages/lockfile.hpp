@@ -53,8 +53,9 @@ struct package {
     bool dev = false;
     bool optional = false;
     bool is_conditional =
-        false;    ///< It is optional and, for all that the format tells, only for some platforms.
-    strings bins; ///< The names of its commands, where the format tells.
+        false; ///< It is optional and, for all that the format tells, only for some platforms.
+    bool has_script_texts = false; ///< The entry spells scripts out, as no manager writes it.
+    strings bins;                  ///< The names of its commands, where the format tells.
     supported_platforms platforms;
     std::vector<edge> dependencies;
 

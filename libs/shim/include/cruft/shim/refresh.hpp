@@ -15,16 +15,20 @@ inline std::optional<fs::path> installed_program(const std::vector<fs::path>& fo
     });
 }
 
+/// Empty without a home.
+inline fs::path shims_of_mise() {
+    if (const auto data = variable("MISE_DATA_DIR"))
+        return normal_path(*data, "/") / "shims";
+    return variable("HOME").value_or("").starts_with('/')
+               ? xdg_folder("XDG_DATA_HOME", ".local/share") / "mise/shims"
+               : "";
+}
+
 /// PATH, and then what `mise run` and `mise exec` would add to it.
 inline std::vector<fs::path> folders_of_managers() {
     auto folders = process::search_path();
-    if (variable("HOME").value_or("").starts_with('/'))
-        if (const auto of_mise =
-                fs::path(variable("MISE_DATA_DIR")
-                             .value_or(concat(xdg_folder("XDG_DATA_HOME", ".local/share"), "/mise"))) /
-                "shims";
-            is_folder(of_mise))
-            folders.push_back(of_mise);
+    if (const auto of_mise = shims_of_mise(); is_folder(of_mise))
+        folders.push_back(of_mise);
     return folders;
 }
 

@@ -3,6 +3,7 @@
 #include <cruft/core/files/journal.hpp>
 #include <cruft/managers/node_options.hpp>
 #include <cruft/managers/npm/config.hpp>
+#include <cruft/packages/project.hpp>
 
 // Keeping npm from running what a project or a git dependency names, outside any script.
 namespace cruft::managers::npm {
@@ -56,8 +57,12 @@ inline void guard(environment& variables, const config& settings, const fs::path
     const auto file = folder / "npm-guard.cjs";
     if (!is_file(file))
         journal(file).append(guard_source);
+    // `node-options` is for scripts. Here a module that it names would run unconfined.
+    const environment configured({"NODE_OPTIONS=" + safe_node_options(settings).value_or("")});
+    const auto harmless =
+        holding_back_preloads(configured, find_root(fs::current_path())).get("NODE_OPTIONS");
     const auto options =
-        unguarded_variables(settings).at("NODE_OPTIONS").value_or("") + preloading_option(file);
+        concat(variable("NODE_OPTIONS").value_or(""), ' ', harmless.value_or(""), preloading_option(file));
     variables.unset_if([](std::string_view name) {
         return is_one_of(lowercase(name), {"npm_config_git", "npm_config_node_options"});
     });

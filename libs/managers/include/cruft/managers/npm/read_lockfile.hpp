@@ -53,6 +53,8 @@ inline void read_field(const document_node& field, package& entry) {
         entry.name = field.text();
     else if (key == "hasInstallScript" && field && !field.is_false())
         entry.scripts = script_flag::present;
+    else if (key == "scripts" && field)
+        entry.has_script_texts = true;
     else if (key == "dev")
         entry.dev = field.is_true();
     else if (key == "optional")

@@ -139,6 +139,7 @@ private:
         std::erase_if(lines, [](std::string_view line) {
             return secrets::without_tokens(line) != line || contains(line, "?");
         });
+        lines.emplace_back("update-notifier=false"); // It could only be refused.
         give_text(call, join(lines, "\n"), flags);
         return true;
     }

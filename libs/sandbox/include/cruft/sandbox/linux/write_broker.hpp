@@ -293,7 +293,9 @@ private:
     bool is_own_stream(const notification& call, const named_file& file) const {
         const auto devices =
             std::span(harmless_devices).first(is_strict(plan_.asked.chosen) ? 1 : harmless_devices.size());
+        // Node opens its terminal anew for reading and writing, even if only its input is one.
         return includes(devices, file.path.native()) ||
+               (S_ISCHR(file.status().st_mode) && find_file(call.in_proc("fd/0"), true).path == file.path) ||
                std::ranges::any_of(std::array{"fd/1", "fd/2"}, [&](const char* stream) {
                    return find_file(call.in_proc(stream), true).path == file.path;
                });

@@ -19,6 +19,7 @@ enum class content_check {
     sequencer_options,
     todo_list,
     refs_to_update,
+    refs_to_delete,
     index,
     new_index,
     ref,
@@ -281,6 +282,8 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
         return content_check::conflicted_paths;
     if (lower == "rebase-merge/update-refs")
         return content_check::refs_to_update;
+    if (lower == "rebase-merge/refs-to-delete")
+        return content_check::refs_to_delete;
     if (lower == "sequencer/opts")
         return content_check::sequencer_options;
     if (lower == "rebase-merge/git-rebase-todo" || lower == "sequencer/todo")
@@ -316,8 +319,11 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
         };
         return std::ranges::all_of(split(text, '\n'), is_checked) ? std::optional(text) : std::nullopt;
     }
-    if (kind == content_check::refs_to_update) {
-        const auto is_inert = [](std::string_view line) {
+    if (kind == content_check::refs_to_update || kind == content_check::refs_to_delete) {
+        const auto is_inert = [&](std::string_view line) {
+            if (kind == content_check::refs_to_delete)
+                return line.empty() ||
+                       (line.starts_with("refs/rewritten/") && detail::is_plain_ref_name(line));
             return detail::is_branch_name(line) || line.find_first_not_of("0123456789abcdef") == line.npos;
         };
         return std::ranges::all_of(split(text, '\n'), is_inert) ? std::optional(text) : std::nullopt;

@@ -119,8 +119,12 @@ inline void add_missing_hashes(const graph& tree, mismatches& found) {
 } // namespace detail
 
 inline void add_lockfile_mismatches(const graph& tree, mismatches& found) {
-    for (package_id id = 1; id < tree.size(); ++id)
+    for (package_id id = 1; id < tree.size(); ++id) {
         detail::add_address_mismatches(tree, id, found);
+        if (tree[id].has_script_texts)
+            found.add(tree, id, severity::critical,
+                      "its entry has scripts, which would run in the place of its own");
+    }
     detail::add_name_mismatches(tree, found);
     detail::add_missing_hashes(tree, found);
 }

@@ -25,7 +25,8 @@ struct script_event {
     std::optional<trust::objection>
         objection{}; ///< Why a git dependency's own dependencies kept it from being built.
     std::optional<trust::objection>
-        about_bundles{}; ///< The manager may delete the evidence when the script fails.
+        about_bundles{};      ///< The manager may delete the evidence when the script fails.
+    bool is_borrowed = false; ///< Its text is not the package's own.
 
     bool halts_install() const {
         return script.outcome == script_outcome::blocked || (!credentials.empty() && !was_overruled) ||
@@ -51,6 +52,7 @@ struct script_event {
         field("added_commands", self.added_commands);
         field("objection", self.objection);
         field("about_bundles", self.about_bundles);
+        field("is_borrowed", self.is_borrowed);
     }
 };
 

@@ -38,7 +38,7 @@ public:
                 continue;
             found_.block();
             result_.risks.push_back(late_risk(event));
-            if (names_native_tool(event.script.command)) {
+            if (!event.is_borrowed && names_native_tool(event.script.command)) {
                 result_.risks.push_back(late_risk(event));
                 result_.risks.back().kind = risk_kind::native_addon;
             }
@@ -64,6 +64,12 @@ private:
         const auto& fact = event.script;
 
         const auto script = describe_commands({{fact.event, fact.command}});
+        if (event.is_borrowed)
+            return risk_at(judged_.tree, event.id.value_or(root_id),
+                           {.kind = risk_kind::lockfile_mismatch,
+                            .severity = severity::critical,
+                            .reason = "a lockfile gives it a script that its package.json lacks; " + script,
+                            .next_action = "remove the package whose own lockfile does that"});
         if (!event.id)
             return {.kind = risk_kind::lifecycle_script,
                     .severity = severity::medium,

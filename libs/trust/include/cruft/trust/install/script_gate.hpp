@@ -44,7 +44,11 @@ public:
             (ruled.entry == nullptr || !ruled.entry->has_own_script(call)))
             ruled = {};
 
+        const bool is_borrowed =
+            ruled.state == approval_state::approved && is_borrowed_text(call, ruled.entry);
+        ruled.state = is_borrowed ? approval_state::unapproved : ruled.state;
         auto event = event_of(call, ruled);
+        event.is_borrowed = is_borrowed;
         const bool is_halted = is_halted_ || event.about_bundles;
         if (event.was_approved && !is_halted && call.clone)
             event.objection = objection_to_building(call, ruled.entry);
@@ -122,6 +126,20 @@ private:
         return concat("the ", event.script.event, " script of ", event.script.subject);
     }
 
+    /// A lockfile's entry can have scripts, which its manager then runs in the place of the package's own.
+    /// Any package can bring such a lockfile. The package.json counts as it was before its first script.
+    bool is_borrowed_text(const script_call& call, const script_rule* entry) {
+        if (rules_.tree_layout || call.clone || (entry != nullptr && entry->is_own) ||
+            call.command == implicit_build)
+            return false;
+        const auto [known, is_new] = own_scripts_.try_emplace(call.folder);
+        if (is_new)
+            known->second = installed_manifest(call.folder).value_or(manifest()).scripts;
+        const auto& own = known->second[call.event];
+        return call.command != own &&
+               call.command != without_prefix(without_prefix(own, "./"), "node_modules/.bin/");
+    }
+
     fs::path new_scratch() const { return folder_ / fs::unique_path("script-%%%%%%%%%%%%"); }
 
     void record(const script_event& event) {
@@ -183,6 +201,7 @@ private:
     script_log log_;
     std::vector<script_event> earlier_;
     std::map<std::string, running_script> running_;
+    std::map<fs::path, script_map> own_scripts_;
     std::set<release> cleared_for_clones_;
     bool is_halted_ = false;
     bool has_seen_dependency_ = false;
