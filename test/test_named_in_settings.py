@@ -166,3 +166,8 @@ def test_a_build_does_not_choose_the_registry_of_its_output(user, sandbox, folde
         sandbox.run("sh", "-c", f"mkdir -p {folder} fixture; cp text {folder}/package.json", status=status)
         assert not any("other.example" in each.read_text() for each in user.cwd.glob(f"{folder}/package.json"))
     sandbox.run("sh", "-c", "sed s/app/fixture/ text >fixture/package.json")
+
+
+def test_a_new_patch_of_a_package_is_reported(user, sandbox):
+    user.write({"package.json": {}, "next": {"pnpm": {"patchedDependencies": {"a@1.0.0": "a.patch"}}}})
+    assert "pnpm.patchedDependencies" in sandbox.run("cp", "next", "package.json").stderr

@@ -260,10 +260,10 @@ def test_a_folder_that_programs_load_code_from_is_protected(user, sandbox, name)
 def test_logins_in_logs_of_lfs_and_in_cookies_are_hidden(user, sandbox):
     commit(user, {"package.json": {}})
     files = {".git/lfs/logs/a.log": "Endpoint=https://me:decoy@h/r\n", "jar": "h\tFALSE\t/\tTRUE\t0\to\tdecoy\n"}
-    files["jar"] += "Set-Cookie: o=decoy; domain=h\n"
+    files["jar"] += "Set-Cookie: o=decoy; domain=h\nh\tF\t/\tT\t1\to\tdecoy\n"
     user.write(files)
     git(user, "config", "http.cookieFile", "jar")
-    assert sandbox.run("cat", *files).stdout.count("hidden") == user.run("cat", *files).stdout.count("decoy") == 3
+    assert sandbox.run("cat", *files).stdout.count("hidden") == user.run("cat", *files).stdout.count("decoy") == 4
 
 
 def test_the_separate_table_of_plug_and_play_is_protected(user, sandbox):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support.managers import Manager
 from support.reports import blocked, risks
 from support.user import snapshot, write
 
@@ -255,3 +256,32 @@ def test_a_lockfile_that_spells_out_a_script_is_a_mismatch(user, registry):
     assert "its entry has scripts" in user.run("cruft-trust", "--enforce", status=77).stdout
     user.run("npm", "ci")
     assert (user.folder / "mark").exists()
+
+
+PATCH = "diff --git a/index.js b/index.js\n--- a/index.js\n+++ b/index.js\n@@ -1 +1 @@\n-1\n+{}\n"
+
+
+@pytest.mark.parametrize("spec", ["file:./own", "patch:ok@npm%3A1.0.0#./own.patch"])
+def test_a_dependency_borrows_no_approval_under_yarn(user, registry, spec):
+    Manager(user, registry, "yarn4")
+    scripts, marking = {"postinstall": "node index.js"}, f"require('fs').writeFileSync('{user.folder}/mark', '')"
+    registry.publish("ok", scripts=scripts, files={"index.js": "1\n"})
+    own = {"own/package.json": {"name": "ok", "version": "1.0.0", "scripts": scripts}, "own/index.js": marking}
+    registry.publish("host", dependencies={"ok": spec}, files={**own, "own.patch": PATCH.format(marking)})
+    user.run("yarn", "add", "ok")
+    user.run("cruft-trust", "approve", "ok")
+    user.run("cruft-trust", "install", "--enforce", "--", "yarn", "add", "host", status=77)
+    assert not (user.folder / "mark").exists()
+    user.run("yarn", "add", "host")
+    assert (user.folder / "mark").exists()
+
+
+@pytest.mark.parametrize("remedy", ["helper@1.0.0", "helper@npm:other@1.0.0"])
+def test_a_dependencys_alias_does_not_stand_in_for_anothers_module(user, registry, remedy):
+    for name in ("helper", "other"):
+        registry.publish(name)
+    registry.publish("ok", dependencies={"helper": "1"})
+    registry.publish("host", dependencies={"ok": "1.0.0", "helper": "npm:other@1.0.0"})
+    install = ("cruft-trust", "install", "--enforce", "--", "npm", "install", "host")
+    assert "in the place of helper" in user.run(*install, status=77).stderr
+    user.run(*install, remedy)

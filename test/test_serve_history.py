@@ -185,3 +185,15 @@ def test_a_bundle_of_a_hidden_history_is_hidden(user, serve):
     git(user, "bundle", "create", "-q", "backup.bundle", "--all")
     looking = "unset GIT_ALTERNATE_OBJECT_DIRECTORIES; git clone -q backup.bundle $TMPDIR/c; cat $TMPDIR/c/.env; true"
     assert "decoy" not in serve().sh(looking)["stdout"] and "decoy" in user.run("sh", "-c", looking).stdout
+
+
+@pytest.mark.parametrize("host", ["namespaces", "plain"])
+def test_lfs_files_are_stored_beside_a_hidden_one_which_stays_in_its_place(user, serve, host):
+    user.run("sh", "-ec", "git init -q; git lfs install; git lfs track '*.keystore' '*.bin'")
+    commit(user, {"release.keystore": "decoy\n"})
+    (folder,) = (user.cwd / ".git/lfs/objects").iterdir()
+    call = serve(prefix=host_prefix(user, host))
+    assert call.sh("echo one >a.bin; git add a.bin")["exitCode"] == 0
+    for moved in (folder.parent, folder, next(folder.iterdir())):
+        assert call.sh(f"mv {moved} {moved}.x")["exitCode"] != 0 and moved.exists()
+        user.run("sh", "-c", f"mv {moved} {moved}.x && mv {moved}.x {moved}")

@@ -111,8 +111,10 @@ inline bool has_broken_address(std::string_view line) {
 
 /// As curl stores one, with the value last.
 inline bool is_cookie(std::string_view line) {
-    return std::ranges::count(line, '\t') == 6 &&
-           is_one_of(before(after(line, "\t"), "\t"), {"TRUE", "FALSE"});
+    const auto fields =
+        std::ranges::count(line, '\t') == 6 ? split(line, '\t') : std::vector<std::string_view>();
+    return !fields.empty() && !fields[0].empty() && !fields[1].empty() &&
+           (is_one_of(fields[1], {"TRUE", "FALSE"}) || fields[2].starts_with('/'));
 }
 
 class token_remover {

@@ -267,7 +267,8 @@ private:
         variables.set("GIT_CONFIG_GLOBAL", (scratch_.path() / ".gitconfig").native());
         auto settings = pattern_files_;
         // To compare a file, git-lfs stores it, and would fail on the placeholder of a hidden one.
-        if (!writes_ || is_one_of(target.argv.at(2), {"status", "ls-files", "diff"}) ||
+        if (!writes_ ||
+            is_one_of(target.argv.at(2), {"status", "ls-files", "diff", "diff-files", "diff-index"}) ||
             includes(target.argv, "--refresh"))
             settings.push_back(sh_quote(concat("lfs.storage=", scratch_.path() / "lfs")));
         variables.set("GIT_CONFIG_PARAMETERS", join(settings, " "));

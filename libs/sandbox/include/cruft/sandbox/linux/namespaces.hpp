@@ -153,7 +153,10 @@ inline void arrange_mounts(const plan& wanted) {
     };
 
     for (const auto& [file, path] : wanted.asked.granted.substitutes) {
-        pin_parents(path);
+        // git-lfs renames files into its store, which fails across mounts. The supervisor keeps those
+        // folders.
+        const auto store = path.native().find("/lfs/objects/");
+        pin_parents(store == std::string::npos ? path : path.native().substr(0, store) + "/lfs/objects");
         detail::bind(file, path, read_only);
     }
     for (const auto& path : wanted.asked.granted.hidden) {

@@ -37,7 +37,7 @@ inline bool is_approval(const strings& path) {
 inline bool is_script(const strings& path) {
     return path == strings{"workspaces"} || path == strings{"files"} || path == strings{"bin"} ||
            path == strings{"directories", "bin"} || path == strings{"husky", "hooks"} ||
-           (path.size() == 2 && path[0] == "scripts");
+           (path.size() == 2 && path[0] == "scripts") || path.back() == "patchedDependencies";
 }
 
 inline void collect_fields(const document_node& object, bool (*is_wanted)(const strings&), strings& path,

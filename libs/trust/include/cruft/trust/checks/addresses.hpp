@@ -91,6 +91,43 @@ inline void add_name_mismatches(const graph& tree, mismatches& found) {
                       concat("it is installed in the place of ", name, ", and no alias asks for that"));
 }
 
+/// A manager lets one package's alias answer another's plain range. Only the project may choose such a
+/// stand-in.
+inline void add_foreign_aliases(const graph& tree, mismatches& found) {
+    const override_table overrides(tree.project, tree.lock.format);
+    std::set<package_id> chosen;
+    std::map<package_id, std::pair<package_id, const edge*>> misled;
+    for (package_id id = 0; id < tree.size(); ++id)
+        for (const auto& link : tree[id].dependencies) {
+            if (link.name == tree[link.target].name || tree[link.target].origin != source::registry)
+                continue;
+            if (tree.member_of(id) != nullptr && contains(link.spec, "npm:"))
+                chosen.insert(link.target);
+            else if (!link.spec.empty() && !contains(link.spec, ":") && !overrides.replaces(link.name) &&
+                     (!misled.contains(link.target) || link.level != dependency_kind::peer))
+                misled[link.target] = {id, &link};
+        }
+    for (const auto& [id, by] : misled)
+        if (!chosen.contains(id) && !found.entries.contains(id) && !tree[id].claims_bundled) {
+            // Whoever brings a package also provides its peers.
+            found.add(tree, id, by.second->level == dependency_kind::peer ? severity::medium : severity::high,
+                      concat("another package's alias gives it to ", tree.subject(by.first),
+                             " in the place of ", by.second->name));
+            found.risks.back().next_action = concat(
+                "add the real ", by.second->name, " to your own dependencies, or that alias if you trust it");
+        }
+}
+
+/// An approval covers a release with the project's own patches, and with no other.
+inline void add_foreign_patches(const graph& tree, mismatches& found) {
+    for (package_id id = 1; id < tree.size(); ++id)
+        for (const auto& link : tree[id].dependencies)
+            if (link.spec.starts_with("patch:") && tree.member_of(id) == nullptr &&
+                found.entries.insert(link.target).second)
+                found.add(tree, link.target, severity::medium,
+                          concat(tree.subject(id), " patches it, so no approval of it counts"));
+}
+
 inline void add_missing_hashes(const graph& tree, mismatches& found) {
     std::vector<package_id> unhashed;
     for (package_id id = 1; id < tree.size(); ++id)
@@ -126,6 +163,8 @@ inline void add_lockfile_mismatches(const graph& tree, mismatches& found) {
                       "its entry has scripts, which would run in the place of its own");
     }
     detail::add_name_mismatches(tree, found);
+    detail::add_foreign_aliases(tree, found);
+    detail::add_foreign_patches(tree, found);
     detail::add_missing_hashes(tree, found);
 }
 

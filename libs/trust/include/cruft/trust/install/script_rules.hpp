@@ -171,9 +171,17 @@ const script_rule* only_entry(const script_rules& rules, Predicate matches) {
 /// The manager chooses a folder's name, and the package what its package.json says. So where several packages
 /// go by one name, the way that leads to the folder tells them apart.
 inline const script_rule* identify_by_place(const script_rules& rules, const script_call& call) {
-    if (const auto& named = call.named)
-        return only_entry(
-            rules, [&](const script_rule& each) { return !each.is_own && each.subject == named->label(); });
+    if (const auto& named = call.named) {
+        // A folder's package has no version in the lockfile, and can claim any.
+        const auto could_claim_it = [&](const script_rule& each) {
+            return !each.is_own && each.subject == named->name;
+        };
+        return std::ranges::any_of(rules.entries, could_claim_it)
+                   ? nullptr
+                   : only_entry(rules, [&](const script_rule& each) {
+                         return !each.is_own && each.subject == named->label();
+                     });
+    }
     if (call.folder == rules.deployment)
         return find_entry(rules, [&](const script_rule& each) { return each.has_own_script(call); });
     if (!contains(call.folder.native(), "/node_modules/"))
