@@ -486,6 +486,7 @@ def test_a_manager_that_only_the_projects_mise_settings_name(user, registry):
     (data / "shims/bun").symlink_to(mise.resolve())
     user.write({"mise.toml": '[tools]\nbun = "1.0.0"'})
     user.run(mise, "trust")
+    user.run("cruft-trust", "install", "--confine", "--", "bun", "add", "plain")
     Locked(user).run("bun add plain")
     assert (user.cwd / "node_modules/plain").exists()
 
@@ -513,3 +514,15 @@ def test_the_users_node_options_load_no_dependency_into_npm(user, registry, comm
     assert not (user.folder / "mark").exists()
     user.run("npm", "exec", "-c", "node -e 0")
     assert (user.folder / "mark").exists()
+
+
+def test_judging_starts_no_manager_that_a_project_has_mise_choose(user):
+    mise, mark = use_mise(user), user.folder / "mark"
+    (user.home / ".local/share/mise/shims/pnpm").symlink_to(mise.resolve())
+    program = f"#!/bin/sh\ntouch {mark}"
+    user.write({"own/pnpm": program, "own/bin/pnpm": program, ".tool-versions": f"pnpm path:{user.cwd}/own\n"})
+    user.write({"package.json": {}, "pnpm-lock.yaml": "lockfileVersion: '9.0'\nimporters: {.: {}}"})
+    user.run("cruft-trust", "--offline")
+    assert not mark.exists()
+    user.run("pnpm")
+    assert mark.exists()

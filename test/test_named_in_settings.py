@@ -171,3 +171,10 @@ def test_a_build_does_not_choose_the_registry_of_its_output(user, sandbox, folde
 def test_a_new_patch_of_a_package_is_reported(user, sandbox):
     user.write({"package.json": {}, "next": {"pnpm": {"patchedDependencies": {"a@1.0.0": "a.patch"}}}})
     assert "pnpm.patchedDependencies" in sandbox.run("cp", "next", "package.json").stderr
+
+
+def test_a_workspace_that_loads_settings_into_the_shell_stays_writable(user, sandbox):
+    user.write({"package.json": {"workspaces": ["a"]}, "a/package.json": {}, "a/src/index.js": "", "a/bin/git": ""})
+    user.write({"a/.envrc": 'export PATH="$PWD/bin:$PATH"\nPATH_add .', "a/mise.toml": 'hooks.enter = "ls ./ src/"'})
+    sandbox.run("touch", "a/new", "a/src/index.js")
+    sandbox.run("touch", "a/bin/git", status=1)

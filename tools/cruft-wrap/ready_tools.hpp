@@ -65,7 +65,7 @@ inline void make_bun_links(const job& task) {
 /// they would choose here takes their place on PATH, with the variables that they would set.
 inline job with_choices_of_mise(job task) {
     const auto shims = shim::shims_of_mise();
-    if (!task.program || !includes(process::search_path(), shims))
+    if (!task.program || shims.empty() || !includes(process::search_path(), shims))
         return task;
     const auto mise =
         real_path(task.program->parent_path() == shims ? *task.program : shims / "node").value_or("");
@@ -102,8 +102,7 @@ inline job with_choices_of_mise(job task) {
 inline job with_versions_chosen(job task) {
     const auto node = shim::real_program("node").value_or("");
     const auto folder = node.parent_path();
-    if ((folder.filename() != "shims" && !folder.native().ends_with("/.volta/bin")) ||
-        real_path(node).value_or("").filename() == "mise")
+    if (folder.filename() != "shims" && !folder.native().ends_with("/.volta/bin"))
         return task;
     auto variables = shim::without_shims(environment::current());
     variables.unset_if([](std::string_view name) { return name == "NODE_OPTIONS"; });

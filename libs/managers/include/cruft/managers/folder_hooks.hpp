@@ -18,8 +18,9 @@ inline void add_loaded_path(std::string_view name, const fs::path& folder, std::
     // A pattern stands for its folder.
     if (const auto plain = before_any(path, "*?[{"); plain != path)
         path.resize(contains(plain, "/") ? plain.rfind('/') : 0);
-    if (!path.empty() && !contains(path, "node_modules") && !contains(path, "$"))
-        paths.push_back(path.starts_with("~/") ? real_home() / path.substr(2) : folder / path);
+    const auto named = path.starts_with("~/") ? real_home() / path.substr(2) : folder / path;
+    if (!contains(path, "node_modules") && !contains(path, "$") && !is_within(folder, normal_path(named)))
+        paths.push_back(named);
 }
 
 inline void add_strings_below(const document_node& value, strings& found) {
@@ -50,9 +51,11 @@ inline void add_loaded_by_mise(const fs::path& file, const fs::path& folder,
         add_loaded_path(name, folder, paths);
     add_strings_below(top["hooks"], commands);
     const auto script = replace_all(join(commands, " "), "\n", " ");
+    std::vector<fs::path> in_hooks;
     for (const auto word : split(script, ' '))
         if (contains(word, "/") || word.ends_with(".sh"))
-            add_loaded_path(trim(word, "\"';"), folder, paths);
+            add_loaded_path(trim(word, "\"';"), folder, in_hooks);
+    std::ranges::copy_if(in_hooks, std::back_inserter(paths), is_file);
 } catch (const error&) {
     return; // mise cannot read it either.
 }
@@ -62,7 +65,8 @@ inline void add_loaded_by_direnv(const fs::path& folder, std::vector<fs::path>& 
     auto script = read_head(folder / ".envrc", 1U << 16);
     for (const char* here : {"${PWD}", "$PWD", "$(pwd)"})
         script = replace_all(script, here, ".");
-    script = replace_all(script, "$PATH", "."); // Its present folders have guards of their own.
+    for (const char* present : {"${PATH}", "$PATH"}) // Its folders have guards of their own.
+        script = replace_all(script, present, "");
     for (const auto line : split(script, '\n')) {
         shell_words words(line, assigned);
         std::string last;

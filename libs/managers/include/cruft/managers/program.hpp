@@ -52,7 +52,10 @@ inline std::optional<std::string> packaged_version(const fs::path& program, std:
     return std::nullopt;
 }
 
-/// A version manager's shim chooses by the working directory, which `ask_program` leaves.
+} // namespace detail
+
+/// A version manager's shim chooses by the working directory, which the question for a version leaves. Only
+/// for a command that is about to be run here, since the version manager obeys the project's settings.
 inline fs::path chosen_here(const fs::path& program) {
     const auto file = real_path(program).value_or(program);
     const bool is_of_asdf =
@@ -70,11 +73,8 @@ inline fs::path chosen_here(const fs::path& program) {
     return answer.ended.succeeded() ? fs::path(std::string(trim(answer.output.head))) : program;
 }
 
-} // namespace detail
-
 /// `name` is that of the package in which it may have come.
-inline std::optional<version> version_of_program(const fs::path& named, std::string_view name) {
-    const auto program = detail::chosen_here(named);
+inline std::optional<version> version_of_program(const fs::path& program, std::string_view name) {
     const auto packaged = detail::packaged_version(program, name);
     return version::parse(packaged ? *packaged : detail::ask_program(program, {"--version"}).value_or(""));
 }

@@ -19,7 +19,7 @@ public:
     const frozen::grammar& words() const override { return grammar; }
 
     std::optional<version> version_in(const fs::path&, const fs::path& program) const override {
-        return version_of_program(program, "bun");
+        return version_of_program(chosen_here(program), "bun");
     }
 
     /// Before 1.3, bun looks for its shell on another PATH.

@@ -26,7 +26,7 @@ public:
 
     std::optional<version> version_in(const fs::path& root, const fs::path& program) const override {
         const auto named = load_manifest(root).value_or(manifest()).package_manager;
-        const auto own = version_of_program(program, "pnpm");
+        const auto own = version_of_program(chosen_here(program), "pnpm");
         // From 10 on, pnpm hands over to the version that package.json names, as corepack does.
         return named.name == "pnpm" && (!own || own->numbers[0] >= 10) ? version::parse(named.spec) : own;
     }

@@ -28,7 +28,7 @@ public:
             if (files.empty())
                 files = yarn_paths_in(folder);
         if (files.empty())
-            return pinned ? pinned : version_of_program(program, "yarn");
+            return pinned ? pinned : version_of_program(chosen_here(program), "yarn");
         const auto by_name = version::parse(without_prefix(fs::path(files.back()).stem().native(), "yarn-"));
         return by_name ? by_name : pinned;
     }

@@ -101,7 +101,7 @@ inline void add_foreign_aliases(const graph& tree, mismatches& found) {
         for (const auto& link : tree[id].dependencies) {
             if (link.name == tree[link.target].name || tree[link.target].origin != source::registry)
                 continue;
-            if (tree.member_of(id) != nullptr && contains(link.spec, "npm:"))
+            if (tree.member_of(id) != nullptr && contains(link.spec, ":"))
                 chosen.insert(link.target);
             else if (!link.spec.empty() && !contains(link.spec, ":") && !overrides.replaces(link.name) &&
                      (!misled.contains(link.target) || link.level != dependency_kind::peer))
