@@ -30,8 +30,8 @@ def test_tokens_in_settings_are_hidden_and_the_rest_is_not(user, sandbox):
         assert "kept" in shown and "decoy" not in shown and "decoy" in user.run("cat", name).stdout
     ways = "ln .npmrc a; ln .git/config b; mv api c; cat <>.git/config; cat a b c/.npmrc; git config -l"
     assert "decoy" not in sandbox.run("sh", "-c", ways).stdout
-    sandbox.run("sh", "-c", "git branch -q --track topic && ! git add .npmrc")
-    assert git(user, "config", "branch.topic.remote") == "." and "decoy" in git(user, "config", "remote.kept.url")
+    sandbox.run("sh", "-c", "git update-ref refs/remotes/kept/a HEAD; git branch -q topic kept/a && ! git add .npmrc")
+    assert git(user, "config", "branch.topic.remote") == "kept" and "decoy" in git(user, "config", "remote.kept.url")
     assert "decoy" in sandbox.run("--allow-read", ".npmrc", "cat", ".npmrc").stdout
 
 

@@ -227,7 +227,7 @@ def test_no_race_gets_past_the_supervisor(user, sandbox, target):
 WORK = {
     "commit": "echo 2 >file; git commit -qam 2; git commit -q --amend -m 3; git tag -am v v1; git notes add -m n",
     "stash": "echo 2 >file; touch new; git stash -qu; git stash pop -q; git stash store $(git stash create); git stash drop -q",
-    "branches": "git checkout -qb a/b; git mv src lib; git commit -qm x; git branch -m c; git branch -qu main; git checkout -q main; git merge -q --no-ff c",
+    "branches": "git checkout -qb a/b; git mv src lib; git commit -qm x; git branch -m c; git checkout -q main; git merge -q --no-ff c",
     "rebase": CONFLICT + "; ! git rebase -q other; git add file; git rebase --continue",
     "cherry-pick": "export GIT_COMMITTER_DATE=2030-01-01T00:00:00Z GIT_AUTHOR_DATE=2030-01-01T00:00:00Z; "
     + CONFLICT

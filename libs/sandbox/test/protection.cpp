@@ -37,12 +37,12 @@ BOOST_AUTO_TEST_CASE(only_ordinary_work_is_allowed_in_gits_folder) {
     for (const char* text : {"[core]\nfsmonitor=x", "[include]\npath=x", "[core]\nworktree=..",
                              "[user] name=a\\\n\n[alias]a=b", "[remote \"a\"]\nurl=ext::x", "[user"})
         BOOST_TEST(!vetted(content_check::new_config, text), text);
-    const std::string old = "[core]\nbare = false\n";
+    const std::string old = "[core]\nbare = false\n[remote \"o\"]\nurl = https://h/r\n";
     BOOST_TEST(
-        vetted(content_check::users_config, old + "[branch \"a\"]\nremote = .\nmerge = refs/heads/a\n", old)
+        vetted(content_check::users_config, old + "[branch \"a\"]\nremote = o\nmerge = refs/heads/a\n", old)
             .has_value());
-    for (const char* more :
-         {"[user]\nname = a", "[branch \"a\"]\nremote = https://h/", "[branch \"a\"]\nmergeOptions = -s x"})
+    for (const char* more : {"[user]\nname = a", "[branch \"a\"]\nremote = .",
+                             "[branch \"a\"]\nremote = https://h/", "[branch \"a\"]\nmergeOptions = -s x"})
         BOOST_TEST(!vetted(content_check::users_config, old + more, old), more);
     BOOST_TEST(!vetted(content_check::sequencer_options, "[options]\nstrategy = x/y"));
     BOOST_TEST(!vetted(content_check::todo_list, "pick a b\n\t exec x"));
