@@ -285,3 +285,26 @@ def test_a_dependencys_alias_does_not_stand_in_for_anothers_module(user, registr
     install = ("cruft-trust", "install", "--enforce", "--", "npm", "install", "host")
     assert "in the place of helper" in user.run(*install, status=77).stderr
     user.run(*install, remedy)
+
+
+@pytest.mark.parametrize("remedy", ["helper@1.0.0", "helper@npm:other@1.0.0"])
+def test_an_alias_that_answers_a_peer_gets_no_approval_of_another(user, registry, remedy):
+    for name in ("helper", "other"):
+        registry.publish(name)
+    registry.publish("plugin", peerDependencies={"helper": "1"})
+    registry.publish("ok", dependencies={"plugin": "1"}, scripts={"postinstall": "true"})
+    for name, used in (("plain", "plugin"), ("host", "ok")):
+        registry.publish(name, dependencies={used: "1.0.0", "helper": "npm:other@1.0.0"})
+    user.run("cruft-trust", "approve", "ok@1.0.0")
+    install = ("cruft-trust", "install", "--enforce", "--", "npm", "install")
+    user.run(*install, "plain")
+    assert "in the place of helper" in user.run(*install, "host", status=77).stderr
+    user.run(*install, "host", remedy)
+
+
+def test_an_inspection_finds_the_scripts_of_a_shrinkwrap(user, registry):
+    for version, more in (("1.0.0", {}), ("1.0.1", {"scripts": {"postinstall": "true"}})):
+        shrinkwrap = {"lockfileVersion": 3, "packages": {"node_modules/ok": {"version": "1.0.0", **more}}}
+        registry.publish("host", version, files={"npm-shrinkwrap.json": shrinkwrap})
+    user.run("cruft-inspect", "--enforce", "host@1.0.0")
+    assert "postinstall of node_modules/ok" in user.run("cruft-inspect", "--enforce", "host@1.0.1", status=77).stdout

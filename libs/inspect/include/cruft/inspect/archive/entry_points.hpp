@@ -12,6 +12,7 @@ struct install_script {
     std::string event;
     std::string command;
     file_position where;
+    bool is_smuggled = false; ///< It would run under another package's name, and by that one's approval.
 };
 
 struct entry_points {
@@ -134,6 +135,22 @@ inline void add_bundled_scripts(const package_files& files, std::vector<install_
             add_scripts(files, std::string(folder), read_json(files.folder / *each).object(), scripts);
 }
 
+/// npm runs the `scripts` of a shrinkwrap's entry in the place of that package's own. It never writes any.
+inline void add_scripts_of_shrinkwrap(const package_files& files, std::vector<install_script>& scripts) {
+    constexpr const char* name = "npm-shrinkwrap.json";
+    if (!files.paths.contains(name))
+        return;
+    const auto shrinkwrap = parse_json(read_file(files.folder / name), concat("its ", name));
+    for (const document_node entry : packages::object_or_null(shrinkwrap.object()["packages"]).members())
+        for (const document_node script :
+             packages::object_or_null(packages::object_or_null(entry)["scripts"]).members())
+            scripts.push_back({"",
+                               concat(script.key(), " of ", entry.key()),
+                               std::string(script.text_if_string()),
+                               {name, script.line()},
+                               true});
+}
+
 inline void add_commands(const package_files& files, const document_node& root, entry_points& found) {
     const auto add = [&](std::string_view name, std::string_view file) {
         if (const auto path = path_in_package("", without_prefix(file, "/")); files.paths.contains(path))
@@ -183,6 +200,7 @@ inline entry_points entry_points_of(const package_files& files) {
     found.content.dependencies = installed_dependencies(root);
     detail::add_scripts(files, "", root, found.scripts);
     detail::add_bundled_scripts(files, found.scripts);
+    detail::add_scripts_of_shrinkwrap(files, found.scripts);
     detail::add_commands(files, root, found);
     strings targets;
     for (const char* field : {"exports", "main", "module", "browser"})

@@ -101,8 +101,8 @@ private:
     }
 
     void read_script(const install_script& script, strings& started) {
-        add({action::has_install_script, concat(script.event, ": ", script.command), alarm::never,
-             occasion::install, false, script.where});
+        add({action::has_install_script, concat(script.event, ": ", script.command),
+             script.is_smuggled ? alarm::always : alarm::never, occasion::install, false, script.where});
         std::vector<clue> clues;
         if (judge_command(script.command).level != alarm::never)
             clues.push_back({clue_kind::command, script.command, 0});

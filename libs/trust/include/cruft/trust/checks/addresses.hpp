@@ -1,30 +1,10 @@
 #pragma once
 
 #include <cruft/packages/archive_address.hpp>
-#include <cruft/trust/checks/result.hpp>
+#include <cruft/trust/checks/stand_ins.hpp>
 
 // The risks `lockfile-mismatch` that a lockfile shows by itself. Read `add_lockfile_mismatches` first.
 namespace cruft::trust {
-
-/// The entries that are not the packages which they claim to be. They inherit no approval and no grant.
-using mismatched_entries = std::set<package_id>;
-
-struct mismatches {
-    std::vector<risk> risks{};
-    mismatched_entries entries{};
-
-    void add(const graph& tree, package_id id, severity grade, std::string reason) {
-        risks.push_back(risk_at(
-            tree, id,
-            {.kind = risk_kind::lockfile_mismatch,
-             .severity = grade,
-             .reason = std::move(reason),
-             .next_action =
-                 "find who changed this entry; to renew it, delete it from the lockfile and install again"}));
-        if (grade >= severity::high)
-            entries.insert(id);
-    }
-};
 
 /// The release that an entry's address serves, if that is another than the entry names.
 inline std::optional<release> other_release_served(const graph& tree, package_id id) {
@@ -61,61 +41,6 @@ inline void add_address_mismatches(const graph& tree, package_id id, mismatches&
     const auto& url = tree.address_of(id).url;
     if (is_one_of(url.scheme, {"http", "git+http", "git"}) && !url.is_loopback())
         found.add(tree, id, severity::medium, concat("it is fetched in cleartext from ", url.authority));
-}
-
-/// An entry can give any name as its real one. That is an alias only if a spec or an override asks for it.
-inline void add_name_mismatches(const graph& tree, mismatches& found) {
-    const override_table overrides(tree.project, tree.lock.format);
-    std::map<package_id, std::string> asked_as;
-    std::vector<bool> is_asked_for(tree.size());
-    for (const auto& dependent : tree.lock.packages) {
-        for (const auto& link : dependent.dependencies) {
-            const auto& entry = tree[link.target];
-            if (entry.origin != source::registry || entry.claims_bundled ||
-                (link.name == entry.name && !contains(link.spec, "@"))) {
-                is_asked_for[link.target] = true;
-                continue;
-            }
-            const auto real = wanted_package{link.name, link.spec}.real();
-            const bool tells_name =
-                !link.spec.empty() && !contains(real.spec, ":") && !overrides.replaces(link.name);
-            if (tells_name && real.name != entry.name)
-                asked_as[link.target] = real.name;
-            else
-                is_asked_for[link.target] = true;
-        }
-    }
-    for (const auto& [id, name] : asked_as)
-        if (!is_asked_for[id])
-            found.add(tree, id, severity::critical,
-                      concat("it is installed in the place of ", name, ", and no alias asks for that"));
-}
-
-/// A manager lets one package's alias answer another's plain range. Only the project may choose such a
-/// stand-in.
-inline void add_foreign_aliases(const graph& tree, mismatches& found) {
-    const override_table overrides(tree.project, tree.lock.format);
-    std::set<package_id> chosen;
-    std::map<package_id, std::pair<package_id, const edge*>> misled;
-    for (package_id id = 0; id < tree.size(); ++id)
-        for (const auto& link : tree[id].dependencies) {
-            if (link.name == tree[link.target].name || tree[link.target].origin != source::registry)
-                continue;
-            if (tree.member_of(id) != nullptr && contains(link.spec, ":"))
-                chosen.insert(link.target);
-            else if (!link.spec.empty() && !contains(link.spec, ":") && !overrides.replaces(link.name) &&
-                     (!misled.contains(link.target) || link.level != dependency_kind::peer))
-                misled[link.target] = {id, &link};
-        }
-    for (const auto& [id, by] : misled)
-        if (!chosen.contains(id) && !found.entries.contains(id) && !tree[id].claims_bundled) {
-            // Whoever brings a package also provides its peers.
-            found.add(tree, id, by.second->level == dependency_kind::peer ? severity::medium : severity::high,
-                      concat("another package's alias gives it to ", tree.subject(by.first),
-                             " in the place of ", by.second->name));
-            found.risks.back().next_action = concat(
-                "add the real ", by.second->name, " to your own dependencies, or that alias if you trust it");
-        }
 }
 
 /// An approval covers a release with the project's own patches, and with no other.
@@ -163,7 +88,6 @@ inline void add_lockfile_mismatches(const graph& tree, mismatches& found) {
                       "its entry has scripts, which would run in the place of its own");
     }
     detail::add_name_mismatches(tree, found);
-    detail::add_foreign_aliases(tree, found);
     detail::add_foreign_patches(tree, found);
     detail::add_missing_hashes(tree, found);
 }

@@ -189,7 +189,7 @@ inline void apply_decisions(const graph& tree, package_id id, const script_map& 
             concat("it is set to false, but as far as cruft can tell, this version of ", facts.advice.manager,
                    " runs it all the same: use one that obeys that, or remove the \"false\" and approve it");
     } else if (facts.is_mismatched(tree, id)) {
-        found.next_action = "repair its lockfile entry first";
+        found.next_action = "first repair the lockfile-mismatch that concerns it";
     } else if (matches_for(facts.decisions, tree, id).is_refused()) {
         found.next_action =
             "the project's settings refuse this version: choose another, or remove the \"false\"";
