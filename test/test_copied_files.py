@@ -146,3 +146,21 @@ def test_the_env_file_of_an_injected_workspace_is_not_copied(user, registry, set
     locked.run("mv lib/.env . && pnpm install && mv .env lib && rm -r node_modules")
     user.run("pnpm", "install")
     assert copies_of_decoy(user) != []
+
+
+@pytest.mark.parametrize(
+    "naming",
+    ["git config core.sshCommand 'ssh -i lib/k'", "ln -s $PWD/lib/k ~/.vault-token", "ln lib/k .env"],
+)
+def test_no_copy_or_archive_shows_a_hidden_file(user, registry, naming):
+    Project(user, registry, "yarn1").describe(dependencies={"lib": "file:lib"}, files={"lib/package.json": LIBRARY})
+    git(user, "init", "-q")
+    user.write({"lib/k": "decoy"})
+    user.run("sh", "-c", naming)
+    locked = Locked(user)
+    assert "would copy" in locked.run("yarn install", status=77).stderr and copies_of_decoy(user) == []
+    if ".env" not in naming:
+        locked.run("npm pack", status=None)
+        assert "decoy" not in packed(user)
+    user.run("sh", "-c", "yarn install && npm pack")
+    assert copies_of_decoy(user) != [] and "decoy" in packed(user)

@@ -71,7 +71,8 @@ def test_the_projects_own_scripts_do_not_see_its_env_unless_granted(user, regist
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize("kind", ["read", "write"])
 def test_a_grant_of_a_folder_leaves_out_its_secrets(user, registry, host, kind):
-    secrets = [".env", "config/secrets.json", "config/tls/server.key", ".git/config"]
+    secrets = [".env", "config/secrets.json", "config/tls/server.key", ".git/config", "config/client"]
+    user.env["GIT_SSH_COMMAND"] = f"ssh -i {user.cwd}/config/client"
     script = f"(cd $INIT_CWD; mv config moved; cat config/plain moved/plain {' '.join(secrets)}; echo new >new && cat new) >got; true"
     registry.publish("a", scripts={"install": script})
     decisions = {

@@ -130,3 +130,31 @@ def test_git_reads_its_config_with_a_helpers_password_hidden(user, sandbox, pass
     git(user, "config", "credential.helper", f"!f() {{ echo {password}; }}; f")
     shown = sandbox.run("git", "config", "credential.helper").stdout
     assert shown.startswith("!f() { echo ") and "decoy" not in shown
+
+
+@pytest.mark.parametrize(
+    "name, text, naming",
+    [
+        ("deploy", "decoy", "git config core.sshCommand 'ssh -i deploy'"),
+        ("logins", "https://me:decoy@h.example", "git config credential.helper 'store --file logins'"),
+        ("pass", "decoy", "ln -s $PWD/pass ~/.pgpass"),
+        (".yarnrc.yml", "npmAuthToken:\n  decoy", ":"),
+    ],
+)
+def test_the_servers_tools_keep_to_what_the_sandbox_hides(user, serve, name, text, naming):
+    commit(user, {"package.json": {}})
+    user.write({name: text})
+    user.run("sh", "-c", naming)
+    server = serve()
+    for tool in ("read", "delete-repo-file"):
+        server(tool, 403, path=name)
+    assert "decoy" not in str(server("search", query="deco")["matches"])
+    workspace = server("prepare-workspace", runId="r", allowDirty=True)["workspace"]
+    server("write", path=".gitattributes", content=f"{name} diff\n")
+    assert f"b/{name}" not in server("read-cumulative-diff")["diff"]
+    server("finalize-workspace", workspace=workspace, outcome="complete", goal="g", runId="r")
+    assert git(user, "ls-tree", "--name-only", "HEAD").split() == [".gitattributes", "package.json"]
+    git(user, "add", name)
+    assert "decoy" not in server.sh(f"cat {name}; git show :{name}")["stdout"] and "decoy" in git(
+        user, "show", f":{name}"
+    )

@@ -61,16 +61,21 @@ def test_a_folder_that_node_only_writes_stays_writable(user, sandbox):
         (".git/config", "[core]\nsshCommand = ssh -i client -F none"),
         (".git/config", "[core]\nsshCommand = \"ssh -i 'client'\""),
         (".git/config", "[core]\nsshCommand = ssh -o IdentityFile=client"),
+        ("~/.gitconfig", "[core]\nsshCommand = ssh -iPROJECT/client"),
+        ("~/.ssh/config", "Host h\n  IdentityFile PROJECT/client"),
     ],
 )
 def test_a_clients_key_is_hidden(user, sandbox, settings, text):
     commit(user, {"package.json": {}})
     user.write({"client": "decoy"})
     assert sandbox.run("cat", "client").stdout == "decoy"
-    user.write({settings: f"{text}\n"})
-    sandbox.run("cat", "client", status=1)
-    user.write({settings: "".join(f"# {line}\n" for line in text.splitlines())})
+    file = settings.replace("~", str(user.home))
+    user.write({file: "".join(f"# {line}\n" for line in text.splitlines())})
     sandbox.run("cat", "client")
+    user.write({file: text.replace("PROJECT", str(user.cwd)) + "\n"})
+    sandbox.run("cat", "client", status=1)
+    user.write({file: ""})
+    sandbox.run("cat", "client", status=1)
 
 
 @pytest.mark.parametrize(

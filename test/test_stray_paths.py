@@ -347,3 +347,20 @@ def test_an_archive_leaves_no_link_out_of_the_project(user, registry, place):
     assert (unpacked / "inner/index.js").exists() and not (unpacked / place).is_symlink()
     user.run("sh", "-c", "rm -rf node_modules && yarn install")
     assert (unpacked / "key").read_text() == "decoy"
+
+
+@pytest.mark.parametrize("spec, own", [("file:.", {}), ("file:./conf", {}), ("file:./conf", {"conf": "link:conf"})])
+def test_a_dependency_gets_no_copy_of_the_projects_files(user, registry, spec, own):
+    Manager(user, registry, "pnpm10")
+    registry.publish("nosy", dependencies={"copy": spec})
+    user.write(
+        {
+            "package.json": {"name": "app", "dependencies": own},
+            "conf/package.json": {"name": "conf"},
+            "conf/id_rsa": "decoy",
+        }
+    )
+    assert "would open" in user.run(*CONFINED, "pnpm", "add", "nosy", status=77).stderr
+    assert not list(user.cwd.glob("node_modules/**/id_rsa"))
+    user.run("pnpm", "add", "nosy")
+    assert list(user.cwd.glob("node_modules/**/id_rsa"))

@@ -65,7 +65,7 @@ inline bool is_projects_own(const std::string& typed) {
 inline bool could_pack_secrets(const fs::path& root) {
     const auto can_be_packed = [](const fs::path& file) { return !contains(file.native(), "/.git/"); };
     const auto bundles = [](const packages::member& each) { return each.content.bundles_dependencies; };
-    return std::ranges::any_of(sandbox::all_token_files(root), can_be_packed) ||
+    return std::ranges::any_of(sandbox::hidden_files_of(root), can_be_packed) ||
            std::ranges::any_of(packages::load_project(root).members, bundles);
 }
 

@@ -54,7 +54,7 @@ private:
             return next_step::skip; // Packages are public, and bring keys and certificates for their own use.
         if (kind == entry_kind::link && is_sensitive_name(name) && !secrets::is_env_template(name))
             hide_target_among_packages(path);
-        if (work_.secrets.is_sensitive(path) && is_file_or_folder(kind)) {
+        if (work_.secrets.is_hidden_from_commands(path) && is_file_or_folder(kind)) {
             constexpr std::size_t largest = 1U << 20;
             const auto text = kind == entry_kind::file ? read_head(path, largest) : "";
             if (kind == entry_kind::file && text.size() < largest && is_harmless_to_commands(name, text))

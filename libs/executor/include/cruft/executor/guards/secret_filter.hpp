@@ -45,27 +45,36 @@ public:
 
     /// Paths are absolute, in the workspace, and free of links.
     bool is_sensitive(const fs::path& path) const {
-        const auto relative = without_prefix(inner(path), "/");
-        return is_within(path, audit_folder_) || secrets::is_credential_path(relative) ||
-               std::ranges::any_of(split(relative, '/'), is_sensitive_name) || aliases_.has(path);
+        return has_sensitive_path(path) || is_sensitive_by_use(path);
     }
 
-    /// Whether a file is sensitive only by another name that it has.
-    bool is_sensitive_alias(const fs::path& path) const { return aliases_.has(path); }
+    /// Whether a file is sensitive by another name that it has, or by what it holds.
+    bool is_sensitive_by_use(const fs::path& path) const {
+        return aliases_.has(path) || (sandbox::may_hold_tokens(path) && sandbox::has_tokens(path));
+    }
+
+    /// The sandbox shows commands a manager's settings without their tokens, so that the manager still works.
+    bool is_hidden_from_commands(const fs::path& path) const {
+        return has_sensitive_path(path) || (!sandbox::may_hold_tokens(path) && aliases_.has(path));
+    }
 
     /// What the sensitive links lead to.
     std::vector<fs::path> link_targets() const { return aliases_.targets(); }
 
-    /// Looks for sensitive links and hard links in a root, at once or else if it has not done so lately.
+    /// Looks for what is sensitive under another name in a root, at once or else if it has not done so
+    /// lately.
     void learn_aliases(const open_folder& root, bool at_once) const {
         if (!at_once && !aliases_.is_due(root.path()))
             return;
         // A link at the top of a repository may lead into the folder that is the root.
-        const auto top = git::top_around(root.path());
+        const auto repository = git::top_around(root.path());
+        const auto top = repository && is_within(*repository, workspace_) ? *repository : root.path();
         sensitive_aliases::likely_folders folders;
         sensitive_aliases::note_folder(root.path(), folders);
-        walk_tree(top && is_within(*top, workspace_) ? *top : root.path(),
-                  {[&](const fs::path& path, entry_kind, int) {
+        for (const auto& file : sandbox::hidden_files_of(top))
+            if (!has_sensitive_path(file))
+                aliases_.add(file);
+        walk_tree(top, {[&](const fs::path& path, entry_kind, int) {
                       const auto name = path.filename().native();
                       if (name == ".git" || sandbox::is_package_folder(name))
                           return next_step::skip;
@@ -88,6 +97,12 @@ public:
     strings redact(const strings& argv) const { return known_(argv); }
 
 private:
+    bool has_sensitive_path(const fs::path& path) const {
+        const auto relative = without_prefix(inner(path), "/");
+        return is_within(path, audit_folder_) || secrets::is_credential_path(relative) ||
+               std::ranges::any_of(split(relative, '/'), is_sensitive_name);
+    }
+
     std::string_view inner(const fs::path& path) const {
         return std::string_view(path.native()).substr(std::min(workspace_.size(), path.size()));
     }

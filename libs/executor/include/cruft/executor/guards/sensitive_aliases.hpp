@@ -12,8 +12,8 @@
 namespace cruft::executor {
 
 /// The files that are sensitive under another name: those that a sensitive link leads to, as in `.env ->
-/// config/local`, and the hard links of a sensitive file. What is once learnt of a link is kept, since an
-/// agent can delete the link.
+/// config/local`, those that a setting names as a key or a store of logins, and the hard links of a sensitive
+/// file. What is once learnt of a link is kept, since an agent can delete the link.
 class sensitive_aliases {
 public:
     sensitive_aliases(const fs::path& note, const fs::path& workspace)
@@ -31,6 +31,12 @@ public:
             targets_.add(*target);
         else
             twins_.insert({status->st_dev, status->st_ino});
+        has_any_ = true;
+    }
+
+    void add(const fs::path& real) {
+        const std::lock_guard lock(mutex_);
+        targets_.add(real);
         has_any_ = true;
     }
 

@@ -13,7 +13,7 @@ inline void for_each_file(const call& work, const std::function<bool(const fs::p
     walk_tree(work.root.fd(), work.root.path(), {[&](const fs::path& path, entry_kind kind, int folder) {
                   const auto name = after_last(path.native(), "/");
                   if (!is_file_or_folder(kind) || is_sensitive_name(path.native()) ||
-                      work.secrets.is_sensitive_alias(path) ||
+                      work.secrets.is_sensitive_by_use(path) ||
                       path.native() == work.host.audit_folder.native())
                       return next_step::skip;
                   if (kind == entry_kind::file)

@@ -249,7 +249,8 @@ inline void lay_out_hiding(plan& result, const survey& surveyed) {
     result.reflogs = surveyed.tokens.reflogs;
     result.redacted.insert(result.redacted.end(), granted.redacted.begin(), granted.redacted.end());
     for (const auto* paths : {&surveyed.secrets_in_grants, &surveyed.linked_credentials, &surveyed.env_files,
-                              &surveyed.tokens.unreadable, &std::as_const(result).redacted, &granted.hidden})
+                              &surveyed.tokens.keys, &surveyed.tokens.closed_folders,
+                              &std::as_const(result).redacted, &granted.hidden})
         result.unreadable.insert(result.unreadable.end(), paths->begin(), paths->end());
     for (const auto& each : granted.substitutes)
         result.unreadable.push_back(each.second);

@@ -7,6 +7,7 @@
 #include <cruft/git/repository.hpp>
 #include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/plan/named_keys.hpp>
 #include <cruft/sandbox/plan/reflogs.hpp>
 #include <cruft/sandbox/plan/remembered_files.hpp>
 #include <cruft/sandbox/plan/request.hpp>
@@ -129,31 +130,33 @@ inline std::vector<fs::path> records_with_logins(const fs::path& project) {
 
 struct settings_with_tokens {
     std::vector<fs::path> files{};
-    std::vector<fs::path> reflogs{};    ///< Those of the files to which git still has to add.
-    std::vector<fs::path> unreadable{}; ///< Keys, and closed folders, which may hold more.
+    std::vector<fs::path> reflogs{}; ///< Those of the files to which git still has to add.
+    std::vector<fs::path> keys{};
+    std::vector<fs::path> closed_folders{}; ///< They may hold more.
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
 };
 
 namespace detail {
 
-/// git starts its helpers in `top`.
-inline void add_files_of(const git::included_settings& config, const fs::path& top,
-                         std::vector<fs::path>& files) {
-    for (const auto& named : config.files)
-        if (const auto file = is_file(named) ? real_path(named) : std::nullopt)
-            add_once(files, *file);
-    for (const auto& each : config.settings)
-        if (each.kind() == "credential.helper" && contains(each.value, "--file"))
-            add_once(files,
-                     normal_path(git::path_in_setting(trim(after(each.value, "--file"), " =\"'"), top)));
-        else if (each.kind() == "http.cookiefile")
-            add_once(files, normal_path(git::path_in_setting(each.value, top)));
-}
-
 /// What a search has come upon so far.
 struct token_candidates {
     std::vector<fs::path> files{}, git_folders{};
+    named_keys keys{};
 };
+
+/// git starts its helpers in `top`.
+inline void add_files_of(const git::included_settings& config, const fs::path& top, token_candidates& found) {
+    for (const auto& named : config.files)
+        if (const auto file = is_file(named) ? real_path(named) : std::nullopt)
+            add_once(found.files, *file);
+    for (const auto& each : config.settings)
+        if (each.kind() == "credential.helper" && contains(each.value, "--file"))
+            add_once(found.files,
+                     normal_path(git::path_in_setting(trim(after(each.value, "--file"), " =\"'"), top)));
+        else if (each.kind() == "http.cookiefile")
+            add_once(found.files, normal_path(git::path_in_setting(each.value, top)));
+    found.keys.add_from_git(config, top);
+}
 
 inline void add_git_configs(const fs::path& folder, const fs::path& top, token_candidates& found) {
     // Any one of these could have been moved away by an earlier run.
@@ -167,7 +170,7 @@ inline void add_git_configs(const fs::path& folder, const fs::path& top, token_c
         for (const char* copy : {"config.bak", "config.old", "config.orig", "config~"})
             if (is_file(folder / copy))
                 add_once(found.files, folder / copy);
-        add_files_of(config, top, found.files);
+        add_files_of(config, top, found);
     }
 
     const auto holders = is_git_folder ? strings{"modules", "worktrees"} : strings{"."};
@@ -205,49 +208,27 @@ inline void add_named_settings(const fs::path& settings, std::vector<fs::path>& 
                      normal_path(std::string(trim(after(line, "="), " \t\r\"'")), settings.parent_path()));
 }
 
-/// The private keys with which a manager, git or its ssh shows itself to a server.
-inline std::vector<fs::path> keys_named_in(std::string_view settings, const fs::path& base) {
-    std::vector<fs::path> keys;
-    const auto add = [&](std::string_view value) {
-        if (const auto file = git::path_in_setting(trim(value, " \t\r\"'\\=:"), base);
-            is_file(file) && file.extension() != ".pub")
-            keys.push_back(real_path(file).value_or(file));
-    };
-    for (const auto whole : split(settings, '\n')) {
-        const auto line = before(before(trim(whole), " #"), " ;");
-        if (starts_with_any(line, {"#", ";"}))
-            continue;
-        const auto lower = lowercase(line);
-        for (const std::string_view name : {"keyfilepath", "keyfile", "sslkey", "signingkey"})
-            if (const auto at = lower.find(name); at != std::string::npos)
-                add(line.substr(at + name.size()));
-        for (const std::string_view option : {" -i", "identityfile"})
-            for (auto at = contains(lower, "sshcommand") ? lower.find(option) : std::string::npos;
-                 at != std::string::npos; at = lower.find(option, at + 1)) {
-                const auto rest = trim(line.substr(at + option.size()), " =\\");
-                add(starts_with_any(rest, {"'", "\""}) ? before_any(rest.substr(1), "'\"")
-                                                       : before(rest, " "));
-            }
-    }
-    return keys;
-}
-
-/// The files of a project that the user's own settings or variables name.
-inline std::vector<fs::path> named_by_user(const fs::path& project) {
-    std::vector<fs::path> files;
+/// What the user's own settings and variables name. Of the settings, only those in the project count.
+inline token_candidates named_by_user(const fs::path& project) {
+    token_candidates found;
     git::included_settings config;
     config.read_users(project);
-    add_files_of(config, project, files);
-    if (const fs::path home = variable("HOME").value_or(""); home.is_absolute())
-        for (const auto name : manager_traits::default_manager().token_files)
-            add_named_settings(home / std::string(name), files);
+    add_files_of(config, project, found);
+    if (const fs::path home = variable("HOME").value_or(""); home.is_absolute()) {
+        for (const auto name : manager_traits::default_manager().token_files) {
+            add_named_settings(home / std::string(name), found.files);
+            found.keys.add_from_lines(read_head(home / std::string(name), 1U << 16), project);
+        }
+        found.keys.add_from_lines(read_head(home / ".ssh/config", 1U << 18), project);
+    }
+    found.keys.add_from_ssh_command(variable("GIT_SSH_COMMAND").value_or(""), project);
     const auto variables = environment::current();
     for (const auto& entry : variables.entries())
         if (const auto setting = manager_traits::setting_of(before(entry, "="));
             setting && manager_traits::has<&manager_traits::traits::settings_that_name_token_files>(*setting))
-            files.push_back(normal_path(std::string(after(entry, "=")), project));
-    std::erase_if(files, [&](const fs::path& file) { return !is_within(file, project); });
-    return files;
+            found.files.push_back(normal_path(std::string(after(entry, "=")), project));
+    std::erase_if(found.files, [&](const fs::path& file) { return !is_within(file, project); });
+    return found;
 }
 
 inline constexpr int quick_levels = 2;
@@ -267,8 +248,8 @@ inline token_candidates candidates_in(const request& asked, const std::vector<fs
         add_once(folders, folder);
     folders.push_back(asked.project);
     std::ranges::copy(projects_above(asked.project), std::back_inserter(folders));
-    token_candidates found{std::move(known)};
-    for (const auto& files : {named_by_user(asked.project), records_with_logins(asked.project)})
+    auto found = named_by_user(asked.project);
+    for (const auto& files : {std::move(known), records_with_logins(asked.project)})
         for (const auto& file : files)
             add_once(found.files, file);
     for (const auto& folder : folders)
@@ -301,13 +282,13 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         },
         has_way_out ? max_walk_depth : detail::quick_levels);
     settings_with_tokens found;
-    std::ranges::copy_if(named, std::back_inserter(found.unreadable), [&](const fs::path& path) {
+    std::ranges::copy_if(named, std::back_inserter(found.closed_folders), [&](const fs::path& path) {
         return is_closed(path) && !is_granted_itself(path, asked.granted);
     });
     remembered_files remembered(remembered_files::users_note("token-files"), asked.project);
     for (const auto& file : remembered.known())
         add_once(named, file);
-    const auto candidates = detail::candidates_in(asked, git_folders, std::move(named));
+    auto candidates = detail::candidates_in(asked, git_folders, std::move(named));
     const auto is_to_be_hidden = [&](const fs::path& file) {
         return !includes(asked.granted.read, file) &&
                (is_git_config(file) || !includes(asked.granted.write, file)) &&
@@ -318,32 +299,30 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
             continue;
         const auto text = read_file(path);
         std::ranges::copy(secrets::variables_named_in(text), std::back_inserter(found.variables));
-        for (const auto& key :
-             detail::keys_named_in(text, is_git_config(path) ? asked.project : path.parent_path()))
-            if (is_to_be_hidden(key))
-                add_once(found.unreadable, key);
+        if (!is_git_config(path))
+            candidates.keys.add_from_lines(text, path.parent_path());
         const auto file = secrets::without_tokens(text) != text ? real_path(path) : std::nullopt;
         if (file && !detail::is_found_quickly(path, asked.project))
             remembered.add(path);
         if (file && is_to_be_hidden(*file))
             add_once(found.files, *file);
     }
+    remembered_files known_keys(remembered_files::users_note("key-files"), asked.project);
+    for (const auto& key : candidates.keys.files)
+        known_keys.add(key);
+    for (const auto* keys : {&known_keys.known(), &std::as_const(candidates.keys.files)})
+        for (const auto& key : *keys)
+            if (is_to_be_hidden(key) && !is_link(key))
+                add_once(found.keys, key);
     add_hard_links_in(asked.project, found.files);
+    add_hard_links_in(asked.project, found.keys);
     for (const auto& folder : candidates.git_folders)
         if (const auto keys = folder / "git-crypt/keys"; is_folder(keys) && is_to_be_hidden(keys))
-            found.unreadable.push_back(keys);
+            found.keys.push_back(keys);
     std::ranges::copy_if(reflogs_with_logins(candidates.git_folders, !has_way_out),
                          std::back_inserter(found.reflogs), is_to_be_hidden);
     found.files.insert(found.files.end(), found.reflogs.begin(), found.reflogs.end());
     return found;
-}
-
-/// Those that any run in that project would have hidden.
-inline std::vector<fs::path> all_token_files(const fs::path& project) {
-    std::vector<fs::path> git_folders;
-    if (const auto top = git::top_around(project))
-        git_folders.push_back(*top / ".git");
-    return find_tokens({profile::workspace, {.hides_env_files = true}, project}, git_folders).files;
 }
 
 } // namespace cruft::sandbox

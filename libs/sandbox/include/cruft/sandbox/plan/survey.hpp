@@ -3,9 +3,8 @@
 #include <cruft/core/files/temporary.hpp>
 #include <cruft/core/files/walk.hpp>
 #include <cruft/manager_traits/traits.hpp>
+#include <cruft/sandbox/plan/hidden_files.hpp>
 #include <cruft/sandbox/plan/ownership.hpp>
-#include <cruft/sandbox/plan/project_secrets.hpp>
-#include <cruft/sandbox/plan/real_credentials.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
 #include <cruft/sandbox/protection/users_paths.hpp>
 #include <cruft/sandbox/users_git.hpp>
@@ -120,17 +119,6 @@ inline std::vector<fs::path> global_tools_around(const fs::path& project, const 
     return found;
 }
 
-/// A repository of dotfiles has them under any name. Settings under their own name are shown without tokens.
-inline std::vector<fs::path> users_credentials_in(const request& asked, const fs::path& home) {
-    const real_credentials users(home);
-    std::vector<fs::path> found;
-    std::ranges::copy_if(users.link_targets(), std::back_inserter(found), [&](const fs::path& path) {
-        return is_within(path, asked.project) && !is_within(asked.package, path) && path != asked.project &&
-               !may_hold_tokens(path) && !is_granted_itself(path, asked.granted);
-    });
-    return found;
-}
-
 /// A grant of a folder does not say that the credentials in it are meant, nor git's settings and history.
 inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const request& asked) {
     std::vector<fs::path> found;
@@ -141,14 +129,11 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
     if (granted.empty())
         return found;
     const real_credentials users(real_home(), asked.project);
-    std::vector<fs::path> named; // By settings.
     const auto on_entry = [&](const fs::path& path, entry_kind kind, int) {
         const auto name = path.filename().native();
         if (is_granted_itself(path, asked.granted) || path == asked.package ||
             secrets::is_env_template(name) || name == "node_modules")
             return next_step::skip;
-        if (may_hold_tokens(path))
-            add_named_settings(path, named);
         if (name != ".git" && !(may_hold_tokens(path) && has_tokens(path)) &&
             !secrets::names_credentials(path.native()) && !users.has(path))
             return next_step::enter;
@@ -159,13 +144,15 @@ inline std::vector<fs::path> secrets_in(std::vector<fs::path> granted, const req
             found.push_back(*secret);
         return next_step::skip;
     };
-    for (const auto& folder : granted)
-        if (is_folder(folder))
-            walk_tree(folder, {on_entry, [&](const fs::path& unreadable) { found.push_back(unreadable); }});
-    for (const auto& path : named)
-        if (const auto file = real_path(path); file && is_within_any(*file, granted) && has_tokens(*file) &&
-                                               !is_granted_itself(*file, asked.granted))
-            add_once(found, *file);
+    for (const auto& folder : granted) {
+        if (!is_folder(folder))
+            continue;
+        walk_tree(folder, {on_entry, [&](const fs::path& unreadable) { found.push_back(unreadable); }});
+        for (const auto& file : hidden_files_of(folder))
+            if (is_within(file, folder) && !is_within_any(file, found) &&
+                !is_granted_itself(file, asked.granted))
+                found.push_back(file);
+    }
     for (const auto& folder : granted)
         add_hard_links_in(folder, found);
     return found;
@@ -264,7 +251,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
     }
     if (asked.chosen == profile::workspace && !asked.is_outside_project()) {
         found.global_tools = detail::global_tools_around(asked.project, found.tools);
-        found.linked_credentials = detail::users_credentials_in(asked, found.home);
+        found.linked_credentials = users_credentials_in(asked, found.home);
     }
     found.crufts_own = detail::crufts_own_in_grants(asked);
     found.is_new_project = asked.granted.allows_new_settings && !asked.is_outside_project() &&

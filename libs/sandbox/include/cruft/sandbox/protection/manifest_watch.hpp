@@ -118,7 +118,8 @@ public:
                 !is_within(real_path(folder).value_or(folder), scope_.project))
                 continue;
             if (lies_among_packages(folder.lexically_relative(scope_.project).native()))
-                set_workspace_aside(folder, found);
+                set_aside(folder / "package.json",
+                          concat("the new workspace ", folder, ", which lies among packages"), found);
             else if (is_within(folder, scope_.project) && !was_workspace(folder / "package.json"))
                 joined.push_back(folder / "package.json");
             for (const auto name : manager_traits::every<&manager_traits::traits::reported_files>())
@@ -209,12 +210,11 @@ private:
             ::chmod(path.c_str(), (status->st_mode & 07777) | rights);
     }
 
-    static void set_workspace_aside(const fs::path& folder, findings& found) {
-        open_up(folder, S_IRWXU);
-        const auto rejected = folder / fs::unique_path("package.json.rejected-%%%%%%%%");
-        const bool is_done = ::rename((folder / "package.json").c_str(), rejected.c_str()) == 0;
-        found.undone.push_back(concat("the new workspace ", folder, ", which lies among packages",
-                                      is_done ? concat("; see ", rejected) : " and could NOT be set aside"));
+    static void set_aside(const fs::path& manifest, std::string_view what, findings& found) {
+        open_up(manifest.parent_path(), S_IRWXU);
+        const auto rejected = concat(manifest, fs::unique_path(".rejected-%%%%%%%%"));
+        const bool is_done = ::rename(manifest.c_str(), rejected.c_str()) == 0;
+        found.undone.push_back(concat(what, is_done ? "; see " + rejected : "; it could NOT be set aside"));
     }
 
     /// Whether it is an earlier workspace's, which has only been moved.
@@ -246,14 +246,8 @@ private:
         auto packages = layout.workspaces;
         packages.push_back(scope_.project);
         if (const auto text = read_file(manifest);
-            text == old || !redirects_publishing(manifest, text, packages))
-            return;
-        open_up(manifest.parent_path(), S_IRWXU);
-        const auto rejected = concat(manifest, fs::unique_path(".rejected-%%%%%%%%"));
-        found.undone.push_back(concat("publishConfig in ", manifest,
-                                      ::rename(manifest.c_str(), rejected.c_str()) == 0
-                                          ? "; see " + rejected
-                                          : ", which could NOT be set aside"));
+            text != old && redirects_publishing(manifest, text, packages))
+            set_aside(manifest, concat("publishConfig in ", manifest), found);
     }
 
     void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,

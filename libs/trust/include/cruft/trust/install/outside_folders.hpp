@@ -3,7 +3,7 @@
 #include <cruft/locked/grant_files.hpp>
 #include <cruft/locked/notices.hpp>
 #include <cruft/packages/installer.hpp>
-#include <cruft/sandbox/plan/project_secrets.hpp>
+#include <cruft/sandbox/plan/hidden_files.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
 #include <cruft/sandbox/protection/protection.hpp>
@@ -69,9 +69,12 @@ inline bool holds_secrets(const fs::path& folder, const fs::path& root) {
     const auto is_settings = [](std::string_view name) {
         return name == ".git" || name == "config" || sandbox::may_hold_tokens(std::string(name));
     };
-    const auto is_inside = [&](const fs::path& file) { return is_within(file, folder); };
+    const auto overlaps = [&](const fs::path& path) {
+        return is_within(path, folder) || is_within(folder, path);
+    };
     return !sandbox::env_files_of(folder).empty() ||
-           std::ranges::any_of(sandbox::all_token_files(root), is_inside) ||
+           std::ranges::any_of(sandbox::env_files_of(root), overlaps) ||
+           std::ranges::any_of(sandbox::hidden_files_of(root), overlaps) ||
            std::ranges::any_of(sandbox::files_in_project(folder, is_settings), [](const fs::path& path) {
                const auto file = path.filename() == ".git" ? path / "config" : path;
                return sandbox::may_hold_tokens(file) && sandbox::has_tokens(file);
@@ -100,12 +103,23 @@ inline bool is_copied_for(const packages::edge& link, const packages::graph& tre
              (tree.member_of(link.target) == nullptr || packages::local_path_of(link.spec))));
 }
 
+/// For each package, whether one from elsewhere has it copied or unpacked.
+inline std::vector<bool> copied_for_strangers(const packages::graph& tree) {
+    std::vector<bool> found(tree.size());
+    for (packages::package_id id = 0; id < tree.size(); ++id)
+        if (tree.member_of(id) == nullptr && tree[id].origin != packages::source::local)
+            for (const auto& link : tree[id].dependencies)
+                if (tree[link.target].origin != packages::source::local || is_copied_for(link, tree))
+                    found[link.target] = true;
+    return found;
+}
+
 inline void require_safe_copy(const fs::path& folder, const packages::edge& link, const fs::path& root,
                               std::string_view remedy) {
     if (holds_secrets(folder, root))
         throw error(
             failure::blocked, "this install would copy ", folder, " into node_modules as ", link.name,
-            ", where dependencies could read its tokens or .env files. If that dependency is your own, "
+            ", where dependencies could read its tokens, keys or .env files. If that dependency is your own, "
             "move those files out of it, or ",
             remedy);
     if (!is_folder(folder))
@@ -219,20 +233,25 @@ inline void require_known_folders(const packages::graph& tree, const packages::i
         for (const auto& member : packages::load_project(folder).members)
             if (const auto real = real_path(folder / member.folder); real && is_within(*real, folder))
                 known.add(*real);
-    const auto is_wanted = detail::wanted_by_project(tree);
+    const auto is_wanted = detail::wanted_by_project(tree), is_strangers = detail::copied_for_strangers(tree);
     for (packages::package_id id = 0; id < tree.size(); ++id) {
         const auto& entry = tree[id];
         auto folder = detail::local_source_of(entry, root);
         // Such an install runs as it was typed, and finds a folder that was resolved as seen from elsewhere.
         if (!folder && !request.is_in_project() && entry.origin == packages::source::local)
             folder = normal_path(entry.source_folder(), root);
+        if (!folder)
+            continue;
+        // An install script reads node_modules, and nothing else of the project.
+        const bool opens_project = is_strangers[id] && !is_wanted[id] && status_of(*folder) &&
+                                   !sandbox::lies_among_packages(folder->lexically_relative(root).native());
         // A repository in the project can name any other, by a `gitdir:` file or by its alternates.
-        if (!folder || (is_within(*folder, root) && entry.origin != packages::source::git))
+        if (is_within(*folder, root) && entry.origin != packages::source::git && !opens_project)
             continue;
         // Under `locked`, a repository or an archive needs an approval.
         if ((is_locked && entry.origin != packages::source::local &&
              (is_wanted[id] || !is_within(*folder, root))) ||
-            (trusts_manifests && (is_wanted[id] || tree.member_of(id) != nullptr)))
+            (trusts_manifests && !opens_project && (is_wanted[id] || tree.member_of(id) != nullptr)))
             continue;
         if (known.has(*folder))
             continue;
