@@ -5,8 +5,8 @@
 #include <cruft/executor/tools/call.hpp>
 #include <cruft/sandbox/git_settings.hpp>
 
-// What a command must not read or change in its root. The sandbox also pins the folders above each of these,
-// so no command can move one to where the next would not look.
+// What a command must not read or change in its root. The sandbox also keeps the folders above each of these
+// in place, so no command can move one to where the next would not look.
 namespace cruft::executor {
 
 class command_sandbox {

@@ -139,30 +139,11 @@ inline void arrange_mounts(const plan& wanted) {
     const auto inode_here = status_of(".").value().st_ino;
     if (wanted.has_own_shared_memory && is_folder("/dev/shm"))
         detail::mount_empty("/dev/shm", 0, "mode=1777");
-    // A mount point cannot be renamed, so making one of each folder on the way keeps a path where it is.
-    std::vector<fs::path> pinned = wanted.writable;
-    const auto pin_parents = [&](const fs::path& path) {
-        std::vector<fs::path> parents;
-        for (auto folder = path.parent_path();
-             is_within_any(folder, wanted.writable) && !includes(pinned, folder);
-             folder = folder.parent_path())
-            parents.insert(parents.begin(), folder);
-        for (const auto& folder : parents)
-            detail::bind(folder, folder, 0);
-        pinned.insert(pinned.end(), parents.begin(), parents.end());
-    };
-
-    for (const auto& [file, path] : wanted.asked.granted.substitutes) {
-        // git-lfs renames files into its store, which fails across mounts. The supervisor keeps those
-        // folders.
-        const auto store = path.native().find("/lfs/objects/");
-        pin_parents(store == std::string::npos ? path : path.native().substr(0, store) + "/lfs/objects");
+    for (const auto& [file, path] : wanted.asked.granted.substitutes)
         detail::bind(file, path, read_only);
-    }
     for (const auto& path : wanted.asked.granted.hidden) {
         if (!status_of(path))
             continue;
-        pin_parents(path);
         if (is_folder(path))
             detail::mount_empty(path, MS_RDONLY, "mode=000");
         else
