@@ -3,8 +3,12 @@
 # shellcheck shell=sh
 # Written by `cruft-wrap install`; `cruft-unwrap` removes it.
 cruft_wrap=@WRAP@
-cruft_name=@NAME@
 cruft_prior=@PRIOR@
+
+# The usual case comes first, since the shell parses only as far as it gets.
+[ -x "$cruft_wrap" ] && [ -x "$cruft_prior" ] && exec "$cruft_wrap" shim @OPTIONS@ -- "$0" "$cruft_prior" "$@"
+
+cruft_name=@NAME@
 cruft_policy=@POLICY@
 cruft_home=@HOME@
 

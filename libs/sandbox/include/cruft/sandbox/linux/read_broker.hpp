@@ -34,7 +34,7 @@ public:
         }
         if (action == file_action::probe && (flags & W_OK) != 0 && is_unwritable_folder(route))
             return call.fail(EACCES);
-        if (action == file_action::probe || is_plainly_readable(route))
+        if (action == file_action::probe || is_plainly_readable(call, route))
             return call.proceed();
         const auto file = find_file(route, (flags & O_NOFOLLOW) == 0);
         if (action == file_action::open &&
@@ -73,15 +73,22 @@ private:
                !contains(route, "..") && !contains(route, "/node_modules/");
     }
 
+    /// Node reads these at each start. They are no links, and tell nothing of another process.
+    static bool is_own_statistic(const notification& call, std::string_view route) {
+        return route == "/proc/meminfo" || route == call.in_proc("maps") || route == call.in_proc("cgroup");
+    }
+
     /// It is most of what a compiler opens.
-    bool is_plainly_readable(const std::string& route) const {
+    bool is_plainly_readable(const notification& call, const std::string& route) const {
         const fs::path path = route;
         const auto lies_in_ruled_packages = [&] {
             return contains(route, "/node_modules/") &&
                    access_.has_own_rule(concat(before(route, "/node_modules/"), "/node_modules"));
         };
-        return !route.starts_with("/proc/") && rules_.may_read(path) &&
-               (!rules_.is_opened_by_supervisor(path) || lies_in_ruled_packages()) &&
+        if (route.starts_with("/proc/"))
+            return is_own_statistic(call, route) && rules_.may_read(path) &&
+                   !rules_.is_opened_by_supervisor(path);
+        return rules_.may_read(path) && (!rules_.is_opened_by_supervisor(path) || lies_in_ruled_packages()) &&
                !may_hold_tokens(path) && (is_systems_library(route) || leads_nowhere_else(route));
     }
 
