@@ -1,6 +1,7 @@
 # Written by `cruft-wrap install`; `cruft-unwrap` removes it. When the shell starts and before each prompt, it gives a
 # package manager that has been installed meanwhile its shim, and puts the shims first on PATH again.
-function cruft_refresh --on-event fish_prompt
+# `fish_add_path` counts as a prompt, since mise uses it just before a command.
+function cruft_refresh --on-event fish_prompt --on-variable fish_user_paths
     set -l wrap @WRAP@
     test -x $wrap; or set wrap $HOME/.cruft/tools/bin/cruft-wrap
     set -l state new-path

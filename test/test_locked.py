@@ -370,7 +370,8 @@ def test_a_scaffolder_writes_no_table_of_packages(user):
 def test_a_pipe_that_the_command_line_names_is_open(user, locked):
     user.write({"cat.js": "console.log(require('fs').readFileSync(process.argv[2].replace(/.*=/, ''), 'utf8'))"})
     work = "node cat.js <(printf a); node cat.js --file=<(printf b); ! node -e 'fs.readSync(63, Buffer.alloc(1))' 63< <(echo c)"
-    assert locked.run(f"bash -ec {shlex.quote(work)}").stdout == "a\nb\n"
+    work += "; npx -c 'cat /dev/fd/63 -' 63< <(echo d) </dev/null"
+    assert locked.run(f"bash -ec {shlex.quote(work)}").stdout == "a\nb\nd\n"
 
 
 PLANTING = (

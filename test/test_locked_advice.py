@@ -132,3 +132,12 @@ def test_a_tools_settings_in_the_home_are_named_only_if_it_fails(user, locked):
 def test_the_whole_temporary_folder_is_not_offered(user, locked):
     told = locked.run(f"""node -e 'fs.writeFileSync("{user.tmp}/log", "")'""", status=1).stderr
     assert "was refused writing" in told and "cruft-policy grant" not in told
+
+
+def test_a_key_that_a_setting_names_is_a_credential(user, locked):
+    key = write(user.home, {"keys/work": "decoy"}) / "keys/work"
+    reading = f"""node -e 'fs.readFileSync("{key}")'"""
+    assert "cruft-policy grant" in locked.run(reading, status=1).stderr
+    user.run("git", "config", "--global", "core.sshCommand", "ssh -i ~/keys/work")
+    told = locked.run(reading, status=1).stderr
+    assert "looked for your credentials" in told and "cruft-policy grant" not in told

@@ -149,6 +149,8 @@ def test_a_way_out_names_the_env_file_and_can_hide_it(user, locked):
 def test_on_a_terminal_it_asks_saves_and_runs_again(user, port):
     user.write({".env": "decoy"})
     locked = Locked(user)
+    with Terminal(user, "sh", "-c", "npm run dev >out; echo status=$?; read -r line", env=locked.shims) as terminal:
+        terminal.expect("status=1")
     for answer, status in (("n", 1), ("y", 0)):
         with Terminal(user, "sh", "-c", "npm run dev; echo status=$?; read -r line", env=locked.shims) as terminal:
             terminal.type("y\n")  # Typed ahead, it is no answer.

@@ -1,5 +1,6 @@
 """husky and lint-staged under `locked`."""
 
+import json
 import os
 import re
 import shlex
@@ -285,3 +286,13 @@ def test_the_mark_of_a_killed_run_goes_with_the_next(user):
     assert git(user, "diff", "--name-only") == ""
     user.run(*command, ": lint-staged")
     assert git(user, "diff", "--name-only") == ".nvmrc"
+
+
+@pytest.mark.parametrize("indent, style", [("\t", "--use-tabs"), ("    ", "--tab-width=4")])
+def test_cruft_indents_its_files_as_the_project_does(user, indent, style):
+    user.write({"package.json": json.dumps({"scripts": {"prepare": "true"}}, indent=indent) + "\n"})
+    user.run("cruft-trust", "approve", ".")
+    user.run("cruft-policy", "grant", "--share", "--allow-host", "a.example")
+    prettier = tool("prettier") / ".bin/prettier"
+    user.run(prettier, style, "--check", ".cruft", "package.json")
+    user.run(prettier, "--check", ".cruft", status=1)

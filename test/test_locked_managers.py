@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
@@ -361,6 +362,50 @@ def test_npms_patches_are_begun_outside_the_sandbox_and_not_installed_unjudged(u
     assert (user.cwd / "patches").exists()
 
 
+@pytest.mark.parametrize(
+    "words", ["edit a", "edi a", "--browser view run t", "--browser=docs run t", "--no-otp view run t"]
+)
+def test_no_spelling_has_npm_run_a_script_unconfined(user, registry, words):
+    mark = user.folder / "mark"
+    registry.publish("a", scripts={"postinstall": f"touch {mark}"})
+    user.write({"package.json": {"scripts": {"t": f"touch {mark}"}}})
+    user.run("npm", "install", "a", "--ignore-scripts")
+    user.env["EDITOR"] = "true"
+    assert Locked(user).run(f"npm {words}", status=None).returncode != 0 and not mark.exists()
+    user.run("npm", *words.split())
+    assert mark.exists()
+
+
+@pytest.mark.parametrize("options, status", [("--browser=firefox", 0), ("--init.license MIT", 64), ("--br firefox", 0)])
+def test_no_option_hides_an_install(user, registry, options, status):
+    mark = user.folder / "mark"
+    registry.publish("a", scripts={"postinstall": f"touch {mark}; true"})
+    user.write({"package.json": {}})
+    user.run("cruft-wrap", "--policy", "paranoid", "--", "npm", *options.split(), "install", "a", status=status)
+    assert not mark.exists()
+    user.run("sh", "-c", f"rm -rf node_modules; npm {options} install a")
+    assert mark.exists()
+
+
+def test_pnpm_finds_a_copied_package_in_step_with_its_source(user, registry):
+    write(user.home, {"lib/package.json": {"name": "lib", "version": "1.0.0", "files": []}, "lib/notes": "decoy"})
+    Project(user, registry, "pnpm12").describe(scripts={"show": "echo shown"})
+    locked = Locked(user)
+    locked.run(f"pnpm add file:{user.home}/lib")
+    result = locked.run("pnpm run show")
+    assert "refused" not in result.stderr and "WARN" not in result.stdout + result.stderr
+    locked.run(f"""node -e 'fs.readFileSync("{user.home}/lib/notes")'""", status=1)
+
+
+def test_a_script_does_not_wait_for_a_registry_that_it_is_refused(user, registry):
+    user.write({"package.json": {"scripts": {"show": "npm config get fetch-retries"}}})
+    user.env.pop("npm_config_fetch_retries", None)
+    locked = Locked(user)
+    assert locked.run("npm run -s show").stdout == "0\n"
+    locked.grant("--allow-host", "a.example")
+    assert locked.run("npm run -s show").stdout == "2\n"
+
+
 @pytest.mark.parametrize("options", ["-A --no-private", *further("-Apv --exclude app -j 2")])
 def test_yarn_publishes_each_workspace_with_the_token(user, registry, options):
     published = []
@@ -462,6 +507,38 @@ def test_the_users_settings_for_scripts_hold_and_no_other(user, registry, name):
     assert locked.run(f"{manager} run -s show").stdout == plain == "--max-old-space-size=300\nhttps://a.example/\n"
     assert "decoy" in user.run(manager, "run", "all").stdout
     assert "decoy" not in locked.run(f"{manager} run all").stdout
+
+
+@pytest.mark.parametrize(
+    "choice",
+    ["export NPM_CONFIG_USERCONFIG=~/other; npm config set", "npm config set prefix ~/tools; npm config set -g"],
+)
+def test_the_users_settings_hold_wherever_they_lie(user, choice):
+    user.write({"package.json": {"scripts": {"preshow": "echo early", "show": "echo late"}}})
+    locked, work = Locked(user), f"{choice} ignore-scripts true; npm run -s show"
+    assert locked.run("npm run -s show").stdout == "early\nlate\n"
+    assert locked.run(work).stdout == user.run("sh", "-c", work).stdout == "late\n"
+
+
+def test_a_managers_certificate_is_not_told_of(user):
+    write(user.home, {"ca.pem": "-----BEGIN CERTIFICATE-----\n"})
+    user.write({"package.json": {"scripts": {"show": "true"}}, ".npmrc": f"cafile={user.home}/ca.pem"})
+    user.env.pop("npm_config_cafile", None)
+    assert Locked(user).run("npm run -s show").stderr == ""
+    assert "ca.pem" in user.run("cruft-audit", "log", "--denied").stdout
+
+
+@pytest.mark.parametrize("command", ["mise exec -c 'node show.js'", "mise exec -- node show.js"])
+def test_what_mise_starts_in_fish_is_confined(user, command):
+    user.prepend_path(use_mise(user).parent)
+    user.env["SHELL"] = shutil.which("fish")
+    secret = write(user.home, {"notes": "decoy"}) / "notes"
+    user.write(
+        {"package.json": {}, "show.js": f"console.log(1); console.log(require('fs').readFileSync('{secret}', 'utf8'))"}
+    )
+    assert user.run("fish", "-c", command).stdout == "1\ndecoy\n"
+    Locked(user)
+    assert user.run("fish", "-c", command, status=1).stdout == "1\n"
 
 
 def test_a_manager_that_only_mise_has_gets_its_shim(user):

@@ -73,7 +73,7 @@ def test_a_clients_key_is_hidden(user, sandbox, settings, text):
     user.write({file: "".join(f"# {line}\n" for line in text.splitlines())})
     sandbox.run("cat", "client")
     user.write({file: text.replace("PROJECT", str(user.cwd)) + "\n"})
-    sandbox.run("cat", "client", status=1)
+    assert "--allow-read" not in sandbox.run("cat", "client", status=1).stderr
     user.write({file: ""})
     sandbox.run("cat", "client", status=1)
 

@@ -58,3 +58,28 @@ def test_a_patch_as_git_writes_it(user, serve, setting):
 )
 def test_a_quoted_name_is_held_to_the_same_rules(serve, name, status):
     assert serve()("patch", status, patch=f"--- /dev/null\n+++ {name}\n@@ -0,0 +1 @@\n+x\n")
+
+
+def test_no_root_lies_inside_a_bare_repository(user, serve):
+    git(user, "init", "-q", "--bare", "store")
+    user.write({"plain/hooks/a": ""})
+    server = serve()
+    server("write", root="app/plain/hooks", path="update", content="x")
+    for root in ("app/store/hooks", "app/store/objects/pack"):
+        server("write", 403, root=root, path="update", content="x")
+        server.sh("true", status=403, root=root)
+
+
+def test_what_one_project_names_in_another_keeps_its_guard(user, serve):
+    shared = write(user.cwd.parent / "shared", {"hooks/a": "", "key": "decoy", "settings": "decoy", "plugin.js": ""})
+    commit(user, {"package.json": {}})
+    work = "cat key settings; for file in hooks/pre-commit plugin.js free; do echo >>$file && echo $file; done"
+    assert serve().sh(work, root="shared")["stdout"].split() == ["decoydecoyhooks/pre-commit", "plugin.js", "free"]
+    git(user, "config", "core.hooksPath", "../shared/hooks")
+    user.write({".npmrc": f"keyfile={shared}/key", ".yarnrc.yml": "plugins: [../shared/plugin.js]"})
+    (user.cwd / ".env").symlink_to("../shared/settings")
+    server = serve()
+    assert server.sh(work, root="shared")["stdout"].split() == ["free"]
+    server("write", 403, root="shared", path="hooks/pre-commit", content="x")
+    server("write", 403, root="shared/hooks", path="pre-commit", content="x")
+    server("read", 403, root="shared", path="key")

@@ -1,6 +1,7 @@
 #include "schema.hpp"
 
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/json/project_style.hpp>
 #include <cruft/runs/options.hpp>
 #include <cruft/runs/run.hpp>
 
@@ -21,8 +22,8 @@ int initialise(const invocation& call) {
     const bool dry_run = call.args.has(dry_run_option);
     if (!dry_run) {
         make_folders(settings.parent_path());
-        write_file(schema, indented_json(init::settings_schema()));
-        write_file(settings, indented_json(init::default_settings()));
+        write_file(schema, json_in_style_of_project(init::settings_schema(), schema));
+        write_file(settings, json_in_style_of_project(init::default_settings(), settings));
     }
     if (call.wants_json()) {
         call.print_fields([&](auto field) {

@@ -261,6 +261,7 @@ inline int revoke(const invocation& call) {
             throw error(failure::usage, "there is no such grant for ",
                         call.args.has(all_option) ? named.whose.project.value_or("all projects")
                                                   : named.whose.text(),
+                        named.whose.script ? "; give --workspaces exactly if the grant has it" : "",
                         "; cruft-policy grants lists them");
     };
     if (call.args.has(share_option))

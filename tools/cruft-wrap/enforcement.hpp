@@ -59,6 +59,9 @@ inline managers::purpose admitted_purpose(const job& task) {
                     "the shims and the scripts, and then install again: ",
                     secrets::redactor()(shell_command(unguarded)));
     }
+    if (purpose == managers::purpose::unclear)
+        throw error(failure::usage, "cruft cannot tell whether this is an install; write ", name,
+                    "'s command before its options");
     if (purpose == managers::purpose::builds_unguarded)
         throw error(failure::blocked, "this command would run a git package's scripts outside any sandbox; "
                                       "install the package, or clone it and work there");

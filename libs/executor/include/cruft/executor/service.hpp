@@ -2,6 +2,7 @@
 
 #include <cruft/core/cli/terminal.hpp>
 #include <cruft/executor/audit.hpp>
+#include <cruft/executor/guards/neighbours.hpp>
 #include <cruft/executor/tools/catalogue.hpp>
 #include <cruft/sandbox/probe.hpp>
 #include <cruft/sandbox/profiles.hpp>
@@ -103,16 +104,27 @@ private:
             throw refusal(fault::invalid_request, "unknown tool \"", asked.tool.substr(0, 100), '"');
         auto root = open_root(asked.root);
         secrets_.learn_aliases(root, tool->does >= effect::runs);
-        if (secrets_.is_sensitive(root.path()))
+        auto obeyed = neighbours_.obeyed_in(root.path());
+        if (secrets_.is_sensitive(root.path()) || lies_in_git_folder(root.path()))
             throw refusal(fault::policy_denied, "the root is sensitive");
+        if (tool->does != effect::reads && is_within_any(root.path(), obeyed))
+            throw refusal(fault::policy_denied, "the root is protected, since another project obeys it");
         std::optional<admission::ticket> turn;
         if (tool->does != effect::reads)
             turn.emplace(gate_, tool->does, root.path());
         if (tool->does >= effect::runs)
             trail_.reserve();
-        work.emplace(
-            call{host_, machine_, secrets_, history_, stop, narrowed(host_, asked.policy), std::move(root)});
+        work.emplace(call{host_, machine_, secrets_, history_, stop, narrowed(host_, asked.policy),
+                          std::move(root), std::move(obeyed)});
         return tool->run(*work, asked.input.value());
+    }
+
+    /// Such as that of a bare repository, which can have any name.
+    bool lies_in_git_folder(fs::path folder) const {
+        while (folder != host_.workspace && folder.has_relative_path())
+            if (git::has_repository_layout(folder = folder.parent_path()))
+                return true;
+        return false;
     }
 
     /// An absolute root may be spelt through any links that end in the workspace.
@@ -160,6 +172,7 @@ private:
     sandbox::host machine_ = sandbox::this_host();
     history_masks history_{host_.audit_folder / "hidden-objects"};
     secret_filter secrets_;
+    neighbours neighbours_{host_.workspace, secrets_};
     audit_trail trail_;
     admission gate_;
 };

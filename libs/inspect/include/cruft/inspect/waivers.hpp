@@ -3,6 +3,7 @@
 #include <cruft/core/environment.hpp>
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/json/edit.hpp>
+#include <cruft/core/json/project_style.hpp>
 #include <cruft/core/json/read.hpp>
 #include <cruft/core/json/record.hpp>
 #include <cruft/packages/integrity.hpp>
@@ -60,8 +61,8 @@ inline void save_waiver(const std::optional<fs::path>& project, const std::strin
     make_folders(path.parent_path());
     const auto lock = lock_exclusively(path.parent_path());
     waivers().add_from(path);
-    json_editor file(
-        read_if_present(path).value_or(concat("{\n  \"schema_version\": ", schema_version, "\n}\n")));
+    json_editor file(read_if_present(path).value_or(
+        json_in_style_of_project(json::object{{"schema_version", schema_version}}, path)));
     file.set({"releases", label}, to_json(given));
     write_file(path, file.text());
 }

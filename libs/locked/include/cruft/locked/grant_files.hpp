@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/atomic_file.hpp>
+#include <cruft/core/json/project_style.hpp>
 #include <cruft/core/json/read.hpp>
 #include <cruft/locked/grant.hpp>
 
@@ -75,7 +76,7 @@ Grant read_grant(const document_node& stored) try {
 inline void save(const fs::path& file, json::object content, mode_t mode) {
     json::object whole{{"schema_version", 1}};
     whole.insert(content.begin(), content.end());
-    write_file(file, indented_json(std::move(whole)), mode);
+    write_file(file, json_in_style_of_project(std::move(whole), file), mode);
 }
 
 } // namespace detail

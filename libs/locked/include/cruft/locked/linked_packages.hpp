@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/locked/known_folders.hpp>
 #include <cruft/packages/installed.hpp>
 #include <cruft/packages/project.hpp>
 #include <cruft/sandbox/plan/request.hpp>
@@ -39,6 +40,14 @@ inline void add_linked_packages(const fs::path& modules, sandbox::request& asked
     };
     if (real_path(modules) == modules)
         walk_tree(modules, {consider});
+}
+
+/// Before each script, pnpm compares a copied package with its source.
+inline void add_manifests_of_sources(sandbox::request& asked) {
+    for (const auto& folder : known_folders(asked.project).all())
+        if (const auto manifest = folder / "package.json";
+            real_path(manifest) == manifest && is_file(manifest))
+            asked.everyday.value().tools.push_back(manifest);
 }
 
 /// Under Plug'n'Play, yarn's table takes the place of links. Confined code cannot write it.

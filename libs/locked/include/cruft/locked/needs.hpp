@@ -3,6 +3,7 @@
 #include <cruft/locked/linked_packages.hpp>
 #include <cruft/locked/project_identity.hpp>
 #include <cruft/locked/subject.hpp>
+#include <cruft/locked/users_settings.hpp>
 #include <cruft/managers/npm/config.hpp>
 #include <cruft/sandbox/plan/request.hpp>
 #include <cruft/sandbox/plan/toolchain.hpp>
@@ -134,7 +135,7 @@ inline void add_program(const fs::path& named, sandbox::request& asked) {
 
 inline void add_needs(sandbox::request& asked, const subject& run) {
     asked.watches_reads = true;
-    asked.everyday = {.is_outside_project = !run.where.is_project};
+    asked.everyday = {.users_settings = settings_for_scripts, .is_outside_project = !run.where.is_project};
     asked.refuses_installs = true;
     detail::add_caches(asked);
     detail::add_downloads(asked);
@@ -163,6 +164,7 @@ inline void add_needs(sandbox::request& asked, const subject& run) {
     if (sandbox::lies_among_packages(asked.project.native()))
         return;
     add_portals(asked);
+    add_manifests_of_sources(asked);
     auto packages = asked.find_layout().workspaces;
     packages.push_back(asked.project);
     for (const auto& package : packages)

@@ -6,9 +6,9 @@
 
 namespace cruft::locked {
 
-/// Whether a person is there to answer.
+/// Whether a person is there to answer. A file or a pipe would get the output of both runs.
 inline bool can_ask() {
-    return ::isatty(STDIN_FILENO) != 0 && ::isatty(STDERR_FILENO) != 0 &&
+    return ::isatty(STDIN_FILENO) != 0 && ::isatty(STDOUT_FILENO) != 0 && ::isatty(STDERR_FILENO) != 0 &&
            ::tcgetpgrp(STDIN_FILENO) == ::getpgrp() && !variable("CI");
 }
 

@@ -39,6 +39,9 @@ inline bool is_of_no_use(std::string_view name) {
                                   "KONSOLE_", "WT_",         "STARSHIP_",   "ATUIN_",      "LESS_",
                                   "FZF_",     "CRUFT_SHIM_", "VSCODE_GIT_", "VSCODE_IPC_", "GIT_CONFIG_"}) ||
            is_one_of(name, {"DISPLAY",
+                            "GIT_ASKPASS",
+                            "GIT_SSH",
+                            "GIT_SSH_COMMAND",
                             "XAUTHORITY",
                             "SESSION_MANAGER",
                             "DESKTOP_SESSION",

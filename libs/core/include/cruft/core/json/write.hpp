@@ -216,8 +216,9 @@ inline std::optional<std::string> short_list(const json::value& value, std::size
     return column + text.size() <= line_width ? std::optional(std::move(text)) : std::nullopt;
 }
 
-inline void append_indented(std::string& text, const json::value& value, const std::string& indent) {
-    const auto inner = indent + "  ";
+inline void append_indented(std::string& text, const json::value& value, const std::string& indent,
+                            std::string_view step) {
+    const auto inner = concat(indent, step);
     const char* separator = "";
     if (const auto list = short_list(value, after_last(text, "\n").size())) {
         text += *list;
@@ -225,14 +226,14 @@ inline void append_indented(std::string& text, const json::value& value, const s
         text += '{';
         for (const auto& member : *object) {
             text += concat(std::exchange(separator, ","), '\n', inner, json::serialize(member.key()), ": ");
-            append_indented(text, member.value(), inner);
+            append_indented(text, member.value(), inner, step);
         }
         text += concat('\n', indent, '}');
     } else if (const auto* array = value.if_array(); array != nullptr && !array->empty()) {
         text += '[';
         for (const auto& element : *array) {
             text += concat(std::exchange(separator, ","), '\n', inner);
-            append_indented(text, element, inner);
+            append_indented(text, element, inner, step);
         }
         text += concat('\n', indent, ']');
     } else {
@@ -249,10 +250,10 @@ inline std::string json_line(json::value value) {
 }
 
 /// For files that people read and diff.
-inline std::string indented_json(json::value value) {
+inline std::string indented_json(json::value value, std::string_view step = "  ") {
     detail::repair_strings(value);
     std::string text;
-    detail::append_indented(text, value, "");
+    detail::append_indented(text, value, "", step);
     return text + '\n';
 }
 

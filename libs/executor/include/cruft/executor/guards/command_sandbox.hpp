@@ -16,6 +16,7 @@ public:
         asked.project = root;
         granted_.is_read_only = !work.allowed.allows_writes;
         granted_.hides_credentials = true;
+        granted_.guarded = work.obeyed_by_neighbours;
         for (const auto& host : work.allowed.hosts)
             granted_.hosts.push_back(sandbox::host_rule(host));
         if (is_within(work.host.audit_folder, root))

@@ -61,6 +61,18 @@ public:
     /// What the sensitive links lead to.
     std::vector<fs::path> link_targets() const { return aliases_.targets(); }
 
+    /// Notes the other names of a file, if this one is sensitive.
+    void learn_alias(const fs::path& path) const {
+        if (secrets::names_credentials(path.native()) && !secrets::is_env_template(path.filename().native()))
+            aliases_.learn(path, workspace_);
+    }
+
+    void learn_hidden_files(const fs::path& folder, sandbox::search_depth depth) const {
+        for (const auto& file : sandbox::hidden_files_of(folder, depth))
+            if (!has_sensitive_path(file))
+                aliases_.add(file);
+    }
+
     /// Looks for what is sensitive under another name in a root, at once or else if it has not done so
     /// lately.
     void learn_aliases(const open_folder& root, bool at_once) const {
@@ -71,9 +83,7 @@ public:
         const auto top = repository && is_within(*repository, workspace_) ? *repository : root.path();
         sensitive_aliases::likely_folders folders;
         sensitive_aliases::note_folder(root.path(), folders);
-        for (const auto& file : sandbox::hidden_files_of(top))
-            if (!has_sensitive_path(file))
-                aliases_.add(file);
+        learn_hidden_files(top, sandbox::search_depth::whole);
         walk_tree(top, {[&](const fs::path& path, entry_kind, int) {
                       const auto name = path.filename().native();
                       if (name == ".git" || sandbox::is_package_folder(name))
@@ -81,8 +91,8 @@ public:
                       const bool is_named = secrets::names_credentials(path.native());
                       if (is_named || name == "package.json")
                           sensitive_aliases::note_folder(path.parent_path(), folders);
-                      if (is_named && !secrets::is_env_template(name))
-                          aliases_.learn(path, workspace_);
+                      if (is_named)
+                          learn_alias(path);
                       return next_step::enter;
                   }});
         aliases_.note_look(root.path(), std::move(folders));

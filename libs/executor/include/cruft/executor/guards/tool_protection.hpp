@@ -12,11 +12,13 @@ namespace cruft::executor {
 class tool_protection {
 public:
     /// A root inside a repository has the protected paths of the whole.
-    tool_protection(const fs::path& root, const fs::path& workspace)
+    tool_protection(const fs::path& root, const fs::path& workspace, std::vector<fs::path> more)
         : top_(top_for(root, workspace)),
-          paths_({.project = top_, .searches_whole_project = true, .find_layout = [top = top_] {
-                      return managers::layout_of<sandbox::manager_layout>(top);
-                  }}) {}
+          paths_(
+              {.project = top_,
+               .always_protected = std::move(more),
+               .searches_whole_project = true,
+               .find_layout = [top = top_] { return managers::layout_of<sandbox::manager_layout>(top); }}) {}
 
     bool forbids(const fs::path& path) {
         const auto ruling = paths_.rule_on(path, sandbox::change::receive_file);

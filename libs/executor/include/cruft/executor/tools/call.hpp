@@ -19,6 +19,7 @@ struct call {
     const process::cancellation& stop;
     permissions allowed;
     open_folder root;
+    std::vector<fs::path> obeyed_by_neighbours;
 
     strings touched{};
     std::optional<strings> argv{};
@@ -29,7 +30,8 @@ struct call {
 
     tool_protection& protection() const {
         if (!learnt_protection)
-            learnt_protection = std::make_shared<tool_protection>(root.path(), host.workspace);
+            learnt_protection =
+                std::make_shared<tool_protection>(root.path(), host.workspace, obeyed_by_neighbours);
         return *learnt_protection;
     }
 

@@ -32,7 +32,7 @@ inline constexpr frozen::grammar grammar{
     .valued_options = "--filter -F --registry --ca --cafile --cache-dir --backend --omit --linker "
                       "--cpu --os --libc --concurrent-scripts --network-concurrency "
                       "--minimum-release-age --minimum-release-age-excludes --depth -e --eval --print "
-                      "--preload --env-file",
+                      "--preload --env-file --elide-lines",
     .valued_tool_options = "-p --package",
     .directory_options = "--cwd",
     .global_options = "--global -g",

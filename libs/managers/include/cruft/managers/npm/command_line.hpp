@@ -42,8 +42,8 @@ struct command_line {
     std::string verb_word;
     strings operands;
     std::vector<setting> settings;
-    /// An option lacks its value. For some of those npm takes the next option, and so reads all else
-    /// otherwise.
+    /// An option lacks its value, or one before the verb is not known for sure. npm may then take other words
+    /// for values, and so read all else otherwise.
     bool is_in_doubt = false;
 
     bool is_install() const { return action <= verb::install_ci_test; }
@@ -242,7 +242,8 @@ inline void take_option(std::deque<std::string>& words, std::vector<setting>& se
     const bool is_switch =
         negated || (includes(all_settings(), name) ? !includes(valued_settings(), name) : !has_equals);
     const bool next_is_value =
-        is_switch ? is_one_of(next, {"true", "false"}) || (name == "color" && next == "always")
+        is_switch ? is_one_of(next, {"true", "false"}) || (name == "color" && next == "always") ||
+                        (name == "browser" && !next.empty() && !next.starts_with('-'))
                   : !words.empty() && !is_all_dashes(next) && (has_equals || !next.starts_with("--"));
     std::string value = is_switch ? "true" : "";
     if (next_is_value)
@@ -256,6 +257,14 @@ inline void take_option(std::deque<std::string>& words, std::vector<setting>& se
         settings.push_back({std::string(name), value});
 }
 
+/// Whether every version of npm reads that option alike. An abbreviation depends on which others it has.
+inline bool is_sure_option(std::string_view word) {
+    const auto name = trim(before(word, "="), "-"), plain = without_prefix(name, "no-");
+    if (includes(all_settings(), plain))
+        return plain == name || !includes(valued_settings(), plain);
+    return !expand_shorthand(name).empty() || (contains(word, "=") && !expand(name, all_settings()));
+}
+
 } // namespace detail
 
 /// `arguments` are the words after `npm`.
@@ -266,6 +275,7 @@ inline command_line parse_command_line(const strings& arguments) {
         if (words.front().size() > 1 && words.front().starts_with('-')) {
             const auto count = result.settings.size();
             const bool has_equals = contains(words.front(), "=");
+            result.is_in_doubt |= result.operands.empty() && !detail::is_sure_option(words.front());
             detail::take_option(words, result.settings);
             result.is_in_doubt |= result.settings.size() > count && result.settings.back().value.empty() &&
                                   !has_equals && !words.empty() && words.front().starts_with("--") &&

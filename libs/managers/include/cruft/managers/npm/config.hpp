@@ -135,6 +135,16 @@ public:
         return names;
     }
 
+    /// What files have set, but for the settings that name a variable.
+    std::vector<setting> literal_in_files() const {
+        std::vector<setting> found;
+        for (const auto& [name, layers] : values_)
+            if (const auto strongest = layers.lower_bound(layer::project);
+                strongest != layers.end() && !includes(filled_in_, name))
+                found.push_back({name, strongest->second.back()});
+        return found;
+    }
+
     /// Further settings of the user's, such as pnpm keeps in the same format.
     void add_user_file(const fs::path& file) { add_file(layer::user, file); }
 

@@ -6,8 +6,9 @@
 
 namespace cruft::managers::npm {
 
-/// The command without a package's code that a word names, in full or by its start. Empty for any other word.
-inline std::string_view own_command_named(std::string_view word) {
+/// The entry for the command that a word names, in full or by its start. One that runs a package's code ends
+/// in `=`.
+inline std::string_view entry_of_command(std::string_view word) {
     static const auto commands =
         split("access add-user adduser approve-scripts audit bugs c cache completion "
               "config deny-scripts deprecate diff dist-tag dist-tags docs doctor "
@@ -18,9 +19,12 @@ inline std::string_view own_command_named(std::string_view word) {
               "verison=version edit= explore= patch= restart= rum= run= run-script= start= stop= t= test= "
               "tst= urn=",
               ' ');
-    const auto command = detail::expand(word, commands).value_or("");
-    // Those that stand for nothing make a start ambiguous.
-    return after_last(command, "=");
+    return detail::expand(word, commands).value_or("");
+}
+
+/// Empty unless the word names a command that runs no package's code.
+inline std::string_view own_command_named(std::string_view word) {
+    return after_last(entry_of_command(word), "=");
 }
 
 /// One that starts no tool, in any spelling.
@@ -52,8 +56,11 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
     // An install is spelt out anew for npm, so no doubt remains there.
     if (line.action != verb::other && !line.asks_for_help())
         return purpose::installs;
+    const auto may_install = [](const std::string& word) { return detail::verb_of(word) != verb::other; };
     if (line.is_in_doubt)
-        return purpose::runs_code;
+        return arguments.front().starts_with('-') && std::ranges::any_of(arguments, may_install)
+                   ? purpose::unclear
+                   : purpose::runs_code;
     if (line.asks_for_help() || line.verb_word.empty())
         return purpose::own_work;
     const auto is_git = [](const std::string& word) {
@@ -66,7 +73,10 @@ inline purpose purpose_of(std::string_view name, const strings& arguments) {
                       return each.name == "diff" && is_git(each.value);
                   })))
         return purpose::builds_unguarded;
-    if (line.verb_word == "patch")
+    // It ends with a rebuild.
+    if (entry_of_command(line.verb_word) == "edit=")
+        return purpose::installs_unforeseen;
+    if (entry_of_command(line.verb_word) == "patch=")
         return !line.operands.empty() && is_one_of(line.operands.front(), {"commit", "update", "rm"})
                    ? purpose::installs_unforeseen
                    : purpose::own_work;

@@ -9,13 +9,15 @@ namespace cruft::sandbox::kernel {
 inline std::vector<int> pipes_named_in(const strings& argv) {
     std::vector<int> pipes;
     for (const auto& word : argv)
-        for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
-            const auto number = parse_number<int>(after(word, folder));
-            struct stat status {};
-            if (number && ::fcntl(*number, F_GETFD) == 0 && ::fstat(*number, &status) == 0 &&
-                S_ISFIFO(status.st_mode))
-                pipes.push_back(*number);
-        }
+        for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"})
+            // A word may be a whole command line for a shell.
+            for (auto rest = after(word, folder); !rest.empty(); rest = after(rest, folder)) {
+                const auto number = parse_number<int>(rest.substr(0, rest.find_first_not_of("0123456789")));
+                struct stat status {};
+                if (number && ::fcntl(*number, F_GETFD) == 0 && ::fstat(*number, &status) == 0 &&
+                    S_ISFIFO(status.st_mode))
+                    pipes.push_back(*number);
+            }
     return pipes;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cruft/manager_traits/users_settings.hpp>
 #include <cruft/sandbox/git_identity.hpp>
 #include <cruft/sandbox/linux/file_access.hpp>
 #include <cruft/sandbox/linux/read_observer.hpp>
@@ -56,8 +55,10 @@ public:
         const bool is_settings = secrets::is_manager_settings(file.path.native());
         const bool is_projects_settings =
             !everyday && may_hold_tokens(file.path) && !is_git_config(file.path);
-        if ((is_settings && everyday && !has_tokens(file.path)) ||
-            ((is_settings || is_projects_settings) && is_manager(call)))
+        // A manager reads its `cafile` at each start.
+        const bool is_for_manager =
+            is_settings || is_projects_settings || file_rules::is_certificate(file.path);
+        if ((is_settings && everyday && !has_tokens(file.path)) || (is_for_manager && is_manager(call)))
             give(call, "/dev/null", flags);
         else if (everyday && !plan_.asked.is_outside_project() &&
                  is_within(plan_.asked.project, file.path.parent_path()))
@@ -138,16 +139,13 @@ private:
     /// No file is made, so that another program's look for it is still seen.
     bool show_users_settings(const notification& call, const std::string& route, const fs::path& twin,
                              int flags) const {
-        if (!plan_.asked.everyday || twin != plan_.home / std::string(manager_traits::users_settings_file) ||
-            link_status_of(route) || !is_file(twin) || !is_manager(call))
+        const auto& everyday = plan_.asked.everyday;
+        if (!everyday ||
+            twin != plan_.home / std::string(manager_traits::default_manager().token_files.front()) ||
+            link_status_of(route) || !is_manager(call))
             return false;
-        const auto text = read_head(twin, 1U << 18);
-        auto lines = manager_traits::settings_for_scripts_in(text);
-        std::erase_if(lines, [](std::string_view line) {
-            return secrets::without_tokens(line) != line || contains(line, "?");
-        });
-        lines.emplace_back("update-notifier=false"); // It could only be refused.
-        give_text(call, join(lines, "\n"), flags);
+        const auto& granted = plan_.asked.granted;
+        give_text(call, everyday->users_settings(granted.open_network || !granted.hosts.empty()), flags);
         return true;
     }
 

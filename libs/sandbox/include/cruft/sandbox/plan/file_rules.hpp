@@ -141,7 +141,7 @@ public:
                 .is_credential = is_credential(path),
                 .is_minor = !is_credential(path) &&
                             ((is_in_folder_above && path.filename().native().starts_with('.')) ||
-                             is_tools_own(path) || is_bare_folder(path) ||
+                             is_tools_own(path) || is_bare_folder(path) || is_certificate(path) ||
                              is_within_any(path, {"/etc", "/usr", "/var", "/run", "/opt", "/dev"}))};
     }
 
@@ -183,11 +183,15 @@ public:
                 .is_protected = true};
     }
 
+    static bool is_certificate(const fs::path& path) {
+        return is_one_of(path.extension().native(), {".pem", ".crt", ".cer"}) && is_file(path) &&
+               secrets::is_public_certificate(read_head(path, 1U << 20));
+    }
+
     bool is_credential(const fs::path& path) const {
-        if (path.extension() == ".pem" && is_file(path) &&
-            secrets::is_public_certificate(read_head(path, 1U << 20)))
+        if (path.extension() == ".pem" && is_certificate(path))
             return false;
-        if (is_within_any(path, plan_.linked_credentials))
+        if (is_within_any(path, plan_.unmarked_credentials))
             return true;
         // A package's own keys and certificates are public, and the project's place says nothing of its
         // files.

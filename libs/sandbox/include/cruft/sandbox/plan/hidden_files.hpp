@@ -18,16 +18,19 @@ inline std::vector<fs::path> users_credentials_in(const request& asked, const fs
     return found;
 }
 
+enum class search_depth { quick, whole };
+
 /// The files and folders that a run without grants could not read, or only without their tokens.
-inline std::vector<fs::path> hidden_files_of(const fs::path& project) {
+inline std::vector<fs::path> hidden_files_of(const fs::path& project,
+                                             search_depth depth = search_depth::whole) {
     std::vector<fs::path> git_folders;
     if (const auto top = git::top_around(project))
         git_folders.push_back(*top / ".git");
-    const request asked{profile::workspace, {.hides_env_files = true}, project};
+    const request asked{profile::workspace, {.hides_env_files = depth == search_depth::whole}, project};
     const auto tokens = find_tokens(asked, git_folders);
     auto found = users_credentials_in(asked, real_home());
-    found.insert(found.end(), tokens.files.begin(), tokens.files.end());
-    found.insert(found.end(), tokens.keys.begin(), tokens.keys.end());
+    for (const auto* paths : {&tokens.files, &tokens.keys, &tokens.stores_of_filters})
+        found.insert(found.end(), paths->begin(), paths->end());
     return found;
 }
 

@@ -34,7 +34,8 @@ struct plan {
     /// What gets no Landlock rule, though the folder around it is readable. Each other entry there gets a
     /// rule of its own, and the supervisor opens what is made later.
     std::vector<fs::path> unreadable{};
-    std::vector<fs::path> linked_credentials{}; ///< Those of them that are the user's under another name.
+    std::vector<fs::path>
+        unmarked_credentials{}; ///< Files that only a link or a setting shows to be credentials.
     std::optional<git::users_rules> git_rules{};
     landlock::rights handled{};
     bool uses_namespaces = false;
@@ -244,13 +245,16 @@ inline void protect_crufts_own(plan& result, const survey& surveyed) {
 inline void lay_out_hiding(plan& result, const survey& surveyed) {
     const auto& granted = result.asked.granted;
     result.emptied = surveyed.env_files;
-    result.linked_credentials = surveyed.linked_credentials;
+    for (const auto* paths :
+         {&surveyed.linked_credentials, &surveyed.tokens.keys, &surveyed.tokens.keys_elsewhere})
+        result.unmarked_credentials.insert(result.unmarked_credentials.end(), paths->begin(), paths->end());
     result.redacted = surveyed.tokens.files;
     result.reflogs = surveyed.tokens.reflogs;
     result.redacted.insert(result.redacted.end(), granted.redacted.begin(), granted.redacted.end());
-    for (const auto* paths : {&surveyed.secrets_in_grants, &surveyed.linked_credentials, &surveyed.env_files,
-                              &surveyed.tokens.keys, &surveyed.tokens.closed_folders,
-                              &std::as_const(result).redacted, &granted.hidden})
+    for (const auto* paths :
+         {&surveyed.secrets_in_grants, &surveyed.linked_credentials, &surveyed.env_files,
+          &surveyed.tokens.keys, &surveyed.tokens.stores_of_filters, &surveyed.tokens.closed_folders,
+          &std::as_const(result).redacted, &granted.hidden})
         result.unreadable.insert(result.unreadable.end(), paths->begin(), paths->end());
     for (const auto& each : granted.substitutes)
         result.unreadable.push_back(each.second);

@@ -128,11 +128,16 @@ inline std::vector<fs::path> records_with_logins(const fs::path& project) {
     return files;
 }
 
+/// How many folders down a search looks that must not slow a start.
+inline constexpr int quick_levels = 2;
+
 struct settings_with_tokens {
     std::vector<fs::path> files{};
     std::vector<fs::path> reflogs{}; ///< Those of the files to which git still has to add.
     std::vector<fs::path> keys{};
-    std::vector<fs::path> closed_folders{}; ///< They may hold more.
+    std::vector<fs::path> keys_elsewhere{};    ///< Those outside the project, which need no hiding.
+    std::vector<fs::path> stores_of_filters{}; ///< Their keys, which an honest run of git reads too.
+    std::vector<fs::path> closed_folders{};    ///< They may hold more.
     strings variables{}; ///< Those that any of the settings name. Some managers fail if one is not set.
 };
 
@@ -231,8 +236,6 @@ inline token_candidates named_by_user(const fs::path& project) {
     return found;
 }
 
-inline constexpr int quick_levels = 2;
-
 /// Whether every run finds that file by its own name, whatever an earlier one has done.
 inline bool is_found_quickly(const fs::path& file, const fs::path& project) {
     return contains(file.native(), "/.git/") ||
@@ -280,7 +283,7 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
         [](std::string_view name) {
             return is_one_of(name, {".git", ".lfsconfig"}) || is_named_like_token_file(name);
         },
-        has_way_out ? max_walk_depth : detail::quick_levels);
+        has_way_out ? max_walk_depth : quick_levels);
     settings_with_tokens found;
     std::ranges::copy_if(named, std::back_inserter(found.closed_folders), [&](const fs::path& path) {
         return is_closed(path) && !is_granted_itself(path, asked.granted);
@@ -309,16 +312,16 @@ inline settings_with_tokens find_tokens(const request& asked, const std::vector<
     }
     remembered_files known_keys(remembered_files::users_note("key-files"), asked.project);
     for (const auto& key : candidates.keys.files)
-        known_keys.add(key);
+        is_within(key, asked.project) ? known_keys.add(key) : found.keys_elsewhere.push_back(key);
     for (const auto* keys : {&known_keys.known(), &std::as_const(candidates.keys.files)})
         for (const auto& key : *keys)
-            if (is_to_be_hidden(key) && !is_link(key))
+            if (is_to_be_hidden(key) && !is_link(key) && is_file(key))
                 add_once(found.keys, key);
     add_hard_links_in(asked.project, found.files);
     add_hard_links_in(asked.project, found.keys);
     for (const auto& folder : candidates.git_folders)
         if (const auto keys = folder / "git-crypt/keys"; is_folder(keys) && is_to_be_hidden(keys))
-            found.keys.push_back(keys);
+            found.stores_of_filters.push_back(keys);
     std::ranges::copy_if(reflogs_with_logins(candidates.git_folders, !has_way_out),
                          std::back_inserter(found.reflogs), is_to_be_hidden);
     found.files.insert(found.files.end(), found.reflogs.begin(), found.reflogs.end());

@@ -91,6 +91,8 @@ struct everyday_needs {
     std::vector<fs::path> tools{}; ///< Readable.
     fs::path entry{};              ///< The file that is run. A global package may read its own settings.
     std::vector<fs::path> linked_packages{}; ///< Readable, without their credentials.
+    /// What a manager reads in the place of the user's own settings.
+    std::function<std::string(bool has_network)> users_settings = [](bool) { return std::string(); };
     /// The working directory is no project's. Of what it holds, only the folders that the run makes are open.
     bool is_outside_project = false;
 };

@@ -3,6 +3,7 @@
 #include <cruft/core/files/atomic_file.hpp>
 #include <cruft/core/formats/yaml_edit.hpp>
 #include <cruft/core/json/edit.hpp>
+#include <cruft/core/json/project_style.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
 #include <cruft/trust/decisions/select.hpp>
 
@@ -13,8 +14,8 @@ namespace cruft::trust {
 namespace detail {
 
 inline void edit_settings(const fs::path& path, const std::function<void(json_editor&)>& edit) {
-    const auto text =
-        read_if_present(path).value_or(concat("{\n  \"schema_version\": ", schema_version, "\n}\n"));
+    const auto text = read_if_present(path).value_or(
+        json_in_style_of_project(json::object{{"schema_version", schema_version}}, path));
     parse_json(text, path.native()).object();
     json_editor editor(text, path.filename() == "trust.json" ? json_editor::lists::short_on_one_line
                                                              : json_editor::lists::spread);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cruft/locked/grant_files.hpp>
-#include <cruft/locked/notices.hpp>
+#include <cruft/locked/known_folders.hpp>
 #include <cruft/packages/installer.hpp>
 #include <cruft/sandbox/plan/hidden_files.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
@@ -190,31 +190,6 @@ inline void require_no_protected_folders(const packages::graph& tree) {
                         ", which git or another tool obeys. If that is meant, make it a workspace");
 }
 
-/// The places outside a project that its user has once chosen.
-class known_folders {
-public:
-    explicit known_folders(const fs::path& root) : root_(root) {}
-
-    bool has(const fs::path& folder) const {
-        return contains(read_if_present(file()).value_or(""), line_of(folder));
-    }
-
-    void add(const fs::path& folder) const {
-        if (has(folder))
-            return;
-        make_folders(file().parent_path(), 0700);
-        journal(file()).append(line_of(folder));
-    }
-
-private:
-    fs::path file() const { return state_folder() / "folders" / locked::key_of(root_); }
-    static std::string line_of(const fs::path& folder) {
-        return concat('\n', printable(folder.native()), '\n');
-    }
-
-    fs::path root_;
-};
-
 } // namespace detail
 
 /// Throws for a package from a place on this machine that the user has never chosen. The project's own
@@ -227,7 +202,7 @@ inline void require_known_folders(const packages::graph& tree, const packages::i
         detail::require_safe_copies(tree, request);
         detail::require_no_protected_folders(tree);
     }
-    const detail::known_folders known(root);
+    const locked::known_folders known(root);
     // A link comes into the tree only after this check. It may bring the folder's workspaces too.
     for (const auto& folder : request.linked)
         for (const auto& member : packages::load_project(folder).members)
