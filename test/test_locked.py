@@ -15,7 +15,7 @@ import pytest
 from support.locked import EVERYTHING, Locked, connecting, listener, loot, plant_decoys
 from support.managers import Manager
 from support.terminal import Terminal
-from support.user import TOOLS, wait_until, write
+from support.user import TOOLS, is_gone, wait_until, write
 from support.verification import commit, git
 
 
@@ -136,6 +136,31 @@ def test_caches_last_and_stay_apart(user):
     count = """node -p 'f = os.homedir() + "/.cache/count"; fs.appendFileSync(f, "x"); fs.readFileSync(f, "utf8")'"""
     assert [locked.run(count, cwd=folder).stdout for folder in (user.cwd, user.cwd, other)] == ["x\n", "xx\n", "x\n"]
     assert not (user.home / ".cache/count").exists() and wait_until(lambda: os.listdir(user.tmp) == [])
+
+
+@pytest.mark.parametrize("making", ["mkdir $F", "mkdir -p $F/inner", "cd $TMPDIR; mkdir ${F##*/}"])
+def test_a_cache_among_temporary_files_lasts_from_when_it_is_made(user, locked, making):
+    script = f"F=$TMPDIR/node-compile-cache; test -d $F || {{ {making}; }}; printf x >>$F/count; cat $F/count"
+    user.write({"package.json": {}, "count.js": f"child_process.execSync({json.dumps(script)}, {{stdio: 'inherit'}})"})
+    assert [locked.run('node -e "$(cat count.js)"').stdout for _ in range(2)] == ["x", "xx"]
+    assert wait_until(lambda: os.listdir(user.tmp) == [])
+
+
+@pytest.mark.parametrize("killed", ["group", "front", "supervisor", "program"])
+def test_a_killed_run_is_tidied_up(user, killed):
+    script = """
+        fs.copyFileSync('next', 'package.json')
+        daemon = child_process.spawn('sleep', ['60'], {detached: true, stdio: 'ignore'})
+        console.log(process.pid, process.ppid, daemon.pid)"""
+    user.write({"package.json": {}, "next": {"allowScripts": {"a": True}}})
+    running = Locked(user).start(f"exec node -e {shlex.quote(script)}", stdout=subprocess.PIPE)
+    program, supervisor, daemon = map(int, running.stdout.readline().split())
+    assert user.read("package.json") != {} and not is_gone(daemon)
+    targets = {"group": -running.pid, "front": running.pid, "supervisor": supervisor, "program": program}
+    os.kill(targets[killed], signal.SIGKILL)
+    assert running.wait() in (-signal.SIGKILL, 128 + signal.SIGKILL)
+    wait_until(lambda: not os.listdir(user.tmp))
+    assert user.read("package.json") == {} and is_gone(daemon) and is_gone(program)
 
 
 def test_new_terminals_work_and_no_other(user, locked):

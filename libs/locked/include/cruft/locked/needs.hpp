@@ -31,16 +31,18 @@ inline void add_caches(sandbox::request& asked) try {
     make_folders(listed, 0700);
     const auto top = real_path(listed).value_or(listed);
     const auto user = ::geteuid();
+    auto& needs = asked.everyday.value();
+    // Programs count on ~/.cache, whereas each tool makes its own folder in $TMPDIR.
+    ::mkdir((top / ".cache").c_str(), 0700);
     for (const auto& name :
          strings{"home/.cache", "tmp/node-compile-cache", concat("tmp/jest_", in_base_36(user)),
                  concat("tmp/tsx-", user), concat("tmp/v8-compile-cache-", user)}) {
         const auto folder = top / std::string(after(name, "/"));
         // An earlier run may have put a link there.
-        if (const auto status = link_status_of(folder);
-            status ? S_ISDIR(status->st_mode) : ::mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST)
-            asked.everyday.value().links.emplace_back(name, folder);
+        if (const auto status = link_status_of(folder); !status || S_ISDIR(status->st_mode))
+            (status ? needs.links : needs.links_on_demand).emplace_back(name, folder);
     }
-    asked.everyday.value().cache = top;
+    needs.cache = top;
     if (!variable("NODE_REPL_HISTORY"))
         asked.granted.variables.push_back(concat("NODE_REPL_HISTORY=", top / "repl"));
 } catch (const error&) {

@@ -110,6 +110,12 @@ public:
         ::sigprocmask(SIG_SETMASK, &none, nullptr);
     }
 
+    static void block() {
+        sigset_t all{};
+        sigfillset(&all);
+        ::sigprocmask(SIG_SETMASK, &all, nullptr);
+    }
+
     /// Brings back the handlers, ignored signals and mask that the caller gave us.
     void restore() const {
         for (const auto& [signal, action] : saved_)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/process/launch.hpp>
+#include <cruft/process/lent_memory.hpp>
 #include <cruft/process/supervisor.hpp>
 
 #include <functional>
@@ -40,26 +41,38 @@ public:
 
     outcome run() {
         auto [channel, far_end] = make_channel();
-        const pid_t helper = fork_into([&, own = &channel, front = far_end.get()] {
-            own->close();
+        const auto be_helper = [this, own = channel.get(), front = far_end.get()] {
+            ::close(own);
             has_janitor() ? be_janitor(front) : be_supervisor(front);
-        });
+        };
+        const pid_t helper =
+            lends_memory() ? lent_.emplace().start([&] { live_for(be_helper); }) : fork_into(be_helper);
         far_end.close();
         if (has_janitor())
             prepare_in_front(channel.get());
         signal_capture::deliver_to(channel.get());
         const auto ended = mirror_child(channel.get());
+        const bool exits = ended && ended->succeeded() && options_.exits_on_success;
+        const bool gives_way = lent_ && !exits;
+        if (gives_way)
+            lent_->give_way();
         // After a refusal, the caller may try again with the same folder.
         int status = 0;
-        if (!ended || ended->how == outcome::ending::refused || options_.waits_for_janitor)
+        if (!ended || ended->how == outcome::ending::refused || options_.waits_for_janitor || gives_way)
             uninterrupted([&] { return ::waitpid(helper, &status, 0); });
-        if (ended && ended->succeeded() && options_.exits_on_success)
+        if (exits)
             ::_exit(EXIT_SUCCESS);
         return ended.value_or(outcome::from_wait_status(status));
     }
 
 private:
     bool has_janitor() const { return options_.sandbox != nullptr && options_.sandbox->needs_janitor(); }
+
+    /// The janitor has no work before the run's end, and this process then has most likely none left.
+    bool lends_memory() const {
+        return lent_memory::is_available && has_janitor() && options_.exits_on_success &&
+               !options_.waits_for_janitor;
+    }
 
     void prepare_in_front(int channel) const try {
         options_.sandbox->prepare_in_front();
@@ -95,8 +108,13 @@ private:
         const pid_t pid = ::fork();
         if (pid < 0)
             throw_errno(failure::unavailable, "cannot start a process");
-        if (pid > 0)
-            return pid;
+        if (pid == 0)
+            live_for(work);
+        return pid;
+    }
+
+    template <class Work>
+    [[noreturn]] static void live_for(const Work& work) {
         try {
             work();
         } catch (const std::exception& problem) {
@@ -130,7 +148,7 @@ private:
             if (note->about == message::subject::ended)
                 return note->ended;
             if (note->about == message::subject::started) {
-                release_descriptors({channel});
+                release_descriptors({channel, lent_ ? lent_->parents_end() : -1});
                 continue;
             }
             raise_with_default_action(note->signal);
@@ -143,16 +161,24 @@ private:
     void be_janitor(int front) const {
         set_process_name("cruft-janitor");
         adopt_orphans();
-        const pid_t supervisor = fork_into([&] { be_supervisor(front); });
+        const int turns = lent_ ? lent_->childs_end() : -1;
+        const pid_t supervisor = fork_into([&] {
+            if (lent_)
+                ::close(turns);
+            be_supervisor(front);
+        });
         ::setsid();
         auto kept = options_.sandbox->held_descriptors();
-        kept.push_back(options_.waits_for_janitor ? STDERR_FILENO : -1);
+        kept.insert(kept.end(), {turns, options_.waits_for_janitor ? STDERR_FILENO : -1});
         close_all_but(kept);
         // If nobody waits for it, that work comes last, where it takes no core from the program's start.
         if (options_.waits_for_janitor)
             options_.sandbox->run_in_janitor();
         int status = 0;
-        uninterrupted([&] { return ::waitpid(supervisor, &status, 0); });
+        const auto await_supervisor = [&] {
+            uninterrupted([&] { return ::waitpid(supervisor, &status, 0); });
+        };
+        lent_ ? lent_->sit_out(await_supervisor) : await_supervisor();
         kill_descendants();
         options_.sandbox->clean_up();
         if (!options_.waits_for_janitor)
@@ -220,6 +246,7 @@ private:
     const pid_t caller_ = ::getppid();
     const pid_t front_ = ::getpid();
     const signal_capture signals_;
+    std::optional<lent_memory> lent_;
 };
 
 } // namespace detail

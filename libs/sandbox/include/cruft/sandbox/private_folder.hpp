@@ -76,6 +76,18 @@ inline void make_private_folders(const plan& wanted) {
     settings.finish();
 }
 
+/// True if `path`, which lies in the open `folder`, stands for a lasting folder, and now leads there.
+inline bool link_on_demand(const plan& wanted, const fs::path& path, int folder) {
+    if (!wanted.asked.everyday || !is_within(path, wanted.private_folder))
+        return false;
+    return std::ranges::any_of(wanted.asked.everyday->links_on_demand, [&](const auto& link) {
+        const auto& [name, target] = link;
+        return path == wanted.private_folder / name &&
+               (::mkdir(target.c_str(), 0700) == 0 || errno == EEXIST) &&
+               ::symlinkat(target.c_str(), folder, name.filename().c_str()) == 0;
+    });
+}
+
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private
 /// home.
 inline void note_lost_downloads(const plan& wanted, denial_log& log) {

@@ -6,6 +6,7 @@
 #include <cruft/sandbox/linux/shared_files.hpp>
 #include <cruft/sandbox/linux/threads.hpp>
 #include <cruft/sandbox/linux/vetted_copy.hpp>
+#include <cruft/sandbox/private_folder.hpp>
 
 #include <sys/prctl.h>
 
@@ -65,6 +66,8 @@ public:
             return call.proceed();
         if (makes_folder && rules_.may_make_project(entry.path))
             return make_folder_or_node(call, form, entry);
+        if (makes_folder && link_on_demand(plan_, entry.path, entry.folder.get()))
+            return finish(call, 0);
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, makes_folder ? scope::new_folder : scope::parent);
         const auto lock = lock_folder_of(entry);

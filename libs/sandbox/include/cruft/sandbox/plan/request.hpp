@@ -86,7 +86,9 @@ struct grants {
 /// What `locked` adds to `workspace`, so that ordinary work needs no grant.
 struct everyday_needs {
     std::vector<std::pair<fs::path, fs::path>> links{}; ///< A name in the private folder, and where it leads.
-    fs::path cache{};                                   ///< Writable, and kept between runs.
+    /// The same for folders that do not exist yet. Each is made, and linked, when the program makes its name.
+    std::vector<std::pair<fs::path, fs::path>> links_on_demand{};
+    fs::path cache{};              ///< Writable, and kept between runs.
     fs::path sibling_servers{};    ///< If set, the runs that share this folder reach each other's servers.
     std::vector<fs::path> tools{}; ///< Readable.
     fs::path entry{};              ///< The file that is run. A global package may read its own settings.
