@@ -21,6 +21,19 @@ from support.verification import commit, git
         (".config/mise/config.toml", 'env._.path = ["bin", "node_modules/.bin"]', "bin/git"),
         (".mise.dev.toml", '[hooks]\nenter = "sh ./tools/enter"', "tools/enter"),
         (".mise.toml", 'task_config.includes = ["jobs"]', "jobs/a"),
+        (".mise.toml", 'settings.env_file = ".env"', ".env"),
+        (".mise.toml", "env.A = \"{{ exec(command='sh tools/v') }}\"", "tools/v"),
+        (".mise.toml", '[[watch_files]]\npatterns = ["*.js"]\nrun = "./check"', "check"),
+        (".mise.toml", 'tools.node = "path:./vendor/node"', "vendor/node/bin/git"),
+        (".mise.toml", 'plugins.own = "./plugin"', "plugin/bin/exec-env"),
+        ("../mise.toml", 'settings.env_file = ".env"', ".env"),
+        ("../../home/.config/mise/config.toml", 'env._.file = "{{ cwd }}/.env"', ".env"),
+        ("MISE_ENV_FILE", ".env", ".env"),
+        ("MISE_GLOBAL_CONFIG_FILE", "global.toml", "global.toml"),
+        ("MISE_OVERRIDE_TOOL_VERSIONS_FILENAMES", ".a:.tools", ".tools"),
+        ("COREPACK_ENV_FILE", "own.env", "own.env"),
+        (".envrc", 'eval "$(sh tools/env.sh)"', "tools/env.sh"),
+        (".envrc", "source .venv/bin/activate", ".venv/bin/git"),
         (".envrc", "dotenv_if_exists", ".env"),
         (".envrc", "[ -f x ] && source_env .envrc.own", ".envrc.own"),
         (".envrc", 'export PATH="$PWD/bin:$PATH"', "bin/git"),
@@ -43,6 +56,22 @@ def test_a_file_is_protected_once_a_setting_names_it(user, sandbox, where, setti
     else:
         git(user, "config", where, setting)
     sandbox.run("touch", named, status=1)
+
+
+def test_a_hooks_script_is_protected_before_it_exists(user, sandbox):
+    user.write({"package.json": {}, "mise.toml": 'hooks.enter = "test ! -x ./local || ./local >out/log"'})
+    sandbox.run("sh", "-c", "mkdir out && touch out/log")
+    sandbox.run("touch", "local", status=1)
+    user.run("touch", "local")
+
+
+@pytest.mark.parametrize("line", ["source <(S)", "S", 'export A="$(S now)"', "PROMPT_COMMAND=S"])
+def test_a_script_that_a_startup_file_runs_is_protected(user, sandbox, line):
+    user.write({"package.json": {}, "tool": "#!/bin/sh\n"})
+    (user.home / ".bashrc").write_text(f"alias tool={user.cwd}/tool\n")
+    sandbox.run("touch", "tool")
+    (user.home / ".bashrc").write_text(line.replace("S", f"{user.cwd}/tool") + "\n")
+    sandbox.run("touch", "tool", status=1)
 
 
 def test_a_folder_that_node_only_writes_stays_writable(user, sandbox):
@@ -153,7 +182,7 @@ def test_no_approval_is_taken_from_among_packages(user, holder):
 
 def test_each_name_that_mise_reads_is_protected(user, sandbox):
     names = ["mise.dev.toml", ".config/miserc.toml", ".config/mise.toml", "mise/config.ci.toml", "mise-tasks/a"]
-    names += [".mise-tasks/a", "mise/tasks/a", ".direnv/a.rc"]
+    names += [".mise-tasks/a", "mise/tasks/a", ".direnv/a.rc", ".ruby-version", ".go-version", "rust-toolchain.toml"]
     user.write({"package.json": {}, "mise/notes": "", ".config/other.toml": "", "promise.toml": ""})
     making = "mkdir -p $(dirname $0) && touch $0"
     for name in names:

@@ -441,3 +441,54 @@ def test_a_rebase_deletes_no_ref_but_its_own_labels(user, sandbox):
     naming = "cd .git/rebase-merge; echo HEAD >refs-to-delete.lock; mv refs-to-delete.lock refs-to-delete"
     sandbox.run("sh", "-c", naming, status=1)
     user.run("sh", "-c", naming)
+
+
+def test_a_new_repository_gets_no_remote_among_temporary_files(user, sandbox):
+    user.write({"package.json": {}})
+    sandbox.run("sh", "-c", "git init -q --bare $TMPDIR/r && git init -q && ! git remote add origin $TMPDIR/r")
+    user.run("sh", "-c", "git remote add origin $TMPDIR/r")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "git init -q w/a",
+        "git init -q w",
+        "mv vendor old && git init -q vendor/lib",
+        "git init -q new/lib && mv vendor old && mv new vendor",
+        "git init -q absent",
+    ],
+)
+def test_no_repository_is_made_where_the_users_git_works(user, sandbox, step):
+    commit(user, {"package.json": {"workspaces": ["w/*"]}, "w/a/package.json": {}})
+    adding = SUBMODULE.replace("../lib sub", "../lib vendor/lib")
+    user.run("sh", "-ec", f"{IDENTITY}{adding}; git config -f .gitmodules submodule.absent.path absent")
+    sandbox.run("sh", "-c", f"git init -q fixture && git init -q w/a/fixture && ! {{ {step}; }}")
+    user.run("sh", "-c", f"rm -rf new; test ! -d old || {{ rm -rf vendor; mv old vendor; }}; {step}")
+
+
+def test_no_repository_is_made_in_a_package_below_the_top(user, sandbox):
+    commit(user, {"app/package.json": {}})
+    sandbox.run("sh", "-c", "git init -q fixture && ! git init -q", cwd=user.cwd / "app")
+    user.run("git", "init", "-q", cwd=user.cwd / "app")
+
+
+@pytest.mark.parametrize(
+    "writing", ["cat text >.git/rebase-merge/$0", "mv text .git/rebase-merge/$0", "ln text .git/rebase-merge/$0"]
+)
+@pytest.mark.parametrize("name", ["msgnum", "end"])
+def test_gits_prompt_runs_nothing_of_a_rebases_state(user, sandbox, name, writing):
+    commit(user, {"package.json": {}})
+    script = f"mkdir -p .git/rebase-merge; cd .git/rebase-merge; echo 1 >msgnum; echo 1 >end; cd ../..; {writing}; true"
+    prompt = '. "$(git --exec-path)/git-sh-prompt"; __git_ps1 "" ""; : "${PS1@P}"'
+    for run, is_run in ((sandbox.run, False), (user.run, True)):
+        user.write({"text": "$(touch ../mark)\n"})
+        run("sh", "-c", script.replace("; ln ", "; rm .git/rebase-merge/$0; ln "), name)
+        user.run("bash", "-c", prompt, status=None)
+        assert (user.cwd.parent / "mark").exists() == is_run
+
+
+def test_the_current_branch_gets_no_name_that_a_prompt_would_expand(user, sandbox):
+    commit(user, {"package.json": {}})
+    sandbox.run("sh", "-c", "git checkout -qb 'costs-5$' && ! git checkout -qb '$(./x)'")
+    user.run("git", "checkout", "-qB", "$(./x)")

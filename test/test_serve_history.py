@@ -156,10 +156,10 @@ def test_a_sensitive_file_under_a_second_name(user, serve, link):
 def test_copies_of_a_sensitive_file_in_gits_folder(user, serve):
     host_prefix(user, "namespaces")
     commit(user, {".env": "decoy\n"})
-    copies = ["rr-cache/0/preimage", "lint-staged_unstaged.patch", "COMMIT_EDITMSG"]
+    copies = ["rr-cache/0/preimage", "lost-found/other/0", "lint-staged_unstaged.patch", "COMMIT_EDITMSG"]
     write(user.cwd / ".git", dict.fromkeys(copies, f"message\n# {'-' * 24} >8 {'-' * 24}\n+decoy\n"))
     read_all = "cd .git; cat " + " ".join(copies)
-    assert user.run("sh", "-c", read_all).stdout.count("decoy") == 3
+    assert user.run("sh", "-c", read_all).stdout.count("decoy") == 4
     assert "decoy" not in serve().sh(read_all)["stdout"]
 
 

@@ -1,8 +1,11 @@
 """What serves all of the user's projects stays out of reach, also where it lies in one of them."""
 
+import os
 import shutil
+from pathlib import Path
 
 import pytest
+from support.hosts import host_prefix
 from support.locked import Locked
 from support.projects import Project
 from support.user import manager_program, wait_until, write
@@ -143,6 +146,28 @@ def test_a_removed_manifest_does_not_widen_an_overlapping_run(user, second):
     assert "decoy" in user.run("sh", "-c", f"node {reading}", cwd=web).stdout
     (web / "done").touch()
     first.wait()
+
+
+def test_overlapping_runs_meet_though_their_usual_folder_is_taken(user):
+    host_prefix(user, "namespaces")
+    user.write({"package.json": {}, "next": {"allowScripts": {"a": True}}})
+    number = 2_000_000 + os.getpid()
+    taken = Path(f"/tmp/cruft-baselines-{number}")
+    taken.mkdir(0o755)
+    confined = ("unshare", f"--map-user={number}", "--map-group=1", "cruft-wrap", "--sandbox=workspace", "sh", "-c")
+    try:
+        waiting = "touch $0.ready; until test -e $0.done; do sleep .02; done"
+        runs = {}
+        for name in ("first", "second"):
+            runs[name] = user.start(*confined, f"cat next >package.json; {waiting}", name)
+            wait_until((user.cwd / f"{name}.ready").exists)
+        for name, run in runs.items():
+            (user.cwd / f"{name}.done").touch()
+            run.wait()
+        assert user.read("package.json") == {}
+    finally:
+        for folder in taken.parent.glob(f"{taken.name}*"):
+            shutil.rmtree(folder)
 
 
 @pytest.mark.parametrize("setup", ["yarn1", "pnpm10"])

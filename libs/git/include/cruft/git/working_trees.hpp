@@ -53,6 +53,17 @@ inline std::vector<working_tree> submodules_of(const working_tree& parent) {
     return found;
 }
 
+/// Where .gitmodules puts submodules, also those that have never been fetched.
+inline std::vector<fs::path> places_in_gitmodules(const fs::path& top) {
+    std::vector<fs::path> places;
+    included_settings listed;
+    listed.read(top / ".gitmodules");
+    for (const auto& each : listed.settings)
+        if (each.kind() == "submodule.path")
+            places.push_back(normal_path(each.value, top));
+    return places;
+}
+
 /// The main and the linked working trees of a repository, whose shared folder is `common`.
 inline std::vector<working_tree> worktrees_of(const fs::path& common) {
     std::vector<working_tree> found;

@@ -181,7 +181,8 @@ inline void add_users_paths(const fs::path& folder, std::vector<fs::path>& paths
             add_paths_of_yaml(folder / value, folder, paths);
         if (is_one_of(key, {"userconfig", "globalconfig"}))
             add_paths_of_npmrc(folder / value, folder, paths);
-        if (is_one_of(key, {"rcfilename", "userconfig", "globalconfig"}) || name == "corepackhome")
+        if (is_one_of(key, {"rcfilename", "userconfig", "globalconfig"}) ||
+            is_one_of(name, {"corepackhome", "corepackenvfile"}))
             paths.push_back(folder / value);
         else if (names_obeyed_file(key))
             add_paths_in(value, folder, paths);
@@ -247,9 +248,12 @@ inline std::vector<fs::path> workspaces_of(const fs::path& root) {
 /// For the sandbox, whose `manager_layout` this fills.
 template <class Layout>
 Layout layout_of(const fs::path& root) {
-    const auto obeyed_in = [root](const fs::path& folder) {
+    const auto obeyed_in = [root, from_above =
+                                      std::optional<mise::loaded_names>()](const fs::path& folder) mutable {
+        if (!from_above)
+            from_above = loaded_in_any_folder(root);
         auto paths = obeyed_files(folder);
-        std::ranges::copy(loaded_on_entering(folder), std::back_inserter(paths));
+        std::ranges::copy(loaded_on_entering(folder, *from_above), std::back_inserter(paths));
         // The root's options for Node hold in each workspace, where a relative path means another file.
         if (folder != root && is_within(folder, root))
             detail::add_paths_of_npmrc(root / ".npmrc", folder, paths,

@@ -76,10 +76,15 @@ inline bool is_named_for_credentials(std::string_view name) {
             stem.starts_with("client_secret") || contains(stem, "firebase-adminsdk"));
 }
 
-/// The path of the file that an editor or a person has made this copy of.
+/// The path of the file that an editor, `git mergetool` or a person has made this copy of.
 inline std::string_view without_backup_ending(std::string_view path) {
-    for (const char* ending : {"~", ".bak", ".backup", ".old", ".orig", ".save"})
+    for (const char* ending : {"~", ".bak", ".backup", ".old", ".orig", ".save", ".swp", ".swo", ".rej"})
         path = without_suffix(path, ending);
+    if (const auto numbered = path.substr(0, path.find_last_not_of("0123456789") + 1);
+        numbered.ends_with('_'))
+        for (const std::string_view side : {"_BACKUP_", "_BASE_", "_LOCAL_", "_REMOTE_"})
+            if (numbered.ends_with(side))
+                return without_suffix(numbered, side);
     return path;
 }
 
@@ -132,7 +137,7 @@ inline bool names_credentials(std::string_view given) {
     const auto is_store = [&](std::string_view store) { return detail::ends_in(path, store); };
     const auto is_ending = [&](std::string_view ending) { return name.ends_with(ending); };
     const auto is_beginning = [&](std::string_view beginning) { return name.starts_with(beginning); };
-    return holds_variables(name) || includes(detail::system_stores, path) ||
+    return holds_variables(name) || name == "..env" || includes(detail::system_stores, path) ||
            std::ranges::any_of(detail::credential_stores, is_store) ||
            std::ranges::any_of(detail::credential_endings, is_ending) ||
            std::ranges::any_of(detail::key_file_beginnings, is_beginning) ||

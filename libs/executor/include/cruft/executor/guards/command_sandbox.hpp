@@ -126,11 +126,11 @@ private:
 
     /// git and its hooks keep copies of tracked files outside the objects too.
     void hide_copies_in(const fs::path& git_folder) {
-        if (const auto resolutions = git_folder / "rr-cache";
-            real_path(resolutions) == resolutions && is_folder(resolutions)) {
-            make_folders(copies_.path() / "empty");
-            granted_.substitutes.emplace_back(copies_.path() / "empty", resolutions);
-        }
+        for (const char* name : {"rr-cache", "lost-found"})
+            if (const auto folder = git_folder / name; real_path(folder) == folder && is_folder(folder)) {
+                make_folders(copies_.path() / "empty");
+                granted_.substitutes.emplace_back(copies_.path() / "empty", folder);
+            }
         auto patches = visible_entries_of(git_folder / "rebase-apply");
         std::erase_if(patches, [](const fs::path& file) {
             return file.filename() != "patch" && !parse_number<int>(file.filename().native());

@@ -48,14 +48,14 @@ public:
     }
 
 private:
-    /// Any other place could hold what another run has made, or what a manager has unpacked in its cache.
+    /// Any other place could hold what this or another run has made, or what a manager has unpacked in its
+    /// cache.
     bool is_inert_remote(const fs::path& place) const {
         const auto real = real_path(place).value_or(place);
         if (!place.is_absolute() || lies_among_packages(lowercase(place.native())) ||
             is_within_any(place, {"/proc", "/dev"}))
             return false;
         return place == plan_.asked.project ||
-               (is_within(place, plan_.private_folder) && is_within(real, plan_.private_folder)) ||
                (is_folder(place) && is_within_any(real, plan_.asked.granted.read) &&
                 !is_within_any(place, plan_.writable) && !is_within_any(real, plan_.writable));
     }

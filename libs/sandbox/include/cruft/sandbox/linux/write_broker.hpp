@@ -29,6 +29,14 @@ public:
         if (route.ends_with("/COMMIT_EDITMSG"))
             if (const auto message = find_entry(route); rules_.is_supervised(message.path))
                 ::unlinkat(message.folder.get(), "MERGE_RR", 0);
+        // git writes these in place, where the text could not be vetted, and does without them.
+        if (is_step_counter(route))
+            if (const auto counter = find_entry(route);
+                rules_.is_supervised(counter.path) && !guard_.paths.git_folder_around(counter.path).empty()) {
+                call.finish_with(descriptor(::open("/dev/null", O_WRONLY | O_CLOEXEC)),
+                                 (flags & O_CLOEXEC) != 0);
+                return;
+            }
         has_begun_to_set_work_aside_ |= route.ends_with("lint-staged_unstaged.patch");
         const bool must_create = (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
         const bool follows = (flags & O_NOFOLLOW) == 0 && !must_create;

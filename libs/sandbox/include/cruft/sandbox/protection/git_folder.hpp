@@ -26,7 +26,8 @@ enum class content_check {
     packed_refs,
     reftable,
     reftable_list,
-    conflicted_paths
+    conflicted_paths,
+    step_counter
 };
 
 /// Begins the config of a repository that confined code has made.
@@ -131,11 +132,16 @@ inline bool is_inert_index(const std::string& text) {
     return is_read && !may_hide_entries(text);
 }
 
+/// Many prompts hand the name of the current branch to the shell as it is.
+inline bool could_be_expanded(std::string_view name) {
+    return contains(name, "$(") || contains(name, "${") || contains(name, "`");
+}
+
 /// git writes a file and a log for whatever a symbolic ref names, wherever that leads.
 inline bool is_plain_ref_name(std::string_view name) {
     return name.starts_with("refs/") && !contains(name, "..") && !contains(name, "//") &&
            !contains(name, "/./") && !name.ends_with(".lock") &&
-           !lowercase(name).starts_with("refs/replace") &&
+           !lowercase(name).starts_with("refs/replace") && !could_be_expanded(name) &&
            std::ranges::none_of(name, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
 }
 
@@ -260,6 +266,11 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
            (inner.empty() && detail::is_state_file(first));
 }
 
+/// Only prompts read these, and git's own hands their text to the shell. `path` is in lower case.
+inline bool is_step_counter(std::string_view path) {
+    return path.ends_with("rebase-merge/msgnum") || path.ends_with("rebase-merge/end");
+}
+
 inline std::optional<content_check> content_check_for(std::string_view path, bool is_new_repository) {
     const auto lower = lowercase(path);
     if (lower == "config")
@@ -280,6 +291,8 @@ inline std::optional<content_check> content_check_for(std::string_view path, boo
         return content_check::reftable;
     if (lower == "merge_rr")
         return content_check::conflicted_paths;
+    if (is_step_counter(lower))
+        return content_check::step_counter;
     if (lower == "rebase-merge/update-refs")
         return content_check::refs_to_update;
     if (lower == "rebase-merge/refs-to-delete")
@@ -297,7 +310,7 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
     if (kind == content_check::none)
         return text;
     // git would copy each file that it names, wherever that leads. Without it, no resolution is remembered.
-    if (kind == content_check::conflicted_paths)
+    if (kind == content_check::conflicted_paths || kind == content_check::step_counter)
         return "";
     if (kind == content_check::ref)
         return !text.starts_with("ref:") || detail::is_plain_ref_name(trim(text.substr(4)))

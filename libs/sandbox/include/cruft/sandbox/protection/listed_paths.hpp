@@ -30,7 +30,8 @@ public:
         learn_users_paths();
         while (own_top.has_relative_path() && !link_status_of(own_top / ".git"))
             own_top = own_top.parent_path();
-        if (!link_status_of(own_top / ".git"))
+        has_repository_ = link_status_of(own_top / ".git").has_value();
+        if (!has_repository_)
             own_top = scope.project;
         learn_repository(own_top);
         // A superproject may keep its hooks in a submodule.
@@ -77,6 +78,20 @@ public:
         return is_below(scope_.project) || std::ranges::any_of(layout.workspaces, is_below) ||
                std::ranges::any_of(listed_, is_below, &listed_path::path) ||
                std::ranges::any_of(pinned_, is_below);
+    }
+
+    bool leads_to_submodule(const fs::path& folder) const {
+        return std::ranges::any_of(submodules_, [&](const fs::path& place) {
+            return is_within(lowercase(place.native()), lowercase(folder.native()));
+        });
+    }
+
+    /// Whether the user's git works in this folder or below it, by a repository that lies higher up.
+    bool is_worked_in_from_above(const fs::path& folder) const {
+        const auto is_below = [&](const fs::path& path) { return is_within(path, folder); };
+        return leads_to_submodule(folder) ||
+               (folder != own_top && is_within(folder, own_top) && has_repository_ &&
+                (is_below(scope_.project) || std::ranges::any_of(layout.workspaces, is_below)));
     }
 
     bool has_name(std::string_view name) const {
@@ -160,6 +175,7 @@ private:
     void learn_working_tree(const git::working_tree& tree, const fs::path& ruled) {
         if (!working_trees_.emplace(tree.top.native(), tree.git_folder.native()).second)
             return;
+        std::ranges::copy(git::places_in_gitmodules(tree.top), std::back_inserter(submodules_));
         const auto obeyed = git::obeyed_files(tree.top, tree.git_folder);
         for (const auto& path : obeyed.settings) {
             list(path, false, ruled);
@@ -298,7 +314,9 @@ private:
     }
 
     const protection_scope& scope_;
+    bool has_repository_ = false;
     std::vector<listed_path> listed_;
+    std::vector<fs::path> submodules_;
     std::vector<fs::path> pinned_; ///< Folders that may be changed, but neither moved nor closed.
     std::map<std::pair<dev_t, ino_t>, fs::path> hard_links_;
     std::set<std::string> repositories_;

@@ -58,9 +58,33 @@ inline const std::vector<std::string_view>& settings_names() {
     static const auto names = [] {
         auto all = manager_traits::every<&manager_traits::traits::obeyed_paths>();
         // Shells and version managers
-        all.insert(all.end(), {".cruft", ".envrc", ".direnv", ".tool-versions", ".mise", ".config/mise",
-                               "mise/conf.d", "mise/tasks", "mise-tasks", ".mise-tasks", "mise.lock",
-                               ".prototools", ".nvmrc", ".node-version", ".python-version"});
+        all.insert(all.end(),
+                   {".cruft", ".envrc", ".direnv", ".tool-versions", ".mise", ".config/mise", "mise/conf.d",
+                    "mise/tasks", "mise-tasks", ".mise-tasks", "mise.lock", ".prototools"});
+        // One tool's version, which may also be the path of a folder with its programs
+        all.insert(all.end(), {".nvmrc",
+                               ".node-version",
+                               ".yvmrc",
+                               ".deno-version",
+                               ".python-version",
+                               ".python-versions",
+                               ".ruby-version",
+                               ".go-version",
+                               ".java-version",
+                               ".sdkmanrc",
+                               ".swift-version",
+                               ".zig-version",
+                               ".perl-version",
+                               ".crystal-version",
+                               ".exenv-version",
+                               ".terraform-version",
+                               ".terragrunt-version",
+                               ".terramate-version",
+                               ".opentofu-version",
+                               ".packer-version",
+                               ".atmos-version",
+                               "rust-toolchain",
+                               "rust-toolchain.toml"});
         // git, editors, coding agents and CI
         all.insert(all.end(), {".gitmodules",
                                ".lfsconfig",

@@ -265,10 +265,16 @@ private:
         if (kind != change::remove && kind != change::move_away &&
             (completes_repository(path) || could_pass_for_remote(path, top)))
             return path;
+        // The user's next pull or push there would go to a remote of the program's choice.
+        if ((kind == change::receive_other || kind == change::make_special) &&
+            listed_.value().leads_to_submodule(path) && !scope_.grants(path, path, kind))
+            return path;
         if (!is_dot_git(path))
             return std::nullopt;
-        if (kind == change::make_folder && path.parent_path() != listed_.value().own_top &&
-            git::would_obey_files_in(path.parent_path()))
+        if (const auto folder = path.parent_path();
+            kind == change::make_folder && folder != listed_.value().own_top &&
+            ((listed_.value().is_worked_in_from_above(folder) && !scope_.grants(path, path, kind)) ||
+             git::would_obey_files_in(folder)))
             return path;
         const bool is_free =
             kind == change::make_folder || (kind == change::set_attributes && is_folder(path)) ||

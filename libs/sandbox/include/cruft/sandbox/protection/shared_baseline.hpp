@@ -15,7 +15,7 @@ public:
     shared_baseline(const fs::path& manifest, const std::optional<std::string>& text)
         : file_(file_for(manifest)) {
         make_folders(file_.parent_path(), 0700);
-        if (!has_own_folder())
+        if (!is_own(file_.parent_path()))
             throw error(failure::cannot_write, file_.parent_path(), " is not this user's alone");
         const auto turn = lock_exclusively(file_.parent_path());
         lock_ = descriptor(::open(concat(file_, ".lock").c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
@@ -44,19 +44,26 @@ public:
 
     /// Whoever approves something in a manifest makes the same edit in this file, if there is one.
     static std::optional<fs::path> find_for(const fs::path& manifest) {
-        return has_own_folder() && is_file(file_for(manifest)) ? std::optional(file_for(manifest))
-                                                               : std::nullopt;
+        const auto file = file_for(manifest);
+        return is_file(file) && is_own(file.parent_path()) ? std::optional(file) : std::nullopt;
     }
 
 private:
-    static fs::path folder() { return concat("/tmp/cruft-baselines-", ::geteuid()); }
+    /// Another user may have taken a name, as in a container that shares /tmp and has the same number.
+    static fs::path folder() {
+        const auto first = concat("/tmp/cruft-baselines-", ::geteuid());
+        fs::path name = first;
+        for (int next = 1; link_status_of(name) && !is_own(name); ++next)
+            name = concat(first, '.', next);
+        return name;
+    }
 
     static fs::path file_for(const fs::path& manifest) {
         return folder() / concat(std::hash<std::string>()(manifest.native()));
     }
 
-    static bool has_own_folder() {
-        const auto status = link_status_of(folder());
+    static bool is_own(const fs::path& folder) {
+        const auto status = link_status_of(folder);
         return status && S_ISDIR(status->st_mode) && status->st_uid == ::geteuid() &&
                (status->st_mode & 077) == 0;
     }

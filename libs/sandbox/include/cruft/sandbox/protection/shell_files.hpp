@@ -36,12 +36,25 @@ inline void add_searched_folders(std::string_view list, std::vector<fs::path>& f
             add_matches(std::string(folder), files);
 }
 
+/// A startup file runs a script in many ways: by itself, for a value, into `source`, or before each prompt.
+inline void add_named_programs(std::string word, std::vector<fs::path>& programs) {
+    std::ranges::replace_if(
+        word, [](char letter) { return includes(std::string_view("\t;&|<>()`="), letter); }, ' ');
+    for (const auto name : split(word, ' '))
+        if (const fs::path path(std::string{name});
+            name.starts_with('/') && !is_within_any(path, {"/usr", "/bin", "/dev", "/etc"}) &&
+            (name.ends_with(".sh") || process::is_executable(path)) && !contains(name, "/node_modules/"))
+            add_once(programs, normal_path(path));
+}
+
 inline void add_sourced_files(std::string_view script, shell_variables& assigned,
-                              std::vector<fs::path>& files) {
+                              std::vector<fs::path>& files, std::vector<fs::path>& programs) {
     shell_words words(script, assigned);
     bool is_in_list = false;
     for (strings last(3); auto word = words.next(); last = {last[1], last[2], *word}) {
         const auto name = before(*word, "=");
+        if (contains(*word, "/") && last[2] != "alias")
+            add_named_programs(*word, programs);
         is_in_list = is_one_of(last[2], {"path=", "path+=", "fpath=", "fpath+=", "fish_add_path"}) ||
                      (is_in_list && starts_with_any(*word, {"/", "$"}));
         if (is_in_list || is_one_of(name, {"PATH", "PATH+", "FPATH"}))
@@ -61,7 +74,7 @@ inline void add_sourced_files(std::string_view script, shell_variables& assigned
 
 } // namespace detail
 
-/// Absolute, with the files that they source. They need not exist, and may be links.
+/// Absolute, with the files that they source or run. They need not exist, and may be links.
 inline std::vector<fs::path> shell_files(const fs::path& project) {
     const auto home = real_home(), zsh = normal_path(variable("ZDOTDIR").value_or(home.native()), home);
     const auto fish = settings_folder().parent_path() / "fish";
@@ -78,11 +91,14 @@ inline std::vector<fs::path> shell_files(const fs::path& project) {
     constexpr std::int64_t most_bytes = 32 << 10;
     constexpr std::size_t most_files = 1000;
     shell_variables assigned;
+    std::vector<fs::path> programs;
     for (std::size_t next = 0; next < files.size() && next < most_files; ++next)
         if (const auto status = status_of(files[next]);
             status && S_ISREG(status->st_mode) && !is_within_any(files[next], {"/etc", "/usr"}) &&
             (status->st_size <= most_bytes || files[next].filename().native().starts_with('.')))
-            detail::add_sourced_files(read_head(files[next], 1U << 20), assigned, files);
+            detail::add_sourced_files(read_head(files[next], 1U << 20), assigned, files, programs);
+    for (const auto& program : programs)
+        add_once(files, program);
     std::erase_if(files, [&](const fs::path& path) { return is_within(project, path); });
     // zsh prefers a compiled file beside the one that it is to read.
     for (const auto& file : std::vector(files))

@@ -107,7 +107,8 @@ inline void add_settings_of_ssh(std::vector<fs::path>& paths) {
 inline void add_paths_in_variables(std::vector<fs::path>& paths) {
     for (const char* name : {"FPATH", "INPUTRC", "LD_AUDIT", "LD_PRELOAD", "NODE_COMPILE_CACHE", "GCONV_PATH",
                              "GNUPGHOME", "OPENSSL_CONF", "OPENSSL_ENGINES", "OPENSSL_MODULES",
-                             "PYTHONSTARTUP", "RIPGREP_CONFIG_PATH", "STARSHIP_CONFIG", "ZSH", "ZSH_CUSTOM"})
+                             "PYTHONSTARTUP", "RIPGREP_CONFIG_PATH", "STARSHIP_CONFIG", "ZSH", "ZSH_CUSTOM",
+                             "BASH_COMPLETION_USER_DIR", "DIRENV_CONFIG", "NODE_EXTRA_CA_CERTS"})
         if (const auto value = variable(name))
             for (const auto path : split(*value, ':'))
                 if (path.starts_with('/'))

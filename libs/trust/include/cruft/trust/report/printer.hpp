@@ -197,7 +197,7 @@ private:
     void print_conclusion() const {
         const auto conclusion = conclusion_of(result_);
         const auto would_block = [&](const risk& found) { return result_.would_block(found); };
-        const auto* modules = is_global_ ? "the global node_modules changed."
+        const auto* modules = is_global_ ? "the installed packages changed."
                                          : "node_modules changed; install again to mend it.";
         if (result_.is_blocked())
             out_.line(styled{tone::bad, "Blocked: " + conclusion});
