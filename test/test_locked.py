@@ -40,6 +40,7 @@ def test_a_run_with_nothing_to_report_prints_nothing(user, locked):
 PLAIN = {
     "PORT": "3000",
     "VITE_API_URL": "https://api.example.com/v1",
+    "BUILD_DATE": "2027-01-04T10:00:00Z",
     "NEXT_PUBLIC_SITE": "a1B2c3D4e5F6",
     "DEBUG": "app:*,express:router",
     "DATABASE_URL": "postgres://localhost:5432/app_dev",
@@ -144,6 +145,40 @@ def test_a_cache_among_temporary_files_lasts_from_when_it_is_made(user, locked, 
     user.write({"package.json": {}, "count.js": f"child_process.execSync({json.dumps(script)}, {{stdio: 'inherit'}})"})
     assert [locked.run('node -e "$(cat count.js)"').stdout for _ in range(2)] == ["x", "xx"]
     assert wait_until(lambda: os.listdir(user.tmp) == [])
+
+
+def test_jest_finds_its_cache_again_and_can_clear_it(user, locked):
+    user.write({"package.json": {}, "a.test.js": "test('a', () => {})"})
+    jest, caches = f"node {TOOLS}/work/node_modules/jest/bin/jest.js", user.home / ".cache/cruft/projects"
+    kept = []
+    for options in ("", "", "--clearCache"):
+        locked.run(f"{jest} {options}")
+        kept.append(sorted(caches.glob("*/jest_*/jest-transform-cache*/*/*")))
+    assert kept[0] and kept[1] == kept[0] and kept[2] == []
+
+
+def test_runs_at_once_get_temporary_folders_of_their_own(user):
+    user.write({"package.json": {}})
+    script = "fs.writeFileSync(`${process.pid}.pid`, ''); setInterval(() => fs.readdirSync('.').length > 20 && process.exit(), 20); os.tmpdir()"
+    locked = Locked(user)
+    runs = [locked.start(f"node -p {shlex.quote(script)}", stdout=subprocess.PIPE) for _ in range(20)]
+    assert len({run.communicate()[0] for run in runs}) == 20 and {run.returncode for run in runs} == {0}
+
+
+def test_a_run_accounts_for_its_processor_time(user):
+    user.write({"package.json": {}})
+    busy = "node -e 'while (process.cpuUsage().user < 3e5);'"
+    assert float(Locked(user).run(f"""bash -c "TIMEFORMAT=%U; time {busy}" """).stderr) >= 0.3
+
+
+def test_a_node_modules_that_the_user_has_linked_is_readable(user, locked):
+    main = write(user.folder / "work/main", {"node_modules/a/index.js": "console.log('a')", "notes": ""})
+    user.write({"package.json": {}})
+    (user.cwd / "node_modules").symlink_to("../main/node_modules")
+    assert locked.run("node -r a -e 0").stdout == "a\n"
+    for beyond in (f"fs.readFileSync('{main}/notes')", "fs.writeFileSync('node_modules/a/new', '')"):
+        locked.run(f'node -e "{beyond}"', status=1)
+        user.run("node", "-e", beyond)
 
 
 @pytest.mark.parametrize("killed", ["group", "front", "supervisor", "program"])

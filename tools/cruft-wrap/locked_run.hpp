@@ -211,6 +211,8 @@ private:
 
     /// A command that starts a daemon ends soon. What outlives a longer one is a helper on its way out.
     void tell_of_daemons(strings left) const {
+        std::ranges::replace(left, std::string("MainThread"),
+                             std::string("node")); // As newer ones call themselves.
         std::erase_if(left, [&](const std::string& name) {
             return is_one_of(name, {"sh", "esbuild"}) || now() - started_ > std::chrono::seconds(2);
         });

@@ -40,14 +40,14 @@ inline process::outcome start_sandboxed(const job& task, const sandbox::request&
     if (variable("NODE_OPTIONS"))
         managers::without_guard_of_modules(environment::current()).make_current();
     // A shim on PATH calls this binary, and must be able to.
-    const auto surveyed = sandbox::take_survey(
+    auto surveyed = sandbox::take_survey(
         asked, is_strict(asked.chosen) && !asked.granted.limits_reads
                    ? std::vector<fs::path>()
                    : std::vector{normal_path(task.program.value()), process::own_binary()});
     // A strict sandbox allows one exec, and `#!/usr/bin/env node` would take two.
     return sandbox::run(
-        asked, surveyed, is_strict(asked.chosen) ? shim::without_env_step(task.launch()) : task.launch(),
-        options,
+        asked, std::move(surveyed),
+        is_strict(asked.chosen) ? shim::without_env_step(task.launch()) : task.launch(), options,
         {[&](const sandbox::plan& rules) { reporter.begin(&rules); },
          [&](const sandbox::plan& rules, const sandbox::observations& seen, const process::outcome& ended) {
              reporter.end(ended, &rules, seen);

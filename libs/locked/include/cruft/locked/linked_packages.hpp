@@ -38,8 +38,14 @@ inline void add_linked_packages(const fs::path& modules, sandbox::request& asked
             add_linked_package(*package, asked);
         return next_step::skip;
     };
-    if (real_path(modules) == modules)
+    const auto real = real_path(modules);
+    if (real == modules)
         walk_tree(modules, {consider});
+    // Worktrees often share one node_modules in this way.
+    else if (real && real->filename() == "node_modules" && !is_within(*real, asked.project) &&
+             is_link(modules) && !sandbox::may_be_made_in_sandbox(modules) &&
+             *real == normal_path(fs::read_symlink(modules), modules.parent_path()))
+        add_once(asked.everyday.value().tools, *real);
 }
 
 /// Before each script, pnpm compares a copied package with its source.

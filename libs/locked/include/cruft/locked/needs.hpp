@@ -34,13 +34,13 @@ inline void add_caches(sandbox::request& asked) try {
     auto& needs = asked.everyday.value();
     // Programs count on ~/.cache, whereas each tool makes its own folder in $TMPDIR.
     ::mkdir((top / ".cache").c_str(), 0700);
-    for (const auto& name :
-         strings{"home/.cache", "tmp/node-compile-cache", concat("tmp/jest_", in_base_36(user)),
-                 concat("tmp/tsx-", user), concat("tmp/v8-compile-cache-", user)}) {
+    for (const auto& name : strings{"home/.cache", "tmp/node-compile-cache",
+                                    concat("tmp/jest_", in_base_36(user)), concat("tmp/tsx-", user),
+                                    concat("tmp/tsx-cache-", user), concat("tmp/v8-compile-cache-", user)}) {
         const auto folder = top / std::string(after(name, "/"));
         // An earlier run may have put a link there.
         if (const auto status = link_status_of(folder); !status || S_ISDIR(status->st_mode))
-            (status ? needs.links : needs.links_on_demand).emplace_back(name, folder);
+            needs.links.emplace_back(name, folder);
     }
     needs.cache = top;
     if (!variable("NODE_REPL_HISTORY"))

@@ -91,6 +91,8 @@ inline bool has_telling_name(std::string_view name) {
 inline bool is_plain_word(std::string_view word) {
     if (starts_with_any(word, {"Xmx", "Xms", "Xss"}) && word.size() <= 9) // Java's sizes.
         return true;
+    if (word.size() == 5 && word[2] == 'T' && std::ranges::count_if(word, is_digit) == 4) // In a timestamp.
+        return true;
     std::size_t changes = 0;
     for (std::size_t at = 1; at < word.size(); ++at)
         if (is_digit(word[at]) != is_digit(word[at - 1]) || (is_upper(word[at]) && !is_upper(word[at - 1])))

@@ -40,6 +40,7 @@ public:
     supervised_run(const launch& target, const supervision& options) : target_(target), options_(options) {}
 
     outcome run() {
+        const auto started = supervisor::clock::now();
         auto [channel, far_end] = make_channel();
         const auto be_helper = [this, own = channel.get(), front = far_end.get()] {
             ::close(own);
@@ -53,7 +54,9 @@ public:
         signal_capture::deliver_to(channel.get());
         const auto ended = mirror_child(channel.get());
         const bool exits = ended && ended->succeeded() && options_.exits_on_success;
-        const bool gives_way = lent_ && !exits;
+        // Only by waiting does this process account for the program's processor time, as `time` shows it.
+        const bool gives_way =
+            lent_ && (!exits || supervisor::clock::now() - started > std::chrono::milliseconds(100));
         if (gives_way)
             lent_->give_way();
         // After a refusal, the caller may try again with the same folder.

@@ -10,6 +10,9 @@
 // A run's own home and temporary folder, and what an install script leaves behind.
 namespace cruft::sandbox {
 
+/// Another run has made a folder of that name since it was chosen.
+struct private_folder_taken : std::exception {};
+
 namespace detail {
 
 /// The folder may be one that earlier runs have written, so no link in it is followed.
@@ -60,6 +63,7 @@ inline void make_private_folders(const plan& wanted) {
     std::ranges::sort(linked);
     auto links =
         wanted.asked.everyday ? wanted.asked.everyday->links : std::vector<std::pair<fs::path, fs::path>>();
+    std::erase_if(links, [](const auto& each) { return !is_folder(each.second); });
     for (const auto& path : linked) {
         const auto name = "home" / path.lexically_relative(wanted.home);
         std::erase_if(links, [&](const auto& each) { return is_within(each.first, name); });
@@ -76,16 +80,33 @@ inline void make_private_folders(const plan& wanted) {
     settings.finish();
 }
 
-/// True if `path`, which lies in the open `folder`, stands for a lasting folder, and now leads there.
+/// The lasting cache that a path in the private folder stands for.
+inline std::optional<fs::path> cache_behind(const plan& wanted, const fs::path& path) {
+    if (wanted.asked.everyday && is_within(path, wanted.private_folder))
+        for (const auto& [name, cache] : wanted.asked.everyday->links)
+            if (path == wanted.private_folder / name)
+                return cache;
+    return std::nullopt;
+}
+
+/// True if `path`, which lies in the open `folder`, stands for a cache, and now leads there.
 inline bool link_on_demand(const plan& wanted, const fs::path& path, int folder) {
-    if (!wanted.asked.everyday || !is_within(path, wanted.private_folder))
-        return false;
-    return std::ranges::any_of(wanted.asked.everyday->links_on_demand, [&](const auto& link) {
-        const auto& [name, target] = link;
-        return path == wanted.private_folder / name &&
-               (::mkdir(target.c_str(), 0700) == 0 || errno == EEXIST) &&
-               ::symlinkat(target.c_str(), folder, name.filename().c_str()) == 0;
-    });
+    const auto cache = cache_behind(wanted, path);
+    return cache && (::mkdir(cache->c_str(), 0700) == 0 || errno == EEXIST) &&
+           ::symlinkat(cache->c_str(), folder, path.filename().c_str()) == 0;
+}
+
+/// A program that clears its cache removes only the link at `path`. The cache is first moved to where no run
+/// can change it, and an empty one stays for the runs that have it linked.
+inline void clear_cache_behind(const plan& wanted, const fs::path& path) {
+    const auto cache = cache_behind(wanted, path);
+    if (!cache || real_path(path) != *cache)
+        return;
+    const fs::path aside = concat(cache->parent_path(), '.', fs::unique_path());
+    if (::rename(cache->c_str(), aside.c_str()) != 0)
+        return;
+    ::mkdir(cache->c_str(), 0700);
+    remove_tree(aside);
 }
 
 /// A script that downloads into ~/.cache would seem to succeed, and its download would go with the private

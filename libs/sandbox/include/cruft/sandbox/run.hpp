@@ -2,6 +2,7 @@
 
 #include <cruft/process/supervise.hpp>
 #include <cruft/sandbox/macos.hpp>
+#include <cruft/sandbox/private_folder.hpp>
 #include <cruft/sandbox/probe.hpp>
 #include <cruft/sandbox/report/denial.hpp>
 
@@ -51,22 +52,26 @@ inline process::outcome run_plan(const plan& rules, process::launch target, proc
 
 /// Runs the program in the sandbox, or not at all. Namespaces are tried and not probed for, which would cost
 /// as much again.
-inline process::outcome run(const request& asked, const survey& surveyed, const process::launch& target,
+inline process::outcome run(const request& asked, survey surveyed, const process::launch& target,
                             const process::supervision& options, const run_events& events) {
-    for (auto machine = this_host(probing::quick);;) {
-        const auto rules = make_plan(asked, machine, surveyed);
-        const auto ended = rules.refusal ? process::outcome::refusal(refusal_of(rules))
-                                         : detail::run_plan(rules, target, options, events);
+    for (auto machine = this_host(probing::quick);;)
+        try {
+            const auto rules = make_plan(asked, machine, surveyed);
+            const auto ended = rules.refusal ? process::outcome::refusal(refusal_of(rules))
+                                             : detail::run_plan(rules, target, options, events);
 #ifdef CRUFT_LINUX
-        if (ended.how == process::outcome::ending::refused && ended.value != 0 && rules.uses_namespaces) {
-            machine.no_namespaces = kernel::why_no_namespaces(ended.value);
-            continue;
-        }
+            if (ended.how == process::outcome::ending::refused && ended.value != 0 && rules.uses_namespaces) {
+                machine.no_namespaces = kernel::why_no_namespaces(ended.value);
+                continue;
+            }
 #endif
-        if (ended.how == process::outcome::ending::refused)
-            events.on_end(rules, {}, ended);
-        return ended;
-    }
+            if (ended.how == process::outcome::ending::refused)
+                events.on_end(rules, {}, ended);
+            return ended;
+        } catch (const private_folder_taken&) {
+            surveyed.private_folder =
+                temporary_folder::unused_path("cruft", surveyed.private_folder.parent_path());
+        }
 }
 
 } // namespace cruft::sandbox

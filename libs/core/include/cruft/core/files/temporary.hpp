@@ -19,8 +19,10 @@ inline bool claim(int fd) {
 inline descriptor claim_if_abandoned(int folder, const char* name) {
     descriptor entry(::openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
     struct stat status {};
+    // Its owner may have removed it since, and another process have taken the name.
     const bool is_abandoned = entry && ::fstat(entry.get(), &status) == 0 && status.st_uid == ::geteuid() &&
-                              ::flock(entry.get(), LOCK_EX | LOCK_NB) == 0;
+                              ::flock(entry.get(), LOCK_EX | LOCK_NB) == 0 &&
+                              ::fstat(entry.get(), &status) == 0 && status.st_nlink > 0;
     return is_abandoned ? std::move(entry) : descriptor();
 }
 
@@ -71,10 +73,23 @@ public:
         return parent / concat(prefix, mark, fs::unique_path("%%%%%%%%"));
     }
 
-    /// Gives the lock, or none if the folder was cleared away before it could be taken.
+    /// The same for the same `key` each time, or one of a few others while that is taken.
+    static fs::path usual_path(std::string_view prefix, const fs::path& parent, std::string_view key) {
+        constexpr std::size_t most = 16, lowest = 10'000'000; // So that each has eight digits.
+        const auto first = lowest + std::hash<std::string_view>()(key) % (8 * lowest);
+        for (auto number = first; number < first + most; ++number)
+            if (auto path = parent / concat(prefix, mark, number); !link_status_of(path))
+                return path;
+        return unused_path(prefix, parent);
+    }
+
+    /// Gives the lock, or none if the name is taken or the folder was cleared away at once.
     static descriptor create(const fs::path& path) {
-        if (::mkdir(path.c_str(), 0700) != 0)
+        if (::mkdir(path.c_str(), 0700) != 0) {
+            if (errno == EEXIST)
+                return {};
             throw_errno(failure::cannot_write, "cannot create ", path);
+        }
         auto lock = open_for_listing(path);
         if (!lock && errno != ENOENT)
             throw_errno(failure::cannot_write, "cannot open ", path);

@@ -28,8 +28,8 @@ public:
           live_(log_, std::move(on_urgent)),
           manifests_(wanted.protection, wanted.private_folder / "manifests") {
         seal_shared_input();
-        while (needs_janitor() && !folder_lock_)
-            folder_lock_ = temporary_folder::create(plan_.private_folder);
+        if (needs_janitor() && !(folder_lock_ = temporary_folder::create(plan_.private_folder)))
+            throw private_folder_taken();
     }
 
     /// In the supervisor, after `finish`.

@@ -93,6 +93,8 @@ public:
             return answer(call, route, ENOENT);
         if (!status)
             return call.proceed();
+        if (S_ISLNK(status->st_mode) && flags == 0)
+            clear_cache_behind(plan_, entry.path);
         if (!rules_.is_supervised(entry.path))
             return leave_to_landlock(call, entry.path, scope::parent);
         // git tries to remove each folder above a ref that it has deleted.

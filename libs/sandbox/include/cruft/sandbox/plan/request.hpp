@@ -85,9 +85,9 @@ struct grants {
 
 /// What `locked` adds to `workspace`, so that ordinary work needs no grant.
 struct everyday_needs {
-    std::vector<std::pair<fs::path, fs::path>> links{}; ///< A name in the private folder, and where it leads.
-    /// The same for folders that do not exist yet. Each is made, and linked, when the program makes its name.
-    std::vector<std::pair<fs::path, fs::path>> links_on_demand{};
+    /// A name in the private folder, and the cache that it leads to. One that does not exist yet is made, and
+    /// linked, when the program makes that name.
+    std::vector<std::pair<fs::path, fs::path>> links{};
     fs::path cache{};              ///< Writable, and kept between runs.
     fs::path sibling_servers{};    ///< If set, the runs that share this folder reach each other's servers.
     std::vector<fs::path> tools{}; ///< Readable.

@@ -223,7 +223,10 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
         return found;
     }
     found.home = real_home();
-    found.private_folder = temporary_folder::unused_path("cruft", temporary_root());
+    // Tools such as jest make the path of their cache a part of each key in it.
+    found.private_folder = asked.everyday ? temporary_folder::usual_path("cruft", temporary_root(),
+                                                                         asked.everyday->cache.native())
+                                          : temporary_folder::unused_path("cruft", temporary_root());
     found.tools =
         find_toolchain(found.home, asked.is_outside_project() ? "/nonexistent" : asked.project, programs);
     if (!asked.everyday)
