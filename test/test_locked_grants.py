@@ -305,3 +305,23 @@ def test_a_new_project_cannot_claim_an_old_ones_origin_or_acceptance(user, port)
     locked.run("npm run other", status=1)
     assert "cruft-policy accept" in locked.run("npm run dev", status=1).stderr
     locked.run("cruft-policy accept && npm run dev")
+
+
+def test_a_restart_has_the_grant_of_start_unless_it_runs_more(user):
+    scripts, secret = {"start": "node -p process.env.API_TOKEN"}, {"API_TOKEN": "decoy"}
+    user.write({"package.json": {"scripts": scripts}})
+    locked = Locked(user)
+    locked.grant("--script", "start", "--allow-env", "API_TOKEN")
+    assert locked.run("npm -s restart", env=secret).stdout == "decoy\n"
+    for other in ("stop", "postrestart", "restart"):
+        user.write({"package.json": {"scripts": {**scripts, other: scripts["start"]}}})
+        assert "decoy" not in locked.run("npm -s restart", env=secret).stdout
+
+
+def test_one_grant_opens_the_packages_of_another_folder(user):
+    modules = write(user.folder / "other/node_modules", {"a/index.js": "require('b')", "b/index.js": ""})
+    user.write({"package.json": {}})
+    locked, loading = Locked(user), f"node -r {modules}/a -e 0"
+    assert f"--allow-read {modules}\n" in locked.run(loading, status=1).stderr
+    locked.grant("--allow-read", modules)
+    locked.run(loading)

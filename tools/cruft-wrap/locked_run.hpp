@@ -145,7 +145,8 @@ private:
             err.line("cruft: ", join(names, ", "),
                      names.size() == 1 ? " may be a secret, and is" : " may be secrets, and are",
                      " withheld from programs here. To pass one on: ",
-                     locked::command_for(locked::grant_for(subject_)), " --allow-env NAME");
+                     locked::command_for(locked::grant_for(subject_)), " --allow-env ",
+                     names.size() == 1 ? shell_command(names) : "NAME");
         const bool awaits_acceptance =
             lasting_.awaits_acceptance || std::ranges::any_of(lasting_.lapsed, &locked::grant::is_accepted);
         if (!lasting_.unreadable_requests.empty())

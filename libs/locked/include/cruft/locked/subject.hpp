@@ -187,6 +187,13 @@ inline void choose_packages(subject& found, managers::script_run& run) {
     run.name.clear();
 }
 
+/// Without a script of that name, a manager restarts by `stop` and `start`.
+inline bool restarts_by_start_alone(const fs::path& package) {
+    return std::ranges::none_of(scripts_in(package), [](const auto& script) {
+        return is_one_of(without_prefix(without_prefix(script.first, "pre"), "post"), {"restart", "stop"});
+    });
+}
+
 inline void note_provider(subject& run, const fs::path& command) {
     const auto file = manager_traits::file_behind(command);
     run.provider = manager_traits::package_holding(file);
@@ -235,6 +242,8 @@ inline subject subject_of(const strings& typed) {
                                                                           : fs::canonical(run.directory);
     subject found{.where = place_of(start), .handed_files = detail::temporary_files_in(arguments)};
     detail::choose_packages(found, run);
+    if (run.name == "restart" && !run.may_be_command && detail::restarts_by_start_alone(found.where.package))
+        run.name = "start";
     if (!run.name.empty() && run.may_be_script && scripts_in(found.where.package).contains(run.name))
         found.script = run.name;
     else if (program == "node" || managers::bun::grammar.is_program(program))

@@ -22,7 +22,7 @@ inline script_run run_by_npm(const strings& arguments) {
     script_run run{.may_be_command = false};
     if (is_one_of(line.verb_word, {"run", "run-script", "rum", "urn"}) && !line.operands.empty())
         run.name = line.operands.front();
-    else if (is_one_of(line.verb_word, {"test", "tst", "t", "start", "stop"}))
+    else if (is_one_of(line.verb_word, {"test", "tst", "t", "start", "stop", "restart"}))
         run.name = line.verb_word.starts_with('t') ? "test" : line.verb_word;
     for (const auto& [name, value] : line.settings) {
         if (name == "prefix")

@@ -131,9 +131,10 @@ public:
         const bool is_in_folder_above =
             !plan_.asked.is_outside_project() && is_within(project, path.parent_path());
         // A server would otherwise need a grant for each page.
-        const auto wanted = is_within(path, project) && is_bare_folder(project)
-                                ? project
-                                : package_of_entry_around(path).value_or(path);
+        const auto wanted =
+            is_within(path, project) && is_bare_folder(project)
+                ? project
+                : package_of_entry_around(path).value_or(others_packages_around(path).value_or(path));
         return {.kind = access::read,
                 .target = path.native(),
                 .allowed_by =
@@ -279,6 +280,15 @@ private:
             folder = folder.parent_path();
         return folder.has_relative_path() && is_within(path, folder) && is_safe_to_offer(folder)
                    ? std::optional(folder)
+                   : std::nullopt;
+    }
+
+    /// A package needs those beside it too.
+    std::optional<fs::path> others_packages_around(const fs::path& path) const {
+        const fs::path modules = concat(before(path.native(), "/node_modules/"), "/node_modules");
+        return plan_.asked.everyday && is_within(path, modules) && !is_within(modules, plan_.asked.project) &&
+                       is_safe_to_offer(modules)
+                   ? std::optional(modules)
                    : std::nullopt;
     }
 
