@@ -314,6 +314,7 @@ def test_renames_across_folders_work_even_with_the_first_landlock(user):
         "git rev-parse HEAD >.git/MERGE_AUTOSTASH",
         "git replace $(git rev-parse HEAD:a) $(echo other | git hash-object -w --stdin)",
         'id=$(git rev-parse HEAD:a); echo "$id refs/replace/$id" >.git/packed-refs.new && mv .git/packed-refs.new .git/packed-refs',
+        'echo "$(git rev-parse HEAD) MERGE_AUTOSTASH" >.git/packed-refs.new && mv .git/packed-refs.new .git/packed-refs',
         "mkdir -p Node_Modules && echo yarn-path x >Node_Modules/.yarnrc",
         "mkdir -p node_modules/.hooks && touch node_modules/.hooks/test",
         "ln -sf a link && mv link package-lock.json",

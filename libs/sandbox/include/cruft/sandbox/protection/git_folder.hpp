@@ -149,6 +149,14 @@ inline bool is_branch_name(std::string_view name) {
     return name.starts_with("refs/heads/") && is_plain_ref_name(name);
 }
 
+/// git also looks there for a ref such as MERGE_AUTOSTASH. The header and a tag's target name none.
+inline bool is_plain_packed_ref(std::string_view line) {
+    const auto id = before(line, " ");
+    return line.starts_with("# pack-refs with:") ||
+           (without_prefix(id, "^").find_first_not_of("0123456789abcdef") == id.npos &&
+            (id == line || is_plain_ref_name(after(line, " "))));
+}
+
 inline bool is_inert_step(std::string_view line) {
     const auto command = before_any(trim(line), " \t");
     if (is_one_of(command, {"update-ref", "u"}))
@@ -320,7 +328,7 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
         return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
     if (kind == content_check::packed_refs) {
         const auto is_inert = [&](std::string_view line) {
-            return !contains(line, "refs/replace/") || contains(old, line);
+            return detail::is_plain_packed_ref(line) || includes(split(old, '\n'), line);
         };
         return std::ranges::all_of(split(text, '\n'), is_inert) ? std::optional(text) : std::nullopt;
     }
