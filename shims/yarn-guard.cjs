@@ -248,6 +248,19 @@ function keepModesBehindLinks() {
   Object.assign(fs, { chmod: guarded, chmodSync: guardedSync })
 }
 
+/**
+ * Later yarns send the registry's token to whichever address the lockfile gives for an archive, also while they resolve.
+ * @type {(request: unknown, given: any) => Promise<unknown>}
+ */
+async function wrapNetworkRequest(request, { target, method, headers, jsonResponse, configuration }) {
+  const scopes = [configuration, ...configuration.get('npmScopes').values()]
+  const registries = [...scopes.map((each) => each.get('npmRegistryServer')), ...configuration.get('npmRegistries').keys()]
+  const { origin, protocol } = new URL(target)
+  const isOwn = registries.some((each) => each && new URL(each.startsWith('//') ? protocol + each : each).origin === origin)
+  if (method === 'GET' && !jsonResponse && !isOwn) delete headers?.authorization
+  return request
+}
+
 exports.name = 'cruft'
 /** @param {(name: string) => any} provided */
 exports.factory = (provided) => {
@@ -260,5 +273,5 @@ exports.factory = (provided) => {
   }
   /** @type {(...args: any[]) => Promise<() => Promise<number>>} */
   const wrapScriptExecution = async (_executor, _project, _locator, _event, given) => () => runScript(given.script, given)
-  return { hooks: { wrapScriptExecution } }
+  return { hooks: { wrapScriptExecution, wrapNetworkRequest } }
 }

@@ -1,6 +1,7 @@
 """What the user's own git, manager or editor is doing at the same time gives confined code no way out."""
 
 import json
+import subprocess
 
 import pytest
 from support.locked import Locked
@@ -153,3 +154,30 @@ def test_a_folder_that_is_added_after_the_judging_is_not_left_linked(user, regis
     project.describe(scripts={"preinstall": "cp adding.json package.json"}, files={"adding.json": added})
     project.plain("install")
     assert (user.cwd / "node_modules/other").is_symlink()
+
+
+def test_nothing_is_packed_while_a_run_has_written_the_manifest(user):
+    manifest = {"name": "app", "version": "1.0.0"}
+    user.write({"package.json": manifest, "next": {**manifest, "publishConfig": {"directory": "../lib"}}})
+    locked = Locked(user)
+    script = "fs.copyFileSync(`next`, `package.json`); fs.mkdirSync(`ready`); process.stdin.resume()"
+    running = locked.start(f"node -e '{script}'", stdin=subprocess.PIPE)
+    wait_until((user.cwd / "ready").exists)
+    for verb in ("pack", "publish --dry-run --offline"):
+        assert "still running" in locked.run(f"npm {verb}", status=77).stderr and not list(user.cwd.glob("*.tgz"))
+    running.communicate()
+    locked.run("npm pack")
+    assert running.returncode == 77 and (user.cwd / "app-1.0.0.tgz").exists()
+
+
+def test_only_its_own_scripts_write_the_manifest_while_a_project_is_packed(user):
+    prepack = "touch packing; until test -e tried; do sleep .02; done; echo >>package.json"
+    user.write({"package.json": {"name": "app", "version": "1.0.0", "scripts": {"prepack": prepack}}})
+    locked, writing = Locked(user), "node -e 'fs.appendFileSync(`package.json`, ` `)'"
+    packing = locked.start("npm pack")
+    wait_until((user.cwd / "packing").exists)
+    refused = locked.run(writing, status=None)
+    (user.cwd / "tried").touch()
+    assert packing.wait() == 0 and "EACCES" in refused.stderr
+    locked.run(writing)
+    assert (user.cwd / "package.json").read_text().endswith("}\n\n ")

@@ -493,3 +493,15 @@ def test_the_current_branch_gets_no_name_that_a_prompt_would_expand(user, sandbo
     commit(user, {"package.json": {}})
     sandbox.run("sh", "-c", "git checkout -qb 'costs-5$' && ! git checkout -qb '$(./x)'")
     user.run("git", "checkout", "-qB", "$(./x)")
+
+
+@pytest.mark.parametrize("name", ["origin", "main", "fork.git", "origin/main", "up"])
+def test_no_file_leads_git_to_a_repository_among_caches(user, sandbox, name):
+    commit(user, {"package.json": {}})
+    user.run("sh", "-ec", "git init -q --bare up.git; git remote add local ./up; git init -q --bare ../planted")
+    write(user.cwd.parent, {"planted/hooks/pre-receive": "#!/bin/sh\ntouch ../mark; exit 1\n"})
+    planting = f"mkdir -p $(dirname {name}); echo gitdir: {user.cwd.parent}/planted >{name}"
+    for run, is_run in ((sandbox.run, False), (user.run, True)):
+        assert (run("sh", "-c", planting, status=None).returncode == 0) == is_run
+        user.run("git", "push", name.removesuffix(".git"), "HEAD", status=None)
+        assert (user.cwd.parent / "mark").exists() == is_run

@@ -1,12 +1,13 @@
 """A lockfile entry that shows cruft one source, and the manager another. The plain manager is the control."""
 
 import re
+import shutil
 from urllib.parse import quote
 
 import pytest
 from support.locked import Locked
 from support.projects import Project
-from support.servers import advisory
+from support.servers import Registry, advisory
 from support.user import write
 
 pytestmark = pytest.mark.same_for_any_user
@@ -76,3 +77,30 @@ def test_bun_installs_only_the_approved_commit(user, registry):
     under_cruft = swapped_by(lambda command: Locked(user).run(command, status=None))
     assert swapped_by(lambda command: user.run("sh", "-c", command))
     assert not under_cruft
+
+
+@pytest.fixture
+def other():
+    with Registry() as server:
+        yield server
+
+
+@pytest.mark.parametrize("command", ["install", "info --manifest", "patch @s/a"])
+def test_yarn_sends_its_token_to_no_address_that_the_lockfile_chooses(user, registry, other, command):
+    project = Project(user, registry, "yarn4")
+    registry.token, user.env["YARN_NPM_AUTH_TOKEN"] = "decoy", "decoy"
+    user.env["YARN_ENABLE_GLOBAL_CACHE"], user.env["YARN_ENABLE_MIRROR"] = "false", "false"
+    registry.publish("@s/a")
+    address = quote(other.publish("@s/a")["tarball"], safe="")
+    project.describe(dependencies={"@s/a": "1"})
+    locked = Locked(user)
+    locked.run("yarn install")
+    text = project.lockfile.read_text().replace('"@s/a@npm:1.0.0"', f'"@s/a@npm:1.0.0::__archiveUrl={address}"')
+    for run, tokens in (
+        (locked.run, set()),
+        (lambda line, **more: user.run("sh", "-c", line, **more), {"Bearer decoy"}),
+    ):
+        project.lockfile.write_text(text)
+        shutil.rmtree(user.cwd / ".yarn/cache", ignore_errors=True)
+        run(f"yarn {command}", status=None)
+        assert {each.headers.get("authorization") for each in other.requests} - {None} == tokens

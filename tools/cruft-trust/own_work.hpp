@@ -8,6 +8,7 @@
 #include <cruft/shim/scripts.hpp>
 
 #include <cruft/sandbox/client.hpp>
+#include <cruft/sandbox/protection/packing_turn.hpp>
 #include <cruft/sandbox/protection/written_records.hpp>
 #include <cruft/trust/install/preflight.hpp>
 
@@ -69,6 +70,20 @@ inline bool could_pack_secrets(const fs::path& root) {
            std::ranges::any_of(packages::load_project(root).members, bundles);
 }
 
+/// Nothing is needed for work that packs nothing.
+inline std::optional<sandbox::packing_turn> take_turn_for(packages::own_work& work) {
+    if (work.packed.empty() && !work.publishes)
+        return std::nullopt;
+    auto turn =
+        sandbox::packing_turn::take(locked::place_of(work.root).project, sandbox::packing_turn::side::packs);
+    if (!turn)
+        throw error(failure::blocked, "a program that is still running in ", work.root,
+                    " has written to a package.json, which cruft can check only when that ends. End it, and "
+                    "try again");
+    work.without_hook[sandbox::packing_turn::variable_name] = "1";
+    return turn;
+}
+
 inline void keep_packages_out_of(const std::string& manager) {
     managers::without_foreign_modules(environment::current(), manager,
                                       locked::place_of(fs::current_path()).project)
@@ -87,6 +102,7 @@ inline process::outcome supervise_own_work(const invocation& call) {
         if (work && std::ranges::any_of(work->packed, could_pack_secrets))
             break;
         if (work && is_approved_code(*each, work->root)) {
+            const auto turn = take_turn_for(*work);
             sandbox::discard_written_records(work->root);
             const locked::deferred_notes notes(folder);
             work->without_hook[locked::deferred_notes::variable_name] = notes.file().native();

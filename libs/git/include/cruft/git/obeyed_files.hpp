@@ -87,9 +87,10 @@ private:
             return;
         const auto place = path_in_setting(address, top_);
         found.settings.push_back(place / (status_of(place / ".git") ? ".git/hooks" : "hooks"));
-        // Where git looks if nothing is there.
+        // A file there could lead git elsewhere, and without one it adds the ending.
         if (!status_of(place))
-            found.settings.emplace_back(concat(normal_path(place, "/"), ".git/hooks"));
+            found.settings.insert(found.settings.end(),
+                                  {place, concat(normal_path(place, "/"), ".git/hooks")});
     }
 
     /// Where that is the top of the working tree, only the names of hooks can be meant.

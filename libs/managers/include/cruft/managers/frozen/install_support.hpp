@@ -86,6 +86,7 @@ public:
             append(verbs, context->line.operands());
         if (includes(verbs, "pack"))
             work.packed = {context->root};
+        work.publishes = includes(verbs, "publish") || includes(context->line.operands(), "publish");
         work.command.variables = without_own_installs(work.command.variables.value(), argv);
         speech_.add_hook_to_own_work(work.command, hook);
         return work;

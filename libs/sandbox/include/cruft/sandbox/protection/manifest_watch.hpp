@@ -6,9 +6,11 @@
 #include <cruft/core/text/base64.hpp>
 #include <cruft/manager_traits/traits.hpp>
 #include <cruft/sandbox/protection/env_file_watch.hpp>
+#include <cruft/sandbox/protection/false_remotes.hpp>
 #include <cruft/sandbox/protection/lfs_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
 #include <cruft/sandbox/protection/names.hpp>
+#include <cruft/sandbox/protection/packing_turn.hpp>
 #include <cruft/sandbox/protection/published_copies.hpp>
 #include <cruft/sandbox/protection/put_back.hpp>
 #include <cruft/sandbox/protection/rebase_watch.hpp>
@@ -44,6 +46,8 @@ public:
         const auto text = is_file(manifest) ? read_if_present(manifest) : std::nullopt;
         const bool was_obeyed = is_obeyed(manifest.parent_path(), layout) ||
                                 (text && !scope_.allows_new_settings && !is_copy_of_top(*text));
+        if (is_obeyed(manifest.parent_path(), layout) && !take_turn())
+            throw error(failure::blocked, manifest, " is being packed");
         keep(manifest, {was_obeyed ? join_other_runs(manifest, text) : text, was_obeyed});
     }
 
@@ -59,6 +63,7 @@ public:
         lfs_.before_change(path, git_folder);
         if (kind == change::set_attributes)
             return;
+        has_written_ = true;
         rebases_.before_change(path);
         if (!scope_.is_locked)
             env_files_.before_change(path, scope_.project, layout);
@@ -150,6 +155,11 @@ public:
         for (const auto& manifest : joined)
             settle_joined(manifest, found);
         remove_file(record_);
+        turn_.reset();
+        for (const auto& file : std::exchange(has_written_, false)
+                                    ? false_remotes_in(scope_.project, started_)
+                                    : std::vector<fs::path>())
+            set_aside(file, concat(file, ", which git could take for a remote"), found);
         std::ranges::copy(env_files_.settle(scope_), std::back_inserter(found.undone));
         return found;
     }
@@ -166,6 +176,15 @@ private:
         return baselines_.try_emplace(manifest, manifest, text).first->second.text_or(text);
     } catch (const error&) {
         return text;
+    }
+
+    /// Where runs cannot meet, no manager can learn of this one either.
+    bool take_turn() try {
+        if (!turn_ && !variable(packing_turn::variable_name))
+            turn_ = packing_turn::take(scope_.project, packing_turn::side::writes_manifest);
+        return turn_ || variable(packing_turn::variable_name);
+    } catch (const error&) {
+        return true;
     }
 
     /// As a build leaves it in its output, to be published from there.
@@ -210,10 +229,10 @@ private:
             ::chmod(path.c_str(), (status->st_mode & 07777) | rights);
     }
 
-    static void set_aside(const fs::path& manifest, std::string_view what, findings& found) {
-        open_up(manifest.parent_path(), S_IRWXU);
-        const auto rejected = concat(manifest, fs::unique_path(".rejected-%%%%%%%%"));
-        const bool is_done = ::rename(manifest.c_str(), rejected.c_str()) == 0;
+    static void set_aside(const fs::path& file, std::string_view what, findings& found) {
+        open_up(file.parent_path(), S_IRWXU);
+        const auto rejected = concat(file, fs::unique_path(".rejected-%%%%%%%%"));
+        const bool is_done = ::rename(file.c_str(), rejected.c_str()) == 0;
         found.undone.push_back(concat(what, is_done ? "; see " + rejected : "; it could NOT be set aside"));
     }
 
@@ -306,6 +325,9 @@ private:
     std::map<fs::path, shared_baseline> baselines_;
     std::map<fs::path, descriptor> folders_;
     strings build_files_;
+    std::optional<packing_turn> turn_;
+    bool has_written_ = false;
+    time_t started_ = ::time(nullptr);
     env_file_watch env_files_;
     rebase_watch rebases_;
     lfs_watch lfs_{scope_.project};

@@ -249,11 +249,14 @@ private:
         return git::has_repository_layout(folder, name == "head" ? "HEAD" : name);
     }
 
-    bool could_pass_for_remote(const fs::path& path, const fs::path& top) const {
+    bool could_pass_for_remote(const fs::path& path, const fs::path& top, change kind) const {
         const auto name = after_last(path.native(), "/");
+        const auto folder = path.parent_path();
+        if (is_one_of(without_suffix(name, ".git"), {"origin", "upstream"}))
+            return folder == top && kind != change::make_folder && !is_folder(path) &&
+                   !scope_.grants(path, path, kind);
         if (!contains(name, ":") || !guards_names_at(path))
             return false;
-        const auto folder = path.parent_path();
         return is_named_like_address(name) ||
                (is_named_like_short_address(name) &&
                 (folder == top || includes(listed_.value().layout.workspaces, folder)));
@@ -263,7 +266,7 @@ private:
     std::optional<fs::path> protected_as_repository(const fs::path& path, const fs::path& top,
                                                     change kind) const {
         if (kind != change::remove && kind != change::move_away &&
-            (completes_repository(path) || could_pass_for_remote(path, top)))
+            (completes_repository(path) || could_pass_for_remote(path, top, kind)))
             return path;
         // The user's next pull or push there would go to a remote of the program's choice.
         if ((kind == change::receive_other || kind == change::make_special) &&
