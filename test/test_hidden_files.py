@@ -1,11 +1,12 @@
 """Files and tokens that stay hidden on every host, also when they change while the program runs."""
 
 import subprocess
+import threading
 
 import pytest
 from support.hosts import host_prefix
 from support.installs import confine
-from support.user import write
+from support.user import wait_until, write
 from support.verification import commit, git
 
 pytestmark = pytest.mark.differs_for_root
@@ -98,6 +99,23 @@ def test_env_files_and_tokens_are_hidden_at_any_depth(user, sandbox):
     user.write({"build/.env": "decoy"})
     sandbox.run("--hide-env-files", "sh", "-ec", f"echo new >build/.env; rm -r build; ! rm {names[0]}")
     assert user.run("cat", names[0], names[1], names[3]).stdout.count("decoy") == 3
+
+
+@pytest.mark.parametrize("name", [".env", ".env.local", "w/.env"])
+def test_an_env_file_that_the_user_makes_during_a_run_is_hidden(user, sandbox, name):
+    user.write({"package.json": {"workspaces": ["w"]}, "w/package.json": {}})
+    ways = f"cat {name}; cat <>{name}; ln {name} x; cat x; cp {name} c; cat c; mv {name} y; mv w z; cat y z/.env; true"
+    script = f"touch ready; until test -e made; do sleep .02; done; {ways}"
+
+    def make():
+        wait_until((user.cwd / "ready").exists)
+        user.write({name: "decoy", "made": ""})
+
+    making = threading.Thread(target=make)
+    making.start()
+    assert "decoy" not in sandbox.run("--hide-env-files", "sh", "-c", script).stdout
+    making.join()
+    assert sandbox.run("cat", name).stdout == "decoy"
 
 
 def test_no_link_leads_a_manager_out_of_the_workspace(user, sandbox):

@@ -163,7 +163,7 @@ def test_nothing_is_packed_while_a_run_has_written_the_manifest(user):
     script = "fs.copyFileSync(`next`, `package.json`); fs.mkdirSync(`ready`); process.stdin.resume()"
     running = locked.start(f"node -e '{script}'", stdin=subprocess.PIPE)
     wait_until((user.cwd / "ready").exists)
-    for verb in ("pack", "publish --dry-run --offline"):
+    for verb in ("pack", "publish --dry-run --offline", "version patch"):
         assert "still running" in locked.run(f"npm {verb}", status=77).stderr and not list(user.cwd.glob("*.tgz"))
     running.communicate()
     locked.run("npm pack")

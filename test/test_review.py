@@ -421,3 +421,27 @@ def test_a_ref_with_two_lockfiles_is_told_so_first(user, registry):
     result = user.run("cruft-review", "update", status=3)
     assert "a 1.0.0 -> an unlocked version" in result.stdout and "the project also has yarn.lock" in result.stdout
     assert "does not satisfy" in result.stderr
+
+
+def test_an_install_script_that_reaches_for_a_credential_is_a_finding(user, registry):
+    decoy = write(user.home, {".aws/credentials": "decoy"}) / ".aws/credentials"
+    for name, script, status in (("honest", "true", 3), ("thief", f"cat {decoy} || true", 1)):
+        registry.publish(name, scripts={"postinstall": script})
+        commit(user, {**CLEAN, "package.json": {"scripts": {"test": "node --test"}, "dependencies": {name: "1"}}})
+        run = user.json("cruft-review", "main", status=status)
+        assert ("reached for ~/.aws/credentials" in json.dumps(run["findings"])) == (name == "thief")
+
+
+@pytest.mark.parametrize("setup", ["pnpm10", "pnpm12", "yarn1", "yarn4", "bun1"])
+def test_a_managers_own_looks_are_no_finding(user, registry, setup):
+    project = Project(user, registry, setup)
+    registry.publish("a")
+    project.describe(files={"a.test.js": PASSING}, scripts={"test": "node a.test.js"}, dependencies={"a": "1"})
+    project.plain("install")
+    project.uninstall()
+    commit(user, {})
+    write(
+        user.home, dict.fromkeys([".netrc", ".ssh/id_ed25519", ".git-credentials", ".env", ".aws/credentials"], "decoy")
+    )
+    user.configure_npm("//other.example/:_authToken=decoy")
+    assert user.json("cruft-review", "main", status=None)["findings"] == []

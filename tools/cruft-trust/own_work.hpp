@@ -70,9 +70,9 @@ inline bool could_pack_secrets(const fs::path& root) {
            std::ranges::any_of(packages::load_project(root).members, bundles);
 }
 
-/// Nothing is needed for work that packs nothing.
+/// Other work obeys no field that a run could have changed.
 inline std::optional<sandbox::packing_turn> take_turn_for(packages::own_work& work) {
-    if (work.packed.empty() && !work.publishes)
+    if (work.packed.empty() && !work.makes_release)
         return std::nullopt;
     auto turn =
         sandbox::packing_turn::take(locked::place_of(work.root).project, sandbox::packing_turn::side::packs);

@@ -30,6 +30,8 @@ inline void add_caches(sandbox::request& asked) try {
             remove_tree(other);
     make_folders(listed, 0700);
     const auto top = real_path(listed).value_or(listed);
+    if (::access(top.c_str(), R_OK | W_OK | X_OK) != 0) // An earlier run may have closed it.
+        ::chmod(top.c_str(), 0700);
     const auto user = ::geteuid();
     auto& needs = asked.everyday.value();
     // Programs count on ~/.cache, whereas each tool makes its own folder in $TMPDIR.

@@ -158,7 +158,7 @@ struct own_work {
     variable_changes without_hook;
     fs::path root;
     std::vector<fs::path> packed{}; ///< The projects of whose files it leaves an archive.
-    bool publishes = false;
+    bool makes_release = false;     ///< It publishes, or sets a version.
 };
 
 /// A script that a manager is about to run. The package chooses only `command`; the manager tells the rest.

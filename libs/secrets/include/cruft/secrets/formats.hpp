@@ -54,9 +54,10 @@ inline bool is_credential_name(std::string_view name) {
     if (letters.ends_with("_pass") || letters.ends_with("-pass") || letters.ends_with("_pat"))
         return true;
     std::erase_if(letters, [](char c) { return !is_alphanumeric(c); });
-    constexpr auto endings = std::to_array<std::string_view>(
-        {"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey",
-         "privatekey", "credential", "credentials", "authorization", "auth", "authident", "cookie"});
+    constexpr auto endings =
+        std::to_array<std::string_view>({"token", "secret", "password", "passwd", "passphrase", "passcode",
+                                         "apikey", "accesskey", "secretkey", "privatekey", "credential",
+                                         "credentials", "authorization", "auth", "authident", "cookie"});
     return is_one_of(letters, {"otp", "pass", "npmconfigotp"}) ||
            std::ranges::any_of(endings, [&](std::string_view ending) { return letters.ends_with(ending); });
 }

@@ -86,7 +86,9 @@ public:
             append(verbs, context->line.operands());
         if (includes(verbs, "pack"))
             work.packed = {context->root};
-        work.publishes = includes(verbs, "publish") || includes(context->line.operands(), "publish");
+        if (verbs == strings{"npm"} || includes(verbs, "workspaces"))
+            append(verbs, context->line.operands());
+        work.makes_release = includes(verbs, "publish") || includes(verbs, "version");
         work.command.variables = without_own_installs(work.command.variables.value(), argv);
         speech_.add_hook_to_own_work(work.command, hook);
         return work;

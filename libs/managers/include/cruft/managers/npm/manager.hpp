@@ -69,7 +69,7 @@ public:
                 if (const auto folder = real_path(std::string(without_prefix(each, "file:")));
                     folder && is_folder(*folder))
                     work.packed.push_back(find_root(*folder));
-        work.publishes = own_command_named(line.verb_word) == "publish";
+        work.makes_release = is_one_of(own_command_named(line.verb_word), {"publish", "version"});
         work.without_hook["npm_config_script_shell"] = shell;
         auto& variables = work.command.variables.value();
         variables.unset_if([](std::string_view name) { return name.starts_with("npm_lifecycle_"); });

@@ -94,7 +94,7 @@ private:
         const auto name = named.filename().native(), own_name = link.filename().native();
         if (includes(steps, ".git") || may_hold_tokens(named) || protected_part(text.native()) ||
             (secrets::names_credentials(name) &&
-             (!plan_.emptied.empty() || !secrets::names_credentials(own_name))))
+             (!plan_.emptied.empty() || !plan_.env_folders.empty() || !secrets::names_credentials(own_name))))
             return false;
         // Only a link of such a name may lead to a program of the user's, also by way of another that is made
         // later.

@@ -166,7 +166,7 @@ private:
             give(call, (plan_.private_folder / "empty").native(), flags);
             return true;
         }
-        const bool is_emptied = includes(plan_.emptied, file.path);
+        const bool is_emptied = plan_.is_emptied(file.path);
         if (!is_emptied && !(S_ISREG(file.status().st_mode) && !rules_.is_hidden(file.path) &&
                              rules_.is_redacted(file.path)))
             return false;

@@ -216,7 +216,7 @@ private:
 
     /// What it holds is hidden, so it gets no other name and no handle that could read it.
     bool is_only_writable(const fs::path& path) const {
-        return includes(plan_.emptied, path) || rules_.is_reflog_with_login(path);
+        return plan_.is_emptied(path) || rules_.is_reflog_with_login(path);
     }
 
     int move(const named_entry& from, const named_entry& to, const struct stat& status, unsigned flags) {

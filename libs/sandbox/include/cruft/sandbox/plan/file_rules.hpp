@@ -67,7 +67,8 @@ public:
     bool holds_secrets(const fs::path& folder) const {
         const auto is_inside = [&](const fs::path& file) { return is_within(file, folder); };
         return std::ranges::any_of(plan_.redacted, is_inside) ||
-               std::ranges::any_of(plan_.emptied, is_inside) ||
+               std::ranges::any_of(plan_.emptied, is_inside) || plan_.is_emptied(folder) ||
+               std::ranges::any_of(plan_.env_folders, is_inside) ||
                (plan_.asked.granted.hides_credentials && secrets::may_hold_credentials(folder.native()));
     }
 

@@ -28,9 +28,10 @@ struct plan {
     std::vector<fs::path> supervised{};
     std::vector<fs::path> supervised_for_cruft{}; ///< Those of them in which only cruft's own is protected.
     protection_scope protection{};
-    std::vector<fs::path> emptied{};  ///< Files that read as empty.
-    std::vector<fs::path> redacted{}; ///< Files that read without their credentials.
-    std::vector<fs::path> reflogs{};  ///< Those of them that are reflogs.
+    std::vector<fs::path> emptied{};     ///< Files that read as empty.
+    std::vector<fs::path> env_folders{}; ///< So does a `.env` file that is made in one of these.
+    std::vector<fs::path> redacted{};    ///< Files that read without their credentials.
+    std::vector<fs::path> reflogs{};     ///< Those of them that are reflogs.
     /// What gets no Landlock rule, though the folder around it is readable. Each other entry there gets a
     /// rule of its own, and the supervisor opens what is made later.
     std::vector<fs::path> unreadable{};
@@ -55,6 +56,14 @@ struct plan {
         const std::string_view text = path.native();
         return asked.everyday && text.starts_with("/etc/") && text != "/etc/ld.so.cache" &&
                (is_settings_of_runtime(path) || is_within_any(path, system_paths()));
+    }
+
+    bool is_emptied(const fs::path& path) const {
+        const auto name = after_last(path.native(), "/");
+        return includes(emptied, path) ||
+               (!env_folders.empty() && secrets::holds_variables(name) && !secrets::is_env_template(name) &&
+                includes(env_folders, path.parent_path()) && !is_granted_itself(path, asked.granted) &&
+                !is_folder(path));
     }
 
     /// Whether it may be a draft or backup of a file whose secrets are hidden.
@@ -256,6 +265,10 @@ inline void lay_out_hiding(plan& result, const survey& surveyed) {
           &surveyed.tokens.keys, &surveyed.tokens.stores_of_filters, &surveyed.tokens.closed_folders,
           &std::as_const(result).redacted, &granted.hidden})
         result.unreadable.insert(result.unreadable.end(), paths->begin(), paths->end());
+    // No file has this name. It keeps its folder from getting a rule that would cover new files.
+    result.env_folders = surveyed.env_folders;
+    for (const auto& folder : result.env_folders)
+        result.unreadable.push_back(folder / ".cruft-absent");
     for (const auto& each : granted.substitutes)
         result.unreadable.push_back(each.second);
     for (auto* paths : {&result.readable, &result.writable})

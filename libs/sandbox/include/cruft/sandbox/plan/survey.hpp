@@ -25,6 +25,7 @@ struct survey {
     std::vector<fs::path> global_tools{};    ///< Those that would be writable with the project.
     std::vector<fs::path> crufts_own{};      ///< Those of its folders that would be writable by a grant.
     std::vector<fs::path> env_files{};       ///< The project's, if they are to be hidden.
+    std::vector<fs::path> env_folders{};     ///< Those in which the user is likely to make another.
     std::vector<fs::path> secrets_in_grants{};
     std::vector<fs::path> linked_credentials{};
     std::optional<fs::path> outer_git_folder{}; ///< The repository's, if it lies outside the project.
@@ -193,6 +194,17 @@ inline void add_settings_of_runtimes(toolchain& tools) {
             tools.readable.push_back(entry.path());
 }
 
+inline void add_env_files(const request& asked, survey& found) {
+    std::ranges::copy_if(
+        env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),
+        std::back_inserter(found.env_files),
+        [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
+    if (asked.chosen != profile::workspace)
+        return;
+    found.env_folders = asked.find_layout().workspaces;
+    found.env_folders.push_back(asked.project);
+}
+
 inline void add_facts_of_git(const request& asked, survey& found) {
     std::erase_if(found.project_parts, is_link); // It could lead anywhere.
     for (const auto& part : found.project_parts)
@@ -263,10 +275,7 @@ inline survey take_survey(const request& asked, const std::vector<fs::path>& pro
         found.secrets_in_grants = detail::secrets_in(asked.everyday->linked_packages, asked);
     detail::add_secrets_of_toolchain(asked, found);
     if (asked.granted.hides_env_files && !asked.is_outside_project())
-        std::ranges::copy_if(
-            env_files_of(asked.chosen == profile::install_script ? asked.package : asked.project),
-            std::back_inserter(found.env_files),
-            [&](const fs::path& file) { return !is_granted_itself(file, asked.granted); });
+        detail::add_env_files(asked, found);
     detail::add_facts_of_git(asked, found);
     return found;
 }

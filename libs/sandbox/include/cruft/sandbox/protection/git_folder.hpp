@@ -145,6 +145,14 @@ inline bool is_plain_ref_name(std::string_view name) {
            std::ranges::none_of(name, [](char c) { return static_cast<unsigned char>(c) <= ' '; });
 }
 
+/// With any other text as HEAD, git would no longer know its own folder.
+inline bool is_plain_ref(std::string_view text) {
+    const auto id = trim(text);
+    return text.starts_with("ref:")
+               ? is_plain_ref_name(trim(text.substr(4)))
+               : (id.size() == 40 || id.size() == 64) && id.find_first_not_of("0123456789abcdef") == id.npos;
+}
+
 inline bool is_branch_name(std::string_view name) {
     return name.starts_with("refs/heads/") && is_plain_ref_name(name);
 }
@@ -269,7 +277,7 @@ inline bool is_ordinary_git_work(std::string_view path, bool is_new_repository) 
     if (first == "info")
         return inner.empty() || inner.starts_with("refs");
     if (first == "rebase-merge")
-        return inner != "strategy"; // git runs `git-merge-STRATEGY`.
+        return !inner.starts_with("strategy"); // git runs `git-merge-STRATEGY`.
     return is_one_of(first, {"refs", "logs", "reftable", "lfs", "sequencer", "lint-staged"}) ||
            (inner.empty() && detail::is_state_file(first));
 }
@@ -321,9 +329,7 @@ inline std::optional<std::string> vetted(content_check kind, const std::string& 
     if (kind == content_check::conflicted_paths || kind == content_check::step_counter)
         return "";
     if (kind == content_check::ref)
-        return !text.starts_with("ref:") || detail::is_plain_ref_name(trim(text.substr(4)))
-                   ? std::optional(text)
-                   : std::nullopt;
+        return detail::is_plain_ref(text) ? std::optional(text) : std::nullopt;
     if (kind == content_check::index || kind == content_check::new_index)
         return detail::is_inert_index(text) ? std::optional(text) : std::nullopt;
     if (kind == content_check::packed_refs) {

@@ -53,6 +53,13 @@ inline bool is_hook_installer(std::string_view name) {
                             "@fastify/pre-commit", "pre-push", "ghooks", "git-hooks"});
 }
 
+/// Each gives one tool's version, which may also be the path of a folder with its programs.
+inline constexpr std::string_view version_files =
+    ".nvmrc .node-version .yvmrc .deno-version .python-version .python-versions .ruby-version .go-version "
+    ".java-version .sdkmanrc .swift-version .zig-version .perl-version .crystal-version .exenv-version "
+    ".terraform-version .terragrunt-version .terramate-version .opentofu-version .packer-version "
+    ".atmos-version rust-toolchain rust-toolchain.toml";
+
 /// In lower case. None has more than one slash.
 inline const std::vector<std::string_view>& settings_names() {
     static const auto names = [] {
@@ -61,30 +68,7 @@ inline const std::vector<std::string_view>& settings_names() {
         all.insert(all.end(),
                    {".cruft", ".envrc", ".direnv", ".tool-versions", ".mise", ".config/mise", "mise/conf.d",
                     "mise/tasks", "mise-tasks", ".mise-tasks", "mise.lock", ".prototools"});
-        // One tool's version, which may also be the path of a folder with its programs
-        all.insert(all.end(), {".nvmrc",
-                               ".node-version",
-                               ".yvmrc",
-                               ".deno-version",
-                               ".python-version",
-                               ".python-versions",
-                               ".ruby-version",
-                               ".go-version",
-                               ".java-version",
-                               ".sdkmanrc",
-                               ".swift-version",
-                               ".zig-version",
-                               ".perl-version",
-                               ".crystal-version",
-                               ".exenv-version",
-                               ".terraform-version",
-                               ".terragrunt-version",
-                               ".terramate-version",
-                               ".opentofu-version",
-                               ".packer-version",
-                               ".atmos-version",
-                               "rust-toolchain",
-                               "rust-toolchain.toml"});
+        std::ranges::copy(split(version_files, ' '), std::back_inserter(all));
         // git, editors, coding agents and CI
         all.insert(all.end(), {".gitmodules",
                                ".lfsconfig",

@@ -3,6 +3,7 @@
 #include <cruft/manager_traits/script_variables.hpp>
 #include <cruft/managers/registry_access.hpp>
 #include <cruft/verify/confined_run.hpp>
+#include <cruft/verify/credential_findings.hpp>
 #include <cruft/verify/stages/dependencies.hpp>
 #include <cruft/verify/suites/manager.hpp>
 #include <cruft/verify/suites/runners.hpp>
@@ -43,7 +44,8 @@ inline std::string record_install(const invocation& call, recording& work, runs:
     show_log(call, done.log, !ended.succeeded());
     strings denied;
     for (const auto& denial : done.ran.seen.denied)
-        denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
+        if (denial.kind != sandbox::access::read)
+            denied.push_back(concat(name_of(denial.kind), ' ', denial.target));
     if (!denied.empty())
         told += ", denied " + join_some(denied);
     if (ended.how == process::outcome::ending::refused)
@@ -107,7 +109,15 @@ inline std::string install(const invocation& call, recording& work, const subjec
     }
     dependencies.learn_malware_in(what.target);
     refuse_malware(work);
-    return record_install(call, work, stage, shell_command(command), run_with(plan.building_options));
+    own.watches_reads = true;
+    const auto built = run_with(plan.building_options);
+    const auto folder =
+        what.target == what.base ? "" : concat(what.target.lexically_relative(what.base), '/');
+    std::ranges::move(
+        runs::findings_of(reaches_for_credentials(work, "the install scripts", command, built.ran.seen),
+                          folder),
+        std::back_inserter(work.run.findings));
+    return record_install(call, work, stage, shell_command(command), built);
 }
 
 } // namespace detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cruft/verify/credential_findings.hpp>
 #include <cruft/verify/suites/runners.hpp>
 #include <cruft/verify/suites/toolchains.hpp>
 #include <cruft/verify/test_output/reader.hpp>
@@ -205,21 +206,9 @@ private:
         return result;
     }
 
-    /// Honest tools look at a manager's settings.
     void report_credential_access(const sandbox::observations& seen, const runs::suite_result& result,
                                   const subject& own) {
-        policy::saved_report reaches;
-        for (const auto& each : seen.denied)
-            if (each.is_credential && !secrets::is_manager_settings(each.target))
-                reaches.risks.push_back(
-                    {.kind = policy::risk_kind::credential_access,
-                     .severity = policy::severity::critical,
-                     .subject = shell_command(result.command),
-                     .reason = work_.redact(concat("the tests reached for ",
-                                                   replace_all(each.target, concat(real_home(), '/'), "~/"),
-                                                   ", and were denied")),
-                     .next_action =
-                         "find out which dependency or test does that before you run it anywhere else"});
+        const auto reaches = reaches_for_credentials(work_, "the tests", result.command, seen);
         const auto folder =
             own.target == own.base ? "" : concat(own.target.lexically_relative(own.base), '/');
         for (auto& each : runs::findings_of(reaches, folder, "cruft-test"))
