@@ -139,9 +139,12 @@ def test_caches_last_and_stay_apart(user):
     assert not (user.home / ".cache/count").exists() and wait_until(lambda: os.listdir(user.tmp) == [])
 
 
-@pytest.mark.parametrize("making", ["mkdir $F", "mkdir -p $F/inner", "cd $TMPDIR; mkdir ${F##*/}"])
+@pytest.mark.parametrize(
+    "making",
+    ["mkdir $F", """node -e 'fs.mkdirSync(process.argv[1], {recursive: true})' $F/a""", "cd $TMPDIR; mkdir ${F##*/}"],
+)
 def test_a_cache_among_temporary_files_lasts_from_when_it_is_made(user, locked, making):
-    script = f"F=$TMPDIR/node-compile-cache; test -d $F || {{ {making}; }}; printf x >>$F/count; cat $F/count"
+    script = f"set -e; F=$TMPDIR/node-compile-cache; test -d $F || {{ {making}; }}; printf x >>$F/count; cat $F/count"
     user.write({"package.json": {}, "count.js": f"child_process.execSync({json.dumps(script)}, {{stdio: 'inherit'}})"})
     assert [locked.run('node -e "$(cat count.js)"').stdout for _ in range(2)] == ["x", "xx"]
     assert wait_until(lambda: os.listdir(user.tmp) == [])

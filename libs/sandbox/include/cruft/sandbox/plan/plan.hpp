@@ -54,7 +54,8 @@ struct plan {
     /// supervisor opens them where it hears of every read.
     bool is_opened_on_demand(const fs::path& path) const {
         const std::string_view text = path.native();
-        return asked.everyday && text.starts_with("/etc/") && text != "/etc/ld.so.cache" &&
+        return asked.everyday && text.starts_with("/etc/") &&
+               !is_one_of(text, {"/etc/ld.so.cache", "/etc/ssl/openssl.cnf"}) &&
                (is_settings_of_runtime(path) || is_within_any(path, system_paths()));
     }
 
