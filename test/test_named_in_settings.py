@@ -74,6 +74,12 @@ def test_a_script_that_a_startup_file_runs_is_protected(user, sandbox, line):
     sandbox.run("touch", "tool", status=1)
 
 
+def test_a_project_is_writable_for_a_user_without_a_home(user):
+    user.write({"package.json": {}})
+    user.run("cruft-wrap", "--sandbox=workspace", "touch", "new", env={"HOME": None})
+    assert (user.cwd / "new").exists()
+
+
 def test_a_folder_that_node_only_writes_stays_writable(user, sandbox):
     user.write({"package.json": {}})
     user.env["NODE_OPTIONS"] = "--diagnostic-dir=./profiles"

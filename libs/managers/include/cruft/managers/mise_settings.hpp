@@ -128,7 +128,8 @@ inline std::vector<fs::path> settings_in(const fs::path& folder) {
 
 /// Those that count everywhere.
 inline std::vector<fs::path> users_settings() {
-    std::vector<fs::path> files, folders{"/etc/mise", xdg_folder("XDG_CONFIG_HOME", ".config") / "mise"};
+    const fs::path settings = variable("XDG_CONFIG_HOME").value_or(concat(real_home(), "/.config"));
+    std::vector<fs::path> files, folders{"/etc/mise", settings / "mise"};
     for (const auto& name : names_in_variables())
         if (name.starts_with('/'))
             (name.ends_with(".toml") ? files : folders).emplace_back(name);
