@@ -60,10 +60,10 @@ public:
 
     void before_any_change(const fs::path& path, const fs::path& git_folder, change kind,
                            const manager_layout& layout) {
+        has_written_ = true;
         lfs_.before_change(path, git_folder);
         if (kind == change::set_attributes)
             return;
-        has_written_ = true;
         rebases_.before_change(path);
         if (!scope_.is_locked)
             env_files_.before_change(path, scope_.project, layout);
@@ -178,13 +178,10 @@ private:
         return text;
     }
 
-    /// Where runs cannot meet, no manager can learn of this one either.
-    bool take_turn() try {
+    bool take_turn() {
         if (!turn_ && !variable(packing_turn::variable_name))
             turn_ = packing_turn::take(scope_.project, packing_turn::side::writes_manifest);
         return turn_ || variable(packing_turn::variable_name);
-    } catch (const error&) {
-        return true;
     }
 
     /// As a build leaves it in its output, to be published from there.

@@ -15,6 +15,8 @@ public:
 
     /// Nothing while the other side has its turn in that project. A process may hold only one.
     static std::optional<packing_turn> take(const fs::path& project, side own) {
+        if (::access("/tmp", W_OK) != 0) // No runs can meet on such a machine.
+            return packing_turn(descriptor());
         const auto file = make_meeting_folder() / "packing";
         packing_turn turn(descriptor(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)));
         const auto other = own == side::packs ? side::writes_manifest : side::packs;
