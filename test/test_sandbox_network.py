@@ -240,3 +240,29 @@ server.listen()
 socket.socket(socket.AF_UNIX).connect(path)"""
     sandbox.run(sys.executable, "-c", program)
     assert sandbox.denied == []
+
+
+LISTEN_ON = """const [port, ...hosts] = process.argv.slice(1);
+const listen = host => new Promise((done, fail) => require('net').createServer().on('error', fail).listen(port, host, done));
+hosts.reduce((earlier, host) => earlier.then(() => listen(host)), Promise.resolve())
+  .then(() => 'listening', error => error.code).then(result => { console.log(result); process.exit() })"""
+
+
+def server_on(host):
+    try:
+        return socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError:
+        pytest.skip(f"{host} does not work here even unconfined")
+
+
+@pytest.mark.parametrize("held, wanted", [("127.0.0.1", "::1"), ("::1", "127.0.0.1"), ("0.0.0.0", "::1")])
+def test_a_server_does_not_stand_beside_an_outsider_on_localhost(user, held, wanted):
+    sandbox = Sandbox(user, "plain")
+    server_on("::1").close()
+    with server_on(held) as outsider:
+        port = str(outsider.getsockname()[1])
+        command = ["node", "-e", LISTEN_ON, port, wanted]
+        assert user.run(*command).stdout == "listening\n"
+        assert sandbox.run(*command).stdout == "EADDRINUSE\n"
+        assert sandbox.run("--allow-listen", port, *command).stdout == "listening\n"
+    assert sandbox.run(*command, held).stdout == "listening\n"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cruft/core/files/temporary.hpp>
+#include <cruft/sandbox/linux/sockets.hpp>
 
 // The TCP servers of this machine, and which of them belong to other runs in the same project.
 namespace cruft::sandbox::kernel {
@@ -23,6 +24,21 @@ inline strings listeners_on(std::uint16_t port) {
         }
     }
     return inodes;
+}
+
+/// Where on `localhost` the port is taken. It is much quicker to ask than listeners_on.
+inline std::vector<endpoint> loopbacks_in_use(std::uint16_t port) {
+    std::vector<endpoint> taken;
+    for (const auto& loopback : {ip_address::loopback_v4(), ip_address::loopback_v6()}) {
+        const endpoint place{loopback, port};
+        const int family = place.natural_family();
+        const auto address = place.for_family(family);
+        const descriptor probe(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+        set_socket_option(probe.get(), SOL_SOCKET, SO_REUSEADDR, 1);
+        if (::bind(probe.get(), address.get(), address.size) != 0 && errno == EADDRINUSE)
+            taken.push_back(place);
+    }
+    return taken;
 }
 
 /// Each run keeps a locked file for each of its servers, named by the socket's inode, in a folder that no

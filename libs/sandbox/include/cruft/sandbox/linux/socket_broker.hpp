@@ -159,13 +159,34 @@ private:
                  set_socket_option(socket, SOL_SOCKET, SO_BINDTOIFINDEX, loopback)));
     }
 
+    /// `localhost` is two addresses, so a server on the free one would get the clients of the one on the
+    /// other.
+    bool would_shadow_outsider(std::uint16_t port) {
+        if (port == 0 || network_.has_private_tcp() ||
+            std::ranges::all_of(loopbacks_in_use(port),
+                                [&](const endpoint& place) { return listeners_.serves(place); }))
+            return false;
+        auto others = listeners_on(port);
+        std::erase_if(others, [&](const std::string& inode) {
+            return listeners_.has(parse_number<ino_t>(inode).value_or(0));
+        });
+        return !others.empty() && !siblings_.are_all(others);
+    }
+
     void listen(const notification& call, int socket, ino_t inode) {
         const auto bound = endpoint::of(socket_address::of_socket(socket));
-        if (bound && !granted_.open_network && !includes(granted_.listen, bound->port) &&
-            (is_strict(plan_.asked.chosen) || !keep_local(socket)))
+        const bool is_ungranted = bound && !granted_.open_network && !includes(granted_.listen, bound->port);
+        if (is_ungranted && (is_strict(plan_.asked.chosen) || !keep_local(socket)))
             return refuse(call, {access::network, concat("listening on port ", bound->port),
                                  bound->port != 0 ? std::optional(remedy{"allow-listen", concat(bound->port)})
                                                   : std::nullopt});
+        if (is_ungranted && would_shadow_outsider(bound->port))
+            return refuse(call,
+                          {.kind = access::network,
+                           .target = concat("listening on port ", bound->port, " beside another server"),
+                           .allowed_by = remedy{"allow-listen", concat(bound->port)},
+                           .is_minor = true},
+                          EADDRINUSE);
         if (::listen(socket, call.int_argument(1)) != 0)
             return call.fail(errno);
         const auto address = socket_address::of_socket(socket);
