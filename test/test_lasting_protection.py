@@ -175,8 +175,8 @@ def test_a_later_server_knows_what_a_link_once_led_to(user, serve):
 
 def test_the_server_redacts_a_token_as_settings_spell_it(user, serve):
     files = {
-        ".yarnrc": '"//r.example/:_authToken" "decoy-1"\n',
-        ".yarnrc.yml": "npmAuthToken: >-\n  decoy-1\n",
+        "old": '"//r.example/:_authToken" "decoy-1"\n',
+        "new.yml": "npmAuthToken: >-\n  decoy-1\n",
         "rc": "extraheader = AUTHORIZATION: basic decoy-1\n",
     }
     user.write(files)
@@ -316,10 +316,10 @@ BARE_REPOSITORY = {"r/HEAD": "ref: refs/heads/main\n", "r/objects/a": "", "r/ref
 def test_no_link_passes_a_packages_repository_off_as_a_remote(user, sandbox):
     commit(user, {"a": ""})
     write(user.cwd / "node_modules/p", BARE_REPOSITORY)
-    linking = "ln -s way/r origin && ln -s node_modules/p way"
+    linking = "ln -s way/r fork && ln -s node_modules/p way"
     sandbox.run("sh", "-c", linking)
-    user.run("git", "push", "origin", "HEAD", status=128)
-    user.run("sh", "-ec", f"rm way; {linking}; git push origin HEAD")
+    user.run("git", "push", "fork", "HEAD", status=128)
+    user.run("sh", "-ec", f"rm way; {linking}; git push fork HEAD")
 
 
 def test_an_install_leaves_no_bare_repository(user, registry):

@@ -169,6 +169,15 @@ def test_one_command_sets_husky_up_in_a_fresh_clone(user, registry, setup):
     locked.run(f"{project.command} install")
     assert git(user, "config", "core.hooksPath") == ".husky/_"
 
+    spoiling = "echo 'c.execSync(`git config a.b c`)' >>node_modules/husky/index.js"
+    if (user.cwd / "node_modules/husky").exists():
+        user.run("cruft-wrap", "--policy=locked", "sh", "-c", spoiling, status=2)
+        shutil.copy(user.cwd / "node_modules/husky/index.js", user.folder)
+        user.run("sh", "-ec", f"cp --remove-destination {user.folder}/index.js node_modules/husky; {spoiling}")
+        locked.run("npm run prepare")
+        git(user, "config", "--unset", "a.b")
+        shutil.copy(user.folder / "index.js", user.cwd / "node_modules/husky")
+
     locked.run("npm run prepare")
     manifest = user.read("package.json")
     user.write({"package.json": {**manifest, "scripts": {"prepare": "husky", "postprepare": "git config a.b c"}}})

@@ -237,7 +237,8 @@ def test_an_unknown_version_or_option_is_refused(user, registry):
     (user.folder / "managers/pnpm").unlink()
     user.use_manager("pnpm10")
     assert "--lockfile-dir" in user.run(*project.words("install", "--lockfile-dir=.."), status=64).stderr
-    for option in ("--config.shell-emulator=true", "--config.side-effects-cache=true", "--config.lockfile-dir=.."):
+    elsewhere = ("--config.lockfile-dir=..", "--config.dir=..", "--di=..", "--lockfile-directory=..")
+    for option in ("--config.shell-emulator=true", "--config.side-effects-cache=true", *elsewhere):
         assert option.partition("=")[0] in user.run(*project.words("install", option), status=64).stderr
     assert not (user.cwd / "node_modules").exists()
 

@@ -178,6 +178,47 @@ def test_only_its_own_scripts_write_the_manifest_while_a_project_is_packed(user)
     wait_until((user.cwd / "packing").exists)
     refused = locked.run(writing, status=None)
     (user.cwd / "tried").touch()
-    assert packing.wait() == 0 and "EACCES" in refused.stderr
+    assert packing.wait() == 0 and "EACCES" in refused.stderr and "a package manager is at work" in refused.stderr
     locked.run(writing)
     assert (user.cwd / "package.json").read_text().endswith("}\n\n ")
+
+
+def publish_plugin(user, registry):
+    """The field that has pnpm 10 load a stand-in, and the file that it then writes."""
+    marker = user.folder / "plugin-ran"
+    plugin = f"require('fs').writeFileSync({json.dumps(str(marker))}, ''); module.exports = {{hooks: {{}}}}"
+    integrity = registry.publish("pnpm-plugin-a", files={"pnpmfile.cjs": plugin})["integrity"]
+    return {"pnpm": {"configDependencies": {"pnpm-plugin-a": f"1.0.0+{integrity}"}}}, marker
+
+
+@pytest.mark.parametrize("folder", [".", "src"])
+def test_no_manager_works_unconfined_beside_a_run_that_has_written_a_manifest(user, registry, folder):
+    project = Project(user, registry, "pnpm10")
+    field, marker = publish_plugin(user, registry)
+    project.describe(files={"harmless": {"name": "app"}, "harmful": field, "src/a.js": ""})
+    (user.cwd / "pnpm-workspace.yaml").unlink()
+    locked, manifest = Locked(user), f"{folder}/package.json"
+    script = f"""fs.copyFileSync(`harmless`, `{manifest}`); fs.mkdirSync(`ready`);
+        process.stdin.on(`end`, () => fs.copyFileSync(`harmful`, `{manifest}`)).resume()"""
+    running = locked.start(f"node -e '{script}'", stdin=subprocess.PIPE)
+    wait_until((user.cwd / "ready").exists)
+    for command in (f"cd {folder}; pnpm install", f"cd ..; pnpm -C {user.cwd / folder} install"):
+        assert "still running" in locked.run(command, status=77).stderr
+    assert "runs confined" in locked.run(f"cd {folder}; pnpm ls").stderr
+    running.communicate()
+    assert running.returncode == 77 and "runs confined" not in locked.run(f"cd {folder}; pnpm ls").stderr
+    user.run("sh", "-c", f"cd {folder}; pnpm ls")
+    assert not marker.exists()
+    user.run("sh", "-c", f"cp harmful {manifest}; cd {folder}; pnpm ls")
+    assert marker.exists()
+
+
+def test_a_run_waits_for_a_short_install_before_it_writes_the_manifest(user, registry):
+    project = Project(user, registry, "npm11")
+    project.describe(scripts={"postinstall": "touch installing; until test -e trying; do sleep .02; done; touch done"})
+    user.run("cruft-trust", "approve", ".")
+    locked = Locked(user)
+    installing = locked.start("npm install")
+    wait_until((user.cwd / "installing").exists)
+    script = "fs.mkdirSync(`trying`); fs.appendFileSync(`package.json`, ` `); console.log(fs.existsSync(`done`))"
+    assert locked.run(f"node -e '{script}'").stdout == "true\n" and installing.wait() == 0

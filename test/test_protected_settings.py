@@ -12,6 +12,7 @@ from support.user import snapshot, some, wait_until, write
 pytestmark = pytest.mark.differs_for_root
 SETTINGS = """.npmrc .npm-extension.mjs .corepack.env pnpm-workspace.yaml .pnpmfile.cjs .pnpmfile.mjs .yarnrc .yarnrc.yml
 .yarn/releases/yarn.cjs .yarn/plugins/p.cjs .pnp.cjs .pnp.loader.mjs bunfig.toml .cruft/trust.json .envrc lefthook.yml
+.simple-git-hooks.cjs
 .husky/pre-commit .vscode/tasks.json .github/workflows/ci.yml node_modules/.pnpm-config/p/pnpmfile.cjs
 .zed/tasks.json a.code-workspace .nvim.lua .gemini/settings.json .circleci/config.yml Jenkinsfile""".split()
 MONOREPO = {"package.json": {"workspaces": ["packages/*"]}, "packages/a/package.json": {"name": "a"}}
@@ -94,6 +95,7 @@ APPROVALS = {
     "pnpm": {"onlyBuiltDependencies": ["a"]},
     "dependenciesMeta": {"a": {"built": True}},
     "packageManager": "yarn@https://example.com/yarn.js",
+    "simple-git-hooks": {"pre-commit": "x"},
 }
 
 

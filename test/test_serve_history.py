@@ -197,3 +197,25 @@ def test_lfs_files_are_stored_beside_a_hidden_one_which_stays_in_its_place(user,
     for moved in (folder.parent, folder, next(folder.iterdir())):
         assert call.sh(f"mv {moved} {moved}.x")["exitCode"] != 0 and moved.exists()
         user.run("sh", "-c", f"mv {moved} {moved}.x && mv {moved}.x {moved}")
+
+
+@pytest.mark.parametrize("is_removed", [False, True], ids=["current", "former"])
+def test_a_token_in_a_managers_settings_does_not_come_out_of_the_history(user, serve, is_removed):
+    tokens = {
+        ".yarnrc.yml": "npmAuthToken: decoyone",
+        "deep/bunfig.toml": '[install]\nregistry = {url = "http://h.test", token = "decoytwo"}',
+        ".yarnrc": '"//h.test/:_authToken" "decoythree"',
+        "pnpm-workspace.yaml": "registry: http://me:decoyfour@h.test/",
+        ".corepack.env": "COREPACK_NPM_TOKEN=decoyfive",
+        ".lfsconfig": "[lfs]\nurl = http://me:decoysix@h.test/",
+    }
+    harmless = commit(user, {".yarnrc.yml": "nodeLinker: pnp"})
+    commit(user, tokens)
+    if is_removed:
+        commit(user, dict.fromkeys(tokens, "# none"))
+    call = serve()
+    assert (
+        "decoy" not in call.sh(EVERY_OBJECT)["stdout"] and user.run("sh", "-c", EVERY_OBJECT).stdout.count("decoy") == 6
+    )
+    assert not is_removed or call.sh(f"git show {harmless}:.yarnrc.yml")["stdout"] == "nodeLinker: pnp"
+    assert call.sh("echo 1 >a && git add a && git commit -qm agent")["exitCode"] == 0

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "options.hpp"
+#include "turn.hpp"
 
 #include <cruft/evidence/audit_log.hpp>
 #include <cruft/locked/notices.hpp>
@@ -25,6 +26,24 @@ public:
             record_.profile = enforced_.chosen;
         record_.resolved_binary = command.program();
         record_.manager = {std::string(used_manager.name()), command.version()};
+    }
+
+    /// No run can change a package.json meanwhile. Only the manager can tell where its root is, so a project
+    /// elsewhere is read twice.
+    int run_in_turn(const packages::install_command& command) {
+        sandbox::manifest_turn turn;
+        const auto prepare_in_turn = [&](const fs::path& root) {
+            if (enforced_.blocks_anything() && !take_turn(turn, root))
+                throw unsettled_manifest(root);
+            return command.as_installer(packages::install_target::project);
+        };
+        return run([&] {
+            auto job = prepare_in_turn(fs::current_path());
+            const auto& request = job->request();
+            if (request.is_in_project() && !is_within(fs::current_path(), request.project.root))
+                return prepare_in_turn(request.project.root);
+            return job;
+        });
     }
 
     /// Judges and installs what `prepare` gives. That is called again if what a killed install left had to be

@@ -66,7 +66,7 @@ int install(const invocation& call) {
             return do_own_work(call);
         install_run run(call, *each, *command);
         if (!runner)
-            return run.run([&] { return command->as_installer(packages::install_target::project); });
+            return run.run_in_turn(*command);
         if (call.wants_json())
             throw error(failure::usage,
                         "--json cannot be used with npx and the like, whose tool keeps stdout to itself");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "options.hpp"
+#include "turn.hpp"
 #include <cruft/locked/deferred_notes.hpp>
 #include <cruft/managers/other_commands.hpp>
 #include <cruft/process/supervise.hpp>
@@ -8,7 +9,6 @@
 #include <cruft/shim/scripts.hpp>
 
 #include <cruft/sandbox/client.hpp>
-#include <cruft/sandbox/protection/packing_turn.hpp>
 #include <cruft/sandbox/protection/written_records.hpp>
 #include <cruft/trust/install/preflight.hpp>
 
@@ -70,20 +70,6 @@ inline bool could_pack_secrets(const fs::path& root) {
            std::ranges::any_of(packages::load_project(root).members, bundles);
 }
 
-/// Other work obeys no field that a run could have changed.
-inline std::optional<sandbox::packing_turn> take_turn_for(packages::own_work& work) {
-    if (work.packed.empty() && !work.makes_release)
-        return std::nullopt;
-    auto turn =
-        sandbox::packing_turn::take(locked::place_of(work.root).project, sandbox::packing_turn::side::packs);
-    if (!turn)
-        throw error(failure::blocked, "a program that is still running in ", work.root,
-                    " has written to a package.json, which cruft can check only when that ends. End it, and "
-                    "try again");
-    work.without_hook[sandbox::packing_turn::variable_name] = "1";
-    return turn;
-}
-
 inline void keep_packages_out_of(const std::string& manager) {
     managers::without_foreign_modules(environment::current(), manager,
                                       locked::place_of(fs::current_path()).project)
@@ -101,8 +87,16 @@ inline process::outcome supervise_own_work(const invocation& call) {
         auto work = each->as_install_support()->parse_own_work(argv, hook);
         if (work && std::ranges::any_of(work->packed, could_pack_secrets))
             break;
+        sandbox::manifest_turn turn;
+        if (work && !take_turn(turn, work->root, work->packed)) {
+            if (!work->packed.empty() || work->makes_release)
+                throw unsettled_manifest(work->root);
+            call.err.line("cruft: this runs confined and without your credentials, since ",
+                          unsettled_manifest(work->root).what());
+            break;
+        }
         if (work && is_approved_code(*each, work->root)) {
-            const auto turn = take_turn_for(*work);
+            work->without_hook[sandbox::manifest_turn::variable_name] = "1";
             sandbox::discard_written_records(work->root);
             const locked::deferred_notes notes(folder);
             work->without_hook[locked::deferred_notes::variable_name] = notes.file().native();

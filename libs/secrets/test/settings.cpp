@@ -56,8 +56,8 @@ BOOST_AUTO_TEST_CASE(a_token_is_hidden_apart_from_its_name) {
     for (const std::string text :
          {"a: &t decoy\nnpmAuthToken: *t\n", "A_TOKEN=\"x\ndecoy\ndecoy\"\n",
           "\turl = https://me:\\\ndecoy@h.example/r\n", "\turl = https://me:\"decoy\"@h.example/r\n",
-          "\tsshCommand = sshpass -p decoy ssh\n", "? npmAuthToken\n: decoy\n",
-          "\tusername = decoy4a7b2c9d1e8f3\n"}) {
+          "\tsshCommand = sshpass -p decoy ssh\n", "? npmAuthToken\n: decoy\n", "\taskPass = echo decoy\n",
+          "\tpp = !curl -u me:decoy h.example\n", "\tusername = decoy4a7b2c9d1e8f3\n"}) {
         const auto shown = secrets::without_tokens(text + "next = 1\n");
         BOOST_TEST((!contains(shown, "decoy") && shown.ends_with("\nnext = 1\n")), shown);
     }

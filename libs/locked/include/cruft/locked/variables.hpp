@@ -65,7 +65,7 @@ inline bool is_of_no_use(std::string_view name) {
                             "NX_SOCKET_DIR",
                             "CRUFT_SCRIPT_SHELL",
                             "CRUFT_NOTES",
-                            "CRUFT_PACKING",
+                            "CRUFT_MANIFEST_TURN",
                             "CRUFT_RECORDS_RUNS",
                             "CRUFT_CLONE"});
 }

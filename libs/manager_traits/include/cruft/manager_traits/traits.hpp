@@ -50,6 +50,7 @@ struct traits {
     names protected_manifest_fields{}; ///< In package.json, with dots between the keys, and `*` for any key.
     names free_manifest_fields{};      ///< Those of them that are not protected after all.
     names allowlist_fields{};          ///< Those fields from which removing an entry can only allow less.
+    names plugin_fields{};             ///< Those that have it load code at any command.
     names home_variables{};       ///< They name folders in which it keeps copies of itself, and global tools.
     names programs_in_cache{};    ///< The same, as paths below XDG_CACHE_HOME.
     names listing_programs{};     ///< Its programs that must list each folder above the working directory.
@@ -131,6 +132,7 @@ inline traits of_pnpm() {
                                           "pnpm.ignoredBuiltDependencies", "pnpm.dangerouslyAllowAllBuilds",
                                           "pnpm.configDependencies", "pnpm.executionEnv"},
             .allowlist_fields = {"pnpm.allowBuilds", "pnpm.onlyBuiltDependencies"},
+            .plugin_fields = {"pnpm.configDependencies"},
             .home_variables = {"PNPM_HOME"},
             .programs_in_cache = {"pnpm/dlx", "node/corepack"},
             .script_variables = {"pnpm_config_verify_deps_before_run", "PNPM_SCRIPT_SRC_DIR"},

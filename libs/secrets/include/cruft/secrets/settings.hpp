@@ -117,6 +117,18 @@ inline bool is_cookie(std::string_view line) {
            (is_one_of(fields[1], {"TRUE", "FALSE"}) || fields[2].starts_with('/'));
 }
 
+/// Where a command begins that has a password among its words.
+inline std::optional<std::size_t> command_with_password_in(std::string_view line) {
+    const bool is_prompt = contains(lowercase(before(line, "=")), "askpass");
+    for (const auto& [program, option] :
+         {std::pair{"sshpass ", " -p"}, {"curl ", " -u"}, {"curl ", " --user"}, {"wget ", "password"}})
+        if (const auto at = line.find(program);
+            at != std::string_view::npos && contains(line.substr(at), option))
+            return at;
+    const auto at = is_prompt ? std::min(line.find("echo "), line.find("printf ")) : std::string_view::npos;
+    return at == std::string_view::npos ? std::nullopt : std::optional(at);
+}
+
 class token_remover {
 public:
     explicit token_remover(std::string_view settings) {
@@ -142,10 +154,9 @@ public:
             block_indent_ = indent;
             return concat(line.substr(0, indent), ": ", stand_in);
         }
-        if (const auto program = line.find("sshpass ");
-            program != std::string_view::npos && contains(line.substr(program), " -p"))
-            return concat(line.substr(0, program), stand_in,
-                          quotes_in(line.substr(0, program)).size() % 2 == 1 ? "\"" : "");
+        if (const auto program = command_with_password_in(line))
+            return concat(line.substr(0, *program), stand_in,
+                          quotes_in(line.substr(0, *program)).size() % 2 == 1 ? "\"" : "");
         if (lowercase(line.substr(0, 11)) == "set-cookie:")
             return concat(line.substr(0, 11), ' ', stand_in);
         if (is_cookie(line))

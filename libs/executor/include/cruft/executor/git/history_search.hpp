@@ -64,7 +64,7 @@ public:
         for (const auto entry : split(listed.output.head, '\0'))
             if (const std::string path(after(entry, "\t")), id(before(after(entry, " "), " "));
                 entry.starts_with("100"))
-                is_sensitive(path) ? candidates_.emplace(id, path) : ordinary.emplace(path, id);
+                may_hold_secret(path) ? add_candidate(id, path) : void(ordinary.emplace(path, id));
         return ordinary;
     }
 
@@ -73,7 +73,7 @@ public:
     void search_working_tree(const fs::path& top) {
         strings paths;
         walk_tree(top, {[&](const fs::path& path, entry_kind kind, int) {
-                      if (kind == entry_kind::file && is_sensitive(path.native().substr(top.size() + 1)))
+                      if (kind == entry_kind::file && may_hold_secret(path.native().substr(top.size() + 1)))
                           paths.push_back(path.native());
                       return is_one_of(after_last(path.native(), "/"),
                                        {".git", "node_modules", "site-packages"})
@@ -82,7 +82,7 @@ public:
                   }});
         for (const auto& path : paths)
             if (const auto id = git_.ask({"hash-object", "--no-filters", "--", path}))
-                candidates_.emplace(*id, path.substr(top.size() + 1));
+                add_candidate(*id, path.substr(top.size() + 1));
     }
 
     /// Those found so far that hold something to hide. `is_public` may know a text from elsewhere.
@@ -94,8 +94,9 @@ public:
             ids.push_back(entry.first);
         read_each(ids, [&](std::size_t index, std::string_view text) {
             const auto& path = candidates_.at(ids[index]);
-            if (!trim(text).empty() && !is_harmless_to_commands(after_last(path, "/"), text) &&
-                !is_public(ids[index], text))
+            const bool has_secret = is_sensitive(path) ? !is_harmless_to_commands(after_last(path, "/"), text)
+                                                       : secrets::without_tokens(text) != text;
+            if (!trim(text).empty() && has_secret && !is_public(ids[index], text))
                 found.emplace(ids[index], path);
         });
         return found;
@@ -122,6 +123,20 @@ private:
                std::ranges::any_of(aliases_, [&](const std::string& alias) {
                    return contains(concat('/', path, '/'), concat('/', alias, '/'));
                });
+    }
+
+    /// A manager's settings are sensitive only in the versions that hold a token.
+    bool may_hold_secret(const std::string& path) const {
+        const auto name = after_last(path, "/");
+        return is_sensitive(path) || sandbox::is_named_like_token_file(name) || name == ".lfsconfig";
+    }
+
+    /// Of a text's several names, one that hides it whole counts.
+    void add_candidate(const std::string& id, const std::string& path) {
+        const auto [known, is_new] = candidates_.emplace(id, path);
+        if (!is_new && is_sensitive(path) &&
+            (!is_sensitive(known->second) || secrets::is_env_template(after_last(known->second, "/"))))
+            known->second = path;
     }
 
     /// Passes over an object that is missing, as in a partial clone.
@@ -167,7 +182,7 @@ private:
             tree.remove_prefix(end + 1 + raw_id.size());
             const auto [known, is_new] = verdicts_.try_emplace(path);
             if (is_new)
-                known->second = is_sensitive(path) || secrets::may_hold_credentials(path) ||
+                known->second = may_hold_secret(path) || secrets::may_hold_credentials(path) ||
                                 std::ranges::any_of(aliases_, [&](const std::string& alias) {
                                     return alias.starts_with(path + '/');
                                 });
@@ -180,10 +195,8 @@ private:
                 inner.emplace_back(id, path + '/');
             else if (mode == "120000")
                 note_link(id, path);
-            else if (mode.starts_with("100") && is_sensitive(path) &&
-                     (!candidates_.contains(id) ||
-                      secrets::is_env_template(after_last(candidates_[id], "/"))))
-                candidates_[id] = path;
+            else if (mode.starts_with("100") && may_hold_secret(path))
+                add_candidate(id, path);
         }
         return inner;
     }

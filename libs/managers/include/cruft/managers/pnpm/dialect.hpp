@@ -225,7 +225,13 @@ public:
             !is_one_of(name, {"global", "lockfile", "workspace"}) &&
             std::ranges::any_of(split(grammar.refused_options, ' '),
                                 [&](std::string_view whole) { return letters_of(whole).starts_with(name); });
-        return is_other_spelling || option == "--config.global" || contains(name, "shell") ||
+        // With these it takes the project's settings from another folder than cruft has read.
+        const bool moves_project =
+            (is_one_of(name, {"di", "dir", "prefi", "prefix"}) &&
+             !frozen::is_listed(option, grammar.directory_options)) ||
+            std::ranges::any_of(std::array{"lockfiled", "shrinkwrapd", "workspaced", "rootproject"},
+                                [&](const char* start) { return name.starts_with(start); });
+        return is_other_spelling || moves_project || option == "--config.global" || contains(name, "shell") ||
                name.starts_with("sideeff") || name.starts_with("enableglob") ||
                is_one_of(before(name, "."), {"pnpmfile", "globalpnpmfile", "envfile", "python", "cargo"});
     }

@@ -28,7 +28,7 @@ public:
     }
 
     /// For a change that the supervisor is about to make. Nothing if it is refused.
-    std::optional<write_ruling> permit(const fs::path& path, change kind, bool is_creation = false) {
+    std::optional<write_ruling> permit(const fs::path& path, change kind, bool is_creation = false) try {
         if (!rules_.is_supervised(path) || rules_.is_hidden(path))
             return observe(path, scope::parent) ? std::optional(write_ruling()) : std::nullopt;
         auto ruling = paths.rule_on(path, kind);
@@ -71,6 +71,9 @@ public:
             kind != change::set_attributes && kind != change::remove)
             manifests_.before_build_file_changes(path, paths.layout());
         return ruling;
+    } catch (const manifest_in_use& problem) {
+        log_.add({access::write, problem.what()});
+        return std::nullopt;
     }
 
     /// git deletes a file before it writes it anew, and must not lose one that it then cannot write.

@@ -119,7 +119,11 @@ private:
             concat(without_suffix(path.native(), inner), join(std::span(steps).first(count), "/"));
         const auto [known, is_new] = by_package_.try_emplace(package);
         if (is_new) {
-            known->second = declared_commands_of(package);
+            const auto name = join(std::span(steps).first(count), "/");
+            // What may write git's folder, or is started by a hook, has your rights with all of its files.
+            known->second = is_hook_installer(name) || name.starts_with("lefthook-")
+                                ? std::vector{package}
+                                : declared_commands_of(package);
             // A new manifest could declare any command.
             if (!known->second.empty() || !is_file(package / "package.json"))
                 known->second.push_back(package / "package.json");

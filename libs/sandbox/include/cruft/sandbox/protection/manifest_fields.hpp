@@ -23,6 +23,9 @@ namespace detail {
 using field_values = std::map<strings, json::array>;
 
 inline bool is_approval(const strings& path) {
+    // The next install writes its commands into git's hooks.
+    if (path == strings{"simple-git-hooks"})
+        return true;
     return !manager_traits::has<&manager_traits::traits::free_manifest_fields>(join(path, ".")) &&
            std::ranges::any_of(manager_traits::every<&manager_traits::traits::protected_manifest_fields>(),
                                [&](std::string_view field) {

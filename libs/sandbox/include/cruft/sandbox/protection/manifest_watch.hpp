@@ -9,18 +9,24 @@
 #include <cruft/sandbox/protection/false_remotes.hpp>
 #include <cruft/sandbox/protection/lfs_watch.hpp>
 #include <cruft/sandbox/protection/manifest_fields.hpp>
+#include <cruft/sandbox/protection/manifest_turn.hpp>
 #include <cruft/sandbox/protection/names.hpp>
-#include <cruft/sandbox/protection/packing_turn.hpp>
-#include <cruft/sandbox/protection/published_copies.hpp>
 #include <cruft/sandbox/protection/put_back.hpp>
 #include <cruft/sandbox/protection/rebase_watch.hpp>
 #include <cruft/sandbox/protection/scope.hpp>
 #include <cruft/sandbox/protection/shared_baseline.hpp>
+#include <cruft/sandbox/protection/stray_manifests.hpp>
 #include <cruft/sandbox/protection/written_records.hpp>
 
 #include <set>
 
 namespace cruft::sandbox {
+
+/// A manager outside the sandbox is at work with it.
+struct manifest_in_use : error {
+    explicit manifest_in_use(const fs::path& manifest)
+        : error(failure::blocked, manifest, " while a package manager is at work there") {}
+};
 
 /// A package.json must stay writable, so its approvals are put back when the run ends. Only a file that the
 /// run itself went to change is compared, which leaves alone what the user edits meanwhile.
@@ -46,8 +52,6 @@ public:
         const auto text = is_file(manifest) ? read_if_present(manifest) : std::nullopt;
         const bool was_obeyed = is_obeyed(manifest.parent_path(), layout) ||
                                 (text && !scope_.allows_new_settings && !is_copy_of_top(*text));
-        if (is_obeyed(manifest.parent_path(), layout) && !take_turn())
-            throw error(failure::blocked, manifest, " is being packed");
         keep(manifest, {was_obeyed ? join_other_runs(manifest, text) : text, was_obeyed});
     }
 
@@ -155,7 +159,7 @@ public:
         for (const auto& manifest : joined)
             settle_joined(manifest, found);
         remove_file(record_);
-        turn_.reset();
+        turn_.end();
         for (const auto& file : std::exchange(has_written_, false)
                                     ? false_remotes_in(scope_.project, started_)
                                     : std::vector<fs::path>())
@@ -178,12 +182,6 @@ private:
         return text;
     }
 
-    bool take_turn() {
-        if (!turn_ && !variable(packing_turn::variable_name))
-            turn_ = packing_turn::take(scope_.project, packing_turn::side::writes_manifest);
-        return turn_ || variable(packing_turn::variable_name);
-    }
-
     /// As a build leaves it in its output, to be published from there.
     bool is_copy_of_top(const std::string& text) const try {
         const auto own = parse_json(text, "package.json"), top = read_json(scope_.project / "package.json");
@@ -199,7 +197,10 @@ private:
                (!scope_.allows_new_settings && has_lockfile(folder));
     }
 
+    /// Comes before each change.
     void keep(const fs::path& manifest, const earlier_state& state) {
+        if (!turn_.take_to_write(state.was_obeyed ? scope_.project : manifest.parent_path()))
+            throw manifest_in_use(manifest);
         journal(record_).append(concat(to_base64(manifest.native()), state.was_obeyed ? " obeyed" : " other",
                                        state.text ? " present " : " absent ",
                                        to_base64(state.text.value_or("")), '\n'));
@@ -261,9 +262,9 @@ private:
             return;
         auto packages = layout.workspaces;
         packages.push_back(scope_.project);
-        if (const auto text = read_file(manifest);
-            text != old && redirects_publishing(manifest, text, packages))
-            set_aside(manifest, concat("publishConfig in ", manifest), found);
+        const auto text = read_file(manifest);
+        if (const auto field = text != old ? misplaced_field(manifest, text, packages) : std::nullopt)
+            set_aside(manifest, concat(*field, " in ", manifest), found);
     }
 
     void settle(const fs::path& manifest, const std::optional<std::string>& old, bool is_obeyed,
@@ -322,7 +323,7 @@ private:
     std::map<fs::path, shared_baseline> baselines_;
     std::map<fs::path, descriptor> folders_;
     strings build_files_;
-    std::optional<packing_turn> turn_;
+    manifest_turn turn_;
     bool has_written_ = false;
     time_t started_ = ::time(nullptr);
     env_file_watch env_files_;

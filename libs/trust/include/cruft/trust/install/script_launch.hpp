@@ -6,6 +6,7 @@
 #include <cruft/process/launch.hpp>
 #include <cruft/process/locate.hpp>
 #include <cruft/sandbox/client.hpp>
+#include <cruft/sandbox/protection/manifest_turn.hpp>
 #include <cruft/shim/resolve.hpp>
 #include <cruft/trust/install/script_rules.hpp>
 
@@ -174,6 +175,7 @@ inline process::launch script_launch(const script_rules& rules, const script_rul
         rules.scripts.shell, {rules.scripts.shell, "-c", call.rewritten.value_or(call.command)}, variables};
     if (!rules.is_confined(entry))
         return script;
+    script.variables->set(sandbox::manifest_turn::variable_name, "1");
     if (rules.is_locked && is_asked_for(rules, entry, call))
         return sandbox::as_under_locked(script, sandbox::flags::script_option, call.event);
     return sandbox::through_wrap({.sandbox = detail::sandbox_for(rules, entry, call, variables),
