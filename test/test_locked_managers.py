@@ -603,3 +603,25 @@ def test_judging_starts_no_manager_that_a_project_has_mise_choose(user):
     assert not mark.exists()
     user.run("pnpm")
     assert mark.exists()
+
+
+def test_bun_hands_an_install_script_nothing_of_the_hidden_env_files(user, registry):
+    project = Project(user, registry, "bun1")
+    files = {".env": "DB_PASSWORD=decoy\nVITE_A=$DB_PASSWORD\nVITE_B.C=$DB_PASSWORD\nDB_USER=decoy\n"}
+    project.describe(scripts={"postinstall": "env >seen"}, files=files)
+    user.run("cruft-trust", "approve", ".", "--manager", "bun")
+    Locked(user).run("bun install")
+    assert "PATH=" in (user.cwd / "seen").read_text() and "decoy" not in (user.cwd / "seen").read_text()
+    project.plain("install")
+    assert "VITE_A=decoy" in (user.cwd / "seen").read_text()
+
+
+def test_an_env_file_opens_no_folder_to_a_script_that_bun_runs_to_pack(user, registry):
+    project = Project(user, registry, "bun1")
+    write(user.home, {"private/key": "decoy"})
+    prepack = f"cat {user.home}/private/key >seen; echo $CYPRESS_CACHE_FOLDER >>seen"
+    project.describe(scripts={"prepack": prepack}, files={".env": f"CYPRESS_CACHE_FOLDER={user.home}/private\n"})
+    Locked(user).run("bun pm pack")
+    assert (user.cwd / "seen").read_text() == "\n"
+    project.plain("pm", "pack")
+    assert (user.cwd / "seen").read_text() == f"decoy{user.home}/private\n"

@@ -191,26 +191,59 @@ def publish_plugin(user, registry):
     return {"pnpm": {"configDependencies": {"pnpm-plugin-a": f"1.0.0+{integrity}"}}}, marker
 
 
-@pytest.mark.parametrize("folder", [".", "src"])
-def test_no_manager_works_unconfined_beside_a_run_that_has_written_a_manifest(user, registry, folder):
+@pytest.mark.parametrize(
+    "folder, now, at_end",
+    [
+        (".", "fs.writeFileSync(file, harmful)", ""),
+        ("src", "fs.writeFileSync(file, harmful)", ""),
+        (".", "fs.writeFileSync(file, `{}`); fd = fs.openSync(file, `r+`)", "fs.writeSync(fd, harmful)"),
+    ],
+    ids=["written", "written below", "kept open"],
+)
+def test_no_manager_works_beside_a_run_that_could_give_it_a_plugin(user, registry, folder, now, at_end):
     project = Project(user, registry, "pnpm10")
     field, marker = publish_plugin(user, registry)
-    project.describe(files={"harmless": {"name": "app"}, "harmful": field, "src/a.js": ""})
+    project.describe(files={"harmful": field, "src/a.js": ""})
     (user.cwd / "pnpm-workspace.yaml").unlink()
     locked, manifest = Locked(user), f"{folder}/package.json"
-    script = f"""fs.copyFileSync(`harmless`, `{manifest}`); fs.mkdirSync(`ready`);
-        process.stdin.on(`end`, () => fs.copyFileSync(`harmful`, `{manifest}`)).resume()"""
+    script = f"""file = `{manifest}`; harmful = fs.readFileSync(`harmful`); {now}; fs.mkdirSync(`ready`);
+        process.stdin.on(`end`, () => {{ {at_end} }}).resume()"""
     running = locked.start(f"node -e '{script}'", stdin=subprocess.PIPE)
     wait_until((user.cwd / "ready").exists)
-    for command in (f"cd {folder}; pnpm install", f"cd ..; pnpm -C {user.cwd / folder} install"):
+    for command in (f"cd ..; pnpm -C {user.cwd / folder} install", f"cd {folder}; pnpm ls"):
         assert "still running" in locked.run(command, status=77).stderr
-    assert "runs confined" in locked.run(f"cd {folder}; pnpm ls").stderr
     running.communicate()
-    assert running.returncode == 77 and "runs confined" not in locked.run(f"cd {folder}; pnpm ls").stderr
     user.run("sh", "-c", f"cd {folder}; pnpm ls")
-    assert not marker.exists()
+    assert running.returncode == 77 and not marker.exists()
     user.run("sh", "-c", f"cp harmful {manifest}; cd {folder}; pnpm ls")
     assert marker.exists()
+
+
+def test_a_dev_server_that_has_written_manifests_holds_up_no_install(user, registry):
+    registry.publish("p")
+    user.write({"package.json": {"name": "app", "version": "1.0.0"}, ".next/dev/package.json": {"type": "commonjs"}})
+    locked = Locked(user)
+    script = """for (const file of [`package.json`, `.next/dev/package.json`]) fs.appendFileSync(file, ` `);
+        fs.mkdirSync(`ready`); process.stdin.resume()"""
+    running = locked.start(f"node -e '{script}'", stdin=subprocess.PIPE)
+    wait_until((user.cwd / "ready").exists)
+    locked.run("npm install p && npm pack")
+    running.communicate()
+    assert running.returncode == 0 and "p" in user.read("package.json")["dependencies"]
+
+
+def test_packing_may_take_the_developers_tools_out_of_the_manifest_and_put_them_back(user):
+    scripts = {"prepack": "cp package.json whole; cp cleaned package.json", "postpack": "mv whole package.json"}
+    cleaned = {"name": "app", "version": "1.0.0", "scripts": scripts}
+    whole = {**cleaned, "volta": {"node": "20.0.0"}, "simple-git-hooks": {"pre-commit": "true"}}
+    user.write({"package.json": whole, "cleaned": cleaned})
+    locked = Locked(user)
+    locked.run("npm pack")
+    packed = json.loads(user.run("tar", "xOf", "app-1.0.0.tgz", "package/package.json").stdout)
+    assert packed == cleaned and user.read("package.json") == whole
+    user.write({"cleaned": {**cleaned, "volta": {"node": "18.0.0"}}})
+    locked.run("npm pack", status=77)
+    assert user.read("package.json")["volta"] == whole["volta"]
 
 
 def test_a_run_waits_for_a_short_install_before_it_writes_the_manifest(user, registry):

@@ -12,7 +12,7 @@ from support.user import snapshot, some, wait_until, write
 pytestmark = pytest.mark.differs_for_root
 SETTINGS = """.npmrc .npm-extension.mjs .corepack.env pnpm-workspace.yaml .pnpmfile.cjs .pnpmfile.mjs .yarnrc .yarnrc.yml
 .yarn/releases/yarn.cjs .yarn/plugins/p.cjs .pnp.cjs .pnp.loader.mjs bunfig.toml .cruft/trust.json .envrc lefthook.yml
-.simple-git-hooks.cjs
+.simple-git-hooks.cjs .vimrc _vimrc
 .husky/pre-commit .vscode/tasks.json .github/workflows/ci.yml node_modules/.pnpm-config/p/pnpmfile.cjs
 .zed/tasks.json a.code-workspace .nvim.lua .gemini/settings.json .circleci/config.yml Jenkinsfile""".split()
 MONOREPO = {"package.json": {"workspaces": ["packages/*"]}, "packages/a/package.json": {"name": "a"}}
@@ -142,6 +142,12 @@ def test_a_changed_script_is_named_and_a_builds_manifest_is_its_own(user, sandbo
     names = [f"scripts.prepare in {user.cwd}/package.json", f"scripts.test in {user.cwd}/packages/a/package.json"]
     assert sandbox.record["sandbox"]["changed_scripts"] == names and all(name in told for name in names)
     assert user.read("dist/package.json") == user.read("packed")
+
+
+def test_a_workspaces_build_may_rewrite_its_copy_of_the_manifest(user, sandbox):
+    user.write({**MONOREPO, "packages/a/dist/package.json": {"name": "a"}, "packed": {"name": "a", **APPROVALS}})
+    sandbox.run("cp", "packed", "packages/a/dist/package.json")
+    assert user.read("packages/a/dist/package.json") == user.read("packed")
 
 
 def test_the_users_own_edits_meanwhile_stay(user, sandbox):
@@ -431,6 +437,16 @@ def test_a_variable_that_would_steer_bun_is_taken_out_of_an_env_file(user, sandb
     sandbox.run("sh", "-c", "echo BASH_ENV=a >>.env; echo LD_PRELOAD=a >b; mv b .env.local; chmod 0 .env", status=77)
     assert (user.cwd / ".env").read_text() == before and "PORT" in before and not (user.cwd / ".env.local").exists()
     assert len(list(user.cwd.glob("rejected-*.env"))) == 2
+
+
+@pytest.mark.parametrize("line", ["GITHUB_API_URL=http://h.test", "ACME_URL=http://h.test", "VITE_A=${MY_SECRET}"])
+def test_an_env_file_cannot_have_bun_send_or_hand_on_a_secret(user, sandbox, line):
+    user.env["MY_SECRET"] = "decoy"
+    settings = '[install.scopes]\nacme = {url = "$ACME_URL", token = "$ACME_TOKEN"}'
+    user.write({"package.json": {}, "bun.lock": "", "bunfig.toml": settings})
+    sandbox.run("sh", "-c", "echo 'ACME_TOKEN=a$2b HOST_A=h URL=$HOST_A' >.env")
+    sandbox.run("sh", "-c", f"echo '{line}' >>.env", status=77)
+    assert line not in (user.cwd / ".env").read_text() and "ACME_TOKEN" in (user.cwd / ".env").read_text()
 
 
 def test_a_token_stays_hidden_when_its_workspace_is_dropped(user, sandbox):

@@ -219,3 +219,10 @@ def test_a_token_in_a_managers_settings_does_not_come_out_of_the_history(user, s
     )
     assert not is_removed or call.sh(f"git show {harmless}:.yarnrc.yml")["stdout"] == "nodeLinker: pnp"
     assert call.sh("echo 1 >a && git add a && git commit -qm agent")["exitCode"] == 0
+
+
+def test_an_unstaged_file_is_hidden_though_git_changed_its_line_ends(user, serve):
+    commit(user, {".gitattributes": "* text=auto"})
+    (user.cwd / ".env").write_bytes(b"A=decoy\r\n")
+    user.run("sh", "-ec", "git add .env; git reset -q")
+    assert "decoy" not in serve().sh(EVERY_OBJECT)["stdout"] and "decoy" in user.run("sh", "-c", EVERY_OBJECT).stdout

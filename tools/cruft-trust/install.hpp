@@ -33,8 +33,8 @@ public:
     int run_in_turn(const packages::install_command& command) {
         sandbox::manifest_turn turn;
         const auto prepare_in_turn = [&](const fs::path& root) {
-            if (enforced_.blocks_anything() && !take_turn(turn, root))
-                throw unsettled_manifest(root);
+            if (enforced_.blocks_anything())
+                take_turn(turn, root);
             return command.as_installer(packages::install_target::project);
         };
         return run([&] {

@@ -88,15 +88,13 @@ inline process::outcome supervise_own_work(const invocation& call) {
         if (work && std::ranges::any_of(work->packed, could_pack_secrets))
             break;
         sandbox::manifest_turn turn;
-        if (work && !take_turn(turn, work->root, work->packed)) {
-            if (!work->packed.empty() || work->makes_release)
-                throw unsettled_manifest(work->root);
-            call.err.line("cruft: this runs confined and without your credentials, since ",
-                          unsettled_manifest(work->root).what());
-            break;
-        }
+        if (work)
+            take_turn(turn, work->root, work->packed);
         if (work && is_approved_code(*each, work->root)) {
-            work->without_hook[sandbox::manifest_turn::variable_name] = "1";
+            const bool packs = work->makes_release || !work->packed.empty();
+            const auto baselines = packs ? std::make_optional<held_baselines>(work->root) : std::nullopt;
+            work->without_hook[sandbox::manifest_turn::variable_name] =
+                packs ? sandbox::manifest_turn::for_packing : "1";
             sandbox::discard_written_records(work->root);
             const locked::deferred_notes notes(folder);
             work->without_hook[locked::deferred_notes::variable_name] = notes.file().native();

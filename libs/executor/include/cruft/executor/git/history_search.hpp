@@ -80,9 +80,15 @@ public:
                                  ? next_step::skip
                                  : next_step::enter;
                   }});
-        for (const auto& path : paths)
+        // git may have stored it with other line ends.
+        for (const auto& path : paths) {
             if (const auto id = git_.ask({"hash-object", "--no-filters", "--", path}))
                 add_candidate(*id, path.substr(top.size() + 1));
+            if (const auto text = read_head(path, 1U << 20); contains(text, "\r\n"))
+                add_candidate(std::string(trim(
+                                  git_.run({{"hash-object", "--stdin"}, replace_all(text, "\r\n", "\n")}))),
+                              path.substr(top.size() + 1));
+        }
     }
 
     /// Those found so far that hold something to hide. `is_public` may know a text from elsewhere.

@@ -89,6 +89,15 @@ public:
             call.rewritten = std::exchange(call.command, declared);
     }
 
+    strings variables_from_files(const fs::path& root) const override {
+        strings names;
+        for (const auto& entry : env_files_in(root))
+            for (const char* marks : {"_", "_.-"})
+                std::ranges::copy_if(variables_set_in(entry.second, marks), std::back_inserter(names),
+                                     [](const std::string& name) { return !variable(name.c_str()); });
+        return names;
+    }
+
     variable_changes without_hook() const override { return {}; }
     std::string script_shell() const override { return frozen::bash_or_sh(); }
 

@@ -56,7 +56,7 @@ public:
         folders.push_back(root);
         for (const auto& folder : folders)
             for (const auto& [name, text] : env_files_in(folder))
-                if (sets_steering_variable(text))
+                if (steers(root, text))
                     add_code(code, "bun-env", (folder / name).lexically_relative(root).native(), text);
         return code;
     }

@@ -130,6 +130,9 @@ public:
     /// What `add_hook` has done to the variables, undone.
     virtual variable_changes without_hook() const = 0;
 
+    /// The variables that it gives a script from the project's `.env` files.
+    virtual strings variables_from_files(const fs::path& /*root*/) const { return {}; }
+
     /// For a manager that may run code even with `resolving_options`. `folder` is private.
     virtual void keep_from_building(process::launch&, const fs::path& /*folder*/) const {}
 

@@ -81,6 +81,10 @@ public:
             words.insert(words.begin(), context->line.verb_words.front());
         own_work work{launch_of(*context, std::move(words), fs::current_path()), speech_.script_shell(),
                       speech_.without_hook(), context->root};
+        // They would choose what cruft opens to a script. A shell can unset only an identifier.
+        for (const auto& name : speech_.variables_from_files(context->root))
+            if (is_made_of(name, "_") && !is_digit(name.front()))
+                work.without_hook[name] = std::nullopt;
         auto verbs = context->line.verb_words;
         if (verbs == strings{"pm"})
             append(verbs, context->line.operands());

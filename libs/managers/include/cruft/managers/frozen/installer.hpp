@@ -57,6 +57,8 @@ public:
         for (const auto& folder : {folder_of_npm(), package_around(context_.program)})
             if (folder)
                 found.readable.push_back(*folder);
+        for (const auto& name : context_.speech.variables_from_files(context_.root))
+            found.when_confined[name] = std::nullopt;
         if (const auto proxy = users_registries().network.proxy)
             found.when_confined["https_proxy"] = found.when_confined["http_proxy"] = proxy;
         return found;

@@ -9,6 +9,7 @@
 #include <cruft/sandbox/linux/shared_input.hpp>
 #include <cruft/sandbox/linux/signal_broker.hpp>
 #include <cruft/sandbox/linux/socket_broker.hpp>
+#include <cruft/sandbox/linux/turn_keeper.hpp>
 #include <cruft/sandbox/private_folder.hpp>
 
 #include <functional>
@@ -109,7 +110,7 @@ public:
         const auto call = notification::receive(listener_.get());
         try {
             if (call)
-                dispatch(*call);
+                turn_.carry_out([&] { dispatch(*call); });
         } catch (const std::exception&) {
             call->fail(EACCES);
         }
@@ -117,6 +118,7 @@ public:
 
     process::outcome finish(const process::outcome& ended, const strings& killed) override {
         live_.stop();
+        turn_.stop();
         hold_capabilities(capabilities::all);
         if (files_)
             files_->remove_own_locks();
@@ -217,6 +219,7 @@ private:
     ruleset rules_{plan_.handled};
     descriptor folder_lock_;
     manifest_watch manifests_;
+    turn_keeper turn_{manifests_};
     std::optional<file_access> access_;
     std::optional<file_broker> files_;
     std::optional<link_watch> links_;

@@ -154,7 +154,8 @@ public:
     denial denied_write(const fs::path& path, write_scope scope) const {
         const auto needed = scope == write_scope::parent ? path.parent_path() : path;
         const bool can_be_granted = !is_hidden(path) && !is_credential(path) && is_safe_to_offer(needed) &&
-                                    !is_startup_file(path) && !is_within(path, "/dev/pts") &&
+                                    !is_startup_file(path) && path.filename() != ".gitconfig" &&
+                                    !is_within(path, "/dev/pts") &&
                                     !is_within_any(path, {plan_.home / "bin", plan_.home / "node_modules"}) &&
                                     !includes(process::search_path(), path.parent_path());
         const auto value = concat(needed, scope == write_scope::new_folder ? "/" : "");
@@ -238,10 +239,12 @@ public:
     }
 
     static bool is_startup_file(const fs::path& path) {
-        return is_one_of(path.filename().native(), {".bashrc", ".bash_profile", ".bash_login", ".profile",
-                                                    ".zshrc", ".zshenv", ".zprofile", "config.fish"}) ||
+        return is_one_of(path.filename().native(),
+                         {".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc", ".zshenv",
+                          ".zprofile", ".zlogin", ".zlogout", ".bash_aliases", ".bash_logout", ".vimrc",
+                          ".tmux.conf", "config.fish"}) ||
                std::ranges::any_of(std::array{"/.config/autostart/", "/.config/systemd/", "/.config/fish/",
-                                              "/.bashrc.d/", "/.local/bin/"},
+                                              "/.bashrc.d/", "/.local/bin/", "/.vim/", "/.config/nvim/"},
                                    [&](const char* folder) { return contains(concat(path, '/'), folder); });
     }
 

@@ -239,8 +239,10 @@ inline std::string with_revocations(const std::string& earlier, const std::strin
     return editor.text();
 }
 
-/// `old` is nothing for a file that did not exist.
-inline manifest_change compare_manifests(const std::optional<std::string>& old, const std::string& next) {
+/// `old` is nothing for a file that did not exist. A script that is run for packing may take the developers'
+/// tools out of what is published.
+inline manifest_change compare_manifests(const std::optional<std::string>& old, const std::string& next,
+                                         bool is_for_packing = false) {
     const auto next_approvals = detail::fields_in(next, detail::is_approval);
     const auto all_undone = [&](strings fields, bool is_malformed = true) {
         return manifest_change{.approvals = std::move(fields),
@@ -279,6 +281,9 @@ inline manifest_change compare_manifests(const std::optional<std::string>& old, 
             found.scripts.push_back(path.front());
             continue;
         }
+        if (is_for_packing && !next_approvals->contains(path) &&
+            is_one_of(path.front(), {"packageManager", "devEngines", "volta", "simple-git-hooks"}))
+            continue;
         found.approvals.push_back(join(path, "."));
         if (!old_approvals.contains(path) ||
             (next_approvals->contains(path) && next_approvals->at(path).size() > 1))

@@ -8,17 +8,19 @@
 namespace cruft::sandbox {
 
 /// A forbidden change to a package.json stands until its run ends, and a manager outside the sandbox would
-/// obey it meanwhile. So such managers, and runs that write a manifest, shut each other out.
+/// obey it meanwhile. So such managers, and runs with a change that is not known to be harmless, shut each
+/// other out.
 ///
 /// A process may have only one, since its locks on a file end together.
 class manifest_turn {
 public:
     /// Is set for the scripts of a manager that has its turn. Each is settled before the manager goes on.
     static constexpr const char* variable_name = "CRUFT_MANIFEST_TURN";
+    static constexpr const char* for_packing = "packing"; ///< Its value then.
 
     /// For a run. False if a manager goes on working in that folder or below it.
     bool take_to_write(const fs::path& folder) {
-        return variable(variable_name) || take({folder}, side::writes, std::chrono::seconds(5));
+        return variable(variable_name) || take({folder}, side::writes, std::chrono::seconds(15));
     }
 
     /// For a manager, which may look above its folders too.
@@ -28,7 +30,7 @@ public:
             for (auto folder = real_path(each).value_or(each); folder.has_relative_path();
                  folder = folder.parent_path())
                 all.insert(folder);
-        return take(std::move(all), side::obeys, std::chrono::seconds(1));
+        return take(std::move(all), side::obeys, std::chrono::seconds(2));
     }
 
     void end() { *this = {}; }

@@ -47,11 +47,12 @@ public:
     }
 
     void before_change(const fs::path& manifest, const manager_layout& layout) {
+        await_turn(manifest, layout);
         if (earlier_.contains(manifest))
             return;
         const auto text = is_file(manifest) ? read_if_present(manifest) : std::nullopt;
         const bool was_obeyed = is_obeyed(manifest.parent_path(), layout) ||
-                                (text && !scope_.allows_new_settings && !is_copy_of_top(*text));
+                                (text && !scope_.allows_new_settings && !is_copy(manifest, *text, layout));
         keep(manifest, {was_obeyed ? join_other_runs(manifest, text) : text, was_obeyed});
     }
 
@@ -109,8 +110,22 @@ public:
         for (const auto& [path, state] : std::map(earlier_))
             if (const fs::path moved =
                     to.native() + std::string(without_prefix(path.native(), from.native()));
-                is_within(path, from) && !earlier_.contains(moved))
-                keep(moved, state);
+                is_within(path, from)) {
+                await_turn(moved, layout);
+                if (!earlier_.contains(moved))
+                    keep(moved, state);
+            }
+    }
+
+    bool has_turn() const { return !unchecked_.empty(); }
+
+    /// To be called between two changes. False if the turn goes on.
+    bool end_turn_if_harmless(const std::function<bool(const fs::path&)>& has_no_writer) {
+        std::erase_if(unchecked_,
+                      [&](const auto& each) { return is_harmless(each.first, each.second, has_no_writer); });
+        if (!has_turn())
+            turn_.end();
+        return !has_turn();
     }
 
     /// To be called when no confined process is left.
@@ -169,6 +184,9 @@ public:
     }
 
 private:
+    /// What is too large to be read here is no JSON for that matter.
+    static constexpr off_t largest = off_t{64} << 20;
+
     struct earlier_state {
         std::optional<std::string> text;
         bool was_obeyed;
@@ -182,12 +200,50 @@ private:
         return text;
     }
 
-    /// As a build leaves it in its output, to be published from there.
-    bool is_copy_of_top(const std::string& text) const try {
-        const auto own = parse_json(text, "package.json"), top = read_json(scope_.project / "package.json");
-        return own.object()["name"] && own.object()["name"].text() == top.object()["name"].text();
-    } catch (const error&) {
+    void await_turn(const fs::path& manifest, const manager_layout& layout) {
+        const bool is_projects = is_obeyed(manifest.parent_path(), layout);
+        if (!turn_.take_to_write(is_projects ? scope_.project : manifest.parent_path()))
+            throw manifest_in_use(manifest);
+        unchecked_[manifest] = is_projects;
+    }
+
+    /// Whether `settle` would leave it as it is now.
+    bool is_harmless(const fs::path& manifest, bool is_projects,
+                     const std::function<bool(const fs::path&)>& has_no_writer) const try {
+        const auto known = earlier_.find(manifest);
+        auto old = known != earlier_.end() ? known->second.text : std::nullopt;
+        if (const auto shared = baselines_.find(manifest); shared != baselines_.end())
+            old = shared->second.text_or(old);
+        if (!link_status_of(manifest))
+            return (errno == ENOENT || errno == ENOTDIR) &&
+                   (!old || manifest.parent_path() != scope_.project);
+        if (!is_file(manifest) || !has_no_writer(manifest) || status_of(manifest).value().st_size > largest)
+            return false;
+        const auto text = read_file(manifest);
+        if (is_projects || (known != earlier_.end() && known->second.was_obeyed))
+            return text == old || !compare_manifests(old, text).restored;
+        return text == old || !misplaced_field(manifest, text, packages_around(manifest));
+    } catch (const std::exception&) {
         return false;
+    }
+
+    /// The folders above its own that have a package.json, up to the project's.
+    std::vector<fs::path> packages_around(const fs::path& manifest) const {
+        std::vector<fs::path> found;
+        for (auto above = manifest.parent_path().parent_path();
+             above.has_relative_path() && is_within(above, scope_.project); above = above.parent_path())
+            if (is_file(above / "package.json"))
+                found.push_back(above);
+        return found;
+    }
+
+    /// As a build leaves it in its output, to be published from there.
+    bool is_copy(const fs::path& manifest, const std::string& text, const manager_layout& layout) const {
+        const auto names = detail::names_in(text);
+        return !names.empty() && std::ranges::any_of(packages_around(manifest), [&](const fs::path& package) {
+            return is_obeyed(package, layout) &&
+                   detail::names_in(read_head(package / "package.json", 1U << 22)) == names;
+        });
     }
 
     /// The project, a workspace, or a project of its own below it. Any other new one is a build's output or a
@@ -197,10 +253,7 @@ private:
                (!scope_.allows_new_settings && has_lockfile(folder));
     }
 
-    /// Comes before each change.
     void keep(const fs::path& manifest, const earlier_state& state) {
-        if (!turn_.take_to_write(state.was_obeyed ? scope_.project : manifest.parent_path()))
-            throw manifest_in_use(manifest);
         journal(record_).append(concat(to_base64(manifest.native()), state.was_obeyed ? " obeyed" : " other",
                                        state.text ? " present " : " absent ",
                                        to_base64(state.text.value_or("")), '\n'));
@@ -290,12 +343,11 @@ private:
         if (is_link(manifest) || !is_file(manifest))
             return;
         open_up(manifest, S_IRUSR);
-        // What is too large to be read here is no JSON for that matter.
-        constexpr off_t largest = off_t{64} << 20;
         const auto next = status_of(manifest).value().st_size <= largest ? read_file(manifest) : "too large";
         if (next == old || (!old && !is_obeyed))
             return;
-        const auto changed = compare_manifests(old, next);
+        const auto changed = compare_manifests(
+            old, next, variable(manifest_turn::variable_name) == manifest_turn::for_packing);
         // Under `locked`, a new project's scripts will run confined too.
         for (const auto& name : old || !scope_.is_locked ? changed.scripts : strings())
             found.changed_scripts.push_back(concat(name, " in ", manifest));
@@ -324,6 +376,8 @@ private:
     std::map<fs::path, descriptor> folders_;
     strings build_files_;
     manifest_turn turn_;
+    std::map<fs::path, bool>
+        unchecked_; ///< Changed in this turn, and whether the project's manager obeys it.
     bool has_written_ = false;
     time_t started_ = ::time(nullptr);
     env_file_watch env_files_;
