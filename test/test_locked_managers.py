@@ -620,8 +620,8 @@ def test_an_env_file_opens_no_folder_to_a_script_that_bun_runs_to_pack(user, reg
     project = Project(user, registry, "bun1")
     write(user.home, {"private/key": "decoy"})
     prepack = f"cat {user.home}/private/key >seen; echo $CYPRESS_CACHE_FOLDER >>seen"
-    project.describe(scripts={"prepack": prepack}, files={".env": f"CYPRESS_CACHE_FOLDER={user.home}/private\n"})
-    Locked(user).run("bun pm pack")
+    project.describe(scripts={"prepack": prepack}, files={".env": f"CYPRESS_CACHE_FOLDER={user.home}/private\nUID=1\n"})
+    assert "UID" not in Locked(user).run("bun pm pack").stderr
     assert (user.cwd / "seen").read_text() == "\n"
     project.plain("pm", "pack")
     assert (user.cwd / "seen").read_text() == f"decoy{user.home}/private\n"

@@ -16,11 +16,13 @@
 // script that it runs is confined as if it had been typed. Read `do_own_work` first.
 namespace cruft::trust_tool {
 
-/// A program for the manager to start, which first takes back what cruft has done to the variables.
+/// A program for the manager to start, which first takes back what cruft has done to the variables. bash
+/// would complain of one that it keeps for itself, such as UID.
 inline void write_stand_in(const fs::path& file, const packages::own_work& work, const std::string& rest) {
     auto text = concat("#!", shim::shim_interpreter(), '\n');
     for (const auto& [name, value] : work.without_hook)
-        text += value ? concat("export ", name, '=', sh_quote(*value), '\n') : concat("unset ", name, '\n');
+        text += value ? concat("export ", name, '=', sh_quote(*value), '\n')
+                      : concat("unset ", name, " 2>/dev/null\n");
     write_file(file, text + rest, 0700);
 }
 
